@@ -1,0 +1,65 @@
+"""Everything that the package raises or warns of.
+
+ContextAgentError
+├── ArgumentError        the caller passed something unusable (also a ValueError and a TypeError)
+│   └── LimitError       the input is past a stated limit
+├── SetupError           a package, key or download is missing
+├── ModelError           the model failed
+└── StoreError           the store cannot be read or written
+"""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class ContextAgentError(Exception):
+    """The base of every error that this package raises on purpose."""
+
+
+class ArgumentError(ContextAgentError, ValueError, TypeError):
+    """The caller passed something unusable. The message names it."""
+
+
+class LimitError(ArgumentError):
+    """The input is past one of the limits in `context_agent.limits`."""
+
+
+class SetupError(ContextAgentError):
+    """Something has to be installed or set first. The message gives the line to type."""
+
+
+class ModelError(ContextAgentError):
+    """The model failed. The original exception is the `__cause__`."""
+
+
+class StoreError(ContextAgentError):
+    """The store cannot be read or written."""
+
+    reply: str | None = None
+    """What the model answered, if the turn got that far before it could not be saved."""
+
+
+class ContextAgentWarning(UserWarning):
+    """Something needs the owner's attention, but the work went on."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, ContextAgentWarning, stacklevel=2)
+
+
+def describe(error: BaseException) -> str:
+    """Name an exception from someone else's code, whose message alone may be empty."""
+    return f"{type(error).__name__}: {error}" if str(error) else type(error).__name__
+
+
+@contextmanager
+def needs_extra(extra: str, purpose: str) -> Iterator[None]:
+    """Turn a failed import in the block into the line that installs `extra`."""
+    try:
+        yield
+    except ImportError as error:
+        raise SetupError(
+            f"{purpose} needs the {extra!r} extra ({error}). "
+            f'Install it with: pip install "context-agent[{extra}]"'
+        ) from error
