@@ -1,0 +1,85 @@
+"""What is said in a conversation, free of any provider's types."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from datetime import UTC, datetime
+from typing import Any, Literal, get_args
+
+from context_agent.errors import ArgumentError
+
+Role = Literal["user", "assistant", "system", "tool"]
+ROLES: tuple[Role, ...] = get_args(Role)
+
+
+def new_id() -> str:
+    return os.urandom(5).hex()
+
+
+def now() -> datetime:
+    return datetime.now(UTC).replace(microsecond=0)
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    """A model's request to run a tool. `arguments` is the raw text if that was no JSON object."""
+
+    name: str
+    arguments: dict[str, Any] | str = field(default_factory=dict)
+    id: str = field(default_factory=lambda: f"call_{new_id()}")
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """One message. Two are equal when they say the same, whatever their ids and times."""
+
+    role: Role
+    content: str
+    _: KW_ONLY
+    tool_calls: tuple[ToolCall, ...] = ()
+    tool_call_id: str | None = None
+    name: str | None = None
+    """The speaker, or the tool whose result this is."""
+    status: str | None = None
+    """`"error"` on a failed tool's result, `"interrupted"` on a reply that was cut short."""
+    id: str | None = field(default=None, compare=False)
+    timestamp: datetime | None = field(default=None, compare=False)
+
+    def __post_init__(self) -> None:
+        if self.role not in ROLES:
+            raise ArgumentError(f"role must be one of {', '.join(ROLES)}, not {self.role!r}")
+        if not isinstance(self.content, str):
+            raise ArgumentError(f"content must be a string, not {type(self.content).__name__}")
+
+    @classmethod
+    def user(cls, text: str, *, name: str | None = None) -> Message:
+        return cls("user", text, name=name)
+
+    @classmethod
+    def assistant(cls, text: str = "", tool_calls: Iterable[ToolCall] = ()) -> Message:
+        return cls("assistant", text, tool_calls=tuple(tool_calls))
+
+    @classmethod
+    def system(cls, text: str) -> Message:
+        return cls("system", text)
+
+    @classmethod
+    def tool_result(cls, call: ToolCall, output: str, *, error: bool = False) -> Message:
+        status = "error" if error else None
+        return cls("tool", output, tool_call_id=call.id, name=call.name, status=status)
+
+    def stamped(self) -> Message:
+        """This message with an id and a time, keeping those that it has."""
+        return replace(self, id=self.id or new_id(), timestamp=self.timestamp or now())
+
+
+def split_exchanges(messages: Sequence[Message]) -> list[list[Message]]:
+    """Group messages into exchanges: a user message and all that follows it."""
+    exchanges: list[list[Message]] = []
+    for message in messages:
+        if message.role == "user" or not exchanges:
+            exchanges.append([])
+        exchanges[-1].append(message)
+    return exchanges

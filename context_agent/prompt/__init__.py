@@ -1,0 +1,1 @@
+"""From memory and messages to one request that fits the budget."""

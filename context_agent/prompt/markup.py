@@ -1,0 +1,19 @@
+"""The tags that set stored text apart in a prompt. No stored text can open or close one."""
+
+import re
+from typing import Literal, get_args
+
+Tag = Literal["context", "summary", "checkpoint", "skill", "past", "notes", "exchange"]
+
+_TAG = re.compile(rf"<(?=\s{{0,8}}/?\s{{0,8}}(?:{'|'.join(get_args(Tag))})\b(?![-:]))", re.I)
+
+
+def defuse(text: str) -> str:
+    return _TAG.sub("&lt;", text)
+
+
+def block(tag: Tag, text: str, label: str = "") -> str:
+    """`text` between tags, after a label that says what it is; nothing for no text."""
+    if not text:
+        return ""
+    return (f"{label}\n" if label else "") + f"<{tag}>\n{defuse(text)}\n</{tag}>"

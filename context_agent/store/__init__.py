@@ -1,0 +1,1 @@
+"""The Markdown formats, and the only code that touches storage."""

@@ -1,0 +1,75 @@
+"""YAML front matter, read without ever hiding the text under it.
+
+Values stay the strings that were typed (`no`, `1.10`), and a header is never written back.
+"""
+
+import re
+from dataclasses import dataclass, field
+
+from context_agent import limits
+from context_agent.errors import LimitError
+
+_BLOCK = re.compile(r"\A\n*---+[ \t]*\n(.*?\n)??(?:---+|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+_FIELD = re.compile(r"^([^\s:#-][^:\n]*):(?:[ \t]+|$)(.*(?:\n[ \t]+.*)*)", re.MULTILINE)
+_USUAL_KEYS = {"title", "tags", "date", "name", "description", "aliases", "created", "author"}
+
+
+@dataclass(frozen=True)
+class FrontMatter:
+    body: str
+    lines: int = 0
+    """How many lines of the file lie before the body."""
+    fields: dict[str, str] = field(default_factory=dict)
+    """The top-level fields whose values are text, under lower-cased keys."""
+    problem: str | None = None
+    """Why the header is not valid YAML, in which case `fields` is a reading line by line."""
+    refused: bool = False
+    """Whether the header is past a limit, and was not read at all."""
+
+
+def read_front_matter(text: str) -> FrontMatter:
+    block = _BLOCK.match(text)
+    if not block or not _is_header(header := block[1] or ""):
+        return FrontMatter(text)
+    body, lines = text[block.end() :], block[0].count("\n")
+    import yaml
+
+    try:
+        return FrontMatter(body, lines, _parse(header))
+    except LimitError as error:
+        return FrontMatter(body, lines, problem=str(error), refused=True)
+    except (yaml.YAMLError, RecursionError) as error:
+        fields = {key.lower(): " ".join(value.split()) for key, value in _FIELD.findall(header)}
+        cause = getattr(error, "problem", None) or type(error).__name__
+        return FrontMatter(body, lines, fields, f"the front matter is not valid YAML ({cause})")
+
+
+def _is_header(block: str) -> bool:
+    """Tell fields from prose that happens to lie between two `---` rules."""
+    keys = [key for key, _ in _FIELD.findall(block)]
+    if not keys:
+        return not block.strip()
+    top_level = [line for line in block.split("\n") if line[:1] not in " \t#"]
+    if not _FIELD.match(top_level[0]):
+        return False
+    if _USUAL_KEYS & {key.lower() for key in keys}:
+        return True
+    only_fields = all(_FIELD.match(line) or line.startswith("- ") for line in top_level)
+    return only_fields and any(re.fullmatch(r"[a-z_][\w-]*", key) for key in keys)
+
+
+def _parse(header: str) -> dict[str, str]:
+    import yaml
+    from frontmatter.default_handlers import YAMLHandler
+
+    limits.check("the front matter", len(header), limits.FRONT_MATTER_CHARS, "characters")
+    aliases = depth = 0
+    for event in yaml.parse(header, yaml.BaseLoader):
+        aliases += isinstance(event, yaml.AliasEvent)
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        limits.check("the front matter", aliases, limits.FRONT_MATTER_ALIASES, "aliases")
+        limits.check("the front matter", depth, limits.LIST_DEPTH, "levels of nesting")
+    loaded = YAMLHandler().load(header, Loader=yaml.BaseLoader)
+    fields = loaded.items() if isinstance(loaded, dict) else ()
+    return {key.lower(): value for key, value in fields if isinstance(value, str)}

@@ -1,0 +1,109 @@
+"""Where things lie in a store, and what a path's name says about its file."""
+
+import hashlib
+import re
+from typing import Literal
+
+from context_agent.errors import ArgumentError
+
+FORMAT_VERSION = 1
+
+NOTES, TODO, DECISIONS, CONTEXT = NOTE_FILES = "NOTES.md", "TODO.md", "DECISIONS.md", "CONTEXT.md"
+SKILLS = "skills"
+SESSIONS = "sessions"
+HISTORY = ".history"
+INPUT_HISTORY = f"{HISTORY}/input.jsonl"
+ORIGINALS = f"{HISTORY}/originals"
+
+CHAT = "chat.md"
+SUMMARY = "session_summary.md"
+CHECKPOINT = "checkpoint.md"
+SESSION_INFO = "session.json"
+AGENT_STATE = "agent_state.json"
+ARCHIVE = "archive"
+AGENTS = "agents"
+
+Kind = Literal["transcript", "summary", "checkpoint", "document"]
+
+_SESSION_FILE = re.compile(
+    rf"({SESSIONS}/[^/]+(?:/{AGENTS}/[^/]+)*)/(?:({ARCHIVE}/[^/]+)|([^/]+)|.+)", re.DOTALL
+)
+_SESSION_KINDS: dict[str, Kind] = {CHAT: "transcript", SUMMARY: "summary", CHECKPOINT: "checkpoint"}
+_STRAY_COPY = re.compile(
+    r"""(?:^|/)(?:[~\#]                                        # an editor's lock or backup
+      | [^/]*(?:conflicted[ ]copy | [._-]sync-conflict | \(conflict | _conflict-\d
+              | [._](?:BACKUP|BASE|LOCAL|REMOTE)[._]\d+\.)     # sync tools, git mergetool
+      | (?:notes|todo|decisions|context|chat|session_summary|checkpoint)
+        (?:[ ]\d{1,2} | [ ]?\(\d+\) | (?:[ ]-)?[ ]copy[^/]* | -(?:desktop|laptop)-\w+
+           | \.(?:bak|orig))\.md$
+    )""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_FORBIDDEN = re.compile(r'[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff<>:"/\\|?*]')
+_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\..*)?", re.IGNORECASE)
+_NAME_BYTES = 128
+
+
+def default_text(path: str) -> str:
+    """What an empty or cleared file holds: its heading."""
+    if folder := session_folder_of(path):
+        return f"# Session {folder.rpartition('/')[2]}\n\n"
+    return f"# {path.rpartition('.')[0].upper()}\n\n"
+
+
+def session_folder(session_id: str) -> str:
+    return f"{SESSIONS}/{check_name('session_id', session_id)}"
+
+
+def session_folder_of(path: str) -> str | None:
+    """The folder of the session, or of the sub-agent's session, that holds this file."""
+    match = _SESSION_FILE.fullmatch(path)
+    return match[1] if match else None
+
+
+def kind_of(path: str) -> Kind | None:
+    """How a file is read as memory. None for skills, stray copies and all that is not Markdown."""
+    if not path.lower().endswith(".md") or path.startswith(f"{SKILLS}/") or is_stray_copy(path):
+        return None
+    match = _SESSION_FILE.fullmatch(path)
+    if match and match[2]:
+        return "transcript"
+    return _SESSION_KINDS.get(match[3].lower(), "document") if match and match[3] else "document"
+
+
+def is_stray_copy(path: str) -> bool:
+    """Whether an editor or a sync tool left this file beside the real one."""
+    return bool(_STRAY_COPY.search(path.rpartition("/")[2]))
+
+
+def check_name(argument: str, name: object) -> str:
+    """Refuse a name that could not be one folder on every system."""
+    if fault := _name_fault(name):
+        shown = repr(name) if len(repr(name)) < 60 else f"{repr(name)[:50]}…"
+        raise ArgumentError(f"{argument} {shown} {fault}")
+    return str(name)
+
+
+def safe_name(text: str) -> str:
+    """A valid name for any text: the text itself if it is one, and never the same for two texts."""
+    if not _name_fault(text):
+        return text
+    digest = hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:10]
+    stem = re.sub(r"\W+", "-", text)[:24].strip("-")
+    return f"{stem}-{digest}".lstrip("-")
+
+
+def _name_fault(name: object) -> str | None:
+    if not isinstance(name, str):
+        return "is not a string"
+    if not name.strip():
+        return "is empty"
+    if found := _FORBIDDEN.search(name):
+        return f"may not hold {found[0]!r}"
+    if name != name.strip().strip("."):
+        return "may not start or end with a dot or a space"
+    if len(name.encode()) > _NAME_BYTES:
+        return f"is longer than {_NAME_BYTES} bytes"
+    if _DEVICE.fullmatch(name):
+        return "is a name that Windows reserves"
+    return None

@@ -1,0 +1,69 @@
+"""The interface between the Markdown formats and the place where their bytes are kept.
+
+Paths are relative and use `/`. A back end knows nothing of Markdown, reports every fault as a
+`StoreError`, and may be used from many threads.
+"""
+
+import os
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Protocol
+
+from context_agent.errors import ArgumentError, needs_extra
+
+Stamp = tuple[int, ...]
+"""A file's size, then numbers that only the back end understands. Equal stamps mean equal bytes."""
+
+
+class Storage(Protocol):
+    location: str
+    """Names the store in messages, and is the same for all who open it. It holds no password."""
+
+    cache_dir: Path
+    """Where this host may keep disposable files about the store. It need not exist."""
+
+    def read(self, path: str) -> bytes | None:
+        """The file's bytes, or None if there is no such file."""
+
+    def append(self, path: str, data: bytes) -> None:
+        """Add to the end of a file, creating it if need be. Durable once this returns."""
+
+    def replace(self, path: str, data: bytes, expected: bytes | None) -> bool:
+        """Atomically put `data` in place of `expected` (None: no file). False if it has changed."""
+
+    def delete(self, path: str) -> None:
+        """Remove a file if it is there."""
+
+    def list(self, folder: str = "", *, suffix: str = "", hidden: bool = False) -> dict[str, Stamp]:
+        """Every file at any depth under `folder` whose lower-cased name ends in `suffix`.
+
+        Names below `folder` that start with a dot are left out unless `hidden`. The back end's own
+        files and the cache never appear. The caller must not change the result.
+        """
+
+    def lock(self) -> AbstractContextManager[None]:
+        """Keep every other writer of this store out. Re-entrant in a thread; waits are bounded."""
+
+    def close(self) -> None:
+        """Release what is held. Using the storage again takes it up anew."""
+
+
+def open_storage(location: str | os.PathLike[str]) -> Storage:
+    """Open the folder or the `postgresql://` namespace that `location` names."""
+    if not isinstance(location, str | os.PathLike) or not os.fspath(location):
+        raise ArgumentError(f"storage_dir must be a folder or a database URL, not {location!r}")
+    text = os.fspath(location)
+    scheme, is_url, _ = text.partition("://")
+    if scheme in ("postgresql", "postgres"):
+        with needs_extra("postgres", "A store in PostgreSQL"):
+            from context_agent.store.postgres import PostgresStorage
+        return PostgresStorage(text)
+    # `Path(url)` collapses the slashes, and would make a folder with a password in its name.
+    if is_url or text.startswith(("postgresql:", "postgres:")):
+        raise ArgumentError(
+            "storage_dir must be a folder, or a string that starts with postgresql://; "
+            f"it starts with {text.partition(':')[0]}:"
+        )
+    from context_agent.store.folder import FolderStorage
+
+    return FolderStorage(Path(text))

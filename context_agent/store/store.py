@@ -1,0 +1,200 @@
+"""A store as text: what everything else reads and writes through.
+
+Every change is computed from what is stored at that moment, and keeps the file's encoding.
+"""
+
+import json
+import os
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from context_agent.errors import StoreError, warn
+from context_agent.messages import new_id
+from context_agent.store import layout
+from context_agent.store.document import Document, decode
+from context_agent.store.front_matter import read_front_matter
+from context_agent.store.secrets import redact
+from context_agent.store.storage import Storage, open_storage
+
+ATTEMPTS = 20
+"""How often a change is computed anew because an editor saved the file in the meantime."""
+
+MARKS = ".marks.json"
+ERASED = "*"
+
+_ONE_WRITE = 4096
+
+
+class Revision(NamedTuple):
+    """A file's bytes before and after a change. None stands for no file."""
+
+    path: str
+    before: bytes | None
+    after: bytes | None
+
+
+class Store:
+    def __init__(self, storage: Storage, *, redact_secrets: bool = True) -> None:
+        self.storage = storage
+        self.lock = storage.lock
+        self._redact_secrets = redact_secrets
+        self._spellings: dict[str, str] = {}
+
+    @classmethod
+    def open(cls, location: str | os.PathLike[str], *, redact_secrets: bool = True) -> "Store":
+        return cls(open_storage(location), redact_secrets=redact_secrets)
+
+    def redact(self, text: str) -> str:
+        """The text as it may be stored. All new text passes through here on its way to a file."""
+        return redact(text) if self._redact_secrets else text
+
+    def read(self, path: str) -> Document:
+        """The file as text, with a warning for whatever is ambiguous in it."""
+        document = decode(path, self.storage.read(path))
+        for problem in document.problems():
+            warn(problem)
+        return document
+
+    def find(self, path: str) -> Document:
+        """Like `read`, but `notes.md` will do for `NOTES.md`."""
+        document = self.read(self._spellings.get(path, path))
+        if document.raw is not None:
+            return document
+        self._spellings.pop(path, None)
+        listed = self.storage.list(path.rpartition("/")[0], suffix=".md")
+        if spelling := next((name for name in listed if name.lower() == path.lower()), None):
+            self._spellings[path] = spelling
+            return self.read(spelling)
+        return Document(path, None)
+
+    def ensure(self, *paths: str) -> None:
+        """Create each file that is missing, with its heading."""
+        for path in paths:
+            if self.storage.read(self._spellings.get(path, path)) is None:
+                self.edit(path, lambda text: text)
+
+    def revise(self, document: Document, text: str) -> Revision:
+        """The revision that gives a file this text, in the file's own encoding where it fits."""
+        if document.binary_line:
+            raise StoreError(document.problems()[0])
+        try:
+            return Revision(document.path, document.raw, document.encode(text))
+        except UnicodeEncodeError:
+            converted = text.replace("\n", document.newline).encode()
+        copy = f"{layout.ORIGINALS}/{new_id()}/{document.path}"
+        self.storage.replace(copy, document.raw or b"", None)
+        warn(
+            f"{document.path}: converted from {document.encoding} to UTF-8, as the new text did "
+            f"not fit. The old file is kept as {copy}"
+        )
+        return Revision(document.path, document.raw, converted)
+
+    def apply(self, revision: Revision) -> bool:
+        """Carry a revision out, unless the file has changed since. Call it under the lock."""
+        path, before, after = revision
+        if after is not None and not (before and _is_small_addition(before, after)):
+            return self.storage.replace(path, after, before)
+        if self.storage.read(path) != before:
+            return False
+        if after is None:
+            self.storage.delete(path)
+        else:  # an append cannot undo a line that someone adds at this very moment
+            self.storage.append(path, after[len(before or b"") :])
+        return True
+
+    def edit(self, path: str, change: Callable[[str], str]) -> None:
+        """Give a Markdown file the text that `change` makes of its present text."""
+        with self.lock():
+            for _ in range(ATTEMPTS):
+                document = self.find(path)
+                text = change(text_or_heading(document))
+                if text == document.text or self.apply(self.revise(document, text)):
+                    return
+        raise keeps_changing(path)
+
+    def write(self, path: str, data: bytes) -> None:
+        """Replace a file that is ours alone, whatever it holds."""
+        with self.lock():
+            if not self.storage.replace(path, data, self.storage.read(path)):
+                raise keeps_changing(path)
+
+    def read_json(self, path: str) -> dict[str, Any]:
+        """A JSON object; empty if there is no file. One in a newer format is refused."""
+        text = self.read(path).text
+        try:
+            value = json.loads(text) if text.strip() else {}
+        except (ValueError, RecursionError) as error:
+            line = getattr(error, "lineno", 1)
+            raise StoreError(f"{path}:{line}: not valid JSON. Mend it or delete it.") from error
+        if not isinstance(value, dict):
+            raise StoreError(f"{path}:1: not a JSON object. Mend it or delete it.")
+        version = value.get("format_version", 1)
+        if not isinstance(version, int) or version > layout.FORMAT_VERSION:
+            raise StoreError(
+                f"{path}:1: format version {version} is newer than this context-agent, which "
+                f"reads up to version {layout.FORMAT_VERSION}. Upgrade context-agent."
+            )
+        return value
+
+    def write_json(self, path: str, value: dict[str, Any]) -> None:
+        self.write(path, dump_json({"format_version": layout.FORMAT_VERSION} | value))
+
+    def marks(self) -> dict[str, Any]:
+        """A token for each file that was ever cleared or restored, and under ERASED for the store.
+
+        Whoever holds something derived from a file compares tokens to learn that it must let go.
+        """
+        return self.read_json(MARKS)
+
+    def mark(self, *paths: str) -> None:
+        with self.lock():
+            self.write_json(MARKS, self.marks() | dict.fromkeys(map(mark_key, paths), new_id()))
+
+
+def mark_key(path: str) -> str:
+    """All files of a session share a token, which keeps the marks few."""
+    return layout.session_folder_of(path) or path.lower()
+
+
+def text_or_heading(document: Document) -> str:
+    return document.text or layout.default_text(document.path)
+
+
+def body_of(text: str) -> str:
+    """A file's text without its front matter and its default title."""
+    body = read_front_matter(text).body.strip()
+    first, _, rest = body.partition("\n")
+    second, _, after_rule = rest.partition("\n")
+    if first.startswith("# "):
+        first = first[2:]
+    elif set(second.strip()) == {"="}:
+        rest = after_rule
+    else:
+        return body
+    title = first.strip().lower()
+    is_default = title.startswith("session ") or f"{title}.md" in map(str.lower, layout.NOTE_FILES)
+    return rest.strip() if is_default else body
+
+
+def dump_json(value: object, indent: int | None = 2) -> bytes:
+    text = json.dumps(value, indent=indent, ensure_ascii=False) + "\n"
+    return text.encode(errors="backslashreplace")  # for a lone surrogate, this is JSON's own escape
+
+
+def map_strings(value: Any, change: Callable[[str], str]) -> Any:
+    """A JSON value with `change` applied to each of its strings, keys included."""
+    if isinstance(value, str):
+        return change(value)
+    if isinstance(value, list | tuple):
+        return [map_strings(item, change) for item in value]
+    if isinstance(value, dict):
+        return {map_strings(k, change): map_strings(item, change) for k, item in value.items()}
+    return value
+
+
+def keeps_changing(path: str) -> StoreError:
+    return StoreError(f"cannot write {path}: another program keeps changing it")
+
+
+def _is_small_addition(before: bytes, after: bytes) -> bool:
+    return len(after) - len(before) <= _ONE_WRITE and after.startswith(before)

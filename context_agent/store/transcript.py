@@ -1,0 +1,156 @@
+"""One session's messages: `chat.md`, and the older parts of it in `archive/`.
+
+Messages are only ever appended. Reading the latest ones costs the same however many there are.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import NamedTuple
+
+from context_agent import limits
+from context_agent.messages import Message, now
+from context_agent.store import layout
+from context_agent.store.document import Document
+from context_agent.store.store import Store, keeps_changing, map_strings
+from context_agent.store.transcript_format import HEADING, Entry, parse, preamble, render
+
+ROLL_OVER_BYTES = 1_000_000
+_FIRST_LOOK = 8_000
+
+
+class Said(NamedTuple):
+    """A stored message, and where."""
+
+    message: Message
+    path: str
+    line: int
+
+
+class Transcript:
+    def __init__(self, store: Store, folder: str) -> None:
+        self.store = store
+        self.folder = folder
+        self.path = f"{folder}/{layout.CHAT}"
+
+    def archives(self) -> list[str]:
+        """The paths of the rolled-over parts, oldest first."""
+        listed = self.store.storage.list(f"{self.folder}/{layout.ARCHIVE}", suffix=".md")
+        return sorted(path for path in listed if layout.kind_of(path) == "transcript")
+
+    def messages(self) -> list[Message]:
+        """Everything that was said, oldest first."""
+        with_places = list(self.backwards())
+        return [said.message for said in reversed(with_places)]
+
+    def recent(self, exchanges: int) -> list[Said]:
+        """The last `exchanges` exchanges, oldest first."""
+        found = []
+        for said in self.backwards():
+            if not exchanges:
+                break
+            found.append(said)
+            exchanges -= said.message.role == "user"
+        return found[::-1]
+
+    def backwards(self) -> Iterator[Said]:
+        """The messages from the newest on, reading no further than the caller goes."""
+        newer_ids: set[str | None] = set()
+        for document in self._documents_backwards():
+            ids: set[str | None] = set()
+            for entry in _parse_backwards(document.text):
+                # An interrupted roll-over leaves messages in two files until the next one.
+                if not entry.message.id or entry.message.id not in newer_ids:
+                    ids.add(entry.message.id)
+                    yield Said(entry.message, document.path, entry.line)
+            newer_ids = ids if document.path.lower() == self.path.lower() else newer_ids
+
+    def append(self, messages: Sequence[Message]) -> None:
+        """Store the messages together, as they are but for their secrets."""
+        text = "".join(render(self._storable(message)) for message in messages)
+        with self.store.lock():
+            document = self.roll_over()
+            if not document.raw:
+                text = layout.default_text(self.path) + text
+            elif not document.text.endswith("\n\n"):
+                text = ("\n" if document.text.endswith("\n") else "\n\n") + text
+            try:
+                self.store.storage.append(document.path, document.encode_addition(text))
+            except UnicodeEncodeError:
+                self.store.edit(self.path, lambda present: present + text)
+
+    def render(self, messages: Sequence[Message]) -> str:
+        """The whole text of a `chat.md` that holds just these messages."""
+        return layout.default_text(self.path) + "".join(map(render, map(self._storable, messages)))
+
+    def roll_over(self) -> Document:
+        """Move the start of a long `chat.md` into `archive/`, and return the file as it then is."""
+        document = self.store.find(self.path)
+        if len(document.raw or b"") <= ROLL_OVER_BYTES or document.binary_line:
+            return document
+        with self.store.lock():
+            document = self.store.find(self.path)
+            cuts = _cuts(document)
+            if len(cuts) < 2:
+                return document
+            # The copies come first: a crash then leaves messages twice, and never not at all.
+            written = self._archive(document.text, cuts)
+            rest = document.text[: cuts[0]] + document.text[cuts[-1] :]
+            if not self.store.apply(self.store.revise(document, rest)):
+                for path in written:  # edited meanwhile, so the next turn starts afresh
+                    self.store.storage.delete(path)
+            return self.store.find(self.path)
+
+    def _archive(self, text: str, cuts: list[int]) -> list[str]:
+        storage, archives = self.store.storage, self.archives()
+        numbers = [re.match(r"\d*", path.rpartition("/")[2]) for path in archives]
+        number = max((int(found[0] or 0) for found in numbers if found), default=0)
+        stamps = storage.list(f"{self.folder}/{layout.ARCHIVE}", suffix=".md")
+        written = []
+        for start, end in pairwise(cuts):
+            part = (layout.default_text(self.path) + text[start:end]).encode()
+            if any(
+                stamps[path][0] == len(part) and storage.read(path) == part for path in archives
+            ):
+                continue  # copied before a crash
+            number += 1
+            path = f"{self.folder}/{layout.ARCHIVE}/{number:05}-{now():%Y%m%d-%H%M%S}.md"
+            if not storage.replace(path, part, None):
+                raise keeps_changing(path)
+            written.append(path)
+        return written
+
+    def _documents_backwards(self) -> Iterator[Document]:
+        yield self.store.find(self.path)
+        for path in reversed(self.archives()):
+            yield self.store.read(path)
+
+    def _storable(self, message: Message) -> Message:
+        limits.check("the message", len(message.content), limits.MESSAGE_CHARS, "characters")
+        redact = self.store.redact
+        calls = [replace(c, arguments=map_strings(c.arguments, redact)) for c in message.tool_calls]
+        return replace(message, content=redact(message.content), tool_calls=tuple(calls))
+
+
+def _parse_backwards(text: str) -> Iterator[Entry]:
+    end, look = len(text), _FIRST_LOOK
+    while end:
+        start = max(0, end - look)
+        entries = list(parse(text, start, end))
+        yield from reversed(entries)
+        end = 0 if not start else entries[0].start if entries else end
+        look *= 2
+
+
+def _cuts(document: Document) -> list[int]:
+    """Where the parts start and end. Later appends do not move these, so a retry cuts alike."""
+    text = document.text
+    bytes_per_char = len(document.raw or b"") / max(len(text), 1)
+    part = int(0.75 * ROLL_OVER_BYTES / max(1, round(bytes_per_char + 0.25)))
+    cuts = [len(preamble(text))]
+    while (len(text) - cuts[-1]) * bytes_per_char > 0.95 * ROLL_OVER_BYTES:
+        if not (heading := HEADING.search(text, cuts[-1] + part)):
+            break
+        cuts.append(heading.start())
+    return cuts

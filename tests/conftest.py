@@ -1,0 +1,36 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from context_agent.store.store import Store
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def private_home(request, tmp_path_factory, monkeypatch):
+    """Keep every test away from the user's files, keys and default model."""
+    for name in list(os.environ):
+        if name in ("CONTEXT_AGENT_DIR", "CONTEXT_AGENT_MODEL") or name.endswith("_API_KEY"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("LANGSMITH_TRACING", "false")
+    if not any(request.node.get_closest_marker(name) for name in ("real_model", "packaging")):
+        home = tmp_path_factory.mktemp("home")
+        monkeypatch.setenv("HOME", str(home))
+        monkeypatch.setenv("USERPROFILE", str(home))
+        monkeypatch.setenv("XDG_CACHE_HOME", str(home / ".cache"))
+        monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+        monkeypatch.chdir(home)
+
+
+@pytest.fixture
+def root(tmp_path):
+    """The folder of the test's store."""
+    return tmp_path / "store"
+
+
+@pytest.fixture
+def store(root):
+    return Store.open(root)
