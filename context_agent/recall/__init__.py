@@ -1,0 +1,1 @@
+"""Finding the right past: text analysis, the index, and ranking."""

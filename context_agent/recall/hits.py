@@ -1,0 +1,29 @@
+"""What a search finds."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from context_agent.store.layout import Kind
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    """A message or a note, and where it is stored."""
+
+    text: str
+    """All of it, or the best passage of a long one, with `…` where that was cut."""
+    path: str
+    line: int
+    """Where `text` starts in the file, counted from 1."""
+    anchor: int
+    """The line of the message's heading, or the note's first line."""
+    score: float
+    """Higher is better. Only the scores of one search can be compared."""
+    timestamp: datetime | None = None
+    role: str | None = None
+    speaker: str | None = None
+    kind: Kind = "transcript"
+
+    @property
+    def place(self) -> str:
+        return f"{self.path}:{self.line}"

@@ -1,0 +1,59 @@
+"""The part of a long text that best answers a query."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from context_agent.recall.analysis import terms
+
+Span = tuple[int, int]
+
+_SENTENCE_END = re.compile(r"[.!?؟।]\s+|[。！？]|\n\s*")
+_REPEAT = 0.2
+"""What a term's further uses in a passage add, as a share of its first."""
+
+
+def best_passage(text: str, query: str, length: int) -> str:
+    """At most `length` characters of the text, with `…` where it was cut."""
+    if len(text) <= length:
+        return text
+    if length < 3:
+        return "…"[: max(length, 0)]
+    return excerpt(text, best_span(text, dict.fromkeys(terms(query), 1.0), length - 2))
+
+
+def excerpt(text: str, span: Span) -> str:
+    start, end = span
+    return "…" * (start > 0) + text[start:end].strip() + "…" * (end < len(text))
+
+
+def best_span(text: str, weights: Mapping[str, float], length: int) -> Span:
+    """The run of sentences, at most `length` long, that holds the most weight. Early wins a tie."""
+    spans = list(pieces(text, max(1, length // 2)))
+    found = [[term for term in terms(text[a:b]) if term in weights] for a, b in spans]
+    best, best_worth = (0, 0), -1.0
+    held: Counter[str] = Counter()
+    stop = 0
+    for first, (start, _) in enumerate(spans):
+        while stop < len(spans) and spans[stop][1] - start <= length:
+            held.update(found[stop])
+            stop += 1
+        if found[first] or not first:
+            worth = sum(weights[t] * (1 + _REPEAT - _REPEAT / n) for t, n in held.items() if n)
+            if worth > best_worth:
+                best, best_worth = (start, spans[stop - 1][1]), worth
+        held.subtract(found[first])
+    return best
+
+
+def pieces(text: str, longest: int) -> Iterator[Span]:
+    """Cover the text with its sentences and lines, cutting long ones between words if possible."""
+    start = 0
+    for end in [*(found.end() for found in _SENTENCE_END.finditer(text)), len(text)]:
+        while end - start > longest:
+            cut = text.rfind(" ", start + longest // 2, start + longest) + 1 or start + longest
+            yield start, cut
+            start = cut
+        if end > start:
+            yield start, end
+        start = end

@@ -1,0 +1,34 @@
+"""Ranking a small collection that is held in memory, such as notes or skills."""
+
+import math
+from collections.abc import Sequence
+
+from rank_bm25 import BM25Okapi
+
+from context_agent.recall.analysis import terms
+
+K1, B = 1.2, 0.75
+
+
+def idf(holding: int, total: int) -> float:
+    """Lucene's weight for a term. Okapi's own is zero or negative in a tiny collection."""
+    return math.log(1 + (total - holding + 0.5) / (holding + 0.5))
+
+
+class _LuceneBM25(BM25Okapi):  # type: ignore[misc]
+    def _calc_idf(self, holding: dict[str, int]) -> None:
+        self.idf = {term: idf(count, self.corpus_size) for term, count in holding.items()}
+
+
+class Ranker:
+    def __init__(self, texts: Sequence[str]) -> None:
+        corpus = [terms(text) for text in texts]
+        self._bm25 = _LuceneBM25(corpus, k1=K1, b=B) if any(corpus) else None
+
+    def rank(self, query: str) -> list[tuple[int, float]]:
+        """The index and score of each text that matches, best first."""
+        if self._bm25 is None:
+            return []
+        known = [term for term in dict.fromkeys(terms(query)) if term in self._bm25.idf]
+        scores = enumerate(self._bm25.get_scores(known).tolist())
+        return sorted((found for found in scores if found[1] > 0), key=lambda found: -found[1])
