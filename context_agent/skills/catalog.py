@@ -1,0 +1,227 @@
+"""Every skill that an agent can use, kept in step with the files.
+
+A file is read again only when its stamp changes, and a fault is reported once for each version of
+the file. While nothing changes, `skills()` returns the same mapping.
+"""
+
+import difflib
+import os
+import posixpath
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from types import MappingProxyType
+from typing import NamedTuple
+
+from context_agent import limits
+from context_agent.errors import ArgumentError, StoreError, warn
+from context_agent.skills.skill import Skill, canonical, parse_skill
+from context_agent.skills.sources import FolderSource, Source, StoreSource
+from context_agent.store.document import decode
+from context_agent.store.storage import Stamp
+from context_agent.store.store import Store
+
+SKILL_FILE = "SKILL.md"
+
+_PACKAGE = Path(__file__).parent.parent
+_FILES_NAMED = 30
+
+
+class _File(NamedTuple):
+    source: Source
+    path: str
+
+    @property
+    def folder(self) -> str:
+        return posixpath.dirname(self.path)
+
+    @property
+    def origin(self) -> str:
+        return f"{self.source.label}/{self.path}"
+
+
+class _Loaded(NamedTuple):
+    stamp: Stamp
+    version: int
+    """Tells one content from another, which a stamp does not: it also changes with the clock."""
+    skill: Skill | None = None
+    fault: str = ""
+
+
+class Catalog:
+    """The bundled skills, then those in `skill_dirs`, then the store's. The later one wins."""
+
+    def __init__(self, store: Store, skill_dirs: Sequence[str | os.PathLike[str]] = ()) -> None:
+        if isinstance(skill_dirs, str | os.PathLike):
+            raise ArgumentError(f"skill_dirs must be a list of folders, not {skill_dirs!r}")
+        self._given: list[Source] = [FolderSource(_folder(entry)) for entry in skill_dirs]
+        self._given.append(StoreSource(store.storage))
+        self._sources: list[Source] = []
+        self._listings: list[dict[str, Stamp]] = []
+        self._loaded: dict[_File, _Loaded] = {}
+        self._files: dict[str, _File] = {}
+        self._skills: Mapping[str, Skill] = MappingProxyType({})
+        self._reported: set[tuple[str, int]] = set()
+        self._lock = threading.RLock()
+
+    def skills(self) -> Mapping[str, Skill]:
+        """The skills as their files stand now, in the order of their names."""
+        with self._lock:
+            self._sources = self._sources or [FolderSource(_bundled_folder()), *self._given]
+            listings = [source.list("", SKILL_FILE.lower()) for source in self._sources]
+            if listings != self._listings:
+                faults = self._reload(listings)
+                self._listings = listings
+                self._report(faults)
+            return self._skills
+
+    def find(self, name: str) -> Skill:
+        """The skill of this name, in which case and `_` for `-` do not matter."""
+        skills = self.skills()
+        if skill := skills.get(wanted := canonical(str(name))):
+            return skill
+        nearest = [known for known in skills if wanted and wanted in known]
+        nearest += difflib.get_close_matches(wanted[:100], skills, n=1, cutoff=0)
+        hint = f" The nearest is {nearest[0]}." if nearest else ""
+        raise ArgumentError(f"Unknown skill {name!r}.{hint}")
+
+    def files(self, name: str) -> list[str]:
+        """The paths in a skill's folder, SKILL.md first. Hidden files and links out are absent."""
+        return list(_contents(self._file_of(name)))
+
+    def read(self, name: str, path: str = SKILL_FILE) -> str:
+        """The text of one of `files(name)`."""
+        file = self._file_of(name)
+        contents = _contents(file)
+        wanted = posixpath.normpath(str(path).replace("\\", "/"))
+        found = contents.get(SKILL_FILE if wanted.lower() == SKILL_FILE.lower() else wanted)
+        if found is None or ".." in str(path).replace("\\", "/").split("/"):
+            named = ", ".join(list(contents)[:_FILES_NAMED])
+            more = ", …" if len(contents) > _FILES_NAMED else ""
+            raise ArgumentError(f"{path!r} is not a file of skill {name}. It has: {named}{more}")
+        stored, size = found
+        limits.check(wanted, size, limits.SKILL_BYTES, "bytes")
+        document = decode(stored, file.source.read(stored))
+        if document.raw is None:
+            raise ArgumentError(f"{wanted} of skill {name} has just been deleted")
+        if document.binary_line or document.text.startswith("%PDF-"):
+            raise ArgumentError(f"{wanted} of skill {name} is not a text file")
+        return document.text
+
+    def _file_of(self, name: str) -> _File:
+        with self._lock:
+            found = self.find(name)
+            return self._files[found.name]
+
+    def _reload(self, listings: list[dict[str, Stamp]]) -> list[tuple[str, int]]:
+        """Take up what changed. Returns every present fault, with the version of its file."""
+        found = [
+            (_File(source, path), listing[path])
+            for source, listing in zip(self._sources, listings, strict=True)
+            for path in _skill_paths(listing)
+        ]
+        self._loaded = {file: self._load(file, stamp) for file, stamp in found[: limits.SKILLS]}
+        faults = [(entry.fault, entry.version) for entry in self._loaded.values() if entry.fault]
+        if len(found) > limits.SKILLS:
+            faults.append((_too_many(found[limits.SKILLS][0], len(found)), 0))
+        skills: dict[str, Skill] = {}
+        self._files = {}
+        for file, (_, version, skill, _) in self._loaded.items():
+            if skill is None:
+                continue
+            if (rival := self._files.get(skill.name)) and rival.source is file.source:
+                keep = canonical(posixpath.basename(file.folder)) == skill.name
+                faults.append((_same_name(*((rival, file) if keep else (file, rival))), version))
+                if not keep:
+                    continue
+            skills[skill.name], self._files[skill.name] = skill, file
+        if skills != self._skills:
+            self._skills = MappingProxyType(dict(sorted(skills.items())))
+        return faults
+
+    def _load(self, file: _File, stamp: Stamp) -> _Loaded:
+        known = self._loaded.get(file)
+        if known and known.stamp == stamp:
+            return known
+        if (size := stamp[0]) > limits.SKILL_BYTES:
+            return _Loaded(stamp, size, fault=_too_large(file, size))
+        try:
+            raw = file.source.read(file.path)
+        except StoreError as error:
+            fault = f"{file.origin}:1: {error}, so the skill is skipped. Make the file readable."
+            return _Loaded(stamp, 0, fault=fault)
+        if raw is None:  # deleted since it was listed
+            return _Loaded(stamp, 0)
+        try:
+            folder = Path(file.source.label, file.folder).name
+            return _Loaded(stamp, hash(raw), parse_skill(file.origin, folder, raw))
+        except ArgumentError as error:
+            return _Loaded(stamp, hash(raw), fault=str(error))
+
+    def _report(self, faults: list[tuple[str, int]]) -> None:
+        reported, self._reported = self._reported, set(faults)
+        for message, version in faults:
+            if (message, version) not in reported:
+                warn(message)
+
+
+def _folder(entry: object) -> Path:
+    if isinstance(entry, str | os.PathLike) and os.fspath(entry):
+        path = Path(os.path.expanduser(entry)).absolute()  # noqa: PTH111  (never raises)
+        if os.path.isdir(path):  # noqa: PTH112  (never raises)
+            return path
+        entry = os.fspath(entry)
+    raise ArgumentError(f"skill_dirs must hold folders, but {entry!r} is not one")
+
+
+def _bundled_folder() -> Path:
+    in_wheel = _PACKAGE / "bundled_skills"
+    return in_wheel if in_wheel.is_dir() else _PACKAGE.parent / "skills"
+
+
+def _skill_paths(listing: Mapping[str, Stamp]) -> Iterator[str]:
+    """Each folder's SKILL.md, at any depth. One within another skill is just a file of that one."""
+    paths: dict[str, str] = {}
+    for path in sorted(listing):
+        folder, name = posixpath.split(path)
+        if name.lower() == SKILL_FILE.lower():
+            paths.setdefault(folder, path)
+    for folder, path in paths.items():
+        parts = folder.split("/")
+        if not any("/".join(parts[:depth]) in paths for depth in range(1, len(parts))):
+            yield path
+
+
+def _contents(file: _File) -> dict[str, tuple[str, int]]:
+    """A skill's files by their paths in its folder, with their stored paths and sizes."""
+    root = file.source.root
+    home = root and (root / file.folder).resolve()
+    listing = file.source.list(file.folder, "")
+    # The SKILL.md may itself be a link into a vault: its text goes into the prompt in any case.
+    contents = {SKILL_FILE: (file.path, listing.get(file.path, (0,))[0])}
+    for path, stamp in sorted(listing.items()):
+        inside = not (root and home) or (root / path).resolve().is_relative_to(home)
+        if inside and path != file.path:
+            contents.setdefault(path[len(file.folder) :].lstrip("/"), (path, stamp[0]))
+    return contents
+
+
+def _too_large(file: _File, size: int) -> str:
+    return (
+        f"{file.origin}:1: the file has {size:,} bytes and the limit is {limits.SKILL_BYTES:,}, "
+        "so the skill is skipped. Move the detail into other files of its folder."
+    )
+
+
+def _too_many(first_skipped: _File, total: int) -> str:
+    return (
+        f"{first_skipped.origin}:1: there are {total:,} skills and the limit is "
+        f"{limits.SKILLS:,}, so this one and those after it are skipped. Remove some."
+    )
+
+
+def _same_name(skipped: _File, kept: _File) -> str:
+    return (
+        f"{skipped.origin}:1: {kept.origin} has the same name, so the skill is skipped. "
+        "Give it a name of its own."
+    )

@@ -1,0 +1,113 @@
+"""Which skills a request calls for, judged by their names and descriptions.
+
+BM25 puts the skills in order, but some skill always comes first. So each must also show more
+evidence than chance would give a request and a description of their lengths.
+"""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import pairwise, product
+
+from context_agent.recall.small import Ranker, idf
+from context_agent.skills.request import Mood, Request, Word, plain_text, words_of
+from context_agent.skills.skill import Skill
+
+# Evidence is counted in shared words: an ordinary word that few skills have counts as one.
+_KEY_WORD = 1.5
+_CUE = 1.0
+_NEIGHBOURS = 0.5
+_NEEDED = {Mood.ASKS: 2.25, Mood.TELLS: 2.75, Mood.RECALLS: math.inf}
+_FREE_PAIRINGS = 200
+_PER_DOUBLING = 0.4
+_SMALLEST_CATALOG = 30  # below this, that two skills share a word says little about the word
+
+_DESCRIPTION_CHARS = 4_000
+_EXCLUSION = re.compile(
+    r"\b(?:(?:do not|don't|never|should not|not to be) (?:be )?(?:use|trigger|activate|invoke|load)"
+    r"|not (?:meant |intended )?for\b|skip(?::| when| for| if)).*?(?:[.;](?= |$)|$)",
+    re.IGNORECASE,
+)
+_QUOTED = re.compile(r"""["“]([^"“”]{2,80})["”]|(?<!\w)['‘]([^'‘’]{2,80})['’](?!\w)""")
+
+
+@dataclass(frozen=True)
+class _Profile:
+    text: str
+    """The name and description, without what they say the skill is not for."""
+    terms: frozenset[str]
+    key_terms: frozenset[str]
+    """Those of the name, and those that the description repeats."""
+    neighbours: frozenset[tuple[str, str]]
+    cues: tuple[tuple[Word, ...], ...]
+    """The name, and each single word that the description quotes."""
+    phrases: tuple[str, ...]
+    """What the description quotes, and a name of several words. Any one of them is enough."""
+
+    @classmethod
+    def of(cls, skill: Skill) -> "_Profile":
+        name = skill.name.replace("-", " ")
+        description = _EXCLUSION.sub("", skill.description[:_DESCRIPTION_CHARS])
+        quoted = [name, *(plain_text(a or b) for a, b in _QUOTED.findall(description))]
+        cues = [tuple(words_of(text)) for text in quoted if text == name or " " not in text]
+        text = f"{name}\n{description}"
+        words = words_of(text)
+        counts = Counter(term for word in words_of(_QUOTED.sub("", description)) for term in word)
+        repeated = {term for term, count in counts.items() if count > 1}
+        return cls(
+            text,
+            frozenset().union(*words),
+            frozenset(repeated).union(*(word for cue in cues for word in cue)),
+            frozenset(pair for a, b in pairwise(words) for pair in product(a, b)),
+            tuple(cue for cue in cues if cue),
+            tuple(f" {plain_text(text)} " for text in quoted if " " in text),
+        )
+
+
+class Matcher:
+    def __init__(self, skills: Sequence[Skill]) -> None:
+        self._names = [skill.name for skill in skills]
+        self._profiles = [_Profile.of(skill) for skill in skills]
+        self._ranker = Ranker([profile.text for profile in self._profiles])
+        holding = Counter(term for profile in self._profiles for term in profile.terms)
+        total = max(len(skills), _SMALLEST_CATALOG)
+        self._rarity = {term: idf(n, total) / idf(1, total) for term, n in holding.items()}
+
+    def match(self, request: Request, without: Collection[str]) -> list[str]:
+        """The names of the skills that the request calls for, best first."""
+        scores = dict(self._ranker.rank(request.text))
+        plain = f" {request.plain} "
+        passed = []
+        for index, profile in enumerate(self._profiles):
+            quoted = any(phrase in plain for phrase in profile.phrases)
+            if quoted or (index in scores and self._is_evident(request, profile)):
+                passed.append((quoted, scores.get(index, 0.0), index))
+        names: list[str] = []
+        explained: set[Word] = set()
+        for quoted, _, index in sorted(passed, key=lambda found: found[:2], reverse=True):
+            shared = {word for word in request.words if word & self._profiles[index].terms}
+            # A further skill must answer to a part of the request that the others leave open.
+            if self._names[index] not in without and (quoted or shared - explained):
+                names.append(self._names[index])
+                explained |= shared
+        return names
+
+    def _is_evident(self, request: Request, profile: _Profile) -> bool:
+        shared = list(dict.fromkeys(filter(None, (word & profile.terms for word in request.words))))
+        if not shared:
+            return False
+        evidence = sum(max(self._weight(term, profile) for term in word) for word in shared)
+        evidence += len(shared) / len(request.words)
+        evidence += _NEIGHBOURS * sum(
+            not profile.neighbours.isdisjoint(product(a, b)) for a, b in pairwise(request.words)
+        )
+        said = frozenset().union(*shared)
+        evidence += _CUE * any(all(word & said for word in cue) for cue in profile.cues)
+        pairings = len(request.words) * len(profile.terms)
+        chance = _PER_DOUBLING * math.log2(max(pairings / _FREE_PAIRINGS, 1))
+        return evidence >= _NEEDED[request.mood] + chance
+
+    def _weight(self, term: str, profile: _Profile) -> float:
+        return self._rarity[term] * (_KEY_WORD if term in profile.key_terms else 1)

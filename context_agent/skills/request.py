@@ -1,0 +1,112 @@
+"""What a message asks for, as far as its words show. The cues are English; terms are not."""
+
+import re
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from context_agent.recall.analysis import fold, terms
+
+Word = frozenset[str]
+"""The terms of one word. `report.pdf` has three, and is still one piece of evidence."""
+
+_END_CHARS = 300
+
+_FILLER = frozenset(
+    terms("""
+    use skill user trigger invoke activate whenever mention ask want need wish like help say tell
+    give get go make create take show put see look know think try keep come include involve provide
+    mean thing something anything everything stuff way kind sort type etc e.g i.e even especially
+    always never really actually maybe quick quickly good great nice new every many lot one two
+    three well right time day today tomorrow yesterday now request phrase claude assistant via
+    without within
+    """)
+)
+_FOLLOW_UP = frozenset(
+    terms("""
+    continue proceed ahead next last previous first second third fourth fifth step point item option
+    number part version rest short shorter long longer simple simpler detail expand elaborate
+    explain example add remove drop skip swap change redo instead sure fine sound work exactly
+    correct wrong still bit little less fewer another different happen yep nope
+    """)
+)
+_OPENING = r"^(?:(?:ok|okay|hi|hey|hello|so|and|but|now|also|btw|please|thanks|yes|no|then) )*"
+_RECALL = re.compile(
+    _OPENING + r"(?:(?:what|when|where|who|which)\b(?: \S+){0,3}? (?:did|was|were|have i|have we)\b"
+    r"|(?:what|when|where|who)(?: time)?(?:'?s| is| are)(?: on| in)? (?:my|our)\b"
+    r"|(?:when|where|who)(?:'?s| is| are)\b|(?:why|how) did (?:i|we)\b|(?:did|do|have) (?:i|we)\b"
+    r"|(?:do you )?(?:remember|recall)\b|remind me\b)"
+)
+_ASKING = re.compile(r"\b(?:help|please|(?:can|could|would) you|let's|(?:need|want|like) to)\b")
+_TELLING = re.compile(
+    _OPENING + r"(?:i|we|he|she|they|it|my|our|his|her|their|the|this|that|there|a|an)\b"
+)
+_GOING_ON = re.compile(r"^(?:yes|yeah|ok|okay|no|and|then|why|how so|do it)\b|\b(?:more|go on)\b")
+_POINTING_BACK = re.compile(
+    r"\b(?:(?:that|this|which|other|first|second|third|fourth|fifth|last) ones?"
+    r"|the (?:first|second|third|fourth|fifth|last)(?= (?:to|for|with|is|and|by)\b|$)"
+    r"|(?:step|option|item|point|number) \d+|(?:of|make|do|did|tried) (?:it|that|them|those)"
+    r"|instead)\b"
+)
+_NEW_WORDS_WHEN_POINTING_BACK = 3
+
+
+class Mood(Enum):
+    ASKS = auto()
+    """A task or a question: "Plan my move", "Why does it crash?"."""
+    TELLS = auto()
+    """A statement: "I have a meeting"."""
+    RECALLS = auto()
+    """A matter for the memory: "When is my meeting?", "Remember that…"."""
+
+
+@dataclass(frozen=True)
+class Request:
+    text: str
+    plain: str
+    """The text as `plain_text` gives it."""
+    words: tuple[Word, ...]
+    mood: Mood
+
+    @classmethod
+    def read(cls, message: str) -> "Request":
+        """Of a long message only the ends count: what lies between is mostly pasted material."""
+        if len(message) > 2 * _END_CHARS:
+            message = f"{message[:_END_CHARS]}\n{message[-_END_CHARS:]}"
+        plain = plain_text(message)
+        return cls(message, plain, tuple(dict.fromkeys(words_of(message))), _mood(message, plain))
+
+    def follows(self, topic: frozenset[str]) -> bool:
+        """Whether this carries on a topic that has these terms, and does not open another."""
+        new = [word for word in self.words if not word & topic and not word & _FOLLOW_UP]
+        if _POINTING_BACK.search(self.plain):
+            return len(new) <= _NEW_WORDS_WHEN_POINTING_BACK
+        if self.mood is Mood.RECALLS or 2 * len(new) >= max(len(self.words), 1):
+            return False
+        return bool(self.words or _GOING_ON.search(self.plain) or self.plain.isdigit())
+
+
+def words_of(text: str) -> list[Word]:
+    """The words that say what a text is about, in order."""
+    words: list[Word] = []
+    for piece in re.split(r"[\s/,;—]+", text):
+        found = [t for t in terms(piece) if t not in _FILLER and len(t) > 1 and not t.isdigit()]
+        if not piece.isascii():  # may be a whole sentence, in a script without spaces
+            words += [frozenset([term]) for term in found]
+        elif found:
+            words.append(frozenset(found))
+    return words
+
+
+def plain_text(text: str) -> str:
+    """Folded words with one space between them, in which a phrase can be looked for."""
+    return " ".join(re.findall(r"\w+(?:'\w+)?", fold(text.replace("’", "'"))))
+
+
+def _mood(message: str, plain: str) -> Mood:
+    sentences = [plain_text(part) for part in re.split(r"[.?!:]\s|\n", message)]
+    sentences = [sentence for sentence in sentences if sentence]
+    if all(_RECALL.match(sentence) for sentence in sentences):
+        return Mood.RECALLS
+    if "?" in message or _ASKING.search(plain) or not all(map(_TELLING.match, sentences)):
+        return Mood.ASKS
+    return Mood.TELLS

@@ -1,0 +1,67 @@
+"""Which skills go into the prompt. All state is on the instance, and no file is changed."""
+
+from collections.abc import Mapping
+
+from context_agent.skills.catalog import Catalog
+from context_agent.skills.matcher import Matcher
+from context_agent.skills.request import Request, words_of
+from context_agent.skills.skill import Skill
+
+
+class SkillRouter:
+    def __init__(self, catalog: Catalog, max_active: int, enabled: bool) -> None:
+        self.enabled = enabled
+        self.forced: set[str] = set()
+        self.blocked: set[str] = set()
+        self._catalog = catalog
+        self._max_active = max_active
+        self._chosen: list[str] = []
+        self._topic: frozenset[str] = frozenset()
+        self._matching: tuple[Mapping[str, Skill], Matcher] | None = None
+
+    def choose(self, request: str) -> list[Skill]:
+        """The forced skills, then those that this request calls for or follows up on."""
+        if not self.enabled:
+            self.forget_topic()
+            return []
+        skills = self._catalog.skills()
+        asked = Request.read(request)
+        matched = self._matcher(skills).match(asked, without=self.forced | self.blocked)
+        if matched:
+            self._chosen = matched[: self._max_active]
+            about = [asked.text, *(skills[name].description for name in self._chosen)]
+            self._topic = frozenset().union(*words_of(" ".join(about)))
+        elif not asked.follows(self._topic):
+            self.forget_topic()
+        return self._active(skills)
+
+    def active(self) -> list[Skill]:
+        """The forced skills, then those chosen for the last request. None while not enabled."""
+        return self._active(self._catalog.skills()) if self.enabled else []
+
+    def force(self, name: str) -> Skill:
+        """Put a skill into every prompt."""
+        skill = self._catalog.find(name)
+        self.blocked.discard(skill.name)
+        self.forced.add(skill.name)
+        return skill
+
+    def block(self, name: str) -> Skill:
+        """Keep a skill out of every prompt."""
+        skill = self._catalog.find(name)
+        self.forced.discard(skill.name)
+        self.blocked.add(skill.name)
+        return skill
+
+    def forget_topic(self) -> None:
+        """Carry nothing over to the next request."""
+        self._chosen, self._topic = [], frozenset()
+
+    def _active(self, skills: Mapping[str, Skill]) -> list[Skill]:
+        names = dict.fromkeys([*sorted(self.forced), *self._chosen])
+        return [skills[name] for name in names if name in skills and name not in self.blocked]
+
+    def _matcher(self, skills: Mapping[str, Skill]) -> Matcher:
+        if self._matching is None or self._matching[0] is not skills:
+            self._matching = skills, Matcher([s for s in skills.values() if s.automatic])
+        return self._matching[1]

@@ -1,0 +1,154 @@
+"""One skill: what its SKILL.md says, and as much of that as fits a prompt."""
+
+import re
+import textwrap
+import unicodedata
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from context_agent import limits
+from context_agent.errors import ArgumentError
+from context_agent.prompt.tokens import Counter, largest
+from context_agent.store.document import MERGE_MARKER, decode
+from context_agent.store.front_matter import FrontMatter, read_front_matter
+
+_SUMMARY_CHARS = 100
+_NAME_CHARS = 64
+_TITLES_NAMED = 6
+_TITLE_CHARS = 40
+_CHARS_PER_TOKEN = 16  # more than any tokenizer averages, so a longer text need not be counted
+
+
+class _Block(NamedTuple):
+    start: int
+    title: str | None
+    """None unless the block is a heading."""
+
+
+@dataclass(frozen=True)
+class Skill:
+    name: str
+    description: str
+    body: str
+    origin: str
+    """The file that it came from, for messages."""
+    automatic: bool = True
+    """False if it is only ever used when forced on."""
+
+    @property
+    def summary(self) -> str:
+        """The description's first sentence, on one short line."""
+        text = " ".join(self.description.split())
+        sentence = re.split(r"(?<=[.!?])(?<!\.\w\.) (?![a-z])|(?<=。)", text, maxsplit=1)[0]
+        return _clip(sentence, _SUMMARY_CHARS)
+
+    def fit(self, budget: int, count: Counter) -> str:
+        """The name and body within `budget` tokens, or "" if no instruction fits.
+
+        The cut falls between sections, or between blocks if the first section is too long.
+        """
+
+        def fits(text: str) -> bool:
+            return len(text) <= budget * _CHARS_PER_TOKEN and count(text) <= budget
+
+        if fits(whole := self._titled(self.body)):
+            return whole
+        blocks = self._blocks
+        cuts = [n for n in range(1, len(blocks)) if blocks[n - 1].title is None]
+        section_cuts = [n for n in cuts if blocks[n].title is not None]
+
+        def longest(among: list[int]) -> str:
+            n = largest(len(among), lambda n: n == 0 or fits(self._cut_before(among[n - 1])))
+            return self._cut_before(among[n - 1]) if n else ""
+
+        return longest(section_cuts) or longest(cuts)
+
+    def _titled(self, text: str) -> str:
+        return f"Skill: {self.name}\n\n{text}"
+
+    def _cut_before(self, index: int) -> str:
+        rest = self._blocks[index:]
+        titles = [block.title for block in rest if block.title]
+        named = [_clip(title, _TITLE_CHARS) for title in titles[:_TITLES_NAMED]]
+        if rest[0].title is None:
+            named.insert(0, "the rest of this section")
+        if len(titles) > _TITLES_NAMED:
+            named.append(f"and {len(titles) - _TITLES_NAMED} more")
+        kept = self.body[: rest[0].start].rstrip()
+        return self._titled(f"{kept}\n\n[Left out for length: {'; '.join(named) or 'the rest'}]")
+
+    @cached_property
+    def _blocks(self) -> list[_Block]:
+        """The top-level blocks, each item of a list being one."""
+        from markdown_it import MarkdownIt
+
+        # Skills wrap sections in tags such as <rules>, which as HTML would hide their headings.
+        parser = MarkdownIt("commonmark", {"maxNesting": 2 * limits.LIST_DEPTH + 10})
+        tokens = parser.enable("table").disable(["inline", "html_block"]).parse(self.body)
+        starts = [0, *(match.end() for match in re.finditer("\n", self.body))]
+        return [
+            _Block(
+                starts[token.map[0]],
+                tokens[n + 1].content if token.type == "heading_open" else None,
+            )
+            for n, token in enumerate(tokens)
+            if token.map
+            and token.level == (token.type == "list_item_open")
+            and not token.type.endswith("_list_open")
+        ]
+
+
+def canonical(name: str) -> str:
+    """A skill's name as the format spells it, so that `Weekly_Review` is `weekly-review`."""
+    return re.sub(r"[\s_-]+", "-", unicodedata.normalize("NFKC", name).lower()).strip("-")
+
+
+def parse_skill(origin: str, folder: str, raw: bytes) -> Skill:
+    """Read a SKILL.md. An ArgumentError gives the line, the cause and how to mend it."""
+
+    def broken(line: int, cause: str, remedy: str) -> ArgumentError:
+        return ArgumentError(f"{origin}:{line}: {cause}, so the skill is skipped. {remedy}.")
+
+    document = decode(origin, raw)
+    text = unicodedata.normalize("NFC", document.text)
+    if document.binary_line:
+        raise broken(document.binary_line, "binary content", "Save it as UTF-8 text")
+    header = read_front_matter(text)
+    if line := _conflict_line(text):
+        raise broken(line, "merge conflict", "Keep the right lines and delete the markers")
+    if header.refused:
+        raise broken(1, str(header.problem), "Shorten or simplify it")
+    if not header.lines:
+        raise broken(1, "no front matter", "Start with name: and description: between --- lines")
+    if not (description := _field(header, "description")):
+        raise broken(1, "no description", "Add a line such as `description: Use when …`")
+    if not (body := header.body.strip("\n").rstrip()):
+        raise broken(header.lines, "no instructions", "Write them below the front matter")
+    if len(name := canonical(_field(header, "name")) or canonical(folder)) > _NAME_CHARS:
+        raise broken(1, f"the name is longer than {_NAME_CHARS} characters", "Shorten it")
+    automatic = _field(header, "disable-model-invocation").lower() not in ("true", "yes")
+    return Skill(name, description, body, origin, automatic)
+
+
+def _field(header: FrontMatter, key: str) -> str:
+    value = " ".join(header.fields.get(key, "").split())
+    if header.problem:  # read line by line, so YAML's own marks are still in it
+        value = re.sub(r"^[>|][+-]?(?: |$)", "", value)
+        value = re.sub(r"""^(["'])(.*)\1$""", r"\2", value)
+    return value
+
+
+def _conflict_line(text: str) -> int | None:
+    """Where a merge conflict starts. A skill about git may show one in a fence."""
+    fenced = False
+    for number, line in enumerate(text.split("\n") if "<<<<<<<" in text else (), 1):
+        fenced ^= line.lstrip().startswith(("```", "~~~"))
+        if not fenced and re.match(MERGE_MARKER, line):
+            return number
+    return None
+
+
+def _clip(text: str, length: int) -> str:
+    clipped = textwrap.shorten(text[: 2 * length], length, placeholder="…")
+    return text[: length - 1] + "…" if clipped == "…" else clipped
