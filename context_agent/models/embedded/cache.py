@@ -1,0 +1,71 @@
+"""Keep converted models in the user's cache, as models/<source>/<format>/<version>/.
+
+A version folder appears by one rename, after its files have reached the disk, so one that exists
+is whole and is read without a lock. Builders take turns, and each sweeps away what a killed
+builder or an older version left.
+"""
+
+import hashlib
+import os
+import re
+import shutil
+import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+import platformdirs
+from filelock import FileLock, Timeout
+
+from context_agent.errors import SetupError
+from context_agent.models.embedded.sources import find_source
+
+
+def converted(source: str, format_name: str, convert: Callable[[Path, Path], None]) -> Path:
+    """The folder that `convert(checkpoint, folder)` filled, now or in an earlier process."""
+    origin = find_source(source)
+    label = re.sub(r"[^\w.-]", "-", Path(origin.name).name)[:48]
+    models = platformdirs.user_cache_path("context-agent") / "models"
+    home = models / f"{label}-{_digest(origin.name)}" / format_name
+    try:
+        target = home / _digest(origin.version())
+        if target.is_dir():
+            return target
+        home.parent.mkdir(parents=True, exist_ok=True)
+        with _wait_for_turn(home.with_name(f"{format_name}.lock"), source):
+            if not target.is_dir():
+                checkpoint = origin.fetch()
+                print(f"Converting {source}. This happens once.", file=sys.stderr)
+                _build(target, lambda draft: convert(checkpoint, draft))
+    except OSError as error:
+        raise SetupError(f"Cannot convert the model {source} into {models}: {error}") from error
+    return target
+
+
+def _wait_for_turn(path: Path, source: str) -> AbstractContextManager[object]:
+    lock = FileLock(path)
+    try:
+        return lock.acquire(blocking=False)
+    except Timeout:
+        # No time limit: a download may take hours, and the lock dies with its holder.
+        print(f"Waiting for another process that is preparing {source}.", file=sys.stderr)
+        return lock.acquire()
+
+
+def _build(target: Path, fill: Callable[[Path], None]) -> None:
+    shutil.rmtree(target.parent, ignore_errors=True)
+    draft = target.with_name("draft")
+    draft.mkdir(parents=True)
+    try:
+        fill(draft)
+        for path in draft.rglob("*"):
+            if path.is_file():
+                with path.open("r+b") as file:
+                    os.fsync(file.fileno())
+        draft.rename(target)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(os.fsencode(text)).hexdigest()[:12]

@@ -1,0 +1,120 @@
+"""Run a converted model: prompt tokens in, a stream of reply tokens out.
+
+Decoding is greedy. A repetition penalty would also penalise the remembered facts that a reply
+should copy from its prompt, so a reply that has fallen into a loop is ended instead.
+
+Python aborts if it shuts down while a thread is inside CTranslate2. So every call into it holds
+one lock (which suits a job that fills the cores anyway), and shutdown stops the job and waits.
+"""
+
+import atexit
+import threading
+import weakref
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any
+
+import ctranslate2
+
+from context_agent.errors import ModelError, describe
+
+_LOOP_REPEATS = 3
+_LOOP_TOKENS = 48
+"""A loop is this long at least, so that a table's rule or a large round number is not one."""
+
+_running = threading.Lock()
+_exiting = threading.Event()
+
+
+@atexit.register
+def _stop_and_wait() -> None:
+    _exiting.set()
+    with _running:
+        pass
+
+
+@contextmanager
+def _inside_ctranslate2() -> Iterator[None]:
+    with _running:
+        if not _exiting.is_set():
+            yield
+        if _exiting.is_set():
+            raise SystemExit  # Ends a daemon thread quietly, before it keeps half a reply.
+
+
+class Decoder:
+    def __init__(self, folder: Path, end_tokens: Sequence[int]) -> None:
+        self._end_tokens = list(end_tokens)
+        with _inside_ctranslate2():
+            self._model = ctranslate2.Generator(str(folder), compute_type="int8")
+
+    def reply(self, prompt: Sequence[int], limit: int) -> Generator[int, None, None]:
+        """Yield up to `limit` tokens. Closing this stops the model at its next token."""
+        results: SimpleQueue[int | BaseException | None] = SimpleQueue()
+        closed = threading.Event()
+        loop = LoopDetector(prompt)
+
+        def on_step(step: Any) -> bool:
+            if step.token_id not in self._end_tokens:
+                results.put(step.token_id)
+            return closed.is_set() or _exiting.is_set() or loop.ends_with(step.token_id)
+
+        def work() -> None:
+            try:
+                with _inside_ctranslate2():
+                    if not closed.is_set():
+                        self._decode(prompt, limit, on_step)
+                results.put(None)
+            except BaseException as error:  # noqa: BLE001 - raised in the reader's thread
+                results.put(error)
+
+        try:
+            threading.Thread(target=work, name="embedded-model", daemon=True).start()
+            while (result := results.get()) is not None:
+                if isinstance(result, BaseException):
+                    raise result
+                yield result
+        finally:
+            closed.set()
+
+    def _decode(self, prompt: Sequence[int], limit: int, on_step: Callable[[Any], bool]) -> None:
+        # CTranslate2's own thread drops the callback some time after the call returns, and takes
+        # the GIL to do it. Until then the job is not over, and Python must not shut down.
+        callback = partial(on_step)
+        dropped: SimpleQueue[object] = SimpleQueue()
+        _watch = weakref.ref(callback, dropped.put)
+        try:
+            self._model.generate_batch(
+                [[str(token) for token in prompt]],
+                max_length=limit,
+                end_token=self._end_tokens,
+                include_prompt_in_result=False,
+                callback=callback,
+            )
+        except (RuntimeError, ValueError, MemoryError) as error:
+            raise ModelError(f"The embedded model failed: {describe(error)}") from error
+        finally:
+            del callback
+            dropped.get()
+
+
+class LoopDetector:
+    """Watches a reply for one run of tokens that keeps repeating, and is no quotation."""
+
+    def __init__(self, prompt: Sequence[int]) -> None:
+        # One character for each token, since str has the substring search that list lacks.
+        self._prompt = "".join(map(chr, prompt))
+        self._reply = ""
+
+    def ends_with(self, token: int) -> bool:
+        """Add the reply's next token, and say whether the reply now ends in a loop."""
+        self._reply += chr(token)
+        for period in range(1, len(self._reply) // _LOOP_REPEATS + 1):
+            tail = self._reply[-max(period * _LOOP_REPEATS, _LOOP_TOKENS) :]
+            repeats = len(tail) >= _LOOP_TOKENS and tail[period:] == tail[:-period]
+            if repeats and tail not in self._prompt:
+                return True
+        return False

@@ -1,0 +1,99 @@
+"""Where a checkpoint comes from: a folder on this machine, or a Hugging Face repository.
+
+Only `Repository.fetch` touches the network.
+"""
+
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from context_agent.errors import ArgumentError, SetupError, describe
+from context_agent.models.embedded.checkpoint import read_config
+
+SETTINGS_FILES = (
+    "config.json",
+    "generation_config.json",
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "chat_template.jinja",
+)
+_ALL_FILES = (*SETTINGS_FILES, "model*.safetensors", "model.safetensors.index.json")
+
+
+@dataclass(frozen=True)
+class Folder:
+    name: str
+
+    def version(self) -> str:
+        """A text that changes whenever one of the model's files does."""
+        files = sorted(file for pattern in _ALL_FILES for file in Path(self.name).glob(pattern))
+        stats = [(file.name, file.stat()) for file in files]
+        return repr([(name, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in stats])
+
+    def fetch(self) -> Path:
+        return Path(self.name)
+
+
+@dataclass(frozen=True)
+class Repository:
+    name: str
+
+    def version(self) -> str:
+        """Never changes, since asking for the newest revision would need the network."""
+        return "main"
+
+    def fetch(self) -> Path:
+        from huggingface_hub.utils.tqdm import disable_progress_bars
+
+        # An unsupported model is refused before its gigabytes are downloaded.
+        with disable_progress_bars():
+            read_config(self._download("config.json"))
+        print(f"Downloading {self.name}. This happens once.", file=sys.stderr)
+        return self._download(*_ALL_FILES)
+
+    def _download(self, *patterns: str) -> Path:
+        import httpx2
+        from huggingface_hub import errors, snapshot_download
+
+        try:
+            return Path(snapshot_download(self.name, allow_patterns=list(patterns)))
+        except errors.GatedRepoError as error:
+            raise SetupError(
+                f"The model {self.name} is gated. Accept its terms at "
+                f"https://huggingface.co/{self.name} and then run: hf auth login"
+            ) from error
+        except (errors.RepositoryNotFoundError, errors.HFValidationError) as error:
+            raise ArgumentError(
+                f"The model {self.name!r} is neither a folder nor a repository on huggingface.co. "
+                "If it is private, run: hf auth login"
+            ) from error
+        except errors.LocalEntryNotFoundError as error:
+            raise self._failure(error.__cause__ or error) from error
+        except (OSError, RuntimeError, httpx2.HTTPError) as error:  # Xet raises RuntimeError.
+            raise self._failure(error) from error
+
+    def _failure(self, cause: BaseException) -> SetupError:
+        return SetupError(
+            f"Cannot download the model {self.name} ({describe(cause)}). The first use needs the "
+            "network and room on the disk; a model in a local folder needs no download."
+        )
+
+
+def find_source(source: str) -> Folder | Repository:
+    """A folder that exists wins over a repository of the same name."""
+    if not isinstance(source, str) or not source.strip():
+        raise ArgumentError(f"The model must be a repository or a folder, not {source!r}.")
+    try:
+        path = Path(source).expanduser()
+        if path.is_dir():
+            return Folder(str(path.resolve()))
+        if path.exists():
+            raise ArgumentError(f"The model {source!r} is a file. Name the folder of config.json.")
+    except (OSError, RuntimeError) as error:  # RuntimeError: ~name of an unknown user
+        raise ArgumentError(f"Cannot open the model folder {source!r}: {error}") from error
+    if re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", source):
+        return Repository(source)
+    raise ArgumentError(
+        f"The model folder {source!r} does not exist, and a repository is named owner/model."
+    )

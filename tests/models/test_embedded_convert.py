@@ -1,0 +1,127 @@
+"""A converted model computes what its checkpoint describes, or is refused by name."""
+
+import numpy as np
+import pytest
+
+from context_agent.errors import ArgumentError
+from context_agent.models.embedded.engine import load_engine
+from tests.models.embedded_fixtures import CONFIG, write_llama, write_weights
+
+TOKENS = list(b"The quick brown fox jumps")
+
+
+def reference_logits(weights, config, tokens):
+    """Llama's forward pass, written out."""
+    heads, groups = config["num_attention_heads"], config["num_key_value_heads"]
+
+    def norm(x, name):
+        spread = np.sqrt((x**2).mean(-1, keepdims=True) + config["rms_norm_eps"])
+        return x / spread * weights[f"{name}.weight"]
+
+    def linear(x, name):
+        return x @ weights[f"{name}.weight"].T
+
+    def split(x, count):
+        return x.reshape(len(tokens), count, -1).swapaxes(0, 1).repeat(heads // count, axis=0)
+
+    def rotate(x):
+        half = x.shape[-1] // 2
+        angles = np.outer(range(len(tokens)), config["rope_theta"] ** (-np.arange(half) / half))
+        turned = (x[..., :half] + 1j * x[..., half:]) * np.exp(1j * angles)
+        return np.concatenate([turned.real, turned.imag], axis=-1)
+
+    x = weights["model.embed_tokens.weight"][tokens]
+    for layer in (f"model.layers.{n}" for n in range(config["num_hidden_layers"])):
+        h = norm(x, f"{layer}.input_layernorm")
+        q = rotate(split(linear(h, f"{layer}.self_attn.q_proj"), heads))
+        k = rotate(split(linear(h, f"{layer}.self_attn.k_proj"), groups))
+        v = split(linear(h, f"{layer}.self_attn.v_proj"), groups)
+        attention = np.tril(np.exp(q @ k.swapaxes(1, 2) / np.sqrt(q.shape[-1])))
+        mixed = attention / attention.sum(-1, keepdims=True) @ v
+        x = x + linear(mixed.swapaxes(0, 1).reshape(len(tokens), -1), f"{layer}.self_attn.o_proj")
+        h = norm(x, f"{layer}.post_attention_layernorm")
+        gate, up = linear(h, f"{layer}.mlp.gate_proj"), linear(h, f"{layer}.mlp.up_proj")
+        x = x + linear(gate / (1 + np.exp(-gate)) * up, f"{layer}.mlp.down_proj")
+    head = "model.embed_tokens" if config["tie_word_embeddings"] else "lm_head"
+    return linear(norm(x, "model.norm"), head)
+
+
+def relative_error(folder, weights, config):
+    from ctranslate2 import Generator
+
+    model = Generator(str(load_engine(str(folder)).folder / "ctranslate2"))
+    assert model.compute_type.startswith("int8")
+    expected = reference_logits(weights, config, TOKENS)
+    found = np.array(model.forward_batch([TOKENS]))[0]
+    return np.linalg.norm(found - expected) / np.linalg.norm(expected)
+
+
+@pytest.mark.parametrize(
+    ("storage", "settings"),
+    [
+        ({}, {}),
+        ({"dtype": "bfloat16"}, {"tie_word_embeddings": True}),
+        ({"dtype": "float16", "shards": 3}, {}),
+        ({}, {"num_key_value_heads": 4}),
+        ({}, {"num_key_value_heads": 1}),
+        ({}, {"head_dim": 32}),
+    ],
+    ids=str,
+)
+def test_the_converted_model_matches_a_plain_forward_pass(tmp_path, storage, settings):
+    weights = write_llama(tmp_path / "m", **storage, **settings)
+    assert relative_error(tmp_path / "m", weights, CONFIG | settings) < 0.08
+
+
+def test_rope_theta_is_read_from_rope_parameters_too(tmp_path):
+    rope = {"rope_type": "default", "rope_theta": 9000.0}
+    weights = write_llama(tmp_path / "m", rope_parameters=rope)
+    assert relative_error(tmp_path / "m", weights, CONFIG | rope) < 0.08
+    assert relative_error(tmp_path / "m", weights, CONFIG) > 0.3
+
+
+@pytest.mark.parametrize(
+    ("arguments", "named"),
+    [
+        ({"model_type": "qwen2"}, "'qwen2'"),
+        ({"rope_scaling": {"rope_type": "llama3", "factor": 8}}, "rope_scaling.*llama3"),
+        ({"rope_scaling": {"type": "linear", "factor": 2}}, "rope_scaling.*linear"),
+        ({"rope_parameters": {"rope_type": "yarn"}}, "yarn"),
+        ({"attention_bias": True}, "attention_bias"),
+        ({"hidden_act": "gelu"}, "gelu"),
+        ({"quantization_config": {"quant_method": "awq"}}, "awq"),
+        ({"max_position_embeddings": "many"}, "max_position_embeddings"),
+        ({"dtype": "int8"}, "is I8"),
+        ({"template": None}, "no chat template"),
+        ({"template": "{% if %}"}, "chat template"),
+    ],
+    ids=str,
+)
+def test_what_is_not_supported_is_refused_by_name(tmp_path, arguments, named):
+    write_llama(tmp_path / "m", **arguments)
+    with pytest.raises(ArgumentError, match=named):
+        load_engine(str(tmp_path / "m"))
+
+
+@pytest.mark.parametrize("damage", ["missing", "cut off"])
+@pytest.mark.parametrize(
+    "name", ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"]
+)
+def test_a_damaged_file_is_named(tmp_path, name, damage):
+    write_llama(tmp_path / "m")
+    path = tmp_path / "m" / name
+    if damage == "missing":
+        path.unlink()
+    else:
+        path.write_bytes(path.read_bytes()[:-9])
+    with pytest.raises(ArgumentError, match=name):
+        load_engine(str(path.parent))
+
+
+def test_a_missing_or_misshapen_tensor_is_named(tmp_path):
+    weights = write_llama(tmp_path / "m")
+    norm = weights.pop("model.norm.weight")
+    for extra, fault in [({}, "is missing"), ({"model.norm.weight": norm[:5]}, "has shape")]:
+        write_weights(tmp_path / "m/model.safetensors", weights | extra, "float32")
+        with pytest.raises(ArgumentError, match=f"model.norm.weight .* {fault}"):
+            load_engine(str(tmp_path / "m"))
