@@ -1,0 +1,16 @@
+import os
+
+import pytest
+
+from tests.real.llama_server import NO_BINARY, find_binary, llama_server
+
+
+@pytest.fixture(scope="session")
+def llama_url():
+    """The base URL of a real llama-server. CI must not go green by skipping its tests."""
+    if not find_binary():
+        if os.environ.get("CI") == "true":
+            pytest.fail(NO_BINARY)
+        pytest.skip(NO_BINARY)
+    with llama_server() as url:
+        yield url
