@@ -1,4 +1,4 @@
-"""The part of a long text that best answers a query."""
+"""Cutting a long text into passages, and finding the one that best answers a query."""
 
 import re
 from collections import Counter
@@ -8,9 +8,23 @@ from context_agent.recall.analysis import terms
 
 Span = tuple[int, int]
 
+PASSAGE_CHARS = 500
+
 _SENTENCE_END = re.compile(r"[.!?؟।]\s+|[。！？]|\n\s*")
 _REPEAT = 0.2
 """What a term's further uses in a passage add, as a share of its first."""
+
+
+def cut(text: str) -> Iterator[Span]:
+    """Cover the text with passages of whole sentences, none of them a mere scrap."""
+    start = 0
+    if len(text) > 1.5 * PASSAGE_CHARS:
+        size = len(text) / round(len(text) / PASSAGE_CHARS)
+        for first, end in pieces(text, PASSAGE_CHARS // 2):
+            if (first + end) / 2 - start > size and len(text) - first > size / 2:
+                yield start, first
+                start = first
+    yield start, len(text)
 
 
 def best_passage(text: str, query: str, length: int) -> str:

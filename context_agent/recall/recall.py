@@ -1,0 +1,132 @@
+"""Searching a store: an index that follows the files, a cache to start from, and the ranking."""
+
+import threading
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from datetime import datetime
+from itertools import islice
+
+import numpy as np
+
+from context_agent import messages
+from context_agent.errors import StoreError, warn
+from context_agent.messages import Message
+from context_agent.recall.analysis import forget_words
+from context_agent.recall.cache import Cache, last_erasure
+from context_agent.recall.hits import Hit
+from context_agent.recall.index import Index
+from context_agent.recall.mirror import Mirror, Progress
+from context_agent.recall.postings import Array
+from context_agent.recall.query import understand
+from context_agent.recall.ranking import rank
+from context_agent.store import layout
+from context_agent.store.store import Store
+
+DRIFT = 1 / 32
+"""The cache is written anew once this share of the store has changed since."""
+
+
+class Recall:
+    """Safe to share between threads. It holds no file open, and reads none until it is used."""
+
+    def __init__(self, store: Store, progress: Progress | None = None) -> None:
+        self._store = store
+        self._progress = progress
+        self._cache = Cache(store)
+        self._lock = threading.RLock()
+        self._mirror: Mirror | None = None
+        self._erasure: object = None
+        self._has_warned = False
+
+    def search(
+        self,
+        text: str,
+        *,
+        limit: int = 10,
+        earlier: Sequence[Message] = (),
+        within: str | None = None,
+        skip: Collection[str] = (),
+        with_neighbours: bool = False,
+        now: datetime | None = None,
+    ) -> list[Hit]:
+        """The passages that bear on `text`, best first, from the files as they are now.
+
+        `earlier` is the conversation so far, which explains a follow-up. `within` is a session's
+        folder, and keeps other sessions out. `skip` holds paths that are not wanted.
+        `with_neighbours` adds what was said around a match and drops repeated text, as suits a
+        prompt. Without it, each hit is a different message or note, and matches by itself.
+        """
+        query = understand(text, earlier, now or messages.now())
+        with self._lock:
+            index = self._current_index()
+            wanted = _wanted_positions(index, within, skip)
+            hits = index.hits(*rank(index, query, wanted, limit, with_neighbours))
+            return list(islice(_distinct(hits, with_neighbours), max(limit, 0)))
+
+    def refresh(self) -> None:
+        """Bring the index up to date, as every search does first."""
+        with self._lock:
+            self._current_index()
+
+    def wipe(self) -> None:
+        """Remove the index from memory and disk. Call it after marking the store as erased."""
+        with self._lock:
+            self.close()
+            forget_words()
+            self._cache.wipe()
+
+    def close(self) -> None:
+        """Free the memory. A later search starts from the cache again."""
+        with self._lock:
+            self._mirror = None
+
+    def _current_index(self) -> Index:
+        erasure = last_erasure(self._store)
+        # While it is being changed the mirror is not kept, so an interruption leaves no half.
+        mirror, self._mirror = self._mirror, None
+        if mirror and erasure != self._erasure:
+            mirror = None
+            forget_words()
+        mirror = mirror or self._cache.load(erasure) or self._start_afresh()
+        mirror.follow(self._store, self._progress)
+        if sum(mirror.drift.values()) > DRIFT * len(mirror.index.text):
+            mirror.index, mirror.drift = mirror.index.compacted(), {}
+            self._save(mirror, erasure)
+        self._mirror, self._erasure = mirror, erasure
+        return mirror.index
+
+    def _start_afresh(self) -> Mirror:
+        try:
+            self._cache.wipe()  # what could not be loaded may still hold erased text
+        except StoreError as error:
+            self._warn_once(error)
+        return Mirror()
+
+    def _save(self, mirror: Mirror, erasure: object) -> None:
+        try:
+            self._cache.save(mirror, erasure)
+        except OSError as error:
+            self._warn_once(error)
+
+    def _warn_once(self, error: Exception) -> None:
+        if not self._has_warned:
+            self._has_warned = True
+            warn(f"the search index is kept in memory only, so each start rebuilds it: {error}")
+
+
+def _wanted_positions(index: Index, within: str | None, skip: Collection[str]) -> Array:
+    paths, ends, _ = index.order
+    skipped = {path.lower() for path in skip}
+    wanted = [path.lower() not in skipped for path in paths]
+    if within is not None:
+        for n, path in enumerate(paths):
+            wanted[n] &= path.startswith(f"{within}/") or layout.kind_of(path) == "document"
+    return np.repeat(np.array(wanted, bool), np.diff(ends, prepend=0))
+
+
+def _distinct(hits: Iterable[Hit], by_text: bool) -> Iterator[Hit]:
+    seen = set()
+    for hit in hits:
+        key = (hit.speaker, hit.text) if by_text else (hit.path, hit.anchor)
+        if key not in seen:
+            seen.add(key)
+            yield hit
