@@ -16,15 +16,23 @@ from typing import NamedTuple
 from context_agent import limits
 from context_agent.errors import ArgumentError, StoreError, warn
 from context_agent.skills.skill import Skill, canonical, parse_skill
-from context_agent.skills.sources import FolderSource, Source, StoreSource
+from context_agent.skills.sources import (
+    SKILL_FILE,
+    FolderSource,
+    Source,
+    StoreSource,
+    is_skill_file,
+)
 from context_agent.store.document import decode
+from context_agent.store.layout import SKILLS
 from context_agent.store.storage import Stamp
 from context_agent.store.store import Store
 
-SKILL_FILE = "SKILL.md"
-
 _PACKAGE = Path(__file__).parent.parent
 _FILES_NAMED = 30
+
+_Fault = tuple[str, int]
+"""A message, and the version of the file that it is about."""
 
 
 class _File(NamedTuple):
@@ -34,6 +42,11 @@ class _File(NamedTuple):
     @property
     def folder(self) -> str:
         return posixpath.dirname(self.path)
+
+    @property
+    def name(self) -> str:
+        """The skill's name as its folder gives it."""
+        return canonical(Path(self.source.label, self.folder).name)
 
     @property
     def origin(self) -> str:
@@ -61,16 +74,16 @@ class Catalog:
         self._loaded: dict[_File, _Loaded] = {}
         self._files: dict[str, _File] = {}
         self._skills: Mapping[str, Skill] = MappingProxyType({})
-        self._reported: set[tuple[str, int]] = set()
+        self._reported: set[_Fault] = set()
         self._lock = threading.RLock()
 
     def skills(self) -> Mapping[str, Skill]:
         """The skills as their files stand now, in the order of their names."""
         with self._lock:
             self._sources = self._sources or [FolderSource(_bundled_folder()), *self._given]
-            listings = [source.list("", SKILL_FILE.lower()) for source in self._sources]
+            listings = [source.scan() for source in self._sources]
             if listings != self._listings:
-                faults = self._reload(listings)
+                faults = self._reload(listings) + self._settle_names()
                 self._listings = listings
                 self._report(faults)
             return self._skills
@@ -113,8 +126,8 @@ class Catalog:
             found = self.find(name)
             return self._files[found.name]
 
-    def _reload(self, listings: list[dict[str, Stamp]]) -> list[tuple[str, int]]:
-        """Take up what changed. Returns every present fault, with the version of its file."""
+    def _reload(self, listings: list[dict[str, Stamp]]) -> list[_Fault]:
+        """Read the files that changed. Returns every present fault, old or new."""
         found = [
             (_File(source, path), listing[path])
             for source, listing in zip(self._sources, listings, strict=True)
@@ -124,17 +137,21 @@ class Catalog:
         faults = [(entry.fault, entry.version) for entry in self._loaded.values() if entry.fault]
         if len(found) > limits.SKILLS:
             faults.append((_too_many(found[limits.SKILLS][0], len(found)), 0))
+        return faults + [(_misplaced(path), 0) for path in _loose_files(listings[-1])]
+
+    def _settle_names(self) -> list[_Fault]:
+        """Give each name to one skill. Returns the clashes within one source."""
+        faults = []
         skills: dict[str, Skill] = {}
         self._files = {}
-        for file, (_, version, skill, _) in self._loaded.items():
-            if skill is None:
-                continue
+        # A copied folder keeps its old name, so a skill whose folder bears its name goes first.
+        loaded = [(file, e.version, e.skill) for file, e in self._loaded.items() if e.skill]
+        loaded.sort(key=lambda e: (self._sources.index(e[0].source), e[0].name != e[2].name))
+        for file, version, skill in loaded:
             if (rival := self._files.get(skill.name)) and rival.source is file.source:
-                keep = canonical(posixpath.basename(file.folder)) == skill.name
-                faults.append((_same_name(*((rival, file) if keep else (file, rival))), version))
-                if not keep:
-                    continue
-            skills[skill.name], self._files[skill.name] = skill, file
+                faults.append((_same_name(file, rival), version))
+            else:
+                skills[skill.name], self._files[skill.name] = skill, file
         if skills != self._skills:
             self._skills = MappingProxyType(dict(sorted(skills.items())))
         return faults
@@ -153,12 +170,11 @@ class Catalog:
         if raw is None:  # deleted since it was listed
             return _Loaded(stamp, 0)
         try:
-            folder = Path(file.source.label, file.folder).name
-            return _Loaded(stamp, hash(raw), parse_skill(file.origin, folder, raw))
+            return _Loaded(stamp, hash(raw), parse_skill(file.origin, file.name, raw))
         except ArgumentError as error:
             return _Loaded(stamp, hash(raw), fault=str(error))
 
-    def _report(self, faults: list[tuple[str, int]]) -> None:
+    def _report(self, faults: list[_Fault]) -> None:
         reported, self._reported = self._reported, set(faults)
         for message, version in faults:
             if (message, version) not in reported:
@@ -183,20 +199,26 @@ def _skill_paths(listing: Mapping[str, Stamp]) -> Iterator[str]:
     """Each folder's SKILL.md, at any depth. One within another skill is just a file of that one."""
     paths: dict[str, str] = {}
     for path in sorted(listing):
-        folder, name = posixpath.split(path)
-        if name.lower() == SKILL_FILE.lower():
-            paths.setdefault(folder, path)
+        if is_skill_file(path):
+            paths.setdefault(posixpath.dirname(path), path)
     for folder, path in paths.items():
         parts = folder.split("/")
         if not any("/".join(parts[:depth]) in paths for depth in range(1, len(parts))):
             yield path
 
 
+def _loose_files(listing: Mapping[str, Stamp]) -> list[str]:
+    """Markdown files straight in the store's `skills`, where they are neither skill nor memory."""
+    if any(is_skill_file(path) for path in listing if "/" not in path):
+        return []
+    return [path for path in listing if "/" not in path and path.lower() != "readme.md"]
+
+
 def _contents(file: _File) -> dict[str, tuple[str, int]]:
     """A skill's files by their paths in its folder, with their stored paths and sizes."""
     root = file.source.root
     home = root and (root / file.folder).resolve()
-    listing = file.source.list(file.folder, "")
+    listing = file.source.list(file.folder)
     # The SKILL.md may itself be a link into a vault: its text goes into the prompt in any case.
     contents = {SKILL_FILE: (file.path, listing.get(file.path, (0,))[0])}
     for path, stamp in sorted(listing.items()):
@@ -217,6 +239,13 @@ def _too_many(first_skipped: _File, total: int) -> str:
     return (
         f"{first_skipped.origin}:1: there are {total:,} skills and the limit is "
         f"{limits.SKILLS:,}, so this one and those after it are skipped. Remove some."
+    )
+
+
+def _misplaced(path: str) -> str:
+    return (
+        f"{SKILLS}/{path}:1: a skill needs a folder of its own, so this file is skipped. "
+        f"Move it to {SKILLS}/{path[:-3]}/{SKILL_FILE}."
     )
 
 

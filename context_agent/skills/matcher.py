@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from itertools import pairwise, product
 
 from context_agent.recall.small import Ranker, idf
-from context_agent.skills.request import Mood, Request, Word, plain_text, words_of
+from context_agent.skills.request import Mood, Request, Word, is_for_memory, plain_text, words_of
 from context_agent.skills.skill import Skill
 
 # Evidence is counted in shared words: an ordinary word that few skills have counts as one.
@@ -38,8 +38,9 @@ class _Profile:
     text: str
     """The name and description, without what they say the skill is not for."""
     terms: frozenset[str]
+    name_terms: frozenset[str]
     key_terms: frozenset[str]
-    """Those of the name, and those that the description repeats."""
+    """Those that the description repeats, or quotes alone."""
     neighbours: frozenset[tuple[str, str]]
     cues: tuple[tuple[Word, ...], ...]
     """The name, and each single word that the description quotes."""
@@ -59,10 +60,20 @@ class _Profile:
         return cls(
             text,
             frozenset().union(*words),
+            frozenset().union(*cues[0]),
             frozenset(repeated).union(*(word for cue in cues for word in cue)),
             frozenset(pair for a, b in pairwise(words) for pair in product(a, b)),
             tuple(cue for cue in cues if cue),
             tuple(f" {plain_text(text)} " for text in quoted if " " in text),
+        )
+
+    def is_quoted_in(self, request: Request) -> bool:
+        """A question about the past is left to the memory, unless a skill quotes that question."""
+        plain = f" {request.plain} "
+        return any(
+            request.mood is not Mood.RECALLS or is_for_memory(phrase.strip())
+            for phrase in self.phrases
+            if phrase in plain
         )
 
 
@@ -71,17 +82,15 @@ class Matcher:
         self._names = [skill.name for skill in skills]
         self._profiles = [_Profile.of(skill) for skill in skills]
         self._ranker = Ranker([profile.text for profile in self._profiles])
-        holding = Counter(term for profile in self._profiles for term in profile.terms)
-        total = max(len(skills), _SMALLEST_CATALOG)
-        self._rarity = {term: idf(n, total) / idf(1, total) for term, n in holding.items()}
+        self._rarity = _rarities([profile.terms for profile in self._profiles])
+        self._name_rarity = _rarities([profile.name_terms for profile in self._profiles])
 
     def match(self, request: Request, without: Collection[str]) -> list[str]:
         """The names of the skills that the request calls for, best first."""
         scores = dict(self._ranker.rank(request.text))
-        plain = f" {request.plain} "
         passed = []
         for index, profile in enumerate(self._profiles):
-            quoted = any(phrase in plain for phrase in profile.phrases)
+            quoted = profile.is_quoted_in(request)
             if quoted or (index in scores and self._is_evident(request, profile)):
                 passed.append((quoted, scores.get(index, 0.0), index))
         names: list[str] = []
@@ -110,4 +119,13 @@ class Matcher:
         return evidence >= _NEEDED[request.mood] + chance
 
     def _weight(self, term: str, profile: _Profile) -> float:
+        if term in profile.name_terms:
+            return self._name_rarity[term] * _KEY_WORD
         return self._rarity[term] * (_KEY_WORD if term in profile.key_terms else 1)
+
+
+def _rarities(skills: Sequence[frozenset[str]]) -> dict[str, float]:
+    """For each term, 1 if a single skill has it, and less the more do."""
+    total = max(len(skills), _SMALLEST_CATALOG)
+    holding = Counter(term for terms in skills for term in terms)
+    return {term: idf(count, total) / idf(1, total) for term, count in holding.items()}

@@ -26,7 +26,8 @@ _FOLLOW_UP = frozenset(
     continue proceed ahead next last previous first second third fourth fifth step point item option
     number part version rest short shorter long longer simple simpler detail expand elaborate
     explain example add remove drop skip swap change redo instead sure fine sound work exactly
-    correct wrong still bit little less fewer another different happen yep nope
+    correct wrong still bit little less fewer another different happen yep nope go keep
+    one two three make give show tell try use like think mean say good great perfect really right
     """)
 )
 _OPENING = r"^(?:(?:ok|okay|hi|hey|hello|so|and|but|now|also|btw|please|thanks|yes|no|then) )*"
@@ -40,9 +41,10 @@ _ASKING = re.compile(r"\b(?:help|please|(?:can|could|would) you|let's|(?:need|wa
 _TELLING = re.compile(
     _OPENING + r"(?:i|we|he|she|they|it|my|our|his|her|their|the|this|that|there|a|an)\b"
 )
-_GOING_ON = re.compile(r"^(?:yes|yeah|ok|okay|no|and|then|why|how so|do it)\b|\b(?:more|go on)\b")
+_GOING_ON = re.compile(r"^(?:yes|yeah|ok|okay|no|and|but|then|why|how so)\b|\bmore\b")
+_CLOSING = re.compile(r"\b(?:thanks?|bye|goodbye)\b")
 _POINTING_BACK = re.compile(
-    r"\b(?:(?:that|this|which|other|first|second|third|fourth|fifth|last) ones?"
+    r"\b(?:(?:that|this|other|first|second|third|fourth|fifth|last) ones?"
     r"|the (?:first|second|third|fourth|fifth|last)(?= (?:to|for|with|is|and|by)\b|$)"
     r"|(?:step|option|item|point|number) \d+|(?:of|make|do|did|tried) (?:it|that|them|those)"
     r"|instead)\b"
@@ -77,12 +79,14 @@ class Request:
 
     def follows(self, topic: frozenset[str]) -> bool:
         """Whether this carries on a topic that has these terms, and does not open another."""
-        new = [word for word in self.words if not word & topic and not word & _FOLLOW_UP]
+        said = terms(self.text)
+        is_sum = len(said) > 1 and all(map(str.isdigit, said)) and re.search("[-+*/×÷^]", self.text)
+        new = {term for term in said if not term.isdigit()} - topic - _FOLLOW_UP
         if _POINTING_BACK.search(self.plain):
             return len(new) <= _NEW_WORDS_WHEN_POINTING_BACK
-        if self.mood is Mood.RECALLS or 2 * len(new) >= max(len(self.words), 1):
+        if new or is_sum or self.mood is Mood.RECALLS or _CLOSING.search(self.plain):
             return False
-        return bool(self.words or _GOING_ON.search(self.plain) or self.plain.isdigit())
+        return bool(said or _GOING_ON.search(self.plain))
 
 
 def words_of(text: str) -> list[Word]:
@@ -102,10 +106,15 @@ def plain_text(text: str) -> str:
     return " ".join(re.findall(r"\w+(?:'\w+)?", fold(text.replace("’", "'"))))
 
 
+def is_for_memory(plain: str) -> bool:
+    """Whether this plain text asks about the past, or asks to have something kept."""
+    return bool(_RECALL.match(plain))
+
+
 def _mood(message: str, plain: str) -> Mood:
     sentences = [plain_text(part) for part in re.split(r"[.?!:]\s|\n", message)]
     sentences = [sentence for sentence in sentences if sentence]
-    if all(_RECALL.match(sentence) for sentence in sentences):
+    if all(map(is_for_memory, sentences)):
         return Mood.RECALLS
     if "?" in message or _ASKING.search(plain) or not all(map(_TELLING.match, sentences)):
         return Mood.ASKS

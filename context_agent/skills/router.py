@@ -26,9 +26,8 @@ class SkillRouter:
             return []
         skills = self._catalog.skills()
         asked = Request.read(request)
-        matched = self._matcher(skills).match(asked, without=self.forced | self.blocked)
-        if matched:
-            self._chosen = matched[: self._max_active]
+        if matched := self._matcher(skills).match(asked, without=self.blocked):
+            self._chosen = [name for name in matched if name not in self.forced][: self._max_active]
             about = [asked.text, *(skills[name].description for name in self._chosen)]
             self._topic = frozenset().union(*words_of(" ".join(about)))
         elif not asked.follows(self._topic):

@@ -3,6 +3,8 @@
 Paths are relative to the place and use `/`. Nothing here writes, and every fault is a StoreError.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Protocol
 
@@ -12,6 +14,8 @@ from context_agent.store.folder import FolderStorage
 from context_agent.store.listing import Lister
 from context_agent.store.storage import Stamp, Storage
 
+SKILL_FILE = "SKILL.md"
+
 
 class Source(Protocol):
     label: str
@@ -20,30 +24,50 @@ class Source(Protocol):
     root: Path | None
     """Where the files lie on this host, if they do. Only there can one be a link."""
 
-    def list(self, folder: str, suffix: str) -> dict[str, Stamp]: ...
+    def scan(self) -> dict[str, Stamp]:
+        """The files that may be skills. Cheap enough for every turn."""
+
+    def list(self, folder: str) -> dict[str, Stamp]:
+        """Every file under a folder."""
 
     def read(self, path: str) -> bytes | None: ...
+
+
+class _SkillLister(Lister):
+    """Goes no deeper than a skill's own folder, below which may lie a whole `node_modules`."""
+
+    def _scan(self, folder: str, suffix: str, hidden: bool) -> tuple[list[str], list[str]]:
+        files, folders = super()._scan(folder, suffix, hidden)
+        return files, [] if folder and any(map(is_skill_file, files)) else folders
 
 
 class FolderSource:
     def __init__(self, root: Path) -> None:
         self.label = str(root)
         self.root: Path | None = root
-        self._lister = Lister(self.label)
+        self._lister = _SkillLister(self.label)
 
-    def list(self, folder: str, suffix: str) -> dict[str, Stamp]:
-        try:
-            return self._lister.list(folder, suffix, hidden=False)
-        except OSError as error:
-            raise StoreError(f"cannot list {self.label}: {error.strerror}") from error
+    def scan(self) -> dict[str, Stamp]:
+        with self._faults("list", ""):
+            return self._lister.list("", SKILL_FILE.lower(), hidden=False)
+
+    def list(self, folder: str) -> dict[str, Stamp]:
+        with self._faults("list", folder):
+            return Lister(self.label).list(folder, "", hidden=False)
 
     def read(self, path: str) -> bytes | None:
+        with self._faults("read", path):
+            try:
+                return Path(self.label, path).read_bytes()
+            except (FileNotFoundError, NotADirectoryError):
+                return None
+
+    @contextmanager
+    def _faults(self, verb: str, path: str) -> Iterator[None]:
         try:
-            return Path(self.label, path).read_bytes()
-        except (FileNotFoundError, NotADirectoryError):
-            return None
+            yield
         except OSError as error:
-            raise StoreError(f"cannot read {self.label}/{path}: {error.strerror}") from error
+            raise StoreError(f"cannot {verb} {Path(self.label, path)}: {error.strerror}") from error
 
 
 class StoreSource:
@@ -52,9 +76,16 @@ class StoreSource:
         self.root = storage.root / layout.SKILLS if isinstance(storage, FolderStorage) else None
         self._storage = storage
 
-    def list(self, folder: str, suffix: str) -> dict[str, Stamp]:
+    def scan(self) -> dict[str, Stamp]:
+        return self.list("", ".md")  # so that a skill saved as `skills/baking.md` can be reported
+
+    def list(self, folder: str, suffix: str = "") -> dict[str, Stamp]:
         listed = self._storage.list(f"{self.label}/{folder}".rstrip("/"), suffix=suffix)
         return {path.partition("/")[2]: stamp for path, stamp in listed.items()}
 
     def read(self, path: str) -> bytes | None:
         return self._storage.read(f"{self.label}/{path}")
+
+
+def is_skill_file(path: str) -> bool:
+    return path.rpartition("/")[2].lower() == SKILL_FILE.lower()
