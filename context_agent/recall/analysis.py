@@ -7,13 +7,19 @@ That makes the work linear in the input, and lets each distinct word be analysed
 import threading
 import unicodedata
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import chain, pairwise
 
 import regex
 import Stemmer
 
-from context_agent.recall.vocabulary import ACRONYMS, BASE_FORMS, STOP_CHARACTERS, STOP_WORDS
+from context_agent.recall.vocabulary import (
+    ACRONYMS,
+    BASE_FORMS,
+    STOP_CHARACTERS,
+    STOP_WORDS,
+    VAGUE_WORDS,
+)
 
 LONGEST_TERM = 64
 
@@ -59,6 +65,11 @@ def word_terms(word: str) -> tuple[str, ...]:
     return _remembered(word) if len(word) <= LONGEST_TERM else _analyse(word)
 
 
+def is_vague(term: str) -> bool:
+    """Whether a text that shares only this term with a question has nothing to do with it."""
+    return term in _vague_terms() or (len(term) <= 2 and term.isdecimal())
+
+
 def forget_words() -> None:
     """Drop the words that were kept for speed, as they may come from erased text."""
     _remembered.cache_clear()
@@ -87,6 +98,11 @@ def _analyse(word: str) -> tuple[str, ...]:
 
 
 _remembered = lru_cache(maxsize=50_000)(_analyse)
+
+
+@cache
+def _vague_terms() -> frozenset[str]:
+    return frozenset(terms(VAGUE_WORDS))
 
 
 def _normalise(word: str) -> str:

@@ -26,7 +26,9 @@ ROW = np.dtype(
         ("time", "<i8"),  # seconds since 1970, or NO_TIME
         ("start", "<i8"),  # where its bytes lie in `Index.text`
         ("size", "<u2"),
-        ("length", "<u2"),  # how many terms it has; none once it is dead
+        ("length", "<u2"),  # how many terms it has; 0 once it is dead
+        ("whole", "<u4"),  # how many characters its message has; 0 once it is dead
+        ("digest", "<u4"),  # a hash of its text
         ("voice", "<u4"),  # its place in `Index.voices`
         ("thread", "<u4"),  # a hash
         ("line", "<u4"),
@@ -41,7 +43,7 @@ Voice = tuple[str | None, str | None]
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _BATCH = 10_000
-_NO_ROWS = np.empty(0, np.int32)
+_NO_ROWS = np.arange(0)
 
 
 class Matches(NamedTuple):
@@ -87,14 +89,14 @@ class Index:
         first, waiting = self.used, iter(passages)
         while batch := [passage for _, passage in zip(range(_BATCH), waiting, strict=False)]:
             self._add_rows(batch)
-        added = np.arange(first, self.used, dtype=np.int32)
+        added = np.arange(first, self.used)
         self.files[path] = np.concatenate([self.files.get(path, _NO_ROWS), added])
         vars(self).pop("order", None)
 
     def remove(self, path: str) -> None:
         rows = self.files.pop(path, _NO_ROWS)
         self.total_length -= int(self.table["length"][rows].sum())
-        self.table["length"][rows] = 0
+        self.table["length"][rows] = self.table["whole"][rows] = 0
         vars(self).pop("order", None)
 
     def compacted(self) -> "Index":
@@ -102,7 +104,7 @@ class Index:
         paths, ends, rows = self.order
         numbers = np.full(self.used, -1, np.int32)
         numbers[rows] = np.arange(len(rows))
-        table = self.table[rows]
+        table = self.table.take(rows)
         text = _gather(self.text, table["start"], table["start"] + table["size"])
         table["start"] = table["size"].cumsum() - table["size"]
         heard, table["voice"] = np.unique(table["voice"], return_inverse=True)
@@ -127,16 +129,19 @@ class Index:
             found.append(Matches(rows[live], counts[live], lengths[live]))
         return found
 
-    def hits(self, positions: Array, scores: Array) -> Iterable[Hit]:
+    def hits(self, positions: Array, scores: Array) -> list[Hit]:
         paths, ends, rows = self.order
-        voices, files = list(self.voices), ends.searchsorted(positions, "right")
-        for row, file, score in zip(rows[positions], files, scores, strict=True):
-            time, start, size, _, voice, _, line, anchor = self.table[row].item()
+        voices, files = list(self.voices), ends.searchsorted(positions, "right").tolist()
+        entries = self.table.take(rows[positions]).tolist()
+        hits = []
+        for entry, file, score in zip(entries, files, scores.tolist(), strict=True):
+            time, start, size, *_, voice, _, line, anchor = entry
             text = self.text[start : start + size].decode(errors="surrogatepass")
-            said = None if time == NO_TIME else _EPOCH + timedelta(seconds=time)
-            kind = layout.kind_of(paths[file]) or "document"
-            role, speaker = voices[voice]
-            yield Hit(text, paths[file], line, anchor, float(score), said, role, speaker, kind)
+            said = None if time == NO_TIME else _EPOCH + timedelta(0, time)
+            (role, speaker), path = voices[voice], paths[file]
+            kind = "transcript" if role else layout.kind_of(path) or "document"
+            hits.append(Hit(text, path, line, anchor, score, said, role, speaker, kind))
+        return hits
 
     def _add_rows(self, passages: Sequence[Passage]) -> None:
         analysed = [terms(passage.text) for passage in passages]
@@ -156,13 +161,14 @@ class Index:
         time = int(passage.timestamp.timestamp()) if passage.timestamp else NO_TIME
         voice = self.voices.setdefault((passage.role, passage.speaker), len(self.voices))
         thread = zlib.crc32(passage.thread.encode(errors="surrogatepass"))
-        return time, start, len(data), length, voice, thread, passage.line, passage.anchor
+        words = start, len(data), length, passage.whole, zlib.crc32(data)
+        return time, *words, voice, thread, passage.line, passage.anchor
 
 
 def rows_by_file(paths: Sequence[str], ends: Sequence[int] | Array) -> dict[str, Array]:
     """`Index.files` for rows that lie in order."""
     starts = [0, *ends]
-    return {path: np.arange(*starts[n : n + 2], dtype=np.int32) for n, path in enumerate(paths)}
+    return {path: np.arange(*starts[n : n + 2]) for n, path in enumerate(paths)}
 
 
 def _are_alike(older: Postings, newer: Postings) -> bool:

@@ -8,7 +8,7 @@ from context_agent.recall.analysis import terms
 
 Span = tuple[int, int]
 
-PASSAGE_CHARS = 500
+PASSAGE_CHARS = 400
 
 _SENTENCE_END = re.compile(r"[.!?؟।]\s+|[。！？]|\n\s*")
 _REPEAT = 0.2

@@ -1,4 +1,4 @@
-"""What a question asks for: its terms, the days it names, and what it refers back to."""
+"""What a question asks for: its terms, the days and people it names, and what it refers back to."""
 
 import re
 from collections.abc import Sequence
@@ -6,27 +6,75 @@ from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 
 from context_agent.messages import Message
-from context_agent.recall.analysis import terms
+from context_agent.recall import weights
+from context_agent.recall.analysis import is_vague, terms
 from context_agent.recall.dates import find_periods
 
-_FIRST_PERSON = re.compile(r"\b(?:I|my|mine|myself|we|our)\b", re.IGNORECASE)
+_END_CHARS = 1_000
+"""A long message has its question at one end or the other, and only those are read."""
+_FOLLOW_UP_TERMS = 4
+"""A question with more terms than this stands by itself, whatever its pronouns."""
+
+_I = re.compile(r"\b(?:I|my|mine|myself)\b", re.IGNORECASE)
+_WE = re.compile(r"\b(?:we|our|you)\b", re.IGNORECASE)
+_YOU_SAID = re.compile(
+    r"\b(?:(?:did|had|have) you|you(?:'ve| had)? (?:\w+ed|said|told|gave|wrote|made|sent)|your)\b",
+    re.IGNORECASE,
+)
+_REFERS_BACK = re.compile(
+    r"^\W*(?:and|but|also|(?:what|how) about|y|e|et|und|а|и)\b|^那|[它呢]"
+    r"|\b(?:its?|th(?:at|is|ese|ose|ey|em|eir)|s?he|hi[ms]|her|ones?|(?<!is )(?<!are )there)\b",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
 class Query:
-    text: str
     terms: dict[str, float]
+    """Each term's weight."""
+    telling: frozenset[str]
+    """The terms that are each enough for a match. Without any, a match must hold all the others."""
     periods: list[tuple[float, float]]
+    """From when until when, in seconds since 1970."""
     about_user: bool
+    about_the_past: bool
+    """Whether it asks about those who talk here, on days that are over."""
 
 
 def understand(text: str, earlier: Sequence[Message], now: datetime) -> Query:
-    periods, _ = find_periods(text[-2000:], now.date())
-    spans = [
-        (
-            datetime.combine(first, time(), now.tzinfo).timestamp(),
-            datetime.combine(last + timedelta(1), time(), now.tzinfo).timestamp(),
-        )
-        for first, last in periods
+    text = _ends(text)
+    days, undated = find_periods(text, now.date())
+    telling = {term for term in terms(undated) if not is_vague(term)}
+    weighted = {term: 1.0 if term in telling else weights.VAGUE for term in terms(text)}
+    if len(telling) <= _FOLLOW_UP_TERMS and _REFERS_BACK.search(undated):
+        borrowed = borrow_terms(earlier)
+        telling |= borrowed.keys()
+        weighted = borrowed | weighted
+    midnights = [
+        [datetime.combine(day, time(), now.tzinfo) for day in (first, last + timedelta(1))]
+        for first, last in days
     ]
-    return Query(text, dict.fromkeys(terms(text), 1.0), spans, bool(_FIRST_PERSON.search(text)))
+    return Query(
+        weighted,
+        frozenset(telling),
+        [(start.timestamp(), end.timestamp()) for start, end in midnights],
+        about_user=bool(_I.search(text)) and not _YOU_SAID.search(text),
+        about_the_past=bool(_I.search(text) or _WE.search(text))
+        and any(last < now.date() for _, last in days),
+    )
+
+
+def borrow_terms(earlier: Sequence[Message]) -> dict[str, float]:
+    """The terms of the last two exchanges. A reply, an older message or a wordy one counts less."""
+    borrowed: dict[str, float] = {}
+    spoken = [each for each in earlier if each.role in ("user", "assistant") and each.content]
+    for age, message in enumerate(reversed(spoken[-4:])):
+        found = dict.fromkeys(term for term in terms(_ends(message.content)) if not is_vague(term))
+        halvings = age // 2 + (message.role != "user")
+        weight = weights.EARLIER / 2**halvings / max(1, len(found) / (2 * _FOLLOW_UP_TERMS))
+        borrowed |= {term: weight for term in found if weight > borrowed.get(term, 0)}
+    return borrowed
+
+
+def _ends(text: str) -> str:
+    return text if len(text) <= 2 * _END_CHARS else f"{text[:_END_CHARS]} {text[-_END_CHARS:]}"

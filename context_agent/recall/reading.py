@@ -26,6 +26,8 @@ class Passage(NamedTuple):
     timestamp: datetime | None = None
     role: str | None = None
     speaker: str | None = None
+    whole: int = 0
+    """How many characters the message or note has."""
 
 
 def read_passages(path: str, text: str, start: int = 0) -> Iterator[Passage]:
@@ -72,13 +74,14 @@ def _words(message: Message) -> str:
     return words.lstrip("\n")
 
 
-def _split(whole: Passage) -> Iterator[Passage]:
-    text, line = whole.text, whole.line
+def _split(message: Passage) -> Iterator[Passage]:
+    text, line = message.text, message.line
     for start, end in cut(text):
         part = text[start:end]
         if words := part.lstrip():
             skipped = part.count("\n", 0, len(part) - len(words))
-            yield Passage(excerpt(text, (start, end)), line + skipped, *whole[2:])
+            shown = excerpt(text, (start, end))
+            yield message._replace(text=shown, line=line + skipped, whole=len(text))
         line += part.count("\n")
 
 

@@ -1,9 +1,8 @@
 """Searching a store: an index that follows the files, a cache to start from, and the ranking."""
 
 import threading
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
-from itertools import islice
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from context_agent.errors import StoreError, warn
 from context_agent.messages import Message
 from context_agent.recall.analysis import forget_words
 from context_agent.recall.cache import Cache, last_erasure
+from context_agent.recall.clues import gather
 from context_agent.recall.hits import Hit
 from context_agent.recall.index import Index
 from context_agent.recall.mirror import Mirror, Progress
@@ -59,8 +59,8 @@ class Recall:
         with self._lock:
             index = self._current_index()
             wanted = _wanted_positions(index, within, skip)
-            hits = index.hits(*rank(index, query, wanted, limit, with_neighbours))
-            return list(islice(_distinct(hits, with_neighbours), max(limit, 0)))
+            evidence = gather(index, query, loosely=with_neighbours)
+            return index.hits(*rank(index, evidence, wanted, limit, with_neighbours))
 
     def refresh(self) -> None:
         """Bring the index up to date, as every search does first."""
@@ -121,12 +121,3 @@ def _wanted_positions(index: Index, within: str | None, skip: Collection[str]) -
         for n, path in enumerate(paths):
             wanted[n] &= path.startswith(f"{within}/") or layout.kind_of(path) == "document"
     return np.repeat(np.array(wanted, bool), np.diff(ends, prepend=0))
-
-
-def _distinct(hits: Iterable[Hit], by_text: bool) -> Iterator[Hit]:
-    seen = set()
-    for hit in hits:
-        key = (hit.speaker, hit.text) if by_text else (hit.path, hit.anchor)
-        if key not in seen:
-            seen.add(key)
-            yield hit

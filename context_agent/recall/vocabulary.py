@@ -30,6 +30,12 @@ STOP_CHARACTERS = frozenset(
 )
 """Han characters that say nothing alone."""
 
+VAGUE_WORDS = """
+    anything ask chat conversation discuss everything get give happen kind know like likely make
+    many mention recall remember remind say something sort talk tell thing time type
+"""
+"""Words that frame a question, rather than say what it is about."""
+
 ACRONYMS = frozenset({"US", "IT", "WHO", "LA", "UN", "MIT"})
 """Stop words that are names when written in capitals."""
 

@@ -1,0 +1,29 @@
+"""How much each signal counts. One set of round numbers serves every store."""
+
+# A term's weight, beside 1 for a word that says what the question is about.
+VAGUE = 0.25
+"""A word such as "tell" or "kind", a small number, or a part of a date."""
+NAME = 0.25
+"""A speaker's name. In a message it is mostly a greeting, and by someone else."""
+EARLIER = 0.5
+"""A word that a follow-up borrows from the request before it."""
+PERIOD = 1.0
+"""Having been said on the days that the question names."""
+
+# What a passage gets of a term that it lacks, and that stands near it.
+FROM_BEFORE = 0.6
+"""An answer follows its question, and seldom repeats its words."""
+FROM_AFTER = 0.4
+FADE = 0.8
+"""What is left of those two with each further passage in between."""
+
+# Factors on a passage's score.
+OTHER_SPEAKER = 0.5
+"""Said by someone other than whom the question is about."""
+BREVITY = 0.2
+"""The power by which a long message counts less. It has more chances to match by accident."""
+FURTHER_PASSAGE = 0.5
+"""Not the best passage of its message."""
+
+FLOOR = 0.1
+"""A prompt gets no passage that scores less than this share of the best."""
