@@ -6,6 +6,7 @@ ContextAgentError
 ├── SetupError           a package, key or download is missing
 ├── ModelError           the model failed
 └── StoreError           the store cannot be read or written
+        └── DamagedFileError
 """
 
 import warnings
@@ -38,6 +39,10 @@ class StoreError(ContextAgentError):
 
     reply: str | None = None
     """What the model answered, if the turn got that far before it could not be saved."""
+
+
+class DamagedFileError(StoreError):
+    """A bookkeeping file cannot be made sense of."""
 
 
 class ContextAgentWarning(UserWarning):

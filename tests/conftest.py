@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
+from context_agent import AgentConfig, ContextAgent, ScriptedModel
 from context_agent.store.store import Store
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
@@ -34,3 +35,25 @@ def root(tmp_path):
 @pytest.fixture
 def store(root):
     return Store.open(root)
+
+
+@pytest.fixture
+def make_agent(root):
+    """`make_agent(llm, tools, session_id=, **config)`: an agent on the test's store."""
+    agents = []
+
+    def make(llm=None, tools=None, *, session_id="main", progress_callback=None, **config):
+        agent = ContextAgent(
+            llm or ScriptedModel(),
+            tools,
+            storage_dir=root,
+            session_id=session_id,
+            config=AgentConfig(**config),
+            progress_callback=progress_callback,
+        )
+        agents.append(agent)
+        return agent
+
+    yield make
+    for agent in agents:
+        agent.close()

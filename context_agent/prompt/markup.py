@@ -3,7 +3,15 @@
 import re
 from typing import Literal, get_args
 
-Tag = Literal["context", "summary", "checkpoint", "skill", "past", "notes", "exchange"]
+Tag = Literal[
+    "standing_brief",
+    "prior_summary",
+    "work_log",
+    "skill",
+    "past",
+    "saved_notes",
+    "conversation_log",
+]
 
 _TAG = re.compile(rf"<(?=\s{{0,8}}/?\s{{0,8}}(?:{'|'.join(get_args(Tag))})\b(?![-:]))", re.I)
 

@@ -26,14 +26,14 @@ def largest(most: int, fits: Callable[[int], bool]) -> int:
     return low
 
 
-def cut_middle(text: str, length: int) -> str:
+def cut_middle(text: str, length: int, *, keep_end: bool = True) -> str:
     """At most `length` characters: both ends of the text, and how much lay between them."""
     if len(text) <= length:
         return text
     kept = length - len(_notice(len(text)))
     if kept <= 0:
         return text[: length - 1] + "…" if length > 0 else ""
-    tail = kept // 2
+    tail = kept // 2 if keep_end else 0
     return text[: kept - tail] + _notice(len(text) - kept) + text[len(text) - tail :]
 
 

@@ -4,13 +4,16 @@ Values stay the strings that were typed (`no`, `1.10`), and a header is never wr
 """
 
 import re
+import textwrap
 from dataclasses import dataclass, field
 
 from context_agent import limits
 from context_agent.errors import LimitError
 
 _BLOCK = re.compile(r"\A\n*---+[ \t]*\n(.*?\n)??(?:---+|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
-_FIELD = re.compile(r"^([^\s:#-][^:\n]*):(?:[ \t]+|$)(.*(?:\n[ \t]+.*)*)", re.MULTILINE)
+_FIELD = re.compile(
+    r"^([^\s:#-][^:\n]*):(?:[ \t]+|$)(.*(?:\n[ \t]+.*|\n[^\s:#-][^:\n]*$)*)", re.MULTILINE
+)
 _USUAL_KEYS = {"title", "tags", "date", "name", "description", "aliases", "created", "author"}
 
 
@@ -29,7 +32,8 @@ class FrontMatter:
 
 def read_front_matter(text: str) -> FrontMatter:
     block = _BLOCK.match(text)
-    if not block or not _is_header(header := block[1] or ""):
+    header = textwrap.dedent((block[1] or "").replace("\xa0", " ")) if block else ""
+    if not block or not _is_header(header):
         return FrontMatter(text)
     body, lines = text[block.end() :], block[0].count("\n")
     import yaml

@@ -17,6 +17,7 @@ ORIGINALS = f"{HISTORY}/originals"
 
 CHAT = "chat.md"
 SUMMARY = "session_summary.md"
+EARLIER_SUMMARIES = "earlier_summaries.md"
 CHECKPOINT = "checkpoint.md"
 SESSION_INFO = "session.json"
 AGENT_STATE = "agent_state.json"
@@ -28,7 +29,12 @@ Kind = Literal["transcript", "summary", "checkpoint", "document"]
 _SESSION_FILE = re.compile(
     rf"({SESSIONS}/[^/]+(?:/{AGENTS}/[^/]+)*)/(?:({ARCHIVE}/[^/]+)|([^/]+)|.+)", re.DOTALL
 )
-_SESSION_KINDS: dict[str, Kind] = {CHAT: "transcript", SUMMARY: "summary", CHECKPOINT: "checkpoint"}
+_SESSION_KINDS: dict[str, Kind] = {
+    CHAT: "transcript",
+    SUMMARY: "summary",
+    EARLIER_SUMMARIES: "summary",
+    CHECKPOINT: "checkpoint",
+}
 _STRAY_COPY = re.compile(
     r"""(?:^|/)(?:[~\#]                                        # an editor's lock or backup
       | [^/]*(?:conflicted[ ]copy | [._-]sync-conflict | \(conflict | _conflict-\d
@@ -47,8 +53,12 @@ _NAME_BYTES = 128
 def default_text(path: str) -> str:
     """What an empty or cleared file holds: its heading."""
     if folder := session_folder_of(path):
-        return f"# Session {folder.rpartition('/')[2]}\n\n"
+        return session_title(folder)
     return f"# {path.rpartition('.')[0].upper()}\n\n"
+
+
+def session_title(folder: str) -> str:
+    return f"# Session {folder.rpartition('/')[2]}\n\n"
 
 
 def session_folder(session_id: str) -> str:
@@ -59,6 +69,11 @@ def session_folder_of(path: str) -> str | None:
     """The folder of the session, or of the sub-agent's session, that holds this file."""
     match = _SESSION_FILE.fullmatch(path)
     return match[1] if match else None
+
+
+def source_of(folder: str, message_id: str) -> str:
+    """How a note cites a message of the session in `folder`."""
+    return f"{folder.removeprefix(f'{SESSIONS}/')}/{message_id}"
 
 
 def kind_of(path: str) -> Kind | None:

@@ -23,10 +23,10 @@ CHECKBOX = re.compile(r"\[([ xX✓✔-]?)\](?:\s+|$)")
 COMMENT = re.compile(r"[ \t]?<!--((?:(?!<!--|-->).)*)-->", re.DOTALL)
 
 _OWN_LINE_COMMENT = re.compile(r"^[ \t]*<!--(?:(?!<!--|-->).)*-->[ \t]*$", re.DOTALL | re.MULTILINE)
-_STRUCK = re.compile(r"(`[^`\n]+`)|(?<![\\~])~~(?!\s)(?:(?!~~).)+~~+ ?", re.DOTALL)
+_STRUCK = re.compile(r"(`[^`\n]+`)|(?<![\\~])~~(?![\s~])(?:(?!~~|\n\n).)+~~+ ?", re.DOTALL)
 _ESCAPE = re.compile(r"\\(?=~)|(?<=<)\\(?=!--)|(?<=--)\\(?=>)|^\\(?=\W|_)|(?:^\d+)\\(?=[.)])")
 _DATE = re.compile(r"\b\d{4}-\d\d-\d\d")
-_TIME_HEADING = re.compile(r"\d{4}-\d\d-\d\d[\dTZ:.+ -]*")
+_TIME_HEADING = re.compile(r"\d{4}-\d\d-\d\d[\dTZ:.+ -]*(?:UTC)?")
 _SOURCE = re.compile(r"\bsource=(.+/[^\s;]+)")
 _TITLE = re.compile(r"notes|to-?do|decisions|context|session .*|checkpoint", re.IGNORECASE)
 
@@ -160,7 +160,7 @@ class _Reader:
             yield from self._paragraph(title.content, line)
         else:
             self.headings = {n: text for n, text in self.headings.items() if n < level}
-            self.headings[level] = unicodedata.normalize("NFC", title.content)
+            self.headings[level] = unicodedata.normalize("NFC", COMMENT.sub("", title.content))
 
     def _paragraph(self, content: str, line: int) -> Iterator[Note]:
         # A line typed right under one of the agent's notes is a note of its own.
@@ -180,7 +180,7 @@ class _Reader:
             if tokens[end + 2].type == "tbody_open":
                 return
             self.columns = [""] * len(cells)
-        struck = all(not _without_struck(cell) for cell in cells)
+        struck = all(not without_struck(cell) for cell in cells)
         box = next((cell + " " for cell in cells if CHECKBOX.fullmatch(cell)), "")
         named = [
             f"{name}: {cell}" if name and not struck else cell
@@ -193,7 +193,7 @@ class _Reader:
     def _note(self, content: str, line: int) -> Note | None:
         remarks = " ".join(COMMENT.findall(content))
         text = COMMENT.sub("", content).strip()
-        true = _without_struck(text)
+        true = without_struck(text)
         box = CHECKBOX.match(true)
         struck = not true[box.end() if box else 0 :].strip(" .")
         if struck:
@@ -228,7 +228,8 @@ class _Reader:
         return tuple(text[:80] for text in (*headings, *parents) if text)
 
 
-def _without_struck(text: str) -> str:
+def without_struck(text: str) -> str:
+    """The text without what is `~~struck~~`, and so no longer true."""
     return _STRUCK.sub(lambda match: match[1] or "", text).strip() if "~~" in text else text
 
 

@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from context_agent.errors import StoreError, warn
+from context_agent.errors import DamagedFileError, StoreError, warn
 from context_agent.messages import new_id
 from context_agent.store import layout
 from context_agent.store.document import Document, decode
@@ -81,13 +81,18 @@ class Store:
             return Revision(document.path, document.raw, document.encode(text))
         except UnicodeEncodeError:
             converted = text.replace("\n", document.newline).encode()
-        copy = f"{layout.ORIGINALS}/{new_id()}/{document.path}"
-        self.storage.replace(copy, document.raw or b"", None)
+        copy = self.keep_copy(document.path)
         warn(
             f"{document.path}: converted from {document.encoding} to UTF-8, as the new text did "
             f"not fit. The old file is kept as {copy}"
         )
         return Revision(document.path, document.raw, converted)
+
+    def keep_copy(self, path: str) -> str:
+        """Set a copy aside of a file that is about to be replaced, and return its path."""
+        copy = f"{layout.ORIGINALS}/{new_id()}/{path}"
+        self.write(copy, self.storage.read(path) or b"")
+        return copy
 
     def apply(self, revision: Revision) -> bool:
         """Carry a revision out, unless the file has changed since. Call it under the lock."""
@@ -125,9 +130,11 @@ class Store:
             value = json.loads(text) if text.strip() else {}
         except (ValueError, RecursionError) as error:
             line = getattr(error, "lineno", 1)
-            raise StoreError(f"{path}:{line}: not valid JSON. Mend it or delete it.") from error
+            raise DamagedFileError(
+                f"{path}:{line}: not valid JSON. Mend it or delete it."
+            ) from error
         if not isinstance(value, dict):
-            raise StoreError(f"{path}:1: not a JSON object. Mend it or delete it.")
+            raise DamagedFileError(f"{path}:1: not a JSON object. Mend it or delete it.")
         version = value.get("format_version", 1)
         if not isinstance(version, int) or version > layout.FORMAT_VERSION:
             raise StoreError(
@@ -145,6 +152,10 @@ class Store:
         Whoever holds something derived from a file compares tokens to learn that it must let go.
         """
         return self.read_json(MARKS)
+
+    def marks_of(self, *paths: str) -> tuple[object, ...]:
+        marks = self.marks()
+        return tuple(marks.get(key) for key in (ERASED, *map(mark_key, paths)))
 
     def mark(self, *paths: str) -> None:
         with self.lock():
@@ -174,6 +185,13 @@ def body_of(text: str) -> str:
     title = first.strip().lower()
     is_default = title.startswith("session ") or f"{title}.md" in map(str.lower, layout.NOTE_FILES)
     return rest.strip() if is_default else body
+
+
+def replace_body(text: str, body: str) -> str:
+    """The file's text with another body, under the same front matter and title."""
+    old = body_of(text)
+    head = (text[: text.rindex(old)] if old else text).rstrip()
+    return f"{head}\n\n{body}\n".lstrip("\n")
 
 
 def dump_json(value: object, indent: int | None = 2) -> bytes:

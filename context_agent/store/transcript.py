@@ -14,7 +14,14 @@ from context_agent.messages import Message, now
 from context_agent.store import layout
 from context_agent.store.document import Document
 from context_agent.store.store import Store, keeps_changing, map_strings
-from context_agent.store.transcript_format import HEADING, Entry, parse, preamble, render
+from context_agent.store.transcript_format import (
+    HEADING,
+    Entry,
+    message_key,
+    parse,
+    preamble,
+    render,
+)
 
 ROLL_OVER_BYTES = 1_000_000
 _FIRST_LOOK = 8_000
@@ -33,25 +40,30 @@ class Transcript:
         self.store = store
         self.folder = folder
         self.path = f"{folder}/{layout.CHAT}"
+        self._title = layout.session_title(folder)
 
     def archives(self) -> list[str]:
         """The paths of the rolled-over parts, oldest first."""
         listed = self.store.storage.list(f"{self.folder}/{layout.ARCHIVE}", suffix=".md")
-        return sorted(path for path in listed if layout.kind_of(path) == "transcript")
+        return sorted(path for path in listed if not layout.is_stray_copy(path))
 
     def messages(self) -> list[Message]:
         """Everything that was said, oldest first."""
-        with_places = list(self.backwards())
-        return [said.message for said in reversed(with_places)]
+        return [said.message for said in self.backwards()][::-1]
 
-    def recent(self, exchanges: int) -> list[Said]:
-        """The last `exchanges` exchanges, oldest first."""
+    def forwards(self) -> Iterator[Message]:
+        """The messages from the oldest on, reading no further than the caller goes."""
+        for path in [*self.archives(), self.path]:
+            yield from (entry.message for entry in parse(self.store.find(path).text))
+
+    def recent(self, exchanges: int, back_to: str | None = None) -> list[Said]:
+        """The last `exchanges` exchanges, oldest first, or fewer if a message has the key given."""
         found = []
         for said in self.backwards():
-            if not exchanges:
-                break
             found.append(said)
             exchanges -= said.message.role == "user"
+            if not exchanges or (back_to and message_key(said.message) == back_to):
+                break
         return found[::-1]
 
     def backwards(self) -> Iterator[Said]:
@@ -68,11 +80,13 @@ class Transcript:
 
     def append(self, messages: Sequence[Message]) -> None:
         """Store the messages together, as they are but for their secrets."""
-        text = "".join(render(self._storable(message)) for message in messages)
+        text = "".join(render(self.storable(message)) for message in messages)
+        if not text:
+            return
         with self.store.lock():
             document = self.roll_over()
             if not document.raw:
-                text = layout.default_text(self.path) + text
+                text = self._title + text
             elif not document.text.endswith("\n\n"):
                 text = ("\n" if document.text.endswith("\n") else "\n\n") + text
             try:
@@ -82,7 +96,7 @@ class Transcript:
 
     def render(self, messages: Sequence[Message]) -> str:
         """The whole text of a `chat.md` that holds just these messages."""
-        return layout.default_text(self.path) + "".join(map(render, map(self._storable, messages)))
+        return self._title + "".join(map(render, map(self.storable, messages)))
 
     def roll_over(self) -> Document:
         """Move the start of a long `chat.md` into `archive/`, and return the file as it then is."""
@@ -109,7 +123,7 @@ class Transcript:
         stamps = storage.list(f"{self.folder}/{layout.ARCHIVE}", suffix=".md")
         written = []
         for start, end in pairwise(cuts):
-            part = (layout.default_text(self.path) + text[start:end]).encode()
+            part = (self._title + text[start:end]).encode()
             if any(
                 stamps[path][0] == len(part) and storage.read(path) == part for path in archives
             ):
@@ -126,7 +140,8 @@ class Transcript:
         for path in reversed(self.archives()):
             yield self.store.read(path)
 
-    def _storable(self, message: Message) -> Message:
+    def storable(self, message: Message) -> Message:
+        """The message as it would be stored."""
         limits.check("the message", len(message.content), limits.MESSAGE_CHARS, "characters")
         redact = self.store.redact
         calls = [replace(c, arguments=map_strings(c.arguments, redact)) for c in message.tool_calls]

@@ -1,0 +1,1 @@
+"""Bang commands: the parser, and the table from which dispatch, help and completion come."""

@@ -1,0 +1,150 @@
+"""Work written once and run sync or async.
+
+A flow is a generator. It yields requests, which a driver carries out and answers, and pieces of
+the reply, which the driver hands to the reader. A request's exception is raised inside the flow.
+If the reader leaves or is cancelled, `Abandoned` is raised there instead, and only the flow's
+blocking calls are still carried out, so that it can save what it has.
+"""
+
+import asyncio
+import threading
+import time
+from collections.abc import AsyncGenerator, Callable, Generator
+from contextlib import aclosing, suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Generic, ParamSpec, Protocol, TypeVar
+
+T = TypeVar("T")
+P = ParamSpec("P")
+
+
+class Abandoned(BaseException):
+    """Nobody waits for the result any more. Not an `Exception`, so that no handler retries."""
+
+
+class Request(Protocol):
+    def run(self) -> Any: ...
+    async def arun(self) -> Any: ...
+
+
+Flow = Generator[Request | str, Any, T]
+
+
+@dataclass(frozen=True)
+class Done(Generic[T]):
+    value: T
+
+
+class Blocking:
+    """A short call, such as file I/O, that is never left half done."""
+
+    def __init__(self, call: Callable[[], Any]) -> None:
+        self._call = call
+        self._running = threading.Lock()
+        self._withdrawn = False
+
+    def run(self) -> Any:
+        with self._running:
+            return None if self._withdrawn else self._call()
+
+    async def arun(self) -> Any:
+        return await asyncio.to_thread(self.run)
+
+    def settle(self) -> None:
+        """Wait for the call if it has begun, and otherwise keep it from beginning."""
+        with self._running:
+            self._withdrawn = True
+
+
+@dataclass(frozen=True)
+class Pause:
+    seconds: float
+
+    def run(self) -> None:
+        time.sleep(self.seconds)
+
+    async def arun(self) -> None:
+        await asyncio.sleep(self.seconds)
+
+
+def blocking(call: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> Flow[T]:
+    result: T = yield Blocking(partial(call, *args, **kwargs))
+    return result
+
+
+def drive(flow: Flow[T]) -> Generator[str | Done[T], None, None]:
+    step = _resume(flow.send, None)
+    while not isinstance(step, Done):
+        try:
+            answer = (yield step) if isinstance(step, str) else step.run()
+        except Exception as error:  # noqa: BLE001  (raised again, in the flow)
+            step = _resume(flow.throw, error)
+        except BaseException:
+            _wind_down(flow, step)
+            raise
+        else:
+            step = _resume(flow.send, answer)
+    yield step
+
+
+async def adrive(flow: Flow[T]) -> AsyncGenerator[str | Done[T], None]:
+    step = _resume(flow.send, None)
+    while not isinstance(step, Done):
+        try:
+            answer = (yield step) if isinstance(step, str) else await step.arun()
+        except Exception as error:  # noqa: BLE001  (raised again, in the flow)
+            step = _resume(flow.throw, error)
+        except BaseException:
+            await asyncio.shield(asyncio.to_thread(_wind_down, flow, step))
+            raise
+        else:
+            step = _resume(flow.send, answer)
+    yield step
+
+
+def run(flow: Flow[T]) -> T:
+    return next(event.value for event in drive(flow) if isinstance(event, Done))
+
+
+async def arun(flow: Flow[T]) -> T:
+    (value,) = [event.value async for event in adrive(flow) if isinstance(event, Done)]
+    return value
+
+
+def pieces(flow: Flow[Any]) -> Generator[str, None, None]:
+    events = drive(flow)
+    try:
+        yield from (event for event in events if isinstance(event, str))
+    finally:
+        events.close()
+
+
+async def apieces(flow: Flow[Any]) -> AsyncGenerator[str, None]:
+    async with aclosing(adrive(flow)) as events:
+        async for event in events:
+            if isinstance(event, str):
+                yield event
+
+
+def _resume(resume: Callable[[Any], Request | str], value: Any) -> Request | str | Done[Any]:
+    try:
+        return resume(value)
+    except StopIteration as end:
+        return Done(end.value)
+
+
+def _wind_down(flow: Flow[Any], interrupted: Request | str) -> None:
+    if isinstance(interrupted, Blocking):
+        interrupted.settle()
+    with suppress(Abandoned):
+        step = _resume(flow.throw, Abandoned())
+        while not isinstance(step, Done):
+            try:
+                if not isinstance(step, Blocking):
+                    raise Abandoned
+                answer = step.run()
+            except (Exception, Abandoned) as error:  # noqa: BLE001  (raised again, in the flow)
+                step = _resume(flow.throw, error)
+            else:
+                step = _resume(flow.send, answer)

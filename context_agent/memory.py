@@ -1,0 +1,160 @@
+"""A store's memory, for use without a model: search, remember, forget, undo."""
+
+import os
+from collections.abc import Callable, Iterable
+
+from context_agent import limits
+from context_agent.config import require, require_count, require_text
+from context_agent.erasure import Erasure, Occurrence
+from context_agent.errors import ArgumentError, StoreError, warn
+from context_agent.notebook import Notebook, NoteChange, NoteKind, kind_of, rank_notes, wording
+from context_agent.progress import Progress
+from context_agent.recall.analysis import terms
+from context_agent.recall.recall import Recall
+from context_agent.report import PromptReport, SearchResults
+from context_agent.store import layout
+from context_agent.store.history import Change, History
+from context_agent.store.note_edits import one_line
+from context_agent.store.note_format import Note
+from context_agent.store.store import ERASED, Store
+from context_agent.terminal import snippet
+
+
+class Memory:
+    """Opens, or creates, the store at `storage_dir`: a folder or a `postgresql://` URL."""
+
+    def __init__(
+        self,
+        storage_dir: str | os.PathLike[str] = ".context_agent",
+        *,
+        redact_secrets: bool = True,
+        progress_callback: Callable[[str], object] | None = None,
+    ) -> None:
+        progress = Progress(callback=progress_callback)
+        self._store = Store.open(storage_dir, redact_secrets=redact_secrets)
+        self._recall = Recall(self._store, progress.count)
+        self._notebook = Notebook(self._store)
+        self._history = History(self._store)
+        self._last_prompt: PromptReport | None = None
+        self._to_erase: str | None = None
+        try:
+            self._store.ensure(*layout.NOTE_FILES)
+            if erasure := Erasure.interrupted(self._store):
+                erasure.carry_out(self._recall.wipe)
+        except StoreError as error:
+            if not self._store.storage.list(suffix=".md"):
+                raise
+            warn(f"the store is open for reading only: {error}")
+
+    def search(self, query: str, k: int = 10, *, session_id: str | None = None) -> SearchResults:
+        """The `k` best matches in the notes and in every session, or in just the one named."""
+        require("query", query, isinstance(query, str), "a string")
+        require_count("k", k)
+        within = None if session_id is None else layout.session_folder(session_id)
+        return SearchResults(self._recall.search(query, limit=k, within=within))
+
+    def notes(self) -> list[Note]:
+        """The notes and decisions that are still true."""
+        return [note for note in self._notebook.current() if kind_of(note) != "todo"]
+
+    def todos(self) -> list[Note]:
+        """The todos, open and done."""
+        return [note for note in self._notebook.current() if kind_of(note) == "todo"]
+
+    def remember(self, text: str) -> NoteChange | None:
+        """Add a note. None if it is there already."""
+        return self._add("note", text)
+
+    def todo(self, text: str) -> NoteChange | None:
+        """Add a todo. None if it is open already."""
+        return self._add("todo", text)
+
+    def decide(self, text: str) -> NoteChange | None:
+        """Record a decision. None if it is there already."""
+        return self._add("decision", text)
+
+    def done(self, text: str) -> NoteChange:
+        """Tick the one open todo that `text` names."""
+        require_text("text", text)
+        with self._store.lock():
+            todo = _only_match(text, [note for note in self.todos() if note.kind == "todo"])
+            for change in self._notebook.apply([NoteChange("done", "todo", todo.text, todo)]):
+                return change
+        raise ArgumentError(f"The todo “{snippet(todo.text)}” was edited just now; try again.")
+
+    def why(self) -> PromptReport | None:
+        """What the last prompt built from this memory held."""
+        return self._last_prompt
+
+    def history(self) -> list[Change]:
+        """The changes that can be undone, newest first."""
+        return self._history.changes()
+
+    def undo(self) -> Change | None:
+        """Reverse the newest change, keeping whatever was written since. None if there is none."""
+        return self._history.undo()
+
+    def purge(self) -> int:
+        """Erase the undo history and the cache for good. Returns how many changes it held."""
+        count = self._history.purge()
+        self._store.mark(ERASED)
+        self._wipe_cache()
+        return count
+
+    def forget(self, text: str) -> list[Occurrence]:
+        """Show where `text` occurs. Nothing is erased until `confirm`."""
+        require_text("text", text)
+        limits.check("the text to forget", len(text), limits.FORGET_CHARS, "characters")
+        found = Erasure(self._store, text).preview()
+        self._to_erase = text if found else None
+        return found
+
+    def confirm(self) -> list[Occurrence]:
+        """Erase what `forget` showed, for good. Returns the places where it has to stay."""
+        if self._to_erase is None:
+            raise ArgumentError("There is nothing to confirm: say what to forget first.")
+        remaining = Erasure(self._store, self._to_erase).carry_out(self._wipe_cache)
+        self._to_erase = None
+        return remaining
+
+    def close(self) -> None:
+        self._recall.close()
+        self._store.storage.close()
+
+    def __enter__(self) -> "Memory":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _add(self, kind: NoteKind, text: str) -> NoteChange | None:
+        require_text("text", text)
+        require_text("text", one_line(text))
+        limits.check("the note", len(text), limits.NOTE_CHARS, "characters")
+        return next(iter(self._notebook.apply([NoteChange("add", kind, text)])), None)
+
+    def _wipe_cache(self) -> None:
+        self._last_prompt = None
+        self._recall.wipe()
+
+
+def _only_match(text: str, todos: list[Note]) -> Note:
+    wanted, words = wording(text), set(terms(text)) - set(terms("done finished"))
+    tries: tuple[Callable[[Note], object], ...] = (
+        lambda todo: wanted == wording(todo.text),
+        lambda todo: f" {wanted} " in f" {wording(todo.text)} ",
+        lambda todo: words and words <= set(terms(todo.text)),
+    )
+    for matches in tries:
+        found = {(todo.text, todo.context): todo for todo in todos if matches(todo)}
+        if len(found) == 1:
+            return found.popitem()[1]
+        if found:
+            raise ArgumentError(f"Several todos match. Say which:{_listed(found.values())}")
+    near = [todo for todo, _ in rank_notes(todos, text)[:3]]
+    hint = f" The nearest:{_listed(near)}" if near else ""
+    raise ArgumentError(f"No open todo matches “{snippet(text)}”.{hint}")
+
+
+def _listed(todos: Iterable[Note]) -> str:
+    return "".join(f"\n- {snippet(todo.text)} ({todo.place})" for todo in todos)

@@ -1,0 +1,40 @@
+"""A function from one prompt string to the reply: sync or async, and perhaps a generator."""
+
+import inspect
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from typing import Any
+
+from context_agent.jobs import Emit, Job
+from context_agent.models.model import Model, ModelRequest, Reply
+from context_agent.models.plain_text import flatten
+from context_agent.models.replies import text_of
+
+
+class FunctionModel(Model):
+    def __init__(self, function: Callable[[str], Any], name: str) -> None:
+        self.name = name
+        self._function = function
+
+    def job(self, request: ModelRequest) -> Job[Reply]:
+        prompt = flatten(request.messages)
+        return Job(lambda emit: read_output(self._function(prompt), emit))
+
+
+def read_output(output: Any, emit: Emit) -> Reply | Awaitable[Reply]:
+    if inspect.isawaitable(output) or isinstance(output, AsyncIterator):
+        return _read_later(output, emit)
+    if not isinstance(output, Iterator):
+        return Reply(text_of(output))
+    return Reply("".join(_emitted(piece, emit) for piece in output))
+
+
+async def _read_later(output: Any, emit: Emit) -> Reply:
+    if isinstance(output, AsyncIterator):
+        return Reply("".join([_emitted(piece, emit) async for piece in output]))
+    reply = read_output(await output, emit)
+    return reply if isinstance(reply, Reply) else await reply
+
+
+def _emitted(piece: Any, emit: Emit) -> str:
+    emit(text := text_of(piece))
+    return text

@@ -1,0 +1,86 @@
+"""What the rest of the package knows of a model. A new kind subclasses `Model`."""
+
+from __future__ import annotations
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from context_agent.jobs import Job
+from context_agent.messages import Message, ToolCall
+from context_agent.models.plain_text import flatten, without_native_tools
+from context_agent.prompt.tokens import Counter
+
+
+@dataclass(frozen=True)
+class Usage:
+    """Tokens used, by one call or by several."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    calls: int = 0
+    estimated: bool = False
+    """Whether any of it was counted here, because the provider reported nothing."""
+
+    @property
+    def total_tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def __add__(self, other: Usage) -> Usage:
+        return Usage(
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            self.calls + other.calls,
+            self.estimated or other.estimated,
+        )
+
+
+@dataclass(frozen=True)
+class ModelRequest:
+    messages: Sequence[Message]
+    tools: Sequence[dict[str, Any]] = ()
+    """Each tool's `name`, `description` and JSON Schema of `parameters`."""
+    purpose: Literal["reply", "notes", "summary"] = "reply"
+    streaming: bool = False
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    tool_calls: Sequence[ToolCall] = ()
+    usage: Usage | None = None
+    thoughts: Sequence[str] = field(default_factory=tuple)
+
+
+class Model(ABC):
+    name: str
+    invents: bool = False
+    """Too small to be trusted with writing notes or summaries."""
+    budget: int | None = None
+    """The prompt size that suits it, if the default does not."""
+
+    @abstractmethod
+    def job(self, request: ModelRequest) -> Job[Reply]:
+        """One call, with a request that has been through `adapt`."""
+
+    def warm_up(self) -> None:  # noqa: B027  (most models need nothing)
+        """Do whatever slow thing comes before the first call, and should not count as its time."""
+
+    def calls_tools(self, tools: Sequence[dict[str, Any]]) -> bool:
+        """Whether it can be given these tools natively."""
+        return False
+
+    def adapt(self, request: ModelRequest) -> ModelRequest:
+        """The request as it is sent: with tools and their calls as text unless they are native."""
+        if request.tools and self.calls_tools(request.tools):
+            return request
+        messages = without_native_tools(request.messages, request.tools)
+        return ModelRequest(messages, (), request.purpose, request.streaming)
+
+    def measure(self, request: ModelRequest, count: Counter) -> int:
+        """The size of the whole request."""
+        sent = self.adapt(request)
+        schemas = [{"type": "function", "function": tool} for tool in sent.tools]
+        return count(flatten(sent.messages)) + (count(json.dumps(schemas)) if schemas else 0)

@@ -1,0 +1,82 @@
+"""From whatever a model returns to plain text: no content blocks, thinking or tool protocol."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from context_agent.models.plain_text import CALL_OPEN
+
+_OPENERS = ("<think>", "<thinking>", CALL_OPEN)
+_THOUGHT = re.compile(
+    r"(?P<code>```.*?(?:```|\Z)|`[^`\n]*(?:`|\Z))"
+    r"|<(?P<tag>think(?:ing)?)>(?P<thought>.*?)(?:</(?P=tag)>\s*|\Z)",
+    re.DOTALL,
+)
+_UNOPENED_THOUGHT = re.compile(r"\A((?:(?!<think>|`).)*?)^</think>\s*", re.DOTALL | re.MULTILINE)
+
+
+def text_of(output: Any) -> str:
+    """The words of a string, a message, a mapping or a list of content blocks."""
+    if output is None or isinstance(output, str):
+        return str(output or "")
+    if isinstance(output, list | tuple):
+        return "".join(map(text_of, output))
+    if isinstance(output, Mapping):
+        if output.get("type", "text") not in ("text", "output_text", "message", "ai"):
+            return ""  # thinking, an image or a tool call
+        for key in ("content", "text", "output"):
+            if key in output:
+                return text_of(output[key])
+    for attribute in ("content", "text"):
+        if hasattr(output, attribute):
+            return text_of(getattr(output, attribute))
+    raise TypeError(f"it returned {type(output).__name__}, where text or a message is needed")
+
+
+def split_thoughts(text: str) -> tuple[str, list[str]]:
+    """The text without its `<think>` blocks, and what they held."""
+    thoughts: list[str] = []
+
+    def take(match: re.Match[str]) -> str:
+        if not match["code"]:
+            thoughts.append(match["thought"].strip())
+        return match["code"] or ""
+
+    if "think" not in text:
+        return text, thoughts
+    # Some chat templates open the block themselves, so that only its end is generated.
+    if "</think>" in text and (unopened := _UNOPENED_THOUGHT.match(text)):
+        thoughts.append(unopened[1].strip())
+        text = text[unopened.end() :]
+    text = _THOUGHT.sub(take, text)
+    return text.lstrip() if thoughts else text, list(filter(None, thoughts))
+
+
+def before_calls(text: str) -> str:
+    words, found, _ = text.partition(CALL_OPEN)
+    return re.sub(r"```\w*\Z", "", words.rstrip()).rstrip() if found else text
+
+
+class Unveiler:
+    """Passes a streamed reply on, holding back whatever may yet turn out not to be for the user."""
+
+    def __init__(self, hide_calls: bool) -> None:
+        self.shown = ""
+        self._raw = ""
+        self._hide_calls = hide_calls
+
+    def feed(self, piece: str) -> str:
+        self._raw += piece
+        raw, start = self._raw, self._raw.rfind("<", -len(CALL_OPEN))
+        if start >= 0 and any(opener.startswith(raw[start:]) for opener in _OPENERS):
+            raw = raw[:start]
+        text = split_thoughts(raw)[0]
+        return self.finish((before_calls(text) if self._hide_calls else text).rstrip())
+
+    def finish(self, text: str) -> str:
+        """What of `text` has not been shown yet."""
+        if self.shown.startswith(text):
+            return ""
+        new = text[len(self.shown) :] if text.startswith(self.shown) else f"\n\n{text}"
+        self.shown = text
+        return new

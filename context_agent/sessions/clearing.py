@@ -1,0 +1,74 @@
+"""Clearing parts of memory, undoably. The layout stays, and each file keeps its heading."""
+
+from enum import Flag, auto
+
+from context_agent.sessions.session import Session
+from context_agent.store import layout
+from context_agent.store.document import Document
+from context_agent.store.history import History
+from context_agent.store.store import Revision
+
+
+class Part(Flag):
+    NOTES = auto()
+    TODO = auto()
+    DECISIONS = auto()
+    CONTEXT = auto()
+    CHAT = auto()
+    SUMMARY = auto()
+    CHECKPOINT = auto()
+
+    NOTE_FILES = NOTES | TODO | DECISIONS | CONTEXT
+    SESSION = CHAT | SUMMARY | CHECKPOINT
+    EVERYTHING = NOTE_FILES | SESSION
+
+
+_NAMES = {
+    Part.NOTES: layout.NOTES,
+    Part.TODO: layout.TODO,
+    Part.DECISIONS: layout.DECISIONS,
+    Part.CONTEXT: layout.CONTEXT,
+    Part.CHAT: layout.CHAT,
+    Part.SUMMARY: layout.SUMMARY,
+    Part.CHECKPOINT: layout.CHECKPOINT,
+}
+_KINDS = {"transcript": Part.CHAT, "summary": Part.SUMMARY, "checkpoint": Part.CHECKPOINT}
+
+
+def describe(parts: Part, session: Session) -> str:
+    shared, own = (
+        ", ".join(_NAMES[part] for part in parts & group)
+        for group in (Part.NOTE_FILES, Part.SESSION)
+    )
+    return " and ".join(filter(None, [shared, own and f"session {session.id} ({own})"]))
+
+
+def clear(parts: Part, session: Session) -> bool:
+    """Whether there was anything to clear."""
+    store = session.store
+    kept = [_NAMES[part] for part in parts & Part.NOTE_FILES]
+    kept += [session.path(_NAMES[part]) for part in parts & (Part.CHAT | Part.SUMMARY)]
+
+    def plan() -> tuple[str, list[Revision]]:
+        documents = {each.path: each for each in map(store.find, kept)}
+        revisions = [Revision(p, each.raw, _emptied(each)) for p, each in documents.items()]
+        for path in session.files():
+            if path not in documents and _part_of(path, session) & parts:
+                revisions.append(Revision(path, store.storage.read(path), None))
+        return f"cleared {describe(parts, session)}", revisions
+
+    with store.lock():
+        store.ensure(*kept)
+        store.mark(*kept)
+        return bool(History(store).commit(plan))
+
+
+def _emptied(document: Document) -> bytes:
+    heading = layout.default_text(document.path)
+    return heading.encode() if document.binary_line else document.encode(heading)
+
+
+def _part_of(path: str, session: Session) -> Part:
+    part = _KINDS.get(layout.kind_of(path) or "", Part(0))
+    # All that a sub-agent's session holds was made from its transcript, and goes with that.
+    return Part.CHAT if part and layout.session_folder_of(path) != session.folder else part

@@ -1,0 +1,162 @@
+"""Sessions as a whole, for use with or without an agent: create, list, save, load, delete."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from context_agent.config import require, require_text
+from context_agent.errors import ArgumentError
+from context_agent.messages import Message, new_id, now
+from context_agent.prompt.tokens import Counter, estimate_tokens
+from context_agent.prompt.window import SlidingWindowConversationManager
+from context_agent.sessions.agent_state import AgentState
+from context_agent.sessions.session import Session, session_ids
+from context_agent.store import layout
+from context_agent.store.history import History
+from context_agent.store.store import Revision, Store
+from context_agent.store.transcript import Transcript
+from context_agent.store.transcript_format import parse_time
+from context_agent.terminal import printable, snippet
+
+
+@dataclass(frozen=True)
+class SessionInfo:
+    session_id: str
+    agent_id: str | None = None
+    title: str = ""
+    """The title that it was imported with, or else its latest request."""
+    created_at: datetime | None = None
+    last_modified: datetime | None = None
+
+    def __str__(self) -> str:
+        time = f"{self.last_modified.astimezone():%Y-%m-%d %H:%M}" if self.last_modified else ""
+        return f"{printable(self.session_id):<24}  {time:<16}  {snippet(self.title, 50)}".rstrip()
+
+
+class FileSessionManager:
+    def __init__(self, storage_dir: str | os.PathLike[str] = ".context_agent") -> None:
+        self._store = Store.open(storage_dir)
+
+    def create_session(self, agent_id: str) -> SessionInfo:
+        require_text("agent_id", agent_id)
+        session = self._session(f"{now():%Y%m%d-%H%M%S}-{new_id()[:6]}")
+        session.ensure()
+        session.update_info(lambda _: {"agent_id": agent_id})
+        return describe_session(session)
+
+    def list_sessions(self) -> list[SessionInfo]:
+        """Every session, the most recently used first."""
+        return list_sessions(self._store)
+
+    def delete_session(self, session_id: str) -> None:
+        """Delete all of a session's files. `Memory.undo` brings them back."""
+        session = self._existing(session_id)
+
+        def plan() -> tuple[str, list[Revision]]:
+            revisions = [Revision(p, self._store.storage.read(p), None) for p in session.files()]
+            return f"deleted session {session_id}", revisions
+
+        with self._store.lock():
+            self._store.mark(session.transcript.path)
+            History(self._store).commit(plan)
+
+    def save_agent_state(self, session_id: str, state: AgentState) -> None:
+        require("state", state, isinstance(state, AgentState), "an AgentState")
+        session = self._session(session_id)
+        session.save_agent_state(state)
+        session.ensure()
+
+    def load_agent_state(self, session_id: str) -> AgentState:
+        return self._existing(session_id).agent_state()
+
+    def save_conversation(self, session_id: str, messages: Iterable[Message]) -> None:
+        """Make these the session's messages. If that drops stored ones, it can be undone."""
+        session, wanted = self._session(session_id), list(messages)
+        for message in wanted:
+            require("messages", message, isinstance(message, Message), "Message objects")
+        transcript = session.transcript
+        with self._store.lock():
+            session.ensure()
+            stored = transcript.messages()
+            if [transcript.storable(message) for message in wanted[: len(stored)]] == stored:
+                transcript.append([message.stamped() for message in wanted[len(stored) :]])
+            else:
+                self._replace(transcript, [message.stamped() for message in wanted])
+            session.update_info(lambda _: {})
+
+    def load_conversation(self, session_id: str) -> list[Message]:
+        return self._existing(session_id).transcript.messages()
+
+    def _replace(self, transcript: Transcript, messages: list[Message]) -> None:
+        store = self._store
+
+        def plan() -> tuple[str, list[Revision]]:
+            archives = [Revision(p, store.storage.read(p), None) for p in transcript.archives()]
+            chat = store.revise(store.find(transcript.path), transcript.render(messages))
+            return f"replaced the conversation in {transcript.folder}", [chat, *archives]
+
+        store.mark(transcript.path)
+        History(store).commit(plan)
+
+    def _session(self, session_id: str) -> Session:
+        return Session(self._store, layout.session_folder(session_id))
+
+    def _existing(self, session_id: str) -> Session:
+        return existing_session(self._store, session_id)
+
+
+class PersistentSlidingWindowConversationManager(SlidingWindowConversationManager):
+    """A window over a session's `chat.md`, which keeps every message that was ever added."""
+
+    def __init__(
+        self,
+        session_id: str,
+        window_size: int = 20,
+        persistence_dir: str | os.PathLike[str] = ".context_agent/sessions",
+        *,
+        max_tokens: int | None = None,
+        token_counter: Counter = estimate_tokens,
+    ) -> None:
+        super().__init__(window_size, max_tokens=max_tokens, token_counter=token_counter)
+        self.session_id = layout.check_name("session_id", session_id)
+        sessions = Path(persistence_dir)
+        # In a store's own `sessions` folder, this has to take the same lock as the store's agents.
+        if sessions.name == layout.SESSIONS:
+            store, folder = Store.open(sessions.parent), layout.session_folder(session_id)
+        else:
+            store, folder = Store.open(sessions), session_id
+        self._transcript = Transcript(store, folder)
+        for said in self._transcript.recent(window_size):
+            super().add_message(said.message)
+
+    def add_message(self, message: Message) -> None:
+        require("message", message, isinstance(message, Message), "a Message")
+        self._transcript.append([stamped := message.stamped()])
+        super().add_message(stamped)
+
+
+def existing_session(store: Store, session_id: str) -> Session:
+    session = Session(store, layout.session_folder(session_id))
+    if not session.files():
+        raise ArgumentError(f"There is no session {session_id!r} in {store.storage.location}.")
+    return session
+
+
+def list_sessions(store: Store) -> list[SessionInfo]:
+    folders = (f"{layout.SESSIONS}/{name}" for name in session_ids(store))
+    found = [describe_session(Session(store, folder)) for folder in folders]
+    return sorted(found, key=lambda s: s.last_modified.timestamp() if s.last_modified else 0)[::-1]
+
+
+def describe_session(session: Session) -> SessionInfo:
+    info = session.info()
+    latest = [said.message for said in session.transcript.recent(1)]
+    return SessionInfo(
+        session.id,
+        info.get("agent_id"),
+        str(info.get("title") or (latest[0].content if latest else "")),
+        parse_time(str(info.get("created_at"))),
+        parse_time(str(info.get("last_modified"))) or (latest[-1].timestamp if latest else None),
+    )

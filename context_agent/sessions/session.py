@@ -1,0 +1,124 @@
+"""The files of one session."""
+
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import dropwhile
+from typing import Any
+
+from context_agent.errors import DamagedFileError, warn
+from context_agent.messages import Message, now
+from context_agent.sessions.agent_state import AgentState, check_json
+from context_agent.store import layout
+from context_agent.store.store import Store, body_of, map_strings, replace_body
+from context_agent.store.transcript import Said, Transcript
+from context_agent.store.transcript_format import format_time, message_key, parse_time
+
+
+@dataclass(frozen=True)
+class Summary:
+    text: str
+    reach: dict[str, Any]
+    """The id and time of the last message that was folded, and a checksum of what was written."""
+
+
+class Session:
+    def __init__(self, store: Store, folder: str) -> None:
+        self.store = store
+        self.folder = folder
+        self.id = folder.rpartition("/")[2]
+        self.transcript = Transcript(store, folder)
+
+    def path(self, name: str) -> str:
+        return f"{self.folder}/{name}"
+
+    def sub_agent(self, name: str) -> "Session":
+        return Session(self.store, self.path(f"{layout.AGENTS}/{layout.safe_name(name)}"))
+
+    def files(self) -> list[str]:
+        return list(self.store.storage.list(self.folder, hidden=True))
+
+    def ensure(self) -> None:
+        self.store.ensure(self.path(layout.CHAT), self.path(layout.SUMMARY))
+
+    def info(self) -> dict[str, Any]:
+        """What `session.json` holds. A damaged one costs a warning, since the Markdown is whole."""
+        try:
+            return self.store.read_json(self.path(layout.SESSION_INFO))
+        except DamagedFileError as error:
+            warn(f"{error} Otherwise the next turn writes it afresh, and keeps a copy.")
+            return {}
+
+    def update_info(self, change: Callable[[dict[str, Any]], dict[str, Any]]) -> dict[str, Any]:
+        """Add the fields that `change` makes of the present ones, and stamp the time."""
+        path = self.path(layout.SESSION_INFO)
+        with self.store.lock():
+            try:
+                info = self.store.read_json(path)
+            except DamagedFileError:
+                warn(f"{path} was damaged; it is kept as {self.store.keep_copy(path)}")
+                info = {}
+            time = format_time(now())
+            changed: dict[str, Any] = map_strings(change(info), self.store.redact)
+            info = {"created_at": time} | info | changed | {"last_modified": time}
+            self.store.write_json(path, info)
+            return info
+
+    def marks(self) -> tuple[object, ...]:
+        """These change when text is erased anywhere, or this session is cleared or restored."""
+        return self.store.marks_of(self.transcript.path)
+
+    def agent_state(self) -> AgentState:
+        saved = self.store.read_json(self.path(layout.AGENT_STATE))
+        state = AgentState(str(saved.get("agent_id") or self.info().get("agent_id", "agent")))
+        if isinstance(saved.get("state"), dict):
+            state._values = saved["state"]
+        return state
+
+    def save_agent_state(self, state: AgentState) -> None:
+        check_json("agent_state", values := state.to_dict())
+        saved = {"agent_id": state.agent_id, "state": map_strings(values, self.store.redact)}
+        self.store.write_json(self.path(layout.AGENT_STATE), saved)
+
+    def summary(self) -> Summary:
+        reach = self.info().get("summary")
+        text = body_of(self.store.find(self.path(layout.SUMMARY)).text)
+        return Summary(text, reach if isinstance(reach, dict) else {})
+
+    def since(self, summary: Summary, exchanges: int) -> list[Said]:
+        """The messages after the last fold, but no more than the last `exchanges` exchanges."""
+        through, time = summary.reach.get("through"), parse_time(str(summary.reach.get("time")))
+        found = self.transcript.recent(exchanges, back_to=through)
+        if found and message_key(found[0].message) == through:
+            return found[1:]
+
+        def is_folded(said: Said) -> bool:
+            return bool(time and said.message.timestamp and said.message.timestamp < time)
+
+        # That message lies further back or was deleted by hand, so its time has to do.
+        return list(dropwhile(is_folded, found)) or found
+
+    def replace_summary(self, old: Summary, text: str, through: Message) -> None:
+        """Call it under the lock, having checked that `old` is still what is stored."""
+        text = self.store.redact(text)
+        if old.text and old.reach.get("checksum") != checksum(old.text):
+            # Someone else wrote it, so it may say what no transcript does.
+            earlier = self.path(layout.EARLIER_SUMMARIES)
+            self.store.edit(earlier, lambda kept: f"{kept.rstrip()}\n\n{old.text}\n")
+        self.store.edit(self.path(layout.SUMMARY), lambda present: replace_body(present, text))
+        reach = {
+            "through": message_key(through),
+            "time": format_time(through.timestamp) if through.timestamp else None,
+            "checksum": checksum(text),
+        }
+        self.update_info(lambda _: {"summary": reach})
+
+
+def checksum(text: str) -> str:
+    """Tells whether a text is still as we wrote it."""
+    return f"{zlib.crc32(text.strip().encode(errors='replace')):08x}"
+
+
+def session_ids(store: Store) -> list[str]:
+    paths = (path.split("/") for path in store.storage.list(layout.SESSIONS, suffix=".md"))
+    return sorted({parts[1] for parts in paths if parts[2:] and parts[2].lower() == layout.CHAT})

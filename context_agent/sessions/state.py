@@ -1,0 +1,169 @@
+"""What `agent.state` shows. What the Markdown holds is read anew each time, and never stale."""
+
+import asyncio
+from collections import deque
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from functools import lru_cache
+from typing import Any, Literal, Protocol
+
+from context_agent.config import AgentConfig
+from context_agent.messages import Message, ToolCall, now
+from context_agent.models.model import Usage
+from context_agent.models.plain_text import as_text
+from context_agent.notebook import Notebook, kind_of
+from context_agent.sessions.agent_state import AgentState
+from context_agent.sessions.session import Session
+
+MOST_EVENTS = 200
+MOST_RAW_CHARS = 20_000
+
+
+class Status(StrEnum):
+    INITIAL = "initial"
+    CONFIGURED = "configured"
+    ACTIVE = "active"
+    PAUSED = "paused"
+    SAVED = "saved"
+
+
+@dataclass(frozen=True)
+class Todo:
+    content: str
+    status: Literal["pending", "completed"]
+    place: str
+
+
+class ConversationState:
+    def __init__(self, session: Session, config: AgentConfig) -> None:
+        self.thoughts: list[str] = []
+        """The model's latest reasoning, which replies leave out."""
+        self.max_tokens = config.max_context_tokens
+        self._session, self._window_size = session, config.window_size
+        self._count = lru_cache(maxsize=8 * config.window_size)(config.token_counter)
+
+    @property
+    def messages(self) -> list[Message]:
+        """The last `window_size` exchanges."""
+        return [said.message for said in self._session.transcript.recent(self._window_size)]
+
+    @property
+    def total_tokens(self) -> int:
+        return sum(self._count(as_text(message)) for message in self.messages)
+
+    @property
+    def context_used(self) -> float:
+        """`total_tokens` as a share of `max_tokens`, from 0 to 1."""
+        return min(1.0, self.total_tokens / self.max_tokens)
+
+
+class TaskState:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    @property
+    def todos(self) -> list[Todo]:
+        notes = (n for n in Notebook(self._session.store).current() if kind_of(n) == "todo")
+        return [
+            Todo(n.text, "completed" if n.kind == "done" else "pending", n.place) for n in notes
+        ]
+
+    @property
+    def original_query(self) -> str:
+        """The session's first request."""
+        messages = self._session.transcript.forwards()
+        return next((message.content for message in messages if message.role == "user"), "")
+
+
+@dataclass
+class RuntimeState:
+    """The turn that is running, or else the last one."""
+
+    iteration_count: int = 0
+    """How often the model was asked for the reply."""
+    tool_calls: list[ToolCall] = field(default_factory=list)
+    request_id: str = ""
+    is_streaming: bool = False
+
+
+@dataclass
+class UsageState:
+    last_call: Usage = field(default_factory=Usage)
+    """The last call for a reply."""
+    cumulative: Usage = field(default_factory=Usage)
+    """All calls of the session, across restarts, with upkeep and sub-agents."""
+
+
+@dataclass
+class DebugTrail:
+    events: deque[str] = field(default_factory=lambda: deque(maxlen=MOST_EVENTS))
+    raw_stream: str = ""
+
+    def add(self, event: str) -> None:
+        self.events.append(f"{now():%H:%M:%S} {event}")
+
+    def add_raw(self, text: str) -> None:
+        self.raw_stream = (self.raw_stream + text)[-MOST_RAW_CHARS:]
+
+
+@dataclass
+class SessionState:
+    session_id: str
+    conversation: ConversationState
+    task: TaskState
+    agent_state: AgentState
+    runtime: RuntimeState = field(default_factory=RuntimeState)
+    usage: UsageState = field(default_factory=UsageState)
+    debug: DebugTrail = field(default_factory=DebugTrail)
+    user_config: dict[str, Any] = field(default_factory=dict)
+    """The program's own settings for this session, as JSON values."""
+    current_model: str = ""
+    status: Status = Status.INITIAL
+    last_modified: datetime | None = None
+
+
+class _Owner(Protocol):
+    @property
+    def session_state(self) -> SessionState: ...
+    def save_session(self) -> None: ...
+    def load_session(self, session_id: str) -> None: ...
+
+
+class StateManager:
+    """One agent's state. There is no shared instance, so one process can serve many users."""
+
+    def __init__(self, owner: _Owner) -> None:
+        self._owner = owner
+
+    @property
+    def session(self) -> SessionState:
+        return self._owner.session_state
+
+    @property
+    def conversation(self) -> ConversationState:
+        return self.session.conversation
+
+    @property
+    def task(self) -> TaskState:
+        return self.session.task
+
+    @property
+    def runtime(self) -> RuntimeState:
+        return self.session.runtime
+
+    @property
+    def usage(self) -> UsageState:
+        return self.session.usage
+
+    def update_token_count(self) -> int:
+        """The tokens in the window. Only messages that were not counted before are counted."""
+        return self.conversation.total_tokens
+
+    async def save_session(self) -> None:
+        """Save now, thoughts included. Each turn and `close()` save the rest by themselves."""
+        await asyncio.to_thread(self._owner.save_session)
+
+    async def load_session(self, session_id: str) -> None:
+        """Go on with a session that exists, as it is stored."""
+        await asyncio.to_thread(self._owner.load_session, session_id)

@@ -1,0 +1,20 @@
+"""Making stored or generated text safe to show."""
+
+import re
+
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """The text with a stand-in for each character that could steer a terminal."""
+    return _UNSAFE.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def snippet(text: str, length: int = 100) -> str:
+    """The start of a text, printable and on one line."""
+    line = printable(" ".join(text[: length * 20].split()))
+    return line if len(line) <= length else line[: length - 1].rstrip() + "…"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

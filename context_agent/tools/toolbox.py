@@ -1,0 +1,60 @@
+"""An agent's tools. Whatever goes wrong in a call goes back to the model as its result."""
+
+import copy
+from collections.abc import Iterable
+from typing import Any
+
+from context_agent.config import require
+from context_agent.errors import ArgumentError, describe
+from context_agent.flow import Flow
+from context_agent.messages import Message, ToolCall
+from context_agent.models.resolve import is_langchain
+from context_agent.tools.adapters import FunctionTool, LangChainTool
+from context_agent.tools.tool import BadArgumentsError, BaseTool, Host
+
+
+class Toolbox:
+    def __init__(self, tools: Iterable[Any] | None) -> None:
+        is_list = isinstance(tools, Iterable | None) and not isinstance(tools, str | dict)
+        is_one = is_langchain(tools, "tools.base", "BaseTool")
+        require("tools", tools, is_list and not is_one, "a list of tools")
+        self.given = tuple(tools or ())
+        self._tools: dict[str, BaseTool] = {}
+        for tool in map(_as_tool, self.given):
+            if self._tools.setdefault(tool.name, tool) is not tool:
+                raise ArgumentError(f"tools: two are named {tool.name}")
+        self.schemas = tuple(tool.schema for tool in self._tools.values())
+
+    def call(self, call: ToolCall, host: Host) -> Flow[Message]:
+        try:
+            return Message.tool_result(call, (yield from self._run(call, host)))
+        except BadArgumentsError as error:
+            fault = f"bad arguments for {call.name}: {error}"
+        except _UnknownToolError:
+            fault = f"unknown tool {call.name!r}. The tools are: {', '.join(self._tools) or 'none'}"
+        except Exception as error:  # noqa: BLE001  (the model is told, and the transcript keeps it)
+            fault = describe(error)
+        return Message.tool_result(call, f"Error: {fault}", error=True)
+
+    def _run(self, call: ToolCall, host: Host) -> Flow[str]:
+        if call.name not in self._tools:
+            raise _UnknownToolError
+        if isinstance(call.arguments, str):
+            raise BadArgumentsError(f"not a valid JSON object: {call.arguments:.200}")
+        return self._tools[call.name].run(copy.deepcopy(call.arguments), host)
+
+
+class _UnknownToolError(Exception):
+    pass
+
+
+def _as_tool(tool: Any) -> BaseTool:
+    if isinstance(tool, BaseTool):
+        return tool
+    if is_langchain(tool, "tools.base", "BaseTool"):
+        return LangChainTool(tool)
+    if hasattr(tool, "as_tool"):
+        return _as_tool(tool.as_tool())
+    wanted = "functions, LangChain tools, Tool objects or agents"
+    require("tools", tool, callable(tool) and not isinstance(tool, type), wanted)
+    return FunctionTool(tool)

@@ -1,0 +1,37 @@
+"""One turn, from the user's words to the reply.
+
+This is a flow (see `flow.py`): it does no I/O, but yields requests for a sync or an async driver to
+carry out. `Turn`, in `steps.py`, holds the steps and what they have produced so far.
+"""
+
+from context_agent.flow import Abandoned, Flow, blocking
+from context_agent.jobs import TimeUp
+from context_agent.steps import Turn
+
+
+def take_turn(turn: Turn) -> Flow[str]:
+    with (yield from turn.wait_for_session()):
+        yield from blocking(turn.gather)
+        try:
+            reply = yield from _answer(turn)
+        except TimeUp:
+            reply = yield from turn.stop("max_turn_seconds")
+        except (Exception, Abandoned, KeyboardInterrupt):
+            yield from blocking(turn.salvage)
+            raise
+        yield from blocking(turn.finish, reply)
+        yield from turn.show_rest()
+        yield from turn.upkeep()
+        return reply
+
+
+def _answer(turn: Turn) -> Flow[str]:
+    rounds = 0
+    while (reply := (yield from turn.ask_model())).tool_calls:
+        if (rounds := rounds + 1) > turn.config.max_tool_iterations:
+            return (yield from turn.stop("max_tool_iterations", reply.text))
+        yield from blocking(turn.record_calls, reply)
+        for call in reply.tool_calls:
+            result = yield from turn.call_tool(call)
+            yield from blocking(turn.record_result, call, result)
+    return reply.text

@@ -1,0 +1,166 @@
+"""The work after a reply: when it is due, and how its results reach the store.
+
+It never costs the reply: a failure is a warning. A model's answer takes time, so its result is
+stored only if nothing that it rests on was cleared, restored, erased or edited in the meantime.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from context_agent.config import AgentConfig
+from context_agent.errors import ContextAgentError, warn
+from context_agent.flow import Flow, blocking
+from context_agent.jobs import TimeUp, deadline_in
+from context_agent.messages import Message
+from context_agent.models.calls import ask
+from context_agent.models.model import Model, ModelRequest, Usage
+from context_agent.models.plain_text import as_line
+from context_agent.notebook import FILES, Notebook, NoteChange
+from context_agent.progress import SAVED
+from context_agent.prompt.layers import OLD_OUTPUT
+from context_agent.prompt.packing import budget_for
+from context_agent.sessions.session import Session, Summary
+from context_agent.store import layout
+from context_agent.store.store import ERASED, mark_key
+from context_agent.upkeep import note_taker
+from context_agent.upkeep.cues import cued_changes
+from context_agent.upkeep.note_taker import Exchange
+from context_agent.upkeep.proposals import Proposal
+from context_agent.upkeep.summary import RollingSummary
+
+_MOST_FOLDED = 100
+"""Exchanges. Of a longer backlog, as after an import, the older part is left to recall."""
+
+
+@dataclass
+class Upkeep:
+    session: Session
+    model: Model
+    config: AgentConfig
+    step: Callable[[str], None]
+    spend: Callable[[Usage], None]
+    saved: list[NoteChange]
+    """Grows by each change that is made to the notes."""
+
+    def keep_cues(self, said: str, message_id: str) -> Flow[None]:
+        """Needs no model, and so is never left to the background."""
+        if changes := list(cued_changes(said).values()):
+            yield from self._guarded(
+                "a note was not saved", blocking(self._note, changes, message_id)
+            )
+
+    def after_reply(
+        self, exchange: Exchange | None, message_id: str, marks: dict[str, Any], window_room: int
+    ) -> Flow[None]:
+        """`marks` are the store's from the start of the turn. Without `exchange`, no notes."""
+        if exchange and not self.model.invents:
+            yield from self._guarded(
+                "no notes were taken", self._notes(exchange, message_id, marks)
+            )
+        if self.config.enable_compaction:
+            yield from self._guarded("the summary was not updated", self.fold(window_room))
+
+    def fold(self, window_room: int, *, now: bool = False) -> Flow[int]:
+        """Fold the older messages if that is due or wanted `now`, and return how many they were."""
+        config = self.config
+        summariser = RollingSummary(
+            self.model,
+            config.trigger_chars,
+            config.keep_recent,
+            config.summary_prefix,
+            max_tokens=budget_for(self.model, config),
+            token_counter=config.token_counter,
+        )
+        marks, old, messages = yield from blocking(self._not_summarised, now)
+        older = summariser._older(messages) if now else summariser._due(messages)
+        if overflow := self._overflow(messages, window_room):
+            older = max(overflow, summariser._older(messages))
+        if not older:
+            return 0
+        self.step("Summarising")
+        deadline = deadline_in(config.max_turn_seconds)
+        text = yield from summariser._summarise(old.text, messages[:older], deadline, self.spend)
+        stored = yield from blocking(self._store_summary, marks, old, text, messages[:older])
+        return older if stored else 0
+
+    def _not_summarised(self, again: bool) -> tuple[dict[str, Any], Summary, list[Message]]:
+        marks, summary = self.session.store.marks(), self.session.summary()
+        if again and not summary.text:
+            history = self.session.transcript.recent(_MOST_FOLDED)
+        else:
+            history = self.session.since(summary, max(_MOST_FOLDED, 2 * self.config.window_size))
+        return marks, summary, [said.message for said in history]
+
+    def _overflow(self, messages: Sequence[Message], room: int) -> int:
+        """How many messages the next prompt would have no place for. The last exchange stays."""
+        starts = [n for n, message in enumerate(messages) if message.role == "user"]
+        end, kept = len(messages), 0
+        for start in reversed(starts):
+            texts = (
+                as_line(m)[: OLD_OUTPUT if m.role == "tool" else None] for m in messages[start:end]
+            )
+            room -= sum(self.config.token_counter(text) + 1 for text in texts)
+            if kept and (room < 0 or kept == self.config.window_size):
+                return end
+            end, kept = start, kept + 1
+        return 0
+
+    def _store_summary(
+        self, marks: dict[str, Any], old: Summary, text: str, folded: Sequence[Message]
+    ) -> bool:
+        with self.session.store.lock():
+            if self._was_reset(marks) or self.session.summary() != old:
+                return False
+            present = self.session.transcript.recent(3 * max(_MOST_FOLDED, self.config.window_size))
+            if not {m.content for m in folded} <= {said.message.content for said in present}:
+                return False
+            self.session.replace_summary(old, text, folded[-1])
+            return True
+
+    def _notes(self, exchange: Exchange, message_id: str, marks: dict[str, Any]) -> Flow[None]:
+        notes = yield from blocking(Notebook(self.session.store).current)
+        if not (yield from blocking(note_taker.worth_a_call, exchange, notes)):
+            return
+        self.step("Taking notes")
+        budget, count = budget_for(self.model, self.config), self.config.token_counter
+
+        def answer(request: ModelRequest) -> Flow[str]:
+            deadline = deadline_in(self.config.max_turn_seconds)
+            reply = yield from ask(self.model, request, count, deadline)
+            self.spend(reply.usage or Usage())
+            return reply.text
+
+        def fits(request: ModelRequest) -> bool:
+            return self.model.measure(request, count) <= budget
+
+        def store(proposals: list[Proposal]) -> None:
+            changes = note_taker.verify(proposals, exchange, notes)
+            with self.session.store.lock():
+                if wanted := [c for c in changes if not self._was_reset(marks, FILES[c.kind])]:
+                    self._note(wanted, message_id)
+
+        if proposals := (
+            yield from note_taker.propose(exchange, notes, answer, fits, budget, count)
+        ):
+            yield from blocking(store, proposals)
+
+    def _note(self, changes: Sequence[NoteChange], message_id: str) -> None:
+        source = layout.source_of(self.session.folder, message_id)
+        if made := Notebook(self.session.store).apply(changes, source):
+            self.saved += made
+            self.step(SAVED + "; ".join(map(str, made)))
+
+    def _was_reset(self, marks: dict[str, Any], *paths: str) -> bool:
+        keys = [ERASED, *map(mark_key, (self.session.transcript.path, *paths))]
+        present = self.session.store.marks()
+        return any(present.get(key) != marks.get(key) for key in keys)
+
+    def _guarded(self, consequence: str, flow: Flow[Any]) -> Flow[None]:
+        try:
+            yield from flow
+        except TimeUp:
+            warn(f"{consequence}: the model took longer than max_turn_seconds")
+        except Exception as error:  # noqa: BLE001  (reported, since the reply must not be lost)
+            cause = error if isinstance(error, ContextAgentError) else repr(error)
+            warn(f"{consequence}: {cause}")
