@@ -23,6 +23,8 @@ class Hit:
     role: str | None = None
     speaker: str | None = None
     kind: Kind = "transcript"
+    offset: int = 0
+    """Where `text` starts within the message or note, in characters."""
 
     @property
     def place(self) -> str:

@@ -33,6 +33,7 @@ ROW = np.dtype(
         ("thread", "<u4"),  # a hash
         ("line", "<u4"),
         ("anchor", "<u4"),
+        ("offset", "<u4"),
     ],
     align=True,
 )
@@ -135,12 +136,12 @@ class Index:
         entries = self.table.take(rows[positions]).tolist()
         hits = []
         for entry, file, score in zip(entries, files, scores.tolist(), strict=True):
-            time, start, size, *_, voice, _, line, anchor = entry
+            time, start, size, *_, voice, _, line, anchor, offset = entry
             text = self.text[start : start + size].decode(errors="surrogatepass")
             said = None if time == NO_TIME else _EPOCH + timedelta(0, time)
             (role, speaker), path = voices[voice], paths[file]
             kind = "transcript" if role else layout.kind_of(path) or "document"
-            hits.append(Hit(text, path, line, anchor, score, said, role, speaker, kind))
+            hits.append(Hit(text, path, line, anchor, score, said, role, speaker, kind, offset))
         return hits
 
     def _add_rows(self, passages: Sequence[Passage]) -> None:
@@ -162,7 +163,7 @@ class Index:
         voice = self.voices.setdefault((passage.role, passage.speaker), len(self.voices))
         thread = zlib.crc32(passage.thread.encode(errors="surrogatepass"))
         words = start, len(data), length, passage.whole, zlib.crc32(data)
-        return time, *words, voice, thread, passage.line, passage.anchor
+        return time, *words, voice, thread, passage.line, passage.anchor, passage.offset
 
 
 def rows_by_file(paths: Sequence[str], ends: Sequence[int] | Array) -> dict[str, Array]:

@@ -18,6 +18,7 @@ PAUSE = 24 * 3600
 """A silence longer than this ends a conversation, even within one session."""
 
 _LEAST_SEEDS = 200
+_MOST_OF_A_MESSAGE = 10
 _SHORT_CHARS = 100
 
 
@@ -39,18 +40,18 @@ def rank(
     matches, scores = plain_scores(index, evidence, wanted)
     if not len(matches) or limit < 1:
         return matches[:0], scores[:0]
-    seeds = matches[_best(index, matches, scores, max(limit, _LEAST_SEEDS), with_neighbours)]
+    enough = max(_LEAST_SEEDS, limit // 2 if with_neighbours else limit)
+    seeds = matches[_best(index, matches, scores, enough, with_neighbours)]
     positions = _around(seeds, len(wanted))
     scene = _scene(index, positions, evidence.clues)
     scores = neighbours(scene) * evidence.voices[scene.rows["voice"]] * brevity(scene)
     is_seed = np.isin(positions, seeds, kind="table")
     if with_neighbours:
         scores *= wanted[positions] & np.isin(scene.talk, scene.talk[is_seed], kind="table")
-        scores[further_passages(scene, scores)] *= weights.FURTHER_PASSAGE
+        scores *= variety(scene, scores)
         scores[scores < weights.FLOOR * scores.max()] = 0
     else:
         scores *= is_seed
-        scores[further_passages(scene, scores)] = 0
     positions, scores = positions[scores > 0], scores[scores > 0]
     best = _best(index, positions, scores, limit, with_neighbours)
     return positions[best], scores[best]
@@ -79,11 +80,11 @@ def brevity(scene: Scene) -> Array:
     return np.asarray((1 + scene.rows["whole"] / _SHORT_CHARS) ** -weights.BREVITY)
 
 
-def further_passages(scene: Scene, scores: Array) -> Array:
-    """Where the passages are that are not the best of their message."""
-    message = _numbered(scene.rows["thread"], scene.rows["anchor"])
-    by_merit = np.lexsort((-scores, message))
-    return np.compress(message[1:] == message[:-1], by_merit[1:])
+def variety(scene: Scene, scores: Array) -> Array:
+    """A second passage of one message adds less than the first of another."""
+    message = _numbered(scene.talk, scene.rows["anchor"])
+    best = np.maximum.reduceat(scores, np.flatnonzero(np.diff(message, prepend=-1)))
+    return np.where(scores < best[message], weights.FURTHER_PASSAGE, 1)
 
 
 def _carried_on(gains: Array, talk: Array) -> Array:
@@ -124,16 +125,26 @@ def _numbered(*columns: Array) -> Array:
     return np.append(0, changes.cumsum())
 
 
-def _best(index: Index, positions: Array, scores: Array, most: int, distinct: bool) -> Array:
-    """Where the highest scores are. The newer wins a tie; `distinct` drops repeated texts."""
-    looked_at = 4 * most
+def _best(index: Index, positions: Array, scores: Array, most: int, for_prompt: bool) -> Array:
+    """Where the highest scores are. The newer wins a tie; no text or message floods the rest."""
+    looked_at = 2 * most
     while True:
         least = np.partition(scores, -looked_at)[-looked_at] if looked_at < len(scores) else 0
         top = np.flatnonzero(scores >= least)[::-1]
         rows = index.table.take(index.order.rows[positions[top]])
         order = np.lexsort((-rows["time"], -scores[top]))
-        if distinct:
-            order = order[np.sort(np.unique(rows["digest"][order], return_index=True)[1])]
+        if for_prompt:
+            order = order[_among_first(rows["digest"][order], 1)]
+        message = _numbered(index.order.ends.searchsorted(positions[top], "right"), rows["anchor"])
+        order = order[_among_first(message[order], _MOST_OF_A_MESSAGE if for_prompt else 1)]
         if len(order) >= most or len(top) == len(scores):
             return top[order[:most]]
         looked_at = 4 * len(top)
+
+
+def _among_first(keys: Array, count: int) -> Array:
+    """Whether each key is one of the first `count` of its value."""
+    by_key = keys.argsort(kind="stable")
+    kept = np.ones(len(keys), bool)
+    kept[by_key[count:]] = keys[by_key[count:]] != keys[by_key[:-count]]
+    return kept

@@ -28,6 +28,7 @@ class Passage(NamedTuple):
     speaker: str | None = None
     whole: int = 0
     """How many characters the message or note has."""
+    offset: int = 0
 
 
 def read_passages(path: str, text: str, start: int = 0) -> Iterator[Passage]:
@@ -81,7 +82,7 @@ def _split(message: Passage) -> Iterator[Passage]:
         if words := part.lstrip():
             skipped = part.count("\n", 0, len(part) - len(words))
             shown = excerpt(text, (start, end))
-            yield message._replace(text=shown, line=line + skipped, whole=len(text))
+            yield message._replace(text=shown, line=line + skipped, whole=len(text), offset=start)
         line += part.count("\n")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from rank_bm25 import BM25Okapi
 
-from context_agent.recall.analysis import terms
+from context_agent.recall.analysis import is_vague, terms
 
 K1, B = 1.2, 0.75
 
@@ -26,9 +26,18 @@ class Ranker:
         self._bm25 = _LuceneBM25(corpus, k1=K1, b=B) if any(corpus) else None
 
     def rank(self, query: str) -> list[tuple[int, float]]:
-        """The index and score of each text that matches, best first."""
+        """The index and score of each text that matches, best first.
+
+        A match holds a term of the query that is not vague, or if there is none, all its terms.
+        """
         if self._bm25 is None:
             return []
-        known = [term for term in dict.fromkeys(terms(query)) if term in self._bm25.idf]
-        scores = enumerate(self._bm25.get_scores(known).tolist())
-        return sorted((found for found in scores if found[1] > 0), key=lambda found: -found[1])
+        wanted = set(terms(query))
+        telling = {term for term in wanted if not is_vague(term)}
+        scores = self._bm25.get_scores(sorted(wanted & self._bm25.idf.keys())).tolist()
+        matches = [
+            (index, score)
+            for index, (score, held) in enumerate(zip(scores, self._bm25.doc_freqs, strict=True))
+            if score > 0 and (held.keys() & telling if telling else held.keys() >= wanted)
+        ]
+        return sorted(matches, key=lambda match: -match[1])

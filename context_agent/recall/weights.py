@@ -25,5 +25,5 @@ BREVITY = 0.2
 FURTHER_PASSAGE = 0.5
 """Not the best passage of its message."""
 
-FLOOR = 0.1
+FLOOR = 0.05
 """A prompt gets no passage that scores less than this share of the best."""

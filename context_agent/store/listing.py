@@ -4,11 +4,11 @@ A stamp holds the inode and its change time, so it also shows an edit that keeps
 restores the modification time. A folder's names are read again only when its own stamp changes.
 """
 
-# ruff: noqa: PTH116  (pathlib would double the cost of this walk)
-
 import os
 import stat
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from context_agent.errors import warn
 from context_agent.store.storage import Stamp
@@ -25,8 +25,24 @@ def _stamp(status: os.stat_result, clock: int) -> Stamp:
     stamp = (status.st_size, status.st_mtime_ns, changed, status.st_ino)
     # File times advance in ticks, and a second edit within one would leave them as they are. Until
     # the tick is over, the stamp is made to equal no other.
+    if clock - changed > 2 * _SECOND:
+        return stamp
     tick = _SECOND // 50 if changed % _SECOND else 2 * _SECOND
     return (*stamp, clock) if abs(clock - changed) < tick else stamp
+
+
+@contextmanager
+def _opened(folder: str) -> Iterator[int | None]:
+    """A descriptor, if one is to be had. It saves the system from walking down to each file."""
+    descriptor = None
+    if os.stat in os.supports_dir_fd:
+        with suppress(OSError):  # full paths then meet the same fault, and report it
+            descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        yield descriptor
+    finally:
+        if descriptor is not None:
+            os.close(descriptor)
 
 
 class Lister:
@@ -35,13 +51,17 @@ class Lister:
         self._known: dict[tuple[str, bool], dict[str, tuple[Stamp, _Names]]] = {}
 
     def list(self, folder: str, suffix: str, hidden: bool) -> dict[str, Stamp]:
+        with _opened(self._root) as root:
+            return self._walk(root, folder, suffix, hidden)
+
+    def _walk(self, root: int | None, folder: str, suffix: str, hidden: bool) -> dict[str, Stamp]:
         known = self._known.setdefault((suffix, hidden), {})
         found: dict[str, Stamp] = {}
         clock = time.time_ns()
         visited: set[tuple[int, int]] = set()
         pending = [folder]
         for current in pending:
-            status = self._status(current)
+            status = self._status(root, current or ".")
             if status is None or not stat.S_ISDIR(status.st_mode):
                 known.pop(current, None)
                 continue
@@ -54,13 +74,13 @@ class Lister:
             files, folders = entry[1]
             pending += folders
             for path in files:
-                if (status := self._status(path)) and stat.S_ISREG(status.st_mode):
+                if (status := self._status(root, path)) and stat.S_ISREG(status.st_mode):
                     found[path] = _stamp(status, clock)
         return found
 
-    def _status(self, path: str) -> os.stat_result | None:
+    def _status(self, root: int | None, path: str) -> os.stat_result | None:
         try:
-            return os.stat(self._root + path)
+            return os.stat(self._root + path if root is None else path, dir_fd=root)
         except (FileNotFoundError, NotADirectoryError):
             return None
         except OSError as error:

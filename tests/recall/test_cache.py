@@ -1,0 +1,127 @@
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from context_agent.errors import ContextAgentWarning
+from context_agent.recall import cache, mirror
+from context_agent.recall.recall import Recall
+from context_agent.store.store import ERASED
+
+
+def cached_bytes(root):
+    return b"".join(file.read_bytes() for file in (root / ".cache").iterdir())
+
+
+def erase(store, root):
+    file = root / "sessions/a/chat.md"
+    file.write_text(file.read_text().replace("swordfish", ""))
+    store.mark(ERASED)
+
+
+@pytest.fixture
+def secret(say, recall, root):
+    """A store so large that taking out its secret is no reason to write the cache anew."""
+    say("The word is swordfish")
+    say(*(f"filler message {n} " * 20 for n in range(100)), session="b")
+    recall.refresh()
+    assert b"swordfish" in cached_bytes(root)
+
+
+def test_the_cache_is_private_and_ignored_by_git(secret, root):
+    assert (root / ".cache/.gitignore").read_text() == "*\n"
+    assert os.name == "nt" or (root / ".cache").stat().st_mode & 0o777 == 0o700
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: b"",
+        lambda data: data[: len(data) // 2],
+        lambda data: data.replace(b"swordfish", b"swordfizz"),
+        lambda data: data[:-1] + b"\xff",
+        lambda data: b"\xff" * len(data),
+    ],
+)
+def test_a_damaged_cache_is_rebuilt(secret, root, store, damage):
+    file = root / ".cache/index"
+    file.write_bytes(damaged := damage(file.read_bytes()))
+    assert [hit.text for hit in Recall(store).search("word")] == ["The word is swordfish"]
+    assert file.read_bytes() != damaged
+
+
+def test_a_cache_of_another_version_is_rebuilt(secret, root, store, monkeypatch):
+    monkeypatch.setattr(cache, "VERSION", "the next one")
+    assert Recall(store).search("swordfish")
+    assert b"the next one" in cached_bytes(root)
+
+
+def test_the_cache_may_be_deleted_at_any_time(secret, root, say, found, recall):
+    shutil.rmtree(root / ".cache")
+    say("swordfish again")
+    assert len(found("swordfish")) == 2
+    recall.close()
+    assert len(found("swordfish")) == 2
+
+
+def test_wiping_leaves_no_byte(secret, root, recall):
+    (root / ".cache/index.tmp").write_text("swordfish, left by a crash")
+    recall.wipe()
+    assert cached_bytes(root) == b"*\n"
+
+
+@pytest.mark.parametrize("was_open", [True, False])
+def test_an_erasure_elsewhere_clears_this_cache_too(secret, root, store, recall, was_open):
+    erase(store, root)
+    assert (recall if was_open else Recall(store)).search("swordfish") == []
+    assert b"swordfish" not in cached_bytes(root)
+
+
+def test_text_erased_during_a_build_is_not_written_back(say, root, store, recall, monkeypatch):
+    say("The word is swordfish")
+    follow = mirror.Mirror.follow
+
+    def overtaken(*arguments):
+        follow(*arguments)
+        erase(store, root)
+        Recall(store).wipe()
+
+    monkeypatch.setattr(mirror.Mirror, "follow", overtaken)
+    recall.refresh()
+    assert b"swordfish" not in cached_bytes(root)
+
+
+def test_without_a_writable_cache_recall_works_and_warns_once(say, root, found):
+    say("tea")
+    (root / ".cache").write_text("a file in the folder's place")
+    with pytest.warns(ContextAgentWarning, match="kept in memory only"):
+        assert found("tea") == ["tea"]
+    say("more tea")
+    assert len(found("tea")) == 2
+
+
+WRITER = """
+import sys
+from context_agent.messages import Message
+from context_agent.recall.recall import Recall
+from context_agent.store.store import Store
+from context_agent.store.transcript import Transcript
+
+store = Store.open(sys.argv[1])
+recall = Recall(store)
+for n in range(25):
+    word = f"{sys.argv[2]}{n}x"
+    Transcript(store, "sessions/a").append([Message.user(f"parcel {word}")])
+    assert len(recall.search(word)) == 1
+    if n % 5 == 0:
+        recall.close()
+"""
+
+
+def test_processes_share_one_cache(store, root, found):
+    command = [sys.executable, "-W", "error", "-c", WRITER, root]
+    writers = [subprocess.Popen([*command, name]) for name in ("left", "right")]
+    assert [writer.wait(60) for writer in writers] == [0, 0]
+    assert len(found("parcel", limit=99)) == 50

@@ -1,0 +1,31 @@
+from hypothesis import given, strategies as st
+
+from context_agent.recall.passages import PASSAGE_CHARS, best_passage, cut
+
+TEXTS = st.lists(st.sampled_from(["tea. ", "word ", "\n", "x" * 300, "。", " "]), max_size=99).map(
+    "".join
+)
+
+
+def test_the_passage_with_most_of_the_query_is_chosen():
+    text = (
+        "Tea tea tea tea. " + "Filler goes here. " * 50 + "Green tea is in the tin. " + "On. " * 50
+    )
+    passage = best_passage(text, "green tea", 60)
+    assert passage.startswith("…Green tea is in the tin.") and passage.endswith("…")
+
+
+def test_without_a_match_the_start_is_shown():
+    assert best_passage("One. Two. Three. Four.", "tea", 12) == "One. Two.…"
+
+
+@given(TEXTS, st.integers(0, 700))
+def test_a_passage_is_never_too_long(text, length):
+    assert len(best_passage(text, "tea", length)) <= length
+
+
+@given(TEXTS)
+def test_cutting_loses_nothing_and_bounds_each_passage(text):
+    parts = [text[start:end] for start, end in cut(text)]
+    assert "".join(parts) == text
+    assert max(map(len, parts)) <= 2.5 * PASSAGE_CHARS
