@@ -1,16 +1,20 @@
 """`context-agent`: parse the arguments, and run the one subcommand that they name.
 
 A subcommand is a module here with `add_arguments(parser)` and `run(arguments) -> int`. Only the
-chosen one is imported, which keeps `--help` quick.
+chosen one is imported, and it imports what is heavy inside `run`, which keeps `--help` quick.
 """
 
 import argparse
 import os
+import re
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
+from typing import NoReturn
 
+from context_agent.cli.streams import report, tolerate_any_text
 from context_agent.errors import ContextAgentError, ContextAgentWarning
 from context_agent.terminal import printable
 
@@ -30,42 +34,81 @@ SUBCOMMANDS = {
 """Each subcommand's module and description."""
 
 
+_CREDENTIALS = re.compile(r"(?<=:/).*@|(?<=password=).*", re.IGNORECASE | re.DOTALL)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
-    given = list(sys.argv[1:] if argv is None else argv)
-    if not given or (given[0].startswith("-") and given[0] not in ("-h", "--help", "--version")):
-        given.insert(0, "chat")
+    tolerate_any_text()
     try:
-        arguments = _parser(given[0]).parse_args(given)
+        arguments = _parse(list(sys.argv[1:] if argv is None else argv))
         with warnings.catch_warnings():
             warnings.simplefilter("default", ContextAgentWarning)
-            warnings.showwarning = lambda message, *_: _report("warning", message)
-            return int(arguments.run(arguments))
+            warnings.showwarning = lambda message, *_: report("warning", message)
+            status = int(arguments.run(arguments))
+        sys.stdout.flush()
+        return status
     except ContextAgentError as error:
-        _report("error", error)
+        report("error", error)
+        return 1
+    except BrokenPipeError:
+        # The reader has left, as `head` does. Python flushes once more on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except KeyboardInterrupt:
         return 130
 
 
-def _parser(chosen: str) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="context-agent", description="An agent whose memory is Markdown that you can edit."
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """argparse quotes what it refuses, which may be a database's URL."""
+        super().error(printable(_CREDENTIALS.sub("…", message)))
+
+
+def _parse(given: list[str]) -> argparse.Namespace:
+    if not given or (given[0].startswith("-") and given[0] not in ("-h", "--help", "--version")):
+        given = ["chat", *given]
+    name, *rest = given
+    if name not in SUBCOMMANDS:
+        return _overview(name)
+    parser = _parser_of(name)
+    arguments, left_over = parser.parse_known_args(rest)
+    if not left_over:
+        return arguments
+    if name == "chat" and left_over[0] in SUBCOMMANDS:
+        parser.error(f"options go after the command: context-agent {left_over[0]} --dir …")
+    with suppress(TypeError):  # a parser with subcommands of its own cannot mix flags and words
+        return parser.parse_intermixed_args(rest)
+    return parser.parse_args(rest)
+
+
+def _parser_of(name: str) -> argparse.ArgumentParser:
+    module_name, description = SUBCOMMANDS[name]
+    module = import_module(f"context_agent.cli.{module_name}")
+    parser = _Parser(prog=f"context-agent {name}", description=description)
+    parser.add_argument(
+        "--dir",
+        default=os.environ.get("CONTEXT_AGENT_DIR") or ".context_agent",
+        help="the store: a folder or a postgresql:// URL (default: $CONTEXT_AGENT_DIR, "
+        "or .context_agent)",
     )
-    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, (module_name, description) in SUBCOMMANDS.items():
-        subparser = subparsers.add_parser(name, help=description, description=description)
-        if name == chosen:
-            module = import_module(f"context_agent.cli.{module_name}")
-            subparser.add_argument(
-                "--dir",
-                default=os.environ.get("CONTEXT_AGENT_DIR") or ".context_agent",
-                help="the store: a folder or a postgresql:// URL (default: $CONTEXT_AGENT_DIR, "
-                "or .context_agent)",
-            )
-            module.add_arguments(subparser)
-            subparser.set_defaults(run=module.run)
+    module.add_arguments(parser)
+    parser.set_defaults(run=module.run)
     return parser
 
 
-def _report(kind: str, message: object) -> None:
-    print(f"context-agent: {kind}: {printable(str(message))}", file=sys.stderr)
+def _overview(word: str) -> NoReturn:
+    """Answer a first word that is no subcommand: with the help, the version or an error."""
+    parser = _Parser(
+        prog="context-agent",
+        description="An agent whose memory is Markdown that you can edit.",
+        epilog="`context-agent COMMAND --help` lists a command's options.",
+    )
+    parser.add_argument("--version", action="store_true", help="show the version and exit")
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for name, (_, description) in SUBCOMMANDS.items():
+        subparsers.add_parser(name, help=description)
+    parser.parse_args([word])
+    from importlib.metadata import version
+
+    print(f"context-agent {version('context-agent')}")
+    parser.exit()

@@ -1,0 +1,44 @@
+"""`context-agent ask`: one turn for a script. Nothing but the reply goes to stdout."""
+
+import argparse
+import sys
+
+from context_agent.cli.options import add_agent_options, joined
+from context_agent.cli.streams import decoded, remark
+from context_agent.errors import ArgumentError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "text", nargs="*", metavar="TEXT", help="a message or a !command; - or none reads stdin"
+    )
+    add_agent_options(parser)
+    parser.add_argument("--why", action="store_true", help="show what the prompt held, on stderr")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from context_agent.cli.turns import PlainOutput, open_agent
+    from context_agent.commands.parser import parse
+
+    text = _read_stdin() if arguments.text in ([], ["-"]) else joined(arguments.text)
+    if not text.strip():
+        raise ArgumentError("The message is empty. Give it as TEXT, or on stdin.")
+    command, output = parse(text), PlainOutput()
+    with open_agent(arguments, output.step, needs_model=not command) as agent:
+        try:
+            output.reply(agent, text)
+        finally:
+            if arguments.why:
+                remark(agent.memory.why() or "No prompt was sent.")
+    output.flush()
+    if command and command.name == "forget":
+        remark("!confirm works only within a chat. From here, use: context-agent forget TEXT")
+    return 0
+
+
+def _read_stdin() -> str:
+    if sys.stdin is None:
+        return ""
+    if sys.stdin.isatty():
+        remark("Type the message, and end it with Ctrl-D.")
+    return decoded(sys.stdin.read()).removeprefix("\ufeff").rstrip("\r\n")

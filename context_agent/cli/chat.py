@@ -1,0 +1,36 @@
+"""`context-agent chat`: a full chat in a terminal, and otherwise one turn for each line."""
+
+import argparse
+import os
+import sys
+
+from context_agent.cli.options import add_agent_options
+from context_agent.cli.streams import decoded, report
+from context_agent.errors import ContextAgentError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_agent_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if sys.stdin and sys.stdin.isatty() and sys.stdout.isatty() and os.getenv("TERM") != "dumb":
+        from context_agent.cli.interactive import chat
+
+        return chat(arguments)
+    return _line_by_line(arguments)
+
+
+def _line_by_line(arguments: argparse.Namespace) -> int:
+    from context_agent.cli.turns import PlainOutput, open_agent
+
+    output, status = PlainOutput(), 0
+    with open_agent(arguments, output.step) as agent:
+        for line in filter(str.strip, sys.stdin or ()):
+            try:
+                output.reply(agent, decoded(line).removeprefix("\ufeff").rstrip("\r\n"))
+            except ContextAgentError as error:
+                report("error", error)
+                status = 1
+    output.flush()
+    return status

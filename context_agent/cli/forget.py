@@ -1,0 +1,35 @@
+"""`context-agent forget`: show where a text stands in the store, ask, and erase it for good."""
+
+import argparse
+import sys
+
+from context_agent.cli.options import existing_store, joined
+from context_agent.cli.streams import remark, say
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("text", nargs="+", metavar="TEXT", help="the text to erase")
+    parser.add_argument("-y", "--yes", action="store_true", help="erase it without asking")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from context_agent.commands.of_memory import describe_erasure, describe_remaining
+    from context_agent.memory import Memory
+
+    with Memory(existing_store(arguments.dir)) as memory:
+        if not (found := memory.forget(joined(arguments.text))):
+            say("That text occurs nowhere in this store.")
+            return 0
+        say(describe_erasure(found))
+        if not (arguments.yes or _agrees()):
+            remark("Nothing was erased. To erase, answer y or add --yes.")
+            return 1
+        remaining = memory.confirm()
+    say(describe_remaining(remaining))
+    return 1 if remaining else 0
+
+
+def _agrees() -> bool:
+    sys.stdout.flush()
+    print("Erase them? This cannot be undone. [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin is not None and sys.stdin.readline().strip().lower() in ("y", "yes")

@@ -1,0 +1,76 @@
+"""The chat in a terminal: read a message, show its reply, and go on whatever became of it."""
+
+import argparse
+import signal
+import warnings
+from contextlib import closing
+
+from context_agent.agent import ContextAgent
+from context_agent.cli.line_editor import LineEditor
+from context_agent.cli.screen import Screen
+from context_agent.cli.turns import open_agent, reply_to
+from context_agent.commands.parser import parse
+from context_agent.errors import ContextAgentError
+from context_agent.models.local import LocalModel
+
+_SMALL = (
+    "The embedded model is small: it reads facts back, but reasons poorly and makes things up. "
+    "For a better one, add --model ollama:NAME, openai:NAME or anthropic:NAME."
+)
+_KEYS = "!help lists the commands. Ctrl-C stops a reply, Ctrl-D leaves."
+
+
+def chat(arguments: argparse.Namespace) -> int:
+    screen = Screen()
+    warnings.showwarning = lambda message, *_: screen.notify(f"Warning: {message}", "yellow")
+    with screen.busy("Starting"):
+        agent = open_agent(arguments, screen.step)
+    try:
+        _greet(screen, agent, arguments.dir)
+        editor = LineEditor(agent._conversation, screen)
+        while (text := editor.read()) is not None:
+            if text.strip():
+                _answer(screen, agent, text)
+    finally:
+        _leave(screen, agent)
+    return 0
+
+
+def _greet(screen: Screen, agent: ContextAgent, location: str) -> None:
+    model = agent._conversation.model
+    if "://" in location:
+        location = agent.memory._store.storage.location  # which holds no password
+    screen.show(f"Model {model.name} · store {location} · session {agent.session_id}", "bold")
+    if isinstance(model, LocalModel):
+        screen.show(_SMALL, "dim")
+    screen.show(f"{_KEYS}\n", "dim")
+
+
+def _answer(screen: Screen, agent: ContextAgent, text: str) -> None:
+    try:
+        if parse(text):
+            with screen.busy("Working"):
+                reply = agent.chat(text)
+            screen.show(reply)
+        else:
+            with screen.busy("Loading the model"), closing(reply_to(agent, text)) as pieces:
+                for piece in pieces:
+                    screen.add(piece)
+    except KeyboardInterrupt:
+        screen.show("Stopped.", "dim")
+    except ContextAgentError as error:
+        screen.show(f"Error: {error}", "red")
+    screen.show_notices()
+    screen.show("")
+
+
+def _leave(screen: Screen, agent: ContextAgent) -> None:
+    try:
+        with screen.busy("Finishing the notes"):
+            agent.close()
+    except KeyboardInterrupt:
+        # Python would wait for the upkeep again at exit. The store is made to survive a kill.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGINT)
+    finally:
+        screen.show_notices()

@@ -1,0 +1,46 @@
+"""`context-agent search`: ranked hits with their place and date, for a person or as JSON."""
+
+import argparse
+import json
+from typing import TYPE_CHECKING
+
+from context_agent.cli.options import count, existing_store, joined
+from context_agent.cli.streams import say
+
+if TYPE_CHECKING:
+    from context_agent.recall.hits import Hit
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("query", nargs="+", metavar="QUERY", help="the words to look for")
+    parser.add_argument("--json", action="store_true", help="print the hits as a JSON array")
+    parser.add_argument(
+        "-k", type=count, default=10, metavar="N", help="the most hits (default: %(default)s)"
+    )
+    parser.add_argument("--session", metavar="ID", help="leave out every other session")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from context_agent.memory import Memory
+    from context_agent.sessions.manager import existing_session
+
+    with Memory(existing_store(arguments.dir)) as memory:
+        if arguments.session is not None:
+            existing_session(memory._store, arguments.session)
+        hits = memory.search(joined(arguments.query), arguments.k, session_id=arguments.session)
+    # JSON in ASCII is exact, and yet safe on every terminal and in every locale.
+    say(json.dumps([_record(hit) for hit in hits], indent=2) if arguments.json else hits)
+    return 0
+
+
+def _record(hit: "Hit") -> dict[str, object]:
+    return {
+        "path": hit.path,
+        "line": hit.line,
+        "timestamp": hit.timestamp.isoformat() if hit.timestamp else None,
+        "score": round(hit.score, 4),
+        "kind": hit.kind,
+        "role": hit.role,
+        "speaker": hit.speaker,
+        "text": hit.text,
+    }

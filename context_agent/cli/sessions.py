@@ -1,0 +1,60 @@
+"""`context-agent sessions`: list the sessions, show one, or delete one."""
+
+import argparse
+import json
+from contextlib import closing
+from textwrap import indent
+from typing import TYPE_CHECKING
+
+from context_agent.cli.options import existing_store
+from context_agent.cli.streams import say
+from context_agent.errors import ArgumentError
+
+if TYPE_CHECKING:
+    from context_agent.messages import Message
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "action",
+        nargs="?",
+        choices=("list", "show", "delete"),
+        default="list",
+        help="what to do (default: list)",
+    )
+    parser.add_argument("id", nargs="?", metavar="ID", help="the session to show or delete")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from context_agent.sessions.manager import FileSessionManager
+
+    action, session_id = arguments.action, arguments.id
+    if action == "list" and session_id is not None:
+        raise ArgumentError("`sessions list` takes no ID; `sessions show ID` shows one session.")
+    if action != "list" and session_id is None:
+        raise ArgumentError(f"Say which session: context-agent sessions {action} ID")
+    manager = FileSessionManager(existing_store(arguments.dir))
+    with closing(manager._store.storage):
+        if action == "list":
+            say("\n".join(map(str, manager.list_sessions())) or "There are no sessions.")
+        elif action == "show":
+            messages = manager.load_conversation(session_id)
+            say("\n\n".join(map(_shown, messages)) or "This session has no messages.")
+        else:
+            manager.delete_session(session_id)
+            say(
+                f"Deleted session {session_id}. It can be undone with !undo, in the chat or "
+                "through `context-agent ask`; !purge erases it for good."
+            )
+    return 0
+
+
+def _shown(message: "Message") -> str:
+    time = f"{message.timestamp.astimezone():%Y-%m-%d %H:%M}" if message.timestamp else ""
+    heading = "  ".join(filter(None, [message.role, message.name, time, message.status]))
+    calls = [
+        f"calls {call.name} with {json.dumps(call.arguments, ensure_ascii=False)}"
+        for call in message.tool_calls
+    ]
+    # Indented, no line of a message can pass for the heading of another.
+    return f"{heading}\n" + indent("\n".join(filter(None, [message.content, *calls])), "  ")

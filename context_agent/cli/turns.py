@@ -1,0 +1,85 @@
+"""What `chat` and `ask` share: the agent that the arguments describe, and its replies as text."""
+
+import argparse
+from collections import deque
+from collections.abc import Callable, Generator
+from contextlib import closing
+from dataclasses import replace
+
+from context_agent.agent import ContextAgent
+from context_agent.cli.streams import remark
+from context_agent.config import AgentConfig
+from context_agent.errors import StoreError
+from context_agent.jobs import Job
+from context_agent.models.model import Model, ModelRequest, Reply
+from context_agent.models.resolve import resolve_model
+from context_agent.progress import SAVED
+from context_agent.terminal import printable
+
+
+class _Deferred(Model):
+    """A provider's model that needs neither its package nor its key unless it is called."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def job(self, request: ModelRequest) -> Job[Reply]:
+        return resolve_model(self.name, "--model").job(request)
+
+
+def open_agent(
+    arguments: argparse.Namespace, on_step: Callable[[str], None], *, needs_model: bool = True
+) -> ContextAgent:
+    name, config = arguments.model, AgentConfig(background_upkeep=True)
+    if arguments.max_context_tokens:
+        config = replace(config, max_context_tokens=arguments.max_context_tokens)
+    waits_anyway = name.partition(":")[0] == "local"
+    return ContextAgent(
+        resolve_model(name, "--model") if needs_model or waits_anyway else _Deferred(name),
+        storage_dir=arguments.dir,
+        session_id=arguments.session,
+        config=config,
+        progress_callback=on_step,
+    )
+
+
+def reply_to(agent: ContextAgent, text: str) -> Generator[str, None, None]:
+    """The reply in printable pieces: all of it, even if it then cannot be saved."""
+    said, held = [], ""
+    try:
+        with closing(agent.stream(text)) as pieces:
+            for piece in pieces:
+                said.append(piece)
+                whole = held + piece
+                held = "\r" * whole.endswith("\r")  # its "\n" may come with the next piece
+                yield printable(whole.removesuffix("\r"))
+    except StoreError as error:
+        if rest := (error.reply or "").removeprefix("".join(said)):
+            yield printable(held + rest)
+        raise
+
+
+class PlainOutput:
+    """Replies on stdout as they are, and what was saved on stderr, never within a reply's line."""
+
+    def __init__(self) -> None:
+        self._saved: deque[str] = deque()
+
+    def step(self, text: str) -> None:
+        if text.startswith(SAVED):
+            self._saved.append(text)
+
+    def reply(self, agent: ContextAgent, text: str) -> None:
+        last = "\n"
+        try:
+            with closing(reply_to(agent, text)) as pieces:
+                for piece in filter(None, pieces):
+                    print(last := piece, end="", flush=True)
+        finally:
+            if not last.endswith("\n"):
+                print(flush=True)
+            self.flush()
+
+    def flush(self) -> None:
+        while self._saved:
+            remark(self._saved.popleft())
