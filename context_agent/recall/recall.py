@@ -55,7 +55,7 @@ class Recall:
         `with_neighbours` adds what was said around a match and drops repeated text, as suits a
         prompt. Without it, each hit is a different message or note, and matches by itself.
         """
-        query = understand(text, earlier, now or messages.now())
+        query = understand(text, earlier, now or messages.now().astimezone())
         with self._lock:
             index = self._current_index()
             wanted = _wanted_positions(index, within, skip)

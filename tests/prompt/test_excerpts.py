@@ -43,9 +43,6 @@ def test_excerpts_are_dated_attributed_and_in_the_order_said():
 def test_passages_of_one_line_keep_their_order():
     hits = [said("…end", offset=900), said("start…")]
     assert lines_of(hits)[1:] == ["user: start…", "user: …end"]
-        "user: start…",
-        "user: …end",
-    ]
 
 
 def test_no_text_is_shown_twice():

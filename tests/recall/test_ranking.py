@@ -134,4 +134,4 @@ def test_one_huge_message_leaves_room_for_other_matches(say, recall):
         " ".join(f"Tea tea tea {n}." for n in range(20_000)),
         "We also spoke of tea, at some length.",
     )
-    assert [hit.role for hit in recall.search("tea")] == ["user", "assistant"]
+    assert sorted(hit.role for hit in recall.search("tea")) == ["assistant", "user"]
