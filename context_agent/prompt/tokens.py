@@ -1,17 +1,17 @@
 """Counting tokens, and cutting text to a count."""
 
-import re
+import string
 from collections.abc import Callable
 
 Counter = Callable[[str], int]
 
-_DENSE = re.compile(r"[0-9!-/:-@\[-`{-~\n]+")
+_DENSE = f"{string.digits}{string.punctuation}\n".encode()
 
 
 def estimate_tokens(text: str) -> int:
     """A quick count that errs high. Digits, marks and other scripts cost more than letters."""
-    dense = len(text) - len(_DENSE.sub("", text))
-    extra_bytes = 0 if text.isascii() else len(text.encode(errors="replace")) - len(text)
+    data = text.encode(errors="replace")
+    dense, extra_bytes = len(data) - len(data.translate(None, _DENSE)), len(data) - len(text)
     return (len(text) * 3 + dense * 4 + extra_bytes * 6 + 11) // 12
 
 
