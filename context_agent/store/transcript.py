@@ -16,15 +16,14 @@ from context_agent.store.document import Document
 from context_agent.store.store import Store, keeps_changing, map_strings
 from context_agent.store.transcript_format import (
     HEADING,
-    Entry,
     message_key,
     parse,
+    parse_backwards,
     preamble,
     render,
 )
 
 ROLL_OVER_BYTES = 1_000_000
-_FIRST_LOOK = 8_000
 
 
 class Said(NamedTuple):
@@ -71,7 +70,7 @@ class Transcript:
         newer_ids: set[str | None] = set()
         for document in self._documents_backwards():
             ids: set[str | None] = set()
-            for entry in _parse_backwards(document.text):
+            for entry in parse_backwards(document.text):
                 # An interrupted roll-over leaves messages in two files until the next one.
                 if not entry.message.id or entry.message.id not in newer_ids:
                     ids.add(entry.message.id)
@@ -146,16 +145,6 @@ class Transcript:
         redact = self.store.redact
         calls = [replace(c, arguments=map_strings(c.arguments, redact)) for c in message.tool_calls]
         return replace(message, content=redact(message.content), tool_calls=tuple(calls))
-
-
-def _parse_backwards(text: str) -> Iterator[Entry]:
-    end, look = len(text), _FIRST_LOOK
-    while end:
-        start = max(0, end - look)
-        entries = list(parse(text, start, end))
-        yield from reversed(entries)
-        end = 0 if not start else entries[0].start if entries else end
-        look *= 2
 
 
 def _cuts(document: Document) -> list[int]:

@@ -34,6 +34,7 @@ _FIELD = re.compile(r'(?<!\w)(\w+)=("(?:[^"\\]|\\.)*"|\S*(?: (?!\w+=)\S+)*)')
 _PLAIN_VALUE = re.compile(r"[\w.,:@+/-]+")
 _FENCE = re.compile(r"^ {0,3}(`{3,}|~{3,})(.*)$", re.MULTILINE)
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff]")
+_FIRST_LOOK = 4_000
 _CALLS_OPEN, _CALLS_CLOSE = "```tool-calls\n", "\n```"
 
 
@@ -85,6 +86,18 @@ def parse(text: str, start: int = 0, stop: int | None = None) -> Iterator[Entry]
         yield Entry(_message(heading, text[heading.end() : end]), line, heading.start(), end)
         line += text.count("\n", heading.start(), end)
         heading = following
+
+
+def parse_backwards(text: str) -> Iterator[Entry]:
+    """The messages from the last on. Only those that the caller takes are parsed."""
+    start = end = len(text)
+    line, look = text.count("\n") + 1, _FIRST_LOOK
+    while start:
+        start, look = max(0, end - look), 2 * look
+        for heading in reversed(list(HEADING.finditer(text, start, end))):
+            line -= text.count("\n", heading.start(), end)
+            yield Entry(_message(heading, text[heading.end() : end]), line, heading.start(), end)
+            end = heading.start()
 
 
 def preamble(text: str) -> str:
