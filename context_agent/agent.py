@@ -54,13 +54,14 @@ class ContextAgent:
         folder = layout.session_folder(session_id)
         progress = Progress(progress_bar, progress_callback)
         model, toolbox = resolve_model(llm), Toolbox(tools)
-        if config.upkeep_llm is not None:
-            resolve_model(config.upkeep_llm, "upkeep_llm")
+        upkeep = (
+            None if config.upkeep_llm is None else resolve_model(config.upkeep_llm, "upkeep_llm")
+        )
         memory = Memory(
             storage_dir, redact_secrets=config.redact_secrets, progress_callback=progress.step
         )
         self._llm = llm
-        self._conversation = Conversation(model, toolbox, config, memory, folder, progress)
+        self._conversation = Conversation(model, toolbox, config, memory, folder, progress, upkeep)
 
     def chat(self, user_input: str) -> str:
         """Answer a message, or carry out a bang command."""

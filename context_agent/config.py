@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields
 from typing import Any, Literal
 
 from context_agent.errors import ArgumentError
-from context_agent.prompt.tokens import estimate_tokens
+from context_agent.tokens import estimate_tokens
 
 SYSTEM_PROMPT = (
     "You are a helpful assistant with a long-term memory. Use what you recall when it helps, "

@@ -33,14 +33,14 @@ class Conversation:
         memory: Memory,
         folder: str,
         progress: Progress,
+        upkeep_model: Model | None = None,
     ) -> None:
         self.model, self.toolbox, self.config = model, toolbox, config
         self.memory, self.progress = memory, progress
         self.catalog = Catalog(memory._store, config.skill_dirs)
         self.router = SkillRouter(self.catalog, config.max_active_skills, config.enable_skills)
         self.last_saved: list[NoteChange] = []
-        has_own = config.upkeep_llm is not None
-        self._upkeep_model = resolve_model(config.upkeep_llm, "upkeep_llm") if has_own else None
+        self.upkeep_model = upkeep_model
         self._background: ThreadPoolExecutor | None = None
         self.books = self._open(folder)
 
@@ -92,7 +92,7 @@ class Conversation:
         self.last_saved = []
 
     def upkeep(self, books: Books) -> Upkeep:
-        model = self._upkeep_model or self.model
+        model = self.upkeep_model or self.model
         return Upkeep(books.session, model, self.config, self.progress.step, books.spend, [])
 
     def do_upkeep(self, work: Flow[Any], books: Books) -> Flow[None]:

@@ -51,5 +51,11 @@ class AgentTool(BaseTool):
         config = replace(helper.config, recall_scope=scope, background_upkeep=False)
         folder = host.session.sub_agent(self.name).folder
         return Conversation(
-            helper.model, helper.toolbox, config, host.memory, folder, parent.progress
+            helper.model,
+            helper.toolbox,
+            config,
+            host.memory,
+            folder,
+            parent.progress,
+            helper.upkeep_model,
         )

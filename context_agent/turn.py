@@ -14,24 +14,26 @@ def take_turn(turn: Turn) -> Flow[str]:
         yield from blocking(turn.gather)
         try:
             reply = yield from _answer(turn)
-        except TimeUp:
-            reply = yield from turn.stop("max_turn_seconds")
-        except (Exception, Abandoned, KeyboardInterrupt):
+            yield from blocking(turn.finish, reply)
+        except (Exception, Abandoned, KeyboardInterrupt, SystemExit):
             yield from blocking(turn.salvage)
             raise
-        yield from blocking(turn.finish, reply)
         yield from turn.show_rest()
         yield from turn.upkeep()
         return reply
 
 
 def _answer(turn: Turn) -> Flow[str]:
+    """Ask the model, and run its tools, until it answers or the turn reaches a limit."""
     rounds = 0
-    while (reply := (yield from turn.ask_model())).tool_calls:
-        if (rounds := rounds + 1) > turn.config.max_tool_iterations:
-            return (yield from turn.stop("max_tool_iterations", reply.text))
-        yield from blocking(turn.record_calls, reply)
-        for call in reply.tool_calls:
-            result = yield from turn.call_tool(call)
-            yield from blocking(turn.record_result, call, result)
+    try:
+        while (reply := (yield from turn.ask_model())).tool_calls:
+            if (rounds := rounds + 1) > turn.config.max_tool_iterations:
+                return (yield from turn.stop("max_tool_iterations", reply.text))
+            yield from blocking(turn.record_calls, reply)
+            for call in reply.tool_calls:
+                result = yield from turn.call_tool(call)
+                yield from blocking(turn.record_result, call, result)
+    except TimeUp:
+        return (yield from turn.stop("max_turn_seconds"))
     return reply.text

@@ -10,7 +10,7 @@ from context_agent.messages import Message
 from context_agent.models.model import Model, ModelRequest, Reply, Usage
 from context_agent.models.plain_text import as_text, read_calls
 from context_agent.models.replies import before_calls, split_thoughts
-from context_agent.prompt.tokens import Counter
+from context_agent.tokens import Counter
 
 _OVERFLOW = re.compile(
     r"ContextOverflow|ContextWindowExceeded|context[_ ]length[_ ]exceeded|maximum context length"

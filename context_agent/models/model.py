@@ -11,7 +11,7 @@ from typing import Any, Literal
 from context_agent.jobs import Job
 from context_agent.messages import Message, ToolCall
 from context_agent.models.plain_text import flatten, without_native_tools
-from context_agent.prompt.tokens import Counter
+from context_agent.tokens import Counter
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,7 @@ def split_thoughts(text: str) -> tuple[str, list[str]]:
             thoughts.append(match["thought"].strip())
         return match["code"] or ""
 
-    if "think" not in text:
+    if "<think" not in text and "</think" not in text:
         return text, thoughts
     # Some chat templates open the block themselves, so that only its end is generated.
     if "</think>" in text and (unopened := _UNOPENED_THOUGHT.match(text)):
@@ -64,13 +64,21 @@ class Unveiler:
         self.shown = ""
         self._raw = ""
         self._hide_calls = hide_calls
+        self._is_thinking = False
 
     def feed(self, piece: str) -> str:
         self._raw += piece
-        raw, start = self._raw, self._raw.rfind("<", -len(CALL_OPEN))
+        if self._is_thinking and ">" not in piece:
+            return ""
+        raw, held = self._raw, ""
+        start = raw.rfind("<", -len(CALL_OPEN))
         if start >= 0 and any(opener.startswith(raw[start:]) for opener in _OPENERS):
-            raw = raw[:start]
+            raw, held = raw[:start], raw[start:]
         text = split_thoughts(raw)[0]
+        opened, closed = raw.rfind("<think"), max(raw.rfind("</think>"), raw.rfind("</thinking>"))
+        self._is_thinking = opened > closed and not text.strip()
+        if text.strip() and opened < closed:
+            self._raw = text + held  # a long thought is not read again for each piece after it
         return self.finish((before_calls(text) if self._hide_calls else text).rstrip())
 
     def finish(self, text: str) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from context_agent.config import require, require_count
-from context_agent.prompt.tokens import cut_middle
+from context_agent.tokens import cut_middle
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,13 @@ from context_agent.models.plain_text import as_line
 from context_agent.prompt.compression import ToolOutputCompressor
 from context_agent.prompt.excerpts import pack_excerpts
 from context_agent.prompt.markup import Tag, block, defuse
-from context_agent.prompt.tokens import Counter, cut_middle, largest
 from context_agent.prompt.window import SlidingWindowConversationManager, well_formed
 from context_agent.recall.hits import Hit
 from context_agent.report import Item
 from context_agent.store.store import map_strings
 from context_agent.store.transcript import Said
 from context_agent.terminal import counted
+from context_agent.tokens import Counter, cut_middle, largest
 
 if TYPE_CHECKING:
     from context_agent.skills.skill import Skill

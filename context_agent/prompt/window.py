@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from context_agent.config import require, require_count
 from context_agent.messages import Message, split_exchanges
 from context_agent.models.plain_text import as_text
-from context_agent.prompt.tokens import Counter, estimate_tokens
+from context_agent.tokens import Counter, estimate_tokens
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,6 @@ from pathlib import Path
 from context_agent.config import require, require_text
 from context_agent.errors import ArgumentError
 from context_agent.messages import Message, new_id, now
-from context_agent.prompt.tokens import Counter, estimate_tokens
 from context_agent.prompt.window import SlidingWindowConversationManager
 from context_agent.sessions.agent_state import AgentState
 from context_agent.sessions.session import Session, session_ids
@@ -19,6 +18,7 @@ from context_agent.store.store import Revision, Store
 from context_agent.store.transcript import Transcript
 from context_agent.store.transcript_format import parse_time
 from context_agent.terminal import printable, snippet
+from context_agent.tokens import Counter, estimate_tokens
 
 
 @dataclass(frozen=True)

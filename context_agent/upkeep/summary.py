@@ -14,10 +14,10 @@ from context_agent.models.model import ModelRequest, Usage
 from context_agent.models.plain_text import as_line, as_text
 from context_agent.models.resolve import resolve_model
 from context_agent.prompt.markup import block
-from context_agent.prompt.tokens import Counter, cut_middle, estimate_tokens, largest, shorten
 from context_agent.recall.analysis import terms
 from context_agent.store.document import unify_line_ends
 from context_agent.terminal import printable, snippet
+from context_agent.tokens import Counter, cut_middle, estimate_tokens, largest, shorten
 from context_agent.upkeep.sentences import claims, is_about_user, sentences
 
 _INSTRUCTIONS = (
@@ -149,7 +149,7 @@ def _pick_sentences(previous: str, messages: Sequence[Message]) -> str:
         return 2 * is_about_user(sentence) + min(specifics, 2) + min(len(terms(sentence)), 6) / 6
 
     picked, room = set(), _LONGEST_PICKED
-    for sentence in sorted(candidates[::-1], key=worth, reverse=True):
+    for sentence in sorted(candidates, key=worth)[::-1]:  # of equals, the newer first
         if len(sentence) < room:
             picked.add(sentence)
             room -= len(sentence) + 2

@@ -3,8 +3,8 @@ from datetime import UTC, datetime
 import pytest
 
 from context_agent.prompt.excerpts import LABEL, hits_wanted, pack_excerpts
-from context_agent.prompt.tokens import estimate_tokens
 from context_agent.recall.hits import Hit
+from context_agent.tokens import estimate_tokens
 
 
 def said(text, day=1, hour=9, line=1, role="user", path="sessions/a/chat.md", **more):

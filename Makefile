@@ -1,0 +1,30 @@
+# Each target sets up what it needs in .venv. Only Python 3.11+ and make are required.
+
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: chat test test-slow lint
+
+chat: .venv/has-local
+	@$(BIN)/context-agent $(ARGS)
+
+test: .venv/has-test
+	$(BIN)/pytest $(ARGS)
+
+# The tests that `make test` leaves out: with the real model, and with a built wheel.
+test-slow: .venv/has-dev
+	$(BIN)/pytest -m "real_model or packaging" $(ARGS)
+
+lint: .venv/has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+.venv/has-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[$*]"
+	@touch $@
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11+ is needed. Name one, as in: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
