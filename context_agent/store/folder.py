@@ -113,6 +113,9 @@ class FolderStorage:
         finally:
             self._thread_lock.release()
 
+    def expire_caches(self) -> None:
+        """All hosts share the one cache in the folder, and whoever erases wipes that."""
+
     def close(self) -> None:
         """A folder holds nothing between calls."""
 

@@ -19,8 +19,9 @@ class Storage(Protocol):
     location: str
     """Names the store in messages, and is the same for all who open it. It holds no password."""
 
-    cache_dir: Path
-    """Where this host may keep disposable files about the store. It need not exist."""
+    @property
+    def cache_dir(self) -> Path:
+        """Where this host may keep disposable files. It need not exist, and an erasure moves it."""
 
     def read(self, path: str) -> bytes | None:
         """The file's bytes, or None if there is no such file."""
@@ -42,7 +43,14 @@ class Storage(Protocol):
         """
 
     def lock(self) -> AbstractContextManager[None]:
-        """Keep every other writer of this store out. Re-entrant in a thread; waits are bounded."""
+        """Keep every other writer of this store out. Re-entrant in a thread; waits are bounded.
+
+        Writes made under it are read back at once, but are only sure to be stored once the
+        outermost block has been left without an exception. Leaving it can raise `StoreError`.
+        """
+
+    def expire_caches(self) -> None:
+        """Have every other host drop its cache of this store when it next opens or uses it."""
 
     def close(self) -> None:
         """Release what is held. Using the storage again takes it up anew."""
@@ -56,7 +64,7 @@ def open_storage(location: str | os.PathLike[str]) -> Storage:
     scheme, is_url, _ = text.partition("://")
     if scheme in ("postgresql", "postgres"):
         with needs_extra("postgres", "A store in PostgreSQL"):
-            from context_agent.store.postgres import PostgresStorage
+            from context_agent.store.postgres.storage import PostgresStorage
         return PostgresStorage(text)
     # `Path(url)` collapses the slashes, and would make a folder with a password in its name.
     if is_url or text.startswith(("postgresql:", "postgres:")):

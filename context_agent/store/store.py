@@ -23,6 +23,8 @@ MARKS = ".marks.json"
 ERASED = "*"
 
 _ONE_WRITE = 4096
+_WORTH_KEEPING = range(50_000, 2_000_000)
+"""A turn reads its transcript several times. One of this size is decoded only once."""
 
 
 class Revision(NamedTuple):
@@ -39,6 +41,7 @@ class Store:
         self.lock = storage.lock
         self._redact_secrets = redact_secrets
         self._spellings: dict[str, str] = {}
+        self._last_long = Document("", None)
 
     @classmethod
     def open(cls, location: str | os.PathLike[str], *, redact_secrets: bool = True) -> "Store":
@@ -50,7 +53,11 @@ class Store:
 
     def read(self, path: str) -> Document:
         """The file as text, with a warning for whatever is ambiguous in it."""
-        document = decode(path, self.storage.read(path))
+        raw, document = self.storage.read(path), self._last_long
+        if (path, raw) != (document.path, document.raw):
+            document = decode(path, raw)
+            if len(raw or b"") in _WORTH_KEEPING:
+                self._last_long = document
         for problem in document.problems():
             warn(problem)
         return document
@@ -160,6 +167,8 @@ class Store:
     def mark(self, *paths: str) -> None:
         with self.lock():
             self.write_json(MARKS, self.marks() | dict.fromkeys(map(mark_key, paths), new_id()))
+            if ERASED in paths:
+                self.storage.expire_caches()
 
 
 def mark_key(path: str) -> str:
