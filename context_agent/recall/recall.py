@@ -31,7 +31,6 @@ class Recall:
     def __init__(self, store: Store, progress: Progress | None = None) -> None:
         self._store = store
         self._progress = progress
-        self._cache = Cache(store)
         self._lock = threading.RLock()
         self._mirror: Mirror | None = None
         self._erasure: object = None
@@ -78,6 +77,11 @@ class Recall:
         """Free the memory. A later search starts from the cache again."""
         with self._lock:
             self._mirror = None
+
+    @property
+    def _cache(self) -> Cache:
+        """Made for each use, as an erasure may have moved the cache's folder."""
+        return Cache(self._store)
 
     def _current_index(self) -> Index:
         erasure = last_erasure(self._store)
