@@ -99,6 +99,14 @@ def check_name(argument: str, name: object) -> str:
     return str(name)
 
 
+def check_path(path: str) -> str:
+    """Refuse a path that could lead out of a store, or to what a back end keeps for itself."""
+    parts = set(re.split(r"[/\\]", path))
+    if parts & {"", ".", "..", ".cache", ".lock", ".git"} or re.search(r"^[A-Za-z]:|\x00", path):
+        raise ArgumentError(f"{path!r} is not the path of a file in the store, such as {NOTES}")
+    return path
+
+
 def safe_name(text: str) -> str:
     """A valid name for any text: the text itself if it is one, and never the same for two texts."""
     if not _name_fault(text):
