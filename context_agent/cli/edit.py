@@ -1,0 +1,47 @@
+"""`context-agent edit FILE`: change one of the store's files in the user's own editor."""
+
+import os
+import shlex
+import subprocess
+from argparse import ArgumentParser, Namespace
+from contextlib import closing
+from pathlib import Path
+
+from context_agent.editing import edit_file
+from context_agent.errors import SetupError
+from context_agent.store.store import Store
+from context_agent.terminal import printable
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="a path inside the store, such as NOTES.md")
+
+
+def run(arguments: Namespace) -> int:
+    command = _editor()
+    store = Store.open(arguments.dir)
+    with closing(store.storage):
+        saved = edit_file(store, arguments.file, lambda draft: _open(command, draft))
+    print(printable(f"Saved {arguments.file}." if saved else f"{arguments.file} is unchanged."))
+    return 0
+
+
+def _editor() -> list[str]:
+    settings = (os.environ.get(name, "").strip() for name in ("VISUAL", "EDITOR"))
+    setting = next(filter(None, settings), "notepad" if os.name == "nt" else "vi")
+    try:
+        words = shlex.split(setting, posix=os.name != "nt")
+    except ValueError as error:
+        raise SetupError(f"$VISUAL or $EDITOR is not a command ({error}): {setting}") from error
+    return [word.strip('"') for word in words] if os.name == "nt" else words
+
+
+def _open(command: list[str], draft: Path) -> None:
+    try:
+        status = subprocess.call([*command, draft])
+    except OSError as error:
+        raise SetupError(
+            f"cannot start {command[0]}: {error.strerror}. Set $VISUAL or $EDITOR to your editor."
+        ) from error
+    if status:
+        raise SetupError(f"{command[0]} ended with status {status}")

@@ -1,0 +1,70 @@
+"""Copying a whole store, byte for byte, between any two back ends.
+
+The source is never changed, and the target is either an exact copy or left empty.
+"""
+
+import os
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+
+from context_agent.errors import ArgumentError, StoreError
+from context_agent.store.layout import check_path
+from context_agent.store.storage import Storage, open_storage
+
+Location = str | os.PathLike[str]
+
+
+def copy_store(source: Location, target: Location) -> int:
+    """Copy every file but the cache into an empty store, and return how many there were."""
+    _check_folders(source, target)
+    with closing(open_storage(source)) as origin:
+        if not origin.list(hidden=True):
+            raise ArgumentError(f"There is no store at {origin.location}: it holds no files.")
+        with closing(open_storage(target)) as destination, ExitStack() as locks:
+            _require_empty(destination)  # before the locks, as the two may be one store
+            with suppress(StoreError):  # a read-only source has no lock; the copy is checked anyway
+                locks.enter_context(origin.lock())
+            with destination.lock():
+                _require_empty(destination)
+                return _copy(origin, destination)
+
+
+def _check_folders(source: Location, target: Location) -> None:
+    """Opening a folder would create it."""
+    origin, destination = _folder(source), _folder(target)
+    if origin and not origin.is_dir():
+        raise ArgumentError(f"There is no store at {origin}: it is not a folder.")
+    if origin and destination and origin in destination.parents:
+        raise ArgumentError(f"Cannot copy {origin} into itself.")
+
+
+def _folder(location: Location) -> Path | None:
+    text = os.fspath(location)
+    is_url = "://" in text or text.startswith(("postgresql:", "postgres:"))
+    return None if is_url else Path(text).expanduser().resolve()
+
+
+def _require_empty(storage: Storage) -> None:
+    if held := storage.list(hidden=True):
+        raise ArgumentError(
+            f"{storage.location} is not empty: it holds {min(held)}. Nothing was copied."
+        )
+
+
+def _copy(origin: Storage, destination: Storage) -> int:
+    paths = [check_path(path) for path in sorted(origin.list(hidden=True))]
+    written = []
+    try:
+        for path in paths:
+            if not destination.replace(path, origin.read(path) or b"", None):
+                raise StoreError(f"cannot copy {path}: {destination.location} has it already")
+            written.append(path)
+        # An editor takes no lock.
+        for path in sorted({*paths, *origin.list(hidden=True)}):
+            if origin.read(path) != destination.read(path):
+                raise StoreError(f"{path} changed while it was being copied. Try again.")
+    except BaseException:
+        for path in written:
+            destination.delete(path)
+        raise
+    return len(paths)
