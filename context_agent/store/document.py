@@ -6,7 +6,8 @@ changed text gives every unchanged line the bytes that it had.
 
 import codecs
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from context_agent.store.merge import matching_lines, split_lines
 
@@ -46,7 +47,7 @@ class Document:
                 f"{self.path}:{self.binary_line}: binary content. Only its lines of text are read, "
                 "and it is not rewritten. Save it as UTF-8 text, or move it out of the store."
             )
-        if "<<<<<<<" in self.text and (marker := _CONFLICT.search(self.text)):
+        if marker := self._conflict:
             line = self.text.count("\n", 0, marker.start()) + 1
             found.append(
                 f"{self.path}:{line}: merge conflict. Both sides are read as true. "
@@ -67,6 +68,10 @@ class Document:
         """The bytes that put `text` after the file's end, even if that end was torn."""
         unit = len("\n".encode(self.encoding))
         return b"\0" * (-len(self.raw or b"") % unit) + self._encode(text)
+
+    @cached_property
+    def _conflict(self) -> re.Match[str] | None:
+        return _CONFLICT.search(self.text) if "<<<<<<<" in self.text else None
 
     def _encode(self, text: str) -> bytes:
         return text.replace("\n", self.newline).encode(self.encoding)
@@ -96,11 +101,26 @@ def decode(path: str, raw: bytes | None) -> Document:
         counts = {"\r\n": pairs, "\n": text.count("\n") - pairs, "\r": text.count("\r") - pairs}
         newline = max(counts, key=counts.__getitem__)
         text = unify_line_ends(text)
-    if (nul := text.find("\0")) < 0:
+    if b"\0" not in body or (nul := text.find("\0")) < 0:  # bytes are far quicker to search
         return Document(path, raw, text, encoding, bom, newline)
     lines = ("" if _NOISE.search(line) else line for line in text.replace("\0", "").split("\n"))
     first = text.count("\n", 0, nul) + 1
     return Document(path, raw, "\n".join(lines), encoding, bom, newline, first)
+
+
+def decode_again(known: Document, path: str, raw: bytes) -> Document:
+    """Like `decode`, but if `raw` is a known file with lines added, decodes only those.
+
+    Decoding a growing transcript anew each turn is slow, and leaves a hole in the heap each time.
+    """
+    if (path, raw) == (known.path, known.raw):
+        return known
+    if known.raw and known.raw.endswith(b"\n") and raw.startswith(known.raw):
+        added = decode(path, raw[len(known.raw) :])
+        styles = {(each.encoding, each.newline, each.binary_line) for each in (known, added)}
+        if styles == {("utf-8", "\n", None)} and added.text.encode() == added.raw:
+            return replace(known, path=path, raw=raw, text=known.text + added.text)
+    return decode(path, raw)
 
 
 def unify_line_ends(text: str) -> str:

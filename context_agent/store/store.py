@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from context_agent.errors import DamagedFileError, StoreError, warn
 from context_agent.messages import new_id
 from context_agent.store import layout
-from context_agent.store.document import Document, decode
+from context_agent.store.document import Document, decode, decode_again
 from context_agent.store.front_matter import read_front_matter
 from context_agent.store.secrets import redact
 from context_agent.store.storage import Storage, open_storage
@@ -53,11 +53,11 @@ class Store:
 
     def read(self, path: str) -> Document:
         """The file as text, with a warning for whatever is ambiguous in it."""
-        raw, document = self.storage.read(path), self._last_long
-        if (path, raw) != (document.path, document.raw):
+        raw = self.storage.read(path)
+        if raw and len(raw) in _WORTH_KEEPING:
+            document = self._last_long = decode_again(self._last_long, path, raw)
+        else:
             document = decode(path, raw)
-            if len(raw or b"") in _WORTH_KEEPING:
-                self._last_long = document
         for problem in document.problems():
             warn(problem)
         return document
