@@ -9,6 +9,7 @@ from context_agent.errors import LimitError, StoreError, warn
 from context_agent.recall.index import Index
 from context_agent.recall.reading import only_adds_messages, read_passages
 from context_agent.store import layout
+from context_agent.store.document import Document, decode
 from context_agent.store.storage import Stamp
 from context_agent.store.store import Store
 
@@ -22,16 +23,26 @@ _CHECK_IS_QUICKER = 50
 
 
 class Content(NamedTuple):
-    """Enough of a text to know it again, also at the start of a longer one."""
+    """Enough of a file to know it again, also at the start of a longer one."""
 
-    characters: int
+    size: int
     checksum: int
+    characters: int
+    encoding: str
 
     @classmethod
-    def of(cls, text: str, before: "Content | None" = None) -> "Content":
-        characters, checksum = before or (0, 0)
-        data = text.encode(errors="surrogatepass")
-        return cls(characters + len(text), zlib.crc32(data, checksum))
+    def of(cls, document: Document) -> "Content":
+        raw = document.raw or b""
+        return cls(len(raw), zlib.crc32(raw), len(document.text), document.encoding)
+
+    def starts(self, document: Document) -> bool:
+        """Whether the file still starts with these bytes, and they still read the same."""
+        raw = document.raw or b""
+        return (
+            zlib.crc32(memoryview(raw)[: self.size]) == self.checksum
+            and document.encoding == self.encoding
+            and decode(document.path, raw[self.size :]).text == document.text[self.characters :]
+        )
 
 
 @dataclass
@@ -62,29 +73,25 @@ class Mirror:
 
     def _read(self, store: Store, path: str) -> None:
         try:
-            self._update(path, store.read(path).text)
+            self._update(store.read(path))
         except (LimitError, StoreError) as error:
             self._drop(path)
             if isinstance(error, StoreError):
                 self.stamps[path] = ()  # the fault may pass, so the next search tries again
             warn(f"{path} is left out of recall: {error}")
 
-    def _update(self, path: str, text: str) -> None:
-        old = self.contents.get(path)
-        if old and Content.of(text[: old.characters]) == old:
+    def _update(self, document: Document) -> None:
+        path, text, start = document.path, document.text, 0
+        if (old := self.contents.get(path)) and old.starts(document):
             self.drift.setdefault(path, old.characters // _CHECK_IS_QUICKER)
             if len(text) == old.characters:
                 return
-            if only_adds_messages(path, text, old.characters):
-                self._add(path, text, old)
-                return
-        self._drop(path)
-        self._add(path, text, Content.of(""))
-
-    def _add(self, path: str, text: str, old: Content) -> None:
-        self.index.add(path, read_passages(path, text, old.characters))
-        self.contents[path] = Content.of(text[old.characters :], old)
-        self.drift[path] = self.drift.get(path, 0) + len(text) - old.characters
+            start = old.characters if only_adds_messages(path, text, old.characters) else 0
+        if not start:
+            self._drop(path)
+        self.index.add(path, read_passages(path, text, start))
+        self.contents[path] = Content.of(document)
+        self.drift[path] = self.drift.get(path, 0) + len(text) - start
 
     def _drop(self, path: str) -> None:
         if old := self.contents.pop(path, None):
