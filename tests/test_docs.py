@@ -1,0 +1,105 @@
+"""The manual is held to the code."""
+
+import dataclasses
+import inspect
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import context_agent
+from context_agent import AgentConfig, ContextAgent
+from context_agent.cli.main import SUBCOMMANDS
+from context_agent.commands.table import COMMANDS
+from context_agent.prompt.packing import SHARES
+
+PROJECT = Path(__file__).parents[1]
+PAGES = {path.name: path for path in sorted([*PROJECT.glob("*.md"), *PROJECT.glob("docs/*.md")])}
+
+
+def text_of(name):
+    return PAGES[name].read_text(encoding="utf-8")
+
+
+def program_of(name):
+    blocks = re.findall(r"(?m)^(<!-- not run.*\n)?```python\n((?s:.*?))^```", text_of(name))
+    return "\n".join(code for not_run, code in blocks if not not_run)
+
+
+def rows(name, section=""):
+    """The cells of each table row that starts with code, under a heading or on the whole page."""
+    text = text_of(name).partition(section)[2].partition("\n## ")[0] if section else text_of(name)
+    lines = (line for line in text.splitlines() if line.startswith("| `"))
+    return [[cell.strip().strip("`") for cell in line.strip("|").split("|")] for line in lines]
+
+
+@pytest.mark.parametrize("name", [name for name in PAGES if program_of(name)])
+def test_a_pages_python_runs(name, tmp_path):
+    (tmp_path / "page.py").write_text(program_of(name), encoding="utf-8")
+    done = subprocess.run(
+        [sys.executable, "-X", "utf8", "page.py"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_a_pages_links_lead_somewhere(name):
+    prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", text_of(name))
+    broken = []
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        path = PAGES[name].parent / target if target else PAGES[name]
+        if not path.exists() or (anchor and anchor not in anchors_of(path)):
+            broken.append(f"{target}#{anchor}")
+    assert broken == []
+
+
+def anchors_of(path):
+    headings = re.findall(r"(?m)^#+ (.*)", path.read_text(encoding="utf-8"))
+    return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+
+
+def test_the_readme_lists_every_page():
+    pages = [path.name for path in PROJECT.glob("docs/*.md")]
+    assert [page for page in pages if f"docs/{page}" not in text_of("README.md")] == []
+
+
+def test_the_command_tables_are_those_of_the_code():
+    tables = text_of("commands.md").partition("## What counts")[0]
+    listed = dict(re.findall(r"(?m)^\| `(!.*?)` \| (.*?) \|", tables))
+    assert listed == {command.usage: command.help for command in COMMANDS.values()}
+    methods = [row[2].removesuffix("()") for row in rows("commands.md", "## Clear")]
+    assert len(methods) == 9 and all(hasattr(ContextAgent, method) for method in methods)
+
+
+def test_every_subcommand_is_described():
+    page = text_of("command-line.md")
+    assert [name for name in SUBCOMMANDS if not re.search(rf"(`|agent ){name}\b", page)] == []
+
+
+def test_the_settings_table_is_that_of_the_code():
+    listed = {name: default for name, default, _ in rows("configuration.md", "## Settings")}
+    actual = {f.name: repr(f.default).replace("'", '"') for f in dataclasses.fields(AgentConfig)}
+    assert list(listed) == list(actual)
+    assert {name for name in actual if listed[name] != actual[name]} == {
+        "system_prompt",
+        "token_counter",
+    }
+
+
+def test_the_arguments_and_shares_are_those_of_the_code():
+    listed = [row[0] for row in rows("configuration.md", "# Configuration")]
+    assert listed == list(inspect.signature(ContextAgent).parameters)
+    shares = re.findall(r"\| (\d+%) \|", text_of("configuration.md"))
+    in_code = [
+        f"{share:.0%}" for name, share in SHARES.items() if name not in ("Instructions", "Date")
+    ]
+    assert sorted(shares) == sorted(in_code)
+
+
+def test_every_public_name_is_importable_and_documented():
+    manual = "".join(map(text_of, PAGES))
+    assert [
+        n for n in context_agent.__all__ if not (getattr(context_agent, n) and n in manual)
+    ] == []
