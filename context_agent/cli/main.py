@@ -34,7 +34,9 @@ SUBCOMMANDS = {
 """Each subcommand's module and description."""
 
 
-_CREDENTIALS = re.compile(r"(?<=:/).*@|(?<=password=).*", re.IGNORECASE | re.DOTALL)
+_CREDENTIALS = re.compile(
+    r"(?<=:/)(?:.*password=.*|.*@)|(?<=password=).*", re.IGNORECASE | re.DOTALL
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -4,7 +4,10 @@ Nothing that the model wrote is hidden, and nothing becomes a control sequence: 
 link shows its address, and what entities decode to is made printable.
 """
 
+from itertools import pairwise
+
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 from rich.console import Console
 from rich.markdown import Markdown
 from rich.segment import Segment, Segments
@@ -24,13 +27,20 @@ def split_finished(text: str) -> tuple[str, str]:
 
 
 def render(text: str, console: Console) -> list[str]:
-    """Styled lines, none wider than the console, with no blank one at either end."""
-    markdown = Markdown("", code_theme="ansi_dark", hyperlinks=False)
-    markdown.parsed = _PARSER.parse(text)
-    for token in (child for block in markdown.parsed for child in block.children or ()):
+    """Styled lines, none wider than the console, with one blank line between blocks."""
+    tokens = _PARSER.parse(text)
+    for token in (child for block in tokens for child in block.children or ()):
         token.content = printable(token.content)
         if token.type == "softbreak":  # a model that breaks a line means it
             token.type = "hardbreak"
+    starts = [n for n, token in enumerate(tokens) if token.map and not token.level]
+    blocks = (_block(tokens[start:end], console) for start, end in pairwise([*starts, len(tokens)]))
+    return [line for block in blocks if block for line in ("", *block)][1:]
+
+
+def _block(tokens: list[Token], console: Console) -> list[str]:
+    markdown = Markdown("", code_theme="ansi_dark", hyperlinks=False)
+    markdown.parsed = tokens
     lines = console.render_lines(markdown, pad=False)
     filled = [n for n, line in enumerate(lines) if any(each.text.strip() for each in line)]
     return [styled(line, console) for line in lines[filled[0] : filled[-1] + 1]] if filled else []
