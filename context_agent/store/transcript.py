@@ -13,7 +13,7 @@ from context_agent import limits
 from context_agent.messages import Message, now
 from context_agent.store import layout
 from context_agent.store.document import Document
-from context_agent.store.store import Store, keeps_changing, map_strings
+from context_agent.store.store import Revision, Store, keeps_changing
 from context_agent.store.transcript_format import (
     HEADING,
     message_key,
@@ -102,6 +102,7 @@ class Transcript:
         document = self.store.find(self.path)
         if len(document.raw or b"") <= ROLL_OVER_BYTES or document.binary_line:
             return document
+        del document  # it may be huge, and is about to be read again
         with self.store.lock():
             document = self.store.find(self.path)
             cuts = _cuts(document)
@@ -109,11 +110,17 @@ class Transcript:
                 return document
             # The copies come first: a crash then leaves messages twice, and never not at all.
             written = self._archive(document.text, cuts)
-            rest = document.text[: cuts[0]] + document.text[cuts[-1] :]
-            if not self.store.apply(self.store.revise(document, rest)):
+            if not self.store.apply(self._without(document, cuts[0], cuts[-1])):
                 for path in written:  # edited meanwhile, so the next turn starts afresh
                     self.store.storage.delete(path)
             return self.store.find(self.path)
+
+    def _without(self, document: Document, start: int, end: int) -> Revision:
+        raw, head, tail = document.raw or b"", document.text[:start], document.text[end:]
+        if raw.startswith(head.encode()) and raw.endswith(tail.encode()) and not document.bom:
+            # Matching a huge file's lines, to keep their bytes, would take five times its size.
+            return Revision(document.path, raw, (head + tail).encode())
+        return self.store.revise(document, head + tail)
 
     def _archive(self, text: str, cuts: list[int]) -> list[str]:
         storage, archives = self.store.storage, self.archives()
@@ -142,8 +149,8 @@ class Transcript:
     def storable(self, message: Message) -> Message:
         """The message as it would be stored."""
         limits.check("the message", len(message.content), limits.MESSAGE_CHARS, "characters")
-        redact = self.store.redact
-        calls = [replace(c, arguments=map_strings(c.arguments, redact)) for c in message.tool_calls]
+        redact = self.store.redact_json
+        calls = [replace(call, arguments=redact(call.arguments)) for call in message.tool_calls]
         return replace(message, content=redact(message.content), tool_calls=tuple(calls))
 
 
