@@ -42,7 +42,7 @@ def read_front_matter(text: str) -> FrontMatter:
         return FrontMatter(body, lines, _parse(header))
     except LimitError as error:
         return FrontMatter(body, lines, problem=str(error), refused=True)
-    except (yaml.YAMLError, RecursionError) as error:
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
         fields = {key.lower(): " ".join(value.split()) for key, value in _FIELD.findall(header)}
         cause = getattr(error, "problem", None) or type(error).__name__
         return FrontMatter(body, lines, fields, f"the front matter is not valid YAML ({cause})")

@@ -4,24 +4,29 @@ An entry is written before its change is made, and counts once its `change.json`
 merges, so it keeps what was written since, and leaves alone a file that the change never reached.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
-from context_agent.errors import StoreError
+from context_agent.errors import DamagedFileError, StoreError, warn
 from context_agent.messages import now
 from context_agent.store import layout
 from context_agent.store.document import decode
-from context_agent.store.merge import merge
-from context_agent.store.store import ATTEMPTS, Revision, Store, keeps_changing
-from context_agent.store.transcript_format import format_time, parse_time
+from context_agent.store.merge import merge, whole_lines
+from context_agent.store.store import ATTEMPTS, Revision, Store, keeps_changing, text_or_heading
+from context_agent.store.transcript_format import format_time, parse_time, split_messages
 
 MOST_ENTRIES = 100
 MOST_BYTES = 64_000_000
 ALWAYS_KEPT = 10
 
-_RECORD = "change.json"
-_SIDES = "before", "after"
+RECORD = "change.json"
+
+_SIDES = {"before": "created", "after": "deleted"}
+"""Each folder of copies, and the record's list of the files that have none there."""
+_LEAVES_STORE = re.compile(r"^[/\\]|^\w:|(?:^|[/\\])\.\.(?:[/\\]|$)|\0")
 
 
 @dataclass(frozen=True)
@@ -49,9 +54,8 @@ class History:
         raise keeps_changing(revisions[0].path)
 
     def changes(self) -> list[Change]:
-        """What can be undone, newest first."""
-        with self._store.lock():
-            return [self._change(folder) for folder in self._complete()]
+        """What can be undone, newest first. It takes no lock, which a read-only store has not."""
+        return [change for folder in self._complete() if (change := self._change(folder)).paths]
 
     def undo(self) -> Change | None:
         """Reverse the newest change, if there is one."""
@@ -59,14 +63,25 @@ class History:
             folder = next(iter(self._complete()), None)
             if folder is None:
                 return None
-            change = self._change(folder)
+            change, revisions = self._change(folder), self.revisions(folder)
             self._store.mark(*change.paths)
-            for path in change.paths:
-                before, after = (self._storage.read(f"{folder}/{s}/{path}") for s in _SIDES)
-                if not any(self._restore(path, before, after) for _ in range(ATTEMPTS)):
-                    raise keeps_changing(path)
+            for revision in revisions:
+                self._reverse(revision)
             self._drop(folder)
             return change
+
+    def revisions(self, folder: str) -> list[Revision]:
+        """What an entry did. A copy that has gone missing must not pass for "there was no file"."""
+        record = self._store.read_json(f"{folder}/{RECORD}")
+
+        def copy(side: str, path: str) -> bytes | None:
+            data = self._storage.read(f"{folder}/{side}/{path}")
+            if data is None and path not in _listed(record, _SIDES[side]):
+                raise _damaged(folder, f"its copy {side}/{path} is missing")
+            return data
+
+        paths = self._change(folder).paths
+        return [Revision(path, copy("before", path), copy("after", path)) for path in paths]
 
     def purge(self) -> int:
         """Erase all of `.history/`, and return how many changes could have been undone."""
@@ -90,61 +105,71 @@ class History:
         if len(done) == len(revisions):
             self._prune()
             return True
-        for path, before, after in done:
-            if not self._restore(path, before, after):
-                raise keeps_changing(path)
+        for revision in done:
+            self._reverse(revision)
         self._drop(folder)
         return False
 
     def _record(self, description: str, revisions: list[Revision]) -> str:
         newest = max((int(folder.rpartition("/")[2]) for folder in self._entries()), default=0)
         folder = f"{layout.HISTORY}/{newest + 1:06}"
-        for path, *sides in revisions:
-            for side, data in zip(_SIDES, sides, strict=True):
-                if isinstance(data, bytes):
-                    self._store.write(f"{folder}/{side}/{path}", data)
-        record = {
+        record: dict[str, Any] = {
             "description": self._store.redact(description),
             "time": format_time(now()),
             "paths": [revision.path for revision in revisions],
         }
-        self._store.write_json(f"{folder}/{_RECORD}", record)
+        for path, *copies in revisions:
+            for (side, absent), data in zip(_SIDES.items(), copies, strict=True):
+                if isinstance(data, bytes):
+                    self._store.write(f"{folder}/{side}/{path}", data)
+                else:
+                    record.setdefault(absent, []).append(path)
+        self._store.write_json(f"{folder}/{RECORD}", record)
         return folder
 
+    def _reverse(self, revision: Revision) -> None:
+        if not any(self._restore(*revision) for _ in range(ATTEMPTS)):
+            raise keeps_changing(revision.path)
+
     def _restore(self, path: str, before: bytes | None, after: bytes | None) -> bool:
-        present = self._store.read(path)
+        is_markdown = path.lower().endswith(".md")
+        present = self._store.find(path) if is_markdown else decode(path, self._storage.read(path))
         if present.raw == before:
             return True
         if present.raw in (after, None):
-            return self._store.apply(Revision(path, present.raw, before))
-        if not path.lower().endswith(".md"):
+            return self._store.apply(Revision(present.path, present.raw, before))
+        if not is_markdown:
             return True  # bookkeeping that was written anew, and is the truer for it
-        heading = layout.default_text(path)
-        base, ours = (decode(path, side).text or heading for side in (after, before))
-        return self._store.apply(self._store.revise(present, merge(base, ours, present.text)))
+        base, ours = decode(path, after), decode(path, before)
+        if ours.binary_line or (ours.guess and not ours.guess.is_sure):
+            copy = self._store.keep_copy(path, before)
+            warn(f"{path}: restored as far as it could be read. The old file is kept as {copy}")
+        split = split_messages if layout.kind_of(path) == "transcript" else whole_lines
+        text = merge(text_or_heading(base), text_or_heading(ours), present.text, split)
+        return text == present.text or self._store.apply(self._store.revise(present, text))
 
     def _change(self, folder: str) -> Change:
-        record = self._store.read_json(f"{folder}/{_RECORD}")
-        paths = tuple(map(str, record.get("paths", ())))
-        if any(path.startswith("/") or ".." in path.split("/") for path in paths):
-            raise StoreError(f"{folder}/{_RECORD}:1: names a file outside the store. Delete it.")
+        record = self._store.read_json(f"{folder}/{RECORD}")
+        paths = _listed(record, "paths")
+        if any(map(_LEAVES_STORE.search, paths)):
+            raise _damaged(folder, "it names a file outside the store")
         return Change(str(record.get("description")), parse_time(str(record.get("time"))), paths)
 
     def _entries(self) -> dict[str, dict[str, int]]:
         """Each entry's folder, newest first, with the sizes of its files."""
         entries: dict[str, dict[str, int]] = {}
         for path, stamp in self._storage.list(layout.HISTORY, hidden=True).items():
-            if (name := path.split("/")[1]).isdecimal():
+            if re.fullmatch("[0-9]{1,12}", name := path.split("/")[1]):
                 entries.setdefault(f"{layout.HISTORY}/{name}", {})[path] = stamp[0]
         return dict(sorted(entries.items(), key=lambda e: (len(e[0]), e[0]), reverse=True))
 
     def _complete(self) -> list[str]:
-        return [name for name, files in self._entries().items() if f"{name}/{_RECORD}" in files]
+        return [name for name, files in self._entries().items() if f"{name}/{RECORD}" in files]
 
     def _prune(self) -> None:
         kept = size = 0
         for folder, files in self._entries().items():
-            complete = f"{folder}/{_RECORD}" in files
+            complete = f"{folder}/{RECORD}" in files
             kept, size = kept + complete, size + sum(files.values())
             if not complete or kept > MOST_ENTRIES or (kept > ALWAYS_KEPT and size > MOST_BYTES):
                 self._drop(folder)
@@ -152,8 +177,19 @@ class History:
     def _drop(self, folder: str) -> None:
         # The records go first: what is left after a crash is then no entry.
         paths = self._storage.list(folder, hidden=True)
-        for path in sorted(paths, key=lambda path: not path.endswith(_RECORD)):
+        for path in sorted(paths, key=lambda path: not path.endswith(RECORD)):
             self._storage.delete(path)
+
+
+def _listed(record: dict[str, Any], key: str) -> tuple[str, ...]:
+    paths = record.get(key)
+    return tuple(map(str, paths)) if isinstance(paths, list) else ()
+
+
+def _damaged(folder: str, fault: str) -> DamagedFileError:
+    return DamagedFileError(
+        f"{folder}/{RECORD}:1: this change cannot be undone, as {fault}. Delete the folder."
+    )
 
 
 def original_path(path: str) -> str:

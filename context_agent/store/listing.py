@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from context_agent.errors import warn
 from context_agent.store.storage import Stamp
 
-_NEVER_LISTED = frozenset({".cache", ".lock", ".git"})
+_NEVER_LISTED = frozenset({".cache", ".lock", ".lock-queue", ".git"})
 _SECOND = 1_000_000_000
 
 _Names = tuple[list[str], list[str]]

@@ -1,7 +1,12 @@
-"""Comparing and merging texts by line, for undo and for edits made while others write."""
+"""Comparing and merging texts piece by piece, for an undo that keeps what was written since.
 
-from collections import Counter
-from difflib import SequenceMatcher
+Pieces are lines, or whole messages. `difflib` is not used, as it takes quadratic time on repeats.
+"""
+
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from itertools import pairwise
 
 
 def split_lines(text: str) -> list[str]:
@@ -10,58 +15,106 @@ def split_lines(text: str) -> list[str]:
     return [line + "\n" for line in lines] + [last] * bool(last)
 
 
-def matching_lines(old: list[str], new: list[str]) -> dict[int, int]:
-    """For each line of `new` that was kept from `old`, its index there."""
+def whole_lines(text: str) -> list[str]:
+    return split_lines(text if text.endswith("\n") or not text else text + "\n")
+
+
+def common_ends(old: list[str], new: list[str]) -> tuple[int, int]:
+    """How many pieces the two share at the start, and how many more at the end."""
     shared = min(len(old), len(new))
     head = next((n for n in range(shared) if old[n] != new[n]), shared)
     tail = next((n for n in range(shared - head) if old[-1 - n] != new[-1 - n]), shared - head)
-    kept = {n: n for n in range(head)}
-    kept |= {len(new) - 1 - n: len(old) - 1 - n for n in range(tail)}
-    middle = SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail])
-    for old_start, new_start, size in middle.get_matching_blocks():
-        kept |= {head + new_start + n: head + old_start + n for n in range(size)}
-    return kept
+    return head, tail
 
 
-def merge(base: str, ours: str, theirs: str) -> str:
-    """Apply two sets of changes to `base`. Where they collide, the new lines of both are kept."""
+def merge(
+    base: str, ours: str, theirs: str, split: Callable[[str], list[str]] = whole_lines
+) -> str:
+    """Make in `theirs` the changes that lead from `base` to `ours`, but for those made already.
+
+    Nothing that they added or changed is lost: where the two collide, both versions stay.
+    """
     if theirs in (base, ours):
         return ours
     if ours == base:
         return theirs
-    lines = _whole_lines(base)
-    our_kept, our_added = _changes(lines, _whole_lines(ours))
-    their_kept, their_added = _changes(lines, _whole_lines(theirs))
-    # A line that they moved is not new, so it still goes if we deleted it.
-    gone = Counter(line for n, line in enumerate(lines) if n not in our_kept | their_kept)
-    gone -= Counter(line for added in our_added.values() for line in added)
+    pieces = split(base)
+    our_kept, our_added = _changes(pieces, split(ours))
+    their_kept, their_added = _changes(pieces, split(theirs))
+    # A piece that they only moved is not new, so it still goes if we deleted it.
+    kept = our_kept | their_kept
+    moved = Counter(piece for n, piece in enumerate(pieces) if n not in kept and _has_words(piece))
+    moved -= Counter(piece for added in our_added.values() for piece in added)
+    theirs_new = Counter(piece for added in their_added.values() for piece in added)
     merged = []
-    for n, line in enumerate([*lines, ""]):
-        mine = "".join(our_added.get(n, ()))
-        other = "".join(new for new in their_added.get(n, ()) if not (new.strip() and gone[new]))
-        merged += [_both(mine, other), line if n in our_kept and n in their_kept else ""]
+    for n, piece in enumerate([*pieces, ""]):
+        merged += _not_yet_added(our_added.get(n, []), theirs_new)
+        merged += _without(their_added.get(n, []), moved)
+        merged += [piece] * (n in our_kept and n in their_kept)
     return "".join(merged)
 
 
-def _whole_lines(text: str) -> list[str]:
-    return split_lines(text if text.endswith("\n") or not text else text + "\n")
+def _not_yet_added(hunk: list[str], theirs_new: Counter[str]) -> list[str]:
+    """A hunk that is mostly there was added before, as by an undo that a crash cut short."""
+    telling = [piece for piece in hunk if _has_words(piece)] or hunk
+    if 2 * (Counter(telling) & theirs_new).total() <= len(telling):
+        return hunk
+    return _without(telling, theirs_new)
+
+
+def _without(pieces: list[str], unwanted: Counter[str]) -> list[str]:
+    """Uses up one of `unwanted` for each piece that is left out."""
+    rest = []
+    for piece in pieces:
+        if unwanted[piece]:
+            unwanted[piece] -= 1
+        else:
+            rest.append(piece)
+    return rest
+
+
+def _has_words(piece: str) -> bool:
+    return any(map(str.isalnum, piece))
 
 
 def _changes(base: list[str], side: list[str]) -> tuple[set[int], dict[int, list[str]]]:
-    """Which lines of `base` a side kept, and the lines that it put before each."""
+    """Which pieces of `base` a side kept, and the pieces that it put before each."""
     kept = matching_lines(base, side)
     added: dict[int, list[str]] = {}
     place = 0
-    for n, line in enumerate(side):
+    for n, piece in enumerate(side):
         if n in kept:
             place = kept[n] + 1
         else:
-            added.setdefault(place, []).append(line)
+            added.setdefault(place, []).append(piece)
     return set(kept.values()), added
 
 
-def _both(mine: str, other: str) -> str:
-    """Join what two sides added in one place, once if one holds the other."""
-    if f"\n{mine}" in f"\n{other}":
-        return other
-    return mine if f"\n{other}" in f"\n{mine}" else mine + other
+def matching_lines(old: list[str], new: list[str]) -> dict[int, int]:
+    """For each piece of `new` that was kept from `old`, its index there (a patience diff)."""
+    head, tail = common_ends(old, new)
+    places = defaultdict(list)
+    for n in reversed(range(head, len(old) - tail)):
+        places[old[n]].append(n)
+    middle = (n for n in range(head, len(new) - tail) if _has_words(new[n]))
+    anchors = _longest_rise([(n, places[new[n]].pop()) for n in middle if places.get(new[n])])
+    kept = dict(anchors)
+    for (a, b), (next_a, next_b) in pairwise([(-1, -1), *anchors, (len(new), len(old))]):
+        head, tail = common_ends(old[b + 1 : next_b], new[a + 1 : next_a])
+        kept |= {a + 1 + n: b + 1 + n for n in range(head)}
+        kept |= {next_a - 1 - n: next_b - 1 - n for n in range(tail)}
+    return kept
+
+
+def _longest_rise(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """The longest selection of the pairs in which the second numbers rise."""
+    tops: list[int] = []
+    lengths = []
+    for _, value in pairs:
+        lengths.append(length := bisect_left(tops, value))
+        tops[length : length + 1] = [value]
+    chosen: list[tuple[int, int]] = []
+    for pair, length in zip(reversed(pairs), reversed(lengths), strict=True):
+        if length == len(tops) - len(chosen) - 1:
+            chosen.append(pair)
+    return chosen[::-1]

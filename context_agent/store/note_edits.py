@@ -4,16 +4,21 @@ import datetime
 import re
 from collections.abc import Callable, Iterable
 
+from context_agent import limits
 from context_agent.store.merge import split_lines
 from context_agent.store.note_format import (
     AGENT_HEADING,
+    CHECKBOX,
     COMMENT,
+    OTHER_BULLET,
+    STRUCK,
     Note,
-    has_sections,
-    parse_notes,
+    read_outline,
 )
 
-_LEAD = re.compile(r"(?:[ \t>]|[-*+•◦▪–][ \t\xa0]|-(?=\[)|\d+[.)][ \t]|#+ )*(?:\[[ xX✓✔-]?\]\s+)?")
+_BULLET = re.compile(rf"([ \t]*)(?:([-*+]|{OTHER_BULLET})|([0-9]{{1,8}})([.)]))")
+_ROW_LEAD = re.compile(r"(?:[ \t>]|[-*+][ \t]|\d+[.)][ \t])*")
+_CELL_END = re.compile(r"((?<!\\)\|)")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -27,41 +32,48 @@ def add_note(
 ) -> str:
     """Add a list item at the end, in the style of the file's last list."""
     lines = split_lines(text)
-    notes = parse_notes(text, path)
-    outermost = [note for note in notes if note.bullet and not lines[note.line - 1][0].isspace()]
-    bullet = outermost[-1].bullet if outermost else "-"
-    if bullet[0].isdigit():
-        bullet = f"{int(bullet[:-1]) + 1}{bullet[-1]}"
+    notes, _, ends_in_section = read_outline(text, path)
     gap = "\n" if text and not text.endswith("\n") else ""
-    ends_in_list = notes and notes[-1].bullet and notes[-1].last_line == len(lines)
     blank = "\n" if lines and lines[-1].strip() else ""
-    if has_sections(text):
+    if ends_in_section:
         gap += f"{blank}## {AGENT_HEADING}\n\n"
-    elif not ends_in_list:
+    elif not (notes and notes[-1].bullet and notes[-1].last_line == len(lines)):
         gap += blank
+    bullet = _next_bullet([lines[note.line - 1] for note in notes if note.bullet])
     remark = f"{date} source={source}" if source else f"{date}"
-    return f"{text}{gap}{bullet} {'[ ] ' * todo}{_escape(words)} <!-- {remark} -->\n"
+    text = f"{text}{gap}{bullet} {'[ ] ' * todo}{_escape(words)} <!-- {remark} -->\n"
+    limits.check(f"{path} with this note", len(text), limits.NOTE_FILE_CHARS, "characters")
+    return text
 
 
 def strike_note(text: str, note: Note, date: datetime.date) -> str:
     """Mark a note as no longer true, and say since when."""
 
     def strike(own: str) -> str:
-        remarks = [remark.strip() for remark in COMMENT.findall(own)]
+        if note.form == "code":  # tildes mean nothing in a code block, so its fence is marked
+            fence, _, code = own.partition("\n")
+            return f"{fence} <!-- replaced {date} -->\n{code}"
+        start = _start(own, note)
+        remarks = [remark.strip() for remark in COMMENT.findall(own, start)]
         comment = f"<!-- {'; '.join([*remarks, f'replaced {date}'])} -->"
-        own = re.sub(r"(?<!\\)~~", "", COMMENT.sub("", own)).rstrip()
-        if not note.bullet and "|" in own and note.line == note.last_line and own != note.text:
-            cells = re.sub(r"[^|\s](?:[^|]*[^|\s])?", lambda cell: _struck(cell[0]), own)
-            return re.sub(r"(?s)(.*~~)", lambda row: f"{row[0]} {comment}", cells, count=1)
-        lead = _LEAD.match(own)
-        start = lead.end() if lead else 0
-        return f"{own[:start]}{_struck(own[start:])} {comment}"
+        words = COMMENT.sub("", own[start:])
+        if note.form == "text":
+            return f"{own[:start]}{_struck(words).rstrip()} {comment}"
+        cells = [_struck(part) if part != "|" else part for part in _CELL_END.split(words)]
+        first = next(n for n, cell in enumerate(cells) if cell.strip(" \t|"))
+        cells[first] = f"{cells[first].rstrip()} {comment} "
+        return own[:start] + "".join(cells)
 
     return _change(text, note, strike)
 
 
 def tick_note(text: str, note: Note) -> str:
-    return _change(text, note, lambda own: re.sub(r"\[ ?\]", "[x]", own, count=1))
+    def tick(own: str) -> str:
+        start = _start(own, note)
+        box = r"(?:^|(?<=\|))([ \t]*)\[ ?\](?![^\s|<])" if note.form == "row" else r"()\[ ?\]"
+        return own[:start] + re.sub(box, r"\1[x]", own[start:], count=1)
+
+    return _change(text, note, tick)
 
 
 def remove_notes(text: str, notes: Iterable[Note]) -> str:
@@ -76,8 +88,39 @@ def _change(text: str, note: Note, change: Callable[[str], str]) -> str:
     return "\n".join(lines)
 
 
-def _struck(words: str) -> str:
-    return f"~~{words} ~~" if words.endswith(("\\", "~")) else f"~~{words}~~"
+def _next_bullet(items: list[str]) -> str:
+    """The marker that continues the last of the outermost of these list items."""
+    found = [marker for item in reversed(items) if (marker := _BULLET.match(item))]
+    if not (last := min(found, key=lambda marker: len(marker[1]), default=None)):
+        return "-"
+    return last[2] or f"{int(last[3]) + 1}{last[4]}"
+
+
+def _start(own: str, note: Note) -> int:
+    lead = _ROW_LEAD.match(own) if note.form == "row" else None
+    return lead.end() if lead else note.column
+
+
+def _struck(text: str) -> str:
+    """Strike the words that are not struck yet, and leave a checkbox as it is."""
+    box = CHECKBOX.match(text, len(text) - len(text.lstrip()))
+    place = box.end() if box else 0
+    parts = [text[:place]]
+    for old in STRUCK.finditer(text, place):
+        if not old[1]:
+            before = _between_tildes(text[place : old.start()])
+            parts += [before, " " * before.endswith("~"), old[0].rstrip(" "), " "]
+            place = old.end()
+    return "".join([*parts, _between_tildes(text[place:])])
+
+
+def _between_tildes(text: str) -> str:
+    if not (words := text.strip()):
+        return text
+    before, _, after = text.partition(words)
+    words = re.sub(r"(?<!\\)~(?=~)|(?<=~)~|^~", r"\\~", words)
+    space = " " * words.endswith(("\\", "~"))
+    return f"{before}~~{words}{space}~~{after}"
 
 
 def _escape(words: str) -> str:

@@ -4,15 +4,15 @@ import datetime
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from context_agent import limits
 from context_agent.errors import warn
-from context_agent.store.document import MERGE_MARKER
+from context_agent.store.document import ANY_MERGE_LINE, conflict_line
 from context_agent.store.front_matter import read_front_matter
-from context_agent.store.transcript_format import open_fence
+from context_agent.store.merge import split_lines
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -21,14 +21,23 @@ if TYPE_CHECKING:
 AGENT_HEADING = "Added by the agent"
 CHECKBOX = re.compile(r"\[([ xX✓✔-]?)\](?:\s+|$)")
 COMMENT = re.compile(r"[ \t]?<!--((?:(?!<!--|-->).)*)-->", re.DOTALL)
+STRUCK = re.compile(r"(`[^`\n]+`)|(?<![\\~])~~(?![\s~])(?:(?!~~|\n\n).)+~~+ ?", re.DOTALL)
+"""A struck span, or in group 1 a code span, within which tildes mean nothing."""
+OTHER_BULLET = r"[•◦▪–]"
 
 _OWN_LINE_COMMENT = re.compile(r"^[ \t]*<!--(?:(?!<!--|-->).)*-->[ \t]*$", re.DOTALL | re.MULTILINE)
-_STRUCK = re.compile(r"(`[^`\n]+`)|(?<![\\~])~~(?![\s~])(?:(?!~~|\n\n).)+~~+ ?", re.DOTALL)
 _ESCAPE = re.compile(r"\\(?=~)|(?<=<)\\(?=!--)|(?<=--)\\(?=>)|^\\(?=\W|_)|(?:^\d+)\\(?=[.)])")
+_MARKER = re.compile(r"([ \t]*+)([-*+]|\d{1,2}[.)])[ \t]+(?=\S)")
+_NEXT_NOTE = re.compile(r"(?<=-->)[ \t]*\n|\n(?=[ \t]*+(?:[-*+]|\d{1,2}[.)])[ \t]+\S)")
+"""Ends a note within a paragraph: the agent's remark, or an item indented too far for Markdown."""
 _DATE = re.compile(r"\b\d{4}-\d\d-\d\d")
 _TIME_HEADING = re.compile(r"\d{4}-\d\d-\d\d[\dTZ:.+ -]*(?:UTC)?")
-_SOURCE = re.compile(r"\bsource=(.+/[^\s;]+)")
-_TITLE = re.compile(r"notes|to-?do|decisions|context|session .*|checkpoint", re.IGNORECASE)
+_SOURCE = re.compile(r"\bsource=([^/\n]{1,128}/(?:agents/[^/\n]{1,128}/)*+[^\s;]+)")
+_TITLE = re.compile(
+    r"(?:my )?(?:notes|to[- ]?dos?(?: list)?|tasks|decisions|context|memory)|session .*|checkpoint",
+    re.IGNORECASE,
+)
+_LABEL_CHARS = 80
 
 
 @dataclass(frozen=True)
@@ -47,32 +56,46 @@ class Note:
     """`<session>/<message id>` of the words that the agent drew it from."""
     bullet: str = ""
     """Its list marker, such as `-` or `3.`, if it has one."""
+    form: Literal["text", "row", "code"] = "text"
+    column: int = field(default=0, compare=False)
+    """Where it starts in its first line, after any bullets and quote marks."""
 
     @property
     def place(self) -> str:
         return f"{self.path}:{self.line}"
 
 
+class Outline(NamedTuple):
+    notes: tuple[Note, ...]
+    problems: tuple[str, ...]
+    ends_in_section: bool
+    """Whether a note added at the end would fall under a heading that does not describe it."""
+
+
 def parse_notes(text: str, path: str) -> tuple[Note, ...]:
     """Every note in a file, struck ones too. Raises LimitError for a file past a limit."""
-    limits.check(path, len(text), limits.NOTE_FILE_CHARS, "characters")
-    notes, problems = _parse(text, path)
-    for problem in problems:
+    outline = read_outline(text, path)
+    for problem in outline.problems:
         warn(problem)
-    return notes
+    return outline.notes
 
 
-def has_sections(text: str) -> bool:
-    """Whether a note added at the end would fall under a heading of the user's."""
-    tokens = _markdown().parse(_prepare(text))
-    titles = [
-        (token.tag, tokens[n + 1].content)
-        for n, token in enumerate(tokens)
-        if token.type == "heading_open"
-    ]
-    if not titles or titles[-1][1] == AGENT_HEADING:
-        return False
-    return len(titles) > 1 or titles[0][0] != "h1"
+@lru_cache(maxsize=16)
+def read_outline(text: str, path: str) -> Outline:
+    limits.check(path, len(text), limits.NOTE_FILE_CHARS, "characters")
+    problems = []
+    matter = read_front_matter(text)
+    if matter.problem:
+        problems.append(f"{path}:1: {matter.problem}. The rest is read; mend or delete the header.")
+    source = _prepare("\n" * matter.lines + matter.body)
+    tokens = _markdown().parse(source)
+    if (line := _unclosed_fence(tokens)) is not None:
+        problems.append(f"{path}:{line + 1}: this code fence is never closed. Close or delete it.")
+        *before, rest = source.split("\n", line)
+        source = "\n".join([*before, re.sub(r"(?m)^[ \t]*(?:```|~~~).*", "", rest)])
+        tokens = _markdown().parse(source)
+    reader = _Reader(path, text.split("\n"), tokens)
+    return Outline(tuple(reader.read()), tuple(problems), reader.is_in_section)
 
 
 @cache
@@ -84,53 +107,47 @@ def _markdown() -> "MarkdownIt":
     return parser.enable("table").disable(["inline", "code", "html_block", "reference"])
 
 
-@lru_cache(maxsize=16)
-def _parse(text: str, path: str) -> tuple[tuple[Note, ...], tuple[str, ...]]:
-    problems = []
-    if problem := read_front_matter(text).problem:
-        problems.append(f"{path}:1: {problem}. The rest is read; mend or delete the header.")
-    source = _prepare(text)
-    tokens = _markdown().parse(source)
-    if (line := _unclosed_fence(tokens, source)) is not None:
-        problems.append(f"{path}:{line + 1}: this code fence is never closed. Close or delete it.")
-        *before, rest = source.split("\n", line)
-        source = "\n".join([*before, re.sub(r"(?m)^ {0,3}(?:```+|~~~+).*", "", rest)])
-        tokens = _markdown().parse(source)
-    return tuple(_Reader(path).read(tokens)), tuple(problems)
-
-
 def _prepare(text: str) -> str:
     """Blank what is no note, keeping every line where it is."""
-    matter = read_front_matter(text)
-    text = "\n" * matter.lines + matter.body
     text = _OWN_LINE_COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
-    if "<<<<<<<" in text:
-        text = re.sub(rf"(?m)^(?:{MERGE_MARKER}|={{7}}$)", "", text)
-    return re.sub(r"(?m)^([ \t]*)(?:[•◦▪–][ \t\xa0]|[-*+]\xa0|-(?=\[[ xX]\]))", r"\1- ", text)
+    if conflict_line(text):
+        text = re.sub(rf"(?m)^{ANY_MERGE_LINE}", "", text)
+    # The parser would take a line of no-break spaces for text, and then drop it from its count.
+    text = re.sub(r"(?m)(?<![^\S\n])[^\S\n]++$", "", text)
+    bullet = rf"(?m)^([ \t]*)(?:{OTHER_BULLET}[ \t\xa0]|([-*+])(?:\xa0|(?=\[[ xX]\] )))"
+    return re.sub(bullet, lambda found: f"{found[1]}{found[2] or '-'} ", text)
 
 
-def _unclosed_fence(tokens: Sequence["Token"], source: str) -> int | None:
-    last = tokens[-1] if tokens else None
-    if last and last.type == "fence" and last.map:
-        return last.map[0] if open_fence(source.split("\n", last.map[0])[-1]) else None
-    return None
+def _unclosed_fence(tokens: Sequence["Token"]) -> int | None:
+    """The line of a fence that swallows the rest of the file. One in a list ends with its item."""
+    if not tokens or (last := tokens[-1]).type != "fence" or not last.map:
+        return None
+    is_closed = last.map[1] - last.map[0] - 1 > len(split_lines(last.content))
+    return None if is_closed else last.map[0]
+
+
+class _Heading(NamedTuple):
+    label: str
+    """Empty if it says nothing about the notes under it."""
+    date: datetime.date | None
 
 
 class _Reader:
     """Walks the block tokens, keeping track of the headings and items that it is under."""
 
-    def __init__(self, path: str) -> None:
-        self.path = path
-        self.headings: dict[int, str] = {}
+    def __init__(self, path: str, lines: list[str], tokens: Sequence["Token"]) -> None:
+        self.path, self.lines, self.tokens = path, lines, tokens
+        self.headings: dict[int, _Heading] = {}
         self.items: list[str] = []
         self.bullet = ""
         self.columns: list[str] = []
+        self.is_in_section = False
 
-    def read(self, tokens: Sequence["Token"]) -> Iterator[Note]:
-        for n, token in enumerate(tokens):
+    def read(self) -> Iterator[Note]:
+        for n, token in enumerate(self.tokens):
             line = token.map[0] + 1 if token.map else 0
-            depth = token.level // 2
-            limits.check(f"{self.path}:{line}", depth, limits.LIST_DEPTH, "levels of nesting")
+            if (depth := token.level // 2) > limits.LIST_DEPTH:
+                limits.check(f"{self.path}:{line}", depth, limits.LIST_DEPTH, "levels of nesting")
             match token.type:
                 case "list_item_open":
                     self.items.append("")
@@ -139,63 +156,88 @@ class _Reader:
                     self.items.pop()
                     self.bullet = ""
                 case "heading_open":
-                    yield from self._heading(tokens[n : n + 4], line)
+                    yield from self._heading(n, line)
                 case "paragraph_open":
-                    yield from self._paragraph(tokens[n + 1].content, line)
+                    yield from self._paragraph(self.tokens[n + 1].content, line)
                 case "fence" if token.map and token.content.strip():
-                    code, under = token.content.strip("\n"), self._context()
-                    yield Note(code, self.path, line, token.map[1], context=under)
+                    code = unicodedata.normalize("NFC", token.content.strip("\n"))
+                    note = Note(code, self.path, line, token.map[1], context=self._context())
+                    yield replace(note, form="code", struck="<!-- replaced " in token.info)
                 case "tr_open":
-                    yield from self._row(tokens, n, line)
+                    yield from self._row(n, line)
 
-    def _heading(self, tokens: Sequence["Token"], line: int) -> Iterator[Note]:
-        opening, title, _, *following = tokens
-        level = int(opening.tag[1])
-        heads_nothing = not following or (
-            following[0].type == "heading_open" and following[0].tag <= opening.tag
+    def _heading(self, n: int, line: int) -> Iterator[Note]:
+        opening, content = self.tokens[n], self.tokens[n + 1].content
+        title = unicodedata.normalize("NFC", COMMENT.sub("", content)).strip()
+        date = _date_in(title)
+        is_plain = (
+            title == AGENT_HEADING or _TITLE.fullmatch(title) or _TIME_HEADING.fullmatch(title)
         )
-        # A sentence over a `---` rule is a heading to the parser, and a fact to its writer.
-        is_sentence = len(title.content.split()) > 2 and (heads_nothing or opening.markup == "-")
-        if self.items or (is_sentence and not _TITLE.fullmatch(title.content)):
-            yield from self._paragraph(title.content, line)
-        else:
-            self.headings = {n: text for n, text in self.headings.items() if n < level}
-            self.headings[level] = unicodedata.normalize("NFC", COMMENT.sub("", title.content))
+        if self.items or (not is_plain and len(title.split()) > 2 and self._is_no_heading(n)):
+            self.is_in_section |= not self.items and opening.markup != "-"
+            yield from self._paragraph(content, line)
+            return
+        level = int(opening.tag[1])
+        above = () if title == AGENT_HEADING else self.headings.items()
+        self.headings = {higher: each for higher, each in above if higher < level}
+        self.headings[level] = _Heading("" if is_plain else title[:_LABEL_CHARS], date)
+        self.is_in_section = any(map(any, self.headings.values()))
+
+    def _is_no_heading(self, n: int) -> bool:
+        """A sentence that heads nothing, or stands over a short `---` rule, is meant as a fact."""
+        opening, title, _, *following = self.tokens[n : n + 5]
+        if opening.markup == "-" and opening.map:
+            underline = self.lines[opening.map[1] - 1].strip()
+            if "\n" in title.content or 2 * len(underline) < len(title.content):
+                return True
+        if not following or following[0].type != "heading_open":
+            return not following
+        return following[0].tag <= opening.tag or following[1].content == AGENT_HEADING
 
     def _paragraph(self, content: str, line: int) -> Iterator[Note]:
-        # A line typed right under one of the agent's notes is a note of its own.
-        for part in re.split(r"(?<=-->)[ \t]*\n", content):
-            if note := self._note(part, line):
+        for n, part in enumerate(_NEXT_NOTE.split(content)):
+            marker = _MARKER.match(part) if n else None
+            words = part[marker.end() :] if marker else part
+            is_child = bool(marker and (marker[1] or not self.items))
+            self.bullet = marker[2] if marker else self.bullet
+            self.items += [""] * is_child
+            column = max(0, self.lines[line - 1].rfind(words.partition("\n")[0].strip()))
+            if note := self._note(words, line, column):
                 yield note
-                if self.items and not self.items[-1] and not note.struck:
-                    self.items[-1] = note.text
+                if self.items and (marker or not self.items[-1]):
+                    self.items[-1] = "" if note.struck else note.text[:_LABEL_CHARS]
+            del self.items[len(self.items) - is_child :]
             line += part.count("\n") + 1
             self.bullet = ""
 
-    def _row(self, tokens: Sequence["Token"], start: int, line: int) -> Iterator[Note]:
+    def _row(self, start: int, line: int) -> Iterator[Note]:
+        tokens = self.tokens
         end = next(n for n in range(start, len(tokens)) if tokens[n].type == "tr_close")
         cells = [token.content for token in tokens[start:end] if token.type == "inline"]
         if tokens[start - 1].type == "thead_open":
-            self.columns = cells
+            self.columns = [cell[:_LABEL_CHARS] for cell in cells]
             if tokens[end + 2].type == "tbody_open":
                 return
             self.columns = [""] * len(cells)
-        struck = all(not without_struck(cell) for cell in cells)
-        box = next((cell + " " for cell in cells if CHECKBOX.fullmatch(cell)), "")
-        named = [
-            f"{name}: {cell}" if name and not struck else cell
-            for name, cell in zip(self.columns, cells, strict=True)
-            if cell and not CHECKBOX.fullmatch(cell)
-        ]
-        if note := self._note(box + (" " if struck else "; ").join(named), line):
-            yield note
+        remarks, box, true, struck = "", "", [], []
+        for name, cell in zip(self.columns, cells, strict=True):
+            remarks += "".join(found[0] for found in COMMENT.finditer(cell))
+            cell = COMMENT.sub("", cell).strip()
+            if not box and (found := CHECKBOX.match(cell)):
+                box, cell = f"[{found[1] or ' '}] ", cell[found.end() :]
+            if words := without_struck(cell):
+                true.append(f"{name}: {words}" if name else words)
+            elif cell:
+                struck.append(cell)
+        if note := self._note(box + ("; ".join(true) or " ".join(struck)) + remarks, line, 0):
+            yield replace(note, form="row")
 
-    def _note(self, content: str, line: int) -> Note | None:
-        remarks = " ".join(COMMENT.findall(content))
+    def _note(self, content: str, line: int, column: int) -> Note | None:
+        remarks = "\n".join(COMMENT.findall(content))
         text = COMMENT.sub("", content).strip()
         true = without_struck(text)
         box = CHECKBOX.match(true)
-        struck = not true[box.end() if box else 0 :].strip(" .")
+        struck = true != text and not true[box.end() if box else 0 :].strip(" .\n\t")
         if struck:
             true = re.sub(r"(?<!\\)~~", "", text).strip()
             box = CHECKBOX.match(true)
@@ -203,6 +245,7 @@ class _Reader:
         if not words:
             return None
         source = _SOURCE.search(remarks)
+        dates = [_date_in(remarks), *(each.date for each in reversed(self.headings.values()))]
         return Note(
             unicodedata.normalize("NFC", _ESCAPE.sub(lambda match: match[0][:-1], words)),
             self.path,
@@ -211,33 +254,25 @@ class _Reader:
             kind="note" if not box else "done" if box[1].strip() else "todo",
             struck=struck,
             context=self._context(),
-            date=_first_date([remarks, *reversed(self.headings.values())]),
+            date=next(filter(None, dates), None),
             source=source[1] if source else None,
             bullet=self.bullet,
+            column=column,
         )
 
     def _context(self) -> tuple[str, ...]:
-        headings = [
-            text
-            for text in self.headings.values()
-            if not (
-                text == AGENT_HEADING or _TITLE.fullmatch(text) or _TIME_HEADING.fullmatch(text)
-            )
-        ]
         parents = self.items[:-1] if self.bullet else self.items
-        return tuple(text[:80] for text in (*headings, *parents) if text)
+        return tuple(filter(None, (*(each.label for each in self.headings.values()), *parents)))
 
 
 def without_struck(text: str) -> str:
     """The text without what is `~~struck~~`, and so no longer true."""
-    return _STRUCK.sub(lambda match: match[1] or "", text).strip() if "~~" in text else text
+    return STRUCK.sub(lambda match: match[1] or "", text).strip() if "~~" in text else text
 
 
-def _first_date(texts: Sequence[str]) -> datetime.date | None:
-    for text in texts:
-        if found := _DATE.search(text):
-            try:
-                return datetime.date.fromisoformat(found[0])
-            except ValueError:
-                continue  # shaped like a date, such as a part number
-    return None
+def _date_in(text: str) -> datetime.date | None:
+    found = _DATE.search(text)
+    try:
+        return datetime.date.fromisoformat(found[0]) if found else None
+    except ValueError:
+        return None  # shaped like a date, such as a part number

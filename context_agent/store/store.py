@@ -3,8 +3,10 @@
 Every change is computed from what is stored at that moment, and keeps the file's encoding.
 """
 
+import hashlib
 import json
 import os
+import zlib
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -13,7 +15,7 @@ from context_agent.messages import new_id
 from context_agent.store import layout
 from context_agent.store.document import Document, decode, decode_again
 from context_agent.store.front_matter import read_front_matter
-from context_agent.store.secrets import redact
+from context_agent.store.secrets import redact, redact_json
 from context_agent.store.storage import Storage, open_storage
 
 ATTEMPTS = 20
@@ -45,11 +47,16 @@ class Store:
 
     @classmethod
     def open(cls, location: str | os.PathLike[str], *, redact_secrets: bool = True) -> "Store":
-        return cls(open_storage(location), redact_secrets=redact_secrets)
+        store = cls(open_storage(location), redact_secrets=redact_secrets)
+        store.marks()  # where a store in a later format says so
+        return store
 
     def redact(self, text: str) -> str:
         """The text as it may be stored. All new text passes through here on its way to a file."""
         return redact(text) if self._redact_secrets else text
+
+    def redact_json(self, value: Any) -> Any:
+        return redact_json(value) if self._redact_secrets else value
 
     def read(self, path: str) -> Document:
         """The file as text, with a warning for whatever is ambiguous in it."""
@@ -64,9 +71,9 @@ class Store:
 
     def find(self, path: str) -> Document:
         """Like `read`, but `notes.md` will do for `NOTES.md`."""
-        document = self.read(self._spellings.get(path, path))
-        if document.raw is not None:
-            return document
+        for known in dict.fromkeys([path, self._spellings.get(path, path)]):
+            if (document := self.read(known)).raw is not None:
+                return document
         self._spellings.pop(path, None)
         listed = self.storage.list(path.rpartition("/")[0], suffix=".md")
         if spelling := next((name for name in listed if name.lower() == path.lower()), None):
@@ -86,7 +93,7 @@ class Store:
             raise StoreError(document.problems()[0])
         try:
             return Revision(document.path, document.raw, document.encode(text))
-        except UnicodeEncodeError:
+        except UnicodeError:
             converted = text.replace("\n", document.newline).encode()
         copy = self.keep_copy(document.path)
         warn(
@@ -95,16 +102,17 @@ class Store:
         )
         return Revision(document.path, document.raw, converted)
 
-    def keep_copy(self, path: str) -> str:
+    def keep_copy(self, path: str, data: bytes | None = None) -> str:
         """Set a copy aside of a file that is about to be replaced, and return its path."""
-        copy = f"{layout.ORIGINALS}/{new_id()}/{path}"
-        self.write(copy, self.storage.read(path) or b"")
+        data = data or self.storage.read(path) or b""
+        copy = f"{layout.ORIGINALS}/{hashlib.sha256(data).hexdigest()[:10]}/{path}"
+        self.write(copy, data)
         return copy
 
     def apply(self, revision: Revision) -> bool:
         """Carry a revision out, unless the file has changed since. Call it under the lock."""
         path, before, after = revision
-        if after is not None and not (before and _is_small_addition(before, after)):
+        if after is not None and not _is_small_addition(before, after):
             return self.storage.replace(path, after, before)
         if self.storage.read(path) != before:
             return False
@@ -127,14 +135,18 @@ class Store:
     def write(self, path: str, data: bytes) -> None:
         """Replace a file that is ours alone, whatever it holds."""
         with self.lock():
-            if not self.storage.replace(path, data, self.storage.read(path)):
-                raise keeps_changing(path)
+            for _ in range(ATTEMPTS):
+                if self.storage.replace(path, data, self.storage.read(path)):
+                    return
+        raise keeps_changing(path)
 
     def read_json(self, path: str) -> dict[str, Any]:
         """A JSON object; empty if there is no file. One in a newer format is refused."""
-        text = self.read(path).text
+        document = decode(path, self.storage.read(path))
         try:
-            value = json.loads(text) if text.strip() else {}
+            value = (
+                json.loads(document.text) if document.text.strip() or document.binary_line else {}
+            )
         except (ValueError, RecursionError) as error:
             line = getattr(error, "lineno", 1)
             raise DamagedFileError(
@@ -143,7 +155,9 @@ class Store:
         if not isinstance(value, dict):
             raise DamagedFileError(f"{path}:1: not a JSON object. Mend it or delete it.")
         version = value.get("format_version", 1)
-        if not isinstance(version, int) or version > layout.FORMAT_VERSION:
+        if not isinstance(version, int):
+            raise DamagedFileError(f"{path}:1: format_version is no number. Mend it or delete it.")
+        if version > layout.FORMAT_VERSION:
             raise StoreError(
                 f"{path}:1: format version {version} is newer than this context-agent, which "
                 f"reads up to version {layout.FORMAT_VERSION}. Upgrade context-agent."
@@ -158,7 +172,10 @@ class Store:
 
         Whoever holds something derived from a file compares tokens to learn that it must let go.
         """
-        return self.read_json(MARKS)
+        try:
+            return self.read_json(MARKS)
+        except DamagedFileError:  # as after a git merge. Any new token does the job.
+            return {ERASED: f"{zlib.crc32(self.storage.read(MARKS) or b''):08x}"}
 
     def marks_of(self, *paths: str) -> tuple[object, ...]:
         marks = self.marks()
@@ -178,6 +195,19 @@ def mark_key(path: str) -> str:
 
 def text_or_heading(document: Document) -> str:
     return document.text or layout.default_text(document.path)
+
+
+def cleared(document: Document) -> bytes:
+    """The bytes of a file that holds nothing any more: its heading, under any front matter."""
+    heading = layout.default_text(document.path)
+    if document.binary_line:
+        return heading.encode()
+    header = document.text.removesuffix(read_front_matter(document.text).body)
+    text = header and header.removesuffix("\n") + "\n"
+    try:
+        return document.encode(text + heading)
+    except UnicodeError:
+        return (text + heading).encode()
 
 
 def body_of(text: str) -> str:
@@ -223,5 +253,7 @@ def keeps_changing(path: str) -> StoreError:
     return StoreError(f"cannot write {path}: another program keeps changing it")
 
 
-def _is_small_addition(before: bytes, after: bytes) -> bool:
-    return len(after) - len(before) <= _ONE_WRITE and after.startswith(before)
+def _is_small_addition(before: bytes | None, after: bytes) -> bool:
+    return (
+        before is not None and len(after) - len(before) <= _ONE_WRITE and after.startswith(before)
+    )

@@ -3,25 +3,18 @@
 Messages are only ever appended. Reading the latest ones costs the same however many there are.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
 from typing import NamedTuple
 
 from context_agent import limits
-from context_agent.messages import Message, now
+from context_agent.errors import StoreError, warn
+from context_agent.messages import Message
 from context_agent.store import layout
+from context_agent.store.archive import Archive, without_copies
 from context_agent.store.document import Document
-from context_agent.store.store import Revision, Store, keeps_changing
-from context_agent.store.transcript_format import (
-    HEADING,
-    message_key,
-    parse,
-    parse_backwards,
-    preamble,
-    render,
-)
+from context_agent.store.store import Store
+from context_agent.store.transcript_format import message_key, parse, parse_backwards, render
 
 ROLL_OVER_BYTES = 1_000_000
 
@@ -40,11 +33,11 @@ class Transcript:
         self.folder = folder
         self.path = f"{folder}/{layout.CHAT}"
         self._title = layout.session_title(folder)
+        self._archive = Archive(store, folder)
 
     def archives(self) -> list[str]:
         """The paths of the rolled-over parts, oldest first."""
-        listed = self.store.storage.list(f"{self.folder}/{layout.ARCHIVE}", suffix=".md")
-        return sorted(path for path in listed if not layout.is_stray_copy(path))
+        return self._archive.paths()
 
     def messages(self) -> list[Message]:
         """Everything that was said, oldest first."""
@@ -52,8 +45,11 @@ class Transcript:
 
     def forwards(self) -> Iterator[Message]:
         """The messages from the oldest on, reading no further than the caller goes."""
-        for path in [*self.archives(), self.path]:
-            yield from (entry.message for entry in parse(self.store.find(path).text))
+        chat = list(parse(self.store.find(self.path).text))
+        for path in self.archives():
+            entries = without_copies(list(parse(self.store.read(path).text)), chat)
+            yield from (entry.message for entry in entries)
+        yield from (entry.message for entry in chat)
 
     def recent(self, exchanges: int, back_to: str | None = None) -> list[Said]:
         """The last `exchanges` exchanges, oldest first, or fewer if a message has the key given."""
@@ -67,31 +63,40 @@ class Transcript:
 
     def backwards(self) -> Iterator[Said]:
         """The messages from the newest on, reading no further than the caller goes."""
-        newer_ids: set[str | None] = set()
-        for document in self._documents_backwards():
-            ids: set[str | None] = set()
-            for entry in parse_backwards(document.text):
-                # An interrupted roll-over leaves messages in two files until the next one.
-                if not entry.message.id or entry.message.id not in newer_ids:
-                    ids.add(entry.message.id)
-                    yield Said(entry.message, document.path, entry.line)
-            newer_ids = ids if document.path.lower() == self.path.lower() else newer_ids
+        chat, entries = self.store.find(self.path), []
+        for entry in parse_backwards(chat.text):
+            entries.append(entry)
+            yield Said(entry.message, chat.path, entry.line)
+        for path in reversed(self.archives()):
+            older = without_copies(list(parse(self.store.read(path).text)), entries)
+            yield from (Said(entry.message, path, entry.line) for entry in reversed(older))
 
     def append(self, messages: Sequence[Message]) -> None:
-        """Store the messages together, as they are but for their secrets."""
-        text = "".join(render(self.storable(message)) for message in messages)
-        if not text:
+        """Store the messages together, as they are but for their secrets.
+
+        An append that is repeated, because its caller cannot tell if it was done, doubles nothing.
+        """
+        rendered = [(message.id, render(self.storable(message))) for message in messages]
+        if not rendered:
             return
         with self.store.lock():
-            document = self.roll_over()
-            if not document.raw:
-                text = self._title + text
-            elif not document.text.endswith("\n\n"):
-                text = ("\n" if document.text.endswith("\n") else "\n\n") + text
             try:
-                self.store.storage.append(document.path, document.encode_addition(text))
-            except UnicodeEncodeError:
-                self.store.edit(self.path, lambda present: present + text)
+                document = self.roll_over()
+            except StoreError as error:
+                document = self.store.find(self.path)
+                warn(f"{self.path} was not rolled over: {error}")
+            if text := _not_yet_in(document, rendered):
+                self._write(document, text)
+
+    def _write(self, document: Document, text: str) -> None:
+        def after(present: str) -> str:
+            missing = 2 - present.endswith("\n") - present.endswith("\n\n")
+            return ("\n" * missing if present else self._title) + text
+
+        try:
+            self.store.storage.append(document.path, document.encode_addition(after(document.text)))
+        except UnicodeError:
+            self.store.edit(self.path, lambda present: present + after(present))
 
     def render(self, messages: Sequence[Message]) -> str:
         """The whole text of a `chat.md` that holds just these messages."""
@@ -104,47 +109,8 @@ class Transcript:
             return document
         del document  # it may be huge, and is about to be read again
         with self.store.lock():
-            document = self.store.find(self.path)
-            cuts = _cuts(document)
-            if len(cuts) < 2:
-                return document
-            # The copies come first: a crash then leaves messages twice, and never not at all.
-            written = self._archive(document.text, cuts)
-            if not self.store.apply(self._without(document, cuts[0], cuts[-1])):
-                for path in written:  # edited meanwhile, so the next turn starts afresh
-                    self.store.storage.delete(path)
+            self._archive.take_from(self.path, ROLL_OVER_BYTES)
             return self.store.find(self.path)
-
-    def _without(self, document: Document, start: int, end: int) -> Revision:
-        raw, head, tail = document.raw or b"", document.text[:start], document.text[end:]
-        if raw.startswith(head.encode()) and raw.endswith(tail.encode()) and not document.bom:
-            # Matching a huge file's lines, to keep their bytes, would take five times its size.
-            return Revision(document.path, raw, (head + tail).encode())
-        return self.store.revise(document, head + tail)
-
-    def _archive(self, text: str, cuts: list[int]) -> list[str]:
-        storage, archives = self.store.storage, self.archives()
-        numbers = [re.match(r"\d*", path.rpartition("/")[2]) for path in archives]
-        number = max((int(found[0] or 0) for found in numbers if found), default=0)
-        stamps = storage.list(f"{self.folder}/{layout.ARCHIVE}", suffix=".md")
-        written = []
-        for start, end in pairwise(cuts):
-            part = (self._title + text[start:end]).encode()
-            if any(
-                stamps[path][0] == len(part) and storage.read(path) == part for path in archives
-            ):
-                continue  # copied before a crash
-            number += 1
-            path = f"{self.folder}/{layout.ARCHIVE}/{number:05}-{now():%Y%m%d-%H%M%S}.md"
-            if not storage.replace(path, part, None):
-                raise keeps_changing(path)
-            written.append(path)
-        return written
-
-    def _documents_backwards(self) -> Iterator[Document]:
-        yield self.store.find(self.path)
-        for path in reversed(self.archives()):
-            yield self.store.read(path)
 
     def storable(self, message: Message) -> Message:
         """The message as it would be stored."""
@@ -154,14 +120,9 @@ class Transcript:
         return replace(message, content=redact(message.content), tool_calls=tuple(calls))
 
 
-def _cuts(document: Document) -> list[int]:
-    """Where the parts start and end. Later appends do not move these, so a retry cuts alike."""
-    text = document.text
-    bytes_per_char = len(document.raw or b"") / max(len(text), 1)
-    part = int(0.75 * ROLL_OVER_BYTES / max(1, round(bytes_per_char + 0.25)))
-    cuts = [len(preamble(text))]
-    while (len(text) - cuts[-1]) * bytes_per_char > 0.95 * ROLL_OVER_BYTES:
-        if not (heading := HEADING.search(text, cuts[-1] + part)):
-            break
-        cuts.append(heading.start())
-    return cuts
+def _not_yet_in(document: Document, rendered: list[tuple[str | None, str]]) -> str:
+    """The text of the messages after the one, known by its id, that the file already ends with."""
+    stored = (
+        n for n, (id_, text) in enumerate(rendered, 1) if id_ and document.text.endswith(text)
+    )
+    return "".join(text for _, text in rendered[next(stored, 0) :])

@@ -6,7 +6,9 @@ Whatever the writer adds to a body, the heading declares, so no body can forge a
     calls=2      the body ends with a fenced block of two tool calls
     fence=added  the writer closed a fence that the message left open
     pad=1,2      the message began with one line break and ended with two
-    escaped=1    control characters stand as `&#0;`
+    escaped=1    control characters, and blank space at either end, stand as `&#0;`
+
+A line of a body that looks like a heading or a merge marker gains a backslash.
 """
 
 import json
@@ -14,28 +16,37 @@ import re
 import zlib
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from itertools import pairwise
 from typing import NamedTuple
 
-from context_agent import limits
 from context_agent.messages import ROLES, Message, ToolCall
-from context_agent.store.document import MERGE_MARKER, unify_line_ends
+from context_agent.store.document import ANY_MERGE_LINE, conflict_line, unify_line_ends
+from context_agent.store.merge import whole_lines
 
 _ROLE = "|".join(ROLES)
 _HEADING = (
-    rf"[ ]{{0,3}}\#\#[ \t\xa0]+(?:({_ROLE}):?[ \t]*$|({_ROLE})[ \t]*\((?=\w+=|ts?$|$)(.*)"
-    r"|(\w+)[ \t]*\((?=ts=)(.*))"
-    rf"|({_ROLE})(?:[ \t]*\((?=ts=)(.*))?\n--+[ \t]*$"
+    rf"[ ]{{0,3}}\#\#[ \t\xa0]*(?:\*\*)?(?P<role>{_ROLE}):?(?:\*\*:?)?[ \t\xa0]*+"
+    r"(?:\#*[ \t]*$|\((?=\w+=|[a-z]{0,6}$)(?P<fields>.*))"
+    r"|[ ]{0,3}\#\#[ \t\xa0]*(?P<party>user|assistant)[ \t]*\((?P<aside>[^()\n]{1,80})\):?[ \t]*$"
+    r"|[ ]{0,3}\#\#[ \t\xa0]+(?P<speaker>\w+)[ \t]*\((?=ts=)(?P<speaker_fields>.*)"
+    rf"|(?P<underlined>{_ROLE})[ \t]*+(?:\((?=ts=)(?P<underlined_fields>.*))?\n--+[ \t]*$"
 )
+_TORN = "|".join(["#", "##", *(f"## {role[:n]}" for role in ROLES for n in range(len(role)))])
+_TORN = rf"(?-i:{_TORN})\Z"
+"""What a crash can leave of a heading, at the end of the message before it."""
 _FLAGS = re.IGNORECASE | re.MULTILINE
 HEADING = re.compile(rf"^(?:{_HEADING})", _FLAGS)
-_TO_ESCAPE = re.compile(rf"^(?=\\*(?:{_HEADING}|{MERGE_MARKER}))", _FLAGS)
-_ESCAPED = re.compile(rf"^\\(?=\\*(?:{_HEADING}|{MERGE_MARKER}))", _FLAGS)
+_TO_ESCAPE = re.compile(rf"^(?=\\*(?:{_HEADING}|{ANY_MERGE_LINE}|{_TORN}))", _FLAGS)
+_ESCAPED = re.compile(rf"^\\(?=\\*(?:{_HEADING}|{ANY_MERGE_LINE}|{_TORN}))", _FLAGS)
+_TORN_END = re.compile(rf"(?:\A|\n\n){_TORN}")
+_MERGE_LINES = re.compile(rf"^{ANY_MERGE_LINE}\n?", re.MULTILINE)
 _FIELD = re.compile(r'(?<!\w)(\w+)=("(?:[^"\\]|\\.)*"|\S*(?: (?!\w+=)\S+)*)')
 _PLAIN_VALUE = re.compile(r"[\w.,:@+/-]+")
 _FENCE = re.compile(r"^ {0,3}(`{3,}|~{3,})(.*)$", re.MULTILINE)
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff]")
 _FIRST_LOOK = 4_000
-_CALLS_OPEN, _CALLS_CLOSE = "```tool-calls\n", "\n```"
+_CALLS_OPEN = re.compile(r"^```tool-calls[ \t]*\n", re.MULTILINE)
+_MOST_PADDING = 99
 
 
 class Entry(NamedTuple):
@@ -50,25 +61,25 @@ class Entry(NamedTuple):
 def render(message: Message) -> str:
     """One message, from its heading to the blank line after it."""
     text = unify_line_ends(message.content)
-    body = text.strip("\n")
-    lead = len(text) - len(text.lstrip("\n"))
+    lead = min(len(text) - len(text.lstrip("\n")), _MOST_PADDING)
+    trail = min(len(text) - lead - len(text[lead:].rstrip("\n")), _MOST_PADDING)
+    body = text[lead : len(text) - trail]
     fields = {
         "ts": format_time(message.timestamp) if message.timestamp else None,
         "id": message.id,
         "name": message.name,
         "call": message.tool_call_id,
         "status": message.status,
-        "pad": f"{lead},{len(text) - lead - len(body)}" if body != text else None,
+        "pad": f"{lead},{trail}" if body != text else None,
     }
-    if _CONTROL.search(body):
-        body = _CONTROL.sub(lambda m: f"&#{ord(m[0])};", body.replace("&#", "&#38;#"))
-        fields["escaped"] = "1"
+    if _CONTROL.search(body) or _trimmed(body) != body:
+        body, fields["escaped"] = _with_references(body), "1"
     if fence := open_fence(body):
         body += f"\n{fence}"
         fields["fence"] = "added"
     if message.tool_calls:
         calls = "\n".join(_dump(vars(call)) for call in message.tool_calls)
-        body += ("\n\n" if body else "") + _CALLS_OPEN + calls + _CALLS_CLOSE
+        body += ("\n\n" if body else "") + f"```tool-calls\n{calls}\n```"
         fields["calls"] = str(len(message.tool_calls))
     pairs = " ".join(f"{k}={_quote(value)}" for k, value in fields.items() if value is not None)
     heading = f"## {message.role} ({pairs})" if pairs else f"## {message.role}"
@@ -80,10 +91,11 @@ def parse(text: str, start: int = 0, stop: int | None = None) -> Iterator[Entry]
     stop = len(text) if stop is None else stop
     heading = HEADING.search(text, start, stop)
     line = text.count("\n", 0, heading.start()) + 1 if heading else 0
+    in_conflict = bool(conflict_line(text))
     while heading:
         following = HEADING.search(text, heading.end(), stop)
         end = following.start() if following else stop
-        yield Entry(_message(heading, text[heading.end() : end]), line, heading.start(), end)
+        yield from _entry(heading, end, line, in_conflict)
         line += text.count("\n", heading.start(), end)
         heading = following
 
@@ -91,13 +103,20 @@ def parse(text: str, start: int = 0, stop: int | None = None) -> Iterator[Entry]
 def parse_backwards(text: str) -> Iterator[Entry]:
     """The messages from the last on. Only those that the caller takes are parsed."""
     start = end = len(text)
-    line, look = text.count("\n") + 1, _FIRST_LOOK
+    line, look, in_conflict = text.count("\n") + 1, _FIRST_LOOK, bool(conflict_line(text))
     while start:
         start, look = max(0, end - look), 2 * look
         for heading in reversed(list(HEADING.finditer(text, start, end))):
             line -= text.count("\n", heading.start(), end)
-            yield Entry(_message(heading, text[heading.end() : end]), line, heading.start(), end)
+            yield from _entry(heading, end, line, in_conflict)
             end = heading.start()
+
+
+def split_messages(text: str) -> list[str]:
+    """The text in pieces that a merge must not cut: the lines of the preamble, then messages."""
+    starts = [heading.start() for heading in HEADING.finditer(text)]
+    messages = (text[a:b].rstrip("\n") + "\n\n" for a, b in pairwise([*starts, len(text)]))
+    return [*whole_lines(preamble(text)), *messages]
 
 
 def preamble(text: str) -> str:
@@ -139,15 +158,53 @@ def open_fence(text: str) -> str | None:
 
 
 def heading_fields(heading: re.Match[str]) -> dict[str, str]:
-    listed = (heading[3] or heading[5] or heading[7] or "").rstrip().removesuffix(")")
+    if aside := heading["aside"]:  # `(Mia)`, `(2026-03-02 09:15)` or both
+        parts = [part.strip() for part in aside.split(",")]
+        times = [part for part in parts if parse_time(part)]
+        name = ", ".join(part for part in parts if part not in times)
+        return {key: value for key, value in (("name", name), ("ts", "".join(times[:1]))) if value}
+    listed = (_field_list(heading) or "").rstrip(" \t#").removesuffix(")")
     return {key.lower(): _unquote(value) for key, value in _FIELD.findall(listed)}
+
+
+def is_torn(heading: re.Match[str]) -> bool:
+    """Whether the heading stops within its brackets."""
+    listed = _field_list(heading)
+    return listed is not None and not listed.rstrip(" \t#").endswith(")")
+
+
+def _entry(heading: re.Match[str], end: int, line: int, in_conflict: bool) -> Iterator[Entry]:
+    body = heading.string[heading.end() : end]
+    body = _trimmed(_MERGE_LINES.sub("", body) if in_conflict else body)
+    if body or not is_torn(heading):
+        yield Entry(_message(heading, body), line, heading.start(), end)
+
+
+def _field_list(heading: re.Match[str]) -> str | None:
+    lists = heading.group("fields", "speaker_fields", "underlined_fields")
+    return next((listed for listed in lists if listed is not None), None)
+
+
+def _trimmed(body: str) -> str:
+    """Without the blank lines around it, to which an editor may have added spaces."""
+    first, last = len(body) - len(body.lstrip(" \t\n")), len(body.rstrip(" \t\n"))
+    end = body.find("\n", last)
+    return body[body.rfind("\n", 0, first) + 1 : end if end >= 0 else None] if last else ""
+
+
+def _with_references(body: str) -> str:
+    body = _CONTROL.sub(lambda m: f"&#{ord(m[0])};", body.replace("&#", "&#38;#"))
+    if body[0] in " \t\n":
+        body = f"&#{ord(body[0])};{body[1:]}"
+    return f"{body[:-1]}&#{ord(body[-1])};" if body[-1] in " \t\n" else body
 
 
 def _message(heading: re.Match[str], body: str) -> Message:
     fields = heading_fields(heading)
-    word = heading[1] or heading[2] or heading[4] or heading[6]
+    word = heading["role"] or heading["party"] or heading["speaker"] or heading["underlined"]
     role = next((role for role in ROLES if role == word.casefold()), None)
-    body = body.strip("\n")
+    if torn := _TORN_END.search(body, max(0, len(body) - 20)):
+        body = body[: torn.start()]
     if "\\" in body:
         body = _ESCAPED.sub("", body)
     calls: tuple[ToolCall, ...] = ()
@@ -166,14 +223,17 @@ def _message(heading: re.Match[str], body: str) -> Message:
 
 
 def _split_calls(body: str) -> tuple[str, tuple[ToolCall, ...]]:
-    text, found, block = f"\n{body}".rpartition(f"\n{_CALLS_OPEN}")
-    listed, closed, after = block.partition(_CALLS_CLOSE)
+    opening = max(_CALLS_OPEN.finditer(body), key=re.Match.start, default=None)
+    if not opening:
+        return body, ()
+    text = body[: opening.start()]
+    listed, closed, after = body[opening.end() :].partition("\n```")
     try:
-        calls = [json.loads(line) for line in listed.split("\n")] if found and closed else []
+        calls = [json.loads(line) for line in listed.split("\n")] if closed else []
         parsed = tuple(ToolCall(str(c["name"]), _arguments(c), str(c["id"])) for c in calls)
     except (ValueError, KeyError, TypeError, RecursionError):
         parsed = ()  # torn or edited: the block stays in the text, where `doctor` points to it
-    return ((text + after).strip("\n"), parsed) if parsed else (body, ())
+    return (_trimmed(text + after), parsed) if parsed else (body, ())
 
 
 def _arguments(call: dict[str, object]) -> dict[str, object] | str:
@@ -184,12 +244,11 @@ def _arguments(call: dict[str, object]) -> dict[str, object] | str:
 def _restore(body: str, fields: dict[str, str]) -> str:
     if "fence" in fields:
         text, _, last = body.rpartition("\n")
-        body = text if last == open_fence(text) else body
+        body = text if last.rstrip() == open_fence(text) else body
     if "escaped" in fields:
         body = re.sub(r"&#([0-9]{1,5});", lambda m: chr(int(m[1])), body)
-    if "pad" in fields and (pad := re.fullmatch(r"([0-9]{1,8}),([0-9]{1,8})", fields["pad"])):
-        lead, trail = ("\n" * min(int(count), limits.MESSAGE_CHARS) for count in pad.groups())
-        body = lead + body + trail
+    if "pad" in fields and (pad := re.fullmatch(r"([0-9]{1,2}),([0-9]{1,2})", fields["pad"])):
+        body = "\n" * int(pad[1]) + body + "\n" * int(pad[2])
     return body
 
 

@@ -1,0 +1,106 @@
+"""A session's `archive/`: moving the start of a long `chat.md` there, so that it stays editable.
+
+The parts are written before `chat.md` is cut, so a crash leaves messages twice and never not at
+all. Readers skip such copies, and the next roll-over removes them. `chat.md` has the last word.
+"""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from context_agent.errors import StoreError
+from context_agent.messages import now
+from context_agent.store import layout
+from context_agent.store.document import Document
+from context_agent.store.store import ATTEMPTS, Store, keeps_changing
+from context_agent.store.transcript_format import HEADING, Entry, message_key, parse, preamble
+
+
+class Archive:
+    def __init__(self, store: Store, session_folder: str) -> None:
+        self._store = store
+        self._folder = f"{session_folder}/{layout.ARCHIVE}"
+        self._title = layout.session_title(session_folder)
+
+    def paths(self) -> list[str]:
+        """The parts, oldest first."""
+        listed = self._store.storage.list(self._folder, suffix=".md")
+        return sorted(path for path in listed if not layout.is_stray_copy(path))
+
+    def take_from(self, path: str, most_bytes: int) -> None:
+        """Leave less than `most_bytes` in the transcript at `path`. Call it under the lock."""
+        chat = self._store.find(path)
+        if len(cuts := _cuts(chat, most_bytes)) < 2:
+            return
+        self._remove_copies(chat)
+        is_done = False
+        try:
+            self._write_parts(chat, cuts)
+            is_done = self._cut(path, chat.text[: cuts[-1]], cuts[0])
+        except StoreError:
+            self._remove_copies(self._store.find(path))  # on a full disk, this also makes room
+            raise
+        if not is_done:  # the older messages were edited meanwhile, so the next turn starts afresh
+            self._remove_copies(chat)
+
+    def _write_parts(self, chat: Document, cuts: list[int]) -> None:
+        numbers = (re.match(r"\d{1,9}", path.rpartition("/")[2]) for path in self.paths())
+        last = max((int(number[0]) for number in numbers if number), default=0)
+        for number, (start, end) in enumerate(pairwise(cuts), last + 1):
+            path = f"{self._folder}/{number:05}-{now():%Y%m%d-%H%M%S}.md"
+            if not self._store.storage.replace(path, self._part(chat, start, end), None):
+                raise keeps_changing(path)
+
+    def _part(self, chat: Document, start: int, end: int) -> bytes:
+        """In UTF-8, unless that would set a guess at the code page in stone."""
+        text = self._title + chat.text[start:end]
+        return chat.encode(text) if chat.guess and chat.encoding == "utf-8" else text.encode()
+
+    def _cut(self, path: str, archived: str, keep: int) -> bool:
+        for _ in range(ATTEMPTS):
+            chat = self._store.find(path)  # anew, for what an editor has appended
+            if not chat.text.startswith(archived):
+                return False
+            rest = archived[:keep] + chat.text[len(archived) :]
+            if self._store.apply(self._store.revise(chat, rest)):
+                return True
+        return False
+
+    def _remove_copies(self, chat: Document) -> None:
+        paths = self.paths()
+        current = list(parse(chat.text)) if paths else []
+        for path in reversed(paths):
+            part = self._store.read(path)
+            entries = list(parse(part.text))
+            own = without_copies(entries, current)
+            if len(own) == len(entries):
+                return
+            if own:
+                text = preamble(part.text) + "".join(part.text[e.start : e.end] for e in own)
+                self._store.apply(self._store.revise(part, text))
+            else:
+                self._store.storage.delete(path)
+
+
+def without_copies(part: Sequence[Entry], chat: Sequence[Entry]) -> Sequence[Entry]:
+    """The messages of an archived part that are not also in `chat.md`."""
+    current = {message_key(entry.message) for entry in chat}
+    keys = [message_key(entry.message) for entry in part]
+    # With no id, the same words may simply have been said twice; most of a part cannot have been.
+    is_copy = 2 * len(current.intersection(keys)) > len(keys)
+    return [
+        entry
+        for entry, key in zip(part, keys, strict=True)
+        if key not in current or not (is_copy or entry.message.id)
+    ]
+
+
+def _cuts(chat: Document, most_bytes: int) -> list[int]:
+    """Where in the text the parts start and end."""
+    most = most_bytes * len(chat.text) / max(len(chat.raw or b""), 1)
+    cuts = [len(preamble(chat.text))]
+    while len(chat.text) - cuts[-1] > 0.95 * most:
+        if not (heading := HEADING.search(chat.text, cuts[-1] + max(1, int(0.75 * most)))):
+            break
+        cuts.append(heading.start())
+    return cuts

@@ -1,0 +1,69 @@
+"""One writer at a time in a folder, among threads and processes, and each in its turn.
+
+The system holds the lock for the process, so a dead one leaves none held.
+"""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from context_agent import limits
+from context_agent.errors import StoreError
+
+
+class FolderLock:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._threads = threading.RLock()
+        self._queue_path = root / ".lock-queue"
+        self._processes, self._queue = (
+            FileLock(path, thread_local=False, poll_interval=0.002)
+            for path in (root / ".lock", self._queue_path)
+        )
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        deadline = time.monotonic() + limits.LOCK_SECONDS
+        if not self._threads.acquire(timeout=limits.LOCK_SECONDS):
+            raise self._busy()
+        try:
+            if self._processes.is_locked:  # by this thread, further out
+                yield
+                return
+            try:
+                self._acquire(deadline)
+                yield
+            finally:
+                self._processes.release(force=True)
+        finally:
+            self._threads.release()
+
+    def _acquire(self, deadline: float) -> None:
+        try:
+            self._root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if self._queue_path.exists() or not self._try_at_once():
+                self._wait_in_line(deadline)
+        except Timeout as error:
+            raise self._busy() from error
+        except OSError as error:
+            raise StoreError(f"cannot write to {self._root}: {error.strerror or error}") from error
+
+    def _try_at_once(self) -> bool:
+        with suppress(Timeout):
+            self._processes.acquire(blocking=False)
+        return self._processes.is_locked
+
+    def _wait_in_line(self, deadline: float) -> None:
+        """Waiters poll, so without a queue a busy writer would always be back before them."""
+        with self._queue.acquire(timeout=max(0, deadline - time.monotonic())):
+            self._processes.acquire(timeout=max(0, deadline - time.monotonic()))
+        with suppress(OSError):  # Windows refuses while the next in line has it open
+            self._queue_path.unlink()
+
+    def _busy(self) -> StoreError:
+        seconds = limits.LOCK_SECONDS
+        return StoreError(f"{self._root} has been locked by another writer for {seconds:g} s")
