@@ -4,9 +4,8 @@ from enum import Flag, auto
 
 from context_agent.sessions.session import Session
 from context_agent.store import layout
-from context_agent.store.document import Document
 from context_agent.store.history import History
-from context_agent.store.store import Revision
+from context_agent.store.store import Revision, cleared
 
 
 class Part(Flag):
@@ -51,7 +50,7 @@ def clear(parts: Part, session: Session) -> bool:
 
     def plan() -> tuple[str, list[Revision]]:
         documents = {each.path: each for each in map(store.find, kept)}
-        revisions = [Revision(p, each.raw, _emptied(each)) for p, each in documents.items()]
+        revisions = [Revision(p, each.raw, cleared(each)) for p, each in documents.items()]
         for path in session.files():
             if path not in documents and _part_of(path, session) & parts:
                 revisions.append(Revision(path, store.storage.read(path), None))
@@ -61,11 +60,6 @@ def clear(parts: Part, session: Session) -> bool:
         store.ensure(*kept)
         store.mark(*kept)
         return bool(History(store).commit(plan))
-
-
-def _emptied(document: Document) -> bytes:
-    heading = layout.default_text(document.path)
-    return heading.encode() if document.binary_line else document.encode(heading)
 
 
 def _part_of(path: str, session: Session) -> Part:
