@@ -1,0 +1,16 @@
+"""`context-agent mcp`: serve the memory on stdio. Nothing but the protocol may reach stdout."""
+
+import argparse
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "An MCP client starts this itself, so give it --dir as an absolute path."
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from context_agent.integrations.mcp import memory_server
+    from context_agent.memory import Memory
+
+    with Memory(arguments.dir) as memory:
+        memory_server(memory).run()
+    return 0

@@ -1,0 +1,1 @@
+"""This memory under an agent that is built with something else."""
