@@ -1,0 +1,35 @@
+"""`context-agent export`: a session as JSON Lines, in UTF-8 whatever the terminal's encoding."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from context_agent.cli.options import existing_store
+from context_agent.errors import ArgumentError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--session",
+        metavar="ID",
+        default="global_session",
+        help="the session (default: global_session)",
+    )
+    parser.add_argument(
+        "-o", "--output", metavar="FILE", type=Path, help="a new file to write (default: stdout)"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from context_agent.importers import export_session
+
+    data = export_session(arguments.session, existing_store(arguments.dir)).encode()
+    if not arguments.output:
+        sys.stdout.buffer.write(data)
+        return 0
+    try:
+        with arguments.output.open("xb") as file:
+            file.write(data)
+    except OSError as error:
+        raise ArgumentError(f"cannot write {arguments.output}: {error.strerror}") from error
+    return 0

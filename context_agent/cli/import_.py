@@ -1,0 +1,31 @@
+"""`context-agent import`: progress and problems go to stderr, and the outcome to stdout."""
+
+import argparse
+import sys
+
+from context_agent.cli.streams import report, say
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("path", metavar="PATH", help="an export: a file, a folder or a .zip")
+    parser.epilog = (
+        "Reads ChatGPT and Claude exports, kader and tunacode sessions, OpenAI-style messages and "
+        "hana-ai's skills.md. A second run adds only what is new. The exit status is 1 if a "
+        "record could not be read."
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from context_agent.importers import import_path
+
+    outcome = import_path(arguments.path, arguments.dir, progress_callback=_show)
+    for kind, lines in (("passed over", outcome.passed_over), ("problem", outcome.problems)):
+        for line in lines:
+            report(kind, line)
+    say(outcome)
+    return 1 if outcome.problems else 0
+
+
+def _show(line: str) -> None:
+    is_redrawn = sys.stderr.isatty() and not line.endswith("100%")
+    print(line, end="\r" if is_redrawn else "\n", file=sys.stderr, flush=True)

@@ -1,0 +1,53 @@
+"""A conversation of Claude's data export. One reply holds its tool calls and their results."""
+
+from context_agent.importers.found import FoundSession, Place, Record, checked, get, label
+from context_agent.importers.message_list import Reader
+
+_ROOT = "00000000-0000-4000-8000-000000000000"
+
+
+def recognises(record: Record) -> bool:
+    return "chat_messages" in record
+
+
+def read(record: Record, name: str, place: Place) -> FoundSession:
+    own = label(record, "uuid")
+    session = FoundSession("claude", f"claude-{own}" if own else name, has_identity=bool(own))
+    session.created = place.time(record, "created_at")
+    session.updated = place.time(record, "updated_at")
+    session.info = {"title": label(record, "name"), "model": label(record, "model")}
+    session.summary = label(record, "summary")
+    reader, messages = Reader(session), get(record, "chat_messages", list)
+    for index in _branch(messages, label(record, "current_leaf_message_uuid")):
+        with (here := place.within(f"message {index + 1}")).guard():
+            reader.add(_plain(checked(messages[index], dict, "a message")), here)
+    return session
+
+
+def _branch(messages: list[object], leaf: str) -> list[int]:
+    """The way from the first message to `leaf` or the last. All, unless each names its parent."""
+    fields = [each if isinstance(each, dict) else {} for each in messages]
+    indexes = {label(each, "uuid"): n for n, each in enumerate(fields) if label(each, "uuid")}
+    parents = [label(each, "parent_message_uuid") for each in fields]
+    if not messages or not all(parent == _ROOT or parent in indexes for parent in parents):
+        return list(range(len(messages)))
+    branch: dict[int, None] = {}
+    index: int | None = indexes.get(leaf, len(messages) - 1)
+    while index is not None and index not in branch:
+        branch[index], index = None, indexes.get(parents[index])
+    return list(reversed(branch))
+
+
+def _plain(message: Record) -> Record:
+    # `text` repeats the blocks, with a notice in place of each that is not text.
+    content = get(message, "content", list) or [get(message, "text", str)]
+    listed = [*get(message, "files", list), *get(message, "attachments", list)]
+    files = (checked(each, dict, "an attachment") for each in listed)
+    texts = {label(file, "file_name"): get(file, "extracted_content", str) for file in files}
+    attached = [f"[file: {name}]\n{text}".rstrip() for name, text in texts.items()]
+    return {
+        "role": message.get("sender"),
+        "content": [*content, *attached],
+        "id": message.get("uuid"),
+        "timestamp": message.get("created_at"),
+    }

@@ -1,0 +1,38 @@
+"""A session as OpenAI-style messages, which `import_path` reads back as they were."""
+
+import json
+import os
+from typing import Any
+
+from context_agent.messages import Message, ToolCall
+from context_agent.sessions.manager import FileSessionManager
+from context_agent.store.store import dump_json
+from context_agent.store.transcript_format import format_time
+
+
+def export_session(session_id: str, storage_dir: str | os.PathLike[str] = ".context_agent") -> str:
+    """The session's whole transcript as JSON Lines, a message to a line."""
+    messages = FileSessionManager(storage_dir).load_conversation(session_id)
+    text = b"".join(dump_json(_record(message), indent=None) for message in messages).decode()
+    for separator in "\x85\u2028\u2029":  # JSON allows them, but `splitlines` cuts there
+        text = text.replace(separator, f"\\u{ord(separator):04x}")
+    return text
+
+
+def _record(message: Message) -> dict[str, Any]:
+    optional = {
+        "name": message.name,
+        "tool_calls": [_call(call) for call in message.tool_calls],
+        "tool_call_id": message.tool_call_id,
+        "status": message.status,
+        "id": message.id,
+        "timestamp": message.timestamp and format_time(message.timestamp),
+    }
+    given = {key: value for key, value in optional.items() if value}
+    return {"role": message.role, "content": message.content, **given}
+
+
+def _call(call: ToolCall) -> dict[str, Any]:
+    arguments = call.arguments
+    text = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
+    return {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": text}}

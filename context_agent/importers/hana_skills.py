@@ -1,0 +1,75 @@
+"""hana-ai's `skills.md`: a `## skill_name` section for each skill, described under `Goal:`."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import yaml
+
+from context_agent.errors import ArgumentError
+from context_agent.skills.skill import canonical, parse_skill
+from context_agent.skills.sources import SKILL_FILE
+from context_agent.store import layout
+from context_agent.store.store import Store
+
+_NAME = re.compile(r"[^\W_][\w-]*")
+_GOAL = re.compile(
+    r"^[ *_]*Goal(?:[*_]*[ \xa0]?:|：)[*_]*\s*(.+(?:\n(?!#|[^-*+\s].*:\s*$).*\S.*)*)", re.M | re.I
+)
+_BULLET = re.compile(r"^\s*(?:[-*+•]|\d+[.)])\s+", re.MULTILINE)
+_DESCRIPTION_CHARS = 1024
+
+
+class Section(NamedTuple):
+    title: str
+    line: int
+    body: str
+
+    @property
+    def goal(self) -> str:
+        found = _GOAL.search(self.body)
+        text = " ".join(_BULLET.sub("", found[1]).split()) if found else ""
+        is_next_label = found and re.fullmatch(r"[^-*+\s].*:\s*", found[1].partition("\n")[0])
+        return "" if is_next_label else text
+
+    @property
+    def is_meant_as_skill(self) -> bool:
+        return bool(self.goal or re.fullmatch(r"[a-z0-9_]+", self.title))
+
+
+def sections(text: str) -> Iterator[Section]:
+    """The second-level sections. A heading in a code block is none."""
+    from markdown_it import MarkdownIt
+
+    tokens, lines = MarkdownIt().disable(["inline", "html_block"]).parse(text), text.split("\n")
+    headings = [
+        (token.tag, tokens[n + 1].content, token.map[0], token.map[1])
+        for n, token in enumerate(tokens)
+        if token.type == "heading_open" and token.tag <= "h2" and not token.level and token.map
+    ]
+    ends = [heading[2] for heading in headings[1:]] + [len(lines)]
+    for (tag, title, line, start), end in zip(headings, ends, strict=False):
+        if tag == "h2":
+            yield Section(title.replace("\\_", "_"), line + 1, "\n".join(lines[start:end]).strip())
+
+
+def add_skill(store: Store, section: Section) -> str | None:
+    """The new skill's name, or None if it is there already. FileExistsError if another is."""
+    name = canonical(section.title)
+    if not section.goal:
+        raise ArgumentError(f"{section.title} has no `Goal:` line with a description under it")
+    if not _NAME.fullmatch(name):
+        raise ArgumentError("a skill's name may hold only letters, digits, `_` and `-`")
+    folder = f"{layout.SKILLS}/{layout.check_name('the name', name)}"
+    header = {"name": name, "description": store.redact(section.goal)[:_DESCRIPTION_CHARS]}
+    front_matter = yaml.safe_dump(header, allow_unicode=True, sort_keys=False, width=10_000)
+    text = f"---\n{front_matter}---\n\n{store.redact(section.body)}\n"
+    path = f"{folder}/{SKILL_FILE}"
+    parse_skill(path, name, data := text.encode(errors="replace"))
+    with store.lock():
+        if store.find(path).text == text:
+            return None
+        if name in (canonical(each.split("/")[1]) for each in store.storage.list(layout.SKILLS)):
+            raise FileExistsError(f"the store has its own {folder}, which stays as it is")
+        store.write(path, data)
+    return name

@@ -1,0 +1,218 @@
+"""`import_path`: find out what each file of an export is, and bring in all that can be read."""
+
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from context_agent.config import require
+from context_agent.errors import ArgumentError
+from context_agent.importers import chatgpt, claude, hana_skills, kader, message_list, tunacode
+from context_agent.importers.files import File, files_in
+from context_agent.importers.found import FoundSession, Place
+from context_agent.importers.json_records import Item, records
+from context_agent.importers.writer import Writer
+from context_agent.memory import Memory
+from context_agent.progress import Progress
+from context_agent.store import layout
+from context_agent.store.store import Store
+from context_agent.terminal import counted, snippet
+
+_FORMATS = (
+    "a ChatGPT or Claude export, kader sessions, tunacode sessions, OpenAI-style messages in JSON "
+    "or JSON Lines, or hana-ai's skills.md"
+)
+_STEPS = 20
+
+
+@dataclass
+class ImportReport:
+    sessions: list[str] = field(default_factory=list)
+    """The ids of the sessions that are new or have changed."""
+    messages: int = 0
+    """How many were added, those of sub-agents included."""
+    skills: list[str] = field(default_factory=list)
+    unchanged: int = 0
+    """How many sessions and skills were there already."""
+    problems: list[str] = field(default_factory=list)
+    """Each record that could not be read, with its place and the cause."""
+    passed_over: list[str] = field(default_factory=list)
+    """Files and sections that hold nothing to import, and skills whose names are taken."""
+
+    def __str__(self) -> str:
+        parts = [f"{counted(self.messages, 'message')} in {counted(len(self.sessions), 'session')}"]
+        parts = parts * bool(self.sessions) + [counted(len(self.skills), "skill")] * bool(
+            self.skills
+        )
+        lines = [f"Imported {' and '.join(parts)}." if parts else "Nothing new."]
+        lines += [f"Already there: {self.unchanged:,}."] * bool(self.unchanged)
+        lines += [f"Problems: {len(self.problems):,}."] * bool(self.problems)
+        return " ".join(lines)
+
+
+def import_path(
+    path: str | os.PathLike[str],
+    storage_dir: str | os.PathLike[str] = ".context_agent",
+    *,
+    redact_secrets: bool = True,
+    progress_callback: Callable[[str], object] | None = None,
+) -> ImportReport:
+    """Bring a file, a folder or a zip archive into a store. A second run adds only what is new.
+
+    A bad record is listed in the report. If nothing is in a known format, ArgumentError says so.
+    """
+    require("path", path, isinstance(path, str | os.PathLike) and os.fspath(path), "a path")
+    source = kader.whole_session(Path(os.path.expanduser(path)))  # noqa: PTH111  (never raises)
+    job = _Import(
+        lambda: Memory(storage_dir, redact_secrets=redact_secrets),
+        Progress(callback=progress_callback),
+    )
+    with files_in(source, job.report.problems.append) as files:
+        try:
+            job.run(files)
+        finally:
+            job.close()
+    if not job.recognised:
+        raise ArgumentError(_unknown(source, job.report))
+    return job.report
+
+
+class _Import:
+    """The store is opened with the first thing that is recognised, so a mistake creates nothing."""
+
+    def __init__(self, open_memory: Callable[[], Memory], progress: Progress) -> None:
+        self.report = ImportReport()
+        self.recognised = 0
+        self._open_memory, self._progress = open_memory, progress
+        self._memory: Memory | None = None
+        self._writer: Writer | None = None
+        self._done = self._total = 0
+        self._shown = -1
+
+    def run(self, files: list[File]) -> None:
+        self._total = sum(file.size for file in files)
+        taken: set[File] = set()
+        for folder, inside in kader.sessions_among(files).items():
+            found = kader.read(folder.name, inside, self.report.problems.append)
+            self._add(found, Place(f"session {found.name}", self.report.problems.append))
+            taken.update(inside.values())
+            self._done += sum(file.size for file in inside.values())
+            self._show(self._done)
+        for file in (each for each in files if each not in taken):
+            if file.path.name != kader.CHECKPOINT:
+                with (place := Place(file.shown, self.report.problems.append)).guard():
+                    self._read(file, place)
+            self._done += file.size
+            self._show(self._done)
+
+    def close(self) -> None:
+        if self._memory:
+            self._memory.close()
+
+    def _store(self) -> Store:
+        self._memory = self._memory or self._open_memory()
+        return self._memory._store
+
+    def _read(self, file: File, place: Place) -> None:
+        text, before = file.text(), self.recognised
+        suffix = file.path.suffix.lower()
+        if suffix != ".md" and ("json" in suffix or text[:1000].lstrip()[:1] in ("{", "[")):
+            self._read_json(file, text, place)
+        else:
+            self._read_skills(text, place)
+        if self.recognised == before:
+            self.report.passed_over.append(f"{file.shown}: not in a known format")
+
+    def _read_skills(self, text: str, place: Place) -> None:
+        sections = list(hana_skills.sections(text))
+        for section in sections if any(each.goal for each in sections) else ():
+            self.recognised += 1
+            here = place.line(section.line)
+            if not section.is_meant_as_skill:
+                self.report.passed_over.append(
+                    f"{here.name}: “{snippet(section.title)}” is no skill"
+                )
+                continue
+            try:
+                with here.guard():
+                    name = hana_skills.add_skill(self._store(), section)
+                    self.report.skills += [name] if name else []
+                    self.report.unchanged += not name
+            except FileExistsError as error:
+                self.report.passed_over.append(f"{here.name}: {error}")
+
+    def _read_json(self, file: File, text: str, place: Place) -> None:
+        before, number = self.recognised, 0
+        loose: dict[int, message_list.Reader] = {}
+        strangers: list[Place] = []
+        for count, item in enumerate(_unwrapped(records(text)), 1):
+            # An export is often one line, where only the count tells records apart.
+            here = place.line(item.line)
+            here = here.within(f"record {count}") if count != item.line else here
+            if item.fault:
+                here.report(item.fault)
+            elif read := _reader_for(item.value):
+                self.recognised += 1
+                with here.guard():
+                    self._add(read(item.value, _name(file, number := number + 1), here), here)
+                self._show(self._done + file.size * item.end // len(text))
+            elif message_list.is_message(item.value) or item.list_number in loose:
+                if item.list_number not in loose:
+                    found = FoundSession("messages", _name(file, number := number + 1), False)
+                    loose[item.list_number] = message_list.Reader(found)
+                loose[item.list_number].add(item.value, here)
+            else:
+                strangers.append(here)
+        for done, reader in enumerate(loose.values(), 1):
+            self._add(reader.session, place)
+            self._show(self._done + file.size * done // len(loose))
+        for here in strangers if self.recognised > before else ():
+            here.report("neither a message nor a conversation")
+
+    def _add(self, found: FoundSession, place: Place) -> None:
+        self.recognised += 1
+        self._show(self._done)
+        self._writer = self._writer or Writer(self._store())
+        with place.guard():
+            updates = self._writer.add(found, place)
+            self.report.messages += sum(update.messages for update in updates)
+            if any(update.changed for update in updates):
+                self.report.sessions.append(updates[0].session.id)
+            elif updates:
+                self.report.unchanged += 1
+
+    def _show(self, done: int) -> None:
+        step = _STEPS * done // max(self._total, 1)
+        if self.recognised and step > self._shown:
+            self._shown = step
+            self._progress.count("Importing", step, _STEPS)
+
+
+def _reader_for(value: object) -> Callable[..., FoundSession] | None:
+    for tool in (chatgpt, claude, tunacode) if isinstance(value, dict) else ():
+        if tool.recognises(value):
+            return tool.read  # type: ignore[no-any-return]
+    return message_list.read if message_list.is_conversation(value) else None
+
+
+def _unwrapped(items: Iterator[Item]) -> Iterator[Item]:
+    """Some tools put their list under a key."""
+    for item in items:
+        fields = item.value if isinstance(item.value, dict) else {}
+        inner = fields.get("conversations")
+        if isinstance(inner, list) and any(map(_reader_for, inner)):
+            yield from (item._replace(value=value) for value in inner)
+        else:
+            yield item
+
+
+def _name(file: File, number: int) -> str:
+    """For a conversation without an id: its file's name, and from the second on, its number."""
+    return file.path.stem + (f".{number}" if number > 1 else "")
+
+
+def _unknown(source: Path, report: ImportReport) -> str:
+    if any(source.glob(f"{layout.SESSIONS}/*/{layout.CHAT}")):
+        return f"{source} is a store already, and needs no import. Open it with --dir."
+    cause = f" ({report.problems[0]})" if report.problems else ""
+    return f"{source}: unknown format{cause}. Import reads {_FORMATS}."

@@ -1,0 +1,42 @@
+"""A session file of tunacode. Its summary stands for messages that the file no longer holds."""
+
+from dataclasses import asdict
+
+from context_agent.importers.found import FoundSession, Place, Record, from_epoch, get, label
+from context_agent.importers.message_list import Reader, words_in
+from context_agent.models.model import Usage
+
+_SETTINGS = ("project_id", "working_directory", "selected_skill_names")
+
+
+def recognises(record: Record) -> bool:
+    return {"session_id", "project_id", "messages"} <= record.keys()
+
+
+def read(record: Record, name: str, place: Place) -> FoundSession:
+    own = label(record, "session_id")
+    session = FoundSession("tunacode", own or name, has_identity=bool(own))
+    session.created = place.time(record, "created_at")
+    session.updated = place.time(record, "last_modified")
+    session.info = {
+        "model": label(record, "current_model"),
+        "user_config": {key: record[key] for key in _SETTINGS if record.get(key)},
+    }
+    with place.guard():
+        session.summary = get(get(record, "compaction", dict), "summary", str)
+    with place.guard():
+        session.thoughts += map(words_in, get(record, "thoughts", list))
+    with place.guard():
+        usage = get(record, "session_total_usage", dict)
+        given, written = usage.get("input"), usage.get("output")
+        if isinstance(given, int) and isinstance(written, int):
+            session.info["usage"] = asdict(Usage(given, written))
+    Reader(session).add_all(map(_dated, get(record, "messages", list)), place)
+    return session
+
+
+def _dated(message: object) -> object:
+    """Times are milliseconds, but some count from the machine's start and could pass as seconds."""
+    if isinstance(message, dict) and isinstance(count := message.get("timestamp"), int | float):
+        return message | {"timestamp": count if from_epoch(count, 1000) else None}
+    return message
