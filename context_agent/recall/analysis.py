@@ -14,8 +14,8 @@ import regex
 import Stemmer
 
 from context_agent.recall.vocabulary import (
-    ACRONYMS,
     BASE_FORMS,
+    NAMES,
     STOP_CHARACTERS,
     STOP_WORDS,
     VAGUE_WORDS,
@@ -131,7 +131,7 @@ def _whole_and_parts(token: str) -> Iterator[str]:
         # Between digits the joint matters: 2.1 is not 21.
         yield _stem(fold(regex.sub(r"(?<!\d)[-._]+|[-._]+(?!\d)", "", token[: 2 * LONGEST_TERM])))
     for part in parts:
-        if (folded := fold(part)) not in STOP_WORDS or part in ACRONYMS:
+        if (folded := fold(part)) not in STOP_WORDS or part in NAMES:
             yield _stem(folded)
 
 

@@ -79,14 +79,14 @@ def named_speakers(index: Index, query: Query) -> tuple[set[str], Array]:
     """The query's terms that name a speaker, and for each voice whether it is named."""
     names = [
         query.terms.keys() & terms(name) if name and role != "tool" else set()
-        for role, name in index.voices
+        for role, name in index.live_voices()
     ]
     return set().union(*names), np.array([bool(found) for found in names], bool)
 
 
 def subject(index: Index, query: Query, named: Array) -> Array:
     """People are the best source on themselves: whom the question names, or the user for "I"."""
-    roles = [role for role, _ in index.voices]
+    roles = [role for role, _ in index.live_voices()]
     is_subject = named | np.array([query.about_user and role == "user" for role in roles], bool)
     is_note = np.array([role is None for role in roles], bool)
     return np.where(is_subject | is_note | ~is_subject.any(), 1, weights.OTHER_SPEAKER)

@@ -7,10 +7,12 @@ Ranking goes by positions, so an index that grew gives just what a fresh one wou
 """
 
 import zlib
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -77,6 +79,7 @@ class Index:
     def __post_init__(self) -> None:
         self.used = len(self.table)
         self.total_length = int(self.table["length"].sum())
+        self._rows_by_voice = Counter(dict(enumerate(np.bincount(self.table["voice"]).tolist())))
 
     @cached_property
     def order(self) -> Order:
@@ -85,10 +88,16 @@ class Index:
         ends = np.fromiter(map(len, rows), int, len(rows)).cumsum()
         return Order(paths, ends, np.concatenate([_NO_ROWS, *rows]))
 
+    def live_voices(self) -> list[Voice]:
+        """The voices by their numbers, with a blank for one whose rows are all dead."""
+        return [
+            voice if self._rows_by_voice[n] else (None, None) for voice, n in self.voices.items()
+        ]
+
     def add(self, path: str, passages: Iterable[Passage]) -> None:
         """Put passages at the end of a file."""
         first, waiting = self.used, iter(passages)
-        while batch := [passage for _, passage in zip(range(_BATCH), waiting, strict=False)]:
+        while batch := list(islice(waiting, _BATCH)):
             self._add_rows(batch)
         added = np.arange(first, self.used)
         self.files[path] = np.concatenate([self.files.get(path, _NO_ROWS), added])
@@ -97,6 +106,7 @@ class Index:
     def remove(self, path: str) -> None:
         rows = self.files.pop(path, _NO_ROWS)
         self.total_length -= int(self.table["length"][rows].sum())
+        self._rows_by_voice.subtract(self.table["voice"][rows].tolist())
         self.table["length"][rows] = self.table["whole"][rows] = 0
         vars(self).pop("order", None)
 
@@ -161,6 +171,7 @@ class Index:
         self.text += data
         time = int(passage.timestamp.timestamp()) if passage.timestamp else NO_TIME
         voice = self.voices.setdefault((passage.role, passage.speaker), len(self.voices))
+        self._rows_by_voice[voice] += 1
         thread = zlib.crc32(passage.thread.encode(errors="surrogatepass"))
         words = start, len(data), length, passage.whole, zlib.crc32(data)
         return time, *words, voice, thread, passage.line, passage.anchor, passage.offset

@@ -127,7 +127,7 @@ def _numbered(*columns: Array) -> Array:
 
 def _best(index: Index, positions: Array, scores: Array, most: int, for_prompt: bool) -> Array:
     """Where the highest scores are. The newer wins a tie; no text or message floods the rest."""
-    looked_at = 2 * most
+    looked_at, enough = 2 * most, most
     while True:
         least = np.partition(scores, -looked_at)[-looked_at] if looked_at < len(scores) else 0
         top = np.flatnonzero(scores >= least)[::-1]
@@ -137,9 +137,10 @@ def _best(index: Index, positions: Array, scores: Array, most: int, for_prompt: 
             order = order[_among_first(rows["digest"][order], 1)]
         message = _numbered(index.order.ends.searchsorted(positions[top], "right"), rows["anchor"])
         order = order[_among_first(message[order], _MOST_OF_A_MESSAGE if for_prompt else 1)]
-        if len(order) >= most or len(top) == len(scores):
+        if len(order) >= enough or len(top) == len(scores):
             return top[order[:most]]
-        looked_at = 4 * len(top)
+        # Digging through repeats costs ever more, so each round settles for less.
+        looked_at, enough = 4 * len(top), max(2, enough // 4)
 
 
 def _among_first(keys: Array, count: int) -> Array:

@@ -10,12 +10,12 @@ _ENGLISH = """
     under until up upon us very was we were what when where whether which while who whom whose why
     will with would yet you your yours yourself yourselves
     dont doesnt didnt isnt wasnt arent cant im ive youre thats whats
-    ok okay oh hi hey hello please thanks yes yeah
+    ok okay oh hi hey hello please thank thanks yes yeah
 """
 # Only words that mean nothing in English, as the language of a text is not known.
 _OTHERS = """
     el la los las un una unos del que y en es por para mi mis tu su lo se cual cuando donde como
-    le les des du une et est je il elle nous vous ce qui quoi quel quelle dans pas sur avec ou de
+    le les des du une et est je il nous vous ce qui quoi quel quelle dans pas sur avec ou de
     der das ein eine einen und ist ich sie wir nicht mein meine zu von wie wo wann auf im dem
     um uma nao meu minha qual em da di che sono het een ik niet
     и в во не что он на я с со как а то все она так его но да ты к у же вы за бы по ее мне было вот
@@ -32,12 +32,12 @@ STOP_CHARACTERS = frozenset(
 
 VAGUE_WORDS = """
     anything ask chat conversation discuss everything get give happen kind know like likely make
-    many mention recall remember remind say something sort talk tell thing time type
+    many mention recall remember remind say something sort talk tell thing time type Will
 """
 """Words that frame a question, rather than say what it is about."""
 
-ACRONYMS = frozenset({"US", "IT", "WHO", "LA", "UN", "MIT"})
-"""Stop words that are names when written in capitals."""
+NAMES = frozenset({"US", "IT", "WHO", "LA", "UN", "EST", "Will"})
+"""Stop words that are names when written just so."""
 
 _IRREGULAR = """
     become became, begin began begun, break broke broken, bring brought, build built, buy bought,

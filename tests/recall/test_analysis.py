@@ -37,6 +37,7 @@ FOUND = [
     ("qx4471", "code: QX-4471"),
     ("4471", "code: QX-4471"),
     ("cooperate", "co\xadoperate"),
+    ("Who is Will?", "My brother Will rang"),
     ("IT", "ask the IT desk"),
     ("🐝", "my hobby🐝"),
 ]

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from unittest.mock import patch
 
-from hypothesis import given, settings, strategies as st
+from hypothesis import example, given, settings, strategies as st
 
 from context_agent.messages import Message
 from context_agent.recall import ranking, recall as recall_module
@@ -61,6 +61,14 @@ def results(recall):
 
 
 @settings(max_examples=80)
+@example(
+    [
+        ("append", "sessions/a/chat.md", "## user\n\nMia likes tea\n"),
+        ("append", "sessions/b/chat.md", "## user (name=Mia)\n\noak\n"),
+        ("delete", "sessions/b/chat.md", ""),
+    ],
+    99,
+)
 @given(st.lists(STEPS, min_size=4, max_size=16), st.sampled_from([0.03, 1, 99]))
 def test_any_run_of_changes_gives_the_results_of_a_rebuild(steps, drift):
     with (

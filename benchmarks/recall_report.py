@@ -1,0 +1,104 @@
+"""The tables and the plot of docs/recall.md, made from the figures that the benchmarks saved."""
+
+import json
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+FIGURES = Path(__file__).with_name("recall_figures.json")
+PAGE = Path(__file__).parents[1] / "docs/recall.md"
+PLOT = PAGE.parent / "images/recall.svg"
+
+_COLUMNS = ["LoCoMo 9000", "LoCoMo 3000", "BEAM 9000", "BEAM 3000"]
+_HEADS = [column.replace("000", ",000") for column in _COLUMNS]
+_COLOURS = {"context-agent": "#0b6bcb", "rank-bm25": "#c2410c", "bm25s": "#6b7280"}
+
+
+def publish(part: str, measured: object) -> None:
+    """Save one benchmark's figures, and draw again all that shows them."""
+    figures = (json.loads(FIGURES.read_text()) if FIGURES.exists() else {}) | {part: measured}
+    FIGURES.write_text(json.dumps(figures, indent=1) + "\n")
+    if figures.keys() < {"quality", "speed"}:
+        return
+    page = PAGE.read_text(encoding="utf-8")
+    for name, table in {
+        "quality": quality_table(figures["quality"]),
+        "ablation": ablation_table(figures["quality"]),
+        "speed": speed_table(figures["speed"]),
+    }.items():
+        page = re.sub(rf"(?<=<!-- table: {name} -->\n)\s*(?:\|.*\n)*", f"\n{table}\n", page)
+    PAGE.write_text(page, encoding="utf-8")
+    _plot(figures["quality"]["systems"], figures["speed"])
+
+
+def quality_table(figures: dict) -> str:
+    rows = [
+        [name + label, *(f"{shares[column + part]:.3f}" for column in _COLUMNS)]
+        for part, label in (("", ""), (" held out", ", held-out conversations only"))
+        for name, shares in figures["systems"].items()
+        if all(column + part in shares for column in _COLUMNS)
+    ]
+    return _table(["Evidence in the prompt", *_HEADS], rows)
+
+
+def ablation_table(figures: dict) -> str:
+    ours, follow_ups = figures["systems"]["context-agent"], figures["follow_ups"]
+    pairs = {signal: (ours, without) for signal, without in figures["without"].items()}
+    pairs["earlier turns, on follow-ups"] = follow_ups["with"], follow_ups["without"]
+    rows = [
+        [signal, *(f"{100 * (without[column] - full[column]):+.1f}" for column in _COLUMNS)]
+        for signal, (full, without) in pairs.items()
+    ]
+    return _table(["Points gained or lost without", *_HEADS], rows)
+
+
+def speed_table(runs: list[dict]) -> str:
+    cells = {
+        "Whole turn, median": lambda run: f"{run['turn']:.1f} ms",
+        "Whole turn, 95th percentile": lambda run: f"{run['slow_turn']:.1f} ms",
+        "rank-bm25, one query": lambda run: f"{run['rank-bm25']:,.0f} ms",
+        "**Times quicker than that**": lambda run: f"**{run['rank-bm25'] / run['turn']:.1f}**",
+        "rank-bm25, stop words dropped": lambda run: f"{run['rank-bm25 stemmed']:,.0f} ms",
+        "bm25s, one query": lambda run: f"{run['bm25s']:.1f} ms",
+        "bm25s, adding a message (a rebuild)": lambda run: f"{run['bm25s build']:.1f} s",
+        "First reply of a new process": lambda run: f"{run['first_reply']:.2f} s",
+        "First reply with no cache": lambda run: f"{run['rebuild']:.1f} s",
+        "Peak memory": lambda run: f"{run['memory']:,.0f} MB",
+        "Peak memory with no cache": lambda run: f"{run['rebuild_memory']:,.0f} MB",
+    }
+    heads = [f"{run['messages']:,}" + ", one session" * run["one_session"] for run in runs]
+    rows = [[name, *map(cell, runs)] for name, cell in cells.items()]
+    return _table(["Messages stored", *heads], rows)
+
+
+def _table(heads: list[str], rows: Iterable[list[str]]) -> str:
+    rule = ["---", *["--:"] * (len(heads) - 1)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in (heads, rule, *rows))
+
+
+def _plot(systems: dict[str, dict], runs: list[dict]) -> None:
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(11, 3.5), layout="constrained")
+    *quality_axes, speed_axes = figure.subplots(1, 3)
+    runs = [run for run in runs if not run["one_session"]]
+    for system, colour in _COLOURS.items():
+        style = {"color": colour, "marker": "o", "markersize": 4}
+        for axes, data in zip(quality_axes, ("LoCoMo", "BEAM"), strict=True):
+            keys = [key for key in systems[system] if re.fullmatch(rf"{data} \d+", key)]
+            points = sorted((int(key.split()[1]), systems[system][key]) for key in keys)
+            axes.plot(*zip(*points, strict=True), label=system, **style)
+            axes.set(title=data, xlabel="characters in the prompt", ylabel="evidence shown")
+            axes.set(ylim=(0, 1), xticks=range(0, 18001, 6000))
+        key, timed = ("turn", "whole turn") if system == "context-agent" else (system, "one query")
+        times = [run["messages"] for run in runs], [run[key] for run in runs]
+        speed_axes.loglog(*times, label=f"{system}, {timed}", **style)
+    speed_axes.set(title="Time", xlabel="messages stored", ylabel="milliseconds")
+    for axes in figure.axes:
+        axes.legend(frameon=False, fontsize="small")
+        axes.grid(alpha=0.25)
+        axes.spines[["top", "right"]].set_visible(False)
+    PLOT.parent.mkdir(exist_ok=True)
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "recall"}):
+        figure.savefig(PLOT, metadata={"Date": None, "Creator": None})
