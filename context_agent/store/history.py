@@ -83,6 +83,14 @@ class History:
         paths = self._change(folder).paths
         return [Revision(path, copy("before", path), copy("after", path)) for path in paths]
 
+    def drop_idle(self) -> None:
+        """Drop the entries that would undo nothing, as all that they changed has been erased."""
+        with self._store.lock():
+            for folder in self._complete():
+                sides = ((r.before or b"", r.after or b"") for r in self.revisions(folder))
+                if all(before.rstrip() == after.rstrip() for before, after in sides):
+                    self._drop(folder)
+
     def purge(self) -> int:
         """Erase all of `.history/`, and return how many changes could have been undone."""
         with self._store.lock():
