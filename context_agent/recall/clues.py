@@ -41,16 +41,14 @@ def gather(index: Index, query: Query, loosely: bool) -> Evidence:
     weighted = {term: weights.NAME if term in names else w for term, w in query.terms.items()}
     by_term = dict(zip(weighted, bm25(index, weighted), strict=True))
     then, soon_after = said_in_periods(index, query)
-    leads = [by_term[term].rows for term in query.telling & by_term.keys()]
+    clues, leads = [*_strongest(by_term), then, soon_after], _matching_rows(query, by_term)
     has_topic = bool(query.telling - names)
-    if by_term and not query.telling:
-        leads.append(reduce(np.intersect1d, (clue.rows for clue in by_term.values())))
     if not has_topic or (loosely and (query.about_the_past or named.any())):
         leads += [then.rows, soon_after.rows] if loosely else [then.rows]
-    clues = [*_strongest(by_term), then, soon_after]
-    if named.any() and not has_topic and not query.periods:
-        clues.append(_rarity(index, named[index.table["voice"][: index.used]], weights.NAME))
-        leads.append(clues[-1].rows)
+    if named.any() and not has_topic and not query.periods:  # "What did Mia say?"
+        said_by_them = _rarity(index, named[index.table["voice"][: index.used]], weights.NAME)
+        clues.append(said_by_them)
+        leads.append(said_by_them.rows)
     return Evidence([clue for clue in clues if len(clue.rows)], leads, subject(index, query, named))
 
 
@@ -90,6 +88,13 @@ def subject(index: Index, query: Query, named: Array) -> Array:
     is_subject = named | np.array([query.about_user and role == "user" for role in roles], bool)
     is_note = np.array([role is None for role in roles], bool)
     return np.where(is_subject | is_note | ~is_subject.any(), 1, weights.OTHER_SPEAKER)
+
+
+def _matching_rows(query: Query, by_term: dict[str, Clue]) -> list[Array]:
+    """A match holds a telling term, or if the query has none, all its terms."""
+    if query.telling or not by_term:
+        return [by_term[term].rows for term in query.telling & by_term.keys()]
+    return [reduce(np.intersect1d, (clue.rows for clue in by_term.values()))]
 
 
 def _rarity(index: Index, holds: Array, weight: float) -> Clue:

@@ -1,6 +1,6 @@
 """The passages of a store's files, their postings, and what is known of each file.
 
-Rows are only ever added; those of a changed file are marked dead, and go at the next `compact`.
+Rows are only ever added; those of a changed file are marked dead, and left out by `compacted`.
 A row's number therefore depends on history. Its *position* does not: that counts the live rows by
 path, and within a file from the top, which is also the order in which a session's words were said.
 Ranking goes by positions, so an index that grew gives just what a fresh one would.

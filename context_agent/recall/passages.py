@@ -11,6 +11,7 @@ Span = tuple[int, int]
 PASSAGE_CHARS = 400
 
 _SENTENCE_END = re.compile(r"[.!?؟।]\s+|[。！？]|\n\s*")
+_LAST_SPACE, _LAST_MARK = re.compile(r".* "), re.compile(r".*\W")
 _REPEAT = 0.2
 """What a term's further uses in a passage add, as a share of its first."""
 
@@ -65,9 +66,11 @@ def pieces(text: str, longest: int) -> Iterator[Span]:
     start = 0
     for end in [*(found.end() for found in _SENTENCE_END.finditer(text)), len(text)]:
         while end - start > longest:
-            cut = text.rfind(" ", start + longest // 2, start + longest) + 1 or start + longest
-            yield start, cut
-            start = cut
+            window = text, start + longest // 2, start + longest
+            gap = _LAST_SPACE.match(*window) or _LAST_MARK.match(*window)
+            stop = gap.end() if gap else start + longest
+            yield start, stop
+            start = stop
         if end > start:
             yield start, end
         start = end

@@ -46,7 +46,7 @@ def rank(
     scene = _scene(index, positions, evidence.clues)
     scores = neighbours(scene) * evidence.voices[scene.rows["voice"]] * brevity(scene)
     is_seed = np.isin(positions, seeds, kind="table")
-    if with_neighbours:
+    if with_neighbours:  # those in a match's own conversation, that is
         scores *= wanted[positions] & np.isin(scene.talk, scene.talk[is_seed], kind="table")
         scores *= variety(scene, scores)
         scores[scores < weights.FLOOR * scores.max()] = 0
@@ -77,6 +77,7 @@ def neighbours(scene: Scene) -> Array:
 
 
 def brevity(scene: Scene) -> Array:
+    """A long message has more chances to match by accident."""
     return np.asarray((1 + scene.rows["whole"] / _SHORT_CHARS) ** -weights.BREVITY)
 
 

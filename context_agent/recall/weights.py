@@ -21,7 +21,7 @@ FADE = 0.8
 OTHER_SPEAKER = 0.5
 """Said by someone other than whom the question is about."""
 BREVITY = 0.2
-"""The power by which a long message counts less. It has more chances to match by accident."""
+"""The power by which a long message counts less."""
 FURTHER_PASSAGE = 0.5
 """Not the best passage of its message."""
 

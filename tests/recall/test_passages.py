@@ -24,6 +24,11 @@ def test_a_passage_is_never_too_long(text, length):
     assert len(best_passage(text, "tea", length)) <= length
 
 
+def test_text_without_spaces_is_cut_between_its_words():
+    text = '"somekey":"somevalue",' * 500
+    assert not any(text[end - 1].isalpha() for _, end in cut(text))
+
+
 @given(TEXTS)
 def test_cutting_loses_nothing_and_bounds_each_passage(text):
     parts = [text[start:end] for start, end in cut(text)]
