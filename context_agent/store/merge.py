@@ -48,7 +48,8 @@ def merge(
     theirs_new = Counter(piece for added in their_added.values() for piece in added)
     merged = []
     for n, piece in enumerate([*pieces, ""]):
-        merged += _not_yet_added(our_added.get(n, []), theirs_new)
+        if (mine := our_added.get(n, [])) != their_added.get(n):
+            merged += _not_yet_added(mine, theirs_new)
         merged += _without(their_added.get(n, []), moved)
         merged += [piece] * (n in our_kept and n in their_kept)
     return "".join(merged)
@@ -56,7 +57,7 @@ def merge(
 
 def _not_yet_added(hunk: list[str], theirs_new: Counter[str]) -> list[str]:
     """A hunk that is mostly there was added before, as by an undo that a crash cut short."""
-    telling = [piece for piece in hunk if _has_words(piece)] or hunk
+    telling = [piece for piece in hunk if _has_words(piece)]
     if 2 * (Counter(telling) & theirs_new).total() <= len(telling):
         return hunk
     return _without(telling, theirs_new)

@@ -34,10 +34,14 @@ _HEADING = (
 _TORN = "|".join(["#", "##", *(f"## {role[:n]}" for role in ROLES for n in range(len(role)))])
 _TORN = rf"(?-i:{_TORN})\Z"
 """What a crash can leave of a heading, at the end of the message before it."""
+_NEAR_HEADING = r"[ ]{0,3}\#{1,4}[ \t]*(?-i:User|Assistant|Human)(?::.*|[ \t]*)$"
+_LOOK_ALIKE = rf"(?=\\*(?:{_HEADING}|{_NEAR_HEADING}|{ANY_MERGE_LINE}|{_TORN}))"
 _FLAGS = re.IGNORECASE | re.MULTILINE
 HEADING = re.compile(rf"^(?:{_HEADING})", _FLAGS)
-_TO_ESCAPE = re.compile(rf"^(?=\\*(?:{_HEADING}|{ANY_MERGE_LINE}|{_TORN}))", _FLAGS)
-_ESCAPED = re.compile(rf"^\\(?=\\*(?:{_HEADING}|{ANY_MERGE_LINE}|{_TORN}))", _FLAGS)
+NEAR_HEADING = re.compile(rf"^(?!{_HEADING}){_NEAR_HEADING}", _FLAGS)
+"""A line that starts no message, though its writer may have meant it to. We never write one."""
+_TO_ESCAPE = re.compile(rf"^{_LOOK_ALIKE}", _FLAGS)
+_ESCAPED = re.compile(rf"^\\{_LOOK_ALIKE}", _FLAGS)
 _TORN_END = re.compile(rf"(?:\A|\n\n){_TORN}")
 _MERGE_LINES = re.compile(rf"^{ANY_MERGE_LINE}\n?", re.MULTILINE)
 _FIELD = re.compile(r'(?<!\w)(\w+)=("(?:[^"\\]|\\.)*"|\S*(?: (?!\w+=)\S+)*)')
