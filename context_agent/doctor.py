@@ -1,0 +1,179 @@
+"""Checking a store: what cannot be made sense of, where, and how to mend it.
+
+The check reads with the same code as the agent. It takes no lock and changes nothing.
+"""
+
+import os
+import re
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from context_agent.erasure import ORDER
+from context_agent.errors import ArgumentError, ContextAgentWarning, LimitError, StoreError
+from context_agent.skills.catalog import Catalog
+from context_agent.store import layout, transcript_format
+from context_agent.store.document import decode
+from context_agent.store.folder import FolderStorage
+from context_agent.store.history import RECORD, History
+from context_agent.store.note_format import read_outline
+from context_agent.store.storage import open_storage
+from context_agent.store.store import MARKS, Store, body_of
+
+_PLACED = re.compile(r"(.+?):(\d+):? (.*)", re.DOTALL)
+_OUR_JSON = (layout.SESSION_INFO, layout.AGENT_STATE, MARKS, ORDER)
+
+
+class Finding(NamedTuple):
+    path: str
+    line: int
+    problem: str
+    """What is wrong, and how to mend it."""
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}: {self.problem}"
+
+
+def check_store(storage_dir: str | os.PathLike[str] = ".context_agent") -> list[Finding]:
+    """All that needs the owner's attention in a store that exists, by file and line."""
+    location = os.fspath(storage_dir)
+    if "://" not in location and not os.path.isdir(os.path.expanduser(location)):  # noqa: PTH111, PTH112
+        raise ArgumentError(f"There is no store at {location}.")
+    with closing(open_storage(storage_dir)) as storage:
+        store, paths = Store(storage), []
+        found = _findings(".", lambda: paths.extend(storage.list(hidden=True)))
+        if not paths and not found:
+            raise ArgumentError(f"There is no store at {storage.location}: it holds no files.")
+        found += _findings(layout.SKILLS, lambda: _load_skills(store))
+        found += _findings(".", lambda: _check_names(paths))
+        if isinstance(storage, FolderStorage):
+            found += _findings(".", lambda: _check_folder(storage.root))
+        for path in paths:
+            found += _findings(path, partial(_check_file, store, path))
+    return sorted(set(found))
+
+
+def _findings(path: str, check: Callable[[], Iterable[str] | None]) -> list[Finding]:
+    """What a check returns, warns of or raises. What names no place of its own is about `path`."""
+    messages: list[str] = []
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", ContextAgentWarning)
+        try:
+            messages += check() or ()
+        except LimitError as error:
+            messages.append(f"{error}. It is not read. Bring it under the limit.")
+        except StoreError as error:
+            advice = "" if str(error).endswith(".") else ". Make it a file that you can read."
+            messages.append(f"{error}{advice}")
+    messages += [str(each.message) for each in caught if each.category is ContextAgentWarning]
+    return [_finding(path, message) for message in messages]
+
+
+def _finding(path: str, message: str) -> Finding:
+    if placed := _PLACED.fullmatch(message):
+        return Finding(placed[1], int(placed[2]), placed[3])
+    return Finding(path, 1, message)
+
+
+def _load_skills(store: Store) -> None:
+    Catalog(store).skills()
+
+
+def _check_file(store: Store, path: str) -> Iterator[str]:
+    name, kind = path.rpartition("/")[2], layout.kind_of(path)
+    if re.fullmatch(rf"{layout.HISTORY}/\d+/{RECORD}", path):
+        History(store).revisions(path.rpartition("/")[0])
+    elif name in _OUR_JSON and (path == name or layout.session_folder_of(path)):
+        if store.read_json(path) and path == ORDER:
+            yield "an erasure was interrupted. Open the store, as with `search`, to finish it."
+    elif kind and not _is_hidden(path):
+        document = decode(path, store.storage.read(path))
+        yield from document.problems()
+        if kind == "transcript":
+            yield from _check_transcript(path, document.text)
+        else:
+            yield from read_outline(document.text, path).problems
+
+
+def _check_transcript(path: str, text: str) -> Iterator[str]:
+    faults = [
+        (match.start(), _NEAR_HEADING) for match in transcript_format.NEAR_HEADING.finditer(text)
+    ]
+    head = transcript_format.preamble(text)
+    if (stray := body_of(head)) and not re.fullmatch(r"#+ .*|<{7}.*", stray):
+        faults.append((max(0, head.rfind(stray)), _NO_MESSAGE))
+    messages = {entry.start: entry.message for entry in transcript_format.parse(text)}
+    for heading in transcript_format.HEADING.finditer(text):
+        fields, message = transcript_format.heading_fields(heading), messages.get(heading.start())
+        if not message or transcript_format.is_torn(heading):
+            faults.append((heading.start(), _TORN))
+        elif "ts" in fields and not message.timestamp:
+            faults.append((heading.start(), _NO_TIME))
+        elif "calls" in fields and not message.tool_calls:
+            faults.append((heading.start(), _NO_CALLS))
+    line, place = 1, 0
+    for start, fault in sorted(faults):
+        line, place = line + text.count("\n", place, start), start
+        yield f"{path}:{line}: {fault}"
+
+
+_NEAR_HEADING = (
+    "this line starts no message, and is read as part of the one above. "
+    "To start one, put `## User` or `## Assistant` on a line of its own."
+)
+_NO_MESSAGE = (
+    "this text is in no message, so it is searched but is no part of the conversation. "
+    "Put `## User` or `## Assistant` above it."
+)
+_TORN = "this heading stops within its brackets, as after a crash. Close them, or delete the line."
+_NO_TIME = "this message has no date, as its time is unreadable. Write ts=2026-03-02T09:15:00Z."
+_NO_CALLS = (
+    "this message's tool-calls block is missing or not JSON, and is read as text. "
+    "Mend the block, or delete calls= from the heading."
+)
+
+
+def _check_names(paths: list[str]) -> Iterator[str]:
+    shown = [path for path in paths if path.lower().endswith(".md") and not _is_hidden(path)]
+    spellings = {name.lower(): name for name in layout.NOTE_FILES if name in shown}
+    for path in shown:
+        if layout.is_stray_copy(path) and path.rpartition("/")[2][0] not in "~#":
+            yield (
+                f"{path}:1: this looks like a sync tool's or an editor's copy, so it is not read. "
+                "Move what you need into the real file and delete it, or give it another name."
+            )
+        elif spellings.setdefault(path.lower(), path) != path:
+            yield (
+                f"{path}:1: {spellings[path.lower()]} differs from this name only in case, and is "
+                "the one that is kept up. Make one file of the two."
+            )
+    for path in shown:
+        if (folder := layout.session_folder_of(path)) and path == f"{folder}/{layout.CHAT}":
+            try:
+                layout.check_name("the session's name", folder.rpartition("/")[2])
+            except ArgumentError as error:
+                yield f"{path}:1: {error}, so it cannot be resumed. Rename its folder."
+
+
+def _check_folder(root: Path) -> Iterator[str]:
+    """What a listing of files does not show."""
+    if not os.access(root, os.W_OK):
+        yield "the store is read-only, so no turn can be saved. Make the folder writable."
+    for name in layout.NOTE_FILES:
+        if (root / name).is_dir():
+            yield f"{name}:1: this is a folder, where a file belongs. Rename it."
+    for folder, folders, names in os.walk(root):
+        folders[:] = [name for name in folders if name[0] != "."]
+        for link in (Path(folder, name) for name in names if name[0] != "."):
+            if os.path.islink(link) and not os.path.exists(link):  # noqa: PTH110, PTH114
+                yield (
+                    f"{link.relative_to(root).as_posix()}:1: this link leads to {link.readlink()}, "
+                    "which is not there. Bring that back, or delete the link."
+                )
+
+
+def _is_hidden(path: str) -> bool:
+    return "/." in f"/{path}"
