@@ -9,6 +9,7 @@ from collections.abc import Generator
 from typing import Any
 
 import psycopg
+from psycopg.errors import ConnectionTimeout
 from psycopg.rows import TupleRow
 
 from context_agent.store.postgres.address import Address
@@ -56,7 +57,7 @@ def may_pass(error: psycopg.Error) -> bool:
     return isinstance(error, psycopg.OperationalError) and not _REFUSED.search(str(error))
 
 
-class _Silence(psycopg.OperationalError):
+class _Silence(ConnectionTimeout):
     pass
 
 

@@ -12,6 +12,7 @@ from typing import TypeVar
 from weakref import WeakSet, WeakValueDictionary
 
 import psycopg
+from psycopg.errors import ConnectionTimeout
 from psycopg.pq import TransactionStatus
 
 from context_agent import limits
@@ -88,7 +89,7 @@ class Pool:
 
     def retrying(self, attempt: Callable[[], T]) -> T:
         """Repeat an attempt while its fault may pass. Any other becomes a `StoreError`."""
-        deadline, pause = None, 0.0
+        deadline, pause, timeouts = None, 0.0, 0
         while True:
             started = time.monotonic()
             try:
@@ -97,6 +98,7 @@ class Pool:
                 # Only the words are kept: the error itself holds the connection and its password.
                 cause = error.diag.message_primary or " ".join(str(error).split())
                 passing = may_pass(error)
+                timeouts += isinstance(error, ConnectionTimeout)
             else:
                 self._failing_until = 0.0
                 return result
@@ -106,7 +108,7 @@ class Pool:
                 # The calls that follow a failure try once, or a turn would add up their waits.
                 patience = 0.0 if started < self._failing_until else RETRY_SECONDS
                 deadline = deadline or now + patience
-                if now < deadline:
+                if now < deadline and timeouts < 2:
                     time.sleep(pause)
                     pause = min(2 * pause + 0.02, 0.25)
                     continue

@@ -105,7 +105,7 @@ class Transaction:
             if self._connection:
                 # Nothing has been sent, and ROLLBACK would cost psycopg its prepared statements.
                 with suppress(psycopg.Error):  # a lost connection has let go of the lock as well
-                    self._connection.execute("COMMIT")
+                    self._connection.execute("COMMIT", prepare=False)
         finally:
             self._disconnect()
 
@@ -183,7 +183,7 @@ class Transaction:
         after = Snapshot(before.revision + 1, digest_of(files), erasure, files)
         self._tables.write(connection, before, after, self._writes, self._receipt)
         self._in_doubt_since = time.time()
-        connection.execute("COMMIT")
+        connection.execute("COMMIT", prepare=False)
         self._disconnect()
         self._replica.committed(before, after, self._writes)
 

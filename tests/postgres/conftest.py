@@ -1,0 +1,21 @@
+from contextlib import closing
+
+import pytest
+
+from context_agent.store.postgres import connection, pool, tables
+from tests.postgres.proxy import Proxy
+
+
+@pytest.fixture
+def proxy(server):
+    with closing(Proxy(server.port)) as proxy:
+        yield proxy
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    """Shortens the waits, for tests in which the server does not come back."""
+    monkeypatch.setattr(pool, "RETRY_SECONDS", 0.2)
+    monkeypatch.setattr(connection, "SILENCE_SECONDS", 0.6)
+    monkeypatch.setattr(connection, "CONNECT_SECONDS", 2)
+    monkeypatch.setattr(tables, "IDLE_SECONDS", 1)
