@@ -14,6 +14,7 @@ from context_agent.recall.analysis import terms
 from context_agent.store import layout
 from context_agent.store.document import Document, decode
 from context_agent.store.merge import matching_lines, merge, split_lines
+from context_agent.store.retries import again_if_overtaken
 from context_agent.store.store import ATTEMPTS, ERASED, Store, keeps_changing
 
 
@@ -47,6 +48,7 @@ def edit_file(store: Store, path: str, editor: Callable[[Path], object]) -> bool
             shutil.rmtree(draft.parent)  # with the editor's own backups
 
 
+@again_if_overtaken
 def _save(store: Store, original: Document, edited: Document, erasure: object) -> None:
     if edited.binary_line:
         raise StoreError(f"line {edited.binary_line} is not text")

@@ -15,6 +15,7 @@ from context_agent.messages import now
 from context_agent.store import layout
 from context_agent.store.document import decode
 from context_agent.store.merge import merge, whole_lines
+from context_agent.store.retries import again_if_overtaken
 from context_agent.store.store import ATTEMPTS, Revision, Store, keeps_changing, text_or_heading
 from context_agent.store.transcript_format import format_time, parse_time, split_messages
 
@@ -43,6 +44,7 @@ class History:
         self._store = store
         self._storage = store.storage
 
+    @again_if_overtaken
     def commit(self, plan: Callable[[], tuple[str, Sequence[Revision]]]) -> Sequence[Revision]:
         """Make an undoable change. `plan` gives its description and its revisions."""
         with self._store.lock():

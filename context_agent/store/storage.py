@@ -27,7 +27,7 @@ class Storage(Protocol):
         """The file's bytes, or None if there is no such file."""
 
     def append(self, path: str, data: bytes) -> None:
-        """Add to the end of a file, creating it if need be. Durable once this returns."""
+        """Add to the end of a file, creating it if need be. Durable once the lock is let go."""
 
     def replace(self, path: str, data: bytes, expected: bytes | None) -> bool:
         """Atomically put `data` in place of `expected` (None: no file). False if it has changed."""

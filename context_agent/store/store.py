@@ -15,6 +15,7 @@ from context_agent.messages import new_id
 from context_agent.store import layout
 from context_agent.store.document import Document, decode, decode_again
 from context_agent.store.front_matter import read_front_matter
+from context_agent.store.retries import again_if_overtaken
 from context_agent.store.secrets import redact, redact_json
 from context_agent.store.storage import Storage, open_storage
 
@@ -122,6 +123,7 @@ class Store:
             self.storage.append(path, after[len(before or b"") :])
         return True
 
+    @again_if_overtaken
     def edit(self, path: str, change: Callable[[str], str]) -> None:
         """Give a Markdown file the text that `change` makes of its present text."""
         with self.lock():
@@ -132,6 +134,7 @@ class Store:
                     return
         raise keeps_changing(path)
 
+    @again_if_overtaken
     def write(self, path: str, data: bytes) -> None:
         """Replace a file that is ours alone, whatever it holds."""
         with self.lock():

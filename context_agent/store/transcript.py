@@ -13,6 +13,7 @@ from context_agent.messages import Message
 from context_agent.store import layout
 from context_agent.store.archive import Archive, without_copies
 from context_agent.store.document import Document
+from context_agent.store.retries import again_if_overtaken
 from context_agent.store.store import Store
 from context_agent.store.transcript_format import message_key, parse, parse_backwards, render
 
@@ -71,6 +72,7 @@ class Transcript:
             older = without_copies(list(parse(self.store.read(path).text)), entries)
             yield from (Said(entry.message, path, entry.line) for entry in reversed(older))
 
+    @again_if_overtaken
     def append(self, messages: Sequence[Message]) -> None:
         """Store the messages together, as they are but for their secrets.
 

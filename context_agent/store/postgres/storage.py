@@ -17,6 +17,7 @@ from context_agent.store.postgres.pool import pool_for
 from context_agent.store.postgres.replica import Replica
 from context_agent.store.postgres.snapshot import Selection, Snapshot
 from context_agent.store.postgres.transaction import Transaction
+from context_agent.store.retries import again_if_overtaken
 from context_agent.store.storage import Stamp
 
 
@@ -45,10 +46,12 @@ class PostgresStorage:
         version = self._look().files.get(path)
         return self._replica.read(path, version, self._replica.pool.run) if version else None
 
+    @again_if_overtaken
     def append(self, path: str, data: bytes) -> None:
         with self._transaction() as transaction:
             transaction.append(path, data)
 
+    @again_if_overtaken
     def replace(self, path: str, data: bytes, expected: bytes | None) -> bool:
         with self._transaction() as transaction:
             if transaction.read(path) != expected:
@@ -56,6 +59,7 @@ class PostgresStorage:
             transaction.put(path, data)
             return True
 
+    @again_if_overtaken
     def delete(self, path: str) -> None:
         with self._transaction() as transaction:
             transaction.delete(path)

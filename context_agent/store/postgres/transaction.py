@@ -25,6 +25,7 @@ from context_agent.store.postgres.snapshot import (
     new_token,
 )
 from context_agent.store.postgres.tables import Write
+from context_agent.store.retries import OvertakenError
 from context_agent.store.storage import Stamp
 
 T = TypeVar("T")
@@ -149,7 +150,7 @@ class Transaction:
         present = self._replica.look(connection)
         self._settle_doubt(connection)
         if not self._still_holds(present):
-            raise StoreError(
+            raise OvertakenError(
                 f"the connection to {self._location} was lost, and another writer changed the "
                 "same files before it was back. Nothing of this change was saved; try it again."
             )
