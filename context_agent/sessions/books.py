@@ -11,7 +11,7 @@ from dataclasses import asdict
 from typing import Any
 
 from context_agent.config import AgentConfig
-from context_agent.errors import ContextAgentError, warn
+from context_agent.errors import ContextAgentError, StoreError, warn
 from context_agent.models.model import Reply, Usage
 from context_agent.sessions.agent_state import check_json
 from context_agent.sessions.session import Session
@@ -22,6 +22,7 @@ from context_agent.sessions.state import (
     TaskState,
     UsageState,
 )
+from context_agent.store.retries import again_if_overtaken
 from context_agent.store.store import map_strings
 from context_agent.store.transcript_format import parse_time
 
@@ -66,32 +67,47 @@ class Books:
         if self._unsaved.calls or not same_values or self.state.user_config != self._stored_config:
             self.save()
 
+    @again_if_overtaken
     def save(self, *, with_thoughts: bool = False) -> None:
         state = self.state
         check_json("agent_state", state.agent_state.to_dict())
         check_json("user_config", state.user_config)
         check_json("thoughts", state.conversation.thoughts)
-        with self.session.store.lock():
-            self.catch_up()
-            if (values := state.agent_state.to_dict()) != self._stored_values:
-                self.session.save_agent_state(state.agent_state)
-                self._stored_values = values
-            spent, config = self._unsaved, copy.deepcopy(state.user_config)
-            fields = {
-                "agent_id": state.agent_state.agent_id,
-                "model": state.current_model,
-                "last_call": asdict(state.usage.last_call),
-                **({"user_config": config} if config != self._stored_config else {}),
-                **({"thoughts": state.conversation.thoughts} if with_thoughts else {}),
-            }
-            info = self.session.update_info(
-                lambda old: fields | {"usage": asdict(_usage(old.get("usage")) + spent)}
-            )
-            self._stored_config = config
-            state.last_modified = parse_time(info["last_modified"])
+        known, spent = (self._stored_values, self._stored_config), Usage()
+        try:
+            with self.session.store.lock():
+                known = self._stored_values, self._stored_config
+                spent = self._write(with_thoughts)
+        except StoreError:  # a database stores the writes only as the lock is let go
+            self._stored_values, self._stored_config = known
             with self._usage_lock:
-                self._unsaved = _minus(self._unsaved, spent)
-                state.usage.cumulative = _usage(info["usage"]) + self._unsaved
+                self._unsaved += spent
+            raise
+
+    def _write(self, with_thoughts: bool) -> Usage:
+        """Returns the usage that it has added to the file."""
+        state = self.state
+        self.catch_up()
+        if (values := state.agent_state.to_dict()) != self._stored_values:
+            self.session.save_agent_state(state.agent_state)
+            self._stored_values = values
+        spent, config = self._unsaved, copy.deepcopy(state.user_config)
+        fields = {
+            "agent_id": state.agent_state.agent_id,
+            "model": state.current_model,
+            "last_call": asdict(state.usage.last_call),
+            **({"user_config": config} if config != self._stored_config else {}),
+            **({"thoughts": state.conversation.thoughts} if with_thoughts else {}),
+        }
+        info = self.session.update_info(
+            lambda old: fields | {"usage": asdict(_usage(old.get("usage")) + spent)}
+        )
+        self._stored_config = config
+        state.last_modified = parse_time(info["last_modified"])
+        with self._usage_lock:
+            self._unsaved = _minus(self._unsaved, spent)
+            state.usage.cumulative = _usage(info["usage"]) + self._unsaved
+        return spent
 
     def catch_up(self) -> None:
         """Take up what was changed in the files, and let go of what was cleared or erased."""

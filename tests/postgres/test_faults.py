@@ -7,7 +7,15 @@ from contextlib import suppress
 
 import pytest
 
-from context_agent import ContextAgent, FileSessionManager, ScriptedModel, StoreError, ToolCall
+from context_agent import (
+    AgentConfig,
+    ContextAgent,
+    ContextAgentWarning,
+    FileSessionManager,
+    ScriptedModel,
+    StoreError,
+    ToolCall,
+)
 from context_agent.steps import Turn
 from context_agent.store.postgres import tables
 from context_agent.store.storage import open_storage
@@ -118,6 +126,40 @@ def test_nothing_is_saved_if_what_was_read_changed_while_the_lock_was_lost(
         drop_connections(server)
         other.append("seen/a.md", b"there is now")
     assert list(other.list()) == ["seen/a.md"]
+
+
+@pytest.mark.parametrize("during", [b"Mine.", b"last_call", b"- Walrus"])
+def test_a_turn_that_is_overtaken_by_another_host_is_saved_after_it(url, proxy, during):
+    theirs = ContextAgent(ScriptedModel("Theirs."), storage_dir=url)
+    with theirs, ContextAgent(ScriptedModel("Mine."), storage_dir=proxy.reroute(url)) as mine:
+
+        def overtake():
+            proxy.fail_once(None, then=lambda: theirs.chat("Remember: Narwhal tusks are teeth"))
+
+        proxy.fail_once("before", at=during, then=overtake)
+        mine.state.session.agent_state.set("step", 1)
+        mine.chat("Remember: Walrus tusks are ivory")
+        assert len(mine.memory.notes()) == 2
+    assert sorted(said(url)[1::2]) == ["Mine.", "Theirs."]
+    with ContextAgent(ScriptedModel(), storage_dir=url) as reopened:
+        assert reopened.state.session.agent_state.get("step") == 1
+        assert reopened.state.usage.cumulative.calls == sum(
+            len(each.llm.prompts + each.llm.note_prompts) for each in (mine, theirs)
+        )
+
+
+def test_state_that_could_not_be_committed_is_saved_with_the_next_turn(url, proxy, impatient):
+    config = AgentConfig(enable_structured_notes=False, enable_compaction=False)
+    with ContextAgent(ScriptedModel(), storage_dir=proxy.reroute(url), config=config) as agent:
+        agent.state.session.agent_state.set("step", 1)
+        proxy.fail_once("before", at=b"last_call", then=lambda: go_dark(proxy))
+        with pytest.warns(ContextAgentWarning, match="out of step"):
+            agent.chat("One")
+        proxy.on_request = lambda data: None
+        agent.chat("Two")
+    with ContextAgent(ScriptedModel(), storage_dir=url) as reopened:
+        assert reopened.state.session.agent_state.get("step") == 1
+        assert reopened.state.usage.cumulative.calls == 2
 
 
 def test_a_fault_caught_under_the_lock_does_not_hide_a_lost_write(url, proxy, opened, impatient):
