@@ -25,6 +25,7 @@ from context_agent.sessions.checkpoint import Checkpointer, ContextAggregator, a
 from context_agent.sessions.state import RuntimeState, Status
 from context_agent.store import layout
 from context_agent.store.document import unify_line_ends
+from context_agent.store.store import ERASED
 from context_agent.store.transcript import Said
 from context_agent.store.transcript_format import message_key
 from context_agent.terminal import snippet
@@ -150,11 +151,12 @@ class Turn:
 
     def upkeep(self) -> Flow[None]:
         takes_notes = self.config.enable_structured_notes and not self.parent
-        exchange = Exchange(self._request.content, self._reply, self._before)
+        redact = self.session.store.redact  # first, as a note could reword a secret's label
+        exchange = Exchange(redact(self._request.content), redact(self._reply), self._before)
         upkeep, key = self.conversation.upkeep(self.books), message_key(self._request)
         self.conversation.last_saved = upkeep.saved
         if takes_notes:
-            yield from upkeep.keep_cues(self.session.store.redact(exchange.said), key)
+            yield from upkeep.keep_cues(exchange.said, key)
         room = room_for_window(self._prompt, self._budget)
         work = upkeep.after_reply(exchange if takes_notes else None, key, self._marks, room)
         yield from self.conversation.do_upkeep(work, self.books)
@@ -167,6 +169,7 @@ class Turn:
         self._prompt = yield from blocking(self._packer.pack, self._budget, self._rounds)
         if not self.parent:
             self.memory._last_prompt = self._prompt.report
+            self.memory._erasure_before_prompt = self._marks.get(ERASED)
         self._step("Asking the model")
         request = replace(self._prompt.request, streaming=self._streaming)
         count = self.config.token_counter

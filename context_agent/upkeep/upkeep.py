@@ -45,7 +45,7 @@ class Upkeep:
 
     def keep_cues(self, said: str, message_id: str) -> Flow[None]:
         """Needs no model, and so is never left to the background."""
-        if changes := list(cued_changes(said).values()):
+        if changes := cued_changes(said):
             yield from self._guarded(
                 "a note was not saved", blocking(self._note, changes, message_id)
             )
