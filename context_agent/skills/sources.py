@@ -10,7 +10,6 @@ from typing import Protocol
 
 from context_agent.errors import StoreError
 from context_agent.store import layout
-from context_agent.store.folder import FolderStorage
 from context_agent.store.listing import Lister
 from context_agent.store.storage import Stamp, Storage
 
@@ -73,7 +72,7 @@ class FolderSource:
 class StoreSource:
     def __init__(self, storage: Storage) -> None:
         self.label = layout.SKILLS
-        self.root = storage.root / layout.SKILLS if isinstance(storage, FolderStorage) else None
+        self.root = storage.root / layout.SKILLS if storage.root else None
         self._storage = storage
 
     def scan(self) -> dict[str, Stamp]:

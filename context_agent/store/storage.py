@@ -20,6 +20,10 @@ class Storage(Protocol):
     """Names the store in messages, and is the same for all who open it. It holds no password."""
 
     @property
+    def root(self) -> Path | None:
+        """The folder in which this host can find the files themselves, if there is one."""
+
+    @property
     def cache_dir(self) -> Path:
         """Where this host may keep disposable files. It need not exist, and an erasure moves it."""
 

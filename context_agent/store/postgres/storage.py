@@ -22,6 +22,8 @@ from context_agent.store.storage import Stamp
 
 
 class PostgresStorage:
+    root = None
+
     def __init__(self, url: str) -> None:
         address, namespace = parse(url)
         self.location = f"{address}#{namespace if namespace.isprintable() else ascii(namespace)}"
