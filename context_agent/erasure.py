@@ -7,18 +7,23 @@ step can be repeated, so whoever opens the store next finishes an erasure that w
 import json
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Literal
 
-from context_agent.errors import DamagedFileError
+from context_agent.errors import DamagedFileError, LimitError, StoreError
 from context_agent.store import layout
 from context_agent.store.document import Document, decode
-from context_agent.store.history import original_path
+from context_agent.store.history import RECORD, History, original_path
 from context_agent.store.merge import split_lines
+from context_agent.store.note_edits import remove_notes
+from context_agent.store.note_format import Note
 from context_agent.store.scrubbing import Scrubber
 from context_agent.store.store import (
     ATTEMPTS,
     ERASED,
     MARKS,
+    Revision,
     Store,
     body_of,
     dump_json,
@@ -26,11 +31,14 @@ from context_agent.store.store import (
 )
 from context_agent.store.transcript import Transcript
 from context_agent.store.transcript_format import message_key
+from context_agent.terminal import snippet
 
 ORDER = ".erasing.json"
 
+_DERIVED = "sources", "sessions", "summarised"
 _WORDS_IN_JSON = {"description", "agent_id", "title", "state", "thoughts", "user_config"}
 """The fields of our JSON files that can hold someone's words. The others are structure."""
+_DRAFT = re.compile(r"(?:^|/)\.[^/]+\.(?:md|jsonl?)\.tmp$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -38,6 +46,9 @@ class Occurrence:
     path: str
     line: int
     text: str
+    kind: Literal["text", "note", "summary", "stays"] = "text"
+    """A sentence or list item that holds the text; a note or summary that was made from a message
+    that does; or a place that cannot be changed, such as a file's name."""
 
     @property
     def place(self) -> str:
@@ -58,79 +69,73 @@ class Erasure:
     """The folders whose summary covers one of them."""
 
     def __post_init__(self) -> None:
-        self._scrubber = Scrubber(self.text)
+        self._whole, self._cut_off = Scrubber(self.text), Scrubber(self.text, cut_off=True)
+        self._described: set[str] = set()
 
     @classmethod
     def interrupted(cls, store: Store) -> "Erasure | None":
         order = store.read_json(ORDER)
-        derived = (set(order.get(key, ())) for key in ("sources", "sessions", "summarised"))
-        return cls(store, order["text"], *derived) if order.get("text") else None
+        derived = (set(order.get(key, ())) for key in _DERIVED)
+        return cls(store, str(order["text"]), *derived) if order.get("text") else None
 
     def preview(self) -> list[Occurrence]:
-        """Where the text stands, and the notes that would go with it."""
+        """All that would go, and what would have to stay."""
         self._trace()
-        found: list[Occurrence] = []
-        for document in self._documents():
-            found += self._occurrences(document)
-            if self.sources and layout.kind_of(document.path) == "document":
-                drawn = self._scrubber.notes(document.text, document.path, self.sources)
-                found += [Occurrence(note.path, note.line, note.text) for note in drawn]
-        return list({each.place: each for each in reversed(found)}.values())[::-1]
+        return [each for document in self._documents() for each in self._occurrences(document)]
 
     def carry_out(self, wipe_cache: Callable[[], None]) -> list[Occurrence]:
         """Erase the text, and return where it still stands because it cannot be taken out."""
+        faults = []
         with self.store.lock():
             self._trace()
-            derived = {
-                key: sorted(vars(self)[key]) for key in ("sources", "sessions", "summarised")
-            }
+            derived = {key: sorted(getattr(self, key)) for key in _DERIVED}
             self.store.write_json(ORDER, {"text": self.text, **derived})
             for document in self._documents():
-                self._rewrite(document)
+                try:
+                    self._rewrite(document)
+                except StoreError as error:  # one read-only file must not shield the others
+                    faults.append(error)
             self.store.mark(ERASED)
+            with suppress(DamagedFileError):  # `undo` reports it, and no text is left in it
+                History(self.store).drop_idle()
         wipe_cache()
-        self.store.storage.delete(ORDER)
-        return [each for document in self._documents() for each in self._occurrences(document)]
+        if faults:
+            raise StoreError(f"{faults[0]}. The erasure goes on at the next start.") from faults[0]
+        with self.store.lock():
+            if self.store.read_json(ORDER).get("text") == self.text:
+                self.store.storage.delete(ORDER)
+        return [each for d in self._documents() for each in self._left_in(d, d.text)]
 
     def _documents(self) -> Iterator[Document]:
+        """The history's records come first: only the notes show which of them describe one."""
         storage = self.store.storage
-        for path in sorted(storage.list(hidden=True), key=lambda path: (path[0] == ".", path)):
+        for path in sorted(storage.list(hidden=True), key=lambda p: (not _is_record(p), p)):
             if path not in (ORDER, MARKS):
                 yield decode(path, storage.read(path))
-
-    def _occurrences(self, document: Document) -> Iterator[Occurrence]:
-        pattern, text = self._scrubber.pattern, document.text
-        if pattern.search(document.path):
-            yield Occurrence(document.path, 0, "(in the name of the file)")
-        if document.binary_line:
-            text = (document.raw or b"").replace(b"\0", b"").decode(errors="replace")
-        line, place = 1, 0
-        for match in pattern.finditer(text):
-            line, place = line + text.count("\n", place, match.start()), match.start()
-            before = text[max(0, place - 40) : place].rpartition("\n")[2]
-            after = text[match.end() : match.end() + 60].partition("\n")[0]
-            yield Occurrence(document.path, line, before + match[0] + after)
 
     def _trace(self) -> None:
         keys: dict[str, set[str]] = {}
         for document in self._documents():
             path = original_path(document.path)
             if layout.kind_of(path) == "transcript" and (folder := layout.session_folder_of(path)):
-                for entry in self._scrubber.messages(document.text):
+                for entry in self._whole.messages(document.text):
                     keys.setdefault(folder, set()).add(message_key(entry.message))
         for folder, erased in keys.items():
             self.sessions.add(folder)
             self.sources |= {layout.source_of(folder, key) for key in erased}
             if self._is_summarised(folder, erased):
                 self.summarised.add(folder)
+        notes = (note for document in self._documents() for note in self._notes(document))
+        self._described = {f"“{snippet(n.text, width)}”" for n in notes for width in (60, 100)}
 
     def _is_summarised(self, folder: str, erased: set[str]) -> bool:
         try:
-            reach = self.store.read_json(f"{folder}/{layout.SESSION_INFO}").get("summary")
+            info = self.store.read_json(f"{folder}/{layout.SESSION_INFO}")
         except DamagedFileError:
-            return True  # nobody knows, so the summary cannot be trusted to be clean
-        if not isinstance(reach, dict):
-            return False  # written by someone else, of messages that are no longer here
+            info = {}
+        if not isinstance(reach := info.get("summary"), dict):
+            # No fold is on record. With no record at all, the summary may cover anything.
+            return not info
         later: set[str] = set()
         for said in Transcript(self.store, folder).backwards():
             if (key := message_key(said.message)) == reach.get("through"):
@@ -138,42 +143,114 @@ class Erasure:
             later.add(key)
         return True
 
+    def _occurrences(self, document: Document) -> Iterator[Occurrence]:
+        path, text, scrubber = document.path, document.text, self._scrubber(document.path)
+        stays = {each.text: each for each in self._left_in(document, self._scrubbed(document))}
+        if self._drops_summary(document):
+            yield Occurrence(path, 1, body_of(text), "summary")
+        elif not document.binary_line:
+            notes = self._notes(document)
+            gone = {line for note in notes for line in range(note.line, note.last_line + 1)}
+            for note in notes:
+                is_drawn = note.source in self.sources and not scrubber.pattern.search(note.text)
+                yield Occurrence(path, note.line, note.text, "note" if is_drawn else "text")
+            for line, sentence in _sentences(scrubber, text):
+                if line not in gone and sentence not in stays:
+                    yield Occurrence(path, line, sentence)
+        yield from stays.values()
+
+    def _left_in(self, document: Document, text: str) -> Iterator[Occurrence]:
+        if self._whole.pattern.search(document.path):
+            yield Occurrence(document.path, 0, "(in the name of the file)", "stays")
+        if document.binary_line:
+            text = (document.raw or b"").replace(b"\0", b"").decode(errors="replace")
+        for line, sentence in _sentences(self._whole, text):
+            yield Occurrence(document.path, line, sentence, "stays")
+
     def _rewrite(self, document: Document) -> None:
         path = document.path
-        if re.fullmatch(r"\..+\.tmp", path.rpartition("/")[2]):  # a draft that a crash left
+        if _DRAFT.search(path):  # a crash left it, and it may end within the text
             self.store.storage.delete(path)
             return
         for _ in range(ATTEMPTS):
-            text = document.text if document.binary_line else self._scrubbed(document)
-            if text == document.text or self.store.apply(self.store.revise(document, text)):
+            text = self._scrubbed(document)
+            if text == document.text or self.store.apply(_revision(document, text)):
                 return
             document = decode(path, self.store.storage.read(path))
         raise keeps_changing(path)
 
     def _scrubbed(self, document: Document) -> str:
-        path, text, scrubber = original_path(document.path), document.text, self._scrubber
-        kind, folder = layout.kind_of(path), layout.session_folder_of(path)
-        is_current = document.path.lower().endswith(layout.SUMMARY) and path == document.path
-        covers_it = folder in (self.summarised if is_current else self.sessions)
-        if kind in ("summary", "checkpoint") and covers_it and body_of(text):
+        path, text = original_path(document.path), document.text
+        scrubber = self._scrubber(document.path)
+        if document.binary_line:
+            return text
+        if self._drops_summary(document):
             return layout.default_text(path)
-        if kind == "document":
-            return scrubber.document(text, path, self.sources)
+        if notes := self._notes(document):
+            return scrubber.markdown(remove_notes(text, notes))
+        if path.endswith(".json") and (_is_record(document.path) or scrubber.pattern.search(text)):
+            return self._scrubbed_json(text, scrubber)
         if not scrubber.pattern.search(text):
             return text
-        if kind == "transcript":
+        if layout.kind_of(path) == "transcript":
             return scrubber.transcript(text)
-        if path.endswith(".jsonl"):
+        if document.path == layout.INPUT_HISTORY:
             return "".join(line for line in split_lines(text) if not scrubber.pattern.search(line))
-        return self._scrubbed_json(text) if path.endswith(".json") else scrubber.markdown(text)
+        if path.endswith(".jsonl"):
+            return "".join(self._scrubbed_json(line, scrubber, None) for line in split_lines(text))
+        return scrubber.markdown(text)
 
-    def _scrubbed_json(self, text: str) -> str:
+    def _scrubbed_json(self, text: str, scrubber: Scrubber, indent: int | None = 2) -> str:
         try:
-            value = json.loads(text)
-        except ValueError:
-            return self._scrubber.prose(text)
-        if isinstance(value, dict) and "format_version" in value:
-            value |= {key: self._scrubber.value(value[key]) for key in _WORDS_IN_JSON & set(value)}
+            old = json.loads(text)
+        except (ValueError, RecursionError):
+            return scrubber.prose(text)
+        if isinstance(old, dict) and "format_version" in old:
+            new = old | {key: scrubber.value(old[key]) for key in _WORDS_IN_JSON & set(old)}
+            if any(quoted in str(old.get("description")) for quoted in self._described):
+                new["description"] = scrubber.mark
         else:
-            value = self._scrubber.value(value)
-        return dump_json(value).decode()
+            new = scrubber.value(old)
+        return text if new == old else dump_json(new, indent).decode()
+
+    def _scrubber(self, path: str) -> Scrubber:
+        holds_snippets = _is_record(path) or layout.kind_of(original_path(path)) == "checkpoint"
+        return self._cut_off if holds_snippets else self._whole
+
+    def _notes(self, document: Document) -> list[Note]:
+        path = original_path(document.path)
+        is_stray = path.lower().endswith(".md") and layout.is_stray_copy(path) and "/" not in path
+        if document.binary_line or not (layout.kind_of(path) == "document" or is_stray):
+            return []
+        try:
+            return self._whole.notes(document.text, path, self.sources)
+        except LimitError:
+            return []  # too large or deep to be read as notes, so it is scrubbed as prose
+
+    def _drops_summary(self, document: Document) -> bool:
+        """Nothing records how far a copy in the history reaches, so it may cover any message."""
+        path = original_path(document.path)
+        covering = self.summarised if path == document.path else self.sessions
+        is_covering = (
+            layout.kind_of(path) == "summary" and layout.session_folder_of(path) in covering
+        )
+        return is_covering and not document.binary_line and bool(body_of(document.text))
+
+
+def _is_record(path: str) -> bool:
+    return path.startswith(f"{layout.HISTORY}/") and path.endswith(f"/{RECORD}")
+
+
+def _sentences(scrubber: Scrubber, text: str) -> Iterator[tuple[int, str]]:
+    line, place = 1, 0
+    for start, end in scrubber.sentences(text):
+        line, place = line + text.count("\n", place, start), start
+        yield line, text[start:end]
+
+
+def _revision(document: Document, text: str) -> Revision:
+    """Unlike `Store.revise`, this sets no copy aside if the file's encoding has to change."""
+    try:
+        return Revision(document.path, document.raw, document.encode(text))
+    except UnicodeEncodeError:
+        return Revision(document.path, document.raw, text.encode(errors="replace"))

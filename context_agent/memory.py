@@ -1,7 +1,7 @@
 """A store's memory, for use without a model: search, remember, forget, undo."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 from context_agent import limits
 from context_agent.config import require, require_count, require_text
@@ -11,12 +11,14 @@ from context_agent.notebook import Notebook, NoteChange, NoteKind, kind_of, rank
 from context_agent.progress import Progress
 from context_agent.recall.analysis import terms
 from context_agent.recall.recall import Recall
-from context_agent.report import PromptReport, SearchResults
+from context_agent.report import Item, PromptReport, SearchResults
 from context_agent.store import layout
 from context_agent.store.history import Change, History
 from context_agent.store.note_edits import one_line
 from context_agent.store.note_format import Note
 from context_agent.store.store import ERASED, Store
+from context_agent.store.transcript import Transcript
+from context_agent.store.transcript_format import message_key
 from context_agent.terminal import snippet
 
 
@@ -36,15 +38,18 @@ class Memory:
         self._notebook = Notebook(self._store)
         self._history = History(self._store)
         self._last_prompt: PromptReport | None = None
+        self._erasure_before_prompt: object = None
         self._to_erase: str | None = None
         try:
             self._store.ensure(*layout.NOTE_FILES)
-            if erasure := Erasure.interrupted(self._store):
-                erasure.carry_out(self._recall.wipe)
         except StoreError as error:
             if not self._store.storage.list(suffix=".md"):
                 raise
             warn(f"the store is open for reading only: {error}")
+        try:
+            self._finish_erasing()
+        except StoreError as error:
+            warn(f"an interrupted erasure could not be finished: {error}")
 
     def search(self, query: str, k: int = 10, *, session_id: str | None = None) -> SearchResults:
         """The `k` best matches in the notes and in every session, or in just the one named."""
@@ -83,8 +88,11 @@ class Memory:
         raise ArgumentError(f"The todo “{snippet(todo.text)}” was edited just now; try again.")
 
     def why(self) -> PromptReport | None:
-        """What the last prompt built from this memory held."""
-        return self._last_prompt
+        """What the last prompt built from this memory held. None once anyone has erased text."""
+        report = self._last_prompt
+        if not report or self._store.marks().get(ERASED) != self._erasure_before_prompt:
+            return None
+        return report.with_origins(self._cited)
 
     def history(self) -> list[Change]:
         """The changes that can be undone, newest first."""
@@ -102,7 +110,8 @@ class Memory:
         return count
 
     def forget(self, text: str) -> list[Occurrence]:
-        """Show where `text` occurs. Nothing is erased until `confirm`."""
+        """Show what would go with `text`. Nothing is erased until `confirm`."""
+        self._to_erase = None
         require_text("text", text)
         limits.check("the text to forget", len(text), limits.FORGET_CHARS, "characters")
         found = Erasure(self._store, text).preview()
@@ -113,6 +122,7 @@ class Memory:
         """Erase what `forget` showed, for good. Returns the places where it has to stay."""
         if self._to_erase is None:
             raise ArgumentError("There is nothing to confirm: say what to forget first.")
+        self._finish_erasing()
         remaining = Erasure(self._store, self._to_erase).carry_out(self._wipe_cache)
         self._to_erase = None
         return remaining
@@ -132,6 +142,24 @@ class Memory:
         require_text("text", one_line(text))
         limits.check("the note", len(text), limits.NOTE_CHARS, "characters")
         return next(iter(self._notebook.apply([NoteChange("add", kind, text)])), None)
+
+    def _cited(self, sources: Collection[str]) -> Iterator[tuple[str, Item]]:
+        """The messages that notes cite, reading each session once, and no further than needed."""
+        for session in {source.rpartition("/")[0] for source in sources}:
+            folder = f"{layout.SESSIONS}/{session}"
+            if any(layout.safe_name(name) != name for name in session.split("/")):
+                continue  # typed by hand, and no session's name
+            missing = {source for source in sources if source.rpartition("/")[0] == session}
+            for said in Transcript(self._store, folder).backwards():
+                if (source := layout.source_of(folder, message_key(said.message))) in missing:
+                    yield source, Item(said.message.content, f"{said.path}:{said.line}")
+                    missing.remove(source)
+                if not missing:
+                    break
+
+    def _finish_erasing(self) -> None:
+        if erasure := Erasure.interrupted(self._store):
+            erasure.carry_out(self._wipe_cache)
 
     def _wipe_cache(self) -> None:
         self._last_prompt = None

@@ -61,7 +61,9 @@ class Notebook:
             draft = _Draft({path: text_or_heading(each) for path, each in documents.items()})
             redacted = (replace(c, text=one_line(self._store.redact(c.text))) for c in wanted)
             made[:] = [done for change in redacted if (done := draft.make(change, source))]
-            revisions = [self._store.revise(documents[p], draft.texts[p]) for p in draft.changed]
+            revisions = [
+                self._store.revise(documents[p], draft.texts[p]) for p in sorted(draft.changed)
+            ]
             return "; ".join(map(str, made)), revisions
 
         History(self._store).commit(plan)

@@ -1,8 +1,8 @@
 """What a search found and what a prompt held: as objects, as text, and as a notebook's table."""
 
 import datetime
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 from html import escape
 
 from context_agent.recall.hits import Hit
@@ -34,7 +34,9 @@ class Item:
     """`file:line`."""
     score: float | None = None
     source: str | None = None
-    """For a note that the agent wrote, the message that it came from."""
+    """For a note that the agent wrote, `<session>/<id>` of the message that it came from."""
+    origin: "Item | None" = None
+    """That message, if it is still stored."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,18 @@ class PromptReport:
     budget: int
     layers: Sequence[Layer]
 
+    def with_origins(
+        self, look_up: Callable[[Collection[str]], Iterable[tuple[str, Item]]]
+    ) -> "PromptReport":
+        """The report with each note's source message, which is too slow to find for every turn."""
+        sources = {item.source for layer in self.layers for item in layer.items if item.source}
+        found = dict(look_up(sources))
+        layers = [
+            replace(each, items=[replace(i, origin=found.get(i.source or "")) for i in each.items])
+            for each in self.layers
+        ]
+        return replace(self, layers=layers)
+
     def __str__(self) -> str:
         lines = [f"The last prompt held {self.tokens:,} of {self.budget:,} tokens."]
         for layer in self.layers:
@@ -62,7 +76,7 @@ class PromptReport:
                 lines.append(
                     "  " + "  ".join(filter(None, [item.place, score, snippet(item.text)]))
                 )
-                lines += [f"    from {item.source}"] if item.source else []
+                lines += [f"    from {_origin(item)}"] if item.source else []
             lines += [f"  left out: {layer.left_out}"] if layer.left_out else []
         return printable("\n".join(lines))
 
@@ -73,9 +87,15 @@ class PromptReport:
             rows.append((layer.name, str(layer.tokens), "", "", left_out, ""))
             for item in layer.items:
                 score = "" if item.score is None else f"{item.score:.2f}"
-                rows.append(("", "", item.place, score, snippet(item.text, 300), item.source or ""))
+                rows.append(("", "", item.place, score, snippet(item.text, 300), _origin(item)))
         rows.append(("Total", f"{self.tokens} of {self.budget}", "", "", "", ""))
         return _table(("Layer", "Tokens", "Place", "Score", "Text", "Source"), rows)
+
+
+def _origin(item: Item) -> str:
+    if item.origin:
+        return f"{item.origin.place} “{snippet(item.origin.text)}”"
+    return f"message {item.source}, which is no longer stored" if item.source else ""
 
 
 def _day(time: datetime.datetime | None) -> str:

@@ -1,5 +1,6 @@
 """The commands that show, change, restore and erase memory: `Memory`, put into words."""
 
+import re
 from collections.abc import Sequence
 
 from context_agent.conversation import Conversation
@@ -11,9 +12,15 @@ from context_agent.sessions.clearing import Part, describe
 from context_agent.sessions.session import session_ids
 from context_agent.store import layout
 from context_agent.store.note_format import Note
-from context_agent.terminal import counted, snippet
+from context_agent.terminal import counted, printable, snippet
 
 _MOST_LISTED = 30
+_FATES = {
+    "text": "These sentences and list items would go for good:",
+    "note": "These notes would go, as they were drawn from a message that holds it:",
+    "summary": "These summaries would go, as they may retell it. !compact writes a new one:",
+    "stays": "It would stay in these names, dates, ids and files that are not text:",
+}
 
 
 def remember(conversation: Conversation, text: str) -> str:
@@ -43,7 +50,9 @@ def search(conversation: Conversation, query: str) -> str:
 
 
 def why(conversation: Conversation, _: str) -> str:
-    return str(conversation.memory.why() or "No prompt has been sent yet.")
+    return str(
+        conversation.memory.why() or "No prompt has been sent since the start, or the last erasure."
+    )
 
 
 def undo(conversation: Conversation, _: str) -> str:
@@ -62,7 +71,8 @@ def history(conversation: Conversation, _: str) -> str:
 
 def forget(conversation: Conversation, text: str) -> str:
     conversation.wait_for_upkeep()
-    found = conversation.memory.forget(text)
+    quoted = re.fullmatch(r"[\"“'‘](.*\S.*)[\"”'’]", text)
+    found = conversation.memory.forget(quoted[1] if quoted else text)
     if not found:
         return "That text occurs nowhere in this store."
     return f"{describe_erasure(found)}\n!confirm erases them. Anything else cancels."
@@ -75,6 +85,7 @@ def confirm(conversation: Conversation, _: str) -> str:
 
 
 def purge(conversation: Conversation, _: str) -> str:
+    conversation.wait_for_upkeep()
     changes = counted(conversation.memory.purge(), "change")
     conversation.let_go()
     return f"Erased the undo history ({changes}), the input history and the cache for good."
@@ -95,24 +106,29 @@ def clear(conversation: Conversation, parts: Part) -> str:
 
 def describe_erasure(found: Sequence[Occurrence]) -> str:
     own = [each for each in found if not each.path.startswith(f"{layout.HISTORY}/")]
-    copies = len(found) - len(own)
-    lines = [f"Found in {counted(len(found), 'place')}:", *_places(own)]
-    lines += [f"  and {copies} in the undo and input history"] if copies else []
-    return "\n".join(lines) + (
-        "\nThese sentences and notes would go for good, with any summary made from them."
-    )
+    lines = [f"Found in {counted(len(found), 'place')}."]
+    for kind, title in _FATES.items():
+        if group := [each for each in own if each.kind == kind]:
+            lines += [title, *_places(group)]
+    if copies := len(found) - len(own):
+        lines.append(
+            f"{counted(copies, 'place')} in the undo and input history would be erased too."
+        )
+    return printable("\n".join(lines))
 
 
 def describe_remaining(remaining: Sequence[Occurrence]) -> str:
     if not remaining:
         return "Erased for good."
-    where = "Erased, but for names, headings and files that are not text. Mend these by hand:"
-    return "\n".join([where, *_places(remaining)])
+    where = "Erased, but for names, dates, ids and files that are not text. Mend these by hand:"
+    return printable("\n".join([where, *_places(remaining)]))
 
 
 def _places(found: Sequence[Occurrence]) -> list[str]:
-    lines = [f"  {each.place}  {snippet(each.text)}" for each in found[:_MOST_LISTED]]
-    return lines + [f"  and {len(found) - _MOST_LISTED} more"] * (len(found) > _MOST_LISTED)
+    lines = [f"  {each.place}  {snippet(each.text, 700)}" for each in found[:_MOST_LISTED]]
+    if rest := found[_MOST_LISTED:]:
+        lines.append(f"  and {len(rest):,} more, in {counted(len({r.path for r in rest}), 'file')}")
+    return lines
 
 
 def _saved(change: NoteChange | None) -> str:

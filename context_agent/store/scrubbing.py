@@ -1,52 +1,65 @@
 """Taking a piece of text out of each kind of file, while the file stays sound.
 
-What goes is the note or the sentence that holds the text, since the words around a name or a number
-usually give it away.
+What goes is the list item or the sentence that holds the text, since the words around a name or a
+number usually give it away. Scrubbing what is scrubbed changes nothing.
 """
 
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Any
 
 from context_agent.messages import Message
-from context_agent.store.note_edits import remove_notes
-from context_agent.store.note_format import COMMENT, Note, parse_notes
+from context_agent.store.note_format import Note, parse_notes
 from context_agent.store.transcript_format import Entry, parse, preamble, render
 
 FORGOTTEN = "[forgotten]"
 
 _REACH = 300
-_SENTENCE_END = re.compile(r"[.!?]+[\"'”’)]*(?=\s|$)|[。！？]|(?=\n)")
+"""Characters. A sentence that goes on for longer on either side of the text is cut there."""
+_LEAST_OF_A_CUT = 3
+_SENTENCE_END = re.compile(r"[.!?][\"'”’)]*(?=\s|$)|[。！？]|(?=\n| ?-->)")
 _SENTENCE_START = re.compile(
-    r"(?s).*(?:[.!?][\"'”’)]*[ \t]+|[。！？]|(?:\n|\A)(?:[ \t>]|[-*+] |#+ |\d+[.)] )*)"
+    r"(?s).*(?:(?<!\b[A-Z])(?<!\b(?:Mr|Ms|Dr|St))(?<!\bMrs)[.!?][\"'”’)]*[ \t]+|[。！？]|<!-- ?"
+    r"|(?:\n|\A)(?:[ \t>]|[-*+] |#+ |\d+[.)] )*)"
 )
-_OUR_REMARK = re.compile(r" (?:replaced )?\d{4}-\d\d-\d\d(?: source=\S.*|; .*)? ")
 _STRUCTURE = re.compile(
-    r"(\A# (?:NOTES|TODO|DECISIONS|CONTEXT|Session .*)$|<!-- \d{4}-\d\d-\d\d(?: source=.*?)? -->)",
+    r"(\A# (?:NOTES|TODO|DECISIONS|CONTEXT|Session .*)$"
+    r"|<!-- (?:replaced )?\d{4}-\d\d-\d\d(?: source=[^;<>\n]{1,500})?(?:; replaced [\d-]+)? -->)",
     re.MULTILINE,
 )
+_SPACE = r"(?:\s|\\[nrt])(?:[\s>]|\\[nrt])*"
 
 
 class Scrubber:
     """Finds the text whatever its case, spacing, Unicode form or escaping."""
 
-    def __init__(self, text: str) -> None:
-        words = unicodedata.normalize("NFC", text).split()
-        spelled = ("".join(map(_any_spelling, word)) for word in words)
-        self.pattern = re.compile(r"(?:\s|\\n)+".join(spelled), re.IGNORECASE)
+    def __init__(self, text: str, *, cut_off: bool = False) -> None:
+        """With `cut_off`, the start of the text counts too where a snippet ends within it."""
+        plain = " ".join(unicodedata.normalize("NFC", text).split())
+        units = [_any_spelling(unit) for unit in re.findall(r"\\+|.", plain)]
+        if cut_off:  # each later character may instead be the "…" that ends the line
+            units[_LEAST_OF_A_CUT:] = [f"(?:{unit}|…|(?<=…))" for unit in units[_LEAST_OF_A_CUT:]]
+        self.pattern = re.compile("".join(units), re.IGNORECASE)
+        self.mark = "[…]" if self.pattern.search(FORGOTTEN) else FORGOTTEN
+
+    def sentences(self, text: str) -> Iterator[tuple[int, int]]:
+        """Where each sentence that holds the text starts and ends."""
+        end = 0
+        for match in self.pattern.finditer(text):
+            if match.end() > end:
+                earliest = max(end, match.start() - _REACH)
+                before = _SENTENCE_START.match(text[earliest : match.start()])
+                after = _SENTENCE_END.search(text, match.end() - 1, match.end() + _REACH)
+                end = max(after.end(), match.end()) if after else match.end() + _REACH
+                yield earliest + (before.end() if before else 0), end
 
     def prose(self, text: str) -> str:
         kept, place = [], 0
-        for match in self.pattern.finditer(text):
-            if match.end() <= place:
-                continue
-            earliest = max(place, match.start() - _REACH)
-            before = _SENTENCE_START.match(text[earliest : max(match.start(), earliest)])
-            after = _SENTENCE_END.search(text, match.end() - 1, match.end() + _REACH)
-            kept += [text[place : earliest + (before.end() if before else 0)], FORGOTTEN]
-            place = max(after.end(), match.end()) if after else match.end() + _REACH
+        for start, end in self.sentences(text):
+            kept += [text[place:start], self.mark]
+            place = end
         return "".join(kept) + text[place:]
 
     def value(self, value: Any) -> Any:
@@ -57,9 +70,8 @@ class Scrubber:
             return [self.value(item) for item in value]
         if isinstance(value, str):
             return self.prose(value)
-        return (
-            FORGOTTEN if type(value) in (int, float) and self.pattern.search(str(value)) else value
-        )
+        is_number = type(value) in (int, float)
+        return self.mark if is_number and self.pattern.search(str(value)) else value
 
     def messages(self, text: str) -> list[Entry]:
         """The messages of a transcript that hold the text."""
@@ -76,20 +88,20 @@ class Scrubber:
         return "".join(kept) + text[place:]
 
     def notes(self, text: str, path: str, sources: Collection[str]) -> list[Note]:
-        """The list items that hold the text, and the notes drawn from one of `sources`."""
+        """The notes that go whole: those drawn from one of `sources`, and some that hold the text.
+
+        These are list items and table rows, and what is struck, as half a strike would be none.
+        """
         if not self.pattern.search(text) and not any(source in text for source in sources):
             return []
         lines = text.split("\n")
 
         def holds_it(note: Note) -> bool:
-            own = "\n".join(lines[note.line - 1 : note.last_line])
-            words = COMMENT.sub(lambda c: "" if _OUR_REMARK.fullmatch(c[1]) else c[0], own)
-            return bool((note.bullet or own.startswith("|")) and self.pattern.search(words))
+            own = _STRUCTURE.sub("", "\n".join(lines[note.line - 1 : note.last_line]))
+            is_whole = note.bullet or own.startswith("|") or "~~" in own.replace("~~~", "")
+            return bool(is_whole and self.pattern.search(own))
 
         return [n for n in parse_notes(text, path) if n.source in sources or holds_it(n)]
-
-    def document(self, text: str, path: str, sources: Collection[str]) -> str:
-        return self.markdown(remove_notes(text, self.notes(text, path, sources)))
 
     def markdown(self, text: str) -> str:
         """Prose, but for the default title and the agent's remarks, which are nobody's words."""
@@ -104,9 +116,17 @@ class Scrubber:
         )
 
 
-def _any_spelling(char: str) -> str:
-    if char.isascii():
-        return char if char.isalnum() else rf"\\*{re.escape(char)}"
-    units = char.encode("utf-16-be", "surrogatepass").hex(" ", 2).split()
-    as_json = "".join(rf"\\u{unit}" for unit in units)
-    return f"(?:{re.escape(char)}|{re.escape(unicodedata.normalize('NFD', char))}|{as_json})"
+def _any_spelling(unit: str) -> str:
+    """The pattern for one character, or for a run of backslashes."""
+    if unit == " ":
+        return _SPACE
+    if unit[0] == "\\":
+        return rf"\\{{1,{8 * len(unit)}}}+"
+    if unit in "'’":
+        return r"(?:\\{0,7}+['’]|\\u2019)"
+    if unit.isascii():
+        return unit if unit.isalnum() else rf"\\{{0,7}}+{re.escape(unit)}"
+    units = unit.encode("utf-16-be", "surrogatepass").hex(" ", 2).split()
+    as_json = "".join(rf"\\{{1,4}}u{each}" for each in units)
+    forms = dict.fromkeys([unit, unicodedata.normalize("NFD", unit)])
+    return f"(?:{'|'.join(map(re.escape, forms))}|{as_json})"

@@ -1,159 +1,247 @@
 """Checking a model's proposed change against the user's words. In doubt, nothing is changed.
 
-The quote must lie in something that the user claimed, and the note may say no more than that claim:
-no other word of substance, no other polarity, no other person.
+The quote must be in the message, and each clause of a new note must retell a clause that the user
+claimed: with no other word of substance, and with none left out but at its end. So it keeps its
+subject and its verb, and cannot be pieced together from two statements. To strike or tick a note
+takes more, since a false change of that kind hides something true.
 """
 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from context_agent.notebook import NoteChange, wording
+from context_agent.notebook import NoteChange, NoteKind, wording
 from context_agent.recall.analysis import terms
+from context_agent.store.note_format import Note
+from context_agent.upkeep.clauses import MONTHS, WEEKDAYS, Clause, clauses, is_english, substance
+from context_agent.upkeep.finishing import reported_done
 from context_agent.upkeep.proposals import Proposal
 from context_agent.upkeep.sentences import claims, sentences
 
-_NEGATION = re.compile(r"\b(?:not|no|never|neither|nor|without|cannot|stopped|quit)\b|n't\b")
-_DOUBT = re.compile(r"\b(?:maybe|perhaps|might|probably|possibly|considering|thinking|used to)\b")
-_OTHERS = re.compile(
-    r"\b(?!(?:user|it|that|there|here|let|what|he|she|today)'s)(\w+)'s\b"
-    r"|\b(wife|husband|partner|mother|mum|mom|father|dad|parent|sister|brother|son|daughter|aunt"
-    r"|uncle|cousin|niece|nephew|grand(?:ma|pa|mother|father)|friend|boss|manager|colleague"
-    r"|neighbou?r|client|kid|dog|cat)s?\b"
+_MOST_CLAIMS = 200
+_LENDERS = 3
+"""How many clauses back a note may reach for its subject or verb."""
+
+_INTENT = "need want plan remind forget decide agree todo gotta"
+_INTENDS = re.compile(
+    r"\b(?:needs?|ha(?:ve|s) to|got to|gotta|must|should|will|going to|want to|plan|remind|forget"
+    r"|to-?do|due|let's)\b|'ll\b"
 )
-_CORRECTS = re.compile(
-    r"\b(?:actually|now|instead|no longer|any ?more|changed?|correction|moved|switched|sorry)\b"
+_WISHES = re.compile(
+    r"\b(?:please|always|never|call me|from now on)\b|^(?:use|keep|answer|reply|give|don't|no)\b"
 )
-_ALSO = re.compile(r"\b(?:also|too|as well|another|second)\b")
-_FINISHED = re.compile(
-    r"\b(?:done|\w{2,}ed|complete|ready|did|sent|paid|bought|made|wrote|written|took|got|went"
-    r"|met|ran|read|built|sold|gave|rang|put|set|told|spoke|tick|off my list)\b"
+_OWN_SUBJECT = re.compile(r"(?:i|we|my|our)\b")
+_HAS_ONE = re.compile(r"\b(?:have|has|got|own|use) an? ")
+_IS_ONE = re.compile(r"^(?:(?:the )?user |i )?(?:is|am|works as) an? ")
+_USER_ACTS = re.compile(r"\b(?:i|we|let's)\b")
+_CORRECTS = re.compile(r"\b(?:actually|instead|correction|switched|changed?|i meant?)\b")
+_CHANGED = re.compile(
+    r"\b(?:now|no longer|any ?more|moved?|pushed|rescheduled|postponed|new|left|these days|sorry"
+    r"|jetzt|ahora|maintenant|agora|adesso|nu|теперь)\b|现在|現在"
 )
-_NOT_YET = re.compile(
-    r"\b(?:will|needs?|must|should|going to|have to|almost|nearly|half|started|tomorrow)\b|'ll\b"
+_ALSO = re.compile(r"\b(?:also|too|as well|another|second|other|auch|también|aussi)\b")
+_ONE_AT_A_TIME = re.compile(
+    r"\b(?:(?P<home>(?:lives?|living|based) in|moved to)|(?P<job>(?:works?|job) (?:at|for)|joined))"
+    r" (?!an? |night|home)|\bfavou?rite (\w+)"
 )
+_COLOURS = "red orange yellow green blue purple pink brown black white grey gray silver"
+_ABOUT_ANYONE = "personal profile preferences facts general misc home work life food health"
 _ASSENT = re.compile(
-    r"\b(?:go with|go for|go ahead|do (?:that|it|so)|use that|sounds? (?:good|right|great)|agreed?"
-    r"|that works|deal|save (?:that|it|those|them)|add (?:that|it|those|them))\b"
+    r"\b(?:(?:go with|go for|do|use|save|add) (?:that|it|so|those|them)|go ahead|agreed?|deal"
+    r"|sounds? (?:good|right|great)|that works)\b"
 )
-_YES = re.compile(r"(?:yes|yep|yeah|sure)\b")
-_FILLER = "user name named called prefer prefers preference want wants need needs decided currently"
-_TOPICS = (
-    "live lives moved move relocated based home address",
-    "work works job joined hired employer employed",
-    "drive drives car",
+_POLITE = "sure yep great good perfect fine idea plan one sound work go ahead"
+_PROPOSES = re.compile(
+    r"\b(?:suggest|recommend|propose|shall|should|could|let's|how about|would you like|i'd"
+    r"|want me to)\b"
 )
 
 
-def supported(proposal: Proposal, said: str, before: str) -> NoteChange | None:
-    """The change, or the harmless part of it, if the user's words bear it out.
+class Evidence:
+    """What one message bears out. `before` is the assistant's previous message."""
 
-    `before` is the assistant's previous message, whose proposal the user may have accepted.
-    """
-    change, quote = proposal.change, _words(proposal.quote)
-    if not quote or quote not in _words(said):
-        return None
-    if change.action != "done" and change.kind != "note" and accepts(said, before):
-        proposed = [
-            each for each in sentences(before) if _substance(each) & _substance(change.text)
+    def __init__(self, said: str, before: str, todos: Sequence[Note]) -> None:
+        stated = claims(said)
+        if len(stated) > _MOST_CLAIMS:  # the model, too, saw only the ends of so long a message
+            del stated[_MOST_CLAIMS // 2 : -_MOST_CLAIMS // 2]
+        self._said = _bare(said)
+        self._claimed = wording(" ".join(stated))
+        self._clauses = clauses(*stated)
+        self._accepted = accepted_proposal(said, before)
+        self._todos = todos
+
+    def supported(self, proposal: Proposal) -> NoteChange | None:
+        """The change, or the harmless part of it, if the user's words bear it out."""
+        change, quote = proposal.change, _bare(proposal.quote)
+        if not quote or quote not in self._said:
+            return None
+        quoted = substance(proposal.quote)
+        if change.target and change.action == "done":
+            return change if self._reports_done(change.target, quoted) else None
+        if change.target and self._replaces(change, change.target, quoted):
+            return change
+        added = replace(change, action="add", target=None)
+        return added if self._retells(added, quoted) or self._adopts(added) else None
+
+    def _retells(self, change: NoteChange, quoted: set[str], old: Sequence[Clause] = ()) -> bool:
+        """`old` is a note that is replaced, whose words the new one may keep."""
+        if change.kind == "todo" and not old and not _is_intent(self._claimed):
+            return False
+        parts, whole = clauses(change.text), substance(change.text)
+        said = [*old, *(_resolved(clause, old) for clause in self._clauses)]
+        inflects = not is_english(self._claimed)
+        sources = [
+            [
+                n
+                for n, clause in enumerate(said)
+                if (not clause.subject or whole & (clause.subject - set(clause.words)))
+                and _retold(part, clause, _lenders(said, n, len(old)), change.kind, inflects)
+            ]
+            for part in parts
         ]
-        if _says_no_more(change.text, " ".join(proposed), f"{before} {said}", whole=False):
-            return _striking_only_its_subject(change, change.text)
-    quoted = [c for c in claims(said) if quote in _words(c) or _words(c) in quote]
-    claim = " ".join(quoted)
-    if not _substance(proposal.quote) & _substance(claim):
-        return None
-    if change.action == "done":
-        return change if _reports_done(claim, change.text) else None
-    if change.target and _says_no_more(change.text, claim, f"{said} {change.target.text}"):
-        checked = _striking_only_its_subject(change, claim)
-        if checked.target:
-            return checked
-    added = replace(change, action="add", target=None)
-    return added if _says_no_more(change.text, claim, " ".join(claims(said))) else None
+        own = (said[n] for found in sources for n in found if n >= len(old))
+        return all(sources) and any(quoted.intersection(clause.words) for clause in own)
+
+    def _adopts(self, change: NoteChange) -> bool:
+        words = substance(change.text) - set(terms(f"{_INTENT} like"))
+        proposed = clauses(self._accepted)
+        denials = {clause.denies for clause in proposed if words.intersection(clause.words)}
+        same_sense = denials == {clause.denies for clause in clauses(change.text)}
+        return bool(words) and same_sense and words <= substance(self._accepted)
+
+    def _replaces(self, change: NoteChange, note: Note, quoted: set[str]) -> bool:
+        old, new = clauses(note.text), clauses(change.text)
+        if _ALSO.search(self._claimed) or not self._retells(change, quoted, old):
+            return False
+        # Under the heading "Mum", "Lives in Porto" is not about the user.
+        if not substance(" ".join(note.context)) <= substance(f"{self._claimed}. {_ABOUT_ANYONE}"):
+            return False
+        lost = [was for was in old if not any(_implies(now, was) for now in new)]
+        return bool(lost) and all(any(self._outdates(now, was) for now in new) for was in lost)
+
+    def _outdates(self, now: Clause, was: Clause) -> bool:
+        old, new = set(was.words), set(now.words)
+        if now.moods - was.moods:
+            return old == new and "past" in now.moods
+        if now.denies or was.denies:
+            return now.denies != was.denies and now.words[0] in old and new <= old
+        if new <= old:
+            return False
+        corrects = bool(_CORRECTS.search(self._claimed))
+        changed = corrects or bool(_CHANGED.search(self._claimed))
+        if not _alike(now.words[0], was.words[0], inflects=not is_english(self._claimed)):
+            return corrects and len(old) == len(new) == 1  # "Uses Vim"; "I switched to Emacs"
+        if slot := _slot(was):
+            return slot == _slot(now)
+        return changed or _are_rivals(old ^ new)
+
+    def _reports_done(self, todo: Note, quoted: set[str]) -> bool:
+        """The message must fit this todo better than any other that is open."""
+        if not (fit := reported_done(todo.text, self._clauses)) or not quoted & fit:
+            return False
+        rivals = (each for each in self._todos if each.text != todo.text)
+        return not any(fit <= reported_done(each.text, self._clauses) for each in rivals)
 
 
-def accepts(said: str, before: str) -> bool:
-    """Whether the message is a plain yes to what the assistant had proposed."""
-    plain = wording(said)
-    if not before or len(plain) > 200 or "?" in plain or _NEGATION.search(plain):
+def accepted_proposal(said: str, before: str) -> str:
+    """The assistant's last proposal, if the message opens with a plain yes to it."""
+    plain = wording(said[:200])
+    opening = re.split(r"(?<!yes)(?<!ok)(?<!sure)[.!] ", plain)[0]
+    polite = set(terms(_POLITE))
+    if re.search(r"\b(?:not?|but|instead|never|except)\b|n't", plain) or "?" in opening:
+        return ""
+    agrees = bool(_ASSENT.search(opening))
+    says_yes = re.match(r"(?:yes|yep|yeah|sure)\b", opening) and "?" in before
+    if not (agrees or says_yes) or set(terms(_ASSENT.sub("", opening))) - polite:
+        return ""
+    offered = [each for each in sentences(before[-4000:]) if substance(each) - polite]
+    proposed = [each for each in offered if _PROPOSES.search(wording(each))]
+    last = proposed[-1] if proposed else offered[0] if offered and agrees else ""
+    return "" if " or " in last else last  # a yes does not choose between two
+
+
+def says_it_all(known: str, text: str) -> bool:
+    """Whether the note `known` already says all that `text` would."""
+    have = clauses(known)
+    return all(any(_implies(each, part) for each in have) for part in clauses(text))
+
+
+def _implies(clause: Clause, other: Clause) -> bool:
+    words, others = set(clause.words), set(other.words)
+    starts_alike = others < words and clause.words[0] in others and not clause.denies
+    same_sense = (clause.denies, clause.moods) == (other.denies, other.moods)
+    return same_sense and (others == words or starts_alike) and clause.subject == other.subject
+
+
+def _resolved(clause: Clause, old: Sequence[Clause]) -> Clause:
+    """In "Actually it's Friday", "it" is what the old note is about."""
+    if old and clause.subject == {"?"} and re.search(r"\bit\b", clause.text):
+        return replace(clause, subject=frozenset(old[0].words[:1]))
+    return clause
+
+
+def _lenders(said: Sequence[Clause], n: int, first_claim: int) -> Sequence[Clause]:
+    """The clauses that may complete this one. An old note does so only for "it" or "the…"."""
+    if _OWN_SUBJECT.match(said[n].text):
+        return ()
+    refers = said[n].points_back or said[n].text.startswith("the ")
+    return said[max(n - _LENDERS, 0 if refers else first_claim) : n]
+
+
+def _retold(
+    part: Clause, clause: Clause, earlier: Sequence[Clause], kind: NoteKind, inflects: bool
+) -> bool:
+    """Whether this part of a note says what the clause does, with words borrowed from `earlier`."""
+    free = set(terms(_INTENT)) if kind != "note" else set()
+    said = [word for word in clause.words if word not in free]
+    words = set(part.words) - free
+    if _WISHES.search(clause.text) and "like" not in said:  # "Use metric" is "Prefers metric"
+        words.discard("like")
+    if said and inflects:  # "Ich wohne" becomes "Wohnt"
+        words = {said[0] if _alike(word, said[0], inflects) else word for word in words}
+    if not _keeps_the_start(part, clause, [word in words for word in said]):
         return False
-    return bool(_ASSENT.search(plain) or (_YES.match(plain) and "?" in before))
-
-
-def is_known(change: NoteChange, known: Sequence[NoteChange]) -> bool:
-    """Whether one of `known` already says all that this change would."""
-    words, stance = _substance(change.text), _stance(change.text)
-    return any(
-        words <= with_topics(other.text) and _stance(other.text) == stance
-        for other in known
-        if (other.kind == "todo") == (change.kind == "todo")
-    )
-
-
-def with_topics(text: str) -> set[str]:
-    """The text's terms, and those that speak of the same thing: who moves, lives elsewhere."""
-    words = _substance(text)
-    return words.union(*(topic for line in _TOPICS if words & (topic := set(terms(line)))))
-
-
-def topic_words(text: str) -> str:
-    """Words to search by, for the notes that `text` might outdate."""
-    words = _substance(text)
-    return " ".join([text, *(line for line in _TOPICS if words & set(terms(line)))])
-
-
-def _says_no_more(text: str, claim: str, around: str, *, whole: bool = True) -> bool:
-    words = _substance(text)
-    if not words & _substance(claim) or not words <= with_topics(around):
+    borrowed = words - set(said)
+    lenders = [each for each in earlier if borrowed.intersection(each.words)]
+    if borrowed and not (words >= set(said) or clause.points_back):
         return False
-    clauses = re.split(r"[,;.!?] | (?:but|and|while|whereas|because|so) ", wording(claim))
-    bearing = [clause for clause in clauses if _substance(clause) & words]
-    # A note drawn from one clause answers to that clause alone.
-    closest = next((c for c in bearing if words <= with_topics(c)), " ".join(bearing))
-    negated, doubted, others = _stance(closest)
-    said_negated, said_doubted, said_others = _stance(text)
-    same_people = others <= said_others or not whole
-    return negated == said_negated and doubted <= said_doubted and same_people
+    if not borrowed <= {word for each in lenders for word in each.words}:
+        return False
+    sources = [clause] if clause.points_back else [clause, *lenders]
+    moods = {mood for each in sources for mood in each.moods} - ({"future"} if free else set())
+    same_time = moods <= part.moods and ("past" in moods) == ("past" in part.moods)
+    return same_time and part.denies == any(each.denies for each in sources)
 
 
-def _striking_only_its_subject(change: NoteChange, claim: str) -> NoteChange:
-    """A replacement that is about something or someone else is only an addition."""
-    if not (old := change.target):
-        return change
-    old_text, plain = " ".join((*old.context, old.text)), wording(claim)
-    old_words, new_words = _substance(old_text), _substance(change.text)
-    same_subject = with_topics(claim) & old_words or (
-        _CORRECTS.search(plain) and new_words & old_words
-    )
-    differs = not new_words <= old_words or _stance(change.text) != _stance(old_text)
-    same_people = _stance(change.text)[2] == _stance(old_text)[2]
-    if same_subject and differs and same_people and not _ALSO.search(plain):
-        return change
-    return replace(change, action="add", target=None)
+def _keeps_the_start(part: Clause, clause: Clause, kept: list[bool]) -> bool:
+    """`kept` tells for each word of the clause whether the note has it."""
+    # Neither "My dentist is dear" nor "I have a dentist" makes the user one.
+    only_subject = kept[:2] == [True, False] and not _USER_ACTS.search(clause.text)
+    becomes_it = _HAS_ONE.search(clause.text) and _IS_ONE.search(part.text)
+    return any(kept) and kept == sorted(kept, reverse=True) and not (only_subject or becomes_it)
 
 
-def _reports_done(claim: str, todo: str) -> bool:
-    clauses = re.split(r"[,;.!] | but ", wording(claim))
-    return any(
-        _substance(clause) & _substance(todo)
-        and not (_NEGATION.search(clause) or _NOT_YET.search(clause) or _DOUBT.search(clause))
-        and (_FINISHED.search(clause) or not clause.isascii())
-        for clause in clauses
-    )
+def _alike(word: str, other: str, inflects: bool) -> bool:
+    stem = max(3, len(word) - 2, len(other) - 2)
+    return word == other or (inflects and word.isalpha() and word[:stem] == other[:stem])
 
 
-def _stance(text: str) -> tuple[bool, bool, frozenset[str]]:
-    """Whether the text denies, whether it doubts, and whom besides the user it is about."""
-    plain = re.sub(r"^no[,.!]", "", wording(text))
-    others = frozenset(owner or relation for owner, relation in _OTHERS.findall(plain))
-    return bool(_NEGATION.search(plain)), bool(_DOUBT.search(plain)), others
+def _is_intent(claimed: str) -> bool:
+    return bool(_INTENDS.search(claimed)) or not is_english(claimed)
 
 
-def _substance(text: str) -> set[str]:
-    return set(terms(text)) - set(terms(_FILLER))
+def _slot(clause: Clause) -> str | None:
+    """What the clause tells, if one has only one of it: a home, a job, a favourite film."""
+    found = _ONE_AT_A_TIME.search(clause.text)
+    return found.lastgroup or found[3] if found else None
 
 
-def _words(text: str) -> str:
+def _are_rivals(differing: set[str]) -> bool:
+    """Whether two statements differ just in a day, a month, a colour or a number."""
+    kinds = (set(terms(each)) for each in (WEEKDAYS, MONTHS, _COLOURS))
+    return any(differing <= kind for kind in kinds) or not any(map(str.isalpha, differing))
+
+
+def _bare(text: str) -> str:
     """The text's words alone, so that a quote may differ in case and punctuation."""
-    return re.sub(r"[\W_]+", " ", wording(text)).strip()
+    return re.sub(r"[\W_]+", " ", text.casefold()).strip()

@@ -3,17 +3,21 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from context_agent.flow import Flow
+from context_agent.flow import Flow, blocking
 from context_agent.models.model import ModelRequest
-from context_agent.notebook import NoteChange, kind_of, rank_notes
-from context_agent.prompt.tokens import Counter, shorten
+from context_agent.notebook import NoteChange, kind_of, rank_notes, wording
 from context_agent.store.note_format import Note
-from context_agent.upkeep.cues import cued_changes
-from context_agent.upkeep.evidence import accepts, is_known, supported, topic_words, with_topics
+from context_agent.tokens import Counter, shorten
+from context_agent.upkeep.clauses import substance
+from context_agent.upkeep.cues import cued_changes, has_cue
+from context_agent.upkeep.evidence import Evidence, accepted_proposal, says_it_all
 from context_agent.upkeep.proposals import Proposal, notes_request, read_proposals
 from context_agent.upkeep.sentences import claims
 
 _MOST_SHOWN = 25
+_LONGEST_QUERY = 2000
+_LONGEST_NOTE = 300
+_TOPICS = {"live": "live moved based home", "work": "work job joined employer"}
 
 
 @dataclass(frozen=True)
@@ -27,12 +31,12 @@ class Exchange:
 
 def worth_a_call(exchange: Exchange, notes: Sequence[Note]) -> bool:
     """A cue is kept without a model, which is then asked only in case it outdates a note."""
-    cued = cued_changes(exchange.said)
-    if accepts(exchange.said, exchange.before) or set(claims(exchange.said)) - set(cued):
+    if accepted_proposal(exchange.said, exchange.before):
         return True
-    texts = {change.text for change in cued.values()}
-    others = [note for note in notes if note.text not in texts]
-    return any(rank_notes(others, topic_words(c.text)) for c in cued.values() if c.kind != "todo")
+    if not all(map(has_cue, claims(exchange.said))):
+        return True
+    facts = [change.text for change in cued_changes(exchange.said) if change.kind != "todo"]
+    return bool(facts and _matching(" ".join(facts), _changeable(exchange.said, notes)))
 
 
 def propose(
@@ -44,15 +48,17 @@ def propose(
     count: Counter,
 ) -> Flow[list[Proposal]]:
     """One call, with less of everything until it fits; none if it never does."""
-    related = _related(exchange.said, notes)
+    related = yield from blocking(_related, exchange.said, notes)
     for share in (4, 8, 16, 32):
-        shown = related[: _MOST_SHOWN * 4 // share]
+        shown = sorted(related[: _MOST_SHOWN * 4 // share], key=lambda n: (n.path, n.line))
         before, said, reply = (
             shorten(text, budget // share // part, count)
             for text, part in ((exchange.before, 2), (exchange.said, 1), (exchange.reply, 8))
         )
-        if fits(request := ModelRequest(notes_request(shown, before, said, reply), (), "notes")):
-            return read_proposals((yield from ask(request)), shown)
+        for example in (True, False):
+            messages = notes_request(shown, before, said, reply, example=example)
+            if fits(request := ModelRequest(messages, (), "notes")):
+                return read_proposals((yield from ask(request)), shown)
     return []
 
 
@@ -60,22 +66,44 @@ def verify(
     proposals: Sequence[Proposal], exchange: Exchange, notes: Sequence[Note]
 ) -> list[NoteChange]:
     """The proposals that the user's words bear out, and that say something new."""
-    known = [NoteChange("add", kind_of(note), note.text) for note in notes if note.kind != "done"]
-    cued = cued_changes(exchange.said).values()
+    evidence = Evidence(exchange.said, exchange.before, [n for n in notes if n.kind == "todo"])
     kept: list[NoteChange] = []
-    for proposal in proposals:
-        change = supported(proposal, exchange.said, exchange.before)
-        if change and change.action == "replace":
-            # The cue's own words are saved already, so the old note only needs striking.
-            same = (cue for cue in cued if with_topics(change.text) <= with_topics(cue.text))
-            kept.append(replace(next(same, change), action="replace", target=change.target))
-        elif change and (change.action == "done" or not is_known(change, [*known, *kept])):
+    for change in filter(None, map(evidence.supported, proposals)):
+        twin = None if change.action == "done" else _twin(change, notes, kept)
+        if not twin:
             kept.append(change)
+        elif change.action == "replace":  # the new fact is there, so the old one is just struck
+            kept.append(replace(twin, action="replace", target=change.target))
     return kept
+
+
+def _twin(change: NoteChange, notes: Sequence[Note], kept: list[NoteChange]) -> NoteChange | None:
+    """What already says all that this change would."""
+    others = [note for note in notes if note.kind != "done" and note != change.target]
+    near = [NoteChange("add", kind_of(n), n.text) for n in _matching(change.text, others)]
+    for known in (*near, *(each for each in kept if each.action != "done")):
+        comparable = (known.kind == "todo") == (change.kind == "todo")
+        if comparable and says_it_all(known.text[:_LONGEST_QUERY], change.text):
+            return known
+    return None
 
 
 def _related(said: str, notes: Sequence[Note]) -> list[Note]:
     """The notes that match, then the newest: a correction may share no word with its note."""
-    candidates = [note for note in notes if note.kind != "done"]
-    matching = [note for note, _ in rank_notes(candidates, topic_words(said))]
-    return list(dict.fromkeys([*matching[:_MOST_SHOWN], *candidates[: -_MOST_SHOWN - 1 : -1]]))
+    candidates = _changeable(said, notes)
+    newest = candidates[: -_MOST_SHOWN - 1 : -1]
+    return list(dict.fromkeys([*_matching(" ".join(claims(said)), candidates), *newest]))
+
+
+def _changeable(said: str, notes: Sequence[Note]) -> list[Note]:
+    """Not what this very message had kept, and nothing that the model could not see whole."""
+    cued = {wording(change.text) for change in cued_changes(said)}
+    short = (note for note in notes if len(note.text) <= _LONGEST_NOTE and note.kind != "done")
+    prose = (note for note in short if note.bullet or note.line == note.last_line)
+    return [note for note in prose if not cued or wording(note.text) not in cued]
+
+
+def _matching(text: str, notes: Sequence[Note]) -> list[Note]:
+    text = text[:_LONGEST_QUERY]
+    query = " ".join([text, *(_TOPICS[word] for word in _TOPICS.keys() & substance(text))])
+    return [note for note, _ in rank_notes(notes, query)[:_MOST_SHOWN]]

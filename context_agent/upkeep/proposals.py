@@ -18,12 +18,23 @@ _INSTRUCTIONS = """\
 You keep notes for a user. From the user's latest message, pick what will still matter in later \
 conversations. Most messages hold nothing. Never note a question, a guess, or what only the \
 assistant said, unless the user has just accepted the assistant's proposal.
-Answer with JSON alone: {"changes": [...]}. Each change is one of:
-{"action": "add", "kind": "fact|preference|todo|decision", "text": "...", "quote": "..."}
-{"action": "replace", "note": 1, "text": "...", "quote": "..."} if that note is no longer true
-{"action": "done", "note": 1, "quote": "..."} if that todo is finished
-"quote" is the user's exact words that support the change. "text" is one short sentence in the \
-user's own words and language, with nothing added."""
+Answer with JSON alone: {"changes": [...]}. Each change has:
+"quote": the user's exact words that support it
+"action": "add", with a "kind" of "fact", "preference", "todo" or "decision"; or "replace", with \
+the number of the "note" that is no longer true; or "done", with the number of a finished todo
+"text": one short sentence in the user's own words and language, with nothing added"""
+_EXAMPLE_NOTES = "1. (note) My desk is on floor 2\n2. (todo) return the ladder"
+_EXAMPLE_SAID = "I never read poetry. My desk is on floor 5 now. I returned the ladder. Any ideas?"
+_EXAMPLE_CHANGES = [
+    {"quote": "I never read poetry", "action": "add", "kind": "fact", "text": "Never reads poetry"},
+    {
+        "quote": "My desk is on floor 5",
+        "action": "replace",
+        "note": 1,
+        "text": "Desk is on floor 5",
+    },
+    {"quote": "I returned the ladder", "action": "done", "note": 2},
+]
 _KINDS: dict[str, NoteKind] = {
     "fact": "note",
     "preference": "note",
@@ -33,7 +44,10 @@ _KINDS: dict[str, NoteKind] = {
 }
 _LONGEST_TEXT = 400
 _LONGEST_ANSWER = 20_000
-_JSON_START = re.compile(r"""\{\s*["']?(?:changes|action|kind|text|quote|note)\b|\[\s*\]""")
+_DEEPEST = 100
+_JSON_START = re.compile(
+    r"""(?:\[\s*)?\{\s*["'“]?(?:changes|action|kind|text|quote|note)["'”]?\s*:"""
+)
 
 
 @dataclass(frozen=True)
@@ -42,47 +56,72 @@ class Proposal:
     quote: str
 
 
-def notes_request(shown: Sequence[Note], before: str, said: str, reply: str) -> list[Message]:
+def notes_request(
+    shown: Sequence[Note], before: str, said: str, reply: str, *, example: bool = True
+) -> list[Message]:
+    """With the example, even a very small model answers in the right form."""
     listed = "\n".join(
         f"{n}. ({kind_of(note)}) {snippet(' / '.join((*note.context, note.text)), 300)}"
         for n, note in enumerate(shown, 1)
     )
-    parts = [
-        block("saved_notes", listed, "Existing notes:"),
-        block("conversation_log", before, "What the assistant had said:"),
-        block("conversation_log", said, "The user's latest message:"),
-        block("conversation_log", reply, "The assistant's reply, which is no source of notes:"),
+    worked = [
+        _question(_EXAMPLE_NOTES, "", _EXAMPLE_SAID, ""),
+        Message.assistant(json.dumps({"changes": _EXAMPLE_CHANGES})),
     ]
-    return [Message.system(_INSTRUCTIONS), Message.user("\n\n".join(filter(None, parts)))]
+    return [
+        Message.system(_INSTRUCTIONS),
+        *worked * example,
+        _question(listed, before, said, reply),
+    ]
 
 
 def read_proposals(answer: str, shown: Sequence[Note]) -> list[Proposal]:
     """The well-formed changes in the answer. Whether they are true is for `evidence` to say."""
-    found = (_proposal(item, shown) for item in _items(_json_in(answer[:_LONGEST_ANSWER])))
+    answer = answer.rpartition("\n</think>")[2]  # a chat template may have opened the block
+    items = (item for value in _json_in(answer[:_LONGEST_ANSWER]) for item in _items(value))
+    found = dict.fromkeys(_proposal(item, shown) for item in items)
     return [proposal for proposal in found if proposal][:MOST_CHANGES]
 
 
-def _json_in(answer: str) -> Any:
-    starts = [match.start() for match in _JSON_START.finditer(answer)]
-    start = next((n for n in starts if answer[n] == "{"), None)
-    if start is None:
-        return None
-    lead = answer[:start].rstrip()
-    text = answer[len(lead) - 1 if lead.endswith("[") else start :]
-    try:
-        return json.JSONDecoder(strict=False).raw_decode(text)[0]
-    except (ValueError, RecursionError):
-        import json_repair
+def _question(notes: str, before: str, said: str, reply: str) -> Message:
+    parts = [
+        block("saved_notes", notes, "Existing notes:"),
+        block("conversation_log", before, "What the assistant had said:"),
+        block("conversation_log", said, "The user's latest message:"),
+        block("conversation_log", reply, "The assistant's reply, which is no source of notes:"),
+    ]
+    return Message.user("\n\n".join(filter(None, parts)))
 
-        return json_repair.loads(re.sub(r"\n```[^`]*\Z", "", text))
+
+def _json_in(answer: str) -> Iterator[Any]:
+    """Each value in turn, as some models give one for each change. A broken one is the last."""
+    end = 0
+    while start := _JSON_START.search(answer, end):
+        try:
+            value, end = json.JSONDecoder(strict=False).raw_decode(answer, start.start())
+        except (ValueError, RecursionError):
+            yield _repaired(answer[start.start() :])
+            return
+        yield value
+
+
+def _repaired(text: str) -> Any:
+    import json_repair
+
+    if text.count("[") + text.count("{") > _DEEPEST:  # the library recurses, and a model can loop
+        text = text[: [found.start() for found in re.finditer(r"[\[{]", text)][_DEEPEST]]
+    return json_repair.loads(re.sub(r"\n```[^`]*\Z", "", text))
 
 
 def _items(value: Any) -> Iterator[dict[str, Any]]:
-    if isinstance(value, list):
-        for item in value:
-            yield from _items(item)
-    elif isinstance(value, dict):
-        yield from _items(value["changes"]) if "changes" in value else [value]
+    pending = [value]
+    for each in pending:
+        if isinstance(each, list):
+            pending += each
+        elif isinstance(each, dict) and "changes" in each:
+            pending.append(each["changes"])
+        elif isinstance(each, dict):
+            yield each
 
 
 def _proposal(item: dict[str, Any], shown: Sequence[Note]) -> Proposal | None:

@@ -1,0 +1,106 @@
+import json
+
+import pytest
+
+from context_agent import ScriptedModel, ToolCall
+from context_agent.store.secrets import REDACTED, redact
+
+# Made of parts, so that no scanner takes this file for a leak.
+BODY = "Zq7Lm2Xv9Rt4Kb8Nw3Hs6Yd1Fg5Jc0Pa7Ue2Vi4O"
+KEY = f"sk-{BODY}"
+BEGIN, END = (f"-----{word} RSA PRIVATE KEY-----" for word in ("BEGIN", "END"))
+
+
+def leaks(root):
+    paths = (path for path in root.rglob("*") if path.is_file())
+    return [path for path in paths if BODY[:6].lower().encode() in path.read_bytes().lower()]
+
+
+@pytest.mark.parametrize(
+    ("before", "secret", "after"),
+    [
+        *(
+            ("Use ", prefix + BODY, ".")
+            for prefix in ("sk-", "sk-ant-api03-", "ghp_", "hf_", "xoxb-")
+        ),
+        ("(", "AKIA" + BODY[:16].upper(), ")"),
+        ("密钥是", KEY, "。"),
+        ('{"text": "a\\n', KEY, '"}'),
+        ("", f"eyJ{BODY}.eyJ{BODY}.{BODY}", ""),
+        ("postgresql://ada:", "p@ss:w0rd", "@db.example/x"),
+        ("Authorization: Bearer ", BODY, "\n"),
+        ("export MY_API_KEY='", BODY, "'"),
+        ('{"client_secret": "', BODY, '"}'),
+        ("My API key is ", BODY, "."),
+        ("Key:\n", f"{BEGIN}\n{BODY}\n{BODY}\nab==\n{END}", "\nBye"),
+        ("", f"{BEGIN}\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES,0F\n\n{BODY}\n{END}", ""),
+        ('"', f"{BEGIN}\\n{BODY}\\n{BODY}\\n{END}", '\\n"'),
+        ("Cut at the end: ", f"{BEGIN}\n{BODY}\n{BODY[:20]}", "\nWhy is that?"),
+        ("Cut at the start:\n", f"{BODY}\n{BODY}\nab==\n{END}", ""),
+        ("Cut short: ", "sk-proj-" + BODY[:8], ""),
+        ("Wrapped: ", f"{KEY}\n{BODY}", "\nThanks"),
+    ],
+)
+def test_a_secret_goes_and_its_surroundings_stay(before, secret, after):
+    once = redact(before + secret + after)
+    assert once == before + REDACTED + after == redact(once)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I rotate my API key monthly",
+        "My password is incomprehensibilities",
+        "The task-management-system-for-2025-planning and sk-learn-is-a-fine-library-v2",
+        f"It starts with {BEGIN} and ends with {END}.",
+        "https://example.org:8080/a@b and ssh://git@example.org and mailto:a@b.org",
+        '["http://example.org:80","ada@example.org"]',
+        "postgresql://ada:${PASSWORD}@db",
+        "token = read_b2b_oauth2_token(path)",
+        "secret_key = settings.DJANGO_SECRET_KEY_V2",
+        "token: /run/secrets/k8s1/service-token",
+        "commit 3f9a1c7e5b2d4f6a8c0e1b3d5f7a9c2e4b6d8f0a",
+        "max_tokens=4096",
+    ],
+)
+def test_ordinary_text_is_left_alone(text):
+    assert redact(text) == text
+
+
+def test_a_secret_reaches_the_model_in_its_turn_and_no_file(make_agent, root):
+    def log_in(note: str, api_key: str) -> str:
+        """Log in."""
+        return "x " * 72 + KEY
+
+    change = {"action": "add", "kind": "fact", "text": f"Has {BODY}", "quote": BODY}
+    call = ToolCall("log_in", {"note": "x " * 68 + KEY, "api_key": BODY})
+    model = ScriptedModel(
+        [call, f"Your key is {KEY}"], notes=json.dumps([change]), summaries=f"They use {KEY}."
+    )
+    agent = make_agent(model, [log_in], keep_recent=0)
+    agent.state.session.agent_state.set("key", KEY)
+    agent.state.session.user_config["url"] = f"https://ada:{BODY}@example.org"
+    agent.chat(f"I use token={BODY}. Remember that my key is {KEY}. I rotate my API key monthly")
+    for command in (f"!todo revoke {KEY}", "!checkpoint", "!compact", "!search key", "!clear_todo"):
+        agent.chat(command)
+    agent.chat("What next?")
+    agent.close()
+
+    assert KEY in model.prompts[0] and BODY not in model.prompts[-1] + model.note_prompts[0]
+    assert leaks(root) == []
+    assert "I rotate my API key monthly" in (root / "sessions/main/chat.md").read_text()
+    assert [note.text for note in agent.memory.notes()] == [f"my key is {REDACTED}"]
+    assert agent.state.session.agent_state.get("key") == KEY
+
+
+def test_a_secret_that_arrives_in_pieces_is_redacted(make_agent, root):
+    def model(prompt):
+        yield from ("Use s", "k-" + BODY[:9], BODY[9:])
+
+    assert "".join(make_agent(model).stream("Which key?")) == f"Use {KEY}"
+    assert leaks(root) == []
+
+
+def test_redaction_can_be_turned_off(make_agent, root):
+    make_agent(redact_secrets=False).chat(f"Is {KEY} valid?")
+    assert root / "sessions/main/chat.md" in leaks(root)
