@@ -21,8 +21,9 @@ _ROLES: dict[str, Role] = {
     **dict.fromkeys(["system", "developer"], "system"),
     **dict.fromkeys(["tool", "function", "tool_result"], "tool"),
 }
-_CALLS = ("tool_call", "tool_use", "server_tool_use", "function_call")
+_CALLS = ("tool_call", "tool_use", "server_tool_use", "mcp_tool_use", "function_call")
 _RESULTS = ("tool_result", "function_call_output")
+"""The ends of the types, as in `web_search_tool_result`."""
 _THOUGHTS = ("thinking", "reasoning", "redacted_thinking")
 _MEDIA = ("image", "audio", "video", "file", "document")
 _TIMES = ("timestamp", "created_at", "create_time", "created", "time", "ts")
@@ -106,7 +107,7 @@ class Reader:
             if (kind := fields.get("type")) in _THOUGHTS:
                 said = (fields.get(key) for key in ("thinking", "reasoning", "text", "summary"))
                 self.session.thoughts += [*filter(None, map(words_in, said))][:1]
-            elif kind in _RESULTS:
+            elif str(kind).endswith(_RESULTS):
                 messages.append(self._result(fields, fields.get("content", fields.get("output"))))
             elif kind in _CALLS or words_in(block):
                 last = messages.pop() if messages and messages[-1].role != "tool" else empty
@@ -157,7 +158,12 @@ def words_in(content: object) -> str:
         return _joined(map(words_in, content))
     if not isinstance(content, dict):
         return json.dumps(content)
-    for key in ("text", "refusal", "value"):  # the Assistants API nests `value` in `text`
+    for key in (
+        "text",
+        "refusal",
+        "value",
+        "content",
+    ):  # the Assistants API nests `value` in `text`
         if content.get(key) is not None:
             return words_in(content[key])
     if not (kind := label(content, "type", "content_type")):

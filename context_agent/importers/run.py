@@ -40,14 +40,17 @@ class ImportReport:
     """Files and sections that hold nothing to import, and skills whose names are taken."""
 
     def __str__(self) -> str:
-        parts = [f"{counted(self.messages, 'message')} in {counted(len(self.sessions), 'session')}"]
-        parts = parts * bool(self.sessions) + [counted(len(self.skills), "skill")] * bool(
-            self.skills
+        messages = (
+            f"{counted(self.messages, 'message')} in {counted(len(self.sessions), 'session')}"
         )
-        lines = [f"Imported {' and '.join(parts)}." if parts else "Nothing new."]
-        lines += [f"Already there: {self.unchanged:,}."] * bool(self.unchanged)
-        lines += [f"Problems: {len(self.problems):,}."] * bool(self.problems)
-        return " ".join(lines)
+        new = [self.sessions and messages, self.skills and counted(len(self.skills), "skill")]
+        imported = " and ".join(str(each) for each in new if each)
+        said = [
+            f"Imported {imported}." if imported else "Nothing new.",
+            f"Already there: {self.unchanged:,}." if self.unchanged else "",
+            f"Problems: {len(self.problems):,}." if self.problems else "",
+        ]
+        return " ".join(filter(None, said))
 
 
 def import_path(
@@ -142,7 +145,7 @@ class _Import:
                 self.report.passed_over.append(f"{here.name}: {error}")
 
     def _read_json(self, file: File, text: str, place: Place) -> None:
-        before, number = self.recognised, 0
+        before = self.recognised
         loose: dict[int, message_list.Reader] = {}
         strangers: list[Place] = []
         for count, item in enumerate(_unwrapped(records(text)), 1):
@@ -154,11 +157,12 @@ class _Import:
             elif read := _reader_for(item.value):
                 self.recognised += 1
                 with here.guard():
-                    self._add(read(item.value, _name(file, number := number + 1), here), here)
+                    self._add(read(item.value, _name(file, count), here), here)
                 self._show(self._done + file.size * item.end // len(text))
-            elif message_list.is_message(item.value) or item.list_number in loose:
+            elif item.list_number in loose or message_list.is_message(item.value):
                 if item.list_number not in loose:
-                    found = FoundSession("messages", _name(file, number := number + 1), False)
+                    name = _name(file, item.list_number)
+                    found = FoundSession("messages", name, has_identity=False)
                     loose[item.list_number] = message_list.Reader(found)
                 loose[item.list_number].add(item.value, here)
             else:
@@ -214,5 +218,5 @@ def _name(file: File, number: int) -> str:
 def _unknown(source: Path, report: ImportReport) -> str:
     if any(source.glob(f"{layout.SESSIONS}/*/{layout.CHAT}")):
         return f"{source} is a store already, and needs no import. Open it with --dir."
-    cause = f" ({report.problems[0]})" if report.problems else ""
+    cause = f", or damaged ({report.problems[0]})" if report.problems else ""
     return f"{source}: unknown format{cause}. Import reads {_FORMATS}."

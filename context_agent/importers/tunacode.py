@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 
+from context_agent.errors import ArgumentError
 from context_agent.importers.found import FoundSession, Place, Record, from_epoch, get, label
 from context_agent.importers.message_list import Reader, words_in
 from context_agent.models.model import Usage
@@ -28,11 +29,17 @@ def read(record: Record, name: str, place: Place) -> FoundSession:
         session.thoughts += map(words_in, get(record, "thoughts", list))
     with place.guard():
         usage = get(record, "session_total_usage", dict)
-        given, written = usage.get("input"), usage.get("output")
-        if isinstance(given, int) and isinstance(written, int):
-            session.info["usage"] = asdict(Usage(given, written))
+        if usage:
+            session.info["usage"] = asdict(Usage(_count(usage, "input"), _count(usage, "output")))
     Reader(session).add_all(map(_dated, get(record, "messages", list)), place)
     return session
+
+
+def _count(usage: Record, key: str) -> int:
+    try:
+        return int(usage.get(key) or 0)
+    except (ValueError, TypeError, OverflowError) as error:
+        raise ArgumentError(f"the usage's `{key}` should be a number") from error
 
 
 def _dated(message: object) -> object:

@@ -17,7 +17,7 @@ from context_agent.messages import Message
 from context_agent.sessions.session import Session
 from context_agent.store import layout
 from context_agent.store.document import unify_line_ends
-from context_agent.store.store import Store, body_of, map_strings, replace_body
+from context_agent.store.store import Store, body_of, replace_body
 from context_agent.store.transcript_format import format_time
 
 _LEDGER = "imported"
@@ -75,7 +75,7 @@ class Update:
         self.session, self._found, self._prints = session, found, prints
         self.messages = 0
         self.changed = False
-        self._source = session.store.redact(f"{found.tool}:{found.name}")
+        self._source = digest(found.tool, found.name)  # unlike a name, `forget` cannot match it
         self._info = session.store.read_json(session.path(layout.SESSION_INFO))
         ledger = self._info.get(_LEDGER)
         self._ledger: Record = ledger if isinstance(ledger, dict) else {}
@@ -111,6 +111,7 @@ class Update:
             with place.guard():
                 self._add_state()
         info[_LEDGER] = {
+            "format": found.tool,
             "source": self._source,
             "updated": latest,
             "messages": " ".join(self._known),
@@ -162,7 +163,7 @@ class Update:
     def _fresh(self, group: str, given: Record, present: Record) -> Record:
         """The values that the source has changed since the last run, and the owner has not."""
         fresh: dict[str, Any] = {}
-        for key, value in map_strings(given, self.session.store.redact).items():
+        for key, value in self.session.store.redact_json(given).items():
             last = self._parts.get(part := digest(group, key))
             self._parts[part] = digest(value)
             if digest(value) != last and (key not in present or digest(present[key]) == last):

@@ -91,6 +91,12 @@ def test_a_mended_record_comes_in_with_the_next_run(bring, texts):
     assert sorted(texts()) == ["a", "b", "c"]
 
 
+def test_a_mended_line_does_not_rename_the_conversations_after_it(bring):
+    lines = [json.dumps({"messages": talk(text)}) for text in "abc"]
+    assert bring("\n".join([lines[0], "{", lines[2]])).sessions == ["talk", "talk.3"]
+    assert bring("\n".join(lines)).sessions == ["talk.2"]
+
+
 def test_a_newer_summary_replaces_the_imported_one_but_not_an_edited_one(bring, root):
     summary = root / "sessions/t1/session_summary.md"
     for text in ("First.", "Second."):
