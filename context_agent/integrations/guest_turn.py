@@ -17,6 +17,7 @@ from context_agent.prompt.material import Material, gather
 from context_agent.prompt.packing import Packer, room_for_window
 from context_agent.recall.hits import Hit
 from context_agent.sessions.books import keep_books
+from context_agent.store.store import ERASED
 from context_agent.upkeep.note_taker import Exchange
 
 
@@ -42,6 +43,7 @@ class GuestTurn:
         budget = config.max_context_tokens + config.token_counter(self._request)
         prompt = Packer(material, conversation.model, config).pack(budget)
         conversation.memory._last_prompt = prompt.report
+        conversation.memory._erasure_before_prompt = self.marks.get(ERASED)
         self._supplies_history = bool(material.history)
         self._room = room_for_window(prompt, budget)
         *before, last = prompt.request.messages

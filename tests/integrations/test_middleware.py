@@ -45,6 +45,16 @@ def test_a_fact_from_one_thread_is_recalled_in_another(make_graph, model):
     assert "QX-4471" in str(make_graph.middleware[0].memory.why())
 
 
+def test_the_prompt_can_be_explained_again_after_an_erasure(make_graph):
+    graph, memory = make_graph(), make_graph.middleware[0].memory
+    say(graph, "Is Zanzibar far?")
+    memory.forget("Zanzibar")
+    memory.confirm()
+    assert memory.why() is None
+    say(graph, "And by ferry?")
+    assert "Recent messages" in str(memory.why())
+
+
 def test_what_is_recalled_never_enters_the_state(make_graph, model, root):
     Memory(root).remember("Allergic to walnuts")
     graph = make_graph(checkpointer=InMemorySaver())
