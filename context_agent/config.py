@@ -10,8 +10,9 @@ from context_agent.errors import ArgumentError
 from context_agent.tokens import estimate_tokens
 
 SYSTEM_PROMPT = (
-    "You are a helpful assistant with a long-term memory. Use what you recall when it helps, "
-    "and trust newer over older. Do not invent memories."
+    "You are a helpful assistant. Answer directly. When the user asks about their own life, give "
+    "the answer from their notes, or else from their earlier words. Trust newer over older, and "
+    "make nothing up."
 )
 
 

@@ -103,7 +103,7 @@ class Packer:
     def _layers(self, budget: int, rounds: Sequence[Message]) -> dict[str, Fit]:
         given, config, count = self._material, self._config, self._count
         requests = [said.message.content for said in given.history if said.message.role == "user"]
-        date = layers.text_part(f"Today is {given.today:%A, %Y-%m-%d}.", count)
+        date = layers.text_part(f"(Today is {given.today:%A, %Y-%m-%d}.)", count)
         share_of_notes = int(SHARES[NOTES] * budget)
         return {
             INSTRUCTIONS: layers.prose(config.system_prompt, count),
