@@ -217,9 +217,8 @@ class Turn:
 
     def _end(self, last: Message | None) -> None:
         self._is_over, self.state.runtime.is_streaming = True, False
-        with self.session.store.lock():
-            self._record(last)
-            keep_books(self._keep_books)
+        self._record(last)
+        keep_books(self._keep_books)
 
     def _keep_books(self) -> None:
         done = [self.actions.generate_checkpoint(), self.findings.get_summary()]
