@@ -16,11 +16,15 @@ SYSTEM_PROMPT = (
 )
 
 
+class Unchosen(int):
+    """A default, which a model that needs less may lower. The same number, if chosen, stands."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class AgentConfig:
     system_prompt: str = SYSTEM_PROMPT
     """The instructions at the start of every prompt."""
-    max_context_tokens: int = 8000
+    max_context_tokens: int = Unchosen(8000)
     """The most that a whole request may hold."""
     token_counter: Callable[[str], int] = estimate_tokens
     """Counts the tokens of a text."""

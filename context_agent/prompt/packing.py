@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from context_agent.config import AgentConfig
+from context_agent.config import AgentConfig, Unchosen
 from context_agent.errors import warn
 from context_agent.messages import Message
 from context_agent.models.model import Model, ModelRequest
@@ -54,7 +54,7 @@ class Prompt:
 
 
 def budget_for(model: Model, config: AgentConfig) -> int:
-    is_default = config.max_context_tokens == AgentConfig.max_context_tokens
+    is_default = isinstance(config.max_context_tokens, Unchosen)
     return model.budget if model.budget and is_default else config.max_context_tokens
 
 
@@ -136,10 +136,13 @@ class Packer:
     def _excerpts(self, window: Part) -> Fit:
         shown = {item.place for item in window.items}
         repeated = {item.text for item in window.items} | {self._material.request}
+        distrusted = {"assistant"} if self._model.invents else set()  # it would copy its mistakes
         hits = [
             hit
             for hit in self._material.hits
-            if f"{hit.path}:{hit.anchor}" not in shown and hit.text not in repeated
+            if f"{hit.path}:{hit.anchor}" not in shown
+            and hit.text not in repeated
+            and hit.role not in distrusted
         ]
         return layers.excerpts(hits, self._count, self._config.retrieval_top_k)
 

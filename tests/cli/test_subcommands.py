@@ -184,3 +184,11 @@ def test_a_closed_pipe_is_no_traceback(root):
     done = subprocess.run(arguments, stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert (done.returncode, done.stderr) == (1, b"")
+
+
+def test_searching_a_folder_that_is_no_store_leaves_it_as_it_was(cli, root):
+    root.mkdir()
+    (root / "README.md").write_text("Someone's project")
+    status, _, err = cli("search", "project")
+    assert (status, [path.name for path in root.iterdir()]) == (1, ["README.md"])
+    assert "There is no store" in err

@@ -155,4 +155,4 @@ def test_an_unknown_provider_is_named(make_agent):
 def test_the_embedded_model_has_a_budget_of_its_own_and_loads_only_when_asked(make_agent):
     agent = make_agent("local")
     assert "of 1,200 tokens" in agent.chat("!usage")
-    assert "of 3,000 tokens" in make_agent("local", max_context_tokens=3000).chat("!usage")
+    assert "of 8,000 tokens" in make_agent("local", max_context_tokens=8000).chat("!usage")

@@ -112,6 +112,14 @@ def test_what_is_in_the_window_is_not_recalled_again(make_agent):
     assert model.prompts[1].count("The kayak is orange.") == 1
 
 
+def test_a_model_that_invents_is_not_reminded_of_old_replies(make_agent):
+    make_agent(ScriptedModel("The kayak is purple."), session_id="old").chat("My kayak is orange.")
+    model = ScriptedModel()
+    model.invents = True
+    make_agent(model).chat("What colour is the kayak?")
+    assert ("orange" in model.prompts[0], "purple" in model.prompts[0]) == (True, False)
+
+
 def test_retrieval_top_k_bounds_the_excerpts(make_agent, crowded):
     agent = make_agent(session_id="new", retrieval_top_k=3)
     agent.chat("boats?")

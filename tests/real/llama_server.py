@@ -33,7 +33,7 @@ def llama_server(context: int = 4096) -> Iterator[str]:
     model, port = gguf_model(), free_port()
     command = [binary, "--model", model, "--host", HOST, "--port", str(port)]
     command += ["--ctx-size", str(context), "--parallel", "1", "--n-predict", "512"]
-    command += ["--jinja", "--chat-template-file", TEMPLATE]
+    command += ["--temp", "0", "--jinja", "--chat-template-file", TEMPLATE]
     with tempfile.TemporaryFile() as log:
         process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         try:

@@ -10,7 +10,6 @@ pytestmark = pytest.mark.real_model
 @pytest.fixture(params=["local", "openai:smollm2"])
 def options(request, root, monkeypatch):
     if request.param != "local":
-        monkeypatch.setenv("LLAMA_ARG_TOP_K", "1")  # no sampling, as in the embedded engine
         monkeypatch.setenv("OPENAI_BASE_URL", request.getfixturevalue("llama_url"))
     return ["--dir", root, "--model", request.param]
 
