@@ -17,7 +17,6 @@ from context_agent.errors import ArgumentError, ContextAgentWarning, LimitError,
 from context_agent.skills.catalog import Catalog
 from context_agent.store import layout, transcript_format
 from context_agent.store.document import decode
-from context_agent.store.folder import FolderStorage
 from context_agent.store.history import RECORD, History
 from context_agent.store.note_format import read_outline
 from context_agent.store.storage import open_storage
@@ -49,8 +48,8 @@ def check_store(storage_dir: str | os.PathLike[str] = ".context_agent") -> list[
             raise ArgumentError(f"There is no store at {storage.location}: it holds no files.")
         found += _findings(layout.SKILLS, lambda: _load_skills(store))
         found += _findings(".", lambda: _check_names(paths))
-        if isinstance(storage, FolderStorage):
-            found += _findings(".", lambda: _check_folder(storage.root))
+        if root := storage.root:
+            found += _findings(".", lambda: _check_folder(root))
         for path in paths:
             found += _findings(path, partial(_check_file, store, path))
     return sorted(set(found))
