@@ -9,7 +9,7 @@ from pathlib import Path
 
 from context_agent.errors import ArgumentError, StoreError
 from context_agent.store.layout import check_path
-from context_agent.store.storage import Storage, open_storage
+from context_agent.store.storage import Storage, names_folder, open_storage
 
 Location = str | os.PathLike[str]
 
@@ -40,8 +40,7 @@ def _check_folders(source: Location, target: Location) -> None:
 
 def _folder(location: Location) -> Path | None:
     text = os.fspath(location)
-    is_url = "://" in text or text.startswith(("postgresql:", "postgres:"))
-    return None if is_url else Path(text).expanduser().resolve()
+    return Path(text).expanduser().resolve() if text and names_folder(text) else None
 
 
 def _require_empty(storage: Storage) -> None:

@@ -5,6 +5,7 @@ Paths are relative and use `/`. A back end knows nothing of Markdown, reports ev
 """
 
 import os
+import re
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Protocol
@@ -60,21 +61,26 @@ class Storage(Protocol):
         """Release what is held. Using the storage again takes it up anew."""
 
 
+def names_folder(location: str) -> bool:
+    """A URL that went through `Path`, or libpq's `key=value` form, could name one by a password."""
+    return not re.search(r"://|^postgres(ql)?:|(^|\s)password\s*=", location)
+
+
 def open_storage(location: str | os.PathLike[str]) -> Storage:
     """Open the folder or the `postgresql://` namespace that `location` names."""
     if not isinstance(location, str | os.PathLike) or not os.fspath(location):
-        raise ArgumentError(f"storage_dir must be a folder or a database URL, not {location!r}")
+        shown = repr(location) if names_folder(repr(location)) else type(location).__name__
+        raise ArgumentError(f"storage_dir must be a folder or a database URL, not {shown}")
     text = os.fspath(location)
-    scheme, is_url, _ = text.partition("://")
-    if scheme in ("postgresql", "postgres"):
+    if text.startswith(("postgresql://", "postgres://")):
         with needs_extra("postgres", "A store in PostgreSQL"):
             from context_agent.store.postgres.storage import PostgresStorage
         return PostgresStorage(text)
-    # `Path(url)` collapses the slashes, and would make a folder with a password in its name.
-    if is_url or text.startswith(("postgresql:", "postgres:")):
+    if not names_folder(text):
+        start = re.split("[:=]", text)[0]
         raise ArgumentError(
             "storage_dir must be a folder, or a string that starts with postgresql://; "
-            f"it starts with {text.partition(':')[0]}:"
+            f"it starts with {text[: len(start) + 1]}"
         )
     from context_agent.store.folder import FolderStorage
 

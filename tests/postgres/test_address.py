@@ -101,6 +101,7 @@ def test_a_malformed_url_is_refused_without_being_quoted(url):
         # A password with a bare @, / and #, whose pieces read as a host and a database.
         ("postgresql://owner:{right}@{host}/tiger#lily@host/db#alice", "does not exist"),
         ("postgresql+psycopg://owner:tigerlily@{host}/postgres#alice", "starts with"),
+        ("host=127.0.0.1 password=tigerlily", "starts with host="),
     ],
 )
 def test_a_refused_login_names_its_cause_but_not_the_password(server, form, cause, caplog):
@@ -109,6 +110,11 @@ def test_a_refused_login_names_its_cause_but_not_the_password(server, form, caus
         open_storage(form.format(host=f"127.0.0.1:{server.port}", right=server.password))
     text = all_text(caught.value) + caplog.text
     assert not any(part in text for part in ("tiger", "lily", server.password))
+
+
+def test_a_url_that_is_no_string_is_not_quoted():
+    with pytest.raises(ArgumentError, match=r"not bytes$"):
+        open_storage(b"postgresql://me:tigerlily@127.0.0.1/db#alice")
 
 
 def test_a_wrong_password_is_tried_once(server, proxy):
