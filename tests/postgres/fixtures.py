@@ -1,38 +1,23 @@
 """Fixtures for tests that need a database. One server serves the whole run."""
 
-import atexit
 import os
 import uuid
-from functools import cache
 
 import pytest
 
 from context_agent.store.storage import open_storage
+from tests.postgres.server import NoPostgres, Server
 
 
-@cache
-def _started():
-    from tests.postgres.server import Server
-
-    server = Server().__enter__()
-    atexit.register(server.__exit__)
-    server.shared_database = server.new_database()
-    return server
-
-
-@pytest.fixture
-def server(monkeypatch):
-    for name in [name for name in os.environ if name.startswith("PG")]:
-        monkeypatch.delenv(name)  # these could point a connection at someone's real server
-    from tests.postgres.server import NoPostgres
-
+@pytest.fixture(scope="session")
+def server():
     try:
-        return _started()
+        server = Server()
     except NoPostgres as error:
-        reason = str(error)
-    if os.environ.get("CI", "").lower() == "true":
-        pytest.fail(reason, pytrace=False)
-    pytest.skip(reason)
+        (pytest.fail if os.environ.get("CI", "").lower() == "true" else pytest.skip)(str(error))
+    with server:
+        server.shared_database = server.new_database()
+        yield server
 
 
 @pytest.fixture

@@ -52,6 +52,8 @@ class Server:
         self.port = free_port()
 
     def __enter__(self) -> "Server":
+        # Variables such as PGHOSTADDR would send connections to someone's real server.
+        self._hidden = {name: os.environ.pop(name) for name in list(os.environ) if name[:2] == "PG"}
         self._folder = Path(tempfile.mkdtemp(prefix="context-agent-postgres-"))
         self._data, self.log = self._folder / "data", self._folder / "log"
         try:
@@ -66,6 +68,7 @@ class Server:
         if (self._data / "postmaster.pid").exists():
             self.stop("immediate")
         shutil.rmtree(self._folder)
+        os.environ.update(self._hidden)
 
     def start(self) -> None:
         self._run("pg_ctl", "start", "--wait", "-D", self._data, "-l", self.log)
@@ -115,7 +118,6 @@ class Server:
         done = subprocess.run(
             [self._programs / program, *map(str, arguments)],
             cwd=self._folder,
-            env={name: value for name, value in os.environ.items() if not name.startswith("PG")},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
