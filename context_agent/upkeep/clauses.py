@@ -47,7 +47,7 @@ _SAME = [
     )
 ]
 _LIGHT = """
-    user name use own get got currently really actually finally recently still already always new
+    user name use owns get got currently really actually finally recently still already always new
     usually generally absolutely definitely totally quite big huge started switched changed instead
     rather without never today yesterday tonight fyi btw anyway well sorry correction remember
     note mind going

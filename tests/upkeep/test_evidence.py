@@ -48,6 +48,7 @@ TRUE = """
     My name is Zoë | User's name is Zoë
     Keep your answers short | Prefers short answers
     Just so you know, I have a nut allergy | User is allergic to nuts
+    I own a canoe | Owns a canoe
     I'm 34 | User is 34 years old
     I have two kids | Has 2 children
     I have a dog. His name is Rex. | Has a dog named Rex
