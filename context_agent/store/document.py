@@ -9,6 +9,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate, pairwise
 
 from context_agent.store.encodings import Guess, decode_bytes
 from context_agent.store.merge import common_ends, split_lines
@@ -117,10 +118,9 @@ class Document:
         body = (self.raw or b"")[len(self.bom) :]
         if not self.encoding.startswith(("utf-16", "utf-32")):
             return body.splitlines(keepends=True)
-        lines, start = [], 0
-        for line in _LINE.findall(body.decode(self.encoding, "replace")):
-            lines.append(body[start : (start := start + len(line.encode(self.encoding)))])
-        return lines
+        lines = _LINE.findall(body.decode(self.encoding, "replace"))
+        starts = list(accumulate((len(line.encode(self.encoding)) for line in lines), initial=0))
+        return [body[start:end] for start, end in pairwise([*starts[:-1], len(body)])]
 
 
 def decode(path: str, raw: bytes | None) -> Document:

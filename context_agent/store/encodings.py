@@ -65,15 +65,16 @@ def _unmarked_encoding(raw: bytes) -> str:
 
 def _decode_by_line(lines: list[bytes], bom: bytes) -> Decoded:
     texts = [line.decode(errors="replace") for line in lines]
-    foreign = [n for n, line in enumerate(lines) if texts[n].encode() != line]
+    foreign = {n for n, line in enumerate(lines) if texts[n].encode() != line}
     # A line or two that stop within a character were cut off by a crash.
-    if not (whole := [n for n in foreign if not _is_torn(lines[n])]):
+    if not (whole := [n for n in sorted(foreign) if not _is_torn(lines[n])]):
         return Decoded("".join(texts), "utf-8", bom)
     page, is_sure = _guess_code_page(b"".join(lines[n] for n in whole)[:_SAMPLE_BYTES])
     guess = Guess(page, is_sure, whole[0] + 1)
-    others = "".join(texts[n] for n in set(range(len(lines))).difference(foreign))
+    native = [text for n, text in enumerate(texts) if n not in foreign and not text.isascii()]
     # A short word in a double-byte page can be valid UTF-8 by chance, but hardly of wide letters.
-    all_foreign = max(others, default="") < ("\u0800" if page in _DOUBLE_BYTE else "\x80")
+    by_chance = page in _DOUBLE_BYTE and 4 * len(native) < len(whole)
+    all_foreign = not native or (by_chance and max("".join(native)) < "\u0800")
     if is_sure and all_foreign and not bom:
         return Decoded("".join(line.decode(page, "replace") for line in lines), page, bom, guess)
     for n in whole:

@@ -22,9 +22,8 @@ _ALWAYS = getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)  # a pipe mu
 
 def append(target: Path, data: bytes) -> None:
     """Add to the file's end, all or nothing."""
-    while not target.exists():
-        if replace(target, data, None):
-            return
+    if not target.exists() and replace(target, data, None):
+        return
     with opened(target, os.O_WRONLY | os.O_APPEND | os.O_CREAT) as file:
         size, written = os.fstat(file).st_size, 0
         try:

@@ -18,6 +18,8 @@ from context_agent.store.note_format import (
 
 _BULLET = re.compile(rf"([ \t]*)(?:([-*+]|{OTHER_BULLET})|([0-9]{{1,8}})([.)]))")
 _ROW_LEAD = re.compile(r"(?:[ \t>]|[-*+][ \t]|\d+[.)][ \t])*")
+_REMARK = re.compile(rf"(?<!\n)(?<!\n[ \t]){COMMENT.pattern}", re.DOTALL)
+"""A comment that can be moved. One that starts a line may keep it from being a heading."""
 _CELL_END = re.compile(r"((?<!\\)\|)")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -54,9 +56,9 @@ def strike_note(text: str, note: Note, date: datetime.date) -> str:
             fence, _, code = own.partition("\n")
             return f"{fence} <!-- replaced {date} -->\n{code}"
         start = _start(own, note)
-        remarks = [remark.strip() for remark in COMMENT.findall(own, start)]
+        remarks = [remark.strip() for remark in _REMARK.findall(own[start:])]
         comment = f"<!-- {'; '.join([*remarks, f'replaced {date}'])} -->"
-        words = COMMENT.sub("", own[start:])
+        words = _REMARK.sub("", own[start:])
         if note.form == "text":
             return f"{own[:start]}{_struck(words).rstrip()} {comment}"
         cells = [_struck(part) if part != "|" else part for part in _CELL_END.split(words)]
@@ -70,7 +72,7 @@ def strike_note(text: str, note: Note, date: datetime.date) -> str:
 def tick_note(text: str, note: Note) -> str:
     def tick(own: str) -> str:
         start = _start(own, note)
-        box = r"(?:^|(?<=\|))([ \t]*)\[ ?\](?![^\s|<])" if note.form == "row" else r"()\[ ?\]"
+        box = r"(?:^|(?<=\|))(\s*)\[\s?\](?![^\s|<])" if note.form == "row" else r"()\[\s?\]"
         return own[:start] + re.sub(box, r"\1[x]", own[start:], count=1)
 
     return _change(text, note, tick)
@@ -118,7 +120,7 @@ def _between_tildes(text: str) -> str:
     if not (words := text.strip()):
         return text
     before, _, after = text.partition(words)
-    words = re.sub(r"(?<!\\)~(?=~)|(?<=~)~|^~", r"\\~", words)
+    words = re.sub(r"(?<!\\)~(?=~)|(?<=~)~|^[~|]", r"\\\g<0>", words)
     space = " " * words.endswith(("\\", "~"))
     return f"{before}~~{words}{space}~~{after}"
 
@@ -126,7 +128,7 @@ def _between_tildes(text: str) -> str:
 def _escape(words: str) -> str:
     """Keep words from ending their bullet, opening a comment or striking themselves."""
     words = re.sub(r"~(?=~)|(?<=[~\\])~|^~", r"\\~", one_line(words))
-    words = words.replace("<!--", "<\\!--").replace("-->", "--\\>")
+    words = re.sub(r"(?<=<)(?=\\*!--)|(?<=--)(?=\\*>)", r"\\", words)
     words = re.sub(r"^(\d+)(?=[.)](?: |$))", r"\1\\", words)
     opens_block = r"^(?=[#>+•◦▪–-]|\\(?!~)[\W_]|\[.?\]|```|[*_](?:[ *_]*$| ))"
     return re.sub(opens_block, r"\\", words)

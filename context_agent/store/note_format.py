@@ -19,14 +19,14 @@ if TYPE_CHECKING:
     from markdown_it.token import Token
 
 AGENT_HEADING = "Added by the agent"
-CHECKBOX = re.compile(r"\[([ xX✓✔-]?)\](?:\s+|$)")
+CHECKBOX = re.compile(r"\[([ \xa0xX✓✔-]?)\](?:\s+|$)")
 COMMENT = re.compile(r"[ \t]?<!--((?:(?!<!--|-->).)*)-->", re.DOTALL)
 STRUCK = re.compile(r"(`[^`\n]+`)|(?<![\\~])~~(?![\s~])(?:(?!~~|\n\n).)+~~+ ?", re.DOTALL)
 """A struck span, or in group 1 a code span, within which tildes mean nothing."""
 OTHER_BULLET = r"[•◦▪–]"
 
 _OWN_LINE_COMMENT = re.compile(r"^[ \t]*<!--(?:(?!<!--|-->).)*-->[ \t]*$", re.DOTALL | re.MULTILINE)
-_ESCAPE = re.compile(r"\\(?=~)|(?<=<)\\(?=!--)|(?<=--)\\(?=>)|^\\(?=\W|_)|(?:^\d+)\\(?=[.)])")
+_ESCAPE = re.compile(r"\\(?=~)|(?<=<)\\(?=\\*!--)|(?<=--)\\(?=\\*>)|^\\(?=\W|_)|(?:^\d+)\\(?=[.)])")
 _MARKER = re.compile(r"([ \t]*+)([-*+]|\d{1,2}[.)])[ \t]+(?=\S)")
 _NEXT_NOTE = re.compile(r"(?<=-->)[ \t]*\n|\n(?=[ \t]*+(?:[-*+]|\d{1,2}[.)])[ \t]+\S)")
 """Ends a note within a paragraph: the agent's remark, or an item indented too far for Markdown."""
@@ -87,14 +87,15 @@ def read_outline(text: str, path: str) -> Outline:
     matter = read_front_matter(text)
     if matter.problem:
         problems.append(f"{path}:1: {matter.problem}. The rest is read; mend or delete the header.")
-    source = _prepare("\n" * matter.lines + matter.body)
+    plain = "\n" * matter.lines + matter.body.replace("\xa0", " ")  # as pasted from a web page
+    source = _prepare(plain)
     tokens = _markdown().parse(source)
     if (line := _unclosed_fence(tokens)) is not None:
         problems.append(f"{path}:{line + 1}: this code fence is never closed. Close or delete it.")
         *before, rest = source.split("\n", line)
         source = "\n".join([*before, re.sub(r"(?m)^[ \t]*(?:```|~~~).*", "", rest)])
         tokens = _markdown().parse(source)
-    reader = _Reader(path, text.split("\n"), tokens)
+    reader = _Reader(path, plain.split("\n"), tokens)
     return Outline(tuple(reader.read()), tuple(problems), reader.is_in_section)
 
 
@@ -112,9 +113,9 @@ def _prepare(text: str) -> str:
     text = _OWN_LINE_COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
     if conflict_line(text):
         text = re.sub(rf"(?m)^{ANY_MERGE_LINE}", "", text)
-    # The parser would take a line of no-break spaces for text, and then drop it from its count.
+    # The parser would take a line of wide spaces for text, and then drop it from its count.
     text = re.sub(r"(?m)(?<![^\S\n])[^\S\n]++$", "", text)
-    bullet = rf"(?m)^([ \t]*)(?:{OTHER_BULLET}[ \t\xa0]|([-*+])(?:\xa0|(?=\[[ xX]\] )))"
+    bullet = rf"(?m)^([ \t]*)(?:{OTHER_BULLET}[ \t]|([-*+])(?=\[[ xX]\] ))"
     return re.sub(bullet, lambda found: f"{found[1]}{found[2] or '-'} ", text)
 
 
@@ -173,7 +174,8 @@ class _Reader:
         is_plain = (
             title == AGENT_HEADING or _TITLE.fullmatch(title) or _TIME_HEADING.fullmatch(title)
         )
-        if self.items or (not is_plain and len(title.split()) > 2 and self._is_no_heading(n)):
+        is_sentence = not is_plain and len(title.split()) > 2
+        if self.items or CHECKBOX.match(title) or (is_sentence and self._is_no_heading(n)):
             self.is_in_section |= not self.items and opening.markup != "-"
             yield from self._paragraph(content, line)
             return

@@ -30,6 +30,7 @@ def add(text, words="New", source=None):
         "---\ntags: [home]\n---\n## At the house\n-\tTea\n-\t[x]\tMilk\n",
         "## At the house\n• Tea\n•\xa0[x] Milk\n",
         "## At the house\n\n\t- Tea  \n\t*[x] Milk \n \n",
+        "##\xa0At\xa0the house\n1.\xa0Tea\n2.\xa0[x]\xa0Milk\n",
         "## At the house\n> - Tea\n> - [x] Milk\n",
         "## At the house\n\xa0\nTea\n\n<!-- private\nremark -->\n[x] Milk\n",
     ],
@@ -109,6 +110,7 @@ def test_striking(before, after):
     [
         "- {} fix a[] and b[ ]",
         "> 1. {} call",
+        "-\xa0{}\xa0call",
         "- top\n\t* {} call\n\t  Mia",
         "| Task | Done |\n|-|-|\n| fix a[] | {} |",
         "| Task | Who |\n|-|-|\n| {} call | Mia |",

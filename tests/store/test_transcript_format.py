@@ -8,7 +8,7 @@ from context_agent.store.document import unify_line_ends
 from context_agent.store.transcript_format import open_fence, parse, parse_backwards, render
 
 TRICKY = [
-    *("## user", "### User", "## assistant (ts=2026-01-01T00:00:00Z id=a)", "## User (Mia)", "## Mia (ts=x)"),
+    *("## user", "### User", "## assistant (ts=2026-01-01 id=a)", "## User (Mia)", "## Mia (ts=x)"),
     *("user\n---", "\\", "\n", "\n\n", " ", "\t", "```", "~~~", "```tool-calls\n", "&#10;", "&#"),
     *("<<<<<<< HEAD", "=======", ">>>>>>> x", "#", "## as", "\r\n", "\0", "\u2028", "\xa0", "é"),
 ]
