@@ -23,7 +23,6 @@ from context_agent.sessions.state import (
     UsageState,
 )
 from context_agent.store.retries import again_if_overtaken
-from context_agent.store.store import map_strings
 from context_agent.store.transcript_format import parse_time
 
 MOST_THOUGHTS = 50
@@ -124,11 +123,11 @@ class Books:
 
     def _follow(self, stored: dict[str, Any], known: dict[str, Any], live: dict[str, Any]) -> None:
         """Bring `known` up to `stored`, and `live` too but for the keys that were changed here."""
-        redact, missing = self.session.store.redact, object()
+        # A secret is redacted in the file, but the program that set it still needs it.
+        as_stored, missing = self.session.store.redact_json(known), object()
         for key in stored.keys() | known.keys():
             old, new = known.get(key, missing), stored.get(key, missing)
-            # A secret is redacted in the file, but the program that set it still needs it.
-            if new == old or new == map_strings(old, redact):
+            if new in (old, as_stored.get(key, missing)):
                 continue
             for target in (known, live) if live.get(key, missing) == old else (known,):
                 if new is missing:

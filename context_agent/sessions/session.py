@@ -10,7 +10,7 @@ from context_agent.errors import DamagedFileError, warn
 from context_agent.messages import Message, now
 from context_agent.sessions.agent_state import AgentState, check_json
 from context_agent.store import layout
-from context_agent.store.store import Store, body_of, map_strings, replace_body
+from context_agent.store.store import Store, body_of, replace_body
 from context_agent.store.transcript import Said, Transcript
 from context_agent.store.transcript_format import format_time, message_key, parse_time
 
@@ -59,7 +59,7 @@ class Session:
                 warn(f"{path} was damaged; it is kept as {self.store.keep_copy(path)}")
                 info = {}
             time = format_time(now())
-            changed: dict[str, Any] = map_strings(change(info), self.store.redact)
+            changed: dict[str, Any] = self.store.redact_json(change(info))
             info = {"created_at": time} | info | changed | {"last_modified": time}
             self.store.write_json(path, info)
             return info
@@ -77,7 +77,7 @@ class Session:
 
     def save_agent_state(self, state: AgentState) -> None:
         check_json("agent_state", values := state.to_dict())
-        saved = {"agent_id": state.agent_id, "state": map_strings(values, self.store.redact)}
+        saved = {"agent_id": state.agent_id, "state": self.store.redact_json(values)}
         self.store.write_json(self.path(layout.AGENT_STATE), saved)
 
     def summary(self) -> Summary:

@@ -112,11 +112,13 @@ class Upkeep:
         with self.session.store.lock():
             if self._was_reset(marks) or self.session.summary() != old:
                 return False
-            present = self.session.transcript.recent(3 * max(_MOST_FOLDED, self.config.window_size))
-            if not {m.content for m in folded} <= {said.message.content for said in present}:
-                return False
-            self.session.replace_summary(old, text, folded[-1])
-            return True
+            unseen = {message.content for message in folded}
+            for said in self.session.transcript.backwards():
+                unseen.discard(said.message.content)
+                if not unseen:
+                    self.session.replace_summary(old, text, folded[-1])
+                    return True
+            return False
 
     def _notes(self, exchange: Exchange, message_id: str, marks: dict[str, Any]) -> Flow[None]:
         notes = yield from blocking(Notebook(self.session.store).current)

@@ -93,12 +93,13 @@ def test_agents_on_one_session_keep_each_others_keys(make_agent):
     assert make_agent().state.session.agent_state.to_dict() == {"b": 2}
 
 
-def test_a_secret_in_the_state_stays_usable_and_reaches_no_file(make_agent, root):
-    agent, key = make_agent(), "ghp_" + "a1B2" * 9
-    agent.state.session.agent_state.set("key", key)
+@pytest.mark.parametrize("key", ["ghp_" + "a1B2" * 9, "q7Zr4Lx9Tb2Vm8Kc5Hd3"])
+def test_a_secret_in_the_state_stays_usable_and_reaches_no_file(make_agent, root, key):
+    agent = make_agent()
+    agent.state.session.agent_state.set("api_key", key)
     agent.chat("Hi")
     agent.chat("Hi")
-    assert agent.state.session.agent_state.get("key") == key
+    assert agent.state.session.agent_state.get("api_key") == key
     assert key not in (root / "sessions/main/agent_state.json").read_text()
 
 
