@@ -47,7 +47,7 @@ def front_matter(data: bytes) -> None:
 
 
 def notes(data: bytes) -> None:
-    from context_agent.errors import LimitError
+    from context_agent.errors import LimitError, StoreError
     from context_agent.store.note_edits import add_note, one_line, strike_note, tick_note
     from context_agent.store.note_format import read_outline
 
@@ -55,7 +55,7 @@ def notes(data: bytes) -> None:
         return read_outline(text, "NOTES.md").notes
 
     text, _, words = as_text(data).partition("\x01")
-    with suppress(LimitError):
+    with suppress(LimitError, StoreError):  # a refusal by name is a right answer
         words = one_line(words) or "New"
         added = read(add_note(text, "NOTES.md", words, todo=False, date=DAY, source=None))[-1]
         assert (added.text, added.kind, added.struck) == (words, "note", False), "add"

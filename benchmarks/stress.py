@@ -100,7 +100,7 @@ def many_kills(root: Path, kills: int) -> Counter[str]:
         for worker in workers:
             worker.reports.poll(None)
         for worker in workers:
-            time.sleep(chance.uniform(0, 0.05))
+            time.sleep(chance.uniform(0, 0.3))
             worker.process.kill()
             finished += worker.finished_turns()
             failed += worker.process.exitcode != -9

@@ -42,7 +42,8 @@ def check_store(storage_dir: str | os.PathLike[str] = ".context_agent") -> list[
     if "://" not in location and not os.path.isdir(os.path.expanduser(location)):  # noqa: PTH111, PTH112
         raise ArgumentError(f"There is no store at {location}.")
     with closing(open_storage(storage_dir)) as storage:
-        store, paths = Store(storage), []
+        store = Store(storage)
+        paths: list[str] = []
         found = _findings(".", lambda: paths.extend(storage.list(hidden=True)))
         if not paths and not found:
             raise ArgumentError(f"There is no store at {storage.location}: it holds no files.")

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 
 from context_agent import limits
+from context_agent.errors import StoreError
 from context_agent.store.merge import split_lines
 from context_agent.store.note_format import (
     AGENT_HEADING,
@@ -17,9 +18,7 @@ from context_agent.store.note_format import (
 )
 
 _BULLET = re.compile(rf"([ \t]*)(?:([-*+]|{OTHER_BULLET})|([0-9]{{1,8}})([.)]))")
-_ROW_LEAD = re.compile(r"(?:[ \t>]|[-*+][ \t]|\d+[.)][ \t])*")
-_REMARK = re.compile(rf"(?<!\n)(?<!\n[ \t]){COMMENT.pattern}", re.DOTALL)
-"""A comment that can be moved. One that starts a line may keep it from being a heading."""
+_ROW_LEAD = re.compile(r"(?:[\s>]|[-*+]\s|\d+[.)]\s)*")
 _CELL_END = re.compile(r"((?<!\\)\|)")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -56,22 +55,34 @@ def strike_note(text: str, note: Note, date: datetime.date) -> str:
             fence, _, code = own.partition("\n")
             return f"{fence} <!-- replaced {date} -->\n{code}"
         start = _start(own, note)
-        remarks = [remark.strip() for remark in _REMARK.findall(own[start:])]
+        remarks = [remark.strip() for remark in COMMENT.findall(own[start:])]
         comment = f"<!-- {'; '.join([*remarks, f'replaced {date}'])} -->"
-        words = _REMARK.sub("", own[start:])
+        words = COMMENT.sub("", own[start:])
         if note.form == "text":
             return f"{own[:start]}{_struck(words).rstrip()} {comment}"
         cells = [_struck(part) if part != "|" else part for part in _CELL_END.split(words)]
-        first = next(n for n, cell in enumerate(cells) if cell.strip(" \t|"))
+        first = next(n for n, cell in enumerate(cells) if cell.strip() not in ("", "|"))
         cells[first] = f"{cells[first].rstrip()} {comment} "
         return own[:start] + "".join(cells)
 
-    return _change(text, note, strike)
+    def rewrite(own: str) -> str:
+        return f"{own[: note.column]}{_struck(_escape(note.text))} <!-- replaced {date} -->"
+
+    def true_notes(version: str) -> int:
+        return sum(not each.struck for each in read_outline(version, note.path).notes)
+
+    # In odd Markdown, tildes can turn lines into other blocks, so the result is read back.
+    for change in (strike, rewrite):
+        if true_notes(struck := _change(text, note, change)) == true_notes(text) - 1:
+            return struck
+    raise StoreError(f"{note.place}: striking this note would change others. Strike it by hand.")
 
 
 def tick_note(text: str, note: Note) -> str:
     def tick(own: str) -> str:
         start = _start(own, note)
+        while note.form == "text" and (struck := STRUCK.match(own, start)):
+            start = struck.end()
         box = r"(?:^|(?<=\|))(\s*)\[\s?\](?![^\s|<])" if note.form == "row" else r"()\[\s?\]"
         return own[:start] + re.sub(box, r"\1[x]", own[start:], count=1)
 
@@ -120,7 +131,7 @@ def _between_tildes(text: str) -> str:
     if not (words := text.strip()):
         return text
     before, _, after = text.partition(words)
-    words = re.sub(r"(?<!\\)~(?=~)|(?<=~)~|^[~|]", r"\\\g<0>", words)
+    words = re.sub(r"(?<!\\)~(?=~)|(?<=~)~|^~", r"\\~", words)
     space = " " * words.endswith(("\\", "~"))
     return f"{before}~~{words}{space}~~{after}"
 

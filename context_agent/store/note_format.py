@@ -170,6 +170,8 @@ class _Reader:
     def _heading(self, n: int, line: int) -> Iterator[Note]:
         opening, content = self.tokens[n], self.tokens[n + 1].content
         title = unicodedata.normalize("NFC", COMMENT.sub("", content)).strip()
+        if not title.strip("# "):
+            return
         date = _date_in(title)
         is_plain = (
             title == AGENT_HEADING or _TITLE.fullmatch(title) or _TIME_HEADING.fullmatch(title)

@@ -15,6 +15,12 @@ from benchmarks import fuzz
         (fuzz.notes, b"=======\n<!----># ? "),  # moving a comment bared a heading
         (fuzz.notes, b"a\n<!---->---\ntitle: "),
         (fuzz.notes, b"|===\n|-|-|\na"),  # striking made a table of what was none
+        (fuzz.notes, b"\xff|-|-|\n|-|-|\n"),  # a no-break space before a table
+        (fuzz.notes, b"> |-|-|\n|-|-|\na"),
+        (fuzz.notes, b"a\n* \n|-|-|\n"),
+        (fuzz.notes, b"|a|b|\n|-|-|\n\x1d+ |c|d|\n"),
+        (fuzz.notes, b"* ## ## ## "),  # a heading of nothing but its own marks
+        (fuzz.notes, b"~~[ ] ~~[ ] a"),  # a struck checkbox before the real one
         (fuzz.notes, b"\x01<!--\\> "),  # words that look like our own escapes
     ],
 )

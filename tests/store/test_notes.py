@@ -3,7 +3,7 @@ import datetime
 import pytest
 from hypothesis import given, settings, strategies as st
 
-from context_agent import ContextAgentWarning
+from context_agent import ContextAgentWarning, StoreError
 from context_agent.store.document import decode
 from context_agent.store.note_edits import add_note, one_line, strike_note, tick_note
 from context_agent.store.note_format import parse_notes, read_outline
@@ -121,6 +121,12 @@ def test_ticking(template):
     after = tick_note(before, notes(before)[-1])
     assert after == template.format("[x]")
     assert (notes(before)[-1].kind, notes(after)[-1].kind) == ("todo", "done")
+
+
+def test_a_note_that_cannot_be_struck_alone_is_refused_by_name():
+    text = "\\|-|-|\n|-|-|\n- # \\|-|-|\n|-|-|\n"
+    with pytest.raises(StoreError, match=r"NOTES.md:3: striking this note would change others"):
+        strike_note(text, notes(text)[1], DAY)
 
 
 def test_a_source_is_read_back_whatever_else_the_remark_says():
