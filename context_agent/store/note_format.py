@@ -219,7 +219,7 @@ class _Reader:
         end = next(n for n in range(start, len(tokens)) if tokens[n].type == "tr_close")
         cells = [token.content for token in tokens[start:end] if token.type == "inline"]
         if tokens[start - 1].type == "thead_open":
-            self.columns = [cell[:_LABEL_CHARS] for cell in cells]
+            self.columns = [CHECKBOX.sub("", cell[:_LABEL_CHARS]) for cell in cells]
             if tokens[end + 2].type == "tbody_open":
                 return
             self.columns = [""] * len(cells)
