@@ -9,6 +9,7 @@ from typing import NamedTuple
 from context_agent.messages import Message
 from context_agent.recall.passages import cut, excerpt
 from context_agent.store import layout, transcript_format
+from context_agent.store.document import conflict_line
 from context_agent.store.note_format import parse_notes
 from context_agent.store.store import body_of, map_strings
 
@@ -41,7 +42,10 @@ def read_passages(path: str, text: str, start: int = 0) -> Iterator[Passage]:
 def only_adds_messages(path: str, text: str, start: int) -> bool:
     """Whether the text from `start` on leaves the passages before it as they were."""
     heading = transcript_format.HEADING.match(text, _after_blank_lines(text, start))
-    return bool(heading) and layout.kind_of(path) == "transcript"
+    # In a file with a merge conflict, every message is read without its marker lines.
+    return (
+        bool(heading) and layout.kind_of(path) == "transcript" and not conflict_line(text[start:])
+    )
 
 
 def _from_transcript(thread: str, text: str, start: int) -> Iterator[Passage]:

@@ -2,12 +2,14 @@
 
 import shutil
 import tempfile
+import warnings
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from unittest.mock import patch
 
 from hypothesis import example, given, settings, strategies as st
 
+from context_agent.errors import ContextAgentWarning
 from context_agent.messages import Message
 from context_agent.recall import ranking, recall as recall_module
 from context_agent.recall.recall import Recall
@@ -30,6 +32,7 @@ MESSAGES = st.builds(
     timestamp=st.sampled_from([None, NOW, NOW - timedelta(1), NOW - timedelta(9)]),
 ).map(render)
 SCRAPS = st.sampled_from(["\n", "## user", "user\n", "---\n", "## User\n", " (ts=", "- oak\n"])
+SCRAPS |= st.sampled_from(["=======\n", "## user\n<<<<<<< ours\n"])
 STEPS = st.one_of(
     st.tuples(st.just("append"), PATHS, st.lists(MESSAGES, min_size=1, max_size=3).map("".join)),
     st.tuples(st.just("append"), PATHS, st.lists(TEXTS | SCRAPS, max_size=2).map("".join)),
@@ -72,10 +75,12 @@ def results(recall):
 @given(st.lists(STEPS, min_size=4, max_size=16), st.sampled_from([0.03, 1, 99]))
 def test_any_run_of_changes_gives_the_results_of_a_rebuild(steps, drift):
     with (
+        warnings.catch_warnings(),
         tempfile.TemporaryDirectory() as folder,
         patch.object(recall_module, "DRIFT", drift),
         patch.object(ranking, "_LEAST_SEEDS", 3),
     ):
+        warnings.simplefilter("ignore", ContextAgentWarning)  # of the merge conflicts
         root, copy = Path(folder, "store"), Path(folder, "copy")
         recall = Recall(Store.open(root))
         for action, path, text in steps:
