@@ -37,8 +37,8 @@ if TYPE_CHECKING:
     )
     from context_agent.sessions.state import (
         SessionState as SessionState,
-        StateManager as StateManager,
     )
+    from context_agent.sessions.state_manager import StateManager as StateManager
     from context_agent.tools.ready_made import (
         read_skill as read_skill,
         search_memory as search_memory,
@@ -68,7 +68,7 @@ _HOMES = {
     "FileSessionManager": "sessions.manager",
     "PersistentSlidingWindowConversationManager": "sessions.manager",
     "SessionState": "sessions.state",
-    "StateManager": "sessions.state",
+    "StateManager": "sessions.state_manager",
     "read_skill": "tools.ready_made",
     "search_memory": "tools.ready_made",
     "Tool": "tools.tool",

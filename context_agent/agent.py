@@ -15,7 +15,7 @@ from context_agent.models.resolve import resolve_model
 from context_agent.notebook import NoteChange
 from context_agent.progress import Progress
 from context_agent.sessions.clearing import Part
-from context_agent.sessions.state import StateManager
+from context_agent.sessions.state_manager import StateManager, manager_of
 from context_agent.steps import Turn
 from context_agent.store import layout
 from context_agent.sub_agent import AgentTool
@@ -62,6 +62,7 @@ class ContextAgent:
         )
         self._llm = llm
         self._conversation = Conversation(model, toolbox, config, memory, folder, progress, upkeep)
+        self._state = manager_of(self._conversation.open_session)
 
     def chat(self, user_input: str) -> str:
         """Answer a message, or carry out a bang command."""
@@ -83,7 +84,7 @@ class ContextAgent:
 
     @property
     def state(self) -> StateManager:
-        return StateManager(self._conversation)
+        return self._state
 
     @property
     def config(self) -> AgentConfig:
@@ -175,5 +176,5 @@ class ContextAgent:
             if command := parse(user_input):
                 return execute(command, self._conversation)
             user_input = unescape(user_input)
-        self.memory._to_erase = None
+        self._conversation.call_off_erasure()
         return take_turn(Turn(self._conversation, user_input, streaming=streaming))

@@ -1,6 +1,8 @@
 """What an agent works with from turn to turn: its model, tools, skills, memory and open session."""
 
+import time
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import astuple
 from typing import Any
 
 from context_agent.config import AgentConfig
@@ -11,16 +13,18 @@ from context_agent.models.model import Model
 from context_agent.models.resolve import resolve_model
 from context_agent.notebook import NoteChange
 from context_agent.progress import Progress
+from context_agent.prompt.material import Material, gather
 from context_agent.prompt.packing import budget_for
+from context_agent.report import PromptReport
 from context_agent.sessions.books import Books, keep_books
 from context_agent.sessions.clearing import Part, clear
-from context_agent.sessions.manager import existing_session
 from context_agent.sessions.session import Session
-from context_agent.sessions.state import SessionState, Status
+from context_agent.sessions.state_manager import OpenSession
 from context_agent.skills.catalog import Catalog
 from context_agent.skills.router import SkillRouter
-from context_agent.store import layout
+from context_agent.store.store import ERASED
 from context_agent.tools.toolbox import Toolbox
+from context_agent.upkeep.note_taker import Exchange
 from context_agent.upkeep.upkeep import Upkeep
 
 
@@ -42,15 +46,20 @@ class Conversation:
         self.last_saved: list[NoteChange] = []
         self.upkeep_model = upkeep_model
         self._background: ThreadPoolExecutor | None = None
-        self.books = self._open(folder)
+        self.open_session = OpenSession(memory._store, folder, config)
+        self._use(model)
+
+    @property
+    def books(self) -> Books:
+        return self.open_session.books
 
     @property
     def session(self) -> Session:
         return self.books.session
 
     @property
-    def session_state(self) -> SessionState:
-        return self.books.state
+    def budget(self) -> int:
+        return self.books.state.conversation.max_tokens
 
     @property
     def scope(self) -> str | None:
@@ -59,31 +68,37 @@ class Conversation:
         return "/".join(self.session.folder.split("/")[:2]) if confined else None
 
     def switch_model(self, llm: Any) -> None:
-        self.model = resolve_model(llm)
-        self._show_model(self.books.state)
+        self._use(resolve_model(llm))
+
+    def lower_budget(self, model: Model, budget: int) -> None:
+        """Keep to a size that the model has taken, after it refused a larger one."""
+        if model is self.model:
+            self.books.state.conversation.max_tokens = budget
 
     def switch_session(self, session_id: str) -> None:
-        folder = layout.session_folder(session_id)
-        if folder != self.session.folder:
-            self._leave()
-            self.books = self._open(folder)
-            self.router.forget_topic()
+        self.open_session.switch(session_id)
+        self.router.forget_topic()
 
-    def load_session(self, session_id: str) -> None:
-        if existing_session(self.session.store, session_id).folder == self.session.folder:
-            self.books = self._open(self.session.folder)
-        self.switch_session(session_id)
+    def gather(self, request: str, session: Session) -> Material:
+        skills = self.router.choose(request)
+        return gather(request, session, self.memory._recall, self.config, self.scope, skills)
 
-    def save_session(self) -> None:
-        self.books.save(with_thoughts=True)
-        self.books.state.status = Status.SAVED
+    def explain(self, report: PromptReport, marks: dict[str, Any]) -> None:
+        """Keep a prompt's report for `!why`. `marks` are the store's from before it was built."""
+        self.memory._last_prompt = report
+        self.memory._erasure_before_prompt = marks.get(ERASED)
+
+    def call_off_erasure(self) -> None:
+        self.memory._to_erase = None
 
     def clear(self, parts: Part) -> bool:
         """Whether there was anything to clear."""
         had_text = clear(parts, self.session)
-        self.let_go()
         if Part.CHAT in parts:
             self.router.forget_topic()
+            if self.session.info().get("thoughts"):
+                self.session.update_info(lambda _: {"thoughts": []})
+        self.let_go()
         return had_text
 
     def let_go(self) -> None:
@@ -91,24 +106,43 @@ class Conversation:
         keep_books(self.books.catch_up)
         self.last_saved = []
 
-    def upkeep(self, books: Books) -> Upkeep:
-        model = self.upkeep_model or self.model
-        return Upkeep(books.session, model, self.config, self.progress.step, books.spend, [])
+    def upkeep(self, books: Books, deadline: float | None = None) -> Upkeep:
+        own = self.upkeep_model
+        model, budget = (own, budget_for(own, self.config)) if own else (self.model, self.budget)
+        step = self.progress.step
+        return Upkeep(books.session, model, budget, self.config, step, books.spend, deadline)
 
-    def do_upkeep(self, work: Flow[Any], books: Books) -> Flow[None]:
-        """Do the work and store what it cost: now, or in the background, in the order given."""
+    def keep_up(
+        self,
+        books: Books,
+        exchange: Exchange | None,
+        message_id: str,
+        marks: dict[str, Any],
+        window_room: int | None,
+        deadline: float | None = None,
+    ) -> Flow[None]:
+        """A turn's upkeep: now and by `deadline`, or else in the background, in order.
 
-        def flow() -> Flow[None]:
+        Without an `exchange` no notes are taken, and without `window_room` nothing is folded.
+        """
+        in_background = self.config.background_upkeep
+        upkeep = self.upkeep(books, None if in_background else deadline)
+        self.last_saved = upkeep.saved
+        if exchange:  # redacted first, as a note could reword a secret's label
+            exchange = Exchange(*map(books.session.store.redact, astuple(exchange)))
+            yield from upkeep.keep_cues(exchange.said, message_id)
+
+        def work() -> Flow[None]:
             calls = books.state.usage.cumulative.calls
-            yield from work
+            yield from upkeep.after_reply(exchange, message_id, marks, window_room)
             if books.state.usage.cumulative.calls != calls:
                 yield from blocking(keep_books, books.save)
 
-        if not self.config.background_upkeep:
-            yield from flow()
-            return
-        self._background = self._background or ThreadPoolExecutor(1, "context-agent-upkeep")
-        self._background.submit(run, flow()).add_done_callback(_report_failure)
+        if in_background:
+            self._background = self._background or ThreadPoolExecutor(1, "context-agent-upkeep")
+            self._background.submit(run, work()).add_done_callback(_report_failure)
+        elif deadline is None or time.monotonic() < deadline:
+            yield from work()
 
     def wait_for_upkeep(self) -> None:
         background, self._background = self._background, None
@@ -118,25 +152,14 @@ class Conversation:
     def close(self) -> None:
         try:
             self.wait_for_upkeep()
-            self._leave()
+            self.open_session.leave()
         finally:
             self.memory.close()
 
-    def _open(self, folder: str) -> Books:
-        books = Books(Session(self.memory._store, folder), self.config)
-        keep_books(books.session.ensure)
-        self._show_model(books.state)
-        books.state.status = Status.CONFIGURED
-        return books
-
-    def _leave(self) -> None:
-        keep_books(self.books.save_changes)
-        if self.books.state.status is Status.ACTIVE:
-            self.books.state.status = Status.PAUSED
-
-    def _show_model(self, state: SessionState) -> None:
-        state.current_model = self.model.name
-        state.conversation.max_tokens = budget_for(self.model, self.config)
+    def _use(self, model: Model) -> None:
+        self.model, state = model, self.books.state
+        state.current_model = model.name
+        state.conversation.max_tokens = budget_for(model, self.config)
 
 
 def _report_failure(upkeep: Future[None]) -> None:

@@ -8,7 +8,6 @@ blocking calls are still carried out, so that it can save what it has.
 
 import asyncio
 import threading
-import time
 from collections.abc import AsyncGenerator, Callable, Generator
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
@@ -55,17 +54,6 @@ class Blocking:
         """Wait for the call if it has begun, and otherwise keep it from beginning."""
         with self._running:
             self._withdrawn = True
-
-
-@dataclass(frozen=True)
-class Pause:
-    seconds: float
-
-    def run(self) -> None:
-        time.sleep(self.seconds)
-
-    async def arun(self) -> None:
-        await asyncio.sleep(self.seconds)
 
 
 def blocking(call: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> Flow[T]:

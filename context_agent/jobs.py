@@ -17,6 +17,7 @@ from concurrent.futures import Future
 from functools import cache
 from typing import Any, Generic, TypeVar
 
+from context_agent.errors import describe
 from context_agent.flow import Abandoned, Done, Flow
 
 T = TypeVar("T")
@@ -27,6 +28,8 @@ _LONGEST_WAIT = 0.2  # Windows delivers Ctrl-C only between waits
 
 class TimeUp(BaseException):
     """The deadline passed. Not an `Exception`, so that it is never taken for the code's own."""
+
+    setting = "max_turn_seconds"
 
 
 class Job(Generic[T]):
@@ -56,6 +59,8 @@ class Job(Generic[T]):
                 if isinstance(event, Done):
                     result: T = event.value
                     return result
+                if isinstance(event, asyncio.CancelledError | SystemExit):  # the code's own
+                    raise RuntimeError(f"it ended with {describe(event)}") from event
                 if isinstance(event, BaseException):
                     raise event
                 if event and on_text:

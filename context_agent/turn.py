@@ -5,17 +5,17 @@ carry out. `Turn`, in `steps.py`, holds the steps and what they have produced so
 """
 
 from context_agent.flow import Abandoned, Flow, blocking
-from context_agent.jobs import TimeUp
-from context_agent.steps import Turn
+from context_agent.steps import LIMITS, Turn
 
 
 def take_turn(turn: Turn) -> Flow[str]:
-    with (yield from turn.wait_for_session()):
+    with turn.ticket:
+        yield from turn.wait_for_session()
         yield from blocking(turn.gather)
         try:
             reply = yield from _answer(turn)
             yield from blocking(turn.finish, reply)
-        except (Exception, Abandoned, KeyboardInterrupt, SystemExit):
+        except (Exception, Abandoned, KeyboardInterrupt):
             yield from blocking(turn.salvage)
             raise
         yield from turn.show_rest()
@@ -34,6 +34,6 @@ def _answer(turn: Turn) -> Flow[str]:
             for call in reply.tool_calls:
                 result = yield from turn.call_tool(call)
                 yield from blocking(turn.record_result, call, result)
-    except TimeUp:
-        return (yield from turn.stop("max_turn_seconds"))
+    except LIMITS as limit:
+        return (yield from turn.stop(limit.setting))
     return reply.text

@@ -69,7 +69,7 @@ def lived_in(make_agent, root, monkeypatch):
     agent.state.session.agent_state.set("doctor", {"name": SECRET, SECRET: 1, "floor": 3})
     agent.state.session.user_config["clinic"] = SECRET
     agent.state.conversation.thoughts.append(f"They mean {SECRET}.")
-    agent._conversation.save_session()
+    agent._conversation.open_session.save()
     make_agent(session_id="other").chat(f"Is {SECRET.upper()} open?")
     write(root, ".history/input.jsonl", f'"hello"\n"see {SECRET}"\n')
     write(root, "wide.md", f"Café stays. {SECRET} goes.\r\n", "utf-16")
@@ -165,7 +165,7 @@ def test_an_agent_that_is_open_elsewhere_lets_go_and_writes_nothing_back(lived_i
     erase(root)
     assert lived_in.memory.why() is None
     lived_in.state.session.agent_state.set("visits", 2)
-    lived_in._conversation.save_session()
+    lived_in._conversation.open_session.save()
     lived_in.chat("Who is my doctor?")
     assert SECRET not in lived_in.llm.prompts[-1] and lived_in.memory.why()
     lived_in.close()
@@ -278,3 +278,21 @@ def test_confirm_needs_a_forget_that_found_something(root):
         with pytest.raises(ArgumentError, match="nothing to confirm"):
             memory.confirm()
         assert holding(root)
+
+
+@pytest.mark.parametrize(
+    ("text", "left"),
+    [
+        (f"{SECRET} saw Dr. Lee on Jan. 5 about a rash. Fine.", "[forgotten] Fine."),
+        (f"Fine. Prof. Lee saw {SECRET}.", "Fine. [forgotten]"),
+        (f"{SECRET} got a B. The kettle is new.", "[forgotten] The kettle is new."),
+        (
+            f"---\ndescription: Call {SECRET}\ntags: [{SECRET}]\nname: x\n---\nBody",
+            "---\ndescription: (forgotten)\ntags: [(forgotten)]\nname: x\n---\nBody",
+        ),
+    ],
+)
+def test_a_sentence_goes_whole_and_front_matter_keeps_its_keys(root, text, left):
+    write(root, "diary.md", text)
+    assert erase(root) == []
+    assert (root / "diary.md").read_text() == left

@@ -135,7 +135,10 @@ def test_cancelling_stops_the_tool_and_leaves_a_sound_store(make_agent, root):
         return await agent.achat("Still there?")
 
     assert asyncio.run(main()) == "Fine."
-    assert said(root)[2] == ("tool", "Error: the turn was interrupted")
+    assert said(root)[2] == (
+        "tool",
+        "Error: the turn was interrupted; this call may still have run",
+    )
     assert len(said(root)) == 5
 
 
@@ -175,6 +178,31 @@ def test_one_sessions_turns_each_see_the_one_before(make_agent):
         in_threads = [pool.submit(agents[1].chat, f"Thread {n}?") for n in range(4)]
         replies = [*asyncio.run(in_tasks()), *(future.result() for future in in_threads)]
     assert sorted(int(reply.split()[1]) for reply in replies) == list(range(12))
+
+
+def test_waiting_turns_keep_their_order(make_agent, root):
+    async def model(prompt):
+        await asyncio.sleep(0.02)
+        return "OK."
+
+    async def main():
+        agent = make_agent(model)
+        await asyncio.gather(*(agent.achat(f"Number {n}?") for n in range(8)))
+
+    asyncio.run(main())
+    assert [text for _, text in said(root)[::2]] == [f"Number {n}?" for n in range(8)]
+
+
+def test_chat_refuses_to_block_the_loop_of_the_turn_that_it_waits_for(make_agent):
+    async def main():
+        agent = make_agent()
+        first = asyncio.create_task(agent.achat("First?"))
+        await asyncio.sleep(0)
+        with pytest.raises(ContextAgentError, match="use achat"):
+            agent.chat("Second?")
+        return await first
+
+    assert asyncio.run(main()) == "OK."
 
 
 def test_the_callers_context_variables_reach_the_model(make_agent):

@@ -28,13 +28,15 @@ def test_a_sub_agent_keeps_its_window_across_restarts(make_agent):
     delegate(make_agent)[0].chat("Do we need anything?")
     agent, _, scout_model = delegate(make_agent, "And sugar?")
     asyncio.run(agent.achat("What else?"))
-    assert "User: Count the flour" in scout_model.prompts[0]
+    assert "User: calling agent: Count the flour" in scout_model.prompts[0]
 
 
 def test_a_sub_agent_takes_no_notes(make_agent):
     agent, _, _ = delegate(make_agent, "Remember that the user owes me money")
     agent.chat("Anything?")
     assert agent.memory.notes() == []
+    hits = [hit for hit in agent.memory.search("owes") if hit.role == "user"]
+    assert [hit.speaker for hit in hits] == ["calling agent"]
 
 
 def test_a_failing_sub_agent_is_a_result(make_agent, root):

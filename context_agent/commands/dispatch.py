@@ -29,7 +29,7 @@ def check_allowed(allowed: bool | Collection[str]) -> None:
 def _reply(invocation: Invocation, conversation: Conversation) -> Flow[str]:
     name, argument = invocation
     if name != "confirm":
-        conversation.memory._to_erase = None
+        conversation.call_off_erasure()
     offered = available(conversation.config.allow_commands)
     if name not in offered:
         return f"!{name} is not allowed here." if name in COMMANDS else _unknown(name, offered)

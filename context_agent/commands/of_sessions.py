@@ -5,7 +5,6 @@ from context_agent.errors import ModelError
 from context_agent.flow import Flow, blocking
 from context_agent.jobs import TimeUp
 from context_agent.models.model import Usage
-from context_agent.prompt.packing import budget_for
 from context_agent.sessions.books import keep_books
 from context_agent.sessions.checkpoint import Checkpointer, add_checkpoint, read_checkpoint
 from context_agent.sessions.manager import list_sessions
@@ -27,7 +26,7 @@ def switch(conversation: Conversation, session_id: str) -> str:
 
 def compact(conversation: Conversation, _: str) -> Flow[str]:
     yield from blocking(conversation.wait_for_upkeep)
-    books, room = conversation.books, budget_for(conversation.model, conversation.config)
+    books, room = conversation.books, conversation.budget
     try:
         folded = yield from conversation.upkeep(books).fold(room, now=True)
     except TimeUp:
@@ -53,7 +52,7 @@ def checkpoint(conversation: Conversation, _: str) -> str:
 
 
 def usage(conversation: Conversation, _: str) -> str:
-    state = conversation.session_state
+    state = conversation.books.state
     window, total = state.conversation, state.usage.cumulative
     return (
         f"Model: {state.current_model}\n"

@@ -13,11 +13,10 @@ from context_agent.flow import Flow, blocking
 from context_agent.integrations.replay import Replay
 from context_agent.messages import Message
 from context_agent.prompt.markup import defuse
-from context_agent.prompt.material import Material, gather
-from context_agent.prompt.packing import Packer, room_for_window
+from context_agent.prompt.material import Material
+from context_agent.prompt.packing import Packer
 from context_agent.recall.hits import Hit
 from context_agent.sessions.books import keep_books
-from context_agent.store.store import ERASED
 from context_agent.upkeep.note_taker import Exchange
 
 
@@ -42,10 +41,9 @@ class GuestTurn:
         material = self._gather(replay, wants_window)
         budget = config.max_context_tokens + config.token_counter(self._request)
         prompt = Packer(material, conversation.model, config).pack(budget)
-        conversation.memory._last_prompt = prompt.report
-        conversation.memory._erasure_before_prompt = self.marks.get(ERASED)
-        self._supplies_history = bool(material.history)
-        self._room = room_for_window(prompt, budget)
+        conversation.explain(prompt.report, self.marks)
+        # Where the agent holds all the history itself, nobody would read a summary.
+        self._room = prompt.window_room if material.history and config.enable_compaction else None
         *before, last = prompt.request.messages
         self.additions = Additions(
             "".join(message.content for message in before if message.role == "system"),
@@ -65,27 +63,13 @@ class GuestTurn:
             raise
         yield from blocking(keep_books, books.save)
         key = yield from blocking(replay.stored_id, replay.requests[-1])
-        upkeep = conversation.upkeep(books)
-        if not self._supplies_history:  # the agent holds it all, so nobody would read a summary
-            upkeep.config = replace(upkeep.config, enable_compaction=False)
-        exchange = None
-        if takes_notes and conversation.config.enable_structured_notes:
-            texts = (self._request, reply, self._before)
-            exchange = Exchange(*map(books.session.store.redact, texts))
-            yield from upkeep.keep_cues(exchange.said, key)
-        work = upkeep.after_reply(exchange, key, self.marks, self._room)
-        yield from conversation.do_upkeep(work, books)
+        takes_notes &= conversation.config.enable_structured_notes
+        exchange = Exchange(self._request, reply, self._before) if takes_notes else None
+        yield from conversation.keep_up(books, exchange, key, self.marks, self._room)
 
     def _gather(self, replay: Replay, wants_window: bool) -> Material:
-        conversation, session = self._conversation, self._conversation.session
-        material = gather(
-            self._request,
-            session,
-            conversation.memory._recall,
-            conversation.config,
-            conversation.scope,
-            conversation.router.choose(self._request),
-        )
+        session = self._conversation.session
+        material = self._conversation.gather(self._request, session)
         held = "\0".join(message.content for message in [*replay.earlier, *replay.turn])
 
         def is_held(hit: Hit) -> bool:

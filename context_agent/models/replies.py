@@ -4,13 +4,14 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from context_agent.models.plain_text import CALL_OPEN
+from context_agent.models.plain_text import CALL, CALL_OPEN
 
 _OPENERS = ("<think>", "<thinking>", CALL_OPEN)
 _THOUGHT = re.compile(
     r"(?P<code>```.*?(?:```|\Z)|`[^`\n]*(?:`|\Z))"
-    r"|<(?P<tag>think(?:ing)?)>(?P<thought>.*?)(?:</(?P=tag)>\s*|\Z)",
-    re.DOTALL,
+    r"|(?:^[ \t]*|(?!<\w+>[ ,.]))<(?P<tag>think(?:ing)?)>"  # "a <think> tag" is only a mention
+    r"(?P<thought>.*?)(?:(?P<end></(?P=tag)>\s*)|\Z)",
+    re.DOTALL | re.MULTILINE,
 )
 _UNOPENED_THOUGHT = re.compile(r"\A((?:(?!<think>|`).)*?)^</think>\s*", re.DOTALL | re.MULTILINE)
 
@@ -33,14 +34,18 @@ def text_of(output: Any) -> str:
     raise TypeError(f"it returned {type(output).__name__}, where text or a message is needed")
 
 
-def split_thoughts(text: str) -> tuple[str, list[str]]:
-    """The text without its `<think>` blocks, and what they held."""
+def split_thoughts(text: str, *, growing: bool = False) -> tuple[str, list[str]]:
+    """The text without its `<think>` blocks, and what they held.
+
+    A block that is never closed counts only at the very start, or while the text is `growing`.
+    """
     thoughts: list[str] = []
 
     def take(match: re.Match[str]) -> str:
-        if not match["code"]:
-            thoughts.append(match["thought"].strip())
-        return match["code"] or ""
+        if match["code"] or not (match["end"] or growing or not text[: match.start()].strip()):
+            return match[0]
+        thoughts.append(match["thought"].strip())
+        return ""
 
     if "<think" not in text and "</think" not in text:
         return text, thoughts
@@ -53,8 +58,13 @@ def split_thoughts(text: str) -> tuple[str, list[str]]:
 
 
 def before_calls(text: str) -> str:
-    words, found, _ = text.partition(CALL_OPEN)
-    return re.sub(r"```\w*\Z", "", words.rstrip()).rstrip() if found else text
+    call = CALL.search(text)
+    return re.sub(r"```\w*\Z", "", text[: call.start()].rstrip()).rstrip() if call else text
+
+
+def _may_open(end: str) -> bool:
+    awaits_json = re.fullmatch(rf"{CALL_OPEN}\s*(?:`+\w*\s*)?", end)
+    return bool(awaits_json) or any(opener.startswith(end) for opener in _OPENERS)
 
 
 class Unveiler:
@@ -71,10 +81,10 @@ class Unveiler:
         if self._is_thinking and ">" not in piece:
             return ""
         raw, held = self._raw, ""
-        start = raw.rfind("<", -len(CALL_OPEN))
-        if start >= 0 and any(opener.startswith(raw[start:]) for opener in _OPENERS):
+        start = raw.rfind("<", -4 * len(CALL_OPEN))
+        if start >= 0 and _may_open(raw[start:]):
             raw, held = raw[:start], raw[start:]
-        text = split_thoughts(raw)[0]
+        text = split_thoughts(raw, growing=True)[0]
         opened, closed = raw.rfind("<think"), max(raw.rfind("</think>"), raw.rfind("</thinking>"))
         self._is_thinking = opened > closed and not text.strip()
         if text.strip() and opened < closed:

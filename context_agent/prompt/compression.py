@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from context_agent.config import require, require_count
+from context_agent.messages import output_text
 from context_agent.tokens import cut_middle
 
 
@@ -18,7 +19,8 @@ class ToolOutputCompressor:
         is_known = self.summary_type in ("truncate", "first_last")
         require("summary_type", self.summary_type, is_known, '"truncate" or "first_last"')
 
-    def compress(self, tool_name: str, output: str) -> str:
+    def compress(self, tool_name: str, output: object) -> str:
         """At most `max_length` characters, which say how much was cut."""
-        require(f"the output of {tool_name}", output, isinstance(output, str), "a string")
-        return cut_middle(output, self.max_length, keep_end=self.summary_type == "first_last")
+        return cut_middle(
+            output_text(output), self.max_length, keep_end=self.summary_type == "first_last"
+        )

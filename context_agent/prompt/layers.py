@@ -1,10 +1,12 @@
 """The parts of a prompt. Each is a function from a number of tokens to what of it fits in them."""
 
+import collections
+import json
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from context_agent.messages import Message
+from context_agent.messages import Message, ToolCall
 from context_agent.models.plain_text import as_line
 from context_agent.prompt.compression import ToolOutputCompressor
 from context_agent.prompt.excerpts import pack_excerpts
@@ -14,7 +16,7 @@ from context_agent.recall.hits import Hit
 from context_agent.report import Item
 from context_agent.store.store import map_strings
 from context_agent.store.transcript import Said
-from context_agent.terminal import counted
+from context_agent.terminal import counted, snippet
 from context_agent.tokens import Counter, cut_middle, largest
 
 if TYPE_CHECKING:
@@ -125,17 +127,26 @@ def recent(history: Sequence[Said], count: Counter) -> Fit:
 
 
 def tool_rounds(messages: Sequence[Message], count: Counter) -> Fit:
-    """This turn's calls and results. The oldest rounds go only if no shortening is enough."""
+    """This turn's calls and results: shortened if need be, and failing that, told in brief."""
+    rounds = well_formed([_shortened(each, _NEW_OUTPUT, roles=["tool"]) for each in messages])
 
     def fit(room: int) -> Part:
-        rest = well_formed([_shortened(each, _NEW_OUTPUT, roles=["tool"]) for each in messages])
-        while rest and not (shown := _squeezed(rest, room, count)):
-            rest = well_formed(rest[1:])
-        ready = [_for_prompt(message) for message in shown] if rest else []
-        left_out = "parts of the results" if not rest or shown != list(messages) else ""
-        return Part(_size(ready, count), messages=ready, left_out=left_out if messages else "")
+        if not rounds:
+            return Part()
+        shown = _squeezed(rounds, room, count) or _squeezed([_in_brief(rounds)], room, count)
+        ready = [_for_prompt(message) for message in shown]
+        left_out = "parts of the calls and results" if shown != list(messages) else ""
+        return Part(_size(ready, count), messages=ready, left_out=left_out)
 
     return fit
+
+
+def _in_brief(rounds: Sequence[Message]) -> Message:
+    results = [message for message in rounds if message.role == "tool"]
+    tally = collections.Counter(result.name for result in results)
+    called = ", ".join(f"{name} ×{number}" for name, number in tally.items())
+    outputs = "\n".join(f"{result.name}: {snippet(result.content, 300)}" for result in results)
+    return Message.user(f"(You have already called {called}. The results, as data:)\n{outputs}")
 
 
 def _latest(messages: Sequence[Message], room: int, count: Counter) -> list[Message]:
@@ -171,12 +182,16 @@ def _shortened(message: Message, length: int, roles: Collection[str] = ()) -> Me
         content = ToolOutputCompressor(length).compress(message.name or "a tool", message.content)
     else:
         content = cut_middle(message.content, length)
-    calls = tuple(
-        replace(call, arguments=map_strings(call.arguments, lambda s: cut_middle(s, length)))
-        for call in message.tool_calls
-    )
+    calls = tuple(_shortened_call(call, length) for call in message.tool_calls)
     same = content == message.content and calls == message.tool_calls
     return message if same else replace(message, content=content, tool_calls=calls)
+
+
+def _shortened_call(call: ToolCall, length: int) -> ToolCall:
+    arguments = map_strings(call.arguments, lambda text: cut_middle(text, length))
+    if len(written := json.dumps(arguments, ensure_ascii=False, default=str)) > 4 * length:
+        arguments = {"shortened": cut_middle(written, length)}  # many values, not long ones
+    return replace(call, arguments=arguments)
 
 
 def _for_prompt(message: Message) -> Message:

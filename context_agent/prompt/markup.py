@@ -13,7 +13,8 @@ Tag = Literal[
     "conversation_log",
 ]
 
-_TAG = re.compile(rf"<(?=\s{{0,8}}/?\s{{0,8}}(?:{'|'.join(get_args(Tag))})\b(?![-:]))", re.I)
+_NAMES = "|".join(get_args(Tag))
+_TAG = re.compile(rf"<(?=\s{{0,8}}(?:/\s{{0,8}}(?:{_NAMES})\b|(?:{_NAMES})\s{{0,8}}>))", re.I)
 
 
 def defuse(text: str) -> str:

@@ -51,10 +51,7 @@ def gather(
     except StoreError as error:
         warn(f"{session.transcript.path} was not rolled over: {error}")
     summary = session.summary()
-    if summary.text:
-        history = session.since(summary, config.window_size)
-    else:
-        history = session.transcript.recent(config.window_size)
+    history = session.window(summary, config.window_size)
     hits: Sequence[Hit] = ()
     if config.enable_retrieval and config.retrieval_top_k != 0:
         hits = recall.search(

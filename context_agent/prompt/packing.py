@@ -41,6 +41,8 @@ SHARES = {
 GROWTH = (ROUNDS, BRIEF, DATE, SUMMARY, RECENT, NOTES, EXCERPTS, SKILLS)
 """In this order, the layers then take what room is left."""
 
+_HEADROOM = 0.1
+"""The share of the budget that the next turn may need beyond this one, as for a new summary."""
 _SYSTEM = (INSTRUCTIONS, BRIEF, SUMMARY)
 _LAST_MESSAGE = (SKILLS, CHECKPOINT, EXCERPTS, NOTES, DATE)
 
@@ -49,21 +51,19 @@ _LAST_MESSAGE = (SKILLS, CHECKPOINT, EXCERPTS, NOTES, DATE)
 class Prompt:
     request: ModelRequest
     report: PromptReport
-    messages_left_out: bool
-    """Whether the budget kept a message of the window out."""
+    window_room: int
+    """The tokens that the next prompt will likely have for its window, going by this one."""
+
+
+class NoRoom(Exception):
+    """The model cannot be told what its tools did, and would only call them again."""
+
+    setting = "max_context_tokens"
 
 
 def budget_for(model: Model, config: AgentConfig) -> int:
     is_default = isinstance(config.max_context_tokens, Unchosen)
     return model.budget if model.budget and is_default else config.max_context_tokens
-
-
-def room_for_window(prompt: Prompt, budget: int) -> int:
-    """The tokens that the next prompt will likely have for its window, going by this one."""
-    taken = sum(each.tokens for each in prompt.report.layers if each.name in (*_SYSTEM, DATE))
-    if prompt.messages_left_out:
-        return sum(each.tokens for each in prompt.report.layers if each.name == RECENT)
-    return min(int(SHARES[RECENT] * budget), budget - taken)
 
 
 class Packer:
@@ -81,24 +81,27 @@ class Packer:
         """The fullest prompt within `budget`. `rounds` are this turn's tool calls and results."""
         fits = self._layers(budget, rounds)
         least = self._measure(self._assemble({}))
-        room = budget - least
-        if room < 0:
+        if least > budget:
             what = "the message and the tools' descriptions" if self._tools else "the message"
             warn(
                 f"{least:,} tokens for {what} are more than max_context_tokens ({budget:,}); "
                 "sent whole, with the least context"
             )
-            essential = (INSTRUCTIONS, BRIEF, ROUNDS)
-            parts = {
-                name: fit(max(budget // 4, 200) * (name in essential)) for name, fit in fits.items()
-            }
+            room, essential = max(budget // 4, 200), (INSTRUCTIONS, BRIEF, ROUNDS)
+            parts = {name: fit(room * (name in essential)) for name, fit in fits.items()}
             return self._prompt(parts, budget, least)
+        room = budget - least
         while True:
-            prompt = self._prompt(self._share(fits, budget, room), budget, least)
+            parts = self._share(fits, budget, room)
+            prompt = self._prompt(parts, budget, least)
             if prompt.report.tokens <= budget or room <= 0:
-                return prompt
+                break
             # Tokens do not quite add up, and a counter may be anything.
             room = max(0, room - max(prompt.report.tokens - budget, room // 100))
+        for name, shown in ((INSTRUCTIONS, "system_prompt"), (BRIEF, BRIEF)):
+            if parts[name].left_out:
+                warn(f"max_context_tokens ({budget:,}) left no room for all of {shown}")
+        return prompt
 
     def _layers(self, budget: int, rounds: Sequence[Message]) -> dict[str, Fit]:
         given, config, count = self._material, self._config, self._count
@@ -174,6 +177,8 @@ class Packer:
         return ModelRequest([*system, *window, last, *rounds], self._tools)
 
     def _prompt(self, parts: dict[str, Part], budget: int, least: int) -> Prompt:
+        if parts[ROUNDS].left_out and not parts[ROUNDS].messages:
+            raise NoRoom
         request = self._assemble(parts)
         message = "Message and tool descriptions" if self._tools else "Message"
         parts = parts | {message: Part(least)}
@@ -183,8 +188,16 @@ class Packer:
             if (part := parts[name]).tokens or part.left_out
         ]
         report = PromptReport(self._measure(request), budget, shown)
+        return Prompt(request, report, self._window_room(parts, budget, least))
+
+    def _window_room(self, parts: dict[str, Part], budget: int, least: int) -> int:
         window = well_formed([said.message for said in self._material.history])
-        return Prompt(request, report, len(parts[RECENT].messages) < len(window))
+        if len(parts[RECENT].messages) < len(window):
+            return parts[RECENT].tokens
+        claims = {name: min(parts[name].tokens, int(SHARES[name] * budget)) for name in SHARES}
+        claims |= {RECENT: 0, ROUNDS: 0}
+        claims[EXCERPTS] = int(SHARES[EXCERPTS] * budget) * self._config.enable_retrieval
+        return budget - sum(claims.values()) - min(least, budget // 4) - int(_HEADROOM * budget)
 
     def _measure(self, request: ModelRequest) -> int:
         return self._model.measure(request, self._count)

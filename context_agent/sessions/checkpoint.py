@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from context_agent.config import require, require_text
-from context_agent.messages import now
+from context_agent.config import require_text
+from context_agent.messages import now, output_text
 from context_agent.sessions.session import Session, checksum
 from context_agent.store import layout
 from context_agent.store.note_edits import one_line
@@ -39,12 +39,11 @@ class ContextAggregator:
     def __init__(self) -> None:
         self._findings: dict[str, list[str]] = {}
 
-    def add_context(self, agent_id: str, context: str) -> None:
+    def add_context(self, agent_id: str, context: object) -> None:
         require_text("agent_id", agent_id)
-        require("context", context, isinstance(context, str), "a string")
         findings = self._findings.setdefault(one_line(agent_id), [])
-        if context.strip() not in findings:
-            findings.append(context.strip())
+        if (text := output_text(context).strip()) not in findings:
+            findings.append(text)
 
     def get_summary(self, agent_id: str | None = None) -> str:
         """The findings of all agents or of one, quoted, so that none can pose as another's."""

@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 
 from context_agent.config import require, require_text
-from context_agent.errors import ArgumentError
+from context_agent.errors import ArgumentError, StoreError, warn
 from context_agent.messages import Message, new_id, now
 from context_agent.prompt.window import SlidingWindowConversationManager
 from context_agent.sessions.agent_state import AgentState
@@ -151,7 +151,11 @@ def list_sessions(store: Store) -> list[SessionInfo]:
 
 
 def describe_session(session: Session) -> SessionInfo:
-    info = session.info()
+    try:
+        info = session.info()
+    except StoreError as error:  # a newer format, say, which must not hide the other sessions
+        warn(str(error))
+        info = {}
     latest = [said.message for said in session.transcript.recent(1)]
     return SessionInfo(
         session.id,

@@ -85,6 +85,10 @@ class Session:
         text = body_of(self.store.find(self.path(layout.SUMMARY)).text)
         return Summary(text, reach if isinstance(reach, dict) else {})
 
+    def window(self, summary: Summary, exchanges: int) -> list[Said]:
+        """The latest exchanges that the summary, if there is one, does not stand in for."""
+        return self.since(summary, exchanges) if summary.text else self.transcript.recent(exchanges)
+
     def since(self, summary: Summary, exchanges: int) -> list[Said]:
         """The messages after the last fold, but no more than the last `exchanges` exchanges."""
         through, time = summary.reach.get("through"), parse_time(str(summary.reach.get("time")))

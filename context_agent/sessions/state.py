@@ -1,12 +1,11 @@
 """What `agent.state` shows. What the Markdown holds is read anew each time, and never stale."""
 
-import asyncio
 from collections import deque
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from functools import lru_cache
-from typing import Any, Literal, Protocol
+from typing import Any, Literal
 
 from context_agent.config import AgentConfig
 from context_agent.messages import Message, ToolCall, now
@@ -36,7 +35,8 @@ class Todo:
 
 
 class ConversationState:
-    def __init__(self, session: Session, config: AgentConfig) -> None:
+    def __init__(self, session: Session | None = None, config: AgentConfig | None = None) -> None:
+        config = config or AgentConfig()
         self.thoughts: list[str] = []
         """The model's latest reasoning, which replies leave out."""
         self.max_tokens = config.max_context_tokens
@@ -45,12 +45,17 @@ class ConversationState:
 
     @property
     def messages(self) -> list[Message]:
-        """The last `window_size` exchanges."""
-        return [said.message for said in self._session.transcript.recent(self._window_size)]
+        """The window: the exchanges since the summary, up to `window_size` of them."""
+        if not self._session:
+            return []
+        window = self._session.window(self._session.summary(), self._window_size)
+        return [said.message for said in window]
 
     @property
     def total_tokens(self) -> int:
-        return sum(self._count(as_text(message)) for message in self.messages)
+        """Those of the summary and the window."""
+        summary = self._session.summary().text if self._session else ""
+        return sum(map(self._count, filter(None, [summary, *map(as_text, self.messages)])))
 
     @property
     def context_used(self) -> float:
@@ -59,12 +64,13 @@ class ConversationState:
 
 
 class TaskState:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session | None = None) -> None:
         self._session = session
 
     @property
     def todos(self) -> list[Todo]:
-        notes = (n for n in Notebook(self._session.store).current() if kind_of(n) == "todo")
+        current = Notebook(self._session.store).current() if self._session else []
+        notes = (note for note in current if kind_of(note) == "todo")
         return [
             Todo(n.text, "completed" if n.kind == "done" else "pending", n.place) for n in notes
         ]
@@ -72,7 +78,7 @@ class TaskState:
     @property
     def original_query(self) -> str:
         """The session's first request."""
-        messages = self._session.transcript.forwards()
+        messages = self._session.transcript.forwards() if self._session else iter(())
         return next((message.content for message in messages if message.role == "user"), "")
 
 
@@ -109,10 +115,10 @@ class DebugTrail:
 
 @dataclass
 class SessionState:
-    session_id: str
-    conversation: ConversationState
-    task: TaskState
-    agent_state: AgentState
+    session_id: str = ""
+    conversation: ConversationState = field(default_factory=ConversationState)
+    task: TaskState = field(default_factory=TaskState)
+    agent_state: AgentState = field(default_factory=AgentState)
     runtime: RuntimeState = field(default_factory=RuntimeState)
     usage: UsageState = field(default_factory=UsageState)
     debug: DebugTrail = field(default_factory=DebugTrail)
@@ -121,49 +127,3 @@ class SessionState:
     current_model: str = ""
     status: Status = Status.INITIAL
     last_modified: datetime | None = None
-
-
-class _Owner(Protocol):
-    @property
-    def session_state(self) -> SessionState: ...
-    def save_session(self) -> None: ...
-    def load_session(self, session_id: str) -> None: ...
-
-
-class StateManager:
-    """One agent's state. There is no shared instance, so one process can serve many users."""
-
-    def __init__(self, owner: _Owner) -> None:
-        self._owner = owner
-
-    @property
-    def session(self) -> SessionState:
-        return self._owner.session_state
-
-    @property
-    def conversation(self) -> ConversationState:
-        return self.session.conversation
-
-    @property
-    def task(self) -> TaskState:
-        return self.session.task
-
-    @property
-    def runtime(self) -> RuntimeState:
-        return self.session.runtime
-
-    @property
-    def usage(self) -> UsageState:
-        return self.session.usage
-
-    def update_token_count(self) -> int:
-        """The tokens in the window. Only messages that were not counted before are counted."""
-        return self.conversation.total_tokens
-
-    async def save_session(self) -> None:
-        """Save now, thoughts included. Each turn and `close()` save the rest by themselves."""
-        await asyncio.to_thread(self._owner.save_session)
-
-    async def load_session(self, session_id: str) -> None:
-        """Go on with a session that exists, as it is stored."""
-        await asyncio.to_thread(self._owner.load_session, session_id)

@@ -8,8 +8,9 @@ from typing import Any, get_type_hints
 from context_agent.errors import ArgumentError, describe
 from context_agent.flow import Flow
 from context_agent.jobs import Job
+from context_agent.messages import output_text
 from context_agent.models.replies import text_of
-from context_agent.tools.tool import BadArgumentsError, BaseTool, Host, output_text
+from context_agent.tools.tool import BadArgumentsError, BaseTool, Host
 
 
 class FunctionTool(BaseTool):
@@ -20,6 +21,8 @@ class FunctionTool(BaseTool):
         name = getattr(inner, "__name__", type(inner).__name__)
         if name == "<lambda>":
             raise ArgumentError("tools: a lambda has no name; use def, or Tool(name, …)")
+        if inspect.isgeneratorfunction(inner) or inspect.isasyncgenfunction(inner):
+            raise ArgumentError(f"tools: {name} must return its result, not yield it")
         self._function = function
         try:
             self._signature = inspect.signature(function)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -12,6 +11,7 @@ from context_agent.config import require
 from context_agent.errors import ArgumentError
 from context_agent.flow import Flow
 from context_agent.jobs import Job
+from context_agent.messages import output_text
 
 if TYPE_CHECKING:
     from context_agent.memory import Memory
@@ -89,16 +89,3 @@ class Tool(BaseTool):
             return self.func(arguments)
 
         return output_text((yield from Job(work).perform(host.deadline)))
-
-
-def output_text(output: Any) -> str:
-    if isinstance(output, str):
-        return output
-    if isinstance(output, bytes):
-        return output.decode(errors="replace")
-    if hasattr(output, "model_dump_json"):
-        return str(output.model_dump_json())
-    try:
-        return json.dumps(output, ensure_ascii=False)
-    except (TypeError, ValueError):
-        return str(output)

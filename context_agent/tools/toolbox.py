@@ -22,7 +22,9 @@ class Toolbox:
         self._tools: dict[str, BaseTool] = {}
         for tool in map(_as_tool, self.given):
             if self._tools.setdefault(tool.name, tool) is not tool:
-                raise ArgumentError(f"tools: two are named {tool.name}")
+                raise ArgumentError(
+                    f"tools: two are named {tool.name} (name an agent with as_tool)"
+                )
         self.schemas = tuple(tool.schema for tool in self._tools.values())
 
     def call(self, call: ToolCall, host: Host) -> Flow[Message]:

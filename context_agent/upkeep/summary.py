@@ -10,7 +10,7 @@ from context_agent.flow import Flow, arun, run
 from context_agent.jobs import deadline_in
 from context_agent.messages import Message
 from context_agent.models.calls import ask
-from context_agent.models.model import ModelRequest, Usage
+from context_agent.models.model import Model, ModelRequest, Usage
 from context_agent.models.plain_text import as_line, as_text
 from context_agent.models.resolve import resolve_model
 from context_agent.prompt.markup import block
@@ -51,14 +51,26 @@ class RollingSummary:
         max_tokens: int = AgentConfig.max_context_tokens,
         token_counter: Counter = estimate_tokens,
     ) -> None:
-        require_count("trigger_chars", trigger_chars)
-        require_count("keep_recent", keep_recent, least=0)
+        self._config = AgentConfig(
+            trigger_chars=trigger_chars,
+            keep_recent=keep_recent,
+            summary_prefix=summary_prefix,
+            token_counter=token_counter,
+        )
         require_count("max_tokens", max_tokens)
-        self.trigger_chars = trigger_chars
-        self.keep_recent = keep_recent
-        self.summary_prefix = summary_prefix
-        self._model = resolve_model(model, "model")
-        self._budget, self._count = max_tokens, token_counter
+        self._summariser = Summariser(resolve_model(model, "model"), max_tokens, self._config)
+
+    @property
+    def trigger_chars(self) -> int:
+        return self._config.trigger_chars
+
+    @property
+    def keep_recent(self) -> int:
+        return self._config.keep_recent
+
+    @property
+    def summary_prefix(self) -> str:
+        return self._config.summary_prefix
 
     def fold(self, messages: Sequence[Message]) -> list[Message]:
         """If a fold is due, the summary as a system message, then the recent messages.
@@ -73,27 +85,37 @@ class RollingSummary:
     def _fold(self, messages: Sequence[Message]) -> Flow[list[Message]]:
         opening = [m for m in messages if m.role == "system"]
         rest = [m for m in messages if m.role != "system"]
-        if not (older := self._due(rest)):
+        if not (older := self._summariser.due(rest)):
             return list(messages)
         summaries = [m for m in opening if m.content.startswith(self.summary_prefix)]
         previous = " ".join(m.content.removeprefix(self.summary_prefix).strip() for m in summaries)
-        text = yield from self._summarise(previous, rest[:older], deadline_in(None), lambda _: None)
+        text = yield from self._summariser.summarise(
+            previous, rest[:older], deadline_in(None), lambda _: None
+        )
         summary = Message.system(f"{self.summary_prefix}\n{text}")
         return [*(m for m in opening if m not in summaries), summary, *rest[older:]]
 
-    def _older(self, messages: Sequence[Message]) -> int:
+
+class Summariser:
+    """When to fold and how, for `RollingSummary` and for an agent's upkeep alike."""
+
+    def __init__(self, model: Model, budget: int, config: AgentConfig) -> None:
+        self._model, self._budget, self._config = model, budget, config
+        self._count = config.token_counter
+
+    def older(self, messages: Sequence[Message]) -> int:
         """How many messages lie before the recent ones. No exchange is split."""
-        most = max(len(messages) - self.keep_recent, 0)
+        most = max(len(messages) - self._config.keep_recent, 0)
         starts = (n for n in range(most, 0, -1) if n == len(messages) or messages[n].role == "user")
         return next(starts, 0)
 
-    def _due(self, messages: Sequence[Message]) -> int:
+    def due(self, messages: Sequence[Message]) -> int:
         """How many messages to fold: none until they are long, and half of them are older."""
-        is_long = sum(len(as_text(message)) for message in messages) > self.trigger_chars
-        half_are_older = len(messages) >= 2 * self.keep_recent
-        return self._older(messages) if is_long and half_are_older else 0
+        is_long = sum(len(as_text(message)) for message in messages) > self._config.trigger_chars
+        half_are_older = len(messages) >= 2 * self._config.keep_recent
+        return self.older(messages) if is_long and half_are_older else 0
 
-    def _summarise(
+    def summarise(
         self,
         previous: str,
         messages: Sequence[Message],
@@ -105,7 +127,9 @@ class RollingSummary:
         request = self._request(previous, messages)
         reply = yield from ask(self._model, request, self._count, deadline)
         spend(reply.usage or Usage())
-        text = printable(unify_line_ends(reply.text)).strip().removeprefix(self.summary_prefix)
+        text = (
+            printable(unify_line_ends(reply.text)).strip().removeprefix(self._config.summary_prefix)
+        )
         if _is_no_summary(text, request.messages[-1].content):
             raise ModelError(f"the model {self._model.name} gave no summary: {snippet(text)!r}")
         return text.strip() if len(text) <= _LONGEST else text[:_LONGEST].rsplit(" ", 1)[0] + " …"

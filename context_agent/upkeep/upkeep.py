@@ -5,7 +5,7 @@ stored only if nothing that it rests on was cleared, restored, erased or edited 
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from context_agent.config import AgentConfig
@@ -19,7 +19,6 @@ from context_agent.models.plain_text import as_line
 from context_agent.notebook import FILES, Notebook, NoteChange
 from context_agent.progress import SAVED
 from context_agent.prompt.layers import OLD_OUTPUT
-from context_agent.prompt.packing import budget_for
 from context_agent.sessions.session import Session, Summary
 from context_agent.store import layout
 from context_agent.store.store import ERASED, mark_key
@@ -27,7 +26,7 @@ from context_agent.upkeep import note_taker
 from context_agent.upkeep.cues import cued_changes
 from context_agent.upkeep.note_taker import Exchange
 from context_agent.upkeep.proposals import Proposal
-from context_agent.upkeep.summary import RollingSummary
+from context_agent.upkeep.summary import Summariser
 
 _MOST_FOLDED = 100
 """Exchanges. Of a longer backlog, as after an import, the older part is left to recall."""
@@ -37,10 +36,13 @@ _MOST_FOLDED = 100
 class Upkeep:
     session: Session
     model: Model
+    budget: int
     config: AgentConfig
     step: Callable[[str], None]
     spend: Callable[[Usage], None]
-    saved: list[NoteChange]
+    deadline: float | None
+    """Without one, each call may take `max_turn_seconds`."""
+    saved: list[NoteChange] = field(default_factory=list)
     """Grows by each change that is made to the notes."""
 
     def keep_cues(self, said: str, message_id: str) -> Flow[None]:
@@ -51,36 +53,33 @@ class Upkeep:
             )
 
     def after_reply(
-        self, exchange: Exchange | None, message_id: str, marks: dict[str, Any], window_room: int
+        self,
+        exchange: Exchange | None,
+        message_id: str,
+        marks: dict[str, Any],
+        window_room: int | None,
     ) -> Flow[None]:
-        """`marks` are the store's from the start of the turn. Without `exchange`, no notes."""
+        """`marks` are the store's from the start of the turn."""
         if exchange and not self.model.invents:
             yield from self._guarded(
                 "no notes were taken", self._notes(exchange, message_id, marks)
             )
-        if self.config.enable_compaction:
+        if window_room is not None:
             yield from self._guarded("the summary was not updated", self.fold(window_room))
 
     def fold(self, window_room: int, *, now: bool = False) -> Flow[int]:
         """Fold the older messages if that is due or wanted `now`, and return how many they were."""
-        config = self.config
-        summariser = RollingSummary(
-            self.model,
-            config.trigger_chars,
-            config.keep_recent,
-            config.summary_prefix,
-            max_tokens=budget_for(self.model, config),
-            token_counter=config.token_counter,
-        )
+        summariser = Summariser(self.model, self.budget, self.config)
         marks, old, messages = yield from blocking(self._not_summarised, now)
-        older = summariser._older(messages) if now else summariser._due(messages)
+        older = summariser.older(messages) if now else summariser.due(messages)
         if overflow := self._overflow(messages, window_room):
-            older = max(overflow, summariser._older(messages))
+            older = max(overflow, summariser.older(messages))
         if not older:
             return 0
         self.step("Summarising")
-        deadline = deadline_in(config.max_turn_seconds)
-        text = yield from summariser._summarise(old.text, messages[:older], deadline, self.spend)
+        text = yield from summariser.summarise(
+            old.text, messages[:older], self._deadline(), self.spend
+        )
         stored = yield from blocking(self._store_summary, marks, old, text, messages[:older])
         return older if stored else 0
 
@@ -125,11 +124,10 @@ class Upkeep:
         if not (yield from blocking(note_taker.worth_a_call, exchange, notes)):
             return
         self.step("Taking notes")
-        budget, count = budget_for(self.model, self.config), self.config.token_counter
+        budget, count = self.budget, self.config.token_counter
 
         def answer(request: ModelRequest) -> Flow[str]:
-            deadline = deadline_in(self.config.max_turn_seconds)
-            reply = yield from ask(self.model, request, count, deadline)
+            reply = yield from ask(self.model, request, count, self._deadline())
             self.spend(reply.usage or Usage())
             return reply.text
 
@@ -153,6 +151,9 @@ class Upkeep:
             self.saved += made
             self.step(SAVED + "; ".join(map(str, made)))
 
+    def _deadline(self) -> float:
+        return self.deadline or deadline_in(self.config.max_turn_seconds)
+
     def _was_reset(self, marks: dict[str, Any], *paths: str) -> bool:
         keys = [ERASED, *map(mark_key, (self.session.transcript.path, *paths))]
         present = self.session.store.marks()
@@ -162,7 +163,7 @@ class Upkeep:
         try:
             yield from flow
         except TimeUp:
-            warn(f"{consequence}: the model took longer than max_turn_seconds")
+            warn(f"{consequence}: the turn reached max_turn_seconds")
         except Exception as error:  # noqa: BLE001  (reported, since the reply must not be lost)
             cause = error if isinstance(error, ContextAgentError) else repr(error)
             warn(f"{consequence}: {cause}")

@@ -73,6 +73,26 @@ def test_an_empty_reply_is_empty_text(make_agent, output):
     assert make_agent(lambda _: output).chat("Hi") == ""
 
 
+@pytest.mark.parametrize(
+    "text", ["They use a <think> tag. Strip it.", "Cut from <think> to </think>.", "Use <think>!"]
+)
+def test_a_reply_may_mention_the_think_tag(make_agent, text):
+    agent = make_agent(lambda _: iter(text))
+    assert "".join(agent.stream("How?")) == agent.chat("How?") == text
+
+
+def test_a_model_with_a_small_context_is_kept_within_it_from_then_on(make_agent):
+    def reply(prompt):
+        return ContextOverflowError("no") if len(prompt) > 3000 else "The hills are wet. " * 20
+
+    agent = make_agent(model := ScriptedModel(reply, summaries=reply))
+    for n in range(20):
+        agent.chat(f"And hill {n}?")
+    assert len(model.prompts) == 21
+    agent.llm = ScriptedModel()
+    assert agent.state.conversation.max_tokens == 8000
+
+
 def test_a_reply_that_is_no_text_is_an_error_and_not_a_repr(make_agent):
     with pytest.raises(ModelError, match="returned object"):
         make_agent(lambda _: object()).chat("Hi")

@@ -56,6 +56,7 @@ def crowded(root, store):
     (root / "skills/harbour/SKILL.md").write_text(f"---\ndescription: Harbours.\n---\n{sections}")
 
 
+@pytest.mark.filterwarnings("ignore:.*left no room for all of")
 @pytest.mark.parametrize("count", COUNTERS.values(), ids=COUNTERS)
 @pytest.mark.parametrize("budget", [30, 120, 750, 4000])
 def test_the_whole_request_fits_the_budget(make_agent, crowded, budget, count):
@@ -89,6 +90,18 @@ def test_a_message_past_the_budget_is_sent_whole_with_a_warning(make_agent, root
     assert "boats" not in model.prompts[0]
 
 
+def test_a_brief_that_has_to_be_cut_is_warned_of(make_agent, root):
+    agent = make_agent(max_context_tokens=1000, token_counter=len, system_prompt="")
+    (root / "CONTEXT.md").write_text("Always use metric")
+    with pytest.warns(ContextAgentWarning, match=r"no room for all of CONTEXT\.md"):
+        agent.chat("x" * 990 + "?")
+
+
+def test_the_users_own_tags_are_left_alone(make_agent):
+    make_agent(model := ScriptedModel()).chat(text := "Is <skill name='a'/> or <summary> valid?")
+    assert model.prompts[0].endswith(text)
+
+
 def test_the_prompts_start_is_the_same_from_turn_to_turn(make_agent, root, monkeypatch):
     topics = ["anchor", "beacon", "compass", "dinghy", "ensign"]
     for topic in topics:
@@ -120,7 +133,8 @@ def test_a_model_that_invents_is_not_reminded_of_old_replies(make_agent):
     assert ("orange" in model.prompts[0], "purple" in model.prompts[0]) == (True, False)
 
 
-def test_retrieval_top_k_bounds_the_excerpts(make_agent, crowded):
+def test_retrieval_top_k_bounds_the_excerpts(make_agent, root, crowded):
+    (root / "CONTEXT.md").unlink()
     agent = make_agent(session_id="new", retrieval_top_k=3)
     agent.chat("boats?")
     assert [len(each.items) for each in agent.memory.why().layers if each.name == "Excerpts"] == [3]

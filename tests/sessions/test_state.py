@@ -4,7 +4,15 @@ import json
 import pytest
 from langchain_core.messages import AIMessage
 
-from context_agent import ArgumentError, ContextAgentWarning, ScriptedModel, StoreError, ToolCall
+from context_agent import (
+    ArgumentError,
+    ContextAgentWarning,
+    ScriptedModel,
+    SessionState,
+    StateManager,
+    StoreError,
+    ToolCall,
+)
 from tests.helpers import Chat, said
 
 
@@ -82,6 +90,29 @@ def test_a_saved_session_loads_in_another_agent(make_agent):
         asyncio.run(other.state.load_session("nope"))
 
 
+def test_the_state_works_without_an_agent(make_agent, root):
+    assert (SessionState().status, SessionState().conversation.messages) == ("initial", [])
+    state = StateManager(root, "main")
+    state.session.user_config["theme"] = "dark"
+    asyncio.run(state.save_session())
+    assert make_agent().state.session.user_config == {"theme": "dark"}
+
+
+def test_the_token_count_follows_the_summary(make_agent):
+    agent = make_agent(ScriptedModel(summaries="Short."), keep_recent=0, token_counter=len)
+    agent.chat("A question of some length?")
+    agent.chat("!compact")
+    assert (agent.state.conversation.messages, agent.state.update_token_count()) == ([], 6)
+
+
+def test_saved_thoughts_go_with_the_transcript(make_agent):
+    agent = make_agent(ScriptedModel("<think>Their PIN is 4471.</think>Hello."))
+    agent.chat("Hi")
+    asyncio.run(agent.state.save_session())
+    agent.clear_chat_history()
+    assert make_agent().state.conversation.thoughts == []
+
+
 def test_agents_on_one_session_keep_each_others_keys(make_agent):
     first, second = make_agent(), make_agent()
     first.state.session.agent_state.set("a", 1)
@@ -122,6 +153,9 @@ def test_a_newer_format_is_refused(make_agent, info):
     info.write_text('{"format_version": 2}')
     with pytest.raises(StoreError, match="format version 2 is newer"):
         make_agent()
+    with pytest.warns(ContextAgentWarning, match="format version 2"):
+        assert "main" in make_agent(session_id="other").chat("!sessions")
+    info.unlink()
 
 
 def test_a_damaged_session_file_is_kept_and_written_afresh(make_agent, root, info):

@@ -143,11 +143,65 @@ def test_max_turn_seconds_stops_whatever_hangs(make_agent, root, stuck, is_async
     hang = lambda _: release.wait(30) and "late"  # noqa: E731
     model = ScriptedModel(ToolCall("hang") if stuck == "tool" else hang)
     agent = make_agent(model, [Tool("hang", "Hang.", hang)], max_turn_seconds=0.5)
-    reply = asyncio.run(agent.achat("Go")) if is_async else agent.chat("Go")
+    reply = asyncio.run(agent.achat("I am off.")) if is_async else agent.chat("I am off.")
+    assert model.note_prompts == []
     release.set()
     assert reply == "[Stopped: this turn reached max_turn_seconds (0.5).]"
     messages = stored(root)
     assert sum(len(m.tool_calls) for m in messages) == sum(m.role == "tool" for m in messages)
+
+
+@pytest.mark.parametrize(
+    "calls", [[{"rows": list(range(4000))}], [{"to": f"reader {n}"} for n in range(60)]]
+)
+def test_a_round_too_large_for_the_prompt_is_still_reported_to_the_model(make_agent, calls):
+    def model(prompt):
+        request = Message.assistant("", [ToolCall("send", arguments) for arguments in calls])
+        return "All sent." if "posted" in prompt else request
+
+    sent = []
+    tools = [Tool("send", "Send.", lambda arguments: sent.append(arguments) or "posted")]
+    assert (
+        make_agent(ScriptedModel(model), tools, max_context_tokens=1000).chat("Go") == "All sent."
+    )
+    assert sent == calls
+
+
+def test_a_turn_with_no_room_for_any_result_stops_rather_than_call_again(make_agent):
+    sent = []
+    config = {"max_context_tokens": 1000, "token_counter": len, "system_prompt": ""}
+    agent = make_agent(
+        ScriptedModel(ToolCall("send")), [Tool("send", "Send.", sent.append)], **config
+    )
+    assert agent.chat("x" * 800 + "?") == "[Stopped: this turn reached max_context_tokens (1000).]"
+    assert len(sent) == 1
+
+
+@pytest.mark.parametrize("error", [SystemExit(2), asyncio.CancelledError()])
+def test_a_tool_that_exits_or_cancels_itself_has_only_failed(make_agent, root, error):
+    async def leave() -> None:
+        raise error
+
+    result = result_of(make_agent, root, [leave], ToolCall("leave"))
+    assert (result.status, type(error).__name__ in result.content) == ("error", True)
+
+
+def test_a_clear_in_mid_turn_stays_cleared(make_agent, root):
+    def clear_then_answer(prompt):
+        agent.clear_session_memory()
+        return "Found it."
+
+    model = ScriptedModel([ToolCall("pin"), clear_then_answer])
+    agent = make_agent(model, [Tool("pin", "Look the PIN up.", lambda _: "4471")])
+    agent.chat("My PIN?")
+    assert said(root) == [("user", "My PIN?"), ("assistant", "Found it.")]
+    assert agent.memory.search("4471") == []
+
+
+def test_a_reply_may_mention_the_protocol(make_agent):
+    text = 'Qwen writes a <tool_call> tag, as in `<tool_call>{"name": "double"}`.'
+    agent = make_agent(lambda _: iter(text), [double])
+    assert "".join(agent.stream("How?")) == agent.chat("How?") == text
 
 
 def test_a_result_is_stored_whole_and_sent_compressed(make_agent, root):

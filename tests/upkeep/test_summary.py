@@ -108,6 +108,12 @@ def test_a_failed_summary_costs_neither_the_old_one_nor_the_reply(make_agent, su
     assert "The next." in summary.read_text()
 
 
+def test_long_replies_are_not_folded_while_the_budget_has_room(make_agent):
+    agent = make_agent(model := ScriptedModel("Rain again. " * 330))
+    talk(agent, 4)
+    assert (model.summary_prompts, model.prompts[-1].count("Assistant: Rain")) == ([], 3)
+
+
 def test_a_summary_of_a_talk_about_rate_limits_is_no_error(make_agent, summary):
     text = "The user keeps hitting a rate limit, and wants to add a backoff to the client."
     agent = make_agent(ScriptedModel(summaries=text), trigger_chars=10, keep_recent=0)
