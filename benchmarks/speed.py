@@ -25,7 +25,7 @@ from benchmarks.speed_data import fill_store, make_messages, make_questions
 from context_agent.recall.analysis import terms
 from context_agent.store.store import Store
 
-ROUNDS, TURNS_A_ROUND = 15, 8
+ROUNDS, TURNS_A_ROUND = 12, 10
 
 
 @contextmanager
