@@ -22,7 +22,7 @@ import psycopg
 
 from benchmarks.speed_agent import peak_megabytes, upkeep_model
 from context_agent import AgentConfig, ContextAgent, FileSessionManager, StoreError
-from context_agent.store.postgres.pool import MOST_CONNECTIONS
+from context_agent.store.postgres.lender import MOST_CONNECTIONS
 from context_agent.store.storage import open_storage
 from tests.postgres.server import Server
 

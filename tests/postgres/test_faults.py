@@ -23,7 +23,7 @@ from tests.postgres.server import free_port
 
 pytest_plugins = ["tests.postgres.fixtures"]
 
-COMMIT = b"COMMIT\0"
+BEGIN, COMMIT = b"BEGIN ", b"COMMIT\0"
 
 
 def said(url):
@@ -70,7 +70,7 @@ def test_a_commit_is_recognised_after_others_have_written_over_it(url, proxy, op
     storage, other = opened(proxy.reroute(url)), opened(url)
 
     def write_before_it_is_back():
-        proxy.fail_once(None, then=lambda: [other.append("a.md", b"+") for _ in range(3)])
+        proxy.fail_once(None, BEGIN, lambda: [other.append("a.md", b"+") for _ in range(3)])
 
     proxy.fail_once("after", at=COMMIT, then=write_before_it_is_back)
     storage.append("a.md", b"once")
@@ -134,7 +134,7 @@ def test_a_turn_that_is_overtaken_by_another_host_is_saved_after_it(url, proxy, 
     with theirs, ContextAgent(ScriptedModel("Mine."), storage_dir=proxy.reroute(url)) as mine:
 
         def overtake():
-            proxy.fail_once(None, then=lambda: theirs.chat("Remember: Narwhal tusks are teeth"))
+            proxy.fail_once(None, BEGIN, lambda: theirs.chat("Remember: Narwhal tusks are teeth"))
 
         proxy.fail_once("before", at=during, then=overtake)
         mine.state.session.agent_state.set("step", 1)

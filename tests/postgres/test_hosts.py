@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from context_agent import AgentConfig, ContextAgent, FileSessionManager, Memory, ScriptedModel
-from context_agent.store.postgres import contents, pool
+from context_agent.store.postgres import contents, lender
 from context_agent.store.storage import open_storage
 
 pytest_plugins = ["tests.postgres.fixtures"]
@@ -188,7 +188,7 @@ def test_namespaces_share_a_bounded_pool_that_the_last_close_releases(server, op
 
     with ThreadPoolExecutor(30) as threads:
         list(threads.map(hold, storages))
-    assert 1 < server.connections(database) <= pool.MOST_CONNECTIONS
+    assert 1 < server.connections(database) <= lender.MOST_CONNECTIONS
     for storage in storages[1:]:
         storage.close()
     assert server.connections(database) > 0

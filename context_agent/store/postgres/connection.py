@@ -37,9 +37,6 @@ class Connection(psycopg.Connection[TupleRow]):
             self.close()
             raise
 
-    def __del__(self, *_: Any) -> None:
-        """To be dropped while open is normal here: at exit, and in the child of a fork."""
-
 
 def connect(address: Address) -> Connection:
     settings: dict[str, Any] = {

@@ -1,30 +1,28 @@
 """The connections to one database, shared by all its namespaces in a process, and their retries.
 
-psycopg_pool connects in threads of its own, so its callers see a timeout where the cause is a wrong
-password, and it does not survive a fork. Here the caller connects, and there are no threads.
+The connections are opened on demand, and closed when the last user has left or been collected.
 """
 
 import os
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TypeVar
-from weakref import WeakSet, WeakValueDictionary
+from weakref import WeakSet, WeakValueDictionary, finalize
 
 import psycopg
 from psycopg.errors import ConnectionTimeout
-from psycopg.pq import TransactionStatus
+from psycopg_pool import PoolClosed
 
-from context_agent import limits
 from context_agent.errors import StoreError
-from context_agent.store.postgres import schema
 from context_agent.store.postgres.address import Address
-from context_agent.store.postgres.connection import Connection, connect, may_pass
+from context_agent.store.postgres.connection import Connection, may_pass
 from context_agent.store.postgres.contents import Contents
+from context_agent.store.postgres.lender import Lender
 
 T = TypeVar("T")
 
-MOST_CONNECTIONS = 8
 RETRY_SECONDS = 6.0
 
 
@@ -37,8 +35,8 @@ class Pool:
     def _start(self) -> None:
         self.contents = Contents()
         self._mutex = threading.Lock()
-        self._places = threading.BoundedSemaphore(MOST_CONNECTIONS)
-        self._idle: list[Connection] = []
+        self._lender: Lender | None = None
+        self._lent: dict[Connection, Lender] = {}
         self._failing_until = 0.0
 
     def join(self, user: object) -> None:
@@ -48,32 +46,20 @@ class Pool:
     def leave(self, user: object) -> None:
         with self._mutex:
             self._users.discard(user)
-        if not self._users:
-            self._close_idle()
+            if self._lender and not self._users:
+                self._shut_lender()
+                self._lender = None
 
     def take(self) -> Connection:
-        if not self._places.acquire(timeout=limits.LOCK_SECONDS):
-            raise StoreError(
-                f"all {MOST_CONNECTIONS} connections to {self.address} have been busy for "
-                f"{limits.LOCK_SECONDS:g} s"
-            )
-        try:
-            with self._mutex:
-                if self._idle:
-                    return self._idle.pop()
-            return self._connect()
-        except BaseException:
-            self._places.release()
-            raise
+        while True:
+            lender = self._open_lender()
+            with suppress(PoolClosed):  # another thread has closed the last user
+                connection = lender.lend()
+                self._lent[connection] = lender
+                return connection
 
     def give_back(self, connection: Connection) -> None:
-        """One that is still in a transaction is closed, which rolls that back."""
-        with self._mutex:
-            if self._users and connection.pgconn.transaction_status == TransactionStatus.IDLE:
-                self._idle.append(connection)
-            else:
-                connection.close()
-        self._places.release()
+        self._lent.pop(connection).take_back(connection)
 
     def run(self, query: Callable[[Connection], T]) -> T:
         """Run something that can safely be repeated, on any connection."""
@@ -103,7 +89,8 @@ class Pool:
                 self._failing_until = 0.0
                 return result
             if passing:
-                self._close_idle()  # what broke one has most likely broken them all
+                if lender := self._lender:
+                    lender.renew_idle()  # what broke one has most likely broken them all
                 now = time.monotonic()
                 # The calls that follow a failure try once, or a turn would add up their waits.
                 patience = 0.0 if started < self._failing_until else RETRY_SECONDS
@@ -116,20 +103,13 @@ class Pool:
             verb = "reach" if passing else "use"
             raise StoreError(self.address.masked(f"cannot {verb} {self.address}: {cause}"))
 
-    def _connect(self) -> Connection:
-        connection = connect(self.address)
-        try:
-            schema.ensure(connection)
-        except BaseException:
-            connection.close()
-            raise
-        return connection
-
-    def _close_idle(self) -> None:
+    def _open_lender(self) -> Lender:
         with self._mutex:
-            idle, self._idle = self._idle, []
-        for connection in idle:
-            connection.close()
+            if not self._lender:
+                self._lender = Lender(self.address)
+                self._shut_lender = finalize(self, self._lender.shut)
+                self._shut_lender.atexit = False  # other exit handlers may still write
+            return self._lender
 
 
 _pools: WeakValueDictionary[Address, Pool] = WeakValueDictionary()
@@ -142,7 +122,7 @@ def pool_for(address: Address) -> Pool:
 
 
 def _after_fork() -> None:
-    """The connections are the parent's. Closing them here would end its sessions."""
+    """The connections and their threads are the parent's."""
     global _pools_mutex
     _pools_mutex = threading.Lock()
     for pool in _pools.values():

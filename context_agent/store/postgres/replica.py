@@ -32,6 +32,7 @@ class Replica:
         self._is_open = False
         name = hashlib.sha256(ascii(pool.address.identity).encode() + self.tables.key).hexdigest()
         self._caches = user_cache_path("context-agent", appauthor=False) / "postgres" / name[:32]
+        pool.join(self)
 
     @property
     def cache_dir(self) -> Path:

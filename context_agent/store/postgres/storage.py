@@ -33,6 +33,7 @@ class PostgresStorage:
             self._look()
             return
         except StoreError as error:
+            self.close()
             if not is_ambiguous(url):
                 raise
             masked = address.masked(str(error), wholly=True)
