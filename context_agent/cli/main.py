@@ -37,6 +37,7 @@ SUBCOMMANDS = {
 _CREDENTIALS = re.compile(
     r"(?<=:/)(?:.*password=.*|.*@)|(?<=password=).*", re.IGNORECASE | re.DOTALL
 )
+_STORE_ARGUMENTS = ("dir", "source", "target")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -73,6 +74,15 @@ def _parse(given: list[str]) -> argparse.Namespace:
     if name not in SUBCOMMANDS:
         return _overview(name)
     parser = _parser_of(name)
+    arguments = _arguments(parser, name, rest)
+    # As a file's or a session's name, a URL would be quoted in an error. Free text is a list.
+    for key, value in vars(arguments).items():
+        if key not in _STORE_ARGUMENTS and re.match(r"\s*postgres\S*?:/", str(value)):
+            parser.error(f"the {key} cannot be a database's URL, which goes after --dir")
+    return arguments
+
+
+def _arguments(parser: argparse.ArgumentParser, name: str, rest: list[str]) -> argparse.Namespace:
     arguments, left_over = parser.parse_known_args(rest)
     if not left_over:
         return arguments
