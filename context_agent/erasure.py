@@ -135,7 +135,9 @@ class Erasure:
             info = {}
         if not isinstance(reach := info.get("summary"), dict):
             # No fold is on record. With no record at all, the summary may cover anything.
-            return not info
+            # The one in a Claude export covers the whole conversation.
+            ledger = info.get("imported")
+            return not info or (isinstance(ledger, dict) and ledger.get("format") == "claude")
         later: set[str] = set()
         for said in Transcript(self.store, folder).backwards():
             if (key := message_key(said.message)) == reach.get("through"):

@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import Any
 
 from context_agent.messages import Message
+from context_agent.store.full_stops import NOT_AN_ABBREVIATION
 from context_agent.store.note_format import Note, parse_notes
 from context_agent.store.transcript_format import Entry, parse, preamble, render
 
@@ -19,16 +20,18 @@ FORGOTTEN = "[forgotten]"
 _REACH = 300
 """Characters. A sentence that goes on for longer on either side of the text is cut there."""
 _LEAST_OF_A_CUT = 3
-_SENTENCE_END = re.compile(r"[.!?][\"'”’)]*(?=\s|$)|[。！？]|(?=\n| ?-->)")
+_STOP = rf"[.!?]{NOT_AN_ABBREVIATION}[\"'”’)]*"
+_SENTENCE_END = re.compile(rf"{_STOP}(?=\s|$)|[。！？]|(?=\n| ?-->)")
 _SENTENCE_START = re.compile(
-    r"(?s).*(?:(?<!\b[A-Z])(?<!\b(?:Mr|Ms|Dr|St))(?<!\bMrs)[.!?][\"'”’)]*[ \t]+|[。！？]|<!-- ?"
-    r"|(?:\n|\A)(?:[ \t>]|[-*+] |#+ |\d+[.)] )*)"
+    rf"(?s).*(?:{_STOP}[ \t]+|[。！？]|<!-- ?|(?:\n|\A)(?:[ \t>]|[-*+] |#+ |\d+[.)] )*)"
 )
 _STRUCTURE = re.compile(
     r"(\A# (?:NOTES|TODO|DECISIONS|CONTEXT|Session .*)$"
     r"|<!-- (?:replaced )?\d{4}-\d\d-\d\d(?: source=[^;<>\n]{1,500})?(?:; replaced [\d-]+)? -->)",
     re.MULTILINE,
 )
+_FRONT_MATTER = re.compile(r"\A---\n.*?\n---$", re.DOTALL | re.MULTILINE)
+_FIELD = re.compile(r"^( *[\w-]+: [\"'\[]?)(.*?)([\"'\]]?)$", re.MULTILINE)
 _SPACE = r"(?:\s|\\[nrt])(?:[\s>]|\\[nrt])*"
 
 
@@ -105,8 +108,16 @@ class Scrubber:
 
     def markdown(self, text: str) -> str:
         """Prose, but for the default title and the agent's remarks, which are nobody's words."""
+        text = _FRONT_MATTER.sub(lambda header: _FIELD.sub(self._field, header[0]), text)
         parts = _STRUCTURE.split(text)
         return "".join(part if n % 2 else self.prose(part) for n, part in enumerate(parts))
+
+    def _field(self, field: re.Match[str]) -> str:
+        """A line of front matter keeps its key. Square brackets would make its value a list."""
+        value = self.prose(field[2])
+        if value != field[2]:
+            value = value.replace(self.mark, f"({self.mark[1:-1]})")
+        return field[1] + value + field[3]
 
     def _message(self, message: Message) -> Message:
         calls = [replace(each, arguments=self.value(each.arguments)) for each in message.tool_calls]

@@ -11,6 +11,7 @@ REDACTED = "[redacted secret]"
 
 _VENDOR_KEYS = (
     r"sk-(?=[\w-]{0,200}[\dA-Z])(?![a-z\d]{1,12}(?:-[a-z\d]{1,12})++(?![\w-]))[\w-]{20,}",
+    r"sk-(?:[a-z]{1,12}-){0,3}[a-z]{20}[\w-]*",  # longer than a word
     r"sk-(?:ant-api\d\d|proj)-[\w-]{4,}",  # telling enough even if cut off
     r"[sr]k_(?:live|test)_[A-Za-z\d]{16,}|whsec_[A-Za-z\d+/=]{24,}",  # Stripe
     r"gh[pousr]_[A-Za-z\d]{16,}|github_pat_\w{20,}|glpat-[\w-]{20,}",
@@ -27,7 +28,7 @@ _VENDOR_KEYS = (
 _RANDOM = (
     r"(?=[\w+/.~=-]{0,80}?\d[A-Za-z]{1,30}\d)(?![/~]|\.\.?/|[\w.]{1,80}[(\[])[\w+/.~=-]{15,}[\w=]"
 )
-_NAME = r"(?i:api[_ -]?key|secret(?:[_ -]access)?(?:[_ -]?key)?|token|passw(?:or)?d)"
+_NAME = r"(?i:api[_ -]?key|secret(?:[_ -]?access)?(?:[_ -]?key)?|token|passw(?:or)?d)"
 _WRAPPED_REST = r"(?:\r?\n(?=[\w-]{0,80}?\d[A-Za-z]{1,30}\d)[\w-]{8,}(?=\s|\Z))?"
 _GAP = r"(?:[\s>]|\\[nr]){1,40}"
 _KEY_LINE = r"[A-Za-z\d+/=]"
@@ -43,6 +44,8 @@ _PATTERNS = [
         rf"(?:(?:{_GAP}{_KEY_LINE}{{1,15}}){{0,2}}(?:{_GAP})?{_KEY_END})?",
         rf"((?<![A-Za-z\d_-])|(?<=\\[nt]))(?:{'|'.join(_VENDOR_KEYS)}){_WRAPPED_REST}",
         r"(://[^\s:/@\"]{0,200}:)(?![$<{*\[]|\d+(?:[/?#,]|$))[^\s/\"]{1,200}(?=@[\w\[])",
+        r"([?&](?i:password|passwd|pwd)=)(?![$<{*\[%])[^\s&;#\"'\\`)]+",
+        r"((?i:secret[_ -]?access[_ -]?key)\W{1,12}?)[A-Za-z\d+/]{40}(?![\w+/])",  # AWS
         r"(hooks\.slack\.com/services/)[\w/]{30,}",
         rf"(\b(?:Bearer|Authorization: Basic) ){_RANDOM}",
         rf"({_NAME}\\?[\"']?(?: {{0,8}}[:=] {{0,8}}| is:? )\\?[\"'`]?){_RANDOM}",
@@ -69,9 +72,7 @@ def redact_json(value: Any, name: str = "") -> Any:
     if isinstance(value, list | tuple):
         return [redact_json(item, name) for item in value]
     if isinstance(value, str):
-        return (
-            REDACTED
-            if re.search(rf"{_NAME}\Z", name) and re.fullmatch(_RANDOM, value)
-            else redact(value)
-        )
+        is_named = re.search(rf"{_NAME}\Z", name)
+        is_secret = is_named and redact(f"{name}={value}") == f"{name}={REDACTED}"
+        return REDACTED if is_secret else redact(value)
     return value

@@ -8,6 +8,7 @@ little more than denials, the commonest verbs and the word for "user".
 import re
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 
 from context_agent.notebook import wording
 from context_agent.recall.analysis import terms
@@ -95,6 +96,13 @@ class Clause:
     """Whether it starts with a word such as "she" or "it"."""
     subject: frozenset[str]
     """If an earlier clause says whom it is about, the words that may name them."""
+    plain: str
+    """The text that its words were taken from."""
+
+    def joins(self, word: str, following: str) -> bool:
+        """Whether nothing stands between these two of its words, as in "dog walker"."""
+        pairs = pairwise(map(terms, re.split(r"[ -]|\b(?:prior|origin|following)\b", self.plain)))
+        return any(word in one and following in other for one, other in pairs)
 
 
 def clauses(*sentences: str) -> list[Clause]:
@@ -117,7 +125,7 @@ def clauses(*sentences: str) -> list[Clause]:
             elif _HAS_SUBJECT.match(text):
                 subject = frozenset()
             moods = frozenset(mood for mood, sign in _MOODS.items() if re.search(sign, text))
-            found.append(Clause(text, words, denies, moods, points_back, subject))
+            found.append(Clause(text, words, denies, moods, points_back, subject, same))
             if not subject and not _IS_THE_USER.match(text) and _SOMEONE_ELSE.match(text):
                 subject = frozenset(words[:1])
     return found

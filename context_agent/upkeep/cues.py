@@ -8,7 +8,9 @@ from context_agent.upkeep.sentences import claims, sentences
 _LEAD = (
     r"(?:(?:oh|ok|okay|and|also|so|btw|by the way|hey|hi|thanks|please|just|yes|well|actually)"
     r"\b[ ,:;!-]*+){0,5}(?P<polite>(?:can|could|would|will) you (?:also )?(?:please )?)?"
+    r"(?:i(?: want| need|['’]d like| would like) you to )?"
 )
+_WHEN = r"(?:(?:today|yesterday|this (?:morning|week)|in the end|after (?:the|our) \w+),? )?"
 _REMEMBER = r"(?:remember|(?:don['’]t|do not) (?:let me )?forget)"
 _THESE = r"(?: (?:this|these|that|the following)(?: things| facts)?)?"
 _PHRASES: tuple[tuple[NoteKind, str], ...] = (
@@ -19,14 +21,15 @@ _PHRASES: tuple[tuple[NoteKind, str], ...] = (
     ("decision", r"decisions?:|we(?:['’]ve| have)? (?:decided|agreed)(?: on)?" + _THESE + ":"),
     (
         "decision",
-        r"(?=(?:(?:we|i)(?:['’]ve| have)? (?:finally |just )?decided|we(?:['’]ve| have)? agreed)"
-        r" (?!nothing|yet)\S)",
+        rf"(?={_WHEN}(?:(?:we|i)(?:['’]ve| have)? (?:finally |just |also )?decided"
+        r"|we(?:['’]ve| have)? agreed) (?!nothing|yet)\S)",
     ),
     (
         "note",
-        rf"(?:{_REMEMBER}|(?:keep|bear) in mind|(?:make|take) a note)"
-        rf"(?:{_THESE}:|, | that (?!time|day|night|one\b)| (?=(?:i|my|we|our)\b))"
-        r"|note (?:down that |to self[:,])",
+        rf"(?:{_REMEMBER}|(?:keep|bear) in mind|(?:make|take) a note|(?<=please )note)"
+        rf"(?:{_THESE}:|, | [-–—] | that (?!(?:time|day|night|one)\b)| (?=(?:i|my|we|our)\b)"
+        r"| (?=(?:the|\w+['’]s) (?!(?:time|day|night)s? )(?:\w+ ){1,3}(?:is|are) ))"
+        r"|note (?:down that |to self[:,])|remind me that ",
     ),
 )
 _CUES = [
@@ -39,7 +42,9 @@ _LOOKS_BACK = re.compile(
     re.IGNORECASE,
 )
 _THEN_ASKS = re.compile(
-    r"[,;] (?:and |but |so )?(?:wh(?:at|en|ere|ich|o|y)|how|can you|could you)\b[^,;]*\?$", re.I
+    r"[,;] (?:ok(?:ay)?|will you"
+    r"|(?:and |but |so )?(?:wh(?:at|en|ere|ich|o|y)|how|can you|could you)\b[^,;]*)\?$",
+    re.IGNORECASE,
 )
 
 

@@ -1,14 +1,15 @@
 """Checking a model's proposed change against the user's words. In doubt, nothing is changed.
 
 The quote must be in the message, and each clause of a new note must retell a clause that the user
-claimed: with no other word of substance, and with none left out but at its end. So it keeps its
-subject and its verb, and cannot be pieced together from two statements. To strike or tick a note
-takes more, since a false change of that kind hides something true.
+claimed: with no other word of substance, and with none left out but a phrase at its end. So it
+keeps its subject and its verb, and cannot be pieced together from two statements. To strike or tick
+a note takes more, since a false change of that kind hides something true.
 """
 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from context_agent.notebook import NoteChange, NoteKind, wording
 from context_agent.recall.analysis import terms
@@ -201,6 +202,8 @@ def _retold(
         words = {said[0] if _alike(word, said[0], inflects) else word for word in words}
     if not _keeps_the_start(part, clause, [word in words for word in said]):
         return False
+    if any(clause.joins(a, b) for a, b in pairwise(said) if a in words and b not in words):
+        return False  # a dog walker is no dog
     borrowed = words - set(said)
     lenders = [each for each in earlier if borrowed.intersection(each.words)]
     if borrowed and not (words >= set(said) or clause.points_back):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from context_agent.errors import ContextAgentError
 from context_agent.flow import Flow, blocking
 from context_agent.models.model import ModelRequest
 from context_agent.notebook import NoteChange, kind_of, rank_notes, wording
@@ -47,7 +48,7 @@ def propose(
     budget: int,
     count: Counter,
 ) -> Flow[list[Proposal]]:
-    """One call, with less of everything until it fits; none if it never does."""
+    """One call, with less of everything until it fits."""
     related = yield from blocking(_related, exchange.said, notes)
     for share in (4, 8, 16, 32):
         shown = sorted(related[: _MOST_SHOWN * 4 // share], key=lambda n: (n.path, n.line))
@@ -59,7 +60,7 @@ def propose(
             messages = notes_request(shown, before, said, reply, example=example)
             if fits(request := ModelRequest(messages, (), "notes")):
                 return read_proposals((yield from ask(request)), shown)
-    return []
+    raise ContextAgentError(f"the request does not fit {budget:,} tokens; raise max_context_tokens")
 
 
 def verify(

@@ -7,6 +7,7 @@ through to the checks that compare words. The work is linear in the message's le
 import re
 
 from context_agent.recall.analysis import terms
+from context_agent.store.full_stops import NOT_AN_ABBREVIATION
 
 LONGEST_SENTENCE = 2000
 """A longer one is data, such as a line of JSON."""
@@ -19,10 +20,10 @@ _CODE_OR_QUOTE = re.compile(
 )
 _QUOTATION = r"\"[^\"]{1,2000}\"|“[^“”]{1,2000}”|«[^«»]{1,2000}»|`[^`\n]{1,2000}`"
 _BREAK = re.compile(
-    rf"(?:{_QUOTATION})|^{_BULLET}|(?P<end>(?<!\b[A-Z]\.)(?<!\b(?:Mr|Ms|Dr|St|vs)\.)"
-    r"(?<!\b(?:Mrs|e\.g|i\.e|[ap]\.m)\.)(?<=[.!?])[ \t]+|[。！？]|\n)",
+    rf"(?:{_QUOTATION})|^{_BULLET}|(?P<end>[.!?]{NOT_AN_ABBREVIATION}[ \t]+|[。！？]|\n+)",
     re.MULTILINE,
 )
+_WRAPPED = re.compile(r"( (?:is|are|the|an?|my|and|or|of|not))[ \t]?\n(?=\w)")
 _LIST = re.compile(rf":[ \t]*\n\n?((?:{_BULLET}.*(?:\n|\Z))+|.+)")
 _ITEM_BREAK = "\x1e"
 
@@ -80,6 +81,7 @@ def sentences(message: str) -> list[str]:
     A quotation stays within its sentence. So does a list after a colon, with an item on each line.
     """
     text = _LIST.sub(_joined, _own_words(message).replace(_ITEM_BREAK, " "))
+    text = _WRAPPED.sub(r"\1 ", text)  # no sentence ends with "the"
     ends = [found.end() for found in _BREAK.finditer(text) if found["end"]]
     parts = (text[start:end] for start, end in zip([0, *ends], [*ends, None], strict=True))
     bare = (re.sub(rf"\A{_BULLET}", "", part).replace("\n", " ").strip() for part in parts)

@@ -28,6 +28,10 @@ def leaks(root):
         ('{"text": "a\\n', KEY, '"}'),
         ("", f"eyJ{BODY}.eyJ{BODY}.{BODY}", ""),
         ("postgresql://ada:", "p@ss:w0rd", "@db.example/x"),
+        ("jdbc:postgresql://db/x?user=ada&password=", "tulip", "&ssl=true"),
+        ("aws_secret_access_key = ", "/" + "aBc" * 13, "\n"),
+        ('{"SecretAccessKey": "', "aBcD" * 10, '"}'),
+        ("", "sk-" + "abcdefgh" * 4, " works"),
         ("Authorization: Bearer ", BODY, "\n"),
         ("export MY_API_KEY='", BODY, "'"),
         ('{"client_secret": "', BODY, '"}'),
@@ -61,6 +65,7 @@ def test_a_secret_goes_and_its_surroundings_stay(before, secret, after):
         "token: /run/secrets/k8s1/service-token",
         "commit 3f9a1c7e5b2d4f6a8c0e1b3d5f7a9c2e4b6d8f0a",
         "max_tokens=4096",
+        "https://example.org/login?password={password}",
     ],
 )
 def test_ordinary_text_is_left_alone(text):

@@ -48,6 +48,7 @@ TRUE = """
     My name is Zoë | User's name is Zoë
     Keep your answers short | Prefers short answers
     Just so you know, I have a nut allergy | User is allergic to nuts
+    I swim before work | User swims
     I own a canoe | Owns a canoe
     I'm 34 | User is 34 years old
     I have two kids | Has 2 children
@@ -293,3 +294,15 @@ def test_a_plain_yes_adopts_the_last_proposal_only(outcome, before, said, text, 
 )
 def test_only_what_is_known_already_is_a_duplicate(outcome, known, said, text, expected):
     assert outcome(said, add(text), notes=[known]) == expected
+
+
+@pytest.mark.parametrize(
+    ("said", "text"),
+    [
+        ("I'm a dog walker", "User is a dog"),
+        ("I am a dentist's assistant", "User is a dentist"),
+        ("I moved to Ghent Street", "Lives in Ghent"),
+    ],
+)
+def test_a_note_cannot_end_in_the_middle_of_a_phrase(outcome, said, text):
+    assert outcome(said, add(text)) == []

@@ -145,3 +145,10 @@ def test_a_fact_after_a_long_paste_is_kept_within_a_small_budget(make_agent):
     with pytest.warns(ContextAgentWarning, match="sent whole"):
         agent.chat("".join(f"worker {n} exited\n" for n in range(3000)) + "I keep bees")
     assert texts(agent) == ["Keeps bees"] and len(model.note_prompts[0]) < 2400
+
+
+def test_a_budget_with_no_room_for_the_call_is_reported(make_agent):
+    agent = make_agent(model := ScriptedModel("Fine."), max_context_tokens=150)
+    with pytest.warns(ContextAgentWarning, match="no notes were taken.*max_context_tokens"):
+        assert agent.chat("I keep bees") == "Fine."
+    assert model.note_prompts == []
