@@ -29,7 +29,11 @@ def _branch(messages: list[object], leaf: str) -> list[int]:
     fields = [each if isinstance(each, dict) else {} for each in messages]
     indexes = {label(each, "uuid"): n for n, each in enumerate(fields) if label(each, "uuid")}
     parents = [label(each, "parent_message_uuid") for each in fields]
-    if not messages or not all(parent == _ROOT or parent in indexes for parent in parents):
+    is_tree = all(
+        parent in indexes or (parent == _ROOT and each.get("sender") != "assistant")
+        for each, parent in zip(fields, parents, strict=True)
+    )
+    if not messages or not is_tree:
         return list(range(len(messages)))
     branch: dict[int, None] = {}
     index: int | None = indexes.get(leaf, len(messages) - 1)
@@ -41,13 +45,18 @@ def _branch(messages: list[object], leaf: str) -> list[int]:
 def _plain(message: Record) -> Record:
     # `text` repeats the blocks, with a notice in place of each that is not text.
     content = get(message, "content", list) or [get(message, "text", str)]
-    listed = [*get(message, "files", list), *get(message, "attachments", list)]
-    files = (checked(each, dict, "an attachment") for each in listed)
-    texts = {label(file, "file_name"): get(file, "extracted_content", str) for file in files}
-    attached = [f"[file: {name}]\n{text}".rstrip() for name, text in texts.items()]
     return {
         "role": message.get("sender"),
-        "content": [*content, *attached],
+        "content": [*content, *_attached(message)],
         "id": message.get("uuid"),
         "timestamp": message.get("created_at"),
     }
+
+
+def _attached(message: Record) -> list[str]:
+    """A file may be in both lists, and pasted texts all have the same name."""
+    listed = [*get(message, "attachments", list), *get(message, "files", list)]
+    files = (checked(each, dict, "an attachment") for each in listed)
+    texts = [(label(file, "file_name"), get(file, "extracted_content", str)) for file in files]
+    read = {name for name, text in texts if text}
+    return [f"[file: {name}]\n{text}".rstrip() for name, text in texts if text or name not in read]

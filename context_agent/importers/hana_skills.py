@@ -14,7 +14,8 @@ from context_agent.store.store import Store
 
 _NAME = re.compile(r"[^\W_][\w-]*")
 _GOAL = re.compile(
-    r"^[ *_]*Goal(?:[*_]*[ \xa0]?:|：)[*_]*\s*(.+(?:\n(?!#|[^-*+\s].*:\s*$).*\S.*)*)", re.M | re.I
+    r"^[ *_]*Goal(?:[*_]*[ \xa0]?:|：)[*_]*\s*(.+(?:\n(?!#|```|[^-*+\s].*:\s*$).*\S.*)*)",
+    re.MULTILINE | re.IGNORECASE,
 )
 _BULLET = re.compile(r"^\s*(?:[-*+•]|\d+[.)])\s+", re.MULTILINE)
 _DESCRIPTION_CHARS = 1024

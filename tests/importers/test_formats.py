@@ -199,3 +199,25 @@ def test_an_unknown_format_is_named_and_no_store_is_made(bring, root, content):
     with pytest.raises(ArgumentError, match=r"talk\.json: unknown format.*ChatGPT"):
         bring(content)
     assert not root.exists()
+
+
+def test_claude_attachments_of_one_name_are_all_kept(bring, texts):
+    pasted = [{"file_name": "paste.txt", "extracted_content": text} for text in ("one", "two")]
+    bring(samples.claude(chat_messages=[{"sender": "human", "text": "See", "attachments": pasted}]))
+    assert texts("claude-u1") == ["See\n\n[file: paste.txt]\none\n\n[file: paste.txt]\ntwo"]
+
+
+def test_claude_parents_that_make_no_conversation_cost_no_message(bring, texts):
+    top = {"parent_message_uuid": "00000000-0000-4000-8000-000000000000"}
+    listed = [top | {"uuid": who, "text": who, "sender": who} for who in ("human", "assistant")]
+    bring(samples.claude(chat_messages=listed))
+    assert texts("claude-u1") == ["human", "assistant"]
+
+
+def test_claudes_summary_goes_with_an_erased_message_and_stays_gone(bring, root):
+    bring([samples.claude()])
+    with Memory(root) as memory:
+        memory.forget("Queen seen")
+        memory.confirm()
+    bring([samples.claude()])
+    assert "swarming" not in (root / "sessions/claude-u1/session_summary.md").read_text()

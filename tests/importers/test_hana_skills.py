@@ -71,3 +71,8 @@ def test_a_name_cannot_lead_out_of_the_store(bring):
     report = bring("## ../../up\n\nGoal: Leave.\n", "skills.md")
     assert not report.skills
     assert "may hold only" in report.problems[0]
+
+
+def test_a_goal_ends_at_a_code_block(bring, store):
+    bring("## weigh\n\nGoal: Weigh a hive.\n```\nscale --read\n```\n", "skills.md")
+    assert Catalog(store).find("weigh").description == "Weigh a hive."
