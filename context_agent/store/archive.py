@@ -36,7 +36,7 @@ class Archive:
         is_done = False
         try:
             self._write_parts(chat, cuts)
-            is_done = self._cut(path, chat.text[: cuts[-1]], cuts[0])
+            is_done = self._cut(path, chat, cuts[0], cuts[-1])
         except StoreError:
             self._remove_copies(self._store.find(path))  # on a full disk, this also makes room
             raise
@@ -56,14 +56,15 @@ class Archive:
         text = self._title + chat.text[start:end]
         return chat.encode(text) if chat.guess and chat.encoding == "utf-8" else text.encode()
 
-    def _cut(self, path: str, archived: str, keep: int) -> bool:
+    def _cut(self, path: str, chat: Document, start: int, end: int) -> bool:
+        present = chat  # it may be huge, so it is read again only if an editor has changed it
         for _ in range(ATTEMPTS):
-            chat = self._store.find(path)  # anew, for what an editor has appended
-            if not chat.text.startswith(archived):
-                return False
-            rest = archived[:keep] + chat.text[len(archived) :]
-            if self._store.apply(self._store.revise(chat, rest)):
+            rest = present.text[:start] + present.text[end:]
+            if self._store.apply(self._store.revise(present, rest)):
                 return True
+            present = self._store.find(path)
+            if not present.text.startswith(chat.text[:end]):
+                return False
         return False
 
     def _remove_copies(self, chat: Document) -> None:
