@@ -26,7 +26,7 @@ def publish(part: str, measured: object) -> None:
         "ablation": ablation_table(figures["quality"]),
         "speed": speed_table(figures["speed"]),
     }.items():
-        page = re.sub(rf"(?<=<!-- table: {name} -->\n)\s*(?:\|.*\n)*", f"\n{table}\n", page)
+        page = re.sub(rf"(?<=<!-- table: {name} -->\n)(?:\|.*\n|\n)*", f"\n{table}\n\n", page)
     PAGE.write_text(page, encoding="utf-8")
     _plot(figures["quality"]["systems"], figures["speed"])
 
