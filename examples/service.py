@@ -12,9 +12,9 @@ Replace `current_user` before you change that.
 import asyncio
 import logging
 import os
-from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, asynccontextmanager
+from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 import uvicorn
@@ -40,37 +40,51 @@ class Question(BaseModel):
     text: str = Field(max_length=100_000, pattern=r"\S")
 
 
+@dataclass
+class Seat:
+    """One user's place among the open agents."""
+
+    agent: ContextAgent | None = None
+    requests: int = 0
+    opening: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    async def close(self) -> None:
+        if self.agent:
+            await asyncio.to_thread(self.agent.close)
+
+
 class Agents:
     """Keeps the agents of the latest users open, as each holds its search index in memory."""
 
     def __init__(self, open_agent: Callable[[str], ContextAgent], most: int) -> None:
         self._open_agent, self._most = open_agent, most
-        self._agents: dict[str, ContextAgent] = {}  # the least recently used first
-        self._requests: Counter[str] = Counter()
-        self._changing = asyncio.Lock()
+        self._seats: dict[str, Seat] = {}  # the least recently used first
 
     @asynccontextmanager
     async def of(self, user: str) -> AsyncIterator[ContextAgent]:
-        async with self._changing:
-            agent = self._agents.pop(user, None) or await self._open(user)
-            self._agents[user] = agent
-            self._requests[user] += 1
+        """No user waits for another's agent to open, which can take as long as a database fault."""
+        is_full = user not in self._seats and len(self._seats) >= self._most
+        vacated = self._vacate() if is_full else None
+        seat = self._seats[user] = self._seats.pop(user, Seat())
+        seat.requests += 1
         try:
-            yield agent
+            if vacated:
+                await vacated.close()
+            async with seat.opening:
+                seat.agent = seat.agent or await asyncio.to_thread(self._open_agent, user)
+            yield seat.agent
         finally:
-            self._requests -= Counter([user])
+            seat.requests -= 1
 
     async def close(self) -> None:
-        while self._agents:
-            await asyncio.to_thread(self._agents.popitem()[1].close)
+        while self._seats:
+            await self._seats.popitem()[1].close()
 
-    async def _open(self, user: str) -> ContextAgent:
-        if len(self._agents) >= self._most:
-            idle = next((name for name in self._agents if not self._requests[name]), None)
-            if idle is None:
-                raise HTTPException(503, "Too many users at once. Please try again.")
-            await asyncio.to_thread(self._agents.pop(idle).close)
-        return await asyncio.to_thread(self._open_agent, user)
+    def _vacate(self) -> Seat:
+        idle = next((user for user, seat in self._seats.items() if not seat.requests), None)
+        if idle is None:
+            raise HTTPException(503, "Too many users at once. Please try again.")
+        return self._seats.pop(idle)
 
 
 async def continued(first: str, rest: AsyncIterator[str]) -> AsyncIterator[str]:

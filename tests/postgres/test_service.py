@@ -3,6 +3,7 @@
 import socket
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
 import httpx
@@ -125,6 +126,25 @@ def test_a_busy_agent_is_not_closed_and_a_reader_who_leaves_frees_it(serve, data
     model.go_on.set()
     stored = FileSessionManager(f"{database}#alice").load_conversation("global_session")
     assert (status, [each.content for each in stored]) == (200, ["Speak", "First"])
+
+
+def test_a_user_whose_memory_is_slow_to_open_holds_up_nobody_else(serve, monkeypatch):
+    opening, go_on = threading.Event(), threading.Event()
+
+    def slow_for_bob(llm, storage_dir, config):
+        if storage_dir.endswith("#bob"):
+            opening.set()
+            assert go_on.wait(10)
+        return ContextAgent(llm, storage_dir=storage_dir, config=config)
+
+    monkeypatch.setattr(service, "ContextAgent", slow_for_bob)
+    client = serve(ScriptedModel())
+    with ThreadPoolExecutor(1) as threads:
+        bobs = threads.submit(ask, client, "bob", "Hello")
+        assert opening.wait(10)
+        assert ask(client, "alice", "Hello").text == "OK."
+        go_on.set()
+    assert bobs.result().text == "OK."
 
 
 def test_bad_requests_are_refused(serve):
