@@ -207,7 +207,8 @@ def test_waiters_for_one_lock_do_not_shut_out_other_namespaces(url, opened):
 
 
 FORKS = """
-import os, sys
+import os, sys, warnings
+warnings.filterwarnings("ignore", "This process .* is multi-threaded")  # Python 3.12 and later
 from context_agent.store.storage import open_storage
 storage = open_storage(sys.argv[1])
 backend = lambda: storage._replica.pool.run(lambda connection: connection.info.backend_pid)
