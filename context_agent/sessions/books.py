@@ -141,7 +141,7 @@ def keep_books(step: Callable[[], None]) -> None:
     try:
         step()
     except ContextAgentError as error:
-        warn(f"the session's state and its files are out of step: {error}")
+        warn(f"the session's state could not be read or saved: {error}")
 
 
 def _typed(value: Any, kind: type) -> Any:
