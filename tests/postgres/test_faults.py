@@ -153,7 +153,7 @@ def test_state_that_could_not_be_committed_is_saved_with_the_next_turn(url, prox
     with ContextAgent(ScriptedModel(), storage_dir=proxy.reroute(url), config=config) as agent:
         agent.state.session.agent_state.set("step", 1)
         proxy.fail_once("before", at=b"last_call", then=lambda: go_dark(proxy))
-        with pytest.warns(ContextAgentWarning, match="out of step"):
+        with pytest.warns(ContextAgentWarning, match="state could not be read or saved"):
             agent.chat("One")
         proxy.on_request = lambda data: None
         agent.chat("Two")
