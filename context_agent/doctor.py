@@ -140,7 +140,7 @@ def _check_names(paths: list[str]) -> Iterator[str]:
     shown = [path for path in paths if path.lower().endswith(".md") and not _is_hidden(path)]
     spellings = {name.lower(): name for name in layout.NOTE_FILES if name in shown}
     for path in shown:
-        if layout.is_stray_copy(path) and path.rpartition("/")[2][0] not in "~#":
+        if layout.is_stray_copy(path) and path.rpartition("/")[2][0] != "~":
             yield (
                 f"{path}:1: this looks like a sync tool's or an editor's copy, so it is not read. "
                 "Move what you need into the real file and delete it, or give it another name."

@@ -85,15 +85,17 @@ class Archive:
 
 def without_copies(part: Sequence[Entry], chat: Sequence[Entry]) -> Sequence[Entry]:
     """The messages of an archived part that are not also in `chat.md`."""
-    current = {message_key(entry.message) for entry in chat}
-    keys = [message_key(entry.message) for entry in part]
-    # With no id, the same words may simply have been said twice; most of a part cannot have been.
-    is_copy = 2 * len(current.intersection(keys)) > len(keys)
-    return [
-        entry
-        for entry, key in zip(part, keys, strict=True)
-        if key not in current or not (is_copy or entry.message.id)
-    ]
+    current = {_identity(entry): entry.message for entry in chat}
+    keys = [_identity(entry) for entry in part]
+    # Words can be said twice, and people copy a heading with its id, but not for most of a part.
+    if 2 * len(current.keys() & keys) > len(keys):
+        return [entry for entry, key in zip(part, keys, strict=True) if key not in current]
+    return [e for e in part if not e.message.id or e.message != current.get(_identity(e))]
+
+
+def _identity(entry: Entry) -> tuple[object, ...]:
+    """An id alone will not do, as other programs count from 1 again each day."""
+    return message_key(entry.message), entry.message.role, entry.message.timestamp
 
 
 def _cuts(chat: Document, most_bytes: int) -> list[int]:

@@ -21,8 +21,16 @@ _CODE_PAGES = (*(f"cp{n}" for n in range(1250, 1258)), "cp874", "koi8_r", "mac_r
 _LATIN = ("cp1250", "cp1252", "cp1254", "cp1257", "cp850", "mac-roman")
 _READS_ALL = "mac_roman"
 _SUPERSETS = {"big5": "cp950", "shift_jis": "cp932", "euc_kr": "cp949"}
-_WESTERN = re.compile(r"[\0-\x7f\xa0\xa3\xa7\xa9\xab\xae\xb0\xb5\xb7\xbb-\xffœŒ€–—‘’“”„…•™¡²]*")
+_WESTERN = re.compile(
+    r"[\0-\x7f\xa0\xa3\xa7\xa9-\xab\xae\xb0\xb1\xb5\xb7\xba-\xffœŒ€–—‘’“”„…•™¡²]*"
+)
 _NOT_WESTERN = re.compile(r"[À-ÿ]{3}|[a-z][À-Þ]|[a-z][¡-¿][a-z]")
+_ONLY_ACCENTS = re.compile(
+    rb"(?:[\0-\x7f]|(?<=[A-Za-z])[\x80-\xff]{1,2}|.(?=[A-Za-z])|[\x80-\xbf\xd7\xe0](?=[\0-\x7f]))*+"
+)
+"""Each high byte lies against a Latin letter, or is a lone sign or `à`."""
+_NARROW_LINES = re.compile(rb"(?<=[\n -~]\0)([^\0]*[^\0\n]{4}\n)\xfd?(?=\Z|[\r\n]\0)")
+"""What a shell's `>>` adds to a UTF-16 file, and the byte with which we even out its length."""
 _SAMPLE_BYTES = 20_000
 
 
@@ -46,6 +54,8 @@ def decode_bytes(raw: bytes) -> Decoded:
     marked = ((bom, name) for bom, name in _BOMS if raw.startswith(bom))
     bom, encoding = next(marked, (b"", _unmarked_encoding(raw)))
     body = raw[len(bom) :]
+    if encoding == "utf-16-le":
+        body = _NARROW_LINES.sub(_widened, body)
     try:
         return Decoded(body.decode(encoding), encoding, bom)
     except UnicodeDecodeError:
@@ -56,11 +66,18 @@ def decode_bytes(raw: bytes) -> Decoded:
 
 def _unmarked_encoding(raw: bytes) -> str:
     """UTF-16 without a BOM shows itself by a zero in every other byte, or by its heading."""
+    if re.match(rb"[^\0]{2,400}?\n[\n\r -~]", raw) and raw[:2].isascii():
+        return "utf-8"  # even if PowerShell has added lines in UTF-16
     even, odd = raw[0:400:2].count(0), raw[1:400:2].count(0)
     is_striped = max(even, odd) > min(len(raw), 400) / 10 and min(even, odd) <= max(even, odd) / 20
     if is_striped or raw.startswith((b"#\0 \0", b"\0#\0 ")):
         return "utf-16-le" if odd > even else "utf-16-be"
     return "utf-8"
+
+
+def _widened(lines: re.Match[bytes]) -> bytes:
+    """Led by a NUL, which marks the file as one that is read in part and never rewritten."""
+    return f"\0{lines[1].decode(errors='replace')}".encode("utf-16-le")
 
 
 def _decode_by_line(lines: list[bytes], bom: bytes) -> Decoded:
@@ -119,6 +136,8 @@ def _guess_code_page(sample: bytes) -> tuple[str, bool]:
         return "cp1252", True  # no word changes its script in the middle
     if looks_western and (score == best or best < 0.08 or not is_clear):
         return "cp1252", score >= best / 2
+    if looks_western and page not in _LATIN + _DOUBLE_BYTE and _ONLY_ACCENTS.fullmatch(sample):
+        return "cp1252", False  # text in another script would have words of it
     return page, is_clear
 
 

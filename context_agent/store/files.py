@@ -9,7 +9,7 @@ import os
 import stat
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from context_agent.messages import new_id
@@ -17,6 +17,7 @@ from context_agent.messages import new_id
 DRAFTS = ".context-agent-*.tmp"
 
 _IS_WINDOWS = os.name == "nt"
+_REFUSALS = (errno.EPERM, errno.EACCES, errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP)
 _ALWAYS = getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)  # a pipe must not hang us
 
 
@@ -128,11 +129,20 @@ def _rescue(late: bytes, target: Path, expected: bytes) -> bool:
 def _give_permissions(draft: Path, target: Path, status: os.stat_result) -> None:
     if not os.access(target, os.W_OK):
         raise PermissionError("the file is read-only")
-    with suppress(PermissionError):  # a FAT or network drive has no modes to set
+    with _if_supported():  # a FAT or network drive has no modes to set
         draft.chmod(stat.S_IMODE(status.st_mode))
     if hasattr(os, "chown"):
-        with suppress(PermissionError):  # only root may give a file away
+        with _if_supported():  # only root may give a file away, and a container to no stranger
             os.chown(draft, status.st_uid if os.geteuid() == 0 else -1, status.st_gid)
+
+
+@contextmanager
+def _if_supported() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in _REFUSALS:
+            raise
 
 
 def _rename(draft: Path, target: Path) -> None:

@@ -44,6 +44,8 @@ def read_front_matter(text: str) -> FrontMatter:
         return FrontMatter(body, lines, problem=str(error), refused=True)
     except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
         fields = {key.lower(): " ".join(value.split()) for key, value in _FIELD.findall(header)}
+        if "description" not in fields and _has_paragraphs(header):  # a skill's may run on
+            return FrontMatter(text)
         cause = getattr(error, "problem", None) or type(error).__name__
         return FrontMatter(body, lines, fields, f"the front matter is not valid YAML ({cause})")
 
@@ -53,13 +55,22 @@ def _is_header(block: str) -> bool:
     keys = [key for key, _ in _FIELD.findall(block)]
     if not keys:
         return not block.strip()
-    top_level = [line for line in block.split("\n") if line[:1] not in " \t#"]
+    top_level = _top_level(block)
     if not _FIELD.match(top_level[0]):
         return False
     if _USUAL_KEYS & {key.lower() for key in keys}:
         return True
     only_fields = all(_FIELD.match(line) or line.startswith("- ") for line in top_level)
     return only_fields and any(re.fullmatch(r"[a-z_][\w-]*", key) for key in keys)
+
+
+def _has_paragraphs(block: str) -> bool:
+    """Blank lines, and more than fields: notes that merely start with `Name: Mia`."""
+    return "\n\n" in f"\n{block}" and not all(map(_FIELD.match, _top_level(block)))
+
+
+def _top_level(block: str) -> list[str]:
+    return [line for line in block.split("\n") if line[:1] not in " \t#"]
 
 
 def _parse(header: str) -> dict[str, str]:

@@ -36,8 +36,9 @@ _SESSION_KINDS: dict[str, Kind] = {
     CHECKPOINT: "checkpoint",
 }
 _STRAY_COPY = re.compile(
-    r"""(?:^|/)(?:[~\#]                                        # an editor's lock or backup
-      | [^/]*(?:conflicted[ ]copy | [._-]sync-conflict | \(conflict | _conflict-\d
+    r"""(?:^|/)(?:~                                            # an editor's lock or backup
+      | [^/]*(?:conflicted[ ]copy | [._-]sync-conflict | _conflict-\d
+              | \((?:sf)?conflict(?:ed)?(?:\) | [ ]copy | [^)]*\d)
               | [._](?:BACKUP|BASE|LOCAL|REMOTE)[._]\d+\.)     # sync tools, git mergetool
       | (?:notes|todo|decisions|context|chat|session_summary|checkpoint)
         (?:[ ]\d{1,2} | [ ]?\(\d+\) | (?:[ ]-)?[ ]copy[^/]* | -(?:desktop|laptop)-\w+

@@ -61,7 +61,7 @@ def strike_note(text: str, note: Note, date: datetime.date) -> str:
         if note.form == "text":
             return f"{own[:start]}{_struck(words).rstrip()} {comment}"
         cells = [_struck(part) if part != "|" else part for part in _CELL_END.split(words)]
-        first = next(n for n, cell in enumerate(cells) if cell.strip() not in ("", "|"))
+        first = next((n for n, cell in enumerate(cells) if cell.strip() not in ("", "|")), 0)
         cells[first] = f"{cells[first].rstrip()} {comment} "
         return own[:start] + "".join(cells)
 

@@ -12,6 +12,7 @@ from context_agent import limits
 from context_agent.errors import warn
 from context_agent.store.document import ANY_MERGE_LINE, conflict_line
 from context_agent.store.front_matter import read_front_matter
+from context_agent.store.layout import session_folder_of
 from context_agent.store.merge import split_lines
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
 AGENT_HEADING = "Added by the agent"
 CHECKBOX = re.compile(r"\[([ \xa0xX✓✔-]?)\](?:\s+|$)")
-COMMENT = re.compile(r"[ \t]?<!--((?:(?!<!--|-->).)*)-->", re.DOTALL)
+COMMENT = re.compile(r"[ \t]?(?!(?<=`)<!--[^`\n]*-->`)<!--((?:(?!<!--|-->).)*)-->", re.DOTALL)
 STRUCK = re.compile(r"(`[^`\n]+`)|(?<![\\~])~~(?![\s~])(?:(?!~~|\n\n).)+~~+ ?", re.DOTALL)
 """A struck span, or in group 1 a code span, within which tildes mean nothing."""
 OTHER_BULLET = r"[•◦▪–]"
@@ -34,7 +35,7 @@ _DATE = re.compile(r"\b\d{4}-\d\d-\d\d")
 _TIME_HEADING = re.compile(r"\d{4}-\d\d-\d\d[\dTZ:.+ -]*(?:UTC)?")
 _SOURCE = re.compile(r"\bsource=([^/\n]{1,128}/(?:agents/[^/\n]{1,128}/)*+[^\s;]+)")
 _TITLE = re.compile(
-    r"(?:my )?(?:notes|to[- ]?dos?(?: list)?|tasks|decisions|context|memory)|session .*|checkpoint",
+    r"(?:my )?(?:notes|to[- ]?dos?(?: list)?|tasks|decisions|context|memory)|checkpoint",
     re.IGNORECASE,
 )
 _LABEL_CHARS = 80
@@ -88,6 +89,7 @@ def read_outline(text: str, path: str) -> Outline:
     if matter.problem:
         problems.append(f"{path}:1: {matter.problem}. The rest is read; mend or delete the header.")
     plain = "\n" * matter.lines + matter.body.replace("\xa0", " ")  # as pasted from a web page
+    plain = plain.replace("\n\ufeff", "\n ")  # files that are joined keep their BOMs
     source = _prepare(plain)
     tokens = _markdown().parse(source)
     if (line := _unclosed_fence(tokens)) is not None:
@@ -173,9 +175,7 @@ class _Reader:
         if not title.strip("# "):
             return
         date = _date_in(title)
-        is_plain = (
-            title == AGENT_HEADING or _TITLE.fullmatch(title) or _TIME_HEADING.fullmatch(title)
-        )
+        is_plain = _says_nothing(title, self.path)
         is_sentence = not is_plain and len(title.split()) > 2
         if self.items or CHECKBOX.match(title) or (is_sentence and self._is_no_heading(n)):
             self.is_in_section |= not self.items and opening.markup != "-"
@@ -184,7 +184,8 @@ class _Reader:
         level = int(opening.tag[1])
         above = () if title == AGENT_HEADING else self.headings.items()
         self.headings = {higher: each for higher, each in above if higher < level}
-        self.headings[level] = _Heading("" if is_plain else title[:_LABEL_CHARS], date)
+        label = "" if is_plain else without_struck(title) or title
+        self.headings[level] = _Heading(label[:_LABEL_CHARS], date)
         self.is_in_section = any(map(any, self.headings.values()))
 
     def _is_no_heading(self, n: int) -> bool:
@@ -272,6 +273,12 @@ class _Reader:
 def without_struck(text: str) -> str:
     """The text without what is `~~struck~~`, and so no longer true."""
     return STRUCK.sub(lambda match: match[1] or "", text).strip() if "~~" in text else text
+
+
+def _says_nothing(title: str, path: str) -> bool:
+    if title.lower().startswith("session "):
+        return bool(session_folder_of(path))
+    return bool(title == AGENT_HEADING or _TITLE.fullmatch(title) or _TIME_HEADING.fullmatch(title))
 
 
 def _date_in(text: str) -> datetime.date | None:

@@ -92,6 +92,8 @@ class Transcript:
 
     def _write(self, document: Document, text: str) -> None:
         def after(present: str) -> str:
+            if document.binary_line:  # its text leaves out the noise that it may end with
+                return "\n\n" + text
             missing = 2 - present.endswith("\n") - present.endswith("\n\n")
             return ("\n" * missing if present else self._title) + text
 

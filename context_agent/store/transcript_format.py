@@ -19,16 +19,26 @@ from datetime import UTC, datetime
 from itertools import pairwise
 from typing import NamedTuple
 
-from context_agent.messages import ROLES, Message, ToolCall
+from context_agent.messages import ROLES, Message, Role, ToolCall
 from context_agent.store.document import ANY_MERGE_LINE, conflict_line, unify_line_ends
 from context_agent.store.merge import whole_lines
 
 _ROLE = "|".join(ROLES)
+_ROLE_OF: dict[str, Role] = {role: role for role in ROLES} | {
+    "human": "user",
+    "ai": "assistant",
+    "bot": "assistant",
+    "model": "assistant",
+    "function": "tool",
+}
+"""Any other word before `(ts=` is the name of a user."""
+_KEY = r"[\w.-]++="
+_HASHES = r"[ \ufeff]{0,3}\#\#[ \t\xa0]*+"  # files that are joined keep their BOMs
 _HEADING = (
-    rf"[ ]{{0,3}}\#\#[ \t\xa0]*(?:\*\*)?(?P<role>{_ROLE}):?(?:\*\*:?)?[ \t\xa0]*+"
-    r"(?:\#*[ \t]*$|\((?=\w+=|[a-z]{0,6}$)(?P<fields>.*))"
-    r"|[ ]{0,3}\#\#[ \t\xa0]*(?P<party>user|assistant)[ \t]*\((?P<aside>[^()\n]{1,80})\):?[ \t]*$"
-    r"|[ ]{0,3}\#\#[ \t\xa0]+(?P<speaker>\w+)[ \t]*\((?=ts=)(?P<speaker_fields>.*)"
+    rf"{_HASHES}(?:(?:\*\*)?(?P<role>{_ROLE}):?(?:\*\*:?)?[ \t\xa0]*+"
+    rf"(?:\#*[ \t]*$|\((?=[ ]*+{_KEY}|[a-z]{{0,6}}$)(?P<fields>.*))"
+    r"|(?P<party>user|assistant)[ \t]*\((?P<aside>[^()\n]{1,80})\):?[ \t]*$"
+    r"|(?P<speaker>\w[\w .'’-]{0,79}?)[ \t]*+\((?=ts=)(?P<speaker_fields>.*))"
     rf"|(?P<underlined>{_ROLE})[ \t]*+(?:\((?=ts=)(?P<underlined_fields>.*))?\n--+[ \t]*$"
 )
 _TORN = "|".join(["#", "##", *(f"## {role[:n]}" for role in ROLES for n in range(len(role)))])
@@ -44,8 +54,8 @@ _TO_ESCAPE = re.compile(rf"^{_LOOK_ALIKE}", _FLAGS)
 _ESCAPED = re.compile(rf"^\\{_LOOK_ALIKE}", _FLAGS)
 _TORN_END = re.compile(rf"(?:\A|\n\n){_TORN}")
 _MERGE_LINES = re.compile(rf"^{ANY_MERGE_LINE}\n?", re.MULTILINE)
-_FIELD = re.compile(r'(?<!\w)(\w+)=("(?:[^"\\]|\\.)*"|\S*(?: (?!\w+=)\S+)*)')
-_PLAIN_VALUE = re.compile(r"[\w.,:@+/-]+")
+_FIELD = re.compile(rf'(?<![\w.-])([\w.-]+)=("(?:[^"\\]|\\.)*"|\S*(?: (?!{_KEY})\S+)*)')
+_PLAIN_VALUE = re.compile(r"[\w.,:@+/-]+(?<!,)")
 _FENCE = re.compile(r"^ {0,3}(`{3,}|~{3,})(.*)$", re.MULTILINE)
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff]")
 _FIRST_LOOK = 4_000
@@ -206,7 +216,7 @@ def _with_references(body: str) -> str:
 def _message(heading: re.Match[str], body: str) -> Message:
     fields = heading_fields(heading)
     word = heading["role"] or heading["party"] or heading["speaker"] or heading["underlined"]
-    role = next((role for role in ROLES if role == word.casefold()), None)
+    role = _ROLE_OF.get(word.casefold())
     if torn := _TORN_END.search(body, max(0, len(body) - 20)):
         body = body[: torn.start()]
     if "\\" in body:
@@ -267,7 +277,7 @@ def _quote(value: str) -> str:
 
 def _unquote(value: str) -> str:
     if not value.startswith('"'):
-        return value
+        return value.removesuffix(",")  # people put commas between fields
     try:
         return str(json.loads(value))
     except ValueError:

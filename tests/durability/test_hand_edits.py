@@ -1,5 +1,6 @@
 """The store's other client is a person with any editor."""
 
+import errno
 import os
 import shutil
 import stat
@@ -9,6 +10,7 @@ import warnings
 import pytest
 
 from context_agent import ContextAgentWarning, Memory, ScriptedModel, StoreError
+from context_agent.store import transcript
 from tests.helpers import said
 
 FACT = "Zoë orders crème brûlée on Monday"
@@ -184,8 +186,11 @@ def test_swap_files_and_conflict_copies_are_not_memory(root):
     copies += ["NOTES (Mia's conflicted copy 2026-03-02).md", "a.sync-conflict-20260302-1-X.md"]
     for name in [*copies, "NOTES_REMOTE_12.md", ".trash/old.md", "sessions/a/chat (1).md"]:
         save(root, name, "## User\n\nswordfish\n")
-    save(root, "conflict resolution.md", "swordfish\n")
-    assert [hit.path for hit in Memory(root).search("swordfish")] == ["conflict resolution.md"]
+    save(root, "a (conflict 2026-03-02).md", "swordfish\n")
+    real = {"conflict resolution.md", "Team (conflict styles).md", "#general.md"}
+    for name in real:
+        save(root, name, f"swordfish in {name}\n")
+    assert {hit.path for hit in Memory(root).search("swordfish")} == real
 
 
 def test_a_merge_conflict_is_reported_read_on_both_sides_and_left_alone(root):
@@ -212,3 +217,37 @@ def test_marks_that_git_could_not_merge_stop_nothing(root, make_agent):
     agent.chat("Remember that I keep bees")
     agent.clear_todo_file()
     assert [note.text for note in agent.memory.notes()] == ["I keep bees"]
+
+
+def test_noise_at_the_end_of_a_transcript_does_not_swallow_the_next_message(root, make_agent):
+    save(root, CHAT, b"## Assistant\n\nHello\n\n\0\x01\x02")
+    with pytest.warns(ContextAgentWarning, match="chat.md:5: binary content"):
+        make_agent().chat("Next")
+        assert said(root) == [("assistant", "Hello"), ("user", "Next"), ("assistant", "OK.")]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [lambda n: f"ts=2026-03-{1 + n // 4:02} id={n % 4}", lambda n: "ts=2026-03-02 id=same"],
+    ids=["counted anew each day", "a copied heading"],
+)
+def test_roll_overs_keep_messages_that_share_an_id(root, make_agent, monkeypatch, fields):
+    monkeypatch.setattr(transcript, "ROLL_OVER_BYTES", 600)
+    texts = [f"Message {n}" for n in range(24)]
+    save(root, CHAT, "".join(f"## user ({fields(n)})\n\n{t}\n\n" for n, t in enumerate(texts)))
+    agent = make_agent()
+    for _ in range(6):
+        agent.chat("Next")
+    assert [text for _, text in said(root)][:-12] == texts
+
+
+@pytest.mark.parametrize(("call", "code"), [("chmod", errno.ENOTSUP), ("chown", errno.EINVAL)])
+def test_a_drive_that_keeps_no_modes_or_owners_can_be_written(root, monkeypatch, call, code):
+    def refuse(*_, **__):
+        raise OSError(code, os.strerror(code))
+
+    memory = Memory(root)
+    memory.todo("Buy jars")
+    monkeypatch.setattr(os, call, refuse, raising=False)
+    assert memory.done("Buy jars")
+    assert "[x] Buy jars" in (root / "TODO.md").read_text()

@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import given, strategies as st
 
-from context_agent import ContextAgentWarning, Memory
+from context_agent import ContextAgentWarning, Memory, StoreError
 from context_agent.store.document import decode
 
 PAGES = [
@@ -82,3 +82,28 @@ def test_an_addition_after_a_character_torn_by_a_crash_is_whole(encoding):
 def test_any_file_that_may_be_rewritten_encodes_back_to_its_bytes(body, start):
     document = decode("a.md", start + body)
     assert document.binary_line or document.encode(document.text) == start + body
+
+
+@pytest.mark.parametrize("added", ["- Milk\n", "- Milk\r\n"], ids=["odd", "even"])
+@pytest.mark.parametrize(("own", "shell"), [("utf-8", "utf-16-le"), ("utf-16", "utf-8")])
+def test_a_line_that_a_shell_adds_in_another_width_is_read_and_reported(root, own, shell, added):
+    raw = "# NOTES\n\n- Tea\n".encode(own) + added.encode(shell)
+    with pytest.warns(ContextAgentWarning, match="NOTES.md:4: binary content"):
+        memory = saved(root, raw)
+        assert [note.text for note in memory.notes()] == ["Tea", "Milk"]
+        with pytest.raises(StoreError, match="Save it as UTF-8"):
+            memory.remember("Honey")
+    assert (root / "NOTES.md").read_bytes() == raw
+    grown = raw + decode("a.md", raw).encode_addition("\n\nZoë\n")
+    assert decode("a.md", grown).text.split()[-3:] == ["-", "Milk", "Zoë"]
+
+
+def test_utf16_whose_letters_hold_the_byte_of_a_line_end_is_text():
+    text = "# NOTES\n\n- 早上好\n- હું અમદાવાદમાં રહું છું\n- ਸਤਿ ਸ੍ਰੀ ਅਕਾਲ"
+    document = decode("a.md", text.encode("utf-16"))
+    assert (document.text, document.problems()) == (text, [])
+
+
+@pytest.mark.parametrize("words", ["Réunion à 9h", "à faire", "3 × 4 m²"])
+def test_a_few_accents_are_not_taken_for_cyrillic(words):
+    assert decode("a.md", f"- {words}\n".encode("cp1252")).text == f"- {words}\n"

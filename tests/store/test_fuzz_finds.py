@@ -19,6 +19,7 @@ from benchmarks import fuzz
         (fuzz.notes, b"> |-|-|\n|-|-|\na"),
         (fuzz.notes, b"a\n* \n|-|-|\n"),
         (fuzz.notes, b"|a|b|\n|-|-|\n\x1d+ |c|d|\n"),
+        (fuzz.notes, b"|a|b|\n|-|-|\n\x1d- - - \n"),  # a row of nothing but bullets
         (fuzz.notes, b"|[ ] a|\n|-|\n|b|\n"),  # a column's name made a todo of every row
         (fuzz.notes, b"* ## ## ## "),  # a heading of nothing but its own marks
         (fuzz.notes, b"~~[ ] ~~[ ] a"),  # a struck checkbox before the real one

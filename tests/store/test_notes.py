@@ -202,3 +202,30 @@ def test_editing_one_note_changes_no_other_byte(blocks, encoding, data):
         assert [(o.text, o.kind, o.line) for o in after] == [
             (o.text, o.kind, o.line) for o in others
         ]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("---\n\nName: Mia\n\n- Tea\n\n---\n- Milk\n", ["Name: Mia", "Tea", "Milk"]),
+        ("---\nDate: 2 March\n\nWe chose tea\n\n---\n", ["Date: 2 March", "We chose tea"]),
+        ("---\ntitle: Home\n\ntags:\n- a\n---\n- Tea\n", ["Tea"]),
+        ("- Tea\n\ufeff- Milk\n", ["Tea", "Milk"]),
+        ("- Split at `<!-- more -->` <!-- private -->\n", ["Split at `<!-- more -->`"]),
+    ],
+)
+def test_what_only_looks_like_a_header_or_a_comment_is_read(text, expected):
+    outline = read_outline(text, "NOTES.md")
+    assert ([note.text for note in outline.notes], outline.problems) == (expected, ())
+
+
+@pytest.mark.parametrize(
+    ("path", "heading", "context"),
+    [
+        ("NOTES.md", "## Session with Dr Rao", ("Session with Dr Rao",)),
+        ("sessions/my week/session_summary.md", "# Session my week", ()),
+        ("NOTES.md", "## ~~Porto~~ Ghent", ("Ghent",)),
+    ],
+)
+def test_a_note_is_read_with_what_its_heading_truly_says(path, heading, context):
+    assert read_outline(f"{heading}\n- Tea\n", path).notes[0].context == context

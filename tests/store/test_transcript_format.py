@@ -11,6 +11,7 @@ TRICKY = [
     *("## user", "### User", "## assistant (ts=2026-01-01 id=a)", "## User (Mia)", "## Mia (ts=x)"),
     *("user\n---", "\\", "\n", "\n\n", " ", "\t", "```", "~~~", "```tool-calls\n", "&#10;", "&#"),
     *("<<<<<<< HEAD", "=======", ">>>>>>> x", "#", "## as", "\r\n", "\0", "\u2028", "\xa0", "é"),
+    *("\ufeff", "a,", "## Mia Lind (ts="),
 ]
 texts = st.lists(st.sampled_from(TRICKY) | st.text(max_size=4), max_size=8).map("".join)
 calls = st.builds(ToolCall, texts, st.dictionaries(texts, texts, max_size=2) | texts, texts)
@@ -64,6 +65,14 @@ def test_a_fence_left_open_is_closed_for_the_viewer():
         ("## Assistant (Ada, 2026-03-04)", "assistant", "Ada", 4),
         ("## user (ts=2026-03-02 09:15 name=Mia Lind)", "user", "Mia Lind", 2),
         ("## Mia (ts=2026-03-05T09:15:00Z)", "user", "Mia", 5),
+        ("## Mia Lind (ts=2026-03-05)", "user", "Mia Lind", 5),
+        ("## AI (ts=2026-03-05)", "assistant", None, 5),
+        ("## human (ts=2026-03-05)", "user", None, 5),
+        ("## user (ts=2026-03-05, name=Mia)", "user", "Mia", 5),
+        ("## user (ts=2026-03-05 turn-id=3 name=Mia app.version=2)", "user", "Mia", 5),
+        ("## user (turn-id=3 ts=2026-03-05)", "user", None, 5),
+        ("## user ( ts=2026-03-05 )", "user", None, 5),
+        ("\ufeff## User", "user", None, None),
     ],
 )
 def test_headings_as_people_type_them(heading, role, name, day):
