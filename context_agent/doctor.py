@@ -19,7 +19,7 @@ from context_agent.store import layout, transcript_format
 from context_agent.store.document import decode
 from context_agent.store.history import RECORD, History
 from context_agent.store.note_format import read_outline
-from context_agent.store.storage import open_storage
+from context_agent.store.storage import open_storage, require_store
 from context_agent.store.store import MARKS, Store, body_of
 
 _PLACED = re.compile(r"(.+?):(\d+):? (.*)", re.DOTALL)
@@ -38,15 +38,11 @@ class Finding(NamedTuple):
 
 def check_store(storage_dir: str | os.PathLike[str] = ".context_agent") -> list[Finding]:
     """All that needs the owner's attention in a store that exists, by file and line."""
-    location = os.fspath(storage_dir)
-    if "://" not in location and not os.path.isdir(os.path.expanduser(location)):  # noqa: PTH111, PTH112
-        raise ArgumentError(f"There is no store at {location}.")
+    require_store(storage_dir)
     with closing(open_storage(storage_dir)) as storage:
         store = Store(storage)
         paths: list[str] = []
         found = _findings(".", lambda: paths.extend(storage.list(hidden=True)))
-        if not paths and not found:
-            raise ArgumentError(f"There is no store at {storage.location}: it holds no files.")
         found += _findings(layout.SKILLS, lambda: _load_skills(store))
         found += _findings(".", lambda: _check_names(paths))
         if root := storage.root:

@@ -2,7 +2,6 @@
 
 import argparse
 
-from context_agent.cli.options import existing_store
 from context_agent.cli.streams import say
 from context_agent.terminal import counted
 
@@ -14,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from context_agent.doctor import check_store
 
-    findings = check_store(existing_store(arguments.dir))
+    findings = check_store(arguments.dir)
     for finding in findings:
         say(finding)
     say(f"Found {counted(len(findings), 'problem')}." if findings else "No problems found.")

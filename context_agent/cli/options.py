@@ -2,11 +2,8 @@
 
 import argparse
 import os
-from pathlib import Path
 
 from context_agent.cli.streams import decoded
-from context_agent.errors import ArgumentError
-from context_agent.store import layout
 
 
 def add_agent_options(parser: argparse.ArgumentParser) -> None:
@@ -42,21 +39,8 @@ def joined(words: list[str]) -> str:
 
 
 def existing_store(location: str) -> str:
-    """`location`, unless it is a folder with no store in it, which opening it would create."""
-    is_url = "://" in location or location.startswith(("postgresql:", "postgres:"))
-    if location and not is_url and not _holds_a_store(location):
-        raise ArgumentError(
-            f"There is no store at {location}. Name one with --dir or CONTEXT_AGENT_DIR, "
-            "or start one by chatting."
-        )
+    """`location`, unless opening it as a store would create one."""
+    from context_agent.store.storage import require_store
+
+    require_store(location, laid_out=True)
     return location
-
-
-def _holds_a_store(folder: str) -> bool:
-    try:
-        names = {path.name.lower() for path in Path(folder).expanduser().iterdir()}
-    except FileNotFoundError:
-        return False
-    except (OSError, RuntimeError, ValueError):
-        return True  # opening it will say what is wrong
-    return any(name.lower() in names for name in (*layout.NOTE_FILES, layout.SESSIONS))

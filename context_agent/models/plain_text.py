@@ -17,7 +17,7 @@ CALL = re.compile(rf"(?<!`){CALL_OPEN}\s*(?:```\w*\s*)?(?=\{{)")
 """The start of a call, as opposed to a mention of the tag."""
 
 _PROTOCOL_TAG = re.compile(r"<(?=/?tool_(?:call|result)\b)", re.IGNORECASE)
-_SPEAKER = re.compile(r"(?<=\n\n)(?=(?:User|Assistant|System|Tool):)")
+_SPEAKER = re.compile(r"\n\n(?=(?:User|Assistant|System|Tool):)")
 
 
 def flatten(messages: Sequence[Message]) -> str:
@@ -29,7 +29,7 @@ def flatten(messages: Sequence[Message]) -> str:
 
 def as_line(message: Message) -> str:
     # A space keeps a paragraph that starts like a speaker's turn from being one.
-    return f"{message.role.capitalize()}: {_SPEAKER.sub(' ', as_text(message))}"
+    return f"{message.role.capitalize()}: " + _SPEAKER.sub("\n\n ", as_text(message))
 
 
 def as_text(message: Message) -> str:

@@ -9,33 +9,26 @@ from pathlib import Path
 
 from context_agent.errors import ArgumentError, StoreError
 from context_agent.store.layout import check_path
-from context_agent.store.storage import Storage, names_folder, open_storage
+from context_agent.store.storage import Storage, names_folder, open_storage, require_store
 
 Location = str | os.PathLike[str]
 
 
 def copy_store(source: Location, target: Location) -> int:
     """Copy every file but the cache into an empty store, and return how many there were."""
-    _check_folders(source, target)
-    with closing(open_storage(source)) as origin:
-        if not origin.list(hidden=True):
-            raise ArgumentError(f"There is no store at {origin.location}: it holds no files.")
-        with closing(open_storage(target)) as destination, ExitStack() as locks:
-            _require_empty(destination)  # before the locks, as the two may be one store
-            with suppress(StoreError):  # a read-only source has no lock; the copy is checked anyway
-                locks.enter_context(origin.lock())
-            with destination.lock():
-                _require_empty(destination)
-                return _copy(origin, destination)
-
-
-def _check_folders(source: Location, target: Location) -> None:
-    """Opening a folder would create it."""
-    origin, destination = _folder(source), _folder(target)
-    if origin and not origin.is_dir():
-        raise ArgumentError(f"There is no store at {origin}: it is not a folder.")
-    if origin and destination and origin in destination.parents:
-        raise ArgumentError(f"Cannot copy {origin} into itself.")
+    require_store(source)
+    inner, outer = _folder(target), _folder(source)
+    if inner and outer in inner.parents:
+        raise ArgumentError(f"Cannot copy {outer} into itself.")
+    with ExitStack() as held:
+        origin = held.enter_context(closing(open_storage(source)))
+        destination = held.enter_context(closing(open_storage(target)))
+        _require_empty(destination)  # before the locks, as the two may be one store
+        with suppress(StoreError):  # a read-only source has no lock; the copy is checked anyway
+            held.enter_context(origin.lock())
+        with destination.lock():
+            _require_empty(destination)
+            return _copy(origin, destination)
 
 
 def _folder(location: Location) -> Path | None:

@@ -74,7 +74,7 @@ def sync_folder(folder: Path) -> None:
 
 
 @contextmanager
-def opened(path: Path, flags: int) -> Iterator[int]:
+def opened(path: Path | str, flags: int) -> Iterator[int]:
     file = os.open(path, flags | _ALWAYS, 0o600)
     try:
         yield file

@@ -37,7 +37,7 @@ class FolderStorage:
     def read(self, path: str) -> bytes | None:
         with self._faults("read", path):
             try:
-                with files.opened(self.root / path, os.O_RDONLY) as file:
+                with files.opened(f"{self.location}/{path}", os.O_RDONLY) as file:
                     status = os.fstat(file)
                     if not stat.S_ISREG(status.st_mode):
                         raise OSError("it is not a file")

@@ -9,6 +9,8 @@ from typing import Any
 
 REDACTED = "[redacted secret]"
 
+_SHORTEST_KEY = 20
+
 _VENDOR_KEYS = (
     r"sk-(?=[\w-]{0,200}[\dA-Z])(?![a-z\d]{1,12}(?:-[a-z\d]{1,12})++(?![\w-]))[\w-]{20,}",
     r"sk-(?:[a-z]{1,12}-){0,3}[a-z]{20}[\w-]*",  # longer than a word
@@ -58,6 +60,8 @@ _HEADLESS_KEY = re.compile(
 
 
 def redact(text: str) -> str:
+    if len(text) < _SHORTEST_KEY and text.isidentifier():
+        return text  # most keys of a JSON file
     for pattern in _PATTERNS:
         text = pattern.sub(rf"\1{REDACTED}", text)
     if "PRIVATE KEY" in text:

@@ -6,11 +6,12 @@ Paths are relative and use `/`. A back end knows nothing of Markdown, reports ev
 
 import os
 import re
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from typing import Protocol
 
 from context_agent.errors import ArgumentError, needs_extra
+from context_agent.store import layout
 
 Stamp = tuple[int, ...]
 """A file's size, then numbers that only the back end understands. Equal stamps mean equal bytes."""
@@ -85,3 +86,17 @@ def open_storage(location: str | os.PathLike[str]) -> Storage:
     from context_agent.store.folder import FolderStorage
 
     return FolderStorage(Path(text))
+
+
+def require_store(location: str | os.PathLike[str], *, laid_out: bool = False) -> None:
+    """Refuse a place with no files or, if `laid_out`, with no note file or session among them."""
+    text = os.fspath(location)
+    # Unlike pathlib's, these calls do not raise on an unknown ~user or an overlong name.
+    if text and names_folder(text) and not os.path.exists(os.path.expanduser(text)):  # noqa: PTH110, PTH111
+        raise ArgumentError(f"There is no store at {text}: there is no such folder.")
+    with closing(open_storage(location)) as storage:
+        names = {path.partition("/")[0].lower() for path in storage.list(hidden=True)}
+    if laid_out:
+        names &= {name.lower() for name in (*layout.NOTE_FILES, layout.SESSIONS)}
+    if not names:
+        raise ArgumentError(f"There is no store at {storage.location}: it holds no memory.")

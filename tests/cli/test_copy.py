@@ -106,3 +106,9 @@ def test_a_path_in_the_database_cannot_lead_out_of_the_folder(url, opened, tmp_p
     with pytest.raises(ArgumentError, match="not the path of a file in the store"):
         copy_store(url, tmp_path / "target")
     assert not any(tmp_path.rglob("*.md"))
+
+
+def test_searching_a_mistyped_store_does_not_create_it(location, opened, capsys):
+    assert main(["search", "--dir", location, "anything"]) == 1
+    assert "There is no store at" in capsys.readouterr().err
+    assert opened(location).list(hidden=True) == {}
