@@ -24,7 +24,7 @@ from context_agent.recall.mirror import Content, Mirror
 from context_agent.recall.postings import Postings
 from context_agent.store.store import ERASED, Store
 
-VERSION = f"7 {Stemmer.version()} {unicodedata.unidata_version}"
+VERSION = f"8 {Stemmer.version()} {unicodedata.unidata_version}"
 """Raise the number with any change to the format, or to how a file becomes rows and terms."""
 
 _CHECKSUM_BYTES = hashlib.sha256().digest_size

@@ -15,7 +15,8 @@ from context_agent.recall.query import Query
 from context_agent.recall.small import K1, B, idf
 
 MOST_TERMS = 32
-_SOON_AFTER = 3 * 24 * 3600
+_DAY = 24 * 3600
+_SOON_AFTER = 3 * _DAY
 """What happened on a day is often told on one of the next."""
 
 
@@ -66,6 +67,8 @@ def said_in_periods(index: Index, query: Query) -> tuple[Clue, Clue]:
     """What was said on the days that the question names, and what in the days after them."""
     size = index.used if query.periods and weights.PERIOD else 0
     times = index.table["time"][:size].copy()
+    if query.utc_offset < 0:  # a bare date is stored as midnight UTC, there still the day before
+        times[times // _DAY * _DAY == times] -= query.utc_offset
     then, soon_after = np.zeros((2, size), bool)
     for start, end in query.periods:
         then |= (times >= int(start)) & (times < int(end))
@@ -75,11 +78,15 @@ def said_in_periods(index: Index, query: Query) -> tuple[Clue, Clue]:
 
 def named_speakers(index: Index, query: Query) -> tuple[set[str], Array]:
     """The query's terms that name a speaker, and for each voice whether it is named."""
+    # In title case too, as "will" is a stop word and "Will" is not.
     names = [
-        query.terms.keys() & terms(name) if name and role != "tool" else set()
+        query.terms.keys() & terms(f"{name} {name.title()}") if name and role != "tool" else set()
         for role, name in index.live_voices()
     ]
-    return set().union(*names), np.array([bool(found) for found in names], bool)
+    heard = [found for found in names if found]
+    # "Mia Berg" does not name Tom Berg.
+    named = [bool(found) and not any(found < other for other in heard) for found in names]
+    return set().union(*heard), np.array(named, bool)
 
 
 def subject(index: Index, query: Query, named: Array) -> Array:

@@ -23,7 +23,8 @@ _YOU_SAID = re.compile(
 )
 _REFERS_BACK = re.compile(
     r"^\W*(?:and|but|also|(?:what|how) about|y|e|et|und|а|и)\b|^那|[它呢]"
-    r"|\b(?:its?|th(?:at|is|ese|ose|ey|em|eir)|s?he|hi[ms]|her|ones?|(?<!is )(?<!are )there)\b",
+    r"|\b(?:its?|th(?:at|is|ese|ose|ey|em|eir)|s?he|hi[ms]|her|ones?|(?<!is )(?<!are )there)\b"
+    r"|^\W*(?:wh(?:y|en|ere|o|ich)|how(?: \w+)?)\W*$|\b(?:more|else)\W*$",
     re.IGNORECASE,
 )
 
@@ -36,6 +37,8 @@ class Query:
     """The terms that are each enough for a match. Without any, a match must hold all the others."""
     periods: list[tuple[float, float]]
     """From when until when, in seconds since 1970."""
+    utc_offset: int
+    """How many seconds the asker's clock is ahead of UTC."""
     about_user: bool
     about_the_past: bool
     """Whether it asks about those who talk here, on days that are over."""
@@ -58,6 +61,7 @@ def understand(text: str, earlier: Sequence[Message], now: datetime) -> Query:
         weighted,
         frozenset(telling),
         [(start.timestamp(), end.timestamp()) for start, end in midnights],
+        utc_offset=int((now.utcoffset() or timedelta()).total_seconds()),
         about_user=bool(_I.search(text)) and not _YOU_SAID.search(text),
         about_the_past=bool(_I.search(text) or _WE.search(text))
         and any(last < now.date() for _, last in days),

@@ -14,12 +14,13 @@ from context_agent.recall.postings import Array
 
 REACH = 8
 """How many passages to each side can explain a passage."""
-PAUSE = 24 * 3600
-"""A silence longer than this ends a conversation, even within one session."""
+PAUSE = 3 * 24 * 3600
+"""A longer silence ends a conversation, even within one session. A reply may wait for a weekend."""
 
 _LEAST_SEEDS = 200
 _MOST_OF_A_MESSAGE = 10
 _SHORT_CHARS = 100
+_USUAL_BYTES = 120
 
 
 class Scene(NamedTuple):
@@ -44,10 +45,12 @@ def rank(
     seeds = matches[_best(index, matches, scores, enough, with_neighbours)]
     positions = _around(seeds, len(wanted))
     scene = _scene(index, positions, evidence.clues)
-    scores = neighbours(scene) * evidence.voices[scene.rows["voice"]] * brevity(scene)
-    is_seed = np.isin(positions, seeds, kind="table")
+    scores = neighbours(scene) + session(scene)
+    scores *= evidence.voices[scene.rows["voice"]] * brevity(scene)
+    is_seed = np.zeros(len(positions), bool)
+    is_seed[positions.searchsorted(seeds)] = True
     if with_neighbours:  # those in a match's own conversation, that is
-        scores *= wanted[positions] & np.isin(scene.talk, scene.talk[is_seed], kind="table")
+        scores *= wanted[positions] & (np.bincount(scene.talk, is_seed) > 0)[scene.talk]
         scores *= variety(scene, scores)
         scores[scores < weights.FLOOR * scores.max()] = 0
     else:
@@ -71,9 +74,17 @@ def plain_scores(index: Index, evidence: Evidence, wanted: Array) -> tuple[Array
 
 def neighbours(scene: Scene) -> Array:
     """Each passage's own gains, or where it lacks a clue, a share of a neighbour's."""
-    before = weights.FROM_BEFORE * _carried_on(scene.gains, scene.talk)
-    after = weights.FROM_AFTER * _carried_on(scene.gains[:, ::-1], scene.talk[::-1])[:, ::-1]
-    return np.asarray(np.maximum(scene.gains, np.maximum(before, after)).sum(axis=0, dtype=float))
+    gains, links = scene.gains, scene.talk[1:] == scene.talk[:-1]
+    fades = weights.FADE ** (scene.rows["size"] / np.float32(_USUAL_BYTES))
+    before = _carried_on(gains, weights.FROM_BEFORE * links, fades)
+    after = _carried_on(gains[:, ::-1], weights.FROM_AFTER * links[::-1], fades[::-1])[:, ::-1]
+    return np.asarray(np.maximum(gains, np.maximum(before, after)).sum(axis=0, dtype=float))
+
+
+def session(scene: Scene) -> Array:
+    """A share of the best that each clue gives anywhere in the passage's stretch of its session."""
+    best = np.maximum.reduceat(scene.gains, _firsts(scene.talk), axis=1)
+    return np.asarray(weights.SESSION * best.sum(axis=0, dtype=float)[scene.talk])
 
 
 def brevity(scene: Scene) -> Array:
@@ -84,19 +95,21 @@ def brevity(scene: Scene) -> Array:
 def variety(scene: Scene, scores: Array) -> Array:
     """A second passage of one message adds less than the first of another."""
     message = _numbered(scene.talk, scene.rows["anchor"])
-    best = np.maximum.reduceat(scores, np.flatnonzero(np.diff(message, prepend=-1)))
+    best = np.maximum.reduceat(scores, _firsts(message))
     return np.where(scores < best[message], weights.FURTHER_PASSAGE, 1)
 
 
-def _carried_on(gains: Array, talk: Array) -> Array:
-    """For each column, the best gains within REACH before it, faded by their distance."""
+def _carried_on(gains: Array, shares: Array, fades: Array) -> Array:
+    """For each column, the best of the gains within REACH before it.
+
+    Column n hands `shares[n]` of its own gains to the next, and `fades[n]` of what it was handed.
+    """
     carried = np.zeros(gains.shape, np.float32)
-    carried[:, 1:] = gains[:, :-1] * (talk[1:] == talk[:-1])
-    step = 1
+    np.multiply(gains[:, :-1], shares.astype(np.float32), out=carried[:, 1:])
+    step, left = 1, fades[:-1] * (shares > 0)  # what is left of column n's after `step` columns
     while step < REACH:  # each round doubles the distance covered
-        share = (talk[step:] == talk[:-step]) * np.float32(weights.FADE**step)
-        carried[:, step:] = np.maximum(carried[:, step:], carried[:, :-step] * share)
-        step *= 2
+        np.maximum(carried[:, step:], carried[:, :-step] * left, out=carried[:, step:])
+        step, left = 2 * step, left[:-step] * left[step:]
     return carried
 
 
@@ -126,6 +139,11 @@ def _numbered(*columns: Array) -> Array:
     return np.append(0, changes.cumsum())
 
 
+def _firsts(numbers: Array) -> Array:
+    """Where each run of equal numbers starts."""
+    return np.flatnonzero(np.concatenate([[True], numbers[1:] != numbers[:-1]]))
+
+
 def _best(index: Index, positions: Array, scores: Array, most: int, for_prompt: bool) -> Array:
     """Where the highest scores are. The newer wins a tie; no text or message floods the rest."""
     looked_at, enough = 2 * most, most
@@ -135,13 +153,20 @@ def _best(index: Index, positions: Array, scores: Array, most: int, for_prompt: 
         rows = index.table.take(index.order.rows[positions[top]])
         order = np.lexsort((-rows["time"], -scores[top]))
         if for_prompt:
-            order = order[_among_first(rows["digest"][order], 1)]
+            order = order[_among_first(_meanings(index, positions[top], rows)[order], 1)]
         message = _numbered(index.order.ends.searchsorted(positions[top], "right"), rows["anchor"])
         order = order[_among_first(message[order], _MOST_OF_A_MESSAGE if for_prompt else 1)]
         if len(order) >= enough or len(top) == len(scores):
             return top[order[:most]]
         # Digging through repeats costs ever more, so each round settles for less.
         looked_at, enough = 4 * len(top), max(2, enough // 4)
+
+
+def _meanings(index: Index, positions: Array, rows: Array) -> Array:
+    """A number that repeats share. A bare "yes" repeats only if what it answers does too."""
+    meanings, bare = rows["digest"].astype(np.int64), rows["length"] == 0
+    meanings[bare] += index.table["digest"][index.order.rows[positions[bare] - 1]]
+    return meanings
 
 
 def _among_first(keys: Array, count: int) -> Array:

@@ -32,12 +32,14 @@ STOP_CHARACTERS = frozenset(
 
 VAGUE_WORDS = """
     anything ask chat conversation discuss everything get give happen kind know like likely make
-    many mention recall remember remind say something sort talk tell thing time type Will
+    many mention recall remember remind say something sort talk tell thing time type
+    Will Una Les Des Di Su Das Como
 """
 """Words that frame a question, rather than say what it is about."""
 
-NAMES = frozenset({"US", "IT", "WHO", "LA", "UN", "EST", "Will"})
-"""Stop words that are names when written just so."""
+_NAMES = "US IT WHO LA UN EST Will Una Les Des Di Su Das Como"
+NAMES = frozenset(_NAMES.split())
+"""Stop words that are names when written just so. Those that may start a sentence are vague."""
 
 _IRREGULAR = """
     become became, begin began begun, break broke broken, bring brought, build built, buy bought,

@@ -15,7 +15,9 @@ FROM_BEFORE = 0.6
 """An answer follows its question, and seldom repeats its words."""
 FROM_AFTER = 0.4
 FADE = 0.8
-"""What is left of those two with each further passage in between."""
+"""What is left of those two after a message of usual length. Short ones in a run take less."""
+SESSION = 0.1
+"""What every passage gets of each term that came up in its stretch of the session."""
 
 # Factors on a passage's score.
 OTHER_SPEAKER = 0.5

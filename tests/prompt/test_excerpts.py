@@ -1,3 +1,4 @@
+import time
 from datetime import UTC, datetime
 
 import pytest
@@ -7,8 +8,9 @@ from context_agent.recall.hits import Hit
 from context_agent.tokens import estimate_tokens
 
 
-def said(text, day=1, hour=9, line=1, role="user", path="sessions/a/chat.md", **more):
-    return Hit(text, path, line, line, 1.0, datetime(2026, 3, day, hour, tzinfo=UTC), role, **more)
+def said(text, day=1, hour=9, line=1, role="user", path="sessions/a/chat.md", zone=None, **more):
+    when = datetime(2026, 3, day, hour, tzinfo=zone).astimezone(UTC)
+    return Hit(text, path, line, line, 1.0, when, role, **more)
 
 
 def lines_of(hits, budget=10_000):
@@ -45,8 +47,21 @@ def test_passages_of_one_line_keep_their_order():
     assert lines_of(hits)[1:] == ["user: start…", "user: …end"]
 
 
-def test_no_text_is_shown_twice():
-    assert lines_of([said("tea"), said("tea", day=2)]) == ["[2026-03-01]", "user: tea"]
+def test_an_answer_given_twice_is_shown_in_both_places():
+    texts = ["Tea?", "yes", "Milk?", "yes"]
+    hits = [said(text, line=n) for n, text in enumerate(texts)]
+    assert lines_of(hits)[1:] == [f"user: {text}" for text in texts]
+
+
+@pytest.mark.skipif(not hasattr(time, "tzset"), reason="the time zone cannot be set")
+def test_a_time_is_dated_where_the_user_is_and_a_bare_date_as_written(monkeypatch):
+    ancient = Hit("old", "a.md", 1, 1, 1.0, datetime(1, 1, 1, 1, tzinfo=UTC), "user")
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "PST8")
+        time.tzset()
+        lines = lines_of([said("late", hour=22), said("bare", day=5, hour=0, zone=UTC), ancient])
+    time.tzset()
+    assert lines[::2] == ["[0001-01-01]", "[2026-03-01]", "[2026-03-05]"]
 
 
 def test_stored_text_forges_no_tag_date_or_speaker():

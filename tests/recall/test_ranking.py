@@ -12,7 +12,7 @@ PROMPT = {"with_neighbours": True, "now": NOW, "limit": 50}
 
 
 def test_plain_scores_are_those_of_rank_bm25(say, recall, monkeypatch, root):
-    for signal in ("FROM_BEFORE", "FROM_AFTER", "BREVITY"):
+    for signal in ("FROM_BEFORE", "FROM_AFTER", "SESSION", "BREVITY"):
         monkeypatch.setattr(weights, signal, 0)
     chance, words = random.Random(1), ["tea", "kettle", "milk", "oak", "ship", "lamp", "fig", "the"]
     texts = [" ".join(chance.choices(words, k=chance.randint(1, 20))) for _ in range(150)]
@@ -38,6 +38,33 @@ def test_an_answer_is_reached_across_a_run_of_short_messages(say, found):
     say("hows the new flat")
     say("omg", "haha", "so", "tiny but it has a balcony")
     assert "tiny but it has a balcony" in found("What is the flat like?", **PROMPT)
+
+
+def test_short_messages_in_between_part_less_than_long_ones(say, found):
+    say("hows the flat", "omg", "haha", "so", "it has a balcony")
+    say("hows the flat now", "First, the news from work. " * 20, "it has a cellar", session="b")
+    texts = found("flat", **PROMPT)
+    assert texts.index("it has a balcony") < texts.index("it has a cellar")
+
+
+def test_a_match_counts_more_in_a_session_that_is_about_the_question(say, found, monkeypatch):
+    for signal in ("FROM_BEFORE", "FROM_AFTER"):
+        monkeypatch.setattr(weights, signal, 0)
+    say("Off to Lisbon.", "The hotel is Sol.")
+    say("Off to Oslo.", "The hotel is Vik.", session="b", on="2026-03-03")
+    texts = found("Lisbon hotel")
+    assert texts.index("The hotel is Sol.") < texts.index("The hotel is Vik.")
+
+
+def test_a_reply_may_come_two_days_later(say, found):
+    say("which dentist do u go to")
+    say("sorry, was away. okafor", on="2026-03-04")
+    assert "sorry, was away. okafor" in found("dentist", **PROMPT)
+
+
+def test_a_bare_answer_is_kept_for_each_question_that_got_it(say, found):
+    say("Rent paid for March?", "yes", "Rent paid for May?", "yes", "Rent paid for May?", "yes")
+    assert found("rent", **PROMPT).count("yes") == 2
 
 
 def test_a_long_silence_ends_a_conversation(say, found):
@@ -66,6 +93,22 @@ def test_the_speaker_whom_the_question_names_comes_first(say, found):
     assert found("What did Tom say?") == ["My bike is tan."]
 
 
+@pytest.mark.parametrize(
+    ("asked", "names"),
+    [("Mia Berg", ("Mia Berg", "Tom Berg")), ("Will", ("will", "tom")), ("Una", ("Una", "Tom"))],
+)
+def test_a_speaker_is_known_despite_a_shared_surname_or_a_common_word(say, found, asked, names):
+    say("My bike is red.", "My bike is tan.", names=names)
+    assert found(f"What colour is {asked}'s bike?")[0] == "My bike is red."
+
+
+@pytest.mark.parametrize("name", ["Una", "Les", "Das"])
+def test_a_name_that_is_a_stop_word_elsewhere_is_found(say, found, name):
+    say(f"{name} fixes the boiler.")
+    assert found(f"Who is {name}?") == [f"{name} fixes the boiler."]
+    assert found(f"{name} Xyz?") == []
+
+
 def test_i_means_the_user_unless_the_question_is_what_the_assistant_said(say, found):
     say("A hotel near the old harbour, please.", "Hotel Sol.")
     assert found("Which hotel do I want?")[0].startswith("A hotel")
@@ -90,6 +133,14 @@ def test_a_date_alone_finds_that_day_in_the_askers_time_zone(say, found):
     assert found("What did we discuss yesterday?", now=west) == ["Late."]
 
 
+@pytest.mark.parametrize("hours", [-8, 0, 9])
+def test_a_bare_date_is_that_day_in_every_time_zone(say, found, hours):
+    for day in (9, 10, 11):
+        say(f"Day {day}.", on=f"2026-03-{day:02}")
+    now = NOW.astimezone(timezone(timedelta(hours=hours)))
+    assert found("What did we discuss yesterday?", now=now) == ["Day 10."]
+
+
 def test_a_past_day_is_recalled_even_if_the_words_differ(say, found):
     say("Made lasagne.", on="2026-03-10")
     assert found("What did I cook yesterday?", **PROMPT) == ["Made lasagne."]
@@ -103,6 +154,13 @@ def test_a_follow_up_borrows_its_subject(say, found):
     assert "The Brava kettle is 80 euros." in found("and its price?", earlier=earlier, **PROMPT)
     assert found("What is the capital of Peru?", earlier=earlier, **PROMPT) == []
     assert found("ok thanks", earlier=earlier, **PROMPT) == []
+
+
+@pytest.mark.parametrize("question", ["How much?", "why", "Tell me more.", "What else?"])
+def test_a_follow_up_needs_no_pronoun(say, found, question):
+    say("The Brava kettle is 80 euros.")
+    earlier = [Message.user("Tell me about the Brava kettle"), Message.assistant("It is steel.")]
+    assert found(question, earlier=earlier, **PROMPT) == ["The Brava kettle is 80 euros."]
 
 
 @pytest.mark.parametrize("question", ["what is 7 times 8", "Tell me something about Peru", ""])
