@@ -19,14 +19,16 @@ import Stemmer
 from rank_bm25 import BM25Okapi
 
 from benchmarks import recall_report
-from benchmarks.recall_data import Conversation, Question, load, share_shown
+from benchmarks.recall_data import Conversation, Question, in_runs, load, share_shown
 from context_agent import AgentConfig, ContextAgent
 from context_agent.recall import analysis, query, weights
 from context_agent.store.store import Store
 
 SIZES = (1500, 3000, 6000, 9000, 18000)
 TABLE_SIZES = (9000, 3000)
+RUNS, RUNS_SIZES = "LoCoMo in runs", (3000,)
 TUNED_ON = {"LoCoMo": {"26", "41", "43"}, "BEAM": {"1", "4", "7", "10"}}
+TUNED_ON[RUNS] = TUNED_ON["LoCoMo"]
 BASELINE_PASSAGE = 900
 
 Prompts = Iterator[tuple[Question, int, str]]
@@ -36,6 +38,7 @@ System = Callable[[Conversation, tuple[int, ...]], Prompts]
 WITHOUT: dict[str, Callable[[], AbstractContextManager]] = {
     "neighbours": lambda: patch.multiple(weights, FROM_BEFORE=0, FROM_AFTER=0),
     "neighbours beyond the next": lambda: patch.multiple(weights, FADE=0),
+    "the session": lambda: patch.multiple(weights, SESSION=0),
     "the speaker": lambda: patch.multiple(weights, OTHER_SPEAKER=1, NAME=1),
     "dates": lambda: patch.multiple(weights, PERIOD=0),
     "brevity": lambda: patch.multiple(weights, BREVITY=0),
@@ -121,7 +124,8 @@ def measure(system: System, data: dict[str, list[Conversation]], sizes: tuple[in
     shares = defaultdict(list)
     for name, conversations in data.items():
         for conversation in conversations:
-            for question, size, prompt in system(conversation, sizes):
+            prompts = system(conversation, RUNS_SIZES if name == RUNS else sizes)
+            for question, size, prompt in prompts:
                 shares[f"{name} {size}"].append(share := share_shown(question, prompt))
                 if conversation.name.removeprefix("conv-") not in TUNED_ON[name]:
                     shares[f"{name} {size} held out"].append(share)
@@ -151,6 +155,7 @@ def main() -> None:
     parser.add_argument("--write", action="store_true", help="add the ablation; update the docs")
     arguments = parser.parse_args()
     data, sizes = load(arguments.data), SIZES if arguments.write else TABLE_SIZES
+    data[RUNS] = list(map(in_runs, data["LoCoMo"]))
     systems = {"context-agent": through_chat, "rank-bm25": rank_bm25, "bm25s": stemmed_bm25s}
     figures = {"systems": {name: measure(run, data, sizes) for name, run in systems.items()}}
     print(recall_report.quality_table(figures), flush=True)

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -39,6 +39,23 @@ def load(folder: Path) -> dict[str, list[Conversation]]:
         if not conversations:
             raise SystemExit(f"{folder / name.lower()} holds no conversation; see docs/recall.md")
     return found
+
+
+def in_runs(conversation: Conversation) -> Conversation:
+    """As people text: each sentence a message of its own, and so a piece of evidence of its own."""
+    sessions = [
+        [replace(message, content=text) for message in said for text in _texted(message.content)]
+        for said in conversation.sessions
+    ]
+    questions = [
+        replace(question, evidence=[text for whole in question.evidence for text in _texted(whole)])
+        for question in conversation.questions
+    ]
+    return Conversation(conversation.name, sessions, questions)
+
+
+def _texted(message: str) -> list[str]:
+    return [text for text in re.split(r"(?<=[.!?])\s+", message.lower()) if _words(text)]
 
 
 def share_shown(question: Question, prompt: str) -> float:

@@ -9,7 +9,7 @@ FIGURES = Path(__file__).with_name("recall_figures.json")
 PAGE = Path(__file__).parents[1] / "docs/recall.md"
 PLOT = PAGE.parent / "images/recall.svg"
 
-_COLUMNS = ["LoCoMo 9000", "LoCoMo 3000", "BEAM 9000", "BEAM 3000"]
+_COLUMNS = ["LoCoMo 9000", "LoCoMo 3000", "BEAM 9000", "BEAM 3000", "LoCoMo in runs 3000"]
 _HEADS = [column.replace("000", ",000") for column in _COLUMNS]
 _COLOURS = {"context-agent": "#0b6bcb", "rank-bm25": "#c2410c", "bm25s": "#6b7280"}
 
