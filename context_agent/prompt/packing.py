@@ -18,6 +18,7 @@ from context_agent.prompt.markup import defuse
 from context_agent.prompt.material import Material
 from context_agent.prompt.notes import notes
 from context_agent.prompt.window import well_formed
+from context_agent.recall.analysis import terms
 from context_agent.report import Layer, PromptReport
 from context_agent.store import layout
 
@@ -41,6 +42,7 @@ SHARES = {
 GROWTH = (ROUNDS, BRIEF, DATE, SUMMARY, RECENT, NOTES, EXCERPTS, SKILLS)
 """In this order, the layers then take what room is left."""
 
+_BARE_CHARS = 20
 _HEADROOM = 0.1
 """The share of the budget that the next turn may need beyond this one, as for a new summary."""
 _SYSTEM = (INSTRUCTIONS, BRIEF, SUMMARY)
@@ -89,6 +91,7 @@ class Packer:
             )
             room, essential = max(budget // 4, 200), (INSTRUCTIONS, BRIEF, ROUNDS)
             parts = {name: fit(room * (name in essential)) for name, fit in fits.items()}
+            parts[EXCERPTS] = self._excerpts(Part())(0)
             return self._prompt(parts, budget, least)
         room = budget - least
         while True:
@@ -130,7 +133,6 @@ class Packer:
                 path=f"{given.folder}/{layout.CHECKPOINT}",
                 keep_end=True,
             ),
-            EXCERPTS: self._excerpts(Part()),
             NOTES: notes(given.notes, given.request, "".join(requests[-1:]), count, share_of_notes),
             DATE: lambda room: date if date.tokens <= room else Part(left_out="the date"),
             ROUNDS: layers.tool_rounds(rounds, count),
@@ -138,7 +140,9 @@ class Packer:
 
     def _excerpts(self, window: Part) -> Fit:
         shown = {item.place for item in window.items}
-        repeated = {item.text for item in window.items} | {self._material.request}
+        said = [self._material.request, *(item.text for item in window.items)]
+        # An old "yes" answered another question, and so is no repeat.
+        repeated = {text for text in said if len(text) > _BARE_CHARS or terms(text)}
         distrusted = {"assistant"} if self._model.invents else set()  # it would copy its mistakes
         hits = [
             hit

@@ -6,7 +6,7 @@ from datetime import datetime
 from context_agent.store.layout import Kind
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)  # a frozen one takes four times as long to make
 class Hit:
     """A message or a note, and where it is stored."""
 

@@ -125,6 +125,14 @@ def test_what_is_in_the_window_is_not_recalled_again(make_agent):
     assert model.prompts[1].count("The kayak is orange.") == 1
 
 
+def test_an_old_yes_is_recalled_though_the_window_holds_another(make_agent):
+    make_agent(ScriptedModel("Yes."), session_id="old").chat("Is the kayak insured?")
+    agent = make_agent(model := ScriptedModel("Yes."))
+    agent.chat("Is it raining?")
+    agent.chat("Remind me about the kayak insurance")
+    assert "Is the kayak insured?\nassistant: Yes." in model.prompts[1]
+
+
 def test_a_model_that_invents_is_not_reminded_of_old_replies(make_agent):
     make_agent(ScriptedModel("The kayak is purple."), session_id="old").chat("My kayak is orange.")
     model = ScriptedModel()
