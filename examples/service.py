@@ -1,6 +1,6 @@
 """A chat service with one memory for each user. Any number of replicas can share its database.
 
-    pip install "context-agent[postgres]" fastapi uvicorn
+    pip install ".[postgres]" fastapi uvicorn
     export DATABASE_URL=postgresql://app:password@localhost/app CONTEXT_AGENT_MODEL=provider:model
     python examples/service.py
     curl -N localhost:8000/chat -H "X-User: alice" --json '{"text": "I keep bees."}'
