@@ -70,11 +70,13 @@ def notes(data: bytes) -> None:
 
 def transcript(data: bytes) -> None:
     from context_agent.messages import Message
+    from context_agent.store.document import decode
     from context_agent.store.transcript_format import parse, parse_backwards, render
 
     text = as_text(data)
     entries = list(parse(text))
-    assert list(parse_backwards(text))[::-1] == entries
+    document = decode("chat.md", text.encode(errors="replace"))
+    assert list(parse_backwards(document))[::-1] == list(parse(document.text))
     said = [*(entry.message for entry in entries), Message("user", text, name=text[:9])]
     assert [entry.message for entry in parse("".join(map(render, said)))] == said
 

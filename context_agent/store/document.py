@@ -8,7 +8,6 @@ mislead the reader but cannot garble the file.
 import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import accumulate, pairwise
 
 from context_agent.store.encodings import Guess, decode_bytes
@@ -35,6 +34,9 @@ class Document:
     binary_line: int | None = None
     """The first line that is not text, if any. Such a file is read in part and never rewritten."""
     guess: Guess | None = None
+    line_ends: int = 0
+    conflict: int | None = None
+    """The line on which the first merge conflict starts."""
 
     def problems(self) -> list[str]:
         found = []
@@ -43,7 +45,7 @@ class Document:
                 f"{self.path}:{self.binary_line}: binary content. Only its lines of text are read, "
                 "and it is not rewritten. Save it as UTF-8 text, or move it out of the store."
             )
-        if line := self._conflict:
+        if line := self.conflict:
             found.append(
                 f"{self.path}:{line}: merge conflict. Both sides are read as true. "
                 "Keep the right lines and delete the markers."
@@ -54,10 +56,6 @@ class Document:
                 "which may be wrong. Save the file as UTF-8."
             )
         return found
-
-    @cached_property
-    def _conflict(self) -> int | None:
-        return conflict_line(self.text)
 
     def encode(self, text: str) -> bytes:
         """The file's bytes if it held `text`. Raises UnicodeError if that does not fit."""
@@ -137,7 +135,8 @@ def decode(path: str, raw: bytes | None) -> Document:
         binary_line = text.count("\n", 0, nul) + 1
         lines = text.replace("\0", "").split("\n")
         text = "\n".join("" if _NOISE.search(line) else line for line in lines)
-    return Document(path, raw, text, encoding, bom, newline, binary_line, guess)
+    survey = text.count("\n"), conflict_line(text)
+    return Document(path, raw, text, encoding, bom, newline, binary_line, guess, *survey)
 
 
 def decode_again(known: Document, path: str, raw: bytes) -> Document:
@@ -150,8 +149,10 @@ def decode_again(known: Document, path: str, raw: bytes) -> Document:
     if known.raw and known.raw.endswith(b"\n") and raw.startswith(known.raw):
         added = decode(path, raw[len(known.raw) :])
         styles = {(each.encoding, each.newline, each.binary_line) for each in (known, added)}
-        if styles == {("utf-8", "\n", None)} and added.text.encode() == added.raw:
-            return replace(known, path=path, raw=raw, text=known.text + added.text)
+        is_plain = added.text.encode() == added.raw and not added.conflict
+        if styles == {("utf-8", "\n", None)} and is_plain:
+            text, line_ends = known.text + added.text, known.line_ends + added.line_ends
+            return replace(known, path=path, raw=raw, text=text, line_ends=line_ends)
     return decode(path, raw)
 
 

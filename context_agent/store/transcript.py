@@ -65,7 +65,7 @@ class Transcript:
     def backwards(self) -> Iterator[Said]:
         """The messages from the newest on, reading no further than the caller goes."""
         chat, entries = self.store.find(self.path), []
-        for entry in parse_backwards(chat.text):
+        for entry in parse_backwards(chat):
             entries.append(entry)
             yield Said(entry.message, chat.path, entry.line)
         for path in reversed(self.archives()):

@@ -20,7 +20,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from context_agent.messages import ROLES, Message, Role, ToolCall
-from context_agent.store.document import ANY_MERGE_LINE, conflict_line, unify_line_ends
+from context_agent.store.document import ANY_MERGE_LINE, Document, conflict_line, unify_line_ends
 from context_agent.store.merge import whole_lines
 
 _ROLE = "|".join(ROLES)
@@ -114,10 +114,11 @@ def parse(text: str, start: int = 0, stop: int | None = None) -> Iterator[Entry]
         heading = following
 
 
-def parse_backwards(text: str) -> Iterator[Entry]:
+def parse_backwards(document: Document) -> Iterator[Entry]:
     """The messages from the last on. Only those that the caller takes are parsed."""
+    text, line, in_conflict = document.text, document.line_ends + 1, bool(document.conflict)
     start = end = len(text)
-    line, look, in_conflict = text.count("\n") + 1, _FIRST_LOOK, bool(conflict_line(text))
+    look = _FIRST_LOOK
     while start:
         start, look = max(0, end - look), 2 * look
         for heading in reversed(list(HEADING.finditer(text, start, end))):

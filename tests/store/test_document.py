@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, strategies as st
 
 from context_agent import ContextAgentWarning, Memory, StoreError
-from context_agent.store.document import decode
+from context_agent.store.document import decode, decode_again
 
 PAGES = [
     ("cp1252", "Zoë takes crème brûlée"),
@@ -107,3 +107,11 @@ def test_utf16_whose_letters_hold_the_byte_of_a_line_end_is_text():
 @pytest.mark.parametrize("words", ["Réunion à 9h", "à faire", "3 × 4 m²"])
 def test_a_few_accents_are_not_taken_for_cyrillic(words):
     assert decode("a.md", f"- {words}\n".encode("cp1252")).text == f"- {words}\n"
+
+
+@pytest.mark.parametrize(
+    "added", [b"three\n", b"<<<<<<< ours\n", b"caf\xe9\n", b"crlf\r\n", b"end"]
+)
+def test_decoding_only_what_was_added_gives_the_same_document(added):
+    old = b"one\ntwo\n"
+    assert decode_again(decode("a.md", old), "a.md", old + added) == decode("a.md", old + added)

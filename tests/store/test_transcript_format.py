@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 from context_agent import Message, ToolCall
-from context_agent.store.document import unify_line_ends
+from context_agent.store.document import decode, unify_line_ends
 from context_agent.store.transcript_format import open_fence, parse, parse_backwards, render
 
 TRICKY = [
@@ -36,7 +36,8 @@ def test_any_messages_round_trip(said):
     text = "# Session x\n\n" + "".join(map(render, said))
     assert read(text.encode().decode()) == said
     assert [message.id for message in read(text)] == [message.id for message in said]
-    assert list(parse_backwards(text))[::-1] == list(parse(text))
+    document = decode("chat.md", text.encode())
+    assert list(parse_backwards(document))[::-1] == list(parse(document.text))
 
 
 @pytest.mark.parametrize("text", ["\n" * 500, "\n" * 150 + "a" + "\n" * 150, " \na\n ", "\ud800"])
