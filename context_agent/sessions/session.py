@@ -10,7 +10,7 @@ from context_agent.errors import DamagedFileError, warn
 from context_agent.messages import Message, now
 from context_agent.sessions.agent_state import AgentState, check_json
 from context_agent.store import layout
-from context_agent.store.store import Store, body_of, replace_body
+from context_agent.store.store import Store, body_of, marks_of, replace_body
 from context_agent.store.transcript import Said, Transcript
 from context_agent.store.transcript_format import format_time, message_key, parse_time
 
@@ -66,7 +66,7 @@ class Session:
 
     def marks(self) -> tuple[object, ...]:
         """These change when text is erased anywhere, or this session is cleared or restored."""
-        return self.store.marks_of(self.transcript.path)
+        return marks_of(self.store.marks(), self.transcript.path)
 
     def agent_state(self) -> AgentState:
         saved = self.store.read_json(self.path(layout.AGENT_STATE))

@@ -180,15 +180,16 @@ class Store:
         except DamagedFileError:  # as after a git merge. Any new token does the job.
             return {ERASED: f"{zlib.crc32(self.storage.read(MARKS) or b''):08x}"}
 
-    def marks_of(self, *paths: str) -> tuple[object, ...]:
-        marks = self.marks()
-        return tuple(marks.get(key) for key in (ERASED, *map(mark_key, paths)))
-
     def mark(self, *paths: str) -> None:
         with self.lock():
             self.write_json(MARKS, self.marks() | dict.fromkeys(map(mark_key, paths), new_id()))
             if ERASED in paths:
                 self.storage.expire_caches()
+
+
+def marks_of(marks: dict[str, Any], *paths: str) -> tuple[object, ...]:
+    """The tokens that bear on these files: their own, and that of the last erasure."""
+    return tuple(marks.get(key) for key in (ERASED, *map(mark_key, paths)))
 
 
 def mark_key(path: str) -> str:

@@ -21,7 +21,7 @@ from context_agent.progress import SAVED
 from context_agent.prompt.layers import OLD_OUTPUT
 from context_agent.sessions.session import Session, Summary
 from context_agent.store import layout
-from context_agent.store.store import ERASED, mark_key
+from context_agent.store.store import marks_of
 from context_agent.upkeep import note_taker
 from context_agent.upkeep.cues import cued_changes
 from context_agent.upkeep.note_taker import Exchange
@@ -155,9 +155,8 @@ class Upkeep:
         return self.deadline or deadline_in(self.config.max_turn_seconds)
 
     def _was_reset(self, marks: dict[str, Any], *paths: str) -> bool:
-        keys = [ERASED, *map(mark_key, (self.session.transcript.path, *paths))]
-        present = self.session.store.marks()
-        return any(present.get(key) != marks.get(key) for key in keys)
+        paths = self.session.transcript.path, *paths
+        return marks_of(self.session.store.marks(), *paths) != marks_of(marks, *paths)
 
     def _guarded(self, consequence: str, flow: Flow[Any]) -> Flow[None]:
         try:
