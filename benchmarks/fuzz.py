@@ -28,7 +28,7 @@ def as_text(data: bytes) -> str:
 
 
 def encodings(data: bytes) -> None:
-    from context_agent.store.document import decode
+    from context_agent.store.formats.document import decode
 
     document = decode("a.md", data)
     if document.binary_line:
@@ -40,7 +40,7 @@ def encodings(data: bytes) -> None:
 
 
 def front_matter(data: bytes) -> None:
-    from context_agent.store.front_matter import read_front_matter
+    from context_agent.store.formats.front_matter import read_front_matter
 
     text = f"---\ntitle: {as_text(data)}\n---\nbody"
     assert text.endswith(body := read_front_matter(text).body) and body.endswith("body")
@@ -48,8 +48,8 @@ def front_matter(data: bytes) -> None:
 
 def notes(data: bytes) -> None:
     from context_agent.errors import LimitError, StoreError
-    from context_agent.store.note_edits import add_note, one_line, strike_note, tick_note
-    from context_agent.store.note_format import read_outline
+    from context_agent.store.formats.note_edits import add_note, one_line, strike_note, tick_note
+    from context_agent.store.formats.notes import read_outline
 
     def read(text: str) -> tuple:
         return read_outline(text, "NOTES.md").notes
@@ -70,8 +70,8 @@ def notes(data: bytes) -> None:
 
 def transcript(data: bytes) -> None:
     from context_agent.messages import Message
-    from context_agent.store.document import decode
-    from context_agent.store.transcript_format import parse, parse_backwards, render
+    from context_agent.store.formats.document import decode
+    from context_agent.store.formats.transcript import parse, parse_backwards, render
 
     text = as_text(data)
     entries = list(parse(text))

@@ -17,8 +17,8 @@ from pathlib import Path
 
 from benchmarks.note_taking_messages import CASES, NOTES, TODOS, Case, Truth
 from context_agent import AgentConfig, ContextAgent, ScriptedModel
-from context_agent.notebook import NoteChange
-from context_agent.store.note_format import Note
+from context_agent.memory.notes import NoteChange
+from context_agent.store.formats.notes import Note
 from context_agent.upkeep.proposals import notes_request, read_proposals
 
 LONGEST_ANSWER = 200

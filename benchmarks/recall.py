@@ -21,8 +21,9 @@ from rank_bm25 import BM25Okapi
 from benchmarks import recall_report
 from benchmarks.recall_data import Conversation, Question, in_runs, load, share_shown
 from context_agent import AgentConfig, ContextAgent
-from context_agent.recall import analysis, query, weights
+from context_agent.recall import query, weights
 from context_agent.store.store import Store
+from context_agent.text import terms as analysis
 
 SIZES = (1500, 3000, 6000, 9000, 18000)
 TABLE_SIZES = (9000, 3000)

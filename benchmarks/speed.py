@@ -22,8 +22,8 @@ from rank_bm25 import BM25Okapi
 
 from benchmarks import recall_report
 from benchmarks.speed_data import fill_store, make_messages, make_questions
-from context_agent.recall.analysis import terms
 from context_agent.store.store import Store
+from context_agent.text.terms import terms
 
 ROUNDS, TURNS_A_ROUND = 12, 10
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from benchmarks.recall_data import load
 from context_agent.messages import Message
 from context_agent.store import layout
+from context_agent.store.formats.transcript import render
 from context_agent.store.store import Store
-from context_agent.store.transcript_format import render
 
 DEFAULT_SESSION = "global_session"
 

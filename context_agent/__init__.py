@@ -8,8 +8,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from context_agent.agent import ContextAgent as ContextAgent
+    from context_agent.agent.agent import ContextAgent as ContextAgent
     from context_agent.config import AgentConfig as AgentConfig
+    from context_agent.context.state_manager import StateManager as StateManager
     from context_agent.errors import (
         ArgumentError as ArgumentError,
         ContextAgentError as ContextAgentError,
@@ -19,13 +20,10 @@ if TYPE_CHECKING:
         SetupError as SetupError,
         StoreError as StoreError,
     )
-    from context_agent.memory import Memory as Memory
+    from context_agent.memory.memory import Memory as Memory
     from context_agent.messages import Message as Message, ToolCall as ToolCall
     from context_agent.models.scripted import ScriptedModel as ScriptedModel
     from context_agent.prompt.compression import ToolOutputCompressor as ToolOutputCompressor
-    from context_agent.prompt.window import (
-        SlidingWindowConversationManager as SlidingWindowConversationManager,
-    )
     from context_agent.sessions.agent_state import AgentState as AgentState
     from context_agent.sessions.checkpoint import (
         Checkpointer as Checkpointer,
@@ -38,7 +36,9 @@ if TYPE_CHECKING:
     from context_agent.sessions.state import (
         SessionState as SessionState,
     )
-    from context_agent.sessions.state_manager import StateManager as StateManager
+    from context_agent.sessions.window import (
+        SlidingWindowConversationManager as SlidingWindowConversationManager,
+    )
     from context_agent.tools.ready_made import (
         read_skill as read_skill,
         search_memory as search_memory,
@@ -47,7 +47,7 @@ if TYPE_CHECKING:
     from context_agent.upkeep.summary import RollingSummary as RollingSummary
 
 _HOMES = {
-    "ContextAgent": "agent",
+    "ContextAgent": "agent.agent",
     "AgentConfig": "config",
     "ArgumentError": "errors",
     "ContextAgentError": "errors",
@@ -56,19 +56,19 @@ _HOMES = {
     "ModelError": "errors",
     "SetupError": "errors",
     "StoreError": "errors",
-    "Memory": "memory",
+    "Memory": "memory.memory",
     "Message": "messages",
     "ToolCall": "messages",
     "ScriptedModel": "models.scripted",
     "ToolOutputCompressor": "prompt.compression",
-    "SlidingWindowConversationManager": "prompt.window",
+    "SlidingWindowConversationManager": "sessions.window",
     "AgentState": "sessions.agent_state",
     "Checkpointer": "sessions.checkpoint",
     "ContextAggregator": "sessions.checkpoint",
     "FileSessionManager": "sessions.manager",
     "PersistentSlidingWindowConversationManager": "sessions.manager",
     "SessionState": "sessions.state",
-    "StateManager": "sessions.state_manager",
+    "StateManager": "context.state_manager",
     "read_skill": "tools.ready_made",
     "search_memory": "tools.ready_made",
     "Tool": "tools.tool",

@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields
 from typing import Any, Literal
 
 from context_agent.errors import ArgumentError
-from context_agent.tokens import estimate_tokens
+from context_agent.text.tokens import estimate_tokens
 
 SYSTEM_PROMPT = (
     "You are a helpful assistant. Answer directly. When the user asks about their own life, give "
@@ -16,7 +16,7 @@ SYSTEM_PROMPT = (
 )
 
 
-class Unchosen(int):
+class Default(int):
     """A default, which a model that needs less may lower. The same number, if chosen, stands."""
 
 
@@ -24,7 +24,7 @@ class Unchosen(int):
 class AgentConfig:
     system_prompt: str = SYSTEM_PROMPT
     """The instructions at the start of every prompt."""
-    max_context_tokens: int = Unchosen(8000)
+    max_context_tokens: int = Default(8000)
     """The most that a whole request may hold."""
     token_counter: Callable[[str], int] = estimate_tokens
     """Counts the tokens of a text."""

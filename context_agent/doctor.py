@@ -12,18 +12,18 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from context_agent.erasure import ORDER
 from context_agent.errors import ArgumentError, ContextAgentWarning, LimitError, StoreError
 from context_agent.skills.catalog import Catalog
-from context_agent.store import layout, transcript_format
-from context_agent.store.document import decode
+from context_agent.store import layout
+from context_agent.store.backends.location import open_storage, require_store
+from context_agent.store.formats import transcript as transcript_format
+from context_agent.store.formats.document import decode
+from context_agent.store.formats.notes import read_outline
 from context_agent.store.history import RECORD, History
-from context_agent.store.note_format import read_outline
-from context_agent.store.storage import open_storage, require_store
-from context_agent.store.store import MARKS, Store, body_of
+from context_agent.store.store import Store, body_of
 
 _PLACED = re.compile(r"(.+?):(\d+):? (.*)", re.DOTALL)
-_OUR_JSON = (layout.SESSION_INFO, layout.AGENT_STATE, MARKS, ORDER)
+_OUR_JSON = (layout.SESSION_INFO, layout.AGENT_STATE, layout.VERSIONS, layout.PENDING_ERASURE)
 
 
 class Finding(NamedTuple):
@@ -83,7 +83,7 @@ def _check_file(store: Store, path: str) -> Iterator[str]:
     if re.fullmatch(rf"{layout.HISTORY}/\d+/{RECORD}", path):
         History(store).revisions(path.rpartition("/")[0])
     elif name in _OUR_JSON and (path == name or layout.session_folder_of(path)):
-        if store.read_json(path) and path == ORDER:
+        if store.read_json(path) and path == layout.PENDING_ERASURE:
             yield "an erasure was interrupted. Open the store, as with `search`, to finish it."
     elif kind and not _is_hidden(path):
         document = decode(path, store.storage.read(path))

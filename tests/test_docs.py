@@ -11,8 +11,8 @@ import pytest
 
 import context_agent
 from context_agent import AgentConfig, ContextAgent
+from context_agent.agent.commands.table import COMMANDS
 from context_agent.cli.main import SUBCOMMANDS
-from context_agent.commands.table import COMMANDS
 from context_agent.prompt.packing import SHARES
 
 PROJECT = Path(__file__).parents[1]

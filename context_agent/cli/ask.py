@@ -17,8 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from context_agent.agent.commands.parser import parse
     from context_agent.cli.turns import PlainOutput, open_agent
-    from context_agent.commands.parser import parse
 
     text = _read_stdin() if arguments.text in ([], ["-"]) else joined(arguments.text)
     if not text.strip():

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from context_agent.store.copying import copy_store
-from context_agent.terminal import counted
+from context_agent.text.display import counted
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -3,7 +3,7 @@
 import argparse
 
 from context_agent.cli.streams import say
-from context_agent.terminal import counted
+from context_agent.text.display import counted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -7,10 +7,10 @@ from argparse import ArgumentParser, Namespace
 from contextlib import closing
 from pathlib import Path
 
-from context_agent.editing import edit_file
 from context_agent.errors import SetupError
+from context_agent.store.editing import edit_file
 from context_agent.store.store import Store
-from context_agent.terminal import printable
+from context_agent.text.display import printable
 
 
 def add_arguments(parser: ArgumentParser) -> None:

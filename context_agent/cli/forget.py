@@ -13,8 +13,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from context_agent.commands.of_memory import describe_erasure, describe_remaining
-    from context_agent.memory import Memory
+    from context_agent.agent.commands.memory import describe_erasure, describe_remaining
+    from context_agent.memory.memory import Memory
 
     with Memory(existing_store(arguments.dir)) as memory:
         if not (found := memory.forget(joined(arguments.text))):

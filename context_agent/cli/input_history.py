@@ -8,11 +8,11 @@ from collections.abc import AsyncGenerator
 
 from prompt_toolkit.history import History
 
-from context_agent.commands.parser import parse
+from context_agent.agent.commands.parser import parse
 from context_agent.errors import StoreError, warn
 from context_agent.store.layout import INPUT_HISTORY
 from context_agent.store.store import Store, dump_json
-from context_agent.terminal import printable
+from context_agent.text.display import printable
 
 MOST_ENTRIES = 500
 LONGEST_ENTRY = 10_000

@@ -5,11 +5,11 @@ import signal
 import warnings
 from contextlib import closing
 
-from context_agent.agent import ContextAgent
+from context_agent.agent.agent import ContextAgent
+from context_agent.agent.commands.parser import parse
 from context_agent.cli.line_editor import LineEditor
 from context_agent.cli.screen import Screen
 from context_agent.cli.turns import open_agent, reply_to
-from context_agent.commands.parser import parse
 from context_agent.errors import ContextAgentError
 from context_agent.models.local import LocalModel
 

@@ -9,14 +9,14 @@ from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 from prompt_toolkit.key_binding import KeyBindings
 
+from context_agent.agent.commands.parser import normal_name
+from context_agent.agent.commands.table import available
 from context_agent.cli.input_history import InputHistory
 from context_agent.cli.screen import Screen
 from context_agent.cli.streams import decoded
-from context_agent.commands.parser import normal_name
-from context_agent.commands.table import available
-from context_agent.conversation import Conversation
+from context_agent.context.session_memory import Conversation
 from context_agent.errors import StoreError, warn
-from context_agent.terminal import printable
+from context_agent.text.display import printable
 
 
 class LineEditor:

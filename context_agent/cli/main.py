@@ -16,7 +16,7 @@ from typing import NoReturn
 
 from context_agent.cli.streams import report, tolerate_any_text
 from context_agent.errors import ContextAgentError, ContextAgentWarning
-from context_agent.terminal import printable
+from context_agent.text.display import printable
 
 SUBCOMMANDS = {
     "chat": ("chat", "chat in the terminal (the default)"),

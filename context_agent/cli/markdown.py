@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.markdown import Markdown
 from rich.segment import Segment, Segments
 
-from context_agent.terminal import printable
+from context_agent.text.display import printable
 
 # rich would drop an image's address, and a reference may be defined after its use was printed.
 _PARSER = MarkdownIt("js-default").disable(["image", "reference"])

@@ -9,7 +9,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from context_agent.integrations.mcp import memory_server
-    from context_agent.memory import Memory
+    from context_agent.memory.memory import Memory
 
     with Memory(arguments.dir) as memory:
         memory_server(memory).run()

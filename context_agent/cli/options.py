@@ -40,7 +40,7 @@ def joined(words: list[str]) -> str:
 
 def existing_store(location: str) -> str:
     """`location`, unless opening it as a store would create one."""
-    from context_agent.store.storage import require_store
+    from context_agent.store.backends.location import require_store
 
     require_store(location, laid_out=True)
     return location

@@ -17,8 +17,8 @@ from rich.console import Console
 from rich.text import Text
 
 from context_agent.cli.markdown import render, split_finished, styled
-from context_agent.progress import SAVED
-from context_agent.terminal import printable, snippet
+from context_agent.runtime.progress import SAVED
+from context_agent.text.display import printable, snippet
 
 _FRAME_SECONDS = 0.08
 _UP, _ERASE_LINE, _ERASE_BELOW = "\x1b[A", "\x1b[2K", "\x1b[J"

@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from context_agent.memory import Memory
+    from context_agent.memory.memory import Memory
     from context_agent.sessions.manager import existing_session
 
     with Memory(existing_store(arguments.dir)) as memory:

@@ -3,7 +3,7 @@
 import io
 import sys
 
-from context_agent.terminal import printable
+from context_agent.text.display import printable
 
 
 def tolerate_any_text() -> None:

@@ -6,15 +6,15 @@ from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import replace
 
-from context_agent.agent import ContextAgent
+from context_agent.agent.agent import ContextAgent
 from context_agent.cli.streams import remark
 from context_agent.config import AgentConfig
 from context_agent.errors import StoreError
-from context_agent.jobs import Job
 from context_agent.models.model import Model, ModelRequest, Reply
 from context_agent.models.resolve import resolve_model
-from context_agent.progress import SAVED
-from context_agent.terminal import printable
+from context_agent.runtime.jobs import Job
+from context_agent.runtime.progress import SAVED
+from context_agent.text.display import printable
 
 
 class _Deferred(Model):

@@ -3,8 +3,8 @@
 import re
 
 from context_agent.errors import ArgumentError
-from context_agent.importers.found import FoundSession, Place, Record, checked, get, label
 from context_agent.importers.message_list import Reader, words_in
+from context_agent.importers.records import FoundSession, Place, Record, checked, get, label
 from context_agent.models.plain_text import read_arguments
 
 _BOILERPLATE = ("user_editable_context", "model_editable_context", "reasoning_recap")

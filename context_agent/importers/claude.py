@@ -1,7 +1,7 @@
 """A conversation of Claude's data export. One reply holds its tool calls and their results."""
 
-from context_agent.importers.found import FoundSession, Place, Record, checked, get, label
 from context_agent.importers.message_list import Reader
+from context_agent.importers.records import FoundSession, Place, Record, checked, get, label
 
 _ROOT = "00000000-0000-4000-8000-000000000000"
 

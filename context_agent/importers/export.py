@@ -6,8 +6,8 @@ from typing import Any
 
 from context_agent.messages import Message, ToolCall
 from context_agent.sessions.manager import FileSessionManager
+from context_agent.store.formats.transcript import format_time
 from context_agent.store.store import dump_json
-from context_agent.store.transcript_format import format_time
 
 
 def export_session(session_id: str, storage_dir: str | os.PathLike[str] = ".context_agent") -> str:

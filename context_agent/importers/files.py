@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 
 from context_agent import limits
 from context_agent.errors import ArgumentError
-from context_agent.store.document import decode
+from context_agent.store.formats.document import decode
 
 _WANTED = (".json", ".jsonl", ".ndjson", "skills.md", "checkpoint.md")
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeDecodeError)

@@ -6,9 +6,9 @@ from pathlib import Path, PurePosixPath
 
 from context_agent.errors import ArgumentError
 from context_agent.importers.files import File
-from context_agent.importers.found import FoundSession, Place, Record, checked, get, label
 from context_agent.importers.json_records import parse
 from context_agent.importers.message_list import Reader
+from context_agent.importers.records import FoundSession, Place, Record, checked, get, label
 
 _INFO, _STATE, _MESSAGES = "session.json", "state.json", "conversation.json"
 CHECKPOINT, _EXECUTORS = "checkpoint.md", "executors"

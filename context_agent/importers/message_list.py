@@ -10,10 +10,10 @@ from dataclasses import replace
 
 from context_agent import limits
 from context_agent.errors import ArgumentError
-from context_agent.importers.found import FoundSession, Place, Record, checked, get, label
+from context_agent.importers.records import FoundSession, Place, Record, checked, get, label
 from context_agent.messages import Message, Role, ToolCall
 from context_agent.models.plain_text import read_arguments
-from context_agent.terminal import snippet
+from context_agent.text.display import snippet
 
 _ROLES: dict[str, Role] = {
     **dict.fromkeys(["user", "human"], "user"),

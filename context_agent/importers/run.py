@@ -9,14 +9,14 @@ from context_agent.config import require
 from context_agent.errors import ArgumentError
 from context_agent.importers import chatgpt, claude, hana_skills, kader, message_list, tunacode
 from context_agent.importers.files import File, files_in
-from context_agent.importers.found import FoundSession, Place
 from context_agent.importers.json_records import Item, records
+from context_agent.importers.records import FoundSession, Place
 from context_agent.importers.writer import Writer
-from context_agent.memory import Memory
-from context_agent.progress import Progress
+from context_agent.memory.memory import Memory
+from context_agent.runtime.progress import Progress
 from context_agent.store import layout
 from context_agent.store.store import Store
-from context_agent.terminal import counted, snippet
+from context_agent.text.display import counted, snippet
 
 _FORMATS = (
     "a ChatGPT or Claude export, kader sessions, tunacode sessions, OpenAI-style messages in JSON "

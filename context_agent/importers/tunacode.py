@@ -3,8 +3,8 @@
 from dataclasses import asdict
 
 from context_agent.errors import ArgumentError
-from context_agent.importers.found import FoundSession, Place, Record, from_epoch, get, label
 from context_agent.importers.message_list import Reader, words_in
+from context_agent.importers.records import FoundSession, Place, Record, from_epoch, get, label
 from context_agent.models.model import Usage
 
 _SETTINGS = ("project_id", "working_directory", "selected_skill_names")

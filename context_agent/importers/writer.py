@@ -12,13 +12,13 @@ from dataclasses import replace
 from itertools import count
 from typing import Any
 
-from context_agent.importers.found import FoundSession, Place, Record, digest
+from context_agent.importers.records import FoundSession, Place, Record, digest
 from context_agent.messages import Message
 from context_agent.sessions.session import Session
 from context_agent.store import layout
-from context_agent.store.document import unify_line_ends
+from context_agent.store.formats.document import unify_line_ends
+from context_agent.store.formats.transcript import format_time
 from context_agent.store.store import Store, body_of, replace_body
-from context_agent.store.transcript_format import format_time
 
 _LEDGER = "imported"
 _OUR_ID = re.compile(r"[0-9a-f]{10}")

@@ -7,16 +7,16 @@ bounds only what is added.
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from context_agent.conversation import Conversation
+from context_agent.context.session_memory import Conversation
 from context_agent.errors import StoreError
-from context_agent.flow import Flow, blocking
-from context_agent.integrations.replay import Replay
+from context_agent.integrations.langchain.replay import Replay
 from context_agent.messages import Message
+from context_agent.prompt.inputs import PromptInputs
 from context_agent.prompt.markup import defuse
-from context_agent.prompt.material import Material
-from context_agent.prompt.packing import Packer
+from context_agent.prompt.packing import PromptBuilder
 from context_agent.recall.hits import Hit
-from context_agent.sessions.books import keep_books
+from context_agent.runtime.flow import Flow, blocking
+from context_agent.sessions.state_store import warn_on_failure
 from context_agent.upkeep.note_taker import Exchange
 
 
@@ -36,47 +36,47 @@ class GuestTurn:
     def __init__(self, conversation: Conversation, replay: Replay, *, wants_window: bool) -> None:
         self._conversation = conversation
         config, session = conversation.config, conversation.session
-        self.marks = session.store.marks()
+        self.version = session.store.version()
         self._request = "\n\n".join(request.content for request in replay.requests)
-        material = self._gather(replay, wants_window)
+        inputs = self._gather(replay, wants_window)
         budget = config.max_context_tokens + config.token_counter(self._request)
-        prompt = Packer(material, conversation.model, config).pack(budget)
-        conversation.explain(prompt.report, self.marks)
+        prompt = PromptBuilder(inputs, conversation.model, config).pack(budget)
+        conversation.explain(prompt.report, self.version)
         # Where the agent holds all the history itself, nobody would read a summary.
-        self._room = prompt.window_room if material.history and config.enable_compaction else None
+        self._room = prompt.window_room if inputs.history and config.enable_compaction else None
         *before, last = prompt.request.messages
         self.additions = Additions(
             "".join(message.content for message in before if message.role == "system"),
             [message for message in before if message.role != "system"],
             last.content.removesuffix(defuse(self._request)).rstrip(),
         )
-        past = [*(said.message for said in material.history), *replay.earlier]
+        past = [*(said.message for said in inputs.history), *replay.earlier]
         self._before = past[-1].content if past and past[-1].role == "assistant" else ""
 
     def finish(self, replay: Replay, *, takes_notes: bool) -> Flow[None]:
-        conversation, books = self._conversation, self._conversation.books
+        conversation, state_store = self._conversation, self._conversation.state_store
         reply = replay.turn[-1].content if replay.turn[-1].role == "assistant" else ""
         try:
             yield from blocking(replay.finish)
         except StoreError as error:
             error.reply = reply
             raise
-        yield from blocking(keep_books, books.save)
+        yield from blocking(warn_on_failure, state_store.save)
         key = yield from blocking(replay.stored_id, replay.requests[-1])
         takes_notes &= conversation.config.enable_structured_notes
         exchange = Exchange(self._request, reply, self._before) if takes_notes else None
-        yield from conversation.keep_up(books, exchange, key, self.marks, self._room)
+        yield from conversation.keep_up(state_store, exchange, key, self.version, self._room)
 
-    def _gather(self, replay: Replay, wants_window: bool) -> Material:
+    def _gather(self, replay: Replay, wants_window: bool) -> PromptInputs:
         session = self._conversation.session
-        material = self._conversation.gather(self._request, session)
+        inputs = self._conversation.gather(self._request, session)
         held = "\0".join(message.content for message in [*replay.earlier, *replay.turn])
 
         def is_held(hit: Hit) -> bool:
             return hit.path.startswith(f"{session.folder}/") and hit.text.strip("… ") in held
 
         return replace(
-            material,
-            history=replay.not_held(material.history) if wants_window else [],
-            hits=[hit for hit in material.hits if not is_held(hit)],
+            inputs,
+            history=replay.not_held(inputs.history) if wants_window else [],
+            hits=[hit for hit in inputs.hits if not is_held(hit)],
         )

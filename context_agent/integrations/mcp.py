@@ -5,10 +5,10 @@ from collections.abc import Callable
 from importlib.metadata import version
 
 from context_agent.errors import ContextAgentError, needs_extra
-from context_agent.integrations.memory_tools import READ_ONLY, tools_of
-from context_agent.memory import Memory
+from context_agent.memory.memory import Memory
 from context_agent.store import layout
 from context_agent.store.store import text_or_heading
+from context_agent.tools.memory_tools import READ_ONLY, tools_of
 
 with needs_extra("mcp", "The MCP server"):
     from mcp.server import MCPServer

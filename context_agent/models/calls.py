@@ -5,12 +5,12 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from context_agent.errors import ContextAgentError, ModelError, describe
-from context_agent.flow import Flow
 from context_agent.messages import Message
 from context_agent.models.model import Model, ModelRequest, Reply, Usage
 from context_agent.models.plain_text import as_text, read_calls
 from context_agent.models.replies import before_calls, split_thoughts
-from context_agent.tokens import Counter
+from context_agent.runtime.flow import Flow
+from context_agent.text.tokens import Counter
 
 _OVERFLOW = re.compile(
     r"ContextOverflow|ContextWindowExceeded|context[_ ]length[_ ]exceeded|maximum context length"

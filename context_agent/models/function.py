@@ -4,10 +4,10 @@ import inspect
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from typing import Any
 
-from context_agent.jobs import Emit, Job
 from context_agent.models.model import Model, ModelRequest, Reply
 from context_agent.models.plain_text import flatten
 from context_agent.models.replies import text_of
+from context_agent.runtime.jobs import Emit, Job
 
 
 class FunctionModel(Model):

@@ -15,11 +15,11 @@ from langchain_core.messages import (
 from langchain_core.messages.ai import add_ai_message_chunks
 from langchain_core.runnables import Runnable, RunnableLambda
 
-from context_agent.jobs import Emit, Job
 from context_agent.messages import Message, ToolCall, new_id
 from context_agent.models.model import Model, ModelRequest, Reply, Usage
 from context_agent.models.plain_text import flatten, read_arguments
 from context_agent.models.replies import text_of
+from context_agent.runtime.jobs import Emit, Job
 
 AnyRunnable = Runnable[Any, Any]
 

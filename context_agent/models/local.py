@@ -2,9 +2,9 @@
 
 from contextlib import closing
 
-from context_agent.jobs import Emit, Job
 from context_agent.models.embedded.engine import DEFAULT_MODEL, load_engine
 from context_agent.models.model import Model, ModelRequest, Reply
+from context_agent.runtime.jobs import Emit, Job
 
 
 class LocalModel(Model):

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from context_agent.jobs import Job
 from context_agent.messages import Message, ToolCall
 from context_agent.models.plain_text import flatten, without_native_tools
-from context_agent.tokens import Counter
+from context_agent.runtime.jobs import Job
+from context_agent.text.tokens import Counter
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,7 @@ def _may_open(end: str) -> bool:
     return bool(awaits_json) or any(opener.startswith(end) for opener in _OPENERS)
 
 
-class Unveiler:
+class StreamFilter:
     """Passes a streamed reply on, holding back whatever may yet turn out not to be for the user."""
 
     def __init__(self, hide_calls: bool) -> None:

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from context_agent.errors import ArgumentError
-from context_agent.jobs import Emit, Job
 from context_agent.messages import Message, ToolCall
 from context_agent.models.model import Model, ModelRequest, Reply
 from context_agent.models.plain_text import flatten
+from context_agent.runtime.jobs import Emit, Job
 
 Line: TypeAlias = "str | ToolCall | Message | BaseException | Callable[[str], Line]"
 Script: TypeAlias = "Line | Sequence[Line]"

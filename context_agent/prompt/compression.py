@@ -5,7 +5,7 @@ from typing import Literal
 
 from context_agent.config import require, require_count
 from context_agent.messages import output_text
-from context_agent.tokens import cut_middle
+from context_agent.text.tokens import cut_middle
 
 
 @dataclass(frozen=True)

@@ -6,18 +6,18 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from context_agent.memory.report import ReportItem
 from context_agent.messages import Message, ToolCall
 from context_agent.models.plain_text import as_line
 from context_agent.prompt.compression import ToolOutputCompressor
 from context_agent.prompt.excerpts import pack_excerpts
 from context_agent.prompt.markup import Tag, block, defuse
-from context_agent.prompt.window import SlidingWindowConversationManager, well_formed
 from context_agent.recall.hits import Hit
-from context_agent.report import Item
+from context_agent.sessions.window import SlidingWindowConversationManager, well_formed
 from context_agent.store.store import map_strings
-from context_agent.store.transcript import Said
-from context_agent.terminal import counted, snippet
-from context_agent.tokens import Counter, cut_middle, largest
+from context_agent.store.transcript import StoredMessage
+from context_agent.text.display import counted, snippet
+from context_agent.text.tokens import Counter, cut_middle, largest
 
 if TYPE_CHECKING:
     from context_agent.skills.skill import Skill
@@ -29,21 +29,23 @@ _MOST_CHARS_IN_A_TOKEN = 16
 
 
 @dataclass(frozen=True)
-class Part:
+class LayerContent:
     tokens: int = 0
     text: str = ""
     messages: Sequence[Message] = ()
-    items: Sequence[Item] = ()
+    items: Sequence[ReportItem] = ()
     left_out: str = ""
     """Empty if more room would add nothing."""
 
 
-Fit = Callable[[int], Part]
+Fit = Callable[[int], LayerContent]
 
 
-def text_part(text: str, count: Counter, items: Sequence[Item] = (), left_out: str = "") -> Part:
+def text_part(
+    text: str, count: Counter, items: Sequence[ReportItem] = (), left_out: str = ""
+) -> LayerContent:
     """One token more than the text pays for the blank line that follows it."""
-    return Part(count(text) + 1 if text else 0, text, items=items, left_out=left_out)
+    return LayerContent(count(text) + 1 if text else 0, text, items=items, left_out=left_out)
 
 
 def prose(
@@ -69,10 +71,10 @@ def prose(
     def render(length: int) -> str:
         return block(tag, cut(length), label) if tag else cut(length)
 
-    def fit(room: int) -> Part:
+    def fit(room: int) -> LayerContent:
         most = min(len(text), room * _MOST_CHARS_IN_A_TOKEN)
         length = largest(most, lambda n: text_part(render(n), count).tokens <= room)
-        items = [Item(cut(length), f"{path}:1")] if path and length else []
+        items = [ReportItem(cut(length), f"{path}:1")] if path and length else []
         left_out = counted(len(text) - length, "character") if length < len(text) else ""
         return text_part(render(length), count, items, left_out)
 
@@ -83,7 +85,7 @@ def skills(active: Sequence["Skill"], count: Counter) -> Fit:
     label = "Follow this skill where it fits the request:"
     frame = count(block("skill", ".", label)) + 2
 
-    def fit(room: int) -> Part:
+    def fit(room: int) -> LayerContent:
         texts: dict[str, str] = {}
         # The shortest goes first, so that what it leaves of its share goes to the longer ones.
         for n, skill in enumerate(sorted(active, key=lambda skill: len(skill.body))):
@@ -93,35 +95,35 @@ def skills(active: Sequence["Skill"], count: Counter) -> Fit:
         text = "\n\n".join(block("skill", texts[skill.name], label) for skill in shown)
         cut = [skill.name for skill in active if skill.body.strip() not in texts[skill.name]]
         left_out = f"some or all of {', '.join(cut)}" if cut else ""
-        return text_part(text, count, [Item(skill.name) for skill in shown], left_out)
+        return text_part(text, count, [ReportItem(skill.name) for skill in shown], left_out)
 
     return fit
 
 
 def excerpts(hits: Sequence[Hit], count: Counter, top_k: int | None) -> Fit:
-    def fit(room: int) -> Part:
+    def fit(room: int) -> LayerContent:
         text, shown = pack_excerpts(hits[:top_k], room - 1, count) if hits else ("", [])
-        items = [Item(hit.text, hit.place, hit.score) for hit in shown]
+        items = [ReportItem(hit.text, hit.place, hit.score) for hit in shown]
         rest = len(hits) - len(shown)
         return text_part(text, count, items, counted(rest, "weaker excerpt") if rest else "")
 
     return fit
 
 
-def recent(history: Sequence[Said], count: Counter) -> Fit:
+def recent(history: Sequence[StoredMessage], count: Counter) -> Fit:
     """The window. Its items are the messages that it shows whole."""
     places = {id(said.message): f"{said.path}:{said.line}" for said in history}
     messages = well_formed([said.message for said in history])
 
-    def fit(room: int) -> Part:
+    def fit(room: int) -> LayerContent:
         shown = _latest(messages, room, count)
-        items = [Item(each.content, places[id(each)]) for each in shown if id(each) in places]
+        items = [ReportItem(each.content, places[id(each)]) for each in shown if id(each) in places]
         older = len(messages) - len(shown)
         shortened = sum(a != b for a, b in zip(messages[older:], shown, strict=True))
         said = [older and counted(older, "older message"), shortened and f"parts of {shortened}"]
         left_out = ", and ".join(str(each) for each in said if each)
         ready = [_for_prompt(message) for message in shown]
-        return Part(_size(ready, count), messages=ready, items=items, left_out=left_out)
+        return LayerContent(_size(ready, count), messages=ready, items=items, left_out=left_out)
 
     return fit
 
@@ -130,13 +132,13 @@ def tool_rounds(messages: Sequence[Message], count: Counter) -> Fit:
     """This turn's calls and results: shortened if need be, and failing that, told in brief."""
     rounds = well_formed([_shortened(each, _NEW_OUTPUT, roles=["tool"]) for each in messages])
 
-    def fit(room: int) -> Part:
+    def fit(room: int) -> LayerContent:
         if not rounds:
-            return Part()
+            return LayerContent()
         shown = _squeezed(rounds, room, count) or _squeezed([_in_brief(rounds)], room, count)
         ready = [_for_prompt(message) for message in shown]
         left_out = "parts of the calls and results" if shown != list(messages) else ""
-        return Part(_size(ready, count), messages=ready, left_out=left_out)
+        return LayerContent(_size(ready, count), messages=ready, left_out=left_out)
 
     return fit
 

@@ -8,19 +8,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from context_agent.config import AgentConfig, Unchosen
+from context_agent.config import AgentConfig, Default
 from context_agent.errors import warn
+from context_agent.memory.report import Layer, PromptReport
 from context_agent.messages import Message
 from context_agent.models.model import Model, ModelRequest
 from context_agent.prompt import layers
-from context_agent.prompt.layers import Fit, Part
+from context_agent.prompt.inputs import PromptInputs
+from context_agent.prompt.layers import Fit, LayerContent
 from context_agent.prompt.markup import defuse
-from context_agent.prompt.material import Material
 from context_agent.prompt.notes import notes
-from context_agent.prompt.window import well_formed
-from context_agent.recall.analysis import terms
-from context_agent.report import Layer, PromptReport
+from context_agent.sessions.window import well_formed
 from context_agent.store import layout
+from context_agent.text.terms import terms
 
 INSTRUCTIONS, BRIEF, SUMMARY, RECENT = "Instructions", layout.CONTEXT, "Summary", "Recent messages"
 SKILLS, CHECKPOINT, EXCERPTS, NOTES = "Skills", "Checkpoint", "Excerpts", "Notes"
@@ -64,19 +64,19 @@ class NoRoom(Exception):
 
 
 def budget_for(model: Model, config: AgentConfig) -> int:
-    is_default = isinstance(config.max_context_tokens, Unchosen)
+    is_default = isinstance(config.max_context_tokens, Default)
     return model.budget if model.budget and is_default else config.max_context_tokens
 
 
-class Packer:
+class PromptBuilder:
     def __init__(
         self,
-        material: Material,
+        inputs: PromptInputs,
         model: Model,
         config: AgentConfig,
         tools: Sequence[dict[str, Any]] = (),
     ) -> None:
-        self._material, self._model, self._config, self._tools = material, model, config, tools
+        self._inputs, self._model, self._config, self._tools = inputs, model, config, tools
         self._count = config.token_counter
 
     def pack(self, budget: int, rounds: Sequence[Message] = ()) -> Prompt:
@@ -91,7 +91,7 @@ class Packer:
             )
             room, essential = max(budget // 4, 200), (INSTRUCTIONS, BRIEF, ROUNDS)
             parts = {name: fit(room * (name in essential)) for name, fit in fits.items()}
-            parts[EXCERPTS] = self._excerpts(Part())(0)
+            parts[EXCERPTS] = self._excerpts(LayerContent())(0)
             return self._prompt(parts, budget, least)
         room = budget - least
         while True:
@@ -107,7 +107,7 @@ class Packer:
         return prompt
 
     def _layers(self, budget: int, rounds: Sequence[Message]) -> dict[str, Fit]:
-        given, config, count = self._material, self._config, self._count
+        given, config, count = self._inputs, self._config, self._count
         requests = [said.message.content for said in given.history if said.message.role == "user"]
         date = layers.text_part(f"(Today is {given.today:%A, %Y-%m-%d}.)", count)
         share_of_notes = int(SHARES[NOTES] * budget)
@@ -134,32 +134,32 @@ class Packer:
                 keep_end=True,
             ),
             NOTES: notes(given.notes, given.request, "".join(requests[-1:]), count, share_of_notes),
-            DATE: lambda room: date if date.tokens <= room else Part(left_out="the date"),
+            DATE: lambda room: date if date.tokens <= room else LayerContent(left_out="the date"),
             ROUNDS: layers.tool_rounds(rounds, count),
         }
 
-    def _excerpts(self, window: Part) -> Fit:
+    def _excerpts(self, window: LayerContent) -> Fit:
         shown = {item.place for item in window.items}
-        said = [self._material.request, *(item.text for item in window.items)]
+        said = [self._inputs.request, *(item.text for item in window.items)]
         # An old "yes" answered another question, and so is no repeat.
         repeated = {text for text in said if len(text) > _BARE_CHARS or terms(text)}
         distrusted = {"assistant"} if self._model.invents else set()  # it would copy its mistakes
         hits = [
             hit
-            for hit in self._material.hits
+            for hit in self._inputs.hits
             if f"{hit.path}:{hit.anchor}" not in shown
             and hit.text not in repeated
             and hit.role not in distrusted
         ]
         return layers.excerpts(hits, self._count, self._config.retrieval_top_k)
 
-    def _share(self, fits: dict[str, Fit], budget: int, room: int) -> dict[str, Part]:
-        parts: dict[str, Part] = {}
+    def _share(self, fits: dict[str, Fit], budget: int, room: int) -> dict[str, LayerContent]:
+        parts: dict[str, LayerContent] = {}
         for name, share in SHARES.items():
             allowed = min(room, int(share * budget))
             if name == EXCERPTS:
                 # They depend on the window's final size, so for now their room is only set aside.
-                parts[name] = Part(allowed if self._material.hits else 0, left_out="all")
+                parts[name] = LayerContent(allowed if self._inputs.hits else 0, left_out="all")
             else:
                 parts[name] = fits[name](allowed)
             room -= parts[name].tokens
@@ -171,21 +171,21 @@ class Packer:
                 room -= parts[name].tokens
         return parts
 
-    def _assemble(self, parts: dict[str, Part]) -> ModelRequest:
+    def _assemble(self, parts: dict[str, LayerContent]) -> ModelRequest:
         def texts(names: Sequence[str]) -> list[str]:
             return [parts[name].text for name in names if name in parts and parts[name].text]
 
         system = [Message.system("\n\n".join(texts(_SYSTEM)))] if texts(_SYSTEM) else []
-        last = Message.user("\n\n".join([*texts(_LAST_MESSAGE), defuse(self._material.request)]))
-        window, rounds = (parts.get(name, Part()).messages for name in (RECENT, ROUNDS))
+        last = Message.user("\n\n".join([*texts(_LAST_MESSAGE), defuse(self._inputs.request)]))
+        window, rounds = (parts.get(name, LayerContent()).messages for name in (RECENT, ROUNDS))
         return ModelRequest([*system, *window, last, *rounds], self._tools)
 
-    def _prompt(self, parts: dict[str, Part], budget: int, least: int) -> Prompt:
+    def _prompt(self, parts: dict[str, LayerContent], budget: int, least: int) -> Prompt:
         if parts[ROUNDS].left_out and not parts[ROUNDS].messages:
             raise NoRoom
         request = self._assemble(parts)
         message = "Message and tool descriptions" if self._tools else "Message"
-        parts = parts | {message: Part(least)}
+        parts = parts | {message: LayerContent(least)}
         shown = [
             Layer(name, part.tokens, part.items, part.left_out)
             for name in (*_SYSTEM, RECENT, *_LAST_MESSAGE, message, ROUNDS)
@@ -194,8 +194,8 @@ class Packer:
         report = PromptReport(self._measure(request), budget, shown)
         return Prompt(request, report, self._window_room(parts, budget, least))
 
-    def _window_room(self, parts: dict[str, Part], budget: int, least: int) -> int:
-        window = well_formed([said.message for said in self._material.history])
+    def _window_room(self, parts: dict[str, LayerContent], budget: int, least: int) -> int:
+        window = well_formed([said.message for said in self._inputs.history])
         if len(parts[RECENT].messages) < len(window):
             return parts[RECENT].tokens
         claims = {name: min(parts[name].tokens, int(SHARES[name] * budget)) for name in SHARES}

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from context_agent.recall.analysis import terms
+from context_agent.text.terms import terms
 
 Span = tuple[int, int]
 

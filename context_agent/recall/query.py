@@ -7,8 +7,8 @@ from datetime import datetime, time, timedelta
 
 from context_agent.messages import Message
 from context_agent.recall import weights
-from context_agent.recall.analysis import is_vague, terms
-from context_agent.recall.dates import find_periods
+from context_agent.text.dates import find_periods
+from context_agent.text.terms import is_vague, terms
 
 _END_CHARS = 1_000
 """A long message has its question at one end or the other, and only those are read."""

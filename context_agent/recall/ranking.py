@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from context_agent.recall import weights
-from context_agent.recall.clues import Clue, Evidence
-from context_agent.recall.index import Index
-from context_agent.recall.postings import Array
+from context_agent.recall.index.index import Index
+from context_agent.recall.index.postings import Array
+from context_agent.recall.scoring import Clue, Evidence
 
 REACH = 8
 """How many passages to each side can explain a passage."""

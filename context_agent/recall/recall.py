@@ -9,17 +9,17 @@ import numpy as np
 from context_agent import messages
 from context_agent.errors import StoreError, warn
 from context_agent.messages import Message
-from context_agent.recall.analysis import forget_words
-from context_agent.recall.cache import Cache, last_erasure
-from context_agent.recall.clues import gather
 from context_agent.recall.hits import Hit
-from context_agent.recall.index import Index
-from context_agent.recall.mirror import Mirror, Progress
-from context_agent.recall.postings import Array
+from context_agent.recall.index.cache import Cache
+from context_agent.recall.index.index import Index
+from context_agent.recall.index.postings import Array
+from context_agent.recall.index.sync import Mirror, Progress
 from context_agent.recall.query import understand
 from context_agent.recall.ranking import rank
+from context_agent.recall.scoring import gather
 from context_agent.store import layout
 from context_agent.store.store import Store
+from context_agent.text.terms import forget_words
 
 DRIFT = 1 / 32
 """The cache is written anew once this share of the store has changed since."""
@@ -84,7 +84,7 @@ class Recall:
         return Cache(self._store)
 
     def _current_index(self) -> Index:
-        erasure = last_erasure(self._store)
+        erasure = self._store.version().erasure
         # While it is being changed the mirror is not kept, so an interruption leaves no half.
         mirror, self._mirror = self._mirror, None
         if mirror and erasure != self._erasure:

@@ -7,7 +7,7 @@ from context_agent.config import require_text
 from context_agent.messages import now, output_text
 from context_agent.sessions.session import Session, checksum
 from context_agent.store import layout
-from context_agent.store.note_edits import one_line
+from context_agent.store.formats.note_edits import one_line
 from context_agent.store.store import body_of
 
 _LONGEST_FILE = 20_000

@@ -8,7 +8,7 @@ from context_agent.store.history import History
 from context_agent.store.store import Revision, cleared
 
 
-class Part(Flag):
+class MemoryPart(Flag):
     NOTES = auto()
     TODO = auto()
     DECISIONS = auto()
@@ -23,30 +23,34 @@ class Part(Flag):
 
 
 _NAMES = {
-    Part.NOTES: layout.NOTES,
-    Part.TODO: layout.TODO,
-    Part.DECISIONS: layout.DECISIONS,
-    Part.CONTEXT: layout.CONTEXT,
-    Part.CHAT: layout.CHAT,
-    Part.SUMMARY: layout.SUMMARY,
-    Part.CHECKPOINT: layout.CHECKPOINT,
+    MemoryPart.NOTES: layout.NOTES,
+    MemoryPart.TODO: layout.TODO,
+    MemoryPart.DECISIONS: layout.DECISIONS,
+    MemoryPart.CONTEXT: layout.CONTEXT,
+    MemoryPart.CHAT: layout.CHAT,
+    MemoryPart.SUMMARY: layout.SUMMARY,
+    MemoryPart.CHECKPOINT: layout.CHECKPOINT,
 }
-_KINDS = {"transcript": Part.CHAT, "summary": Part.SUMMARY, "checkpoint": Part.CHECKPOINT}
+_KINDS = {
+    "transcript": MemoryPart.CHAT,
+    "summary": MemoryPart.SUMMARY,
+    "checkpoint": MemoryPart.CHECKPOINT,
+}
 
 
-def describe(parts: Part, session: Session) -> str:
+def describe(parts: MemoryPart, session: Session) -> str:
     shared, own = (
         ", ".join(_NAMES[part] for part in parts & group)
-        for group in (Part.NOTE_FILES, Part.SESSION)
+        for group in (MemoryPart.NOTE_FILES, MemoryPart.SESSION)
     )
     return " and ".join(filter(None, [shared, own and f"session {session.id} ({own})"]))
 
 
-def clear(parts: Part, session: Session) -> bool:
+def clear(parts: MemoryPart, session: Session) -> bool:
     """Whether there was anything to clear."""
     store = session.store
-    kept = [_NAMES[part] for part in parts & Part.NOTE_FILES]
-    kept += [session.path(_NAMES[part]) for part in parts & (Part.CHAT | Part.SUMMARY)]
+    kept = [_NAMES[part] for part in parts & MemoryPart.NOTE_FILES]
+    kept += [session.path(_NAMES[part]) for part in parts & (MemoryPart.CHAT | MemoryPart.SUMMARY)]
 
     def plan() -> tuple[str, list[Revision]]:
         documents = {each.path: each for each in map(store.find, kept)}
@@ -58,11 +62,11 @@ def clear(parts: Part, session: Session) -> bool:
 
     with store.lock():
         store.ensure(*kept)
-        store.mark(*kept)
+        store.bump_version(*kept)
         return bool(History(store).commit(plan))
 
 
-def _part_of(path: str, session: Session) -> Part:
-    part = _KINDS.get(layout.kind_of(path) or "", Part(0))
+def _part_of(path: str, session: Session) -> MemoryPart:
+    part = _KINDS.get(layout.kind_of(path) or "", MemoryPart(0))
     # All that a sub-agent's session holds was made from its transcript, and goes with that.
-    return Part.CHAT if part and layout.session_folder_of(path) != session.folder else part
+    return MemoryPart.CHAT if part and layout.session_folder_of(path) != session.folder else part

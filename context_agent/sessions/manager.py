@@ -9,16 +9,16 @@ from pathlib import Path
 from context_agent.config import require, require_text
 from context_agent.errors import ArgumentError, StoreError, warn
 from context_agent.messages import Message, new_id, now
-from context_agent.prompt.window import SlidingWindowConversationManager
 from context_agent.sessions.agent_state import AgentState
 from context_agent.sessions.session import Session, session_ids
+from context_agent.sessions.window import SlidingWindowConversationManager
 from context_agent.store import layout
+from context_agent.store.formats.transcript import parse_time
 from context_agent.store.history import History
 from context_agent.store.store import Revision, Store
 from context_agent.store.transcript import Transcript
-from context_agent.store.transcript_format import parse_time
-from context_agent.terminal import printable, snippet
-from context_agent.tokens import Counter, estimate_tokens
+from context_agent.text.display import printable, snippet
+from context_agent.text.tokens import Counter, estimate_tokens
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class FileSessionManager:
             return f"deleted session {session_id}", revisions
 
         with self._store.lock():
-            self._store.mark(session.transcript.path)
+            self._store.bump_version(session.transcript.path)
             History(self._store).commit(plan)
 
     def save_agent_state(self, session_id: str, state: AgentState) -> None:
@@ -97,7 +97,7 @@ class FileSessionManager:
             chat = store.revise(store.find(transcript.path), transcript.render(messages))
             return f"replaced the conversation in {transcript.folder}", [chat, *archives]
 
-        store.mark(transcript.path)
+        store.bump_version(transcript.path)
         History(store).commit(plan)
 
     def _session(self, session_id: str) -> Session:

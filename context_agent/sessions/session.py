@@ -10,9 +10,10 @@ from context_agent.errors import DamagedFileError, warn
 from context_agent.messages import Message, now
 from context_agent.sessions.agent_state import AgentState, check_json
 from context_agent.store import layout
-from context_agent.store.store import Store, body_of, marks_of, replace_body
-from context_agent.store.transcript import Said, Transcript
-from context_agent.store.transcript_format import format_time, message_key, parse_time
+from context_agent.store.formats.transcript import format_time, message_key, parse_time
+from context_agent.store.store import Store, body_of, replace_body
+from context_agent.store.transcript import StoredMessage, Transcript
+from context_agent.store.versions import StoreVersion
 
 
 @dataclass(frozen=True)
@@ -64,9 +65,9 @@ class Session:
             self.store.write_json(path, info)
             return info
 
-    def marks(self) -> tuple[object, ...]:
-        """These change when text is erased anywhere, or this session is cleared or restored."""
-        return marks_of(self.store.marks(), self.transcript.path)
+    def was_reset_since(self, version: StoreVersion, *also: str) -> bool:
+        """Whether text was erased, or this session or one of `also` was cleared or restored."""
+        return self.store.version().differs(version, self.transcript.path, *also)
 
     def agent_state(self) -> AgentState:
         saved = self.store.read_json(self.path(layout.AGENT_STATE))
@@ -85,18 +86,18 @@ class Session:
         text = body_of(self.store.find(self.path(layout.SUMMARY)).text)
         return Summary(text, reach if isinstance(reach, dict) else {})
 
-    def window(self, summary: Summary, exchanges: int) -> list[Said]:
+    def window(self, summary: Summary, exchanges: int) -> list[StoredMessage]:
         """The latest exchanges that the summary, if there is one, does not stand in for."""
         return self.since(summary, exchanges) if summary.text else self.transcript.recent(exchanges)
 
-    def since(self, summary: Summary, exchanges: int) -> list[Said]:
+    def since(self, summary: Summary, exchanges: int) -> list[StoredMessage]:
         """The messages after the last fold, but no more than the last `exchanges` exchanges."""
         through, time = summary.reach.get("through"), parse_time(str(summary.reach.get("time")))
         found = self.transcript.recent(exchanges, back_to=through)
         if found and message_key(found[0].message) == through:
             return found[1:]
 
-        def is_folded(said: Said) -> bool:
+        def is_folded(said: StoredMessage) -> bool:
             return bool(time and said.message.timestamp and said.message.timestamp < time)
 
         # That message lies further back or was deleted by hand, so its time has to do.

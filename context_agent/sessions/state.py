@@ -8,10 +8,10 @@ from functools import lru_cache
 from typing import Any, Literal
 
 from context_agent.config import AgentConfig
+from context_agent.memory.notes import NoteStore
 from context_agent.messages import Message, ToolCall, now
 from context_agent.models.model import Usage
 from context_agent.models.plain_text import as_text
-from context_agent.notebook import Notebook, kind_of
 from context_agent.sessions.agent_state import AgentState
 from context_agent.sessions.session import Session
 
@@ -69,8 +69,8 @@ class TaskState:
 
     @property
     def todos(self) -> list[Todo]:
-        current = Notebook(self._session.store).current() if self._session else []
-        notes = (note for note in current if kind_of(note) == "todo")
+        current = NoteStore(self._session.store).current() if self._session else []
+        notes = (note for note in current if note.category == "todo")
         return [
             Todo(n.text, "completed" if n.kind == "done" else "pending", n.place) for n in notes
         ]

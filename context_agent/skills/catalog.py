@@ -23,9 +23,9 @@ from context_agent.skills.sources import (
     StoreSource,
     is_skill_file,
 )
-from context_agent.store.document import decode
+from context_agent.store.backends.storage import Stamp
+from context_agent.store.formats.document import decode
 from context_agent.store.layout import SKILLS
-from context_agent.store.storage import Stamp
 from context_agent.store.store import Store
 
 _PACKAGE = Path(__file__).parent.parent

@@ -11,7 +11,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, product
 
-from context_agent.recall.small import Ranker, idf
+from context_agent.recall.bm25 import Ranker, idf
 from context_agent.skills.request import Mood, Request, Word, is_for_memory, plain_text, words_of
 from context_agent.skills.skill import Skill
 

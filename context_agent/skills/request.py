@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from context_agent.recall.analysis import fold, terms
+from context_agent.text.terms import fold, terms
 
 Word = frozenset[str]
 """The terms of one word. `report.pdf` has three, and is still one piece of evidence."""

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from context_agent import limits
 from context_agent.errors import ArgumentError
-from context_agent.store.document import MERGE_MARKER, decode
-from context_agent.store.front_matter import FrontMatter, read_front_matter
-from context_agent.tokens import Counter, largest
+from context_agent.store.formats.document import MERGE_MARKER, decode
+from context_agent.store.formats.front_matter import FrontMatter, read_front_matter
+from context_agent.text.tokens import Counter, largest
 
 _SUMMARY_CHARS = 100
 _NAME_CHARS = 64

@@ -10,8 +10,8 @@ from typing import Protocol
 
 from context_agent.errors import StoreError
 from context_agent.store import layout
-from context_agent.store.listing import Lister
-from context_agent.store.storage import Stamp, Storage
+from context_agent.store.backends.folder.listing import Lister
+from context_agent.store.backends.storage import Stamp, Storage
 
 SKILL_FILE = "SKILL.md"
 

@@ -11,9 +11,9 @@ from itertools import pairwise
 from context_agent.errors import StoreError
 from context_agent.messages import now
 from context_agent.store import layout
-from context_agent.store.document import Document
+from context_agent.store.formats.document import Document
+from context_agent.store.formats.transcript import HEADING, Entry, message_key, parse, preamble
 from context_agent.store.store import ATTEMPTS, Store, keeps_changing
-from context_agent.store.transcript_format import HEADING, Entry, message_key, parse, preamble
 
 
 class Archive:

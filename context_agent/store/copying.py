@@ -8,8 +8,9 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 from context_agent.errors import ArgumentError, StoreError
+from context_agent.store.backends.location import names_folder, open_storage, require_store
+from context_agent.store.backends.storage import Storage
 from context_agent.store.layout import check_path
-from context_agent.store.storage import Storage, names_folder, open_storage, require_store
 
 Location = str | os.PathLike[str]
 

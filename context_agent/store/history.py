@@ -13,11 +13,11 @@ from typing import Any
 from context_agent.errors import DamagedFileError, StoreError, warn
 from context_agent.messages import now
 from context_agent.store import layout
-from context_agent.store.document import decode
-from context_agent.store.merge import merge, whole_lines
-from context_agent.store.retries import again_if_overtaken
+from context_agent.store.formats.document import decode
+from context_agent.store.formats.merge import merge, whole_lines
+from context_agent.store.formats.transcript import format_time, parse_time, split_messages
+from context_agent.store.retries import retry_on_conflict
 from context_agent.store.store import ATTEMPTS, Revision, Store, keeps_changing, text_or_heading
-from context_agent.store.transcript_format import format_time, parse_time, split_messages
 
 MOST_ENTRIES = 100
 MOST_BYTES = 64_000_000
@@ -44,7 +44,7 @@ class History:
         self._store = store
         self._storage = store.storage
 
-    @again_if_overtaken
+    @retry_on_conflict
     def commit(self, plan: Callable[[], tuple[str, Sequence[Revision]]]) -> Sequence[Revision]:
         """Make an undoable change. `plan` gives its description and its revisions."""
         with self._store.lock():
@@ -66,7 +66,7 @@ class History:
             if folder is None:
                 return None
             change, revisions = self._change(folder), self.revisions(folder)
-            self._store.mark(*change.paths)
+            self._store.bump_version(*change.paths)
             for revision in revisions:
                 self._reverse(revision)
             self._drop(folder)

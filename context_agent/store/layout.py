@@ -9,6 +9,8 @@ from context_agent.errors import ArgumentError
 FORMAT_VERSION = 1
 
 NOTES, TODO, DECISIONS, CONTEXT = NOTE_FILES = "NOTES.md", "TODO.md", "DECISIONS.md", "CONTEXT.md"
+VERSIONS = ".marks.json"
+PENDING_ERASURE = ".erasing.json"
 SKILLS = "skills"
 SESSIONS = "sessions"
 HISTORY = ".history"

@@ -13,17 +13,17 @@ T = TypeVar("T")
 _RETRIES = 3
 
 
-class OvertakenError(StoreError):
+class WriteConflictError(StoreError):
     """What was read under the lock has changed, so nothing that was written under it is stored."""
 
 
-def again_if_overtaken(change: Callable[P, T]) -> Callable[P, T]:
+def retry_on_conflict(change: Callable[P, T]) -> Callable[P, T]:
     """For a function that takes the lock, and computes its change from what it reads under it."""
 
     @wraps(change)
     def repeated(*args: P.args, **kwargs: P.kwargs) -> T:
         for _ in range(_RETRIES):
-            with suppress(OvertakenError):
+            with suppress(WriteConflictError):
                 return change(*args, **kwargs)
         return change(*args, **kwargs)
 

@@ -11,9 +11,9 @@ from dataclasses import replace
 from typing import Any
 
 from context_agent.messages import Message
-from context_agent.store.full_stops import NOT_AN_ABBREVIATION
-from context_agent.store.note_format import Note, parse_notes
-from context_agent.store.transcript_format import Entry, parse, preamble, render
+from context_agent.store.formats.notes import Note, parse_notes
+from context_agent.store.formats.transcript import Entry, parse, preamble, render
+from context_agent.text.abbreviations import NOT_AN_ABBREVIATION
 
 FORGOTTEN = "[forgotten]"
 

@@ -11,19 +11,18 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from context_agent.errors import DamagedFileError, StoreError, warn
-from context_agent.messages import new_id
 from context_agent.store import layout
-from context_agent.store.document import Document, decode, decode_again
-from context_agent.store.front_matter import read_front_matter
-from context_agent.store.retries import again_if_overtaken
+from context_agent.store.backends.location import open_storage
+from context_agent.store.backends.storage import Storage
+from context_agent.store.formats.document import Document, decode, decode_again
+from context_agent.store.formats.front_matter import read_front_matter
+from context_agent.store.retries import retry_on_conflict
 from context_agent.store.secrets import redact, redact_json
-from context_agent.store.storage import Storage, open_storage
+from context_agent.store.versions import WHOLE_STORE, StoreVersion
 
 ATTEMPTS = 20
 """How often a change is computed anew because an editor saved the file in the meantime."""
 
-MARKS = ".marks.json"
-ERASED = "*"
 
 _ONE_WRITE = 4096
 _WORTH_KEEPING = range(50_000, 2_000_000)
@@ -49,7 +48,7 @@ class Store:
     @classmethod
     def open(cls, location: str | os.PathLike[str], *, redact_secrets: bool = True) -> "Store":
         store = cls(open_storage(location), redact_secrets=redact_secrets)
-        store.marks()  # where a store in a later format says so
+        store.version()  # where a store in a later format says so
         return store
 
     def redact(self, text: str) -> str:
@@ -123,7 +122,7 @@ class Store:
             self.storage.append(path, after[len(before or b"") :])
         return True
 
-    @again_if_overtaken
+    @retry_on_conflict
     def edit(self, path: str, change: Callable[[str], str]) -> None:
         """Give a Markdown file the text that `change` makes of its present text."""
         with self.lock():
@@ -134,7 +133,7 @@ class Store:
                     return
         raise keeps_changing(path)
 
-    @again_if_overtaken
+    @retry_on_conflict
     def write(self, path: str, data: bytes) -> None:
         """Replace a file that is ours alone, whatever it holds."""
         with self.lock():
@@ -170,31 +169,19 @@ class Store:
     def write_json(self, path: str, value: dict[str, Any]) -> None:
         self.write(path, dump_json({"format_version": layout.FORMAT_VERSION} | value))
 
-    def marks(self) -> dict[str, Any]:
-        """A token for each file that was ever cleared or restored, and under ERASED for the store.
-
-        Whoever holds something derived from a file compares tokens to learn that it must let go.
-        """
+    def version(self) -> StoreVersion:
         try:
-            return self.read_json(MARKS)
+            return StoreVersion(self.read_json(layout.VERSIONS))
         except DamagedFileError:  # as after a git merge. Any new token does the job.
-            return {ERASED: f"{zlib.crc32(self.storage.read(MARKS) or b''):08x}"}
+            damaged = self.storage.read(layout.VERSIONS) or b""
+            return StoreVersion({WHOLE_STORE: f"{zlib.crc32(damaged):08x}"})
 
-    def mark(self, *paths: str) -> None:
+    def bump_version(self, *paths: str) -> None:
+        """Tell all who hold something derived from these files that it is out of date."""
         with self.lock():
-            self.write_json(MARKS, self.marks() | dict.fromkeys(map(mark_key, paths), new_id()))
-            if ERASED in paths:
+            self.write_json(layout.VERSIONS, dict(self.version().bumped(*paths).tokens))
+            if WHOLE_STORE in paths:
                 self.storage.expire_caches()
-
-
-def marks_of(marks: dict[str, Any], *paths: str) -> tuple[object, ...]:
-    """The tokens that bear on these files: their own, and that of the last erasure."""
-    return tuple(marks.get(key) for key in (ERASED, *map(mark_key, paths)))
-
-
-def mark_key(path: str) -> str:
-    """All files of a session share a token, which keeps the marks few."""
-    return layout.session_folder_of(path) or path.lower()
 
 
 def text_or_heading(document: Document) -> str:

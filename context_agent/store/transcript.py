@@ -12,15 +12,15 @@ from context_agent.errors import StoreError, warn
 from context_agent.messages import Message
 from context_agent.store import layout
 from context_agent.store.archive import Archive, without_copies
-from context_agent.store.document import Document
-from context_agent.store.retries import again_if_overtaken
+from context_agent.store.formats.document import Document
+from context_agent.store.formats.transcript import message_key, parse, parse_backwards, render
+from context_agent.store.retries import retry_on_conflict
 from context_agent.store.store import Store
-from context_agent.store.transcript_format import message_key, parse, parse_backwards, render
 
 ROLL_OVER_BYTES = 1_000_000
 
 
-class Said(NamedTuple):
+class StoredMessage(NamedTuple):
     """A stored message, and where."""
 
     message: Message
@@ -52,7 +52,7 @@ class Transcript:
             yield from (entry.message for entry in entries)
         yield from (entry.message for entry in chat)
 
-    def recent(self, exchanges: int, back_to: str | None = None) -> list[Said]:
+    def recent(self, exchanges: int, back_to: str | None = None) -> list[StoredMessage]:
         """The last `exchanges` exchanges, oldest first, or fewer if a message has the key given."""
         found = []
         for said in self.backwards():
@@ -62,17 +62,17 @@ class Transcript:
                 break
         return found[::-1]
 
-    def backwards(self) -> Iterator[Said]:
+    def backwards(self) -> Iterator[StoredMessage]:
         """The messages from the newest on, reading no further than the caller goes."""
         chat, entries = self.store.find(self.path), []
         for entry in parse_backwards(chat):
             entries.append(entry)
-            yield Said(entry.message, chat.path, entry.line)
+            yield StoredMessage(entry.message, chat.path, entry.line)
         for path in reversed(self.archives()):
             older = without_copies(list(parse(self.store.read(path).text)), entries)
-            yield from (Said(entry.message, path, entry.line) for entry in reversed(older))
+            yield from (StoredMessage(entry.message, path, entry.line) for entry in reversed(older))
 
-    @again_if_overtaken
+    @retry_on_conflict
     def append(self, messages: Sequence[Message]) -> None:
         """Store the messages together, as they are but for their secrets.
 

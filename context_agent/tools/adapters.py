@@ -6,11 +6,11 @@ from functools import partial
 from typing import Any, get_type_hints
 
 from context_agent.errors import ArgumentError, describe
-from context_agent.flow import Flow
-from context_agent.jobs import Job
 from context_agent.messages import output_text
 from context_agent.models.replies import text_of
-from context_agent.tools.tool import BadArgumentsError, BaseTool, Host
+from context_agent.runtime.flow import Flow
+from context_agent.runtime.jobs import Job
+from context_agent.tools.tool import BadArgumentsError, BaseTool, ToolContext
 
 
 class FunctionTool(BaseTool):
@@ -34,7 +34,7 @@ class FunctionTool(BaseTool):
             schema.pop("title", None)
         super().__init__(name, inspect.getdoc(inner) or name.replace("_", " "), parameters)
 
-    def run(self, arguments: dict[str, Any], host: Host) -> Flow[str]:
+    def run(self, arguments: dict[str, Any], host: ToolContext) -> Flow[str]:
         from pydantic import ValidationError
 
         try:
@@ -61,7 +61,7 @@ class LangChainTool(BaseTool):
         described = convert_to_openai_tool(tool)["function"]
         super().__init__(tool.name, tool.description, described.get("parameters"))
 
-    def run(self, arguments: dict[str, Any], host: Host) -> Flow[str]:
+    def run(self, arguments: dict[str, Any], host: ToolContext) -> Flow[str]:
         tool = self._tool
         if isinstance(tool.args_schema, dict):  # LangChain checks only a pydantic schema
             self.check(arguments)

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from context_agent.flow import Flow, blocking
-from context_agent.tools.tool import BaseTool, Host
+from context_agent.runtime.flow import Flow, blocking
+from context_agent.tools.tool import BaseTool, ToolContext
 
 _PAGE = 6000
 
@@ -22,18 +22,18 @@ class HostTool(BaseTool):
         super().__init__(function.__name__.lstrip("_"), function.__doc__ or "", parameters)
         self._function = function
 
-    def run(self, arguments: dict[str, Any], host: Host) -> Flow[str]:
+    def run(self, arguments: dict[str, Any], host: ToolContext) -> Flow[str]:
         yield from blocking(self.check, arguments)
         return (yield from blocking(self._function, host, **arguments))
 
 
-def _search_memory(host: Host, query: str) -> str:
+def _search_memory(host: ToolContext, query: str) -> str:
     """Search the notes and past conversations by keywords."""
     session = host.scope and host.scope.split("/")[1]
     return str(host.memory.search(query, session_id=session))
 
 
-def _read_skill(host: Host, name: str, path: str = "SKILL.md", offset: int = 0) -> str:
+def _read_skill(host: ToolContext, name: str, path: str = "SKILL.md", offset: int = 0) -> str:
     """Read a skill's full instructions, or another file in its folder."""
     text, start = host.catalog.read(name, path), int(offset)
     page = text[start : start + _PAGE]

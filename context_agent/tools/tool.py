@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from context_agent.config import require
 from context_agent.errors import ArgumentError
-from context_agent.flow import Flow
-from context_agent.jobs import Job
 from context_agent.messages import output_text
+from context_agent.runtime.flow import Flow
+from context_agent.runtime.jobs import Job
 
 if TYPE_CHECKING:
-    from context_agent.memory import Memory
+    from context_agent.memory.memory import Memory
     from context_agent.skills.catalog import Catalog
 
 
-class Host(Protocol):
+class ToolContext(Protocol):
     """What the calling turn offers a tool."""
 
     deadline: float
@@ -51,7 +51,7 @@ class BaseTool(ABC):
 
     @abstractmethod
     def run(self, arguments: dict[str, Any], host: Any) -> Flow[str]:
-        """Carry out one call. `host` is the turn, which is a `Host`."""
+        """Carry out one call. `host` is the turn, which is a `ToolContext`."""
 
     def check(self, arguments: dict[str, Any]) -> None:
         """Hold the arguments against the JSON Schema."""
@@ -83,7 +83,7 @@ class Tool(BaseTool):
         )
         self.func = func
 
-    def run(self, arguments: dict[str, Any], host: Host) -> Flow[str]:
+    def run(self, arguments: dict[str, Any], host: ToolContext) -> Flow[str]:
         def work(_: object) -> Any:
             self.check(arguments)
             return self.func(arguments)

@@ -6,11 +6,11 @@ from typing import Any
 
 from context_agent.config import require
 from context_agent.errors import ArgumentError, describe
-from context_agent.flow import Flow
 from context_agent.messages import Message, ToolCall
 from context_agent.models.resolve import is_langchain
+from context_agent.runtime.flow import Flow
 from context_agent.tools.adapters import FunctionTool, LangChainTool
-from context_agent.tools.tool import BadArgumentsError, BaseTool, Host
+from context_agent.tools.tool import BadArgumentsError, BaseTool, ToolContext
 
 
 class Toolbox:
@@ -27,7 +27,7 @@ class Toolbox:
                 )
         self.schemas = tuple(tool.schema for tool in self._tools.values())
 
-    def call(self, call: ToolCall, host: Host) -> Flow[Message]:
+    def call(self, call: ToolCall, host: ToolContext) -> Flow[Message]:
         try:
             return Message.tool_result(call, (yield from self._run(call, host)))
         except BadArgumentsError as error:
@@ -38,7 +38,7 @@ class Toolbox:
             fault = describe(error)
         return Message.tool_result(call, f"Error: {fault}", error=True)
 
-    def _run(self, call: ToolCall, host: Host) -> Flow[str]:
+    def _run(self, call: ToolCall, host: ToolContext) -> Flow[str]:
         if call.name not in self._tools:
             raise _UnknownToolError
         if isinstance(call.arguments, str):

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
 
-from context_agent.notebook import wording
-from context_agent.recall.analysis import terms
+from context_agent.memory.notes import normalize
+from context_agent.text.terms import terms
 
 WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
 MONTHS = "january february march april may june july august september october november december"
@@ -111,7 +111,7 @@ def clauses(*sentences: str) -> list[Clause]:
     for sentence in sentences:
         subject: frozenset[str] = frozenset()
         english = is_english(sentence)
-        plain = "\n".join(map(wording, sentence.split("\n")))
+        plain = "\n".join(map(normalize, sentence.split("\n")))
         for text in filter(None, map(str.strip, _BREAK.split(plain))):
             same = _in_plain_words(text)
             denies = bool(_DENIES.search(same))

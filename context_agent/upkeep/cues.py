@@ -2,8 +2,9 @@
 
 import re
 
-from context_agent.notebook import NoteChange, NoteKind
-from context_agent.upkeep.sentences import claims, sentences
+from context_agent.memory.notes import NoteChange
+from context_agent.store.formats.notes import NoteKind
+from context_agent.upkeep.claims import claims, sentences
 
 _LEAD = (
     r"(?:(?:oh|ok|okay|and|also|so|btw|by the way|hey|hi|thanks|please|just|yes|well|actually)"

@@ -11,13 +11,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from context_agent.notebook import NoteChange, NoteKind, wording
-from context_agent.recall.analysis import terms
-from context_agent.store.note_format import Note
+from context_agent.memory.notes import NoteChange, normalize
+from context_agent.store.formats.notes import Note, NoteKind
+from context_agent.text.terms import terms
+from context_agent.upkeep.claims import claims, sentences
 from context_agent.upkeep.clauses import MONTHS, WEEKDAYS, Clause, clauses, is_english, substance
 from context_agent.upkeep.finishing import reported_done
 from context_agent.upkeep.proposals import Proposal
-from context_agent.upkeep.sentences import claims, sentences
 
 _MOST_CLAIMS = 200
 _LENDERS = 3
@@ -66,7 +66,7 @@ class Evidence:
         if len(stated) > _MOST_CLAIMS:  # the model, too, saw only the ends of so long a message
             del stated[_MOST_CLAIMS // 2 : -_MOST_CLAIMS // 2]
         self._said = _bare(said)
-        self._claimed = wording(" ".join(stated))
+        self._claimed = normalize(" ".join(stated))
         self._clauses = clauses(*stated)
         self._accepted = accepted_proposal(said, before)
         self._todos = todos
@@ -146,7 +146,7 @@ class Evidence:
 
 def accepted_proposal(said: str, before: str) -> str:
     """The assistant's last proposal, if the message opens with a plain yes to it."""
-    plain = wording(said[:200])
+    plain = normalize(said[:200])
     opening = re.split(r"(?<!yes)(?<!ok)(?<!sure)[.!] ", plain)[0]
     polite = set(terms(_POLITE))
     if re.search(r"\b(?:not?|but|instead|never|except)\b|n't", plain) or "?" in opening:
@@ -156,7 +156,7 @@ def accepted_proposal(said: str, before: str) -> str:
     if not (agrees or says_yes) or set(terms(_ASSENT.sub("", opening))) - polite:
         return ""
     offered = [each for each in sentences(before[-4000:]) if substance(each) - polite]
-    proposed = [each for each in offered if _PROPOSES.search(wording(each))]
+    proposed = [each for each in offered if _PROPOSES.search(normalize(each))]
     last = proposed[-1] if proposed else offered[0] if offered and agrees else ""
     return "" if " or " in last else last  # a yes does not choose between two
 

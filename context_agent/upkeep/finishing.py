@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from context_agent.recall.analysis import terms
+from context_agent.text.terms import terms
 from context_agent.upkeep.clauses import Clause, clauses, is_english, substance
 
 _FINISHED = re.compile(

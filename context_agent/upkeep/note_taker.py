@@ -4,16 +4,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from context_agent.errors import ContextAgentError
-from context_agent.flow import Flow, blocking
+from context_agent.memory.notes import NoteChange, normalize, rank_notes
 from context_agent.models.model import ModelRequest
-from context_agent.notebook import NoteChange, kind_of, rank_notes, wording
-from context_agent.store.note_format import Note
-from context_agent.tokens import Counter, shorten
+from context_agent.runtime.flow import Flow, blocking
+from context_agent.store.formats.notes import Note
+from context_agent.text.tokens import Counter, shorten
+from context_agent.upkeep.claims import claims
 from context_agent.upkeep.clauses import substance
 from context_agent.upkeep.cues import cued_changes, has_cue
 from context_agent.upkeep.evidence import Evidence, accepted_proposal, says_it_all
 from context_agent.upkeep.proposals import Proposal, notes_request, read_proposals
-from context_agent.upkeep.sentences import claims
 
 _MOST_SHOWN = 25
 _LONGEST_QUERY = 2000
@@ -81,7 +81,7 @@ def verify(
 def _twin(change: NoteChange, notes: Sequence[Note], kept: list[NoteChange]) -> NoteChange | None:
     """What already says all that this change would."""
     others = [note for note in notes if note.kind != "done" and note != change.target]
-    near = [NoteChange("add", kind_of(n), n.text) for n in _matching(change.text, others)]
+    near = [NoteChange("add", n.category, n.text) for n in _matching(change.text, others)]
     for known in (*near, *(each for each in kept if each.action != "done")):
         comparable = (known.kind == "todo") == (change.kind == "todo")
         if comparable and says_it_all(known.text[:_LONGEST_QUERY], change.text):
@@ -98,10 +98,10 @@ def _related(said: str, notes: Sequence[Note]) -> list[Note]:
 
 def _changeable(said: str, notes: Sequence[Note]) -> list[Note]:
     """Not what this very message had kept, and nothing that the model could not see whole."""
-    cued = {wording(change.text) for change in cued_changes(said)}
+    cued = {normalize(change.text) for change in cued_changes(said)}
     short = (note for note in notes if len(note.text) <= _LONGEST_NOTE and note.kind != "done")
     prose = (note for note in short if note.bullet or note.line == note.last_line)
-    return [note for note in prose if not cued or wording(note.text) not in cued]
+    return [note for note in prose if not cued or normalize(note.text) not in cued]
 
 
 def _matching(text: str, notes: Sequence[Note]) -> list[Note]:

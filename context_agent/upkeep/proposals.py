@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from context_agent.memory.notes import NoteChange
 from context_agent.messages import Message
-from context_agent.notebook import NoteChange, NoteKind, kind_of
 from context_agent.prompt.markup import block
-from context_agent.store.note_format import Note
-from context_agent.terminal import snippet
+from context_agent.store.formats.notes import Note, NoteKind
+from context_agent.text.display import snippet
 
 MOST_CHANGES = 12
 
@@ -61,7 +61,7 @@ def notes_request(
 ) -> list[Message]:
     """With the example, even a very small model answers in the right form."""
     listed = "\n".join(
-        f"{n}. ({kind_of(note)}) {snippet(' / '.join((*note.context, note.text)), 300)}"
+        f"{n}. ({note.category}) {snippet(' / '.join((*note.context, note.text)), 300)}"
         for n, note in enumerate(shown, 1)
     )
     worked = [
@@ -135,7 +135,7 @@ def _proposal(item: dict[str, Any], shown: Sequence[Note]) -> Proposal | None:
     if not isinstance(text, str) or not 0 < len(text.strip()) <= _LONGEST_TEXT:
         return None
     if action == "replace" and target:
-        return Proposal(NoteChange("replace", kind_of(target), text.strip(), target), quote)
+        return Proposal(NoteChange("replace", target.category, text.strip(), target), quote)
     if action == "add" and (kind := _KINDS.get(str(item.get("kind")).lower())):
         return Proposal(NoteChange("add", kind, text.strip()), quote)
     return None

@@ -6,19 +6,19 @@ from typing import Any
 
 from context_agent.config import AgentConfig, require_count
 from context_agent.errors import ModelError
-from context_agent.flow import Flow, arun, run
-from context_agent.jobs import deadline_in
 from context_agent.messages import Message
 from context_agent.models.calls import ask
 from context_agent.models.model import Model, ModelRequest, Usage
 from context_agent.models.plain_text import as_line, as_text
 from context_agent.models.resolve import resolve_model
 from context_agent.prompt.markup import block
-from context_agent.recall.analysis import terms
-from context_agent.store.document import unify_line_ends
-from context_agent.terminal import printable, snippet
-from context_agent.tokens import Counter, cut_middle, estimate_tokens, largest, shorten
-from context_agent.upkeep.sentences import claims, is_about_user, sentences
+from context_agent.runtime.flow import Flow, arun, run
+from context_agent.runtime.jobs import deadline_in
+from context_agent.store.formats.document import unify_line_ends
+from context_agent.text.display import printable, snippet
+from context_agent.text.terms import terms
+from context_agent.text.tokens import Counter, cut_middle, estimate_tokens, largest, shorten
+from context_agent.upkeep.claims import claims, is_about_user, sentences
 
 _INSTRUCTIONS = (
     "Summarise the conversation in one paragraph of at most 150 words, building on the previous "
@@ -120,13 +120,13 @@ class Summariser:
         previous: str,
         messages: Sequence[Message],
         deadline: float,
-        spend: Callable[[Usage], None],
+        add_usage: Callable[[Usage], None],
     ) -> Flow[str]:
         if self._model.invents:
             return _pick_sentences(previous, messages)
         request = self._request(previous, messages)
         reply = yield from ask(self._model, request, self._count, deadline)
-        spend(reply.usage or Usage())
+        add_usage(reply.usage or Usage())
         text = (
             printable(unify_line_ends(reply.text)).strip().removeprefix(self._config.summary_prefix)
         )

@@ -10,18 +10,18 @@ from typing import Any
 
 from context_agent.config import AgentConfig
 from context_agent.errors import ContextAgentError, warn
-from context_agent.flow import Flow, blocking
-from context_agent.jobs import TimeUp, deadline_in
+from context_agent.memory.notes import FILES, NoteChange, NoteStore
 from context_agent.messages import Message
 from context_agent.models.calls import ask
 from context_agent.models.model import Model, ModelRequest, Usage
 from context_agent.models.plain_text import as_line
-from context_agent.notebook import FILES, Notebook, NoteChange
-from context_agent.progress import SAVED
 from context_agent.prompt.layers import OLD_OUTPUT
+from context_agent.runtime.flow import Flow, blocking
+from context_agent.runtime.jobs import TimeUp, deadline_in
+from context_agent.runtime.progress import SAVED
 from context_agent.sessions.session import Session, Summary
 from context_agent.store import layout
-from context_agent.store.store import marks_of
+from context_agent.store.versions import StoreVersion
 from context_agent.upkeep import note_taker
 from context_agent.upkeep.cues import cued_changes
 from context_agent.upkeep.note_taker import Exchange
@@ -39,7 +39,7 @@ class Upkeep:
     budget: int
     config: AgentConfig
     step: Callable[[str], None]
-    spend: Callable[[Usage], None]
+    add_usage: Callable[[Usage], None]
     deadline: float | None
     """Without one, each call may take `max_turn_seconds`."""
     saved: list[NoteChange] = field(default_factory=list)
@@ -56,13 +56,13 @@ class Upkeep:
         self,
         exchange: Exchange | None,
         message_id: str,
-        marks: dict[str, Any],
+        version: StoreVersion,
         window_room: int | None,
     ) -> Flow[None]:
-        """`marks` are the store's from the start of the turn."""
+        """`version` are the store's from the start of the turn."""
         if exchange and not self.model.invents:
             yield from self._guarded(
-                "no notes were taken", self._notes(exchange, message_id, marks)
+                "no notes were taken", self._notes(exchange, message_id, version)
             )
         if window_room is not None:
             yield from self._guarded("the summary was not updated", self.fold(window_room))
@@ -70,7 +70,7 @@ class Upkeep:
     def fold(self, window_room: int, *, now: bool = False) -> Flow[int]:
         """Fold the older messages if that is due or wanted `now`, and return how many they were."""
         summariser = Summariser(self.model, self.budget, self.config)
-        marks, old, messages = yield from blocking(self._not_summarised, now)
+        version, old, messages = yield from blocking(self._not_summarised, now)
         older = summariser.older(messages) if now else summariser.due(messages)
         if overflow := self._overflow(messages, window_room):
             older = max(overflow, summariser.older(messages))
@@ -78,18 +78,18 @@ class Upkeep:
             return 0
         self.step("Summarising")
         text = yield from summariser.summarise(
-            old.text, messages[:older], self._deadline(), self.spend
+            old.text, messages[:older], self._deadline(), self.add_usage
         )
-        stored = yield from blocking(self._store_summary, marks, old, text, messages[:older])
+        stored = yield from blocking(self._store_summary, version, old, text, messages[:older])
         return older if stored else 0
 
-    def _not_summarised(self, again: bool) -> tuple[dict[str, Any], Summary, list[Message]]:
-        marks, summary = self.session.store.marks(), self.session.summary()
+    def _not_summarised(self, again: bool) -> tuple[StoreVersion, Summary, list[Message]]:
+        version, summary = self.session.store.version(), self.session.summary()
         if again and not summary.text:
             history = self.session.transcript.recent(_MOST_FOLDED)
         else:
             history = self.session.since(summary, max(_MOST_FOLDED, 2 * self.config.window_size))
-        return marks, summary, [said.message for said in history]
+        return version, summary, [said.message for said in history]
 
     def _overflow(self, messages: Sequence[Message], room: int) -> int:
         """How many messages the next prompt would have no place for. The last exchange stays."""
@@ -106,10 +106,10 @@ class Upkeep:
         return 0
 
     def _store_summary(
-        self, marks: dict[str, Any], old: Summary, text: str, folded: Sequence[Message]
+        self, version: StoreVersion, old: Summary, text: str, folded: Sequence[Message]
     ) -> bool:
         with self.session.store.lock():
-            if self._was_reset(marks) or self.session.summary() != old:
+            if self.session.was_reset_since(version) or self.session.summary() != old:
                 return False
             unseen = {message.content for message in folded}
             for said in self.session.transcript.backwards():
@@ -119,8 +119,8 @@ class Upkeep:
                     return True
             return False
 
-    def _notes(self, exchange: Exchange, message_id: str, marks: dict[str, Any]) -> Flow[None]:
-        notes = yield from blocking(Notebook(self.session.store).current)
+    def _notes(self, exchange: Exchange, message_id: str, version: StoreVersion) -> Flow[None]:
+        notes = yield from blocking(NoteStore(self.session.store).current)
         if not (yield from blocking(note_taker.worth_a_call, exchange, notes)):
             return
         self.step("Taking notes")
@@ -128,7 +128,7 @@ class Upkeep:
 
         def answer(request: ModelRequest) -> Flow[str]:
             reply = yield from ask(self.model, request, count, self._deadline())
-            self.spend(reply.usage or Usage())
+            self.add_usage(reply.usage or Usage())
             return reply.text
 
         def fits(request: ModelRequest) -> bool:
@@ -137,7 +137,9 @@ class Upkeep:
         def store(proposals: list[Proposal]) -> None:
             changes = note_taker.verify(proposals, exchange, notes)
             with self.session.store.lock():
-                if wanted := [c for c in changes if not self._was_reset(marks, FILES[c.kind])]:
+                if wanted := [
+                    c for c in changes if not self.session.was_reset_since(version, FILES[c.kind])
+                ]:
                     self._note(wanted, message_id)
 
         if proposals := (
@@ -147,16 +149,12 @@ class Upkeep:
 
     def _note(self, changes: Sequence[NoteChange], message_id: str) -> None:
         source = layout.source_of(self.session.folder, message_id)
-        if made := Notebook(self.session.store).apply(changes, source):
+        if made := NoteStore(self.session.store).apply(changes, source):
             self.saved += made
             self.step(SAVED + "; ".join(map(str, made)))
 
     def _deadline(self) -> float:
         return self.deadline or deadline_in(self.config.max_turn_seconds)
-
-    def _was_reset(self, marks: dict[str, Any], *paths: str) -> bool:
-        paths = self.session.transcript.path, *paths
-        return marks_of(self.session.store.marks(), *paths) != marks_of(marks, *paths)
 
     def _guarded(self, consequence: str, flow: Flow[Any]) -> Flow[None]:
         try:

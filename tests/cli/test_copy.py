@@ -2,8 +2,8 @@ import pytest
 
 from context_agent import ArgumentError, ContextAgent, Memory, ScriptedModel, StoreError
 from context_agent.cli.main import main
+from context_agent.store.backends.folder.storage import FolderStorage
 from context_agent.store.copying import copy_store
-from context_agent.store.folder import FolderStorage
 
 pytest_plugins = ["tests.postgres.fixtures"]
 

@@ -8,7 +8,7 @@ import pytest
 
 from context_agent import ArgumentError, ContextAgentWarning, Memory, StoreError
 from context_agent.cli.main import main
-from context_agent.editing import edit_file
+from context_agent.store.editing import edit_file
 from context_agent.store.store import Store
 
 pytest_plugins = ["tests.postgres.fixtures"]

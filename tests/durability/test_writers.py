@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from context_agent import FileSessionManager, Memory, Message, StoreError, limits
-from context_agent.store import files
+from context_agent.store.backends.folder import files
 from context_agent.store.store import Store
 from context_agent.store.transcript import Transcript
 from tests.helpers import said

@@ -10,7 +10,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 
 from context_agent import ArgumentError, ContextAgentWarning, Memory, ScriptedModel, ToolCall
 from context_agent.integrations.langchain import MemoryMiddleware
-from context_agent.store.folder import FolderStorage
+from context_agent.store.backends.folder.storage import FolderStorage
 from context_agent.store.layout import safe_name
 from context_agent.store.transcript import Transcript
 

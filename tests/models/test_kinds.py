@@ -10,7 +10,7 @@ from langchain_core.prompts import ChatPromptTemplate
 from langchain_core.runnables import RunnableLambda
 
 from context_agent import ArgumentError, ModelError, ScriptedModel, SetupError
-from context_agent.models.replies import Unveiler
+from context_agent.models.replies import StreamFilter
 from tests.helpers import Chat, StreamingChat, said
 
 BLOCKS = [{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": "Hello."}]
@@ -123,7 +123,7 @@ def test_thinking_is_kept_out_of_the_stream_and_the_transcript(make_agent, root)
 )
 def test_what_is_shown_does_not_depend_on_how_the_stream_is_cut(raw, visible):
     for size in range(1, len(raw)):
-        unveiler = Unveiler(hide_calls=True)
+        unveiler = StreamFilter(hide_calls=True)
         assert (
             "".join(unveiler.feed(raw[n : n + size]) for n in range(0, len(raw), size)) == visible
         )

@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from context_agent.store.postgres import connection, pool, tables
+from context_agent.store.backends.postgres import connection, pool, tables
 from tests.postgres.proxy import Proxy
 
 

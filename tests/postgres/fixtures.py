@@ -5,7 +5,7 @@ import uuid
 
 import pytest
 
-from context_agent.store.storage import open_storage
+from context_agent.store.backends.location import open_storage
 from tests.postgres.server import NoPostgres, Server
 
 

@@ -7,8 +7,8 @@ from urllib.parse import quote
 import pytest
 
 from context_agent import ArgumentError, ContextAgentError, StoreError
-from context_agent.store.postgres.address import parse
-from context_agent.store.storage import open_storage
+from context_agent.store.backends.location import open_storage
+from context_agent.store.backends.postgres.address import parse
 
 pytest_plugins = ["tests.postgres.fixtures"]
 

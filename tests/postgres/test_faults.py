@@ -16,9 +16,9 @@ from context_agent import (
     StoreError,
     ToolCall,
 )
-from context_agent.steps import Turn
-from context_agent.store.postgres import tables
-from context_agent.store.storage import open_storage
+from context_agent.agent.turn import Turn
+from context_agent.store.backends.location import open_storage
+from context_agent.store.backends.postgres import tables
 from tests.postgres.server import free_port
 
 pytest_plugins = ["tests.postgres.fixtures"]
@@ -218,10 +218,10 @@ def test_a_turn_does_not_repeat_messages_whose_commit_was_unsettled(
 
     def come_back_first(turn):
         proxy.on_request = lambda data: None
-        salvage(turn)
+        save_partial(turn)
 
-    salvage = Turn.salvage
-    monkeypatch.setattr(Turn, "salvage", come_back_first)
+    save_partial = Turn.save_partial
+    monkeypatch.setattr(Turn, "save_partial", come_back_first)
     agent = ContextAgent(ScriptedModel(model), [ping], storage_dir=proxy.reroute(url))
     with agent, pytest.raises(StoreError, match="may or may not"):
         agent.chat("Ping it")

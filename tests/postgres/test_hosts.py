@@ -10,8 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from context_agent import AgentConfig, ContextAgent, FileSessionManager, Memory, ScriptedModel
-from context_agent.store.postgres import contents, lender
-from context_agent.store.storage import open_storage
+from context_agent.store.backends.location import open_storage
+from context_agent.store.backends.postgres import contents, lender
 
 pytest_plugins = ["tests.postgres.fixtures"]
 
@@ -209,7 +209,7 @@ def test_waiters_for_one_lock_do_not_shut_out_other_namespaces(url, opened):
 FORKS = """
 import os, sys, warnings
 warnings.filterwarnings("ignore", "This process .* is multi-threaded")  # Python 3.12 and later
-from context_agent.store.storage import open_storage
+from context_agent.store.backends.location import open_storage
 storage = open_storage(sys.argv[1])
 backend = lambda: storage._replica.pool.run(lambda connection: connection.info.backend_pid)
 parents = backend()

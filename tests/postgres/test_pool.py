@@ -9,8 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from context_agent import StoreError, limits
-from context_agent.store.postgres import lender
-from context_agent.store.storage import open_storage
+from context_agent.store.backends.location import open_storage
+from context_agent.store.backends.postgres import lender
 
 pytest_plugins = ["tests.postgres.fixtures"]
 

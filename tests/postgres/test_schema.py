@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from context_agent import ContextAgent, ContextAgentWarning, Memory, ScriptedModel, StoreError
-from context_agent.store.postgres import schema
+from context_agent.store.backends.postgres import schema
 
 pytest_plugins = ["tests.postgres.fixtures"]
 

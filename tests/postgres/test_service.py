@@ -11,8 +11,8 @@ import pytest
 import uvicorn
 
 from context_agent import ContextAgent, FileSessionManager, ScriptedModel
-from context_agent.jobs import Job
 from context_agent.models.model import Reply
+from context_agent.runtime.jobs import Job
 from examples import service
 
 pytest_plugins = ["tests.postgres.fixtures"]

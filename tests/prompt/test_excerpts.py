@@ -5,7 +5,7 @@ import pytest
 
 from context_agent.prompt.excerpts import LABEL, hits_wanted, pack_excerpts
 from context_agent.recall.hits import Hit
-from context_agent.tokens import estimate_tokens
+from context_agent.text.tokens import estimate_tokens
 
 
 def said(text, day=1, hour=9, line=1, role="user", path="sessions/a/chat.md", zone=None, **more):

@@ -17,7 +17,7 @@ from context_agent import (
     ToolOutputCompressor,
     messages,
 )
-from context_agent.tokens import estimate_tokens
+from context_agent.text.tokens import estimate_tokens
 from tests.helpers import ToolChat
 
 QUIET = {"enable_compaction": False, "enable_structured_notes": False}

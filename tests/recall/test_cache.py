@@ -6,9 +6,9 @@ import sys
 import pytest
 
 from context_agent.errors import ContextAgentWarning
-from context_agent.recall import cache, mirror
+from context_agent.recall.index import cache, sync as mirror
 from context_agent.recall.recall import Recall
-from context_agent.store.store import ERASED
+from context_agent.store.versions import WHOLE_STORE
 
 
 def cached_bytes(root):
@@ -18,7 +18,7 @@ def cached_bytes(root):
 def erase(store, root):
     file = root / "sessions/a/chat.md"
     file.write_text(file.read_text().replace("swordfish", ""))
-    store.mark(ERASED)
+    store.bump_version(WHOLE_STORE)
 
 
 @pytest.fixture

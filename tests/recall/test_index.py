@@ -13,8 +13,8 @@ from context_agent.errors import ContextAgentWarning
 from context_agent.messages import Message
 from context_agent.recall import ranking, recall as recall_module
 from context_agent.recall.recall import Recall
+from context_agent.store.formats.transcript import render
 from context_agent.store.store import Store
-from context_agent.store.transcript_format import render
 
 NOW = datetime(2026, 3, 11, tzinfo=UTC)
 QUERIES = ["tea", "my oak ship", "What did Mia say?", "What did we say yesterday?", "牙医 tea"]

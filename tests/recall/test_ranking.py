@@ -5,7 +5,7 @@ import pytest
 
 from context_agent.messages import Message
 from context_agent.recall import weights
-from context_agent.recall.small import Ranker
+from context_agent.recall.bm25 import Ranker
 
 NOW = datetime(2026, 3, 11, 12, tzinfo=UTC)
 PROMPT = {"with_neighbours": True, "now": NOW, "limit": 50}

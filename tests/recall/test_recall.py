@@ -8,8 +8,8 @@ import pytest
 from context_agent import limits
 from context_agent.errors import ContextAgentWarning, StoreError
 from context_agent.messages import Message, ToolCall
-from context_agent.recall import index, mirror
 from context_agent.recall.hits import Hit
+from context_agent.recall.index import index, sync as mirror
 from context_agent.recall.recall import Recall
 
 

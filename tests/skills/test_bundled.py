@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 import skills_ref
 
-from context_agent.tokens import estimate_tokens
+from context_agent.text.tokens import estimate_tokens
 
 HERE = Path(__file__).parent
 FOLDERS = sorted(path.parent for path in (HERE.parent.parent / "skills").glob("*/SKILL.md"))

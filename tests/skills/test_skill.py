@@ -4,7 +4,7 @@ import pytest
 
 from context_agent.errors import ArgumentError
 from context_agent.skills.skill import Skill, parse_skill
-from context_agent.tokens import estimate_tokens
+from context_agent.text.tokens import estimate_tokens
 
 CLEAN = "---\nname: baking\ndescription: Bake a crème brûlée.\n---\n\n# Crème\n\nWhisk well.\n"
 STEP = "Fold the dough over itself, turn the bowl and wait. " * 4

@@ -18,7 +18,7 @@ from context_agent import (
     ToolCall,
     read_skill,
 )
-from context_agent.erasure import ORDER
+from context_agent.memory.erasure import PENDING_ERASURE
 from context_agent.store import transcript
 
 pytest_plugins = ["tests.postgres.fixtures"]
@@ -147,7 +147,7 @@ def test_forget_reaches_files_history_and_cache(start, storage):
 
 def test_opening_finishes_an_interrupted_erasure(start, storage, location):
     start().chat("The gate code is zebrafish")
-    storage.append(ORDER, b'{"text": "zebrafish"}')
+    storage.append(PENDING_ERASURE, b'{"text": "zebrafish"}')
     Memory(location).close()
     assert not any(b"zebrafish" in data for data in everything(storage).values())
 

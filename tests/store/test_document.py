@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, strategies as st
 
 from context_agent import ContextAgentWarning, Memory, StoreError
-from context_agent.store.document import decode, decode_again
+from context_agent.store.formats.document import decode, decode_again
 
 PAGES = [
     ("cp1252", "Zoë takes crème brûlée"),

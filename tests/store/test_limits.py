@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from context_agent import ContextAgentWarning, LimitError, Memory, Message, limits
-from context_agent.store.note_format import parse_notes
-from context_agent.store.transcript_format import parse, render
+from context_agent.store.formats.notes import parse_notes
+from context_agent.store.formats.transcript import parse, render
 
 GUARANTEES = Path(__file__).parents[2] / "docs/guarantees.md"
 

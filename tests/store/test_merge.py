@@ -1,6 +1,6 @@
 from hypothesis import given, strategies as st
 
-from context_agent.store.merge import merge
+from context_agent.store.formats.merge import merge
 
 
 @st.composite

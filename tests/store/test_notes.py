@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 from context_agent import ContextAgentWarning, StoreError
-from context_agent.store.document import decode
-from context_agent.store.note_edits import add_note, one_line, strike_note, tick_note
-from context_agent.store.note_format import parse_notes, read_outline
+from context_agent.store.formats.document import decode
+from context_agent.store.formats.note_edits import add_note, one_line, strike_note, tick_note
+from context_agent.store.formats.notes import parse_notes, read_outline
 
 DAY = datetime.date(2026, 3, 2)
 GONE = "<!-- replaced 2026-03-02 -->"

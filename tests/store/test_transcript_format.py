@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 from context_agent import Message, ToolCall
-from context_agent.store.document import decode, unify_line_ends
-from context_agent.store.transcript_format import open_fence, parse, parse_backwards, render
+from context_agent.store.formats.document import decode, unify_line_ends
+from context_agent.store.formats.transcript import open_fence, parse, parse_backwards, render
 
 TRICKY = [
     *("## user", "### User", "## assistant (ts=2026-01-01 id=a)", "## User (Mia)", "## Mia (ts=x)"),

@@ -10,7 +10,7 @@ from context_agent import (
     RollingSummary,
     ScriptedModel,
 )
-from context_agent.tokens import estimate_tokens
+from context_agent.text.tokens import estimate_tokens
 from tests.helpers import said
 
 EAGER = {"trigger_chars": 200, "keep_recent": 2}

@@ -15,20 +15,20 @@ from typing import Any, NamedTuple, TypeVar
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage
 from langchain_core.runnables.config import ensure_config, var_child_runnable_config
 
-from context_agent import flow
 from context_agent.config import SYSTEM_PROMPT, AgentConfig, require
-from context_agent.conversation import Conversation
+from context_agent.context.session_memory import Conversation
 from context_agent.errors import needs_extra
 from context_agent.integrations.guest_turn import Additions, GuestTurn
 from context_agent.integrations.langchain.messages import conversation_in, is_made_up, with_text
-from context_agent.integrations.replay import Replay
-from context_agent.memory import Memory
+from context_agent.integrations.langchain.replay import Replay
+from context_agent.memory.memory import Memory
 from context_agent.models.langchain import to_langchain
 from context_agent.models.plain_text import without_native_tools
 from context_agent.models.resolve import resolve_model
-from context_agent.progress import Progress
-from context_agent.sessions.books import keep_books
+from context_agent.runtime import flow
+from context_agent.runtime.progress import Progress
 from context_agent.sessions.session import Session
+from context_agent.sessions.state_store import warn_on_failure
 from context_agent.store import layout
 from context_agent.tools.toolbox import Toolbox
 
@@ -137,7 +137,7 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
         if not (run := self._run(request.state)):
             return request
         turn = self._turns.get(run.key)
-        if not turn or turn.marks != run.session.store.marks():
+        if not turn or turn.version != run.session.store.version():
             conversation = self._conversation(run.session.folder, request.model)
             # Messages that other middleware has summarised away are not put back.
             wants_window = not any(map(is_made_up, request.messages))
@@ -150,7 +150,7 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
         replies = [m for m in response.result if isinstance(m, AIMessage)] if response else []
         is_final = replies and not replies[-1].tool_calls
         if not is_final and (run := self._run(request.state)):
-            keep_books(run.replay.record)
+            warn_on_failure(run.replay.record)
             if not response:
                 self._turns.pop(run.key, None)
 

@@ -13,10 +13,10 @@ from langchain_core.retrievers import BaseRetriever
 from pydantic import Field, PrivateAttr
 
 from context_agent.config import require_count
-from context_agent.memory import Memory
+from context_agent.memory.memory import Memory
 from context_agent.recall.hits import Hit
 from context_agent.store import layout
-from context_agent.store.transcript_format import format_time
+from context_agent.store.formats.transcript import format_time
 
 
 class MemoryRetriever(BaseRetriever):

@@ -4,8 +4,8 @@ import os
 
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
 
-from context_agent.integrations.memory_tools import tools_of
-from context_agent.memory import Memory
+from context_agent.memory.memory import Memory
+from context_agent.tools.memory_tools import tools_of
 
 
 def memory_tools(storage_dir: str | os.PathLike[str] = ".context_agent") -> list[BaseTool]:

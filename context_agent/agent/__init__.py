@@ -1,0 +1,1 @@
+"""`ContextAgent`: the model-and-tool loop, sub-agents and bang commands."""

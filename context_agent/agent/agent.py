@@ -1,0 +1,181 @@
+"""`ContextAgent`: any model, with a memory kept in Markdown."""
+
+import os
+import re
+from collections.abc import AsyncGenerator, Callable, Generator, Iterable
+from typing import Any, Self
+
+from context_agent import limits
+from context_agent.agent.commands.dispatch import check_allowed, execute
+from context_agent.agent.commands.parser import parse, unescape
+from context_agent.agent.loop import take_turn
+from context_agent.agent.sub_agent import AgentTool
+from context_agent.agent.turn import Turn
+from context_agent.config import AgentConfig, require, require_text
+from context_agent.context.session_memory import Conversation
+from context_agent.context.state_manager import StateManager, manager_of
+from context_agent.memory.memory import Memory
+from context_agent.memory.notes import NoteChange
+from context_agent.models.resolve import resolve_model
+from context_agent.runtime import flow
+from context_agent.runtime.progress import Progress
+from context_agent.sessions.clearing import MemoryPart
+from context_agent.store import layout
+from context_agent.tools.toolbox import Toolbox
+
+
+class ContextAgent:
+    """Wraps a model, and recalls the relevant past for it before each turn.
+
+    Args:
+        llm: A LangChain model or Runnable, an object with `invoke`, a sync or async function of
+            one prompt string, or a name: `"provider:model"` or `"local"`.
+        tools: Functions, LangChain tools, `Tool` objects or other agents.
+        storage_dir: The store's folder, or a `postgresql://` URL.
+        session_id: The session to start or resume.
+        progress_bar: Show each step on stderr.
+        progress_callback: Gets one short string for each step.
+    """
+
+    def __init__(
+        self,
+        llm: Any,
+        tools: Iterable[Any] | None = None,
+        *,
+        storage_dir: str | os.PathLike[str] = ".context_agent",
+        session_id: str = "global_session",
+        config: AgentConfig | None = None,
+        progress_bar: bool = False,
+        progress_callback: Callable[[str], object] | None = None,
+    ) -> None:
+        # Every argument is checked before anything is written.
+        require("config", config, isinstance(config, AgentConfig | None), "an AgentConfig")
+        config = config or AgentConfig()
+        check_allowed(config.allow_commands)
+        folder = layout.session_folder(session_id)
+        progress = Progress(progress_bar, progress_callback)
+        model, toolbox = resolve_model(llm), Toolbox(tools)
+        upkeep = (
+            None if config.upkeep_llm is None else resolve_model(config.upkeep_llm, "upkeep_llm")
+        )
+        memory = Memory(
+            storage_dir, redact_secrets=config.redact_secrets, progress_callback=progress.step
+        )
+        self._llm = llm
+        self._conversation = Conversation(model, toolbox, config, memory, folder, progress, upkeep)
+        self._state = manager_of(self._conversation.open_session)
+
+    def chat(self, user_input: str) -> str:
+        """Answer a message, or carry out a bang command."""
+        return flow.run(self._respond(user_input, streaming=False))
+
+    async def achat(self, user_input: str) -> str:
+        return await flow.arun(self._respond(user_input, streaming=False))
+
+    def stream(self, user_input: str) -> Generator[str, None, None]:
+        """The reply in pieces. If you stop early, what was said so far is kept."""
+        return flow.pieces(self._respond(user_input, streaming=True))
+
+    def astream(self, user_input: str) -> AsyncGenerator[str, None]:
+        return flow.apieces(self._respond(user_input, streaming=True))
+
+    @property
+    def memory(self) -> Memory:
+        return self._conversation.memory
+
+    @property
+    def state(self) -> StateManager:
+        return self._state
+
+    @property
+    def config(self) -> AgentConfig:
+        return self._conversation.config
+
+    @property
+    def session_id(self) -> str:
+        return self._conversation.session.id
+
+    @property
+    def last_saved(self) -> list[NoteChange]:
+        """What the note taker has changed for the last turn."""
+        return list(self._conversation.last_saved)
+
+    @property
+    def llm(self) -> Any:
+        """Assign to it to switch the model from the next turn on."""
+        return self._llm
+
+    @llm.setter
+    def llm(self, llm: Any) -> None:
+        self._conversation.switch_model(llm)
+        self._llm = llm
+
+    @property
+    def tools(self) -> tuple[Any, ...]:
+        """Assign to it to switch the tools from the next turn on."""
+        return self._conversation.toolbox.given
+
+    @tools.setter
+    def tools(self, tools: Iterable[Any] | None) -> None:
+        self._conversation.toolbox = Toolbox(tools)
+
+    def as_tool(self, name: str | None = None, description: str | None = None) -> AgentTool:
+        """This agent as a tool for another. By default it is named after its session."""
+        return AgentTool(
+            self._conversation,
+            name or re.sub(r"[^A-Za-z0-9_-]", "_", self.session_id)[:64],
+            description
+            or f"Hand a task to an agent briefed thus: {self.config.system_prompt:.300}",
+        )
+
+    def clear_notes_file(self) -> None:
+        """Clear NOTES.md. Like every clear, `memory.undo()` reverses it."""
+        self._conversation.clear(MemoryPart.NOTES)
+
+    def clear_todo_file(self) -> None:
+        self._conversation.clear(MemoryPart.TODO)
+
+    def clear_decisions_file(self) -> None:
+        self._conversation.clear(MemoryPart.DECISIONS)
+
+    def clear_context_file(self) -> None:
+        self._conversation.clear(MemoryPart.CONTEXT)
+
+    def clear_memory_notes(self) -> None:
+        """Clear all four note files."""
+        self._conversation.clear(MemoryPart.NOTE_FILES)
+
+    def clear_chat_history(self) -> None:
+        """Clear this session's transcript, with its archive and its sub-agents' transcripts."""
+        self._conversation.clear(MemoryPart.CHAT)
+
+    def clear_session_summary(self) -> None:
+        self._conversation.clear(MemoryPart.SUMMARY)
+
+    def clear_session_memory(self) -> None:
+        """Clear this session's transcript, summary and checkpoint."""
+        self._conversation.clear(MemoryPart.SESSION)
+
+    def reset_memory(self) -> None:
+        """Clear the note files and this session. Other sessions stay searchable."""
+        self._conversation.clear(MemoryPart.EVERYTHING)
+
+    def close(self) -> None:
+        """Wait for upkeep in the background, save the state, and free the index's memory."""
+        self._conversation.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _respond(self, user_input: str, *, streaming: bool) -> flow.Flow[str]:
+        require_text("user_input", user_input)
+        limits.check("user_input", len(user_input), limits.MESSAGE_CHARS, "characters")
+        if self.config.allow_commands is not False:
+            if command := parse(user_input):
+                return execute(command, self._conversation)
+            user_input = unescape(user_input)
+        self._conversation.call_off_erasure()
+        return take_turn(Turn(self._conversation, user_input, streaming=streaming))

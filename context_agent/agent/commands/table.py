@@ -1,0 +1,109 @@
+"""Every command. To add one, write its function and give it a row here."""
+
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+
+from context_agent.agent.commands import memory, sessions, skills
+from context_agent.agent.commands.parser import normal_name
+from context_agent.context.session_memory import Conversation
+from context_agent.runtime.flow import Flow
+from context_agent.sessions.clearing import MemoryPart
+from context_agent.sessions.session import session_ids
+
+
+@dataclass(frozen=True)
+class Command:
+    usage: str
+    """`!name`, then any argument: in brackets if it may be left out."""
+    help: str
+    run: Callable[[Conversation, str], str | Flow[str]]
+    choices: Callable[[Conversation], Iterable[str]] | None = None
+    """What the argument completes to."""
+
+    @property
+    def name(self) -> str:
+        return normal_name(self.usage.split()[0])
+
+    def accepts(self, argument: str) -> bool:
+        wanted = self.usage.partition(" ")[2]
+        return wanted.startswith("[") or bool(wanted) == bool(argument)
+
+
+def _help(conversation: Conversation, _: str) -> str:
+    offered = available(conversation.config.allow_commands)
+    sections = (
+        [title, *(f"  {each.usage:<21} {each.help}" for each in group if each.name in offered)]
+        for title, group in GROUPS.items()
+    )
+    return "\n\n".join("\n".join(lines) for lines in sections if lines[1:])
+
+
+def _clear(usage: str, parts: MemoryPart, what: str) -> Command:
+    return Command(
+        usage, f"Clear {what}", lambda conversation, _: memory.clear(conversation, parts)
+    )
+
+
+def _skill_names(conversation: Conversation) -> Iterable[str]:
+    return conversation.catalog.skills()
+
+
+def _session_ids(conversation: Conversation) -> Iterable[str]:
+    return session_ids(conversation.session.store)
+
+
+GROUPS = {
+    "Notes": (
+        Command("!remember TEXT", "Add a note", memory.remember),
+        Command("!todo [TEXT]", "Add a todo, or show them", memory.todo),
+        Command("!decide TEXT", "Record a decision", memory.decide),
+        Command("!done TEXT", "Tick a todo", memory.done),
+        Command("!notes", "Show the notes and decisions", memory.notes),
+        Command("!search QUERY", "Search the notes and sessions", memory.search),
+        Command("!why", "Show what the last prompt held", memory.why),
+    ),
+    "Undo and erase": (
+        Command("!undo", "Reverse the last change to memory", memory.undo),
+        Command("!history", "List the changes that can be undone", memory.history),
+        Command("!forget TEXT", "Show where a text occurs, to erase it", memory.forget),
+        Command("!confirm", "Erase what !forget has just shown", memory.confirm),
+        Command("!purge", "Erase the undo history and the cache", memory.purge),
+    ),
+    "Clear": (
+        _clear("!clear_notes_file", MemoryPart.NOTES, "NOTES.md"),
+        _clear("!clear_todo", MemoryPart.TODO, "TODO.md"),
+        _clear("!clear_decisions", MemoryPart.DECISIONS, "DECISIONS.md"),
+        _clear("!clear_context", MemoryPart.CONTEXT, "CONTEXT.md"),
+        _clear("!clear_notes", MemoryPart.NOTE_FILES, "all four note files"),
+        _clear("!clear_chat", MemoryPart.CHAT, "this session's transcript"),
+        _clear("!clear_summary", MemoryPart.SUMMARY, "this session's summary"),
+        _clear("!clear_session", MemoryPart.SESSION, "the transcript, summary and checkpoint"),
+        _clear("!reset_memory", MemoryPart.EVERYTHING, "the note files and this session"),
+    ),
+    "Sessions": (
+        Command("!sessions", "List the sessions", sessions.listing),
+        Command("!session ID", "Resume or start a session", sessions.switch, _session_ids),
+        Command("!compact", "Fold older messages into the summary now", sessions.compact),
+        Command("!checkpoint", "Record and show what has been done", sessions.checkpoint),
+        Command("!usage", "Show the tokens used", sessions.usage),
+    ),
+    "Skills": (
+        Command("!list_skills", "List the skills", skills.listing),
+        Command("!active_skills", "Show the skills that are active now", skills.active),
+        Command("!skills_on", "Resume putting skills in the prompt", skills.turn_on),
+        Command("!skills_off", "Stop putting skills in the prompt", skills.turn_off),
+        Command("!enable_skill NAME", "Force a skill on", skills.enable, _skill_names),
+        Command(
+            "!disable_skill NAME", "Keep a skill from being chosen", skills.disable, _skill_names
+        ),
+    ),
+    "Help": (Command("!help", "List the commands", _help),),
+}
+COMMANDS = {command.name: command for group in GROUPS.values() for command in group}
+
+
+def available(allowed: bool | Collection[str]) -> dict[str, Command]:
+    if isinstance(allowed, bool):
+        return COMMANDS if allowed else {}
+    names = {"help", *map(normal_name, allowed)}
+    return {name: command for name, command in COMMANDS.items() if name in names}

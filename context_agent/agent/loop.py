@@ -1,0 +1,39 @@
+"""One turn, from the user's words to the reply.
+
+This is a flow (see `flow.py`): it does no I/O, but yields requests for a sync or an async driver to
+carry out. `Turn`, in `steps.py`, holds the steps and what they have produced so far.
+"""
+
+from context_agent.agent.turn import LIMITS, Turn
+from context_agent.runtime.flow import Abandoned, Flow, blocking
+
+
+def take_turn(turn: Turn) -> Flow[str]:
+    with turn.ticket:
+        yield from turn.wait_for_session()
+        yield from blocking(turn.gather)
+        try:
+            reply = yield from _answer(turn)
+            yield from blocking(turn.finish, reply)
+        except (Exception, Abandoned, KeyboardInterrupt):
+            yield from blocking(turn.save_partial)
+            raise
+        yield from turn.show_rest()
+        yield from turn.upkeep()
+        return reply
+
+
+def _answer(turn: Turn) -> Flow[str]:
+    """Ask the model, and run its tools, until it answers or the turn reaches a limit."""
+    rounds = 0
+    try:
+        while (reply := (yield from turn.ask_model())).tool_calls:
+            if (rounds := rounds + 1) > turn.config.max_tool_iterations:
+                return (yield from turn.stop("max_tool_iterations", reply.text))
+            yield from blocking(turn.record_calls, reply)
+            for call in reply.tool_calls:
+                result = yield from turn.call_tool(call)
+                yield from blocking(turn.record_result, call, result)
+    except LIMITS as limit:
+        return (yield from turn.stop(limit.setting))
+    return reply.text

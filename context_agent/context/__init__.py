@@ -1,0 +1,1 @@
+"""`SessionMemory`: the one path between a conversation and the store."""

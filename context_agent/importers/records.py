@@ -1,0 +1,115 @@
+"""What a reader makes of another tool's files, and the checked access that it reads them with.
+
+A reader raises ArgumentError for whatever it cannot make sense of, and `Place.guard` turns that
+into a reported problem, so that one bad record costs only itself.
+"""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, TypeVar
+
+from context_agent.errors import ArgumentError, DamagedFileError
+from context_agent.messages import Message
+from context_agent.store.formats.transcript import parse_time
+from context_agent.text.display import snippet
+
+T = TypeVar("T")
+Record = dict[str, Any]
+
+_KINDS = {dict: "an object", list: "a list", str: "text", bool: "true or false", type(None): "null"}
+_DATES = range(946_684_800, 4_102_444_800)
+"""The years 2000 to 2099, in seconds. Some tools write a machine's uptime where a time belongs."""
+
+
+@dataclass
+class FoundSession:
+    tool: str
+    name: str
+    """The session id that it should get."""
+    has_identity: bool = True
+    """False if `name` is only that of its file, which another conversation may share."""
+    messages: list[Message] = field(default_factory=list)
+    """With the ids and times that the source gives, and no others."""
+    created: datetime | None = None
+    updated: datetime | None = None
+    info: Record = field(default_factory=dict)
+    """Fields for `session.json`."""
+    thoughts: list[str] = field(default_factory=list)
+    state: Record = field(default_factory=dict)
+    summary: str = ""
+    checkpoint: str = ""
+    sub_agents: list["FoundSession"] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Place:
+    """Somewhere in the input, and where to report what is wrong there."""
+
+    name: str
+    on_problem: Callable[[str], None]
+
+    def within(self, part: str) -> "Place":
+        return Place(f"{self.name}, {part}", self.on_problem)
+
+    def line(self, number: int) -> "Place":
+        return Place(f"{self.name}:{number}", self.on_problem)
+
+    def report(self, problem: object) -> None:
+        self.on_problem(f"{self.name}: {problem}")
+
+    @contextmanager
+    def guard(self) -> Iterator[None]:
+        try:
+            yield
+        except (ArgumentError, DamagedFileError) as error:
+            self.report(error)
+        except RecursionError:
+            self.report("nested too deeply")
+
+    def time(self, record: Record, *keys: str) -> datetime | None:
+        """The first of these fields that is a date: ISO 8601, or Unix seconds or milliseconds."""
+        for value in filter(None, map(record.get, keys)):
+            if isinstance(value, str) and value.replace(".", "", 1).isdecimal():
+                value = float(value)
+            if isinstance(value, int | float):
+                time = from_epoch(value, 1) or from_epoch(value, 1000)
+            elif not (time := parse_time(str(value).strip())):
+                self.report(
+                    f"the time “{snippet(str(value), 40)}” is not ISO 8601, and is left out"
+                )
+            if time:
+                return time
+        return None
+
+
+def from_epoch(value: object, per_second: int) -> datetime | None:
+    if isinstance(value, int | float) and 0 < value < _DATES.stop * per_second:
+        seconds = int(value / per_second)
+        return datetime.fromtimestamp(seconds, UTC) if seconds in _DATES else None
+    return None
+
+
+def checked(value: object, kind: type[T], what: str = "this") -> T:
+    if not isinstance(value, kind):
+        found = _KINDS.get(type(value), "a number")
+        raise ArgumentError(f"{what} should be {_KINDS[kind]}, but is {found}")
+    return value
+
+
+def get(record: Record, key: str, kind: type[T]) -> T:
+    """A field of this kind, which is empty if it is missing or null."""
+    return kind() if record.get(key) is None else checked(record[key], kind, f"`{key}`")
+
+
+def label(record: Record, *keys: str) -> str:
+    """The first of these fields that can be an id or a name."""
+    values = (record.get(key) for key in keys)
+    return next((str(each) for each in values if type(each) in (str, int) and each != ""), "")
+
+
+def digest(*values: object) -> str:
+    return hashlib.sha256(json.dumps(values, default=str).encode()).hexdigest()[:10]

@@ -1,0 +1,1 @@
+"""`Memory`: notes, search, undo and erasure, with no model."""

@@ -1,0 +1,116 @@
+"""What a search found and what a prompt held: as objects, as text, and as a notebook's table."""
+
+import datetime
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from html import escape
+
+from context_agent.recall.hits import Hit
+from context_agent.text.display import counted, printable, snippet
+
+
+class SearchResults(list[Hit]):
+    """A list of hits, best first."""
+
+    def __str__(self) -> str:
+        lines = [
+            f"{n}. {printable(hit.place)}  {_day(hit.timestamp)}".rstrip()
+            + f"\n   {_speaker(hit)}{snippet(hit.text, 600)}"
+            for n, hit in enumerate(self, 1)
+        ]
+        return "\n".join(lines) or "Nothing found."
+
+    def _repr_html_(self) -> str:
+        rows = [(h.place, _day(h.timestamp), f"{h.score:.2f}", _speaker(h) + h.text) for h in self]
+        return _table(("Place", "Date", "Score", "Text"), rows)
+
+
+@dataclass(frozen=True)
+class ReportItem:
+    """One thing that a layer of a prompt showed."""
+
+    text: str
+    place: str = ""
+    """`file:line`."""
+    score: float | None = None
+    source: str | None = None
+    """For a note that the agent wrote, `<session>/<id>` of the message that it came from."""
+    origin: "ReportItem | None" = None
+    """That message, if it is still stored."""
+
+
+@dataclass(frozen=True)
+class Layer:
+    name: str
+    tokens: int
+    items: Sequence[ReportItem] = ()
+    left_out: str = ""
+
+
+@dataclass(frozen=True)
+class PromptReport:
+    """What one prompt held, layer by layer."""
+
+    tokens: int
+    budget: int
+    layers: Sequence[Layer]
+
+    def with_origins(
+        self, look_up: Callable[[Collection[str]], Iterable[tuple[str, ReportItem]]]
+    ) -> "PromptReport":
+        """The report with each note's source message, which is too slow to find for every turn."""
+        sources = {item.source for layer in self.layers for item in layer.items if item.source}
+        found = dict(look_up(sources))
+        layers = [
+            replace(each, items=[replace(i, origin=found.get(i.source or "")) for i in each.items])
+            for each in self.layers
+        ]
+        return replace(self, layers=layers)
+
+    def __str__(self) -> str:
+        lines = [f"The last prompt held {self.tokens:,} of {self.budget:,} tokens."]
+        for layer in self.layers:
+            lines.append(f"{layer.name}: {counted(layer.tokens, 'token')}")
+            for item in layer.items:
+                score = "" if item.score is None else f"score {item.score:.2f}"
+                lines.append(
+                    "  " + "  ".join(filter(None, [item.place, score, snippet(item.text)]))
+                )
+                lines += [f"    from {_origin(item)}"] if item.source else []
+            lines += [f"  left out: {layer.left_out}"] if layer.left_out else []
+        return printable("\n".join(lines))
+
+    def _repr_html_(self) -> str:
+        rows = []
+        for layer in self.layers:
+            left_out = layer.left_out and f"Left out: {layer.left_out}"
+            rows.append((layer.name, str(layer.tokens), "", "", left_out, ""))
+            for item in layer.items:
+                score = "" if item.score is None else f"{item.score:.2f}"
+                rows.append(("", "", item.place, score, snippet(item.text, 300), _origin(item)))
+        rows.append(("Total", f"{self.tokens} of {self.budget}", "", "", "", ""))
+        return _table(("Layer", "Tokens", "Place", "Score", "Text", "Source"), rows)
+
+
+def _origin(item: ReportItem) -> str:
+    if item.origin:
+        return f"{item.origin.place} “{snippet(item.origin.text)}”"
+    return f"message {item.source}, which is no longer stored" if item.source else ""
+
+
+def _day(time: datetime.datetime | None) -> str:
+    return f"{time:%Y-%m-%d}" if time else ""
+
+
+def _speaker(hit: Hit) -> str:
+    return f"{snippet(who)}: " if (who := hit.speaker or hit.role) else ""
+
+
+def _table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    def row(tag: str, cells: Sequence[str]) -> str:
+        left = f'<{tag} style="text-align: left">'
+        return f"<tr>{''.join(f'{left}{escape(printable(cell))}</{tag}>' for cell in cells)}</tr>"
+
+    body = "".join(row("td", cells) for cells in rows)
+    # The classes keep a notebook from reading the text between two `$` as a formula.
+    return f'<table class="tex2jax_ignore mathjax_ignore">{row("th", columns)}{body}</table>'

@@ -1,0 +1,124 @@
+"""A snapshot of the index on disk: one file, replaced whole, and read whole or not at all.
+
+A snapshot says which state of each file it holds, so any one is a sound start however old it is,
+and processes need not agree on anything. What came after it is in the Markdown, the only log.
+The file is a checksum, a line of JSON, and then arrays in NumPy's own format, without pickles.
+"""
+
+import hashlib
+import json
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from io import BufferedRandom, BufferedReader
+from pathlib import Path
+
+import numpy as np
+import Stemmer
+from filelock import FileLock, Timeout
+
+from context_agent import limits
+from context_agent.errors import StoreError
+from context_agent.recall.index.index import Index, rows_by_file
+from context_agent.recall.index.postings import Postings
+from context_agent.recall.index.sync import Content, Mirror
+from context_agent.store.store import Store
+
+VERSION = f"8 {Stemmer.version()} {unicodedata.unidata_version}"
+"""Raise the number with any change to the format, or to how a file becomes rows and terms."""
+
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
+
+
+class Cache:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._folder = store.storage.cache_dir
+        self._snapshot = self._folder / "index"
+        self._draft = self._folder / "index.tmp"
+
+    def load(self, erasure: object) -> Mirror | None:
+        """The snapshot, unless it is missing, damaged, of another version or erased since."""
+        with suppress(OSError), self._snapshot.open("rb") as file:  # it is rebuilt in any case
+            if file.read(_CHECKSUM_BYTES) == _checksum(file):
+                file.seek(_CHECKSUM_BYTES)
+                return _read(file, erasure)
+        return None
+
+    def save(self, mirror: Mirror, erasure: object) -> None:
+        """Write a compacted mirror, unless another process is at it. Raises OSError."""
+        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with suppress(Timeout), self._lock(timeout=0):
+            # Whoever erases text sets the token and then wipes under this lock. So either the
+            # token shows it here, or the wipe is still to come.
+            if self._store.version().erasure != erasure:
+                return
+            (self._folder / ".gitignore").write_text("*\n")
+            with _replacing(self._snapshot, self._draft) as file:
+                file.seek(_CHECKSUM_BYTES)
+                _write(file, mirror, erasure)
+                checksum = _checksum(file)
+                file.seek(0)
+                file.write(checksum)
+
+    def wipe(self) -> None:
+        if not self._folder.is_dir():
+            return
+        try:
+            with self._lock(limits.LOCK_SECONDS):
+                self._snapshot.unlink(missing_ok=True)
+                self._draft.unlink(missing_ok=True)
+        except OSError as error:
+            raise StoreError(f"cannot wipe {self._folder}: {error}. Delete it by hand.") from error
+
+    def _lock(self, timeout: float) -> FileLock:
+        return FileLock(self._folder / "lock", timeout=timeout)
+
+
+@contextmanager
+def _replacing(target: Path, draft: Path) -> Iterator[BufferedRandom]:
+    """There is no fsync, as the checksum shows what a power cut has torn."""
+    try:
+        draft.touch(0o600)
+        with draft.open("w+b") as file:
+            yield file
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _checksum(file: BufferedReader | BufferedRandom) -> bytes:
+    file.seek(_CHECKSUM_BYTES)
+    return hashlib.file_digest(file, "sha256").digest()
+
+
+def _write(file: BufferedRandom, mirror: Mirror, erasure: object) -> None:
+    index = mirror.index
+    header = {
+        "version": VERSION,
+        "erasure": erasure,
+        "files": {path: (mirror.stamps[path], mirror.contents[path]) for path in index.order.paths},
+        "ends": index.order.ends.tolist(),
+        "voices": list(index.voices),
+        "text": len(index.text),
+    }
+    file.write(json.dumps(header).encode() + b"\n")
+    file.write(index.text)
+    for array in (index.table, *index.segments[0]):
+        np.save(file, array, allow_pickle=False)
+
+
+def _read(file: BufferedReader, erasure: object) -> Mirror | None:
+    header = json.loads(file.readline())
+    if header["version"] != VERSION or header["erasure"] != erasure:
+        return None
+    text = bytearray(header["text"])
+    file.readinto(text)
+    table, *postings = (np.load(file, allow_pickle=False) for _ in range(1 + len(Postings._fields)))
+    voices = {(role, name): n for n, (role, name) in enumerate(header["voices"])}
+    files = header["files"]
+    return Mirror(
+        Index(table, text, voices, rows_by_file(files, header["ends"]), [Postings(*postings)]),
+        stamps={path: tuple(stamp) for path, (stamp, _) in files.items()},
+        contents={path: Content(*content) for path, (_, content) in files.items()},
+    )

@@ -1,0 +1,197 @@
+"""The passages of a store's files, their postings, and what is known of each file.
+
+Rows are only ever added; those of a changed file are marked dead, and left out by `compacted`.
+A row's number therefore depends on history. Its *position* does not: that counts the live rows by
+path, and within a file from the top, which is also the order in which a session's words were said.
+Ranking goes by positions, so an index that grew gives just what a fresh one would.
+"""
+
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from context_agent.recall.hits import Hit
+from context_agent.recall.index.postings import Array, Postings, invert, keys_of, merge
+from context_agent.recall.index.reading import Passage
+from context_agent.store import layout
+from context_agent.text.terms import terms
+
+ROW = np.dtype(
+    [
+        ("time", "<i8"),  # seconds since 1970, or NO_TIME
+        ("start", "<i8"),  # where its bytes lie in `Index.text`
+        ("size", "<u2"),
+        ("length", "<u2"),  # how many terms it has; 0 once it is dead
+        ("whole", "<u4"),  # how many characters its message has; 0 once it is dead
+        ("digest", "<u4"),  # a hash of its text
+        ("voice", "<u4"),  # its place in `Index.voices`
+        ("thread", "<u4"),  # a hash
+        ("line", "<u4"),
+        ("anchor", "<u4"),
+        ("offset", "<u4"),
+    ],
+    align=True,
+)
+NO_TIME = -(2**62)
+
+Voice = tuple[str | None, str | None]
+"""A role and a speaker's name."""
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_BATCH = 10_000
+_NO_ROWS = np.arange(0)
+
+
+class Matches(NamedTuple):
+    """The live rows that hold a term, how often each does, and how many terms each has."""
+
+    rows: Array
+    counts: Array
+    lengths: Array
+
+
+class Order(NamedTuple):
+    """`rows[p]` is the row at position p, and `paths[n]` has the positions up to `ends[n]`."""
+
+    paths: list[str]
+    ends: Array
+    rows: Array
+
+
+@dataclass
+class Index:
+    table: Array = field(default_factory=lambda: np.empty(0, ROW))
+    """One ROW for each passage, and after the first `used` of them, room for more."""
+    text: bytearray = field(default_factory=bytearray)
+    voices: dict[Voice, int] = field(default_factory=dict)
+    files: dict[str, Array] = field(default_factory=dict)
+    """The live rows of each file, from the top down."""
+    segments: list[Postings] = field(default_factory=lambda: [invert([], 0)])
+    """Each is several times the size of the next, so that adding is cheap and they stay few."""
+
+    def __post_init__(self) -> None:
+        self.used = len(self.table)
+        self.total_length = int(self.table["length"].sum())
+        self._rows_by_voice = Counter(dict(enumerate(np.bincount(self.table["voice"]).tolist())))
+
+    @cached_property
+    def order(self) -> Order:
+        paths = sorted(self.files)
+        rows = [self.files[path] for path in paths]
+        ends = np.fromiter(map(len, rows), int, len(rows)).cumsum()
+        return Order(paths, ends, np.concatenate([_NO_ROWS, *rows]))
+
+    def live_voices(self) -> list[Voice]:
+        """The voices by their numbers, with a blank for one whose rows are all dead."""
+        return [
+            voice if self._rows_by_voice[n] else (None, None) for voice, n in self.voices.items()
+        ]
+
+    def add(self, path: str, passages: Iterable[Passage]) -> None:
+        """Put passages at the end of a file."""
+        first, waiting = self.used, iter(passages)
+        while batch := list(islice(waiting, _BATCH)):
+            self._add_rows(batch)
+        added = np.arange(first, self.used)
+        self.files[path] = np.concatenate([self.files.get(path, _NO_ROWS), added])
+        vars(self).pop("order", None)
+
+    def remove(self, path: str) -> None:
+        rows = self.files.pop(path, _NO_ROWS)
+        self.total_length -= int(self.table["length"][rows].sum())
+        self._rows_by_voice.subtract(self.table["voice"][rows].tolist())
+        self.table["length"][rows] = self.table["whole"][rows] = 0
+        vars(self).pop("order", None)
+
+    def compacted(self) -> "Index":
+        """The same index with one segment and no dead rows, and each row at its position."""
+        paths, ends, rows = self.order
+        numbers = np.full(self.used, -1, np.int32)
+        numbers[rows] = np.arange(len(rows))
+        table = self.table.take(rows)
+        text = _gather(self.text, table["start"], table["start"] + table["size"])
+        table["start"] = table["size"].cumsum() - table["size"]
+        heard, table["voice"] = np.unique(table["voice"], return_inverse=True)
+        voices = list(self.voices)
+        return Index(
+            table,
+            text,
+            {voices[old]: new for new, old in enumerate(heard)},
+            rows_by_file(paths, ends),
+            [merge(self.segments).renumbered(numbers)],
+        )
+
+    def matches(self, wanted: Sequence[str]) -> list[Matches]:
+        keys = keys_of(wanted)
+        found = []
+        for spans in zip(*(segment.spans(keys) for segment in self.segments), strict=True):
+            parts = list(zip(self.segments, spans, strict=True))
+            rows = np.concatenate([segment.rows[span] for segment, span in parts], dtype=np.intp)
+            counts = np.concatenate([segment.counts[span] for segment, span in parts])
+            lengths = self.table["length"][rows]
+            live = slice(None) if lengths.all() else lengths > 0
+            found.append(Matches(rows[live], counts[live], lengths[live]))
+        return found
+
+    def hits(self, positions: Array, scores: Array) -> list[Hit]:
+        paths, ends, rows = self.order
+        voices, files = list(self.voices), ends.searchsorted(positions, "right").tolist()
+        entries = self.table.take(rows[positions]).tolist()
+        hits = []
+        for entry, file, score in zip(entries, files, scores.tolist(), strict=True):
+            time, start, size, *_, voice, _, line, anchor, offset = entry
+            text = self.text[start : start + size].decode(errors="surrogatepass")
+            said = None if time == NO_TIME else _EPOCH + timedelta(0, time)
+            (role, speaker), path = voices[voice], paths[file]
+            kind = "transcript" if role else layout.kind_of(path) or "document"
+            hits.append(Hit(text, path, line, anchor, score, said, role, speaker, kind, offset))
+        return hits
+
+    def _add_rows(self, passages: Sequence[Passage]) -> None:
+        analysed = [terms(passage.text) for passage in passages]
+        first, self.used = self.used, self.used + len(passages)
+        if self.used > len(self.table):
+            room = np.zeros(self.used - len(self.table) + self.used // 8, ROW)
+            self.table = np.concatenate([self.table, room], dtype=ROW)
+        self.table[first : self.used] = list(map(self._row, passages, map(len, analysed)))
+        self.total_length += sum(map(len, analysed))
+        self.segments.append(invert(analysed, first))
+        while len(self.segments) > 1 and _are_alike(*self.segments[-2:]):
+            self.segments[-2:] = [merge(self.segments[-2:])]
+
+    def _row(self, passage: Passage, length: int) -> tuple[int, ...]:
+        data, start = passage.text.encode(errors="surrogatepass"), len(self.text)
+        self.text += data
+        time = int(passage.timestamp.timestamp()) if passage.timestamp else NO_TIME
+        voice = self.voices.setdefault((passage.role, passage.speaker), len(self.voices))
+        self._rows_by_voice[voice] += 1
+        thread = zlib.crc32(passage.thread.encode(errors="surrogatepass"))
+        words = start, len(data), length, passage.whole, zlib.crc32(data)
+        return time, *words, voice, thread, passage.line, passage.anchor, passage.offset
+
+
+def rows_by_file(paths: Sequence[str], ends: Sequence[int] | Array) -> dict[str, Array]:
+    """`Index.files` for rows that lie in order."""
+    starts = [0, *ends]
+    return {path: np.arange(*starts[n : n + 2]) for n, path in enumerate(paths)}
+
+
+def _are_alike(older: Postings, newer: Postings) -> bool:
+    return len(older.rows) <= 4 * len(newer.rows)
+
+
+def _gather(text: bytearray, starts: Array, ends: Array) -> bytearray:
+    """These ranges of the text joined, with those that touch copied in one go."""
+    gathered = bytearray()
+    apart = starts[1:] != ends[:-1]
+    if len(starts):
+        for start, end in zip(starts[np.r_[True, apart]], ends[np.r_[apart, True]], strict=True):
+            gathered += memoryview(text)[start:end]
+    return gathered

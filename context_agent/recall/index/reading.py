@@ -1,0 +1,96 @@
+"""From a file's text to the passages that are indexed, each short enough to be shown whole."""
+
+import json
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime, time
+from typing import NamedTuple
+
+from context_agent.messages import Message
+from context_agent.recall.passages import cut, excerpt
+from context_agent.store import layout
+from context_agent.store.formats import transcript as transcript_format
+from context_agent.store.formats.document import conflict_line
+from context_agent.store.formats.notes import parse_notes
+from context_agent.store.store import body_of, map_strings
+
+_BLANK_LINES = re.compile(r"\n*")
+_TODO_MARKS = {"note": "", "todo": "[ ] ", "done": "[x] "}
+
+
+class Passage(NamedTuple):
+    text: str
+    line: int
+    anchor: int
+    """The first line of the message or note that this is, or is a part of."""
+    thread: str
+    """Passages next to each other in one thread explain each other: a session's, or a note's."""
+    timestamp: datetime | None = None
+    role: str | None = None
+    speaker: str | None = None
+    whole: int = 0
+    """How many characters the message or note has."""
+    offset: int = 0
+
+
+def read_passages(path: str, text: str, start: int = 0) -> Iterator[Passage]:
+    """The file's passages, from `start` on if `only_adds_messages` allows that."""
+    if layout.kind_of(path) == "transcript":
+        return _from_transcript(layout.session_folder_of(path) or path, text, start)
+    return _from_notes(path, text)
+
+
+def only_adds_messages(path: str, text: str, start: int) -> bool:
+    """Whether the text from `start` on leaves the passages before it as they were."""
+    heading = transcript_format.HEADING.match(text, _after_blank_lines(text, start))
+    # In a file with a merge conflict, every message is read without its marker lines.
+    return (
+        bool(heading) and layout.kind_of(path) == "transcript" and not conflict_line(text[start:])
+    )
+
+
+def _from_transcript(thread: str, text: str, start: int) -> Iterator[Passage]:
+    if not start and (body := body_of(preamble := transcript_format.preamble(text))):
+        line = preamble.count("\n", 0, max(0, preamble.rfind(body))) + 1
+        yield from _split(Passage(body, line, line, thread))
+    for message, anchor, offset, _ in transcript_format.parse(text, start):
+        heading = transcript_format.HEADING.match(text, offset)
+        body_start = _after_blank_lines(text, heading.end() if heading else offset)
+        line = anchor + text.count("\n", offset, body_start)
+        who = message.role, message.name
+        yield from _split(Passage(_words(message), line, anchor, thread, message.timestamp, *who))
+
+
+def _from_notes(path: str, text: str) -> Iterator[Passage]:
+    for note in parse_notes(text, path):
+        if not note.struck:
+            day = datetime.combine(note.date, time(), UTC) if note.date else None
+            under = "".join(f"{' '.join(title.split())} › " for title in note.context)
+            for part in _split(Passage(note.text, note.line, note.line, note.place, day)):
+                yield part._replace(text=_TODO_MARKS[note.kind] + under + part.text)
+
+
+def _words(message: Message) -> str:
+    """What a message says, and the tools that it calls."""
+    words = message.content.strip("\n")
+    for call in message.tool_calls:
+        # JSON would write a line break as `\n`, and so glue an n to the next word.
+        arguments = map_strings(call.arguments, lambda value: " ".join(value.split()))
+        words += f"\n\n{call.name}({json.dumps(arguments, ensure_ascii=False)})"
+    return words.lstrip("\n")
+
+
+def _split(message: Passage) -> Iterator[Passage]:
+    text, line = message.text, message.line
+    for start, end in cut(text):
+        part = text[start:end]
+        if words := part.lstrip():
+            skipped = part.count("\n", 0, len(part) - len(words))
+            shown = excerpt(text, (start, end))
+            yield message._replace(text=shown, line=line + skipped, whole=len(text), offset=start)
+        line += part.count("\n")
+
+
+def _after_blank_lines(text: str, start: int) -> int:
+    blank = _BLANK_LINES.match(text, start)
+    return blank.end() if blank else start

@@ -1,0 +1,1 @@
+"""Running work sync or async, with deadlines and progress reports."""

@@ -1,0 +1,35 @@
+"""Telling the caller what a turn is doing."""
+
+import sys
+from collections.abc import Callable
+
+from context_agent.config import require
+from context_agent.errors import describe, warn
+from context_agent.text.display import printable
+
+SAVED = "Saved: "
+"""Starts the step that lists what the note taker changed."""
+
+
+class Progress:
+    def __init__(self, bar: bool = False, callback: Callable[[str], object] | None = None) -> None:
+        require("progress_bar", bar, isinstance(bar, bool), "True or False")
+        require("progress_callback", callback, callback is None or callable(callback), "a function")
+        self._bar, self._callback = bar, callback
+
+    def step(self, text: str) -> None:
+        if self._bar:
+            print(f"· {printable(text)}", file=sys.stderr, flush=True)
+        if self._callback:
+            try:
+                self._callback(text)
+            except Exception as error:  # noqa: BLE001  (a display must not cost the turn)
+                warn(f"progress_callback failed: {describe(error)}")
+
+    def count(self, label: str, done: int, total: int) -> None:
+        self.step(progress_line(label, done, total))
+
+
+def progress_line(label: str, done: int, total: int) -> str:
+    share = min(done / max(total, 1), 1)
+    return f"{label} {'█' * round(20 * share):░<20} {share:.0%}"

@@ -1,0 +1,166 @@
+"""Keeping a session's state and its JSON files in step.
+
+Only what was changed here is written, onto what is stored at that moment, so agents that share a
+session add up their usage and keep each other's keys.
+"""
+
+import copy
+import threading
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
+
+from context_agent.config import AgentConfig
+from context_agent.errors import ContextAgentError, StoreError, warn
+from context_agent.models.model import Reply, Usage
+from context_agent.sessions.agent_state import check_json
+from context_agent.sessions.session import Session
+from context_agent.sessions.state import (
+    ConversationState,
+    DebugTrail,
+    SessionState,
+    TaskState,
+    UsageState,
+)
+from context_agent.store.formats.transcript import parse_time
+from context_agent.store.retries import retry_on_conflict
+
+MOST_THOUGHTS = 50
+
+
+class SessionStateStore:
+    def __init__(self, session: Session, config: AgentConfig) -> None:
+        self.session = session
+        info = session.info()
+        self.state = SessionState(
+            session.id,
+            ConversationState(session, config),
+            TaskState(session),
+            session.agent_state(),
+            usage=UsageState(_usage(info.get("last_call")), _usage(info.get("usage"))),
+            user_config=_typed(info.get("user_config"), dict),
+            last_modified=parse_time(str(info.get("last_modified"))),
+        )
+        self.state.conversation.thoughts = _typed(info.get("thoughts"), list)
+        self._stored_values = self.state.agent_state.to_dict()
+        self._stored_config = copy.deepcopy(self.state.user_config)
+        self._unsaved = Usage()
+        self._usage_lock = threading.Lock()
+        self._version = session.store.version()
+
+    def answered(self, reply: Reply) -> None:
+        self.state.usage.last_call = used = reply.usage or Usage()
+        self.add_usage(used)
+        thoughts = self.state.conversation.thoughts
+        thoughts[:] = [*thoughts, *reply.thoughts][-MOST_THOUGHTS:]
+        calls = ", ".join(call.name for call in reply.tool_calls) or "none"
+        self.state.debug.add(f"Answered: {used.total_tokens} tokens; tool calls: {calls}")
+
+    def add_usage(self, usage: Usage) -> None:
+        with self._usage_lock:
+            self._unsaved += usage
+            self.state.usage.cumulative += usage
+
+    def save_changes(self) -> None:
+        same_values = self.state.agent_state.to_dict() == self._stored_values
+        if self._unsaved.calls or not same_values or self.state.user_config != self._stored_config:
+            self.save()
+
+    @retry_on_conflict
+    def save(self, *, with_thoughts: bool = False) -> None:
+        state = self.state
+        check_json("agent_state", state.agent_state.to_dict())
+        check_json("user_config", state.user_config)
+        check_json("thoughts", state.conversation.thoughts)
+        known, spent = (self._stored_values, self._stored_config), Usage()
+        try:
+            with self.session.store.lock():
+                known = self._stored_values, self._stored_config
+                spent = self._write(with_thoughts)
+        except StoreError:  # a database stores the writes only as the lock is let go
+            self._stored_values, self._stored_config = known
+            with self._usage_lock:
+                self._unsaved += spent
+            raise
+
+    def _write(self, with_thoughts: bool) -> Usage:
+        """Returns the usage that it has added to the file."""
+        state = self.state
+        self.reload()
+        if (values := state.agent_state.to_dict()) != self._stored_values:
+            self.session.save_agent_state(state.agent_state)
+            self._stored_values = values
+        spent, config = self._unsaved, copy.deepcopy(state.user_config)
+        fields = {
+            "agent_id": state.agent_state.agent_id,
+            "model": state.current_model,
+            "last_call": asdict(state.usage.last_call),
+            **({"user_config": config} if config != self._stored_config else {}),
+            **({"thoughts": state.conversation.thoughts} if with_thoughts else {}),
+        }
+        info = self.session.update_info(
+            lambda old: fields | {"usage": asdict(_usage(old.get("usage")) + spent)}
+        )
+        self._stored_config = config
+        state.last_modified = parse_time(info["last_modified"])
+        with self._usage_lock:
+            self._unsaved = _minus(self._unsaved, spent)
+            state.usage.cumulative = _usage(info["usage"]) + self._unsaved
+        return spent
+
+    def reload(self) -> None:
+        """Take up what was changed in the files, and let go of what was cleared or erased."""
+        state = self.state
+        version = self.session.store.version()
+        if version.differs(self._version, self.session.transcript.path):
+            self._version = version
+            state.conversation.thoughts.clear()
+            state.runtime.tool_calls.clear()
+            state.debug = DebugTrail()
+        values, stored = state.agent_state._values, self.session.agent_state().to_dict()
+        self._follow(stored, self._stored_values, values)
+        config = _typed(self.session.info().get("user_config"), dict)
+        self._follow(config, self._stored_config, state.user_config)
+
+    def _follow(self, stored: dict[str, Any], known: dict[str, Any], live: dict[str, Any]) -> None:
+        """Bring `known` up to `stored`, and `live` too but for the keys that were changed here."""
+        # A secret is redacted in the file, but the program that set it still needs it.
+        as_stored, missing = self.session.store.redact_json(known), object()
+        for key in stored.keys() | known.keys():
+            old, new = known.get(key, missing), stored.get(key, missing)
+            if new in (old, as_stored.get(key, missing)):
+                continue
+            for target in (known, live) if live.get(key, missing) == old else (known,):
+                if new is missing:
+                    del target[key]
+                else:
+                    target[key] = copy.deepcopy(new)
+
+
+def warn_on_failure(step: Callable[[], None]) -> None:
+    """Do something that is not worth failing a turn for."""
+    try:
+        step()
+    except ContextAgentError as error:
+        warn(f"the session's state could not be read or saved: {error}")
+
+
+def _typed(value: Any, kind: type) -> Any:
+    return value if isinstance(value, kind) else kind()
+
+
+def _usage(saved: Any) -> Usage:
+    fields = _typed(saved, dict)
+    given, written, calls = (
+        _typed(fields.get(name), int) for name in ("input_tokens", "output_tokens", "calls")
+    )
+    return Usage(given, written, calls, bool(fields.get("estimated")))
+
+
+def _minus(total: Usage, part: Usage) -> Usage:
+    return Usage(
+        total.input_tokens - part.input_tokens,
+        total.output_tokens - part.output_tokens,
+        total.calls - part.calls,
+        total.estimated,
+    )

@@ -1,0 +1,1 @@
+"""The places where a store's bytes are kept."""

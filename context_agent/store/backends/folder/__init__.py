@@ -1,0 +1,1 @@
+"""A store kept in a folder."""

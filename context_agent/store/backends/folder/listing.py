@@ -1,0 +1,106 @@
+"""Listing a folder with change stamps, quickly enough to do before every turn.
+
+A stamp holds the inode and its change time, so it also shows an edit that keeps the size and
+restores the modification time. A folder's names are read again only when its own stamp changes.
+"""
+
+import os
+import stat
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from context_agent.errors import warn
+from context_agent.store.backends.storage import Stamp
+
+_NEVER_LISTED = frozenset({".cache", ".lock", ".lock-queue", ".git"})
+_SECOND = 1_000_000_000
+
+_Names = tuple[list[str], list[str]]
+"""The paths of a folder's files and of its sub-folders."""
+
+
+def _stamp(status: os.stat_result, clock: int) -> Stamp:
+    changed = status.st_ctime_ns
+    stamp = (status.st_size, status.st_mtime_ns, changed, status.st_ino)
+    # File times advance in ticks, and a second edit within one would leave them as they are. Until
+    # the tick is over, the stamp is made to equal no other.
+    if clock - changed > 2 * _SECOND:
+        return stamp
+    tick = _SECOND // 50 if changed % _SECOND else 2 * _SECOND
+    return (*stamp, clock) if abs(clock - changed) < tick else stamp
+
+
+@contextmanager
+def _opened(folder: str) -> Iterator[int | None]:
+    """A descriptor, if one is to be had. It saves the system from walking down to each file."""
+    descriptor = None
+    if os.stat in os.supports_dir_fd:
+        with suppress(OSError):  # full paths then meet the same fault, and report it
+            descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        yield descriptor
+    finally:
+        if descriptor is not None:
+            os.close(descriptor)
+
+
+class Lister:
+    def __init__(self, root: str) -> None:
+        self._root = root + "/"
+        self._known: dict[tuple[str, bool], dict[str, tuple[Stamp, _Names]]] = {}
+
+    def list(self, folder: str, suffix: str, hidden: bool) -> dict[str, Stamp]:
+        with _opened(self._root) as root:
+            return self._walk(root, folder, suffix, hidden)
+
+    def _walk(self, root: int | None, folder: str, suffix: str, hidden: bool) -> dict[str, Stamp]:
+        known = self._known.setdefault((suffix, hidden), {})
+        found: dict[str, Stamp] = {}
+        clock = time.time_ns()
+        visited: set[tuple[int, int]] = set()
+        pending = [folder]
+        for current in pending:
+            status = self._status(root, current or ".")
+            if status is None or not stat.S_ISDIR(status.st_mode):
+                known.pop(current, None)
+                continue
+            if (identity := (status.st_dev, status.st_ino)) in visited and status.st_ino:
+                continue  # a link back into the tree
+            visited.add(identity)
+            stamp, entry = _stamp(status, clock), known.get(current)
+            if entry is None or entry[0] != stamp:
+                entry = known[current] = stamp, self._scan(current, suffix, hidden)
+            files, folders = entry[1]
+            pending += folders
+            for path in files:
+                if (status := self._status(root, path)) and stat.S_ISREG(status.st_mode):
+                    found[path] = _stamp(status, clock)
+        return found
+
+    def _status(self, root: int | None, path: str) -> os.stat_result | None:
+        try:
+            return os.stat(self._root + path if root is None else path, dir_fd=root)
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except OSError as error:
+            warn(f"{path}: skipped, as it cannot be reached: {error.strerror}")
+            return None
+
+    def _scan(self, folder: str, suffix: str, hidden: bool) -> _Names:
+        names: _Names = [], []
+        prefix = folder and folder + "/"
+        try:
+            with os.scandir(self._root + folder) as entries:
+                for entry in sorted(entries, key=lambda entry: entry.name):
+                    if entry.name[0] == "." and (not hidden or entry.name in _NEVER_LISTED):
+                        continue
+                    if os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():  # noqa: PTH112
+                        names[1].append(prefix + entry.name)
+                    elif entry.name.lower().endswith(suffix):
+                        names[0].append(prefix + entry.name)
+        except FileNotFoundError:
+            return [], []  # deleted since its parent was read
+        except PermissionError as error:
+            warn(f"{folder}: skipped, as it cannot be listed: {error.strerror}")
+        return names

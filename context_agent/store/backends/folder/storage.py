@@ -1,0 +1,109 @@
+"""A store kept in a folder, whose other client is a person with an editor.
+
+Links are followed and permissions kept. A file that is there but cannot be read is an error, and
+never counts as missing.
+"""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+
+from context_agent import limits
+from context_agent.errors import ArgumentError, StoreError
+from context_agent.store.backends.folder import files
+from context_agent.store.backends.folder.listing import Lister
+from context_agent.store.backends.folder.lock import FolderLock
+from context_agent.store.backends.storage import Stamp
+
+
+class FolderStorage:
+    def __init__(self, root: Path) -> None:
+        try:
+            self.root = root.expanduser().resolve()
+            self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except (FileExistsError, NotADirectoryError) as error:
+            raise ArgumentError(f"storage_dir must be a folder, but {root} is a file") from error
+        except (ValueError, RuntimeError) as error:
+            raise ArgumentError(f"storage_dir {str(root)!r} is unusable: {error}") from error
+        except OSError as error:
+            raise StoreError(f"cannot create storage_dir {root}: {error.strerror}") from error
+        self.location = str(self.root)
+        self.cache_dir = self.root / ".cache"
+        self._lister = Lister(self.location)
+        self._lock = FolderLock(self.root)
+
+    def read(self, path: str) -> bytes | None:
+        with self._faults("read", path):
+            try:
+                with files.opened(f"{self.location}/{path}", os.O_RDONLY) as file:
+                    status = os.fstat(file)
+                    if not stat.S_ISREG(status.st_mode):
+                        raise OSError("it is not a file")
+                    limits.check(path, status.st_size, limits.FILE_BYTES, "bytes")
+                    return files.read_all(file)
+            except (FileNotFoundError, NotADirectoryError):
+                _follow(self.root / path)
+                return None
+
+    def append(self, path: str, data: bytes) -> None:
+        with self.lock(), self._faults("write", path):
+            files.append(self._prepare(path), data)
+
+    def replace(self, path: str, data: bytes, expected: bytes | None) -> bool:
+        with self.lock(), self._faults("write", path):
+            return files.replace(self._prepare(path), data, expected)
+
+    def delete(self, path: str) -> None:
+        with self.lock(), self._faults("delete", path):
+            target = self.root / path
+            if not os.path.lexists(target):
+                return
+            target.unlink()
+            folder = target.parent
+            while len(folder.relative_to(self.root).parts) > 1 and _is_empty(folder):
+                folder.rmdir()
+                folder = folder.parent
+            files.sync_folder(folder)
+
+    def list(self, folder: str = "", *, suffix: str = "", hidden: bool = False) -> dict[str, Stamp]:
+        with self._faults("list", folder):
+            return self._lister.list(folder, suffix, hidden)
+
+    def lock(self) -> AbstractContextManager[None]:
+        return self._lock.held()
+
+    def expire_caches(self) -> None:
+        """All hosts share the one cache in the folder, and whoever erases wipes that."""
+
+    def close(self) -> None:
+        """A folder holds nothing between calls."""
+
+    def _prepare(self, path: str) -> Path:
+        """Create the file's folders, and return the file that the path leads to."""
+        target = self.root / path
+        files.make_folder(target.parent)
+        return _follow(target)
+
+    @contextmanager
+    def _faults(self, verb: str, path: str) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            cause = error.strerror or error
+            raise StoreError(f"cannot {verb} {self.root / path}: {cause}") from error
+
+
+def _follow(path: Path) -> Path:
+    """A linked file may be deleted like any other, but without its folder it is out of reach."""
+    if not path.is_symlink():
+        return path
+    target = Path(os.path.realpath(path))
+    if target.is_symlink() or not target.parent.is_dir():
+        raise OSError(f"it is a link to {target}, which cannot be reached")
+    return target
+
+
+def _is_empty(folder: Path) -> bool:
+    return not folder.is_symlink() and not any(folder.iterdir())

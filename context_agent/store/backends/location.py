@@ -1,0 +1,49 @@
+"""Opening the back end that a `storage_dir` names."""
+
+import os
+import re
+from contextlib import closing
+from pathlib import Path
+
+from context_agent.errors import ArgumentError, needs_extra
+from context_agent.store import layout
+from context_agent.store.backends.folder.storage import FolderStorage
+from context_agent.store.backends.storage import Storage
+
+
+def names_folder(location: str) -> bool:
+    """A URL that went through `Path`, or libpq's `key=value` form, could name one by a password."""
+    return not re.search(r"://|^postgres(ql)?:|(^|\s)password\s*=", location)
+
+
+def open_storage(location: str | os.PathLike[str]) -> Storage:
+    """Open the folder or the `postgresql://` namespace that `location` names."""
+    if not isinstance(location, str | os.PathLike) or not os.fspath(location):
+        shown = repr(location) if names_folder(repr(location)) else type(location).__name__
+        raise ArgumentError(f"storage_dir must be a folder or a database URL, not {shown}")
+    text = os.fspath(location)
+    if text.startswith(("postgresql://", "postgres://")):
+        with needs_extra("postgres", "A store in PostgreSQL"):
+            from context_agent.store.backends.postgres.storage import PostgresStorage
+        return PostgresStorage(text)
+    if not names_folder(text):
+        start = re.split("[:=]", text)[0]
+        raise ArgumentError(
+            "storage_dir must be a folder, or a string that starts with postgresql://; "
+            f"it starts with {text[: len(start) + 1]}"
+        )
+    return FolderStorage(Path(text))
+
+
+def require_store(location: str | os.PathLike[str], *, laid_out: bool = False) -> None:
+    """Refuse a place with no files or, if `laid_out`, with no note file or session among them."""
+    text = os.fspath(location)
+    # Unlike pathlib's, these calls do not raise on an unknown ~user or an overlong name.
+    if text and names_folder(text) and not os.path.exists(os.path.expanduser(text)):  # noqa: PTH110, PTH111
+        raise ArgumentError(f"There is no store at {text}: there is no such folder.")
+    with closing(open_storage(location)) as storage:
+        names = {path.partition("/")[0].lower() for path in storage.list(hidden=True)}
+    if laid_out:
+        names &= {name.lower() for name in (*layout.NOTE_FILES, layout.SESSIONS)}
+    if not names:
+        raise ArgumentError(f"There is no store at {storage.location}: it holds no memory.")

@@ -1,0 +1,109 @@
+"""The storage interface over one namespace of a PostgreSQL database.
+
+Outside the lock, each call first asks whether the namespace has changed, so it sees every commit
+that came before it. Under the lock nothing can change, and only bytes not yet held are fetched.
+"""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Any
+
+from context_agent.errors import StoreError
+from context_agent.store.backends.postgres.address import is_ambiguous, parse
+from context_agent.store.backends.postgres.pool import pool_for
+from context_agent.store.backends.postgres.replica import Replica
+from context_agent.store.backends.postgres.snapshot import Selection, Snapshot
+from context_agent.store.backends.postgres.transaction import Transaction
+from context_agent.store.backends.storage import Stamp
+from context_agent.store.retries import retry_on_conflict
+
+
+class PostgresStorage:
+    root = None
+
+    def __init__(self, url: str) -> None:
+        address, namespace = parse(url)
+        self.location = f"{address}#{namespace if namespace.isprintable() else ascii(namespace)}"
+        self._replica = Replica(pool_for(address), namespace)
+        self._transactions: dict[tuple[int, int], Transaction] = {}
+        try:
+            self._look()
+            return
+        except StoreError as error:
+            self.close()
+            if not is_ambiguous(url):
+                raise
+            masked = address.masked(str(error), wholly=True)
+        raise StoreError(masked)  # out here, so that the unmasked error is not its context
+
+    @property
+    def cache_dir(self) -> Path:
+        return self._replica.cache_dir
+
+    def read(self, path: str) -> bytes | None:
+        if transaction := self._transactions.get(_holder()):
+            return transaction.read(path)
+        version = self._look().files.get(path)
+        return self._replica.read(path, version, self._replica.pool.run) if version else None
+
+    @retry_on_conflict
+    def append(self, path: str, data: bytes) -> None:
+        with self._transaction() as transaction:
+            transaction.append(path, data)
+
+    @retry_on_conflict
+    def replace(self, path: str, data: bytes, expected: bytes | None) -> bool:
+        with self._transaction() as transaction:
+            if transaction.read(path) != expected:
+                return False
+            transaction.put(path, data)
+            return True
+
+    @retry_on_conflict
+    def delete(self, path: str) -> None:
+        with self._transaction() as transaction:
+            transaction.delete(path)
+
+    def list(self, folder: str = "", *, suffix: str = "", hidden: bool = False) -> dict[str, Stamp]:
+        selection = Selection(folder, suffix, hidden)
+        if transaction := self._transactions.get(_holder()):
+            return transaction.list(selection)
+        return self._look().listing(selection)
+
+    def lock(self) -> AbstractContextManager[Any]:
+        return self._transaction()
+
+    def expire_caches(self) -> None:
+        with self._transaction() as transaction:
+            transaction.expire_caches()
+
+    def close(self) -> None:
+        self._replica.close()
+
+    def _look(self) -> Snapshot:
+        return self._replica.pool.run(self._replica.look)
+
+    @contextmanager
+    def _transaction(self) -> Iterator[Transaction]:
+        holder = _holder()
+        if transaction := self._transactions.get(holder):
+            yield transaction
+            return
+        transaction = self._transactions[holder] = Transaction(self._replica, self.location)
+        try:
+            transaction.begin()
+            yield transaction
+            if holder[0] == os.getpid():
+                transaction.commit()
+        finally:
+            del self._transactions[holder]
+            if holder[0] == os.getpid():
+                transaction.end()
+
+
+def _holder() -> tuple[int, int]:
+    """A forked child starts out in its parent's thread, but has no part in its transaction."""
+    return os.getpid(), threading.get_ident()

@@ -1,0 +1,182 @@
+"""Every statement about a namespace. Names, paths and text reach the server only as parameters."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from psycopg.errors import LockNotAvailable
+
+from context_agent.errors import StoreError
+from context_agent.store.backends.postgres import schema
+from context_agent.store.backends.postgres.connection import Connection
+from context_agent.store.backends.postgres.contents import Content
+from context_agent.store.backends.postgres.snapshot import Snapshot, Version, digest_of
+
+IDLE_SECONDS = 15
+"""The server takes the lock from a host that has said nothing for this long."""
+
+RECEIPT_SECONDS = 600
+
+_CHUNK_BYTES = 1_000_000
+_STATEMENT_BYTES = 4_000_000
+
+# Each statement after the lock has to see what the last holder committed, whatever the default is.
+_BEGIN = """
+BEGIN ISOLATION LEVEL READ COMMITTED;
+SET LOCAL lock_timeout = 250;
+SET LOCAL idle_in_transaction_session_timeout = {}
+"""
+_LOCK = "SELECT pg_advisory_xact_lock(%s), (SELECT max(version) FROM context_agent_schema)"
+_HEAD = "SELECT revision, digest, erasure FROM context_agent_namespaces WHERE namespace = %s"
+_FILES_SINCE = """
+SELECT n.revision, n.digest, n.erasure, f.path, f.size, f.token, f.origin
+FROM context_agent_namespaces n
+LEFT JOIN context_agent_files f ON f.namespace = n.namespace AND f.revision > %s
+WHERE n.namespace = %s
+"""
+# What the host has is skipped only if the very write that ended it is still part of the file.
+_CHUNKS = """
+SELECT c.end_at, c.data, f.size, f.token, f.origin
+FROM context_agent_files f
+LEFT JOIN context_agent_chunks c
+  ON c.namespace = f.namespace AND c.origin = f.origin AND c.end_at > coalesce((
+    SELECT end_at FROM context_agent_chunks
+    WHERE namespace = f.namespace AND origin = f.origin AND end_at = %s AND token = %s), 0)
+WHERE f.namespace = %s AND f.path = %s
+"""
+_WRITE_FILES = f"""
+WITH head AS (
+    INSERT INTO context_agent_namespaces
+    VALUES (%(key)s, %(name)s, %(revision)s, %(digest)s, %(erasure)s)
+    ON CONFLICT (namespace) DO UPDATE
+    SET revision = excluded.revision, digest = excluded.digest, erasure = excluded.erasure
+), written AS (
+    INSERT INTO context_agent_files
+    SELECT %(key)s, *, %(revision)s FROM unnest(
+        %(paths)b::bytea[], %(sizes)s::bigint[], %(tokens)s::bigint[], %(origins)s::bigint[])
+    ON CONFLICT (namespace, path) DO UPDATE
+    SET size = excluded.size, token = excluded.token, origin = excluded.origin,
+        revision = excluded.revision
+), deleted AS (
+    DELETE FROM context_agent_files
+    WHERE namespace = %(key)s AND path = ANY (%(deleted)s::bytea[])
+), replaced AS (
+    DELETE FROM context_agent_chunks
+    WHERE namespace = %(key)s AND origin = ANY (%(replaced)s::bigint[])
+), expired AS (
+    DELETE FROM context_agent_receipts
+    WHERE namespace = %(key)s AND made_at < now() - interval '{RECEIPT_SECONDS} seconds'
+)
+INSERT INTO context_agent_receipts VALUES (%(key)s, clock_timestamp(), %(receipt)s)
+"""
+_WRITE_CHUNKS = """
+INSERT INTO context_agent_chunks
+SELECT %s, * FROM unnest(%s::bigint[], %s::bigint[], %s::bigint[], %b::bytea[])
+"""
+_RECEIPT = "SELECT FROM context_agent_receipts WHERE namespace = %s AND token = %s"
+
+
+class Write(NamedTuple):
+    version: Version
+    tail: bytes
+    """The end of the file that is not stored yet: all of it, unless it was only appended to."""
+
+
+class Tables:
+    def __init__(self, namespace: str) -> None:
+        self._name = _encode(namespace)
+        self.key = hashlib.sha256(self._name).digest()
+
+    def begin(self, connection: Connection) -> bool:
+        """Start a transaction that holds the lock. False if another kept it for a moment."""
+        connection.execute(_BEGIN.format(round(1000 * IDLE_SECONDS)), prepare=False)
+        try:
+            [(_, version)] = connection.execute(_LOCK, [int.from_bytes(self.key[:8], signed=True)])
+        except LockNotAvailable:
+            connection.execute("ROLLBACK")
+            return False
+        schema.check(version)
+        return True
+
+    def look(self, connection: Connection, known: Snapshot) -> Snapshot:
+        """The namespace as it is now: `known` itself, after one small query, if nothing changed."""
+        head = connection.execute(_HEAD, [self.key]).fetchone() or (0, 0, 0)
+        if head == (known.revision, known.digest, known.erasure):
+            return known
+        present = self._added_to(connection, known)
+        if present.digest == digest_of(present.files):
+            return present
+        return self._added_to(connection, Snapshot())  # files were deleted, or a backup restored
+
+    def fetch(self, connection: Connection, path: str, known: Content | None) -> Content | None:
+        """A file, of which only the part that follows `known` is sent if it has just grown."""
+        size, token, _ = known.version if known else (0, 0, 0)
+        parameters = [size, token, self.key, _encode(path)]
+        rows = connection.execute(_CHUNKS, parameters, binary=True).fetchall()
+        if not rows:
+            return None
+        version = Version(*rows[0][2:])
+        chunks = [row[1] for row in sorted(rows) if row[0]]
+        missing = version.size - sum(map(len, chunks))
+        if missing and not (known and missing == size):
+            raise StoreError(f"cannot read {path}: context_agent_chunks has lost a part of it")
+        return Content(version, b"".join([known.data, *chunks] if known and missing else chunks))
+
+    def write(
+        self,
+        connection: Connection,
+        before: Snapshot,
+        after: Snapshot,
+        writes: Mapping[str, Write | None],
+        receipt: int,
+    ) -> None:
+        written = {path: write.version for path, write in writes.items() if write}
+        origins = [version.origin for version in written.values()]
+        replaced = {before.files[path].origin for path in writes if path in before.files}
+        parameters = {
+            "key": self.key,
+            "name": self._name,
+            "revision": after.revision,
+            "digest": after.digest,
+            "erasure": after.erasure,
+            "paths": list(map(_encode, written)),
+            "sizes": [version.size for version in written.values()],
+            "tokens": [version.token for version in written.values()],
+            "origins": origins,
+            "deleted": [_encode(path) for path in writes if path not in written],
+            "replaced": list(replaced.difference(origins)),
+            "receipt": receipt,
+        }
+        connection.execute(_WRITE_FILES, parameters)
+        for rows in _chunk_batches(writes):
+            connection.execute(_WRITE_CHUNKS, [self.key, *map(list, zip(*rows, strict=True))])
+
+    def has_receipt(self, connection: Connection, receipt: int) -> bool:
+        return bool(connection.execute(_RECEIPT, [self.key, receipt]).rowcount)
+
+    def _added_to(self, connection: Connection, known: Snapshot) -> Snapshot:
+        rows = connection.execute(_FILES_SINCE, [known.revision, self.key], binary=True).fetchall()
+        if not rows:
+            return Snapshot()
+        revision, digest, erasure = rows[0][:3]
+        new = {row[3].decode(errors="surrogatepass"): Version(*row[4:]) for row in rows if row[3]}
+        return Snapshot(revision, digest, erasure, {**known.files, **new})
+
+
+def _chunk_batches(writes: Mapping[str, Write | None]) -> Iterator[list[tuple[Any, ...]]]:
+    """Rows of the chunks table, few enough at a time that no statement keeps the server silent."""
+    rows: list[tuple[Any, ...]] = []
+    room = _STATEMENT_BYTES
+    for (size, token, origin), tail in filter(None, writes.values()):
+        for start in range(0, len(tail), _CHUNK_BYTES):
+            data = tail[start : start + _CHUNK_BYTES]
+            rows.append((origin, size - len(tail) + start + len(data), token, data))
+            if (room := room - len(data)) <= 0:
+                yield rows
+                rows, room = [], _STATEMENT_BYTES
+    if rows:
+        yield rows
+
+
+def _encode(text: str) -> bytes:
+    return text.encode(errors="surrogatepass")

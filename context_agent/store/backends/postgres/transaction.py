@@ -1,0 +1,198 @@
+"""All that is done under one hold of a namespace's lock.
+
+Writes are kept here, and sent when the lock is let go. So a lost connection loses nothing but the
+lock: it is taken again, and the work goes on if every file and listing that was read is as it was.
+Each commit leaves a receipt, which settles the case of a connection lost during the commit itself.
+"""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
+
+import psycopg
+
+from context_agent import limits
+from context_agent.errors import StoreError
+from context_agent.store.backends.postgres import tables
+from context_agent.store.backends.postgres.connection import Connection
+from context_agent.store.backends.postgres.replica import Replica
+from context_agent.store.backends.postgres.snapshot import (
+    Selection,
+    Snapshot,
+    Version,
+    digest_of,
+    new_token,
+)
+from context_agent.store.backends.postgres.tables import Write
+from context_agent.store.backends.storage import Stamp
+from context_agent.store.retries import WriteConflictError
+
+T = TypeVar("T")
+
+
+class Transaction:
+    def __init__(self, replica: Replica, location: str) -> None:
+        self._replica, self._pool, self._tables = replica, replica.pool, replica.tables
+        self._location = location
+        self._connection: Connection | None = None
+        self._last_spoke = 0.0
+        self._base = Snapshot()
+        self._paths_read: set[str] = set()
+        self._listings_read: set[Selection] = set()
+        self._writes: dict[str, Write | None] = {}
+        self._expires_caches = False
+        self._receipt = new_token()
+        self._in_doubt_since: float | None = None
+        """When a commit was sent of which the outcome is not known."""
+
+    def begin(self) -> None:
+        self._run(lambda _: None)
+
+    def read(self, path: str) -> bytes | None:
+        version = self._version(path)
+        if version is None:
+            return None
+        write = self._writes.get(path)
+        if write and len(write.tail) == version.size:
+            return write.tail
+        stored = self._replica.read(path, self._base.files[path], self._run)
+        return (stored or b"") + write.tail if write else stored
+
+    def append(self, path: str, data: bytes) -> None:
+        if (old := self._version(path)) is None:
+            self.put(path, data)
+        elif data:
+            write = self._writes.get(path)
+            version = Version(old.size + len(data), new_token(), old.origin)
+            self._writes[path] = Write(version, write.tail + data if write else data)
+
+    def put(self, path: str, data: bytes) -> None:
+        self._writes[path] = Write(Version(len(data), new_token(), new_token()), data)
+
+    def delete(self, path: str) -> None:
+        if self._version(path):
+            self._writes[path] = None
+
+    def expire_caches(self) -> None:
+        self._expires_caches = True
+
+    def list(self, selection: Selection) -> dict[str, Stamp]:
+        self._keep_alive()
+        self._listings_read.add(selection)
+        found = dict(self._base.listing(selection))
+        for path in selection.among(self._writes):
+            if write := self._writes[path]:
+                found[path] = write.version
+            else:
+                found.pop(path, None)
+        return found
+
+    def commit(self) -> None:
+        if not (self._writes or self._expires_caches):
+            return
+        try:
+            self._run(self._send)
+        except _AlreadyCommitted:
+            pass
+        except StoreError as error:
+            if self._in_doubt_since is None:
+                raise
+            raise StoreError(f"{error}. The last change may or may not have been saved.") from None
+
+    def end(self) -> None:
+        """Let go of the lock. Whatever was not committed is dropped."""
+        try:
+            if self._connection:
+                # Nothing has been sent, and ROLLBACK would cost psycopg its prepared statements.
+                with suppress(psycopg.Error):  # a lost connection has let go of the lock as well
+                    self._connection.execute("COMMIT", prepare=False)
+        finally:
+            self._disconnect()
+
+    def _version(self, path: str) -> Version | None:
+        self._keep_alive()
+        if path in self._writes:
+            return write.version if (write := self._writes[path]) else None
+        self._paths_read.add(path)
+        return self._base.files.get(path)
+
+    def _keep_alive(self) -> None:
+        """Long work on cached files must not look to the server like a host that has died."""
+        if time.monotonic() - self._last_spoke > tables.IDLE_SECONDS / 5:
+            self._run(lambda connection: connection.execute("SELECT"))
+
+    def _run(self, query: Callable[[Connection], T]) -> T:
+        def attempt() -> T:
+            try:
+                result = query(self._connection or self._take_lock())
+            except BaseException:
+                self._disconnect()
+                raise
+            self._last_spoke = time.monotonic()
+            return result
+
+        return self._pool.retrying(attempt)
+
+    def _take_lock(self) -> Connection:
+        deadline = time.monotonic() + limits.LOCK_SECONDS
+        while True:
+            self._connection = connection = self._pool.take()
+            if self._tables.begin(connection):
+                break
+            self._disconnect()
+            if time.monotonic() > deadline:
+                raise StoreError(
+                    f"{self._location} has been locked by another writer for "
+                    f"{limits.LOCK_SECONDS:g} s"
+                )
+            time.sleep(0.002)  # lets a thread that waits for a connection have this one
+        present = self._replica.look(connection)
+        self._settle_doubt(connection)
+        if not self._still_holds(present):
+            raise WriteConflictError(
+                f"the connection to {self._location} was lost, and another writer changed the "
+                "same files before it was back. Nothing of this change was saved; try it again."
+            )
+        self._base = present
+        return connection
+
+    def _settle_doubt(self, connection: Connection) -> None:
+        """With the lock ours again, the earlier attempt is over, one way or the other."""
+        if self._in_doubt_since is None:
+            return
+        if self._tables.has_receipt(connection, self._receipt):
+            raise _AlreadyCommitted
+        if time.time() - self._in_doubt_since > tables.RECEIPT_SECONDS / 2:
+            raise StoreError(f"the connection to {self._location} was lost for too long")
+        self._in_doubt_since = None
+
+    def _still_holds(self, present: Snapshot) -> bool:
+        base = self._base
+        return all(
+            present.files.get(path) == base.files.get(path) for path in self._paths_read
+        ) and all(present.listing(each) == base.listing(each) for each in self._listings_read)
+
+    def _send(self, connection: Connection) -> None:
+        before, files = self._base, dict(self._base.files)
+        for path, write in self._writes.items():
+            if write:
+                files[path] = write.version
+            else:
+                files.pop(path, None)
+        erasure = new_token() if self._expires_caches or not before.erasure else before.erasure
+        after = Snapshot(before.revision + 1, digest_of(files), erasure, files)
+        self._tables.write(connection, before, after, self._writes, self._receipt)
+        self._in_doubt_since = time.time()
+        connection.execute("COMMIT", prepare=False)
+        self._disconnect()
+        self._replica.committed(before, after, self._writes)
+
+    def _disconnect(self) -> None:
+        connection, self._connection = self._connection, None
+        if connection:
+            self._pool.give_back(connection)
+
+
+class _AlreadyCommitted(Exception):
+    pass

@@ -1,0 +1,57 @@
+"""The interface between the Markdown formats and the place where their bytes are kept.
+
+Paths are relative and use `/`. A back end knows nothing of Markdown, reports every fault as a
+`StoreError`, and may be used from many threads.
+"""
+
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Protocol
+
+Stamp = tuple[int, ...]
+"""A file's size, then numbers that only the back end understands. Equal stamps mean equal bytes."""
+
+
+class Storage(Protocol):
+    location: str
+    """Names the store in messages, and is the same for all who open it. It holds no password."""
+
+    @property
+    def root(self) -> Path | None:
+        """The folder in which this host can find the files themselves, if there is one."""
+
+    @property
+    def cache_dir(self) -> Path:
+        """Where this host may keep disposable files. It need not exist, and an erasure moves it."""
+
+    def read(self, path: str) -> bytes | None:
+        """The file's bytes, or None if there is no such file."""
+
+    def append(self, path: str, data: bytes) -> None:
+        """Add to the end of a file, creating it if need be. Durable once the lock is let go."""
+
+    def replace(self, path: str, data: bytes, expected: bytes | None) -> bool:
+        """Atomically put `data` in place of `expected` (None: no file). False if it has changed."""
+
+    def delete(self, path: str) -> None:
+        """Remove a file if it is there."""
+
+    def list(self, folder: str = "", *, suffix: str = "", hidden: bool = False) -> dict[str, Stamp]:
+        """Every file at any depth under `folder` whose lower-cased name ends in `suffix`.
+
+        Names below `folder` that start with a dot are left out unless `hidden`. The back end's own
+        files and the cache never appear. The caller must not change the result.
+        """
+
+    def lock(self) -> AbstractContextManager[None]:
+        """Keep every other writer of this store out. Re-entrant in a thread; waits are bounded.
+
+        Writes made under it are read back at once, but are only sure to be stored once the
+        outermost block has been left without an exception. Leaving it can raise `StoreError`.
+        """
+
+    def expire_caches(self) -> None:
+        """Have every other host drop its cache of this store when it next opens or uses it."""
+
+    def close(self) -> None:
+        """Release what is held. Using the storage again takes it up anew."""

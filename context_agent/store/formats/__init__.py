@@ -1,0 +1,1 @@
+"""The file formats, as functions of text and bytes. Nothing here does I/O."""

@@ -1,0 +1,166 @@
+"""A file as text, however its editor saved it, and the way back to bytes in the same style.
+
+`Document.text` always ends its lines with `\\n`, and has as many lines as the file. Encoding a
+changed text gives every unchanged line the bytes that it had, so a wrong guess at a code page can
+mislead the reader but cannot garble the file.
+"""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
+
+from context_agent.store.formats.encodings import Guess, decode_bytes
+from context_agent.store.formats.merge import common_ends, split_lines
+
+MERGE_MARKER = r"(?:<{7}|>{7}|\|{7})(?: .*)?$"
+ANY_MERGE_LINE = rf"(?:{MERGE_MARKER}|={{7}}$)"
+
+_NOISE = re.compile("[\x01-\x08\x0e-\x1a\ufffd]")
+_CONFLICT = re.compile(r"^<{7}(?: .*)?$", re.MULTILINE)
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_NOT_ASCII = re.compile(r"[^\0-\x7f]+")
+
+
+@dataclass(frozen=True)
+class Document:
+    path: str
+    raw: bytes | None
+    """None when there is no such file."""
+    text: str = ""
+    encoding: str = "utf-8"
+    bom: bytes = b""
+    newline: str = "\n"
+    binary_line: int | None = None
+    """The first line that is not text, if any. Such a file is read in part and never rewritten."""
+    guess: Guess | None = None
+    line_ends: int = 0
+    conflict: int | None = None
+    """The line on which the first merge conflict starts."""
+
+    def problems(self) -> list[str]:
+        found = []
+        if self.binary_line:
+            found.append(
+                f"{self.path}:{self.binary_line}: binary content. Only its lines of text are read, "
+                "and it is not rewritten. Save it as UTF-8 text, or move it out of the store."
+            )
+        if line := self.conflict:
+            found.append(
+                f"{self.path}:{line}: merge conflict. Both sides are read as true. "
+                "Keep the right lines and delete the markers."
+            )
+        if self.guess and not self.guess.is_sure:
+            found.append(
+                f"{self.path}:{self.guess.line}: not UTF-8, and read as {self.guess.code_page}, "
+                "which may be wrong. Save the file as UTF-8."
+            )
+        return found
+
+    def encode(self, text: str) -> bytes:
+        """The file's bytes if it held `text`. Raises UnicodeError if that does not fit."""
+        if self.encoding == "utf-8" and self.raw == self.text.encode():
+            return text.encode()
+        old, raw, new = split_lines(self.text), self._raw_lines(), split_lines(text)
+        head, tail = common_ends(old, new)
+        spellings = defaultdict(list)
+        for n in reversed(range(head, len(old) - tail)):
+            spellings[old[n]].append(raw[n])
+        guessed = self._guessed_words(old, raw)
+        middle = [
+            spellings[line].pop() if spellings.get(line) else self._encode_line(line, guessed)
+            for line in new[head : len(new) - tail]
+        ]
+        lines = [*raw[:head], *middle, *raw[len(old) - tail :]]
+        return self._checked(self.bom + b"".join(self._kept_apart(lines)), text)
+
+    def encode_addition(self, text: str) -> bytes:
+        """The bytes that put `text` after the file's end, even if that end was torn."""
+        raw, unit = self.raw or b"", len("\n".encode(self.encoding))
+        addition = b"\xfd" * (-len(raw) % unit) + self._encode(text, self.encoding)
+        if not text.isascii() and not self.encoding.startswith("utf"):
+            self._checked(raw + addition, self.text + text)
+        return addition
+
+    def _checked(self, raw: bytes, text: str) -> bytes:
+        """New letters in a code page can tip the guess, and would then be read as others."""
+        if not self.encoding.startswith("utf") and decode(self.path, raw).text != text:
+            raise UnicodeError(f"the text would not read back from {self.encoding}")
+        return raw
+
+    def _encode(self, text: str, encoding: str) -> bytes:
+        return text.replace("\n", self.newline).encode(encoding)
+
+    def _guessed_words(self, lines: list[str], raw: list[bytes]) -> set[str]:
+        """What was read by a guess, in a file whose new lines are written in UTF-8."""
+        if not self.guess or self.encoding != "utf-8":
+            return set()
+        foreign = (t for t, r in zip(lines, raw, strict=True) if t.strip().encode() not in r)
+        return {word for line in foreign for word in _NOT_ASCII.findall(line)}
+
+    def _encode_line(self, line: str, guessed: set[str]) -> bytes:
+        # A line that was only struck or ticked goes back the way it came, right guess or wrong.
+        if self.guess and guessed and guessed.issuperset(_NOT_ASCII.findall(line)):
+            return line.replace("\n", self.newline).encode(self.guess.code_page, "replace")
+        return self._encode(line, self.encoding)
+
+    def _kept_apart(self, lines: list[bytes]) -> list[bytes]:
+        """Among mixed line ends, a CR and the LF of a blank line after it would be read as one."""
+        cr, lf = "\r".encode(self.encoding), "\n".encode(self.encoding)
+        return [
+            cr + lf if line == lf and n and lines[n - 1].endswith(cr) else line
+            for n, line in enumerate(lines)
+        ]
+
+    def _raw_lines(self) -> list[bytes]:
+        body = (self.raw or b"")[len(self.bom) :]
+        if not self.encoding.startswith(("utf-16", "utf-32")):
+            return body.splitlines(keepends=True)
+        lines = _LINE.findall(body.decode(self.encoding, "replace"))
+        starts = list(accumulate((len(line.encode(self.encoding)) for line in lines), initial=0))
+        return [body[start:end] for start, end in pairwise([*starts[:-1], len(body)])]
+
+
+def decode(path: str, raw: bytes | None) -> Document:
+    if not raw:
+        return Document(path, raw)
+    text, encoding, bom, guess = decode_bytes(raw)
+    newline, binary_line = "\n", None
+    if "\r" in text:
+        pairs = text.count("\r\n")
+        counts = {"\r\n": pairs, "\n": text.count("\n") - pairs, "\r": text.count("\r") - pairs}
+        newline = max(counts, key=counts.__getitem__)
+        text = unify_line_ends(text)
+    if b"\0" in raw and (nul := text.find("\0")) >= 0:  # bytes are far quicker to search
+        binary_line = text.count("\n", 0, nul) + 1
+        lines = text.replace("\0", "").split("\n")
+        text = "\n".join("" if _NOISE.search(line) else line for line in lines)
+    survey = text.count("\n"), conflict_line(text)
+    return Document(path, raw, text, encoding, bom, newline, binary_line, guess, *survey)
+
+
+def decode_again(known: Document, path: str, raw: bytes) -> Document:
+    """Like `decode`, but if `raw` is a known file with lines added, decodes only those.
+
+    Decoding a growing transcript anew each turn is slow, and leaves a hole in the heap each time.
+    """
+    if (path, raw) == (known.path, known.raw):
+        return known
+    if known.raw and known.raw.endswith(b"\n") and raw.startswith(known.raw):
+        added = decode(path, raw[len(known.raw) :])
+        styles = {(each.encoding, each.newline, each.binary_line) for each in (known, added)}
+        is_plain = added.text.encode() == added.raw and not added.conflict
+        if styles == {("utf-8", "\n", None)} and is_plain:
+            text, line_ends = known.text + added.text, known.line_ends + added.line_ends
+            return replace(known, path=path, raw=raw, text=text, line_ends=line_ends)
+    return decode(path, raw)
+
+
+def unify_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def conflict_line(text: str) -> int | None:
+    """The line on which the first merge conflict starts."""
+    marker = _CONFLICT.search(text) if "<<<<<<<" in text else None
+    return text.count("\n", 0, marker.start()) + 1 if marker else None

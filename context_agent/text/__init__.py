@@ -1,0 +1,1 @@
+"""Plain text: sentences, terms, dates, tokens and display."""

@@ -1,0 +1,145 @@
+"""From text to the terms by which it is found.
+
+Text and queries go the same way, and no term depends on what lies beyond the nearest white space.
+That makes the work linear in the input, and lets each distinct word be analysed just once.
+"""
+
+import threading
+import unicodedata
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from itertools import chain, pairwise
+
+import regex
+import Stemmer
+
+from context_agent.text.vocabulary import (
+    BASE_FORMS,
+    NAMES,
+    STOP_CHARACTERS,
+    STOP_WORDS,
+    VAGUE_WORDS,
+)
+
+LONGEST_TERM = 64
+
+# Korean has spaces, but glues its particles to the words, so it is cut like the others.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]"
+_TOKEN = regex.compile(
+    rf"(?P<run>[[{_UNSPACED}]&&[\p{{L}}\p{{N}}\p{{M}}]]++)"
+    rf"|(?=[\p{{L}}\p{{N}}]){_LETTER}++(?:(?:[-.'’]|_++){_LETTER}++)*+(?:(?:\+\+|\#)(?!\w))?"
+    r"|(?P<emoji>\p{Emoji_Presentation})",
+    regex.V1,
+)
+_CLITIC = regex.compile(r"^\w+n't$|'(?:s|d|m|ll|re|ve)$|^(?:[cdjlmnst]|qu)'", regex.IGNORECASE)
+_JOINT = regex.compile(r"[-._]+")
+_HUMP = regex.compile(r"(?<=\p{Ll}{2})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})")
+_CHARACTER = regex.compile(r"\P{M}\p{M}*")
+_STANDS_ALONE = regex.compile(r"\p{Han}")
+_INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}\u0640]")
+# In these scripts a writer may leave marks out. In others, such as Devanagari, they are the vowels.
+_OPTIONAL_MARKS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}е])\p{M}+")
+_PLAIN_LETTERS = str.maketrans(
+    {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
+)
+_LANGUAGES = {
+    "ARABIC": "arabic",
+    "ARMENIAN": "armenian",
+    "CYRILLIC": "russian",
+    "DEVANAGARI": "hindi",
+    "GREEK": "greek",
+    "LATIN": "english",
+    "TAMIL": "tamil",
+}
+_stemmers = threading.local()  # a stemmer keeps state while it works
+
+
+def terms(text: str) -> list[str]:
+    """The text's terms in order: folded, stemmed, and without stop words."""
+    return list(chain.from_iterable(map(word_terms, text.split())))
+
+
+def word_terms(word: str) -> tuple[str, ...]:
+    """The terms of a text that holds no white space."""
+    return _remembered(word) if len(word) <= LONGEST_TERM else _analyse(word)
+
+
+def is_vague(term: str) -> bool:
+    """Whether a text that shares only this term with a question has nothing to do with it."""
+    return term in _vague_terms() or (len(term) <= 2 and term.isdecimal())
+
+
+def forget_words() -> None:
+    """Drop the words that were kept for speed, as they may come from erased text."""
+    _remembered.cache_clear()
+
+
+def fold(word: str) -> str:
+    """The word without case and accents."""
+    if word.isascii():
+        return word.lower()
+    bare = _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFD", word.casefold()))
+    return unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS)
+
+
+def _analyse(word: str) -> tuple[str, ...]:
+    if not word.isascii():
+        word = _normalise(_INVISIBLE.sub("", word))
+    found: list[str] = []
+    for token in _TOKEN.finditer(word):
+        if token["run"]:
+            found += _pairs(token[0])
+        elif token["emoji"]:
+            found.append(token[0])
+        else:
+            found += _whole_and_parts(token[0])
+    return tuple(found)
+
+
+_remembered = lru_cache(maxsize=50_000)(_analyse)
+
+
+@cache
+def _vague_terms() -> frozenset[str]:
+    return frozenset(terms(VAGUE_WORDS))
+
+
+def _normalise(word: str) -> str:
+    # Normalising sorts each run of marks in quadratic time, and no script stacks this many.
+    return unicodedata.normalize("NFKC", regex.sub(r"(?<=\p{M}{8})\p{M}+", "", word))
+
+
+def _pairs(run: str) -> Iterator[str]:
+    """Where no space shows the words, each two neighbouring characters stand for one."""
+    characters = _CHARACTER.findall(run)
+    for character in characters:
+        is_word = len(characters) == 1 or _STANDS_ALONE.match(character)
+        if is_word and character not in STOP_CHARACTERS:
+            yield character
+    for pair in pairwise(characters):
+        if not STOP_CHARACTERS.issuperset(pair):
+            yield "".join(pair)
+
+
+def _whole_and_parts(token: str) -> Iterator[str]:
+    """`order_id`, `orderId` and `order-id` all give `orderid`, `order` and `id`."""
+    if "'" in token or "’" in token:
+        token = _CLITIC.sub("", token.replace("’", "'")).replace("'", "")
+    parts = [part for piece in _JOINT.split(token) for part in _HUMP.split(piece) if part]
+    if len(parts) > 1:
+        # Between digits the joint matters: 2.1 is not 21.
+        yield _stem(fold(regex.sub(r"(?<!\d)[-._]+|[-._]+(?!\d)", "", token[: 2 * LONGEST_TERM])))
+    for part in parts:
+        if (folded := fold(part)) not in STOP_WORDS or part in NAMES:
+            yield _stem(folded)
+
+
+def _stem(word: str) -> str:
+    word = BASE_FORMS.get(word, word)[:LONGEST_TERM]
+    language = _LANGUAGES.get(unicodedata.name(word[0], "").partition(" ")[0])
+    if language is None:
+        return word
+    if language not in vars(_stemmers):
+        setattr(_stemmers, language, Stemmer.Stemmer(language, 0))
+    return str(getattr(_stemmers, language).stemWord(word)) or word

@@ -1,0 +1,144 @@
+"""Telling, without a model, what in a message is the user's own claim.
+
+The word lists are English. In other languages only punctuation and layout count, so more is let
+through to the checks that compare words. The work is linear in the message's length.
+"""
+
+import re
+
+from context_agent.text.abbreviations import NOT_AN_ABBREVIATION
+from context_agent.text.terms import terms
+
+LONGEST_SENTENCE = 2000
+"""A longer one is data, such as a line of JSON."""
+
+_BULLET = r"[ \t]{0,8}(?:[-*+•]|\d{1,3}[.)])[ \t]+"
+_CODE_OR_QUOTE = re.compile(
+    rf"^ {{0,3}}(```|~~~).*?(?:^ {{0,3}}\1[`~]*|\Z)"
+    rf"|^(?: {{0,3}}>|(?!{_BULLET})(?: {{4}}|\t))[^\n]*",
+    re.MULTILINE | re.DOTALL,
+)
+_QUOTATION = r"\"[^\"]{1,2000}\"|“[^“”]{1,2000}”|«[^«»]{1,2000}»|`[^`\n]{1,2000}`"
+_BREAK = re.compile(
+    rf"(?:{_QUOTATION})|^{_BULLET}|(?P<end>[.!?]{NOT_AN_ABBREVIATION}[ \t]+|[。！？]|\n+)",
+    re.MULTILINE,
+)
+_WRAPPED = re.compile(r"( (?:is|are|the|an?|my|and|or|of|not))[ \t]?\n(?=\w)")
+_LIST = re.compile(rf":[ \t]*\n\n?((?:{_BULLET}.*(?:\n|\Z))+|.+)")
+_ITEM_BREAK = "\x1e"
+
+_HANDLE = (
+    r"translate|summari[sz]e|rewrite|rephrase|proofread|review|fix|correct|edit|improve|shorten"
+    r"|check|explain|analy[sz]e|reply to|respond to|answer|read|look at"
+)
+_PASTE_FOLLOWS = re.compile(
+    rf"(?:^|[.!?,] |\byou |\bplease )(?:{_HANDLE})\b"
+    r"(?:[^.:\n]{0,80}:(?!\S)|[^.:\n]{0,40}\b(?:this|these|following|below)\b[^.:\n]{0,60}\.?$)"
+    r"|\b(?:wrote|writes|said|says|reads|sent me|e-?mail from|message from"
+    r"|(?:here(?:['’]s| is)|got) [^.:\n]{0,30}"
+    r"(?:e-?mail|message|letter|text|article|log|transcript|draft))\b"
+    r"[^.:\n]{0,40}:(?!\S)|^(?=(?:from|subject): |dear \w)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_PASTE_PRECEDES = re.compile(
+    rf"\n\n(?=(?:(?:can|could) you )?(?:please )?(?:{_HANDLE}) (?:this|that|it|the above)\b.*\Z)",
+    re.IGNORECASE,
+)
+
+_FIRST_PERSON = re.compile(r"\b(?:i|my|mine|we|our)\b", re.IGNORECASE)
+_ASKS = re.compile(
+    r"\W{0,9}+(?:(?:and|but|so|ok|okay|hey|also)\b\W{0,9}+)?(?:(?:wh(?:at|en|ere|ich|o|y)|how)"
+    r"(?:'s| (?:(?!i |we )\w+ ){0,2}?"
+    r"(?:is|are|was|were|do|does|did|can|could|should|would|will|about|if))\b"
+    r"|(?:is|are|am|was|were|do|does|did|can|could|should|would|will|have|has) "
+    r"(?:i|you|we|it|my|our|there)\b|any (?:ideas|tips|suggestions|advice|thoughts))",
+    re.IGNORECASE,
+)
+_SUPPOSES = re.compile(
+    r"\W{0,9}+(?:if (?:i|we) (?:\w+ed|were|was|had|got|won)\b|what if|suppose|imagine|pretend"
+    r"|assum|hypothetically|let's (?:say|pretend|imagine)|say (?:i|we)\b|i wish|i wonder"
+    r"|role-?play|act as|in (?:my|the|this) (?:story|novel|game|dream))",
+    re.IGNORECASE,
+)
+_RETRACTS = re.compile(r"\b(?:just|only) (?:kidding|joking)\b|\bjk\b", re.IGNORECASE)
+_ORDERS = re.compile(
+    r"\W{0,9}+(?:please )?(?:write|tell|show|give|list|describe|draft|plan|help|find|search"
+    rf"|calculate|convert|compare|generate|suggest|recommend|continue|create|make me|{_HANDLE})\b",
+    re.IGNORECASE,
+)
+_STANDING = re.compile(r"\b(?:always|never|from now on|in future|every time)\b", re.IGNORECASE)
+_REASON = re.compile(r"(?:[,;—–]| -|\b(?:because|since|as)) ?((?:i|my|we)\b.*)", re.IGNORECASE)
+_SMALL_TALK = (
+    "ok okay k thanks thank thx cheers great good cool nice fine perfect awesome hello hi hey bye "
+    "goodbye morning evening night yes yeah yep no nope sure right got lol haha hmm wow please lot "
+    "sorry makes sense interesting helpful helps alright appreciate see later understood go ahead"
+)
+
+
+def sentences(message: str) -> list[str]:
+    """The sentences that the user wrote, without code, block quotes and pasted text.
+
+    A quotation stays within its sentence. So does a list after a colon, with an item on each line.
+    """
+    text = _LIST.sub(_joined, _own_words(message).replace(_ITEM_BREAK, " "))
+    text = _WRAPPED.sub(r"\1 ", text)  # no sentence ends with "the"
+    ends = [found.end() for found in _BREAK.finditer(text) if found["end"]]
+    parts = (text[start:end] for start, end in zip([0, *ends], [*ends, None], strict=True))
+    bare = (re.sub(rf"\A{_BULLET}", "", part).replace("\n", " ").strip() for part in parts)
+    return [each.replace(_ITEM_BREAK, "\n") for each in bare if 0 < len(each) <= LONGEST_SENTENCE]
+
+
+def claims(message: str) -> list[str]:
+    """What the message states, and does not just ask, suppose, order, quote or say to be polite."""
+    if _RETRACTS.search(message):
+        return []
+    small_talk = set(terms(_SMALL_TALK))
+    stated = (_stated_part(re.sub(_QUOTATION, _unless_speech, each)) for each in sentences(message))
+    return [claim for claim in stated if re.search(r"\w", "".join({*terms(claim)} - small_talk))]
+
+
+def is_about_user(text: str) -> bool:
+    return bool(_FIRST_PERSON.search(text))
+
+
+def _own_words(message: str) -> str:
+    """Nothing shows where pasted text ends, so all on that side of its introduction goes."""
+    text = _CODE_OR_QUOTE.sub("\0", message.replace("\r\n", "\n").strip())
+    for intro in _PASTE_FOLLOWS.finditer(text):
+        if not text[intro.end() : intro.end() + 9].lstrip().startswith(("\0", '"', "“")):
+            text = text[: intro.end()]
+            break
+    if "\0" not in text and (outro := _PASTE_PRECEDES.search(text, max(len(text) - 200, 0))):
+        text = text[outro.end() :]
+    return text.replace("\0", "\n\n")
+
+
+def _joined(listed: re.Match[str]) -> str:
+    items = [re.sub(rf"\A{_BULLET}", "", line).strip() for line in listed[1].strip().split("\n")]
+    if not re.match(_BULLET, listed[1]):
+        return f": {items[0]}"
+    whole = (re.sub(r"(?<=[.!?]) ", "\xa0", item) for item in items)
+    return ":" + "".join(_ITEM_BREAK + item for item in whole) + "\n"
+
+
+def _unless_speech(quotation: re.Match[str]) -> str:
+    """A quoted name or title is part of the claim. A quoted "I" is somebody else."""
+    return "“…”" if is_about_user(quotation[0]) and quotation[0].count(" ") > 1 else quotation[0]
+
+
+def _stated_part(sentence: str) -> str:
+    plain = sentence.replace("’", "'")
+    if _SUPPOSES.match(plain):
+        return ""
+    if _STANDING.search(plain) and re.match(r"(?i)(?:can|could|would|will) you\b", plain):
+        return sentence
+    if _ASKS.match(plain) or (_ORDERS.match(plain) and not _STANDING.search(plain)):
+        # "Suggest a dinner, I'm vegan" states its reason.
+        reason = _REASON.search(plain)
+        return sentence[reason.start(1) :].rstrip("?") if reason else ""
+    if not plain.rstrip("\"')!").endswith(("?", "？", "؟")):
+        return sentence
+    # "I'm vegan, so what can I cook?" states what comes before the question.
+    commas = re.finditer(r"[,;—–]| -(?= )", plain)
+    lead = next((sentence[: c.start()] for c in commas if _ASKS.match(plain, c.end())), "")
+    return lead if is_about_user(lead) else ""
