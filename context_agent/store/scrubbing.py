@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import Any
 
 from context_agent.messages import Message
+from context_agent.store.formats.note_comment import AGENT_COMMENT
 from context_agent.store.formats.notes import Note, parse_notes
 from context_agent.store.formats.transcript import Entry, parse, preamble, render
 from context_agent.text.abbreviations import NOT_AN_ABBREVIATION
@@ -26,9 +27,7 @@ _SENTENCE_START = re.compile(
     rf"(?s).*(?:{_STOP}[ \t]+|[。！？]|<!-- ?|(?:\n|\A)(?:[ \t>]|[-*+] |#+ |\d+[.)] )*)"
 )
 _STRUCTURE = re.compile(
-    r"(\A# (?:NOTES|TODO|DECISIONS|CONTEXT|Session .*)$"
-    r"|<!-- (?:replaced )?\d{4}-\d\d-\d\d(?: source=[^;<>\n]{1,500})?(?:; replaced [\d-]+)? -->)",
-    re.MULTILINE,
+    rf"(\A# (?:NOTES|TODO|DECISIONS|CONTEXT|Session .*)$|{AGENT_COMMENT})", re.MULTILINE
 )
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---$", re.DOTALL | re.MULTILINE)
 _FIELD = re.compile(r"^( *[\w-]+: [\"'\[]?)(.*?)([\"'\]]?)$", re.MULTILINE)
@@ -107,7 +106,7 @@ class Scrubber:
         return [n for n in parse_notes(text, path) if n.source in sources or holds_it(n)]
 
     def markdown(self, text: str) -> str:
-        """Prose, but for the default title and the agent's remarks, which are nobody's words."""
+        """Prose, but for the default title and the agent's comments, which are nobody's words."""
         text = _FRONT_MATTER.sub(lambda header: _FIELD.sub(self._field, header[0]), text)
         parts = _STRUCTURE.split(text)
         return "".join(part if n % 2 else self.prose(part) for n, part in enumerate(parts))

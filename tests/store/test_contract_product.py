@@ -18,8 +18,8 @@ from context_agent import (
     ToolCall,
     read_skill,
 )
-from context_agent.memory.erasure import PENDING_ERASURE
 from context_agent.store import transcript
+from context_agent.store.layout import PENDING_ERASURE
 
 pytest_plugins = ["tests.postgres.fixtures"]
 

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable
 from context_agent import limits
 from context_agent.errors import StoreError
 from context_agent.store.formats.merge import split_lines
+from context_agent.store.formats.note_comment import COMMENT, added_comment, replaced_comment
 from context_agent.store.formats.notes import (
     AGENT_HEADING,
     CHECKBOX,
-    COMMENT,
     OTHER_BULLET,
     STRUCK,
     Note,
@@ -41,8 +41,8 @@ def add_note(
     elif not (notes and notes[-1].bullet and notes[-1].last_line == len(lines)):
         gap += blank
     bullet = _next_bullet([lines[note.line - 1] for note in notes if note.bullet])
-    remark = f"{date} source={source}" if source else f"{date}"
-    text = f"{text}{gap}{bullet} {'[ ] ' * todo}{_escape(words)} <!-- {remark} -->\n"
+    box = "[ ] " if todo else ""
+    text = f"{text}{gap}{bullet} {box}{_escape(words)} {added_comment(date, source)}\n"
     limits.check(f"{path} with this note", len(text), limits.NOTE_FILE_CHARS, "characters")
     return text
 
@@ -53,10 +53,9 @@ def strike_note(text: str, note: Note, date: datetime.date) -> str:
     def strike(own: str) -> str:
         if note.form == "code":  # tildes mean nothing in a code block, so its fence is marked
             fence, _, code = own.partition("\n")
-            return f"{fence} <!-- replaced {date} -->\n{code}"
+            return f"{fence} {replaced_comment(date)}\n{code}"
         start = _start(own, note)
-        remarks = [remark.strip() for remark in COMMENT.findall(own[start:])]
-        comment = f"<!-- {'; '.join([*remarks, f'replaced {date}'])} -->"
+        comment = replaced_comment(date, own[start:])
         words = COMMENT.sub("", own[start:])
         if note.form == "text":
             return f"{own[:start]}{_struck(words).rstrip()} {comment}"
@@ -66,7 +65,7 @@ def strike_note(text: str, note: Note, date: datetime.date) -> str:
         return own[:start] + "".join(cells)
 
     def rewrite(own: str) -> str:
-        return f"{own[: note.column]}{_struck(_escape(note.text))} <!-- replaced {date} -->"
+        return f"{own[: note.column]}{_struck(_escape(note.text))} {replaced_comment(date)}"
 
     def true_notes(version: str) -> int:
         return sum(not each.struck for each in read_outline(version, note.path).notes)
@@ -122,7 +121,7 @@ def _struck(text: str) -> str:
     for old in STRUCK.finditer(text, place):
         if not old[1]:
             before = _between_tildes(text[place : old.start()])
-            parts += [before, " " * before.endswith("~"), old[0].rstrip(" "), " "]
+            parts += [before, " " if before.endswith("~") else "", old[0].rstrip(" "), " "]
             place = old.end()
     return "".join([*parts, _between_tildes(text[place:])])
 
@@ -132,7 +131,7 @@ def _between_tildes(text: str) -> str:
         return text
     before, _, after = text.partition(words)
     words = re.sub(r"(?<!\\)~(?=~)|(?<=~)~|^~", r"\\~", words)
-    space = " " * words.endswith(("\\", "~"))
+    space = " " if words.endswith(("\\", "~")) else ""
     return f"{before}~~{words}{space}~~{after}"
 
 

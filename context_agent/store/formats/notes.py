@@ -13,6 +13,12 @@ from context_agent.errors import warn
 from context_agent.store.formats.document import ANY_MERGE_LINE, conflict_line
 from context_agent.store.formats.front_matter import read_front_matter
 from context_agent.store.formats.merge import split_lines
+from context_agent.store.formats.note_comment import (
+    COMMENT,
+    date_in,
+    is_marked_replaced,
+    read_comments,
+)
 from context_agent.store.layout import DECISIONS, TODO, session_folder_of
 
 if TYPE_CHECKING:
@@ -22,7 +28,6 @@ if TYPE_CHECKING:
 NoteKind = Literal["note", "todo", "decision"]
 AGENT_HEADING = "Added by the agent"
 CHECKBOX = re.compile(r"\[([ \xa0xX✓✔-]?)\](?:\s+|$)")
-COMMENT = re.compile(r"[ \t]?(?!(?<=`)<!--[^`\n]*-->`)<!--((?:(?!<!--|-->).)*)-->", re.DOTALL)
 STRUCK = re.compile(r"(`[^`\n]+`)|(?<![\\~])~~(?![\s~])(?:(?!~~|\n\n).)+~~+ ?", re.DOTALL)
 """A struck span, or in group 1 a code span, within which tildes mean nothing."""
 OTHER_BULLET = r"[•◦▪–]"
@@ -31,10 +36,8 @@ _OWN_LINE_COMMENT = re.compile(r"^[ \t]*<!--(?:(?!<!--|-->).)*-->[ \t]*$", re.DO
 _ESCAPE = re.compile(r"\\(?=~)|(?<=<)\\(?=\\*!--)|(?<=--)\\(?=\\*>)|^\\(?=\W|_)|(?:^\d+)\\(?=[.)])")
 _MARKER = re.compile(r"([ \t]*+)([-*+]|\d{1,2}[.)])[ \t]+(?=\S)")
 _NEXT_NOTE = re.compile(r"(?<=-->)[ \t]*\n|\n(?=[ \t]*+(?:[-*+]|\d{1,2}[.)])[ \t]+\S)")
-"""Ends a note within a paragraph: the agent's remark, or an item indented too far for Markdown."""
-_DATE = re.compile(r"\b\d{4}-\d\d-\d\d")
+"""Ends a note within a paragraph: the agent's comment, or an item indented too far for Markdown."""
 _TIME_HEADING = re.compile(r"\d{4}-\d\d-\d\d[\dTZ:.+ -]*(?:UTC)?")
-_SOURCE = re.compile(r"\bsource=([^/\n]{1,128}/(?:agents/[^/\n]{1,128}/)*+[^\s;]+)")
 _TITLE = re.compile(
     r"(?:my )?(?:notes|to[- ]?dos?(?: list)?|tasks|decisions|context|memory)|checkpoint",
     re.IGNORECASE,
@@ -173,7 +176,7 @@ class _Reader:
                 case "fence" if token.map and token.content.strip():
                     code = unicodedata.normalize("NFC", token.content.strip("\n"))
                     note = Note(code, self.path, line, token.map[1], context=self._context())
-                    yield replace(note, form="code", struck="<!-- replaced " in token.info)
+                    yield replace(note, form="code", struck=is_marked_replaced(token.info))
                 case "tr_open":
                     yield from self._row(n, line)
 
@@ -182,7 +185,7 @@ class _Reader:
         title = unicodedata.normalize("NFC", COMMENT.sub("", content)).strip()
         if not title.strip("# "):
             return
-        date = _date_in(title)
+        date = date_in(title)
         is_plain = _says_nothing(title, self.path)
         is_sentence = not is_plain and len(title.split()) > 2
         if self.items or CHECKBOX.match(title) or (is_sentence and self._is_no_heading(n)):
@@ -232,9 +235,9 @@ class _Reader:
             if tokens[end + 2].type == "tbody_open":
                 return
             self.columns = [""] * len(cells)
-        remarks, box, true, struck = "", "", [], []
+        comments, box, true, struck = "", "", [], []
         for name, cell in zip(self.columns, cells, strict=True):
-            remarks += "".join(found[0] for found in COMMENT.finditer(cell))
+            comments += "".join(found[0] for found in COMMENT.finditer(cell))
             cell = COMMENT.sub("", cell).strip()
             if not box and (found := CHECKBOX.match(cell)):
                 box, cell = f"[{found[1] or ' '}] ", cell[found.end() :]
@@ -242,11 +245,10 @@ class _Reader:
                 true.append(f"{name}: {words}" if name else words)
             elif cell:
                 struck.append(cell)
-        if note := self._note(box + ("; ".join(true) or " ".join(struck)) + remarks, line, 0):
+        if note := self._note(box + ("; ".join(true) or " ".join(struck)) + comments, line, 0):
             yield replace(note, form="row")
 
     def _note(self, content: str, line: int, column: int) -> Note | None:
-        remarks = "\n".join(COMMENT.findall(content))
         text = COMMENT.sub("", content).strip()
         true = without_struck(text)
         box = CHECKBOX.match(true)
@@ -257,8 +259,8 @@ class _Reader:
         words = re.sub(r"\n[ \t]+", "\n", true[box.end() if box else 0 :])
         if not words:
             return None
-        source = _SOURCE.search(remarks)
-        dates = [_date_in(remarks), *(each.date for each in reversed(self.headings.values()))]
+        date, source = read_comments(content)
+        dates = [date, *(each.date for each in reversed(self.headings.values()))]
         return Note(
             unicodedata.normalize("NFC", _ESCAPE.sub(lambda match: match[0][:-1], words)),
             self.path,
@@ -268,7 +270,7 @@ class _Reader:
             struck=struck,
             context=self._context(),
             date=next(filter(None, dates), None),
-            source=source[1] if source else None,
+            source=source,
             bullet=self.bullet,
             column=column,
         )
@@ -287,11 +289,3 @@ def _says_nothing(title: str, path: str) -> bool:
     if title.lower().startswith("session "):
         return bool(session_folder_of(path))
     return bool(title == AGENT_HEADING or _TITLE.fullmatch(title) or _TIME_HEADING.fullmatch(title))
-
-
-def _date_in(text: str) -> datetime.date | None:
-    found = _DATE.search(text)
-    try:
-        return datetime.date.fromisoformat(found[0]) if found else None
-    except ValueError:
-        return None  # shaped like a date, such as a part number
