@@ -3,9 +3,11 @@
 import re
 
 from context_agent.errors import ArgumentError
-from context_agent.importers.message_list import Reader, words_in
-from context_agent.importers.records import FoundSession, Place, Record, checked, get, label
+from context_agent.importers.message_list import SessionBuilder
+from context_agent.importers.records import FoundSession, Place
+from context_agent.models.json_fields import Record, checked, get, label
 from context_agent.models.plain_text import read_arguments
+from context_agent.models.replies import words_in
 
 _BOILERPLATE = ("user_editable_context", "model_editable_context", "reasoning_recap")
 _WIDGET = re.compile('\ue200(?:entity\ue202\\["[^"]*", ?"([^"]*)")?[^\ue200\ue201]*\ue201')
@@ -22,7 +24,7 @@ def read(record: Record, name: str, place: Place) -> FoundSession:
     session.created = place.time(record, "create_time")
     session.updated = place.time(record, "update_time")
     session.info = {"title": label(record, "title"), "model": label(record, "default_model_slug")}
-    reader, nodes = Reader(session), checked(record["mapping"], dict, "`mapping`")
+    reader, nodes = SessionBuilder(session), checked(record["mapping"], dict, "`mapping`")
     for key in _branch(nodes, label(record, "current_node"), place):
         with (here := place.within(f"node {key}")).guard():
             if plain := _plain(get(nodes[key], "message", dict)):

@@ -1,7 +1,8 @@
 """A conversation of Claude's data export. One reply holds its tool calls and their results."""
 
-from context_agent.importers.message_list import Reader
-from context_agent.importers.records import FoundSession, Place, Record, checked, get, label
+from context_agent.importers.message_list import SessionBuilder
+from context_agent.importers.records import FoundSession, Place
+from context_agent.models.json_fields import Record, checked, get, label
 
 _ROOT = "00000000-0000-4000-8000-000000000000"
 
@@ -17,7 +18,7 @@ def read(record: Record, name: str, place: Place) -> FoundSession:
     session.updated = place.time(record, "updated_at")
     session.info = {"title": label(record, "name"), "model": label(record, "model")}
     session.summary = label(record, "summary")
-    reader, messages = Reader(session), get(record, "chat_messages", list)
+    reader, messages = SessionBuilder(session), get(record, "chat_messages", list)
     for index in _branch(messages, label(record, "current_leaf_message_uuid")):
         with (here := place.within(f"message {index + 1}")).guard():
             reader.add(_plain(checked(messages[index], dict, "a message")), here)

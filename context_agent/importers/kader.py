@@ -7,8 +7,9 @@ from pathlib import Path, PurePosixPath
 from context_agent.errors import ArgumentError
 from context_agent.importers.files import File
 from context_agent.importers.json_records import parse
-from context_agent.importers.message_list import Reader
-from context_agent.importers.records import FoundSession, Place, Record, checked, get, label
+from context_agent.importers.message_list import SessionBuilder
+from context_agent.importers.records import FoundSession, Place
+from context_agent.models.json_fields import Record, checked, get, label
 
 _INFO, _STATE, _MESSAGES = "session.json", "state.json", "conversation.json"
 CHECKPOINT, _EXECUTORS = "checkpoint.md", "executors"
@@ -63,7 +64,7 @@ def _take(session: FoundSession, file: File, place: Place) -> None:
         return
     record = _object(file)
     if file.path.name == _MESSAGES:
-        Reader(session).add_all(get(record, "messages", list), place)
+        SessionBuilder(session).add_all(get(record, "messages", list), place)
     elif file.path.name == _STATE:
         session.state = get(record, "state", dict)
     else:

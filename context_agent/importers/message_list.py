@@ -1,39 +1,14 @@
-"""Lists of messages in OpenAI's style, and the dialects of it that other tools write.
+"""Lists of messages in OpenAI's style or one of its dialects, with their ids and times."""
 
-The dialects differ in their names for roles, and in whether calls and results are fields, content
-blocks or records of their own. Media become a word in brackets, and reasoning becomes thoughts.
-"""
-
-import json
 from collections.abc import Iterable
 from dataclasses import replace
 
 from context_agent import limits
-from context_agent.errors import ArgumentError
-from context_agent.importers.records import FoundSession, Place, Record, checked, get, label
-from context_agent.messages import Message, Role, ToolCall
-from context_agent.models.plain_text import read_arguments
-from context_agent.text.display import snippet
+from context_agent.importers.records import FoundSession, Place
+from context_agent.models.foreign_messages import MessageReader, is_message
+from context_agent.models.json_fields import Record, checked, label
 
-_ROLES: dict[str, Role] = {
-    **dict.fromkeys(["user", "human"], "user"),
-    **dict.fromkeys(["assistant", "ai", "model"], "assistant"),
-    **dict.fromkeys(["system", "developer"], "system"),
-    **dict.fromkeys(["tool", "function", "tool_result"], "tool"),
-}
-_CALLS = ("tool_call", "tool_use", "server_tool_use", "mcp_tool_use", "function_call")
-_RESULTS = ("tool_result", "function_call_output")
-"""The ends of the types, as in `web_search_tool_result`."""
-_THOUGHTS = ("thinking", "reasoning", "redacted_thinking")
-_MEDIA = ("image", "audio", "video", "file", "document")
 _TIMES = ("timestamp", "created_at", "create_time", "created", "time", "ts")
-
-
-def is_message(value: object) -> bool:
-    if not isinstance(value, dict):
-        return False
-    has_words = any(key in value for key in ("content", "text", "tool_calls", "function_call"))
-    return ("role" in value and has_words) or _is_block(value)
 
 
 def is_conversation(value: object) -> bool:
@@ -49,17 +24,16 @@ def read(value: Record | list[object], name: str, place: Place) -> FoundSession:
     session.created = place.time(record, *_TIMES)
     session.updated = place.time(record, "updated_at", "update_time", "last_modified")
     session.info = {"title": label(record, "title", "name"), "model": label(record, "model")}
-    Reader(session).add_all(record["messages"], place)
+    SessionBuilder(session).add_all(record["messages"], place)
     return session
 
 
-class Reader:
-    """Adds messages to a session, and pairs each result with its call."""
+class SessionBuilder:
+    """Adds an export's messages to a session. One that cannot be read is reported and skipped."""
 
     def __init__(self, session: FoundSession) -> None:
         self.session = session
-        self._open_calls: list[ToolCall] = []
-        self._calls_read = 0
+        self._reader = MessageReader(session.thoughts)
 
     def add_all(self, records: Iterable[object], place: Place) -> None:
         for number, record in enumerate(records, 1):
@@ -68,7 +42,7 @@ class Reader:
     def add(self, value: object, place: Place) -> None:
         with place.guard():
             record = checked(value, dict, "a message")
-            messages = self._messages(record)
+            messages = self._reader.read(record)
             own, time = label(record, "id"), place.time(record, *_TIMES)
             for n, message in enumerate(messages):
                 limits.check(
@@ -76,113 +50,3 @@ class Reader:
                 )
                 key = f"{own}/{n}" if own and n else own or None
                 self.session.messages.append(replace(message, id=key, timestamp=time))
-
-    def _messages(self, record: Record) -> list[Message]:
-        if _is_block(record):
-            return self._split(Message.assistant(), [record])
-        if not (role := _ROLES.get(label(record, "role").strip().lower())):
-            known = "user, assistant, system or tool"
-            raise ArgumentError(f"the role is {snippet(repr(record.get('role')), 40)}, not {known}")
-        if not is_message(record):
-            raise ArgumentError("the message has no `content`")
-        content = record.get("content", record.get("text"))
-        if role == "tool":
-            return [self._result(record, content)]
-        content = content or record.get("refusal") or content
-        status = "interrupted" if record.get("status") == "interrupted" else None
-        empty = Message(role, "", name=label(record, "name") or None, status=status)
-        calls = [*get(record, "tool_calls", list), *filter(None, [record.get("function_call")])]
-        blocks = [
-            {"type": "thinking", "thinking": label(record, "reasoning_content", "reasoning")},
-            *(content if isinstance(content, list) else [content]),
-            *(checked(call, dict, "a tool call") | {"type": "tool_call"} for call in calls),
-        ]
-        return self._split(empty, blocks) or ([empty] if content == "" else [])
-
-    def _split(self, empty: Message, blocks: list[object]) -> list[Message]:
-        """One record may hold words, calls, their results, and then more words."""
-        messages: list[Message] = []
-        for block in blocks:
-            fields = block if isinstance(block, dict) else {}
-            if (kind := fields.get("type")) in _THOUGHTS:
-                said = (fields.get(key) for key in ("thinking", "reasoning", "text", "summary"))
-                self.session.thoughts += [*filter(None, map(words_in, said))][:1]
-            elif str(kind).endswith(_RESULTS):
-                messages.append(self._result(fields, fields.get("content", fields.get("output"))))
-            elif kind in _CALLS or words_in(block):
-                last = messages.pop() if messages and messages[-1].role != "tool" else empty
-                if kind in _CALLS:
-                    last = replace(last, tool_calls=(*last.tool_calls, self._call(fields)))
-                else:
-                    last = replace(last, content=_joined([last.content, words_in(block)]))
-                messages.append(last)
-        return messages
-
-    def _call(self, fields: Record) -> ToolCall:
-        function = get(fields, "function", dict) or get(fields, "custom", dict) or fields
-        if not (name := label(function, "name")):
-            raise ArgumentError("a tool call has no `name`")
-        given = next((function[k] for k in ("arguments", "input", "args") if k in function), None)
-        self._calls_read += 1
-        key = label(fields, "call_id", "id") or f"call_{self._calls_read}"
-        self._open_calls.append(call := ToolCall(name, read_arguments(given), key))
-        return call
-
-    def _result(self, fields: Record, content: object) -> Message:
-        key = label(fields, "tool_call_id", "tool_use_id", "call_id")
-        name = label(fields, "name", "tool_name")
-        calls = [call for call in self._open_calls if call.id == key]
-        if not key:  # of several that are open, the latest: an earlier one may have had no result
-            calls = [call for call in self._open_calls if call.name == name] or self._open_calls
-        if calls:
-            self._open_calls.remove(call := calls[-1])
-            key, name = call.id, name if "name" in fields else name or call.name
-        failed = fields.get("is_error") or fields.get("status") == "error"
-        # A tool's output is often data, whose keys must not be taken for those of a block.
-        blocks = content if isinstance(content, list) else [content]
-        texts = [words_in(b) if _is_prose(b) else json.dumps(b, ensure_ascii=False) for b in blocks]
-        return Message(
-            "tool",
-            _joined(texts),
-            tool_call_id=key or None,
-            name=name or None,
-            status="error" if failed else None,
-        )
-
-
-def words_in(content: object) -> str:
-    """The text of a string, a content block or a list of those."""
-    if content is None or isinstance(content, str):
-        return content or ""
-    if isinstance(content, list):
-        return _joined(map(words_in, content))
-    if not isinstance(content, dict):
-        return json.dumps(content)
-    for key in (
-        "text",
-        "refusal",
-        "value",
-        "content",
-    ):  # the Assistants API nests `value` in `text`
-        if content.get(key) is not None:
-            return words_in(content[key])
-    if not (kind := label(content, "type", "content_type")):
-        return json.dumps(content, ensure_ascii=False)
-    return next((f"[{medium}]" for medium in _MEDIA if medium in kind), "")
-
-
-def _is_prose(block: object) -> bool:
-    if not isinstance(block, dict):
-        return not isinstance(block, list)
-    kind = label(block, "type", "content_type")
-    return bool(kind) and ("text" in block or "image" in kind)
-
-
-def _is_block(record: Record) -> bool:
-    """The Responses API lists calls, results and reasoning beside its messages."""
-    kinds = ("function_call", "function_call_output", "reasoning")
-    return "role" not in record and record.get("type") in kinds
-
-
-def _joined(texts: Iterable[str]) -> str:
-    return "\n\n".join(filter(None, texts))

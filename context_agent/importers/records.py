@@ -1,4 +1,4 @@
-"""What a reader makes of another tool's files, and the checked access that it reads them with.
+"""What a reader makes of another tool's files, and how it reports their faults.
 
 A reader raises ArgumentError for whatever it cannot make sense of, and `Place.guard` turns that
 into a reported problem, so that one bad record costs only itself.
@@ -10,17 +10,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any, TypeVar
 
 from context_agent.errors import ArgumentError, DamagedFileError
 from context_agent.messages import Message
+from context_agent.models.json_fields import Record
 from context_agent.store.formats.transcript import parse_time
 from context_agent.text.display import snippet
 
-T = TypeVar("T")
-Record = dict[str, Any]
-
-_KINDS = {dict: "an object", list: "a list", str: "text", bool: "true or false", type(None): "null"}
 _DATES = range(946_684_800, 4_102_444_800)
 """The years 2000 to 2099, in seconds. Some tools write a machine's uptime where a time belongs."""
 
@@ -91,24 +87,6 @@ def from_epoch(value: object, per_second: int) -> datetime | None:
         seconds = int(value / per_second)
         return datetime.fromtimestamp(seconds, UTC) if seconds in _DATES else None
     return None
-
-
-def checked(value: object, kind: type[T], what: str = "this") -> T:
-    if not isinstance(value, kind):
-        found = _KINDS.get(type(value), "a number")
-        raise ArgumentError(f"{what} should be {_KINDS[kind]}, but is {found}")
-    return value
-
-
-def get(record: Record, key: str, kind: type[T]) -> T:
-    """A field of this kind, which is empty if it is missing or null."""
-    return kind() if record.get(key) is None else checked(record[key], kind, f"`{key}`")
-
-
-def label(record: Record, *keys: str) -> str:
-    """The first of these fields that can be an id or a name."""
-    values = (record.get(key) for key in keys)
-    return next((str(each) for each in values if type(each) in (str, int) and each != ""), "")
 
 
 def digest(*values: object) -> str:

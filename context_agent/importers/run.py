@@ -13,6 +13,7 @@ from context_agent.importers.json_records import Item, records
 from context_agent.importers.records import FoundSession, Place
 from context_agent.importers.writer import Writer
 from context_agent.memory.memory import Memory
+from context_agent.models.foreign_messages import is_message
 from context_agent.runtime.progress import Progress
 from context_agent.store import layout
 from context_agent.store.store import Store
@@ -146,7 +147,7 @@ class _Import:
 
     def _read_json(self, file: File, text: str, place: Place) -> None:
         before = self.recognised
-        loose: dict[int, message_list.Reader] = {}
+        loose: dict[int, message_list.SessionBuilder] = {}
         strangers: list[Place] = []
         for count, item in enumerate(_unwrapped(records(text)), 1):
             # An export is often one line, where only the count tells records apart.
@@ -159,11 +160,11 @@ class _Import:
                 with here.guard():
                     self._add(read(item.value, _name(file, count), here), here)
                 self._show(self._done + file.size * item.end // len(text))
-            elif item.list_number in loose or message_list.is_message(item.value):
+            elif item.list_number in loose or is_message(item.value):
                 if item.list_number not in loose:
                     name = _name(file, item.list_number)
                     found = FoundSession("messages", name, has_identity=False)
-                    loose[item.list_number] = message_list.Reader(found)
+                    loose[item.list_number] = message_list.SessionBuilder(found)
                 loose[item.list_number].add(item.value, here)
             else:
                 strangers.append(here)

@@ -3,9 +3,11 @@
 from dataclasses import asdict
 
 from context_agent.errors import ArgumentError
-from context_agent.importers.message_list import Reader, words_in
-from context_agent.importers.records import FoundSession, Place, Record, from_epoch, get, label
+from context_agent.importers.message_list import SessionBuilder
+from context_agent.importers.records import FoundSession, Place, from_epoch
+from context_agent.models.json_fields import Record, get, label
 from context_agent.models.model import Usage
+from context_agent.models.replies import words_in
 
 _SETTINGS = ("project_id", "working_directory", "selected_skill_names")
 
@@ -31,7 +33,7 @@ def read(record: Record, name: str, place: Place) -> FoundSession:
         usage = get(record, "session_total_usage", dict)
         if usage:
             session.info["usage"] = asdict(Usage(_count(usage, "input"), _count(usage, "output")))
-    Reader(session).add_all(map(_dated, get(record, "messages", list)), place)
+    SessionBuilder(session).add_all(map(_dated, get(record, "messages", list)), place)
     return session
 
 

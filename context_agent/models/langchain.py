@@ -18,10 +18,12 @@ from langchain_core.runnables import Runnable, RunnableLambda
 from context_agent.messages import Message, ToolCall, new_id
 from context_agent.models.model import Model, ModelRequest, Reply, Usage
 from context_agent.models.plain_text import flatten, read_arguments
-from context_agent.models.replies import text_of
+from context_agent.models.replies import split_thoughts, text_of
 from context_agent.runtime.jobs import Emit, Job
 
 AnyRunnable = Runnable[Any, Any]
+
+_MEDIA = ("image", "audio", "video", "file", "text-plain")
 
 
 class LangChainModel(Model):
@@ -84,6 +86,36 @@ def to_langchain(message: Message) -> BaseMessage:
         for c in message.tool_calls
     ]
     return AIMessage(message.content, tool_calls=calls)
+
+
+def from_langchain(message: BaseMessage) -> Message | None:
+    """None unless it is from the user, the assistant or a tool."""
+    if isinstance(message, HumanMessage):
+        return Message.user(_text(message), name=message.name)
+    if isinstance(message, ToolMessage):
+        status = "error" if message.status == "error" else None
+        call = message.tool_call_id
+        return Message("tool", _text(message), tool_call_id=call, name=message.name, status=status)
+    if isinstance(message, AIMessage):
+        calls = [
+            ToolCall(call["name"] or "unknown", read_arguments(call["args"]), call["id"] or "")
+            for each in (message.tool_calls, message.invalid_tool_calls)
+            for call in each
+        ]
+        return Message.assistant(split_thoughts(_text(message))[0], calls)
+    return None
+
+
+def _text(message: BaseMessage) -> str:
+    if isinstance(message.content, str):
+        return str(message.content)
+    pieces = [
+        text_of(block) if block["type"] == "text" else f"[{block['type']}]"
+        for block in message.content_blocks
+        if block["type"] in ("text", *_MEDIA)
+    ]
+    # Providers cut a reply into blocks in mid-sentence, at each citation.
+    return ("" if isinstance(message, AIMessage) else "\n").join(pieces)
 
 
 def to_reply(outputs: list[Any]) -> Reply:

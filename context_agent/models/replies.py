@@ -1,11 +1,14 @@
-"""From whatever a model returns to plain text: no content blocks, thinking or tool protocol."""
+"""From content blocks to text, and from that to a reply without thinking or tool protocol."""
 
+import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
+from context_agent.models.json_fields import label
 from context_agent.models.plain_text import CALL, CALL_OPEN
 
+_MEDIA = ("image", "audio", "video", "file", "document")
 _OPENERS = ("<think>", "<thinking>", CALL_OPEN)
 _THOUGHT = re.compile(
     r"(?P<code>```.*?(?:```|\Z)|`[^`\n]*(?:`|\Z))"
@@ -16,12 +19,7 @@ _THOUGHT = re.compile(
 _UNOPENED_THOUGHT = re.compile(r"\A((?:(?!<think>|`).)*?)^</think>\s*", re.DOTALL | re.MULTILINE)
 
 
-def text_of(output: Any) -> str:
-    """The words of a string, a message, a mapping or a list of content blocks."""
-    if output is None or isinstance(output, str):
-        return str(output or "")
-    if isinstance(output, list | tuple):
-        return "".join(map(text_of, output))
+def _unwrap_output(output: Any) -> str:
     if isinstance(output, Mapping):
         if output.get("type", "text") not in ("text", "output_text", "message", "ai"):
             return ""  # thinking, an image or a tool call
@@ -32,6 +30,34 @@ def text_of(output: Any) -> str:
         if hasattr(output, attribute):
             return text_of(getattr(output, attribute))
     raise TypeError(f"it returned {type(output).__name__}, where text or a message is needed")
+
+
+def text_of(
+    content: Any, separator: str = "", read_block: Callable[[Any], str] = _unwrap_output
+) -> str:
+    """The text of a string, a block or a list of those. By default, a model's words alone."""
+    if content is None or isinstance(content, str):
+        return str(content or "")
+    if isinstance(content, list | tuple):
+        texts = (text_of(each, separator, read_block) for each in content)
+        return separator.join(filter(None, texts))
+    return read_block(content)
+
+
+def words_in(content: object) -> str:
+    """For a transcript: a paragraph for each block, media as a word in brackets, data as JSON."""
+    return text_of(content, "\n\n", _describe_block)
+
+
+def _describe_block(block: object) -> str:
+    if not isinstance(block, dict):
+        return json.dumps(block)
+    for key in ("text", "refusal", "value", "content"):  # the Assistants API nests `value`
+        if block.get(key) is not None:
+            return words_in(block[key])
+    if not (kind := label(block, "type", "content_type")):
+        return json.dumps(block, ensure_ascii=False)
+    return next((f"[{medium}]" for medium in _MEDIA if medium in kind), "")
 
 
 def split_thoughts(text: str, *, growing: bool = False) -> tuple[str, list[str]]:
