@@ -4,13 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
+from context_agent.text.sentences import Span, sentence_spans
 from context_agent.text.terms import terms
-
-Span = tuple[int, int]
 
 PASSAGE_CHARS = 400
 
-_SENTENCE_END = re.compile(r"[.!?؟।]\s+|[。！？]|\n\s*")
 _LAST_SPACE, _LAST_MARK = re.compile(r".* "), re.compile(r".*\W")
 _REPEAT = 0.2
 """What a term's further uses in a passage add, as a share of its first."""
@@ -39,7 +37,8 @@ def best_passage(text: str, query: str, length: int) -> str:
 
 def excerpt(text: str, span: Span) -> str:
     start, end = span
-    return "…" * (start > 0) + text[start:end].strip() + "…" * (end < len(text))
+    before, after = "…" if start > 0 else "", "…" if end < len(text) else ""
+    return before + text[start:end].strip() + after
 
 
 def best_span(text: str, weights: Mapping[str, float], length: int) -> Span:
@@ -63,8 +62,7 @@ def best_span(text: str, weights: Mapping[str, float], length: int) -> Span:
 
 def pieces(text: str, longest: int) -> Iterator[Span]:
     """Cover the text with its sentences and lines, cutting long ones between words if possible."""
-    start = 0
-    for end in [*(found.end() for found in _SENTENCE_END.finditer(text)), len(text)]:
+    for start, end in sentence_spans(text):
         while end - start > longest:
             window = text, start + longest // 2, start + longest
             gap = _LAST_SPACE.match(*window) or _LAST_MARK.match(*window)
@@ -73,4 +71,3 @@ def pieces(text: str, longest: int) -> Iterator[Span]:
             start = stop
         if end > start:
             yield start, end
-        start = end

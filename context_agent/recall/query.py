@@ -8,6 +8,7 @@ from datetime import datetime, time, timedelta
 from context_agent.messages import Message
 from context_agent.recall import weights
 from context_agent.text.dates import find_periods
+from context_agent.text.follow_ups import Sign, is_follow_up
 from context_agent.text.terms import is_vague, terms
 
 _END_CHARS = 1_000
@@ -19,12 +20,6 @@ _I = re.compile(r"\b(?:I|my|mine|myself)\b", re.IGNORECASE)
 _WE = re.compile(r"\b(?:we|our|you)\b", re.IGNORECASE)
 _YOU_SAID = re.compile(
     r"\b(?:(?:did|had|have) you|you(?:'ve| had)? (?:\w+ed|said|told|gave|wrote|made|sent)|your)\b",
-    re.IGNORECASE,
-)
-_REFERS_BACK = re.compile(
-    r"^\W*(?:and|but|also|(?:what|how) about|y|e|et|und|а|и)\b|^那|[它呢]"
-    r"|\b(?:its?|th(?:at|is|ese|ose|ey|em|eir)|s?he|hi[ms]|her|ones?|(?<!is )(?<!are )there)\b"
-    r"|^\W*(?:wh(?:y|en|ere|o|ich)|how(?: \w+)?)\W*$|\b(?:more|else)\W*$",
     re.IGNORECASE,
 )
 
@@ -49,7 +44,7 @@ def understand(text: str, earlier: Sequence[Message], now: datetime) -> Query:
     days, undated = find_periods(text, now.date())
     telling = {term for term in terms(undated) if not is_vague(term)}
     weighted = {term: 1.0 if term in telling else weights.VAGUE for term in terms(text)}
-    if len(telling) <= _FOLLOW_UP_TERMS and _REFERS_BACK.search(undated):
+    if len(telling) <= _FOLLOW_UP_TERMS and is_follow_up(undated, Sign.PRONOUN, Sign.FRAGMENT):
         borrowed = borrow_terms(earlier)
         telling |= borrowed.keys()
         weighted = borrowed | weighted

@@ -4,6 +4,9 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from context_agent.text.follow_ups import Sign, is_follow_up
+from context_agent.text.languages import english
+from context_agent.text.sentences import split_sentences
 from context_agent.text.terms import fold, terms
 
 Word = frozenset[str]
@@ -11,26 +14,9 @@ Word = frozenset[str]
 
 _END_CHARS = 300
 
-_FILLER = frozenset(
-    terms("""
-    use skill user trigger invoke activate whenever mention ask want need wish like help say tell
-    give get go make create take show put see look know think try keep come include involve provide
-    mean thing something anything everything stuff way kind sort type etc e.g i.e even especially
-    always never really actually maybe quick quickly good great nice new every many lot one two
-    three well right time day today tomorrow yesterday now request phrase claude assistant via
-    without within
-    """)
-)
-_FOLLOW_UP = frozenset(
-    terms("""
-    continue proceed ahead next last previous first second third fourth fifth step point item option
-    number part version rest short shorter long longer simple simpler detail expand elaborate
-    explain example add remove drop skip swap change redo instead sure fine sound work exactly
-    correct wrong still bit little less fewer another different happen yep nope go keep
-    one two three make give show tell try use like think mean say good great perfect really right
-    """)
-)
-_OPENING = r"^(?:(?:ok|okay|hi|hey|hello|so|and|but|now|also|btw|please|thanks|yes|no|then) )*"
+_FILLER = frozenset(terms(english.FILLER_WORDS))
+_FOLLOW_UP = frozenset(terms(english.FOLLOW_UP_WORDS))
+_OPENING = f"^(?:(?:{'|'.join(english.LEAD_INS.split())}) )*"
 _RECALL = re.compile(
     _OPENING + r"(?:(?:what|when|where|who|which)\b(?: \S+){0,3}? (?:did|was|were|have i|have we)\b"
     r"|(?:what|when|where|who)(?: time)?(?:'?s| is| are)(?: on| in)? (?:my|our)\b"
@@ -41,14 +27,7 @@ _ASKING = re.compile(r"\b(?:help|please|(?:can|could|would) you|let's|(?:need|wa
 _TELLING = re.compile(
     _OPENING + r"(?:i|we|he|she|they|it|my|our|his|her|their|the|this|that|there|a|an)\b"
 )
-_GOING_ON = re.compile(r"^(?:yes|yeah|ok|okay|no|and|but|then|why|how so)\b|\bmore\b")
 _CLOSING = re.compile(r"\b(?:thanks?|bye|goodbye)\b")
-_POINTING_BACK = re.compile(
-    r"\b(?:(?:that|this|other|first|second|third|fourth|fifth|last) ones?"
-    r"|the (?:first|second|third|fourth|fifth|last)(?= (?:to|for|with|is|and|by)\b|$)"
-    r"|(?:step|option|item|point|number) \d+|(?:of|make|do|did|tried) (?:it|that|them|those)"
-    r"|instead)\b"
-)
 _NEW_WORDS_WHEN_POINTING_BACK = 3
 
 
@@ -82,11 +61,11 @@ class Request:
         said = terms(self.text)
         is_sum = len(said) > 1 and all(map(str.isdigit, said)) and re.search("[-+*/×÷^]", self.text)
         new = {term for term in said if not term.isdigit()} - topic - _FOLLOW_UP
-        if _POINTING_BACK.search(self.plain):
+        if is_follow_up(self.plain, Sign.SELECTION):
             return len(new) <= _NEW_WORDS_WHEN_POINTING_BACK
         if new or is_sum or self.mood is Mood.RECALLS or _CLOSING.search(self.plain):
             return False
-        return bool(said or _GOING_ON.search(self.plain))
+        return bool(said) or is_follow_up(self.plain, Sign.REPLY)
 
 
 def words_of(text: str) -> list[Word]:
@@ -112,8 +91,8 @@ def is_for_memory(plain: str) -> bool:
 
 
 def _mood(message: str, plain: str) -> Mood:
-    sentences = [plain_text(part) for part in re.split(r"[.?!:]\s|\n", message)]
-    sentences = [sentence for sentence in sentences if sentence]
+    parts = (part for each in split_sentences(message) for part in re.split(r":\s", each))
+    sentences = list(filter(None, map(plain_text, parts)))
     if all(map(is_for_memory, sentences)):
         return Mood.RECALLS
     if "?" in message or _ASKING.search(plain) or not all(map(_TELLING.match, sentences)):

@@ -11,6 +11,7 @@ from context_agent import limits
 from context_agent.errors import ArgumentError
 from context_agent.store.formats.document import MERGE_MARKER, decode
 from context_agent.store.formats.front_matter import FrontMatter, read_front_matter
+from context_agent.text.sentences import split_sentences
 from context_agent.text.tokens import Counter, largest
 
 _SUMMARY_CHARS = 100
@@ -39,9 +40,8 @@ class Skill:
     @property
     def summary(self) -> str:
         """The description's first sentence, on one short line."""
-        text = " ".join(self.description.split())
-        sentence = re.split(r"(?<=[.!?])(?<!\.\w\.) (?![a-z])|(?<=。)", text, maxsplit=1)[0]
-        return _clip(sentence, _SUMMARY_CHARS)
+        sentences = split_sentences(" ".join(self.description.split()))
+        return _clip(sentences[0], _SUMMARY_CHARS) if sentences else ""
 
     def fit(self, budget: int, count: Counter) -> str:
         """The name and body within `budget` tokens, or "" if no instruction fits.

@@ -14,18 +14,15 @@ from context_agent.messages import Message
 from context_agent.store.formats.note_comment import AGENT_COMMENT
 from context_agent.store.formats.notes import Note, parse_notes
 from context_agent.store.formats.transcript import Entry, parse, preamble, render
-from context_agent.text.abbreviations import NOT_AN_ABBREVIATION
+from context_agent.text.sentences import sentence_spans
 
 FORGOTTEN = "[forgotten]"
 
 _REACH = 300
 """Characters. A sentence that goes on for longer on either side of the text is cut there."""
 _LEAST_OF_A_CUT = 3
-_STOP = rf"[.!?]{NOT_AN_ABBREVIATION}[\"'”’)]*"
-_SENTENCE_END = re.compile(rf"{_STOP}(?=\s|$)|[。！？]|(?=\n| ?-->)")
-_SENTENCE_START = re.compile(
-    rf"(?s).*(?:{_STOP}[ \t]+|[。！？]|<!-- ?|(?:\n|\A)(?:[ \t>]|[-*+] |#+ |\d+[.)] )*)"
-)
+_MARKUP_BEFORE = re.compile(r"(?s).*<!-- ?|(?:[ \t>]|[-*+] |#+ |\d+[.)] )*")
+"""What opens a comment, a quote, a list item or a heading. It stays when its sentence goes."""
 _STRUCTURE = re.compile(
     rf"(\A# (?:NOTES|TODO|DECISIONS|CONTEXT|Session .*)$|{AGENT_COMMENT})", re.MULTILINE
 )
@@ -52,10 +49,14 @@ class Scrubber:
         for match in self.pattern.finditer(text):
             if match.end() > end:
                 earliest = max(end, match.start() - _REACH)
-                before = _SENTENCE_START.match(text[earliest : match.start()])
-                after = _SENTENCE_END.search(text, match.end() - 1, match.end() + _REACH)
-                end = max(after.end(), match.end()) if after else match.end() + _REACH
-                yield earliest + (before.end() if before else 0), end
+                nearby = text[earliest : match.end() + _REACH]
+                ends = [earliest + stop for _, stop in sentence_spans(nearby)]
+                start = max((each for each in ends if each <= match.start()), default=earliest)
+                stop = min(each for each in ends if each >= match.end())
+                if markup := _MARKUP_BEFORE.match(text[start : match.start()]):
+                    start += markup.end()
+                end = match.end() + len(text[match.end() : stop].partition("-->")[0].rstrip())
+                yield start, end
 
     def prose(self, text: str) -> str:
         kept, place = [], 0

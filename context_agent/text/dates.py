@@ -5,21 +5,20 @@ from collections.abc import Callable, Iterator
 from datetime import date, timedelta
 from typing import NamedTuple
 
+from context_agent.text.languages.english import MONTHS, NUMBERS, WEEKDAYS
+
 
 class Period(NamedTuple):
     first: date
     last: date
 
 
-MONTHS = "january february march april may june july august september october november december"
-WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
-NUMBERS = "one two three four five six seven eight nine ten"
 YEARS_BACK = 10
 """A month without a year is that month in any of so many years."""
 
 _MONTH_NUMBERS = {name[:3]: n for n, name in enumerate(MONTHS.split(), 1)}
 _SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
-_AMOUNTS = {word: n for n, word in enumerate(NUMBERS.split(), 1)}
+_AMOUNTS = {word: n for n, word in enumerate(NUMBERS.split()[1:11], 1)}
 _AMOUNTS |= {"a": 1, "an": 1, "couple": 2, "few": 3}
 _UNIT_DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
 

@@ -13,15 +13,18 @@ from itertools import chain, pairwise
 import regex
 import Stemmer
 
-from context_agent.text.vocabulary import (
-    BASE_FORMS,
-    NAMES,
-    STOP_CHARACTERS,
-    STOP_WORDS,
-    VAGUE_WORDS,
-)
+from context_agent.text.languages import english, others
 
 LONGEST_TERM = 64
+
+_STOP_WORDS = frozenset(" ".join([english.STOP_WORDS, *others.STOP_WORDS.values()]).split())
+_STOP_CHARACTERS = frozenset("".join(others.STOP_CHARACTERS.values()))
+_NAMES = frozenset(english.NAMES.split())
+_BASE_FORMS = {
+    form: base
+    for base, *forms in map(str.split, english.IRREGULAR_FORMS.split(","))
+    for form in forms
+}
 
 # Korean has spaces, but glues its particles to the words, so it is cut like the others.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
@@ -102,7 +105,7 @@ _remembered = lru_cache(maxsize=50_000)(_analyse)
 
 @cache
 def _vague_terms() -> frozenset[str]:
-    return frozenset(terms(VAGUE_WORDS))
+    return frozenset(terms(english.VAGUE_WORDS))
 
 
 def _normalise(word: str) -> str:
@@ -115,10 +118,10 @@ def _pairs(run: str) -> Iterator[str]:
     characters = _CHARACTER.findall(run)
     for character in characters:
         is_word = len(characters) == 1 or _STANDS_ALONE.match(character)
-        if is_word and character not in STOP_CHARACTERS:
+        if is_word and character not in _STOP_CHARACTERS:
             yield character
     for pair in pairwise(characters):
-        if not STOP_CHARACTERS.issuperset(pair):
+        if not _STOP_CHARACTERS.issuperset(pair):
             yield "".join(pair)
 
 
@@ -131,12 +134,12 @@ def _whole_and_parts(token: str) -> Iterator[str]:
         # Between digits the joint matters: 2.1 is not 21.
         yield _stem(fold(regex.sub(r"(?<!\d)[-._]+|[-._]+(?!\d)", "", token[: 2 * LONGEST_TERM])))
     for part in parts:
-        if (folded := fold(part)) not in STOP_WORDS or part in NAMES:
+        if (folded := fold(part)) not in _STOP_WORDS or part in _NAMES:
             yield _stem(folded)
 
 
 def _stem(word: str) -> str:
-    word = BASE_FORMS.get(word, word)[:LONGEST_TERM]
+    word = _BASE_FORMS.get(word, word)[:LONGEST_TERM]
     language = _LANGUAGES.get(unicodedata.name(word[0], "").partition(" ")[0])
     if language is None:
         return word

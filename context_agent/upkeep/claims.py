@@ -6,7 +6,8 @@ through to the checks that compare words. The work is linear in the message's le
 
 import re
 
-from context_agent.text.abbreviations import NOT_AN_ABBREVIATION
+from context_agent.text.languages import english
+from context_agent.text.sentences import sentence_spans
 from context_agent.text.terms import terms
 
 LONGEST_SENTENCE = 2000
@@ -19,13 +20,10 @@ _CODE_OR_QUOTE = re.compile(
     re.MULTILINE | re.DOTALL,
 )
 _QUOTATION = r"\"[^\"]{1,2000}\"|“[^“”]{1,2000}”|«[^«»]{1,2000}»|`[^`\n]{1,2000}`"
-_BREAK = re.compile(
-    rf"(?:{_QUOTATION})|^{_BULLET}|(?P<end>[.!?]{NOT_AN_ABBREVIATION}[ \t]+|[。！？]|\n+)",
-    re.MULTILINE,
-)
 _WRAPPED = re.compile(r"( (?:is|are|the|an?|my|and|or|of|not))[ \t]?\n(?=\w)")
 _LIST = re.compile(rf":[ \t]*\n\n?((?:{_BULLET}.*(?:\n|\Z))+|.+)")
 _ITEM_BREAK = "\x1e"
+_UNBROKEN = re.compile(rf"{_QUOTATION}|{_ITEM_BREAK}.*")
 
 _HANDLE = (
     r"translate|summari[sz]e|rewrite|rephrase|proofread|review|fix|correct|edit|improve|shorten"
@@ -68,11 +66,6 @@ _ORDERS = re.compile(
 )
 _STANDING = re.compile(r"\b(?:always|never|from now on|in future|every time)\b", re.IGNORECASE)
 _REASON = re.compile(r"(?:[,;—–]| -|\b(?:because|since|as)) ?((?:i|my|we)\b.*)", re.IGNORECASE)
-_SMALL_TALK = (
-    "ok okay k thanks thank thx cheers great good cool nice fine perfect awesome hello hi hey bye "
-    "goodbye morning evening night yes yeah yep no nope sure right got lol haha hmm wow please lot "
-    "sorry makes sense interesting helpful helps alright appreciate see later understood go ahead"
-)
 
 
 def sentences(message: str) -> list[str]:
@@ -82,8 +75,8 @@ def sentences(message: str) -> list[str]:
     """
     text = _LIST.sub(_joined, _own_words(message).replace(_ITEM_BREAK, " "))
     text = _WRAPPED.sub(r"\1 ", text)  # no sentence ends with "the"
-    ends = [found.end() for found in _BREAK.finditer(text) if found["end"]]
-    parts = (text[start:end] for start, end in zip([0, *ends], [*ends, None], strict=True))
+    masked = _UNBROKEN.sub(lambda found: "_" * len(found[0]), text)
+    parts = (text[start:end] for start, end in sentence_spans(masked))
     bare = (re.sub(rf"\A{_BULLET}", "", part).replace("\n", " ").strip() for part in parts)
     return [each.replace(_ITEM_BREAK, "\n") for each in bare if 0 < len(each) <= LONGEST_SENTENCE]
 
@@ -92,7 +85,7 @@ def claims(message: str) -> list[str]:
     """What the message states, and does not just ask, suppose, order, quote or say to be polite."""
     if _RETRACTS.search(message):
         return []
-    small_talk = set(terms(_SMALL_TALK))
+    small_talk = set(terms(english.SMALL_TALK))
     stated = (_stated_part(re.sub(_QUOTATION, _unless_speech, each)) for each in sentences(message))
     return [claim for claim in stated if re.search(r"\w", "".join({*terms(claim)} - small_talk))]
 
@@ -117,8 +110,7 @@ def _joined(listed: re.Match[str]) -> str:
     items = [re.sub(rf"\A{_BULLET}", "", line).strip() for line in listed[1].strip().split("\n")]
     if not re.match(_BULLET, listed[1]):
         return f": {items[0]}"
-    whole = (re.sub(r"(?<=[.!?]) ", "\xa0", item) for item in items)
-    return ":" + "".join(_ITEM_BREAK + item for item in whole) + "\n"
+    return ":" + "".join(_ITEM_BREAK + item for item in items) + "\n"
 
 
 def _unless_speech(quotation: re.Match[str]) -> str:

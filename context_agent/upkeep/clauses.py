@@ -11,11 +11,11 @@ from functools import cache
 from itertools import pairwise
 
 from context_agent.memory.notes import normalize
+from context_agent.text.follow_ups import Sign, is_follow_up
+from context_agent.text.languages import others
+from context_agent.text.languages.english import LIGHT_WORDS, MONTHS, NUMBERS, WEEKDAYS
 from context_agent.text.terms import terms
 
-WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
-MONTHS = "january february march april may june july august september october november december"
-_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
 _A_TIME = "|".join([r"\d", "next", "tomorrow", *f"{WEEKDAYS} {MONTHS}".split()])
 
 _SAME = [
@@ -44,19 +44,9 @@ _SAME = [
         (r"before", "prior"),  # these three would be lost as stop words
         (r"from", "origin"),
         (r"after", "following"),
-        *((word, str(n)) for n, word in enumerate(_NUMBERS.split())),
+        *((word, str(n)) for n, word in enumerate(NUMBERS.split())),
     )
 ]
-_LIGHT = """
-    user name use owns get got currently really actually finally recently still already always new
-    usually generally absolutely definitely totally quite big huge started switched changed instead
-    rather without never today yesterday tonight fyi btw anyway well sorry correction remember
-    note mind going
-    bin sind habe haben jetzt nie kein keine keinen benutzer nutzer estoy esta estan tengo
-    tiene ahora nunca usuario usuaria suis sont ne maintenant jamais utilisateur utilisatrice
-    sou tenho tem agora ho ha utente heb heeft nu geen gebruiker теперь нет пользователь
-    пользователя
-"""
 _LIGHT_UNLESS_ENGLISH = re.compile(r"\b(?:hat|die|soy|ai|eu|io|non|ben)\b(?= )")
 _UNSPACED_LIGHT = re.compile("用户|用戶|我|现在|現在|ユーザー[はの]?|私[はの]?")
 _BREAK = re.compile(
@@ -79,7 +69,6 @@ _MOODS = {
     r"|next (?:week|month|year))\b|'ll\b",
 }
 _ENGLISH = re.compile(r"\b(?:i|my|we|our|the|to|is|are|it|user|and|of|for|with|has)\b")
-_POINTS_BACK = re.compile(r"(?:actually |now )?(?:he|she|they|it|his|her|its|their|who|which)\b")
 _HAS_SUBJECT = re.compile(r"(?:\w+ )?(?:i|we|my|our|the)\b|\w+ (?:is|are|has|have)\b")
 _SOMEONE_ELSE = re.compile(r"(?:my|our|the) |\w+ (?:is|has|\w+s)\b")
 _IS_THE_USER = re.compile(r"(?:\w+ )?(?:i|we)\b")
@@ -118,7 +107,7 @@ def clauses(*sentences: str) -> list[Clause]:
             same = same if english else _LIGHT_UNLESS_ENGLISH.sub("", same)
             if not (words := tuple(t for t in terms(same) if t not in _light_terms())):
                 continue
-            if points_back := bool(_POINTS_BACK.match(text)):
+            if points_back := is_follow_up(text, Sign.PRONOUN_SUBJECT):
                 subject = frozenset(found[-1].subject or found[-1].words if found else ["?"])
             elif re.match(r"your |you(?:'re| are| have)\b", text):
                 subject = frozenset(terms("assistant"))
@@ -147,4 +136,4 @@ def _in_plain_words(text: str) -> str:
 
 @cache
 def _light_terms() -> frozenset[str]:
-    return frozenset(terms(_LIGHT))
+    return frozenset(terms(" ".join([LIGHT_WORDS, *others.LIGHT_WORDS.values()])))

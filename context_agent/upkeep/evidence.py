@@ -13,9 +13,11 @@ from itertools import pairwise
 
 from context_agent.memory.notes import NoteChange, normalize
 from context_agent.store.formats.notes import Note, NoteKind
+from context_agent.text.languages import english
+from context_agent.text.sentences import sentence_spans
 from context_agent.text.terms import terms
 from context_agent.upkeep.claims import claims, sentences
-from context_agent.upkeep.clauses import MONTHS, WEEKDAYS, Clause, clauses, is_english, substance
+from context_agent.upkeep.clauses import Clause, clauses, is_english, substance
 from context_agent.upkeep.finishing import reported_done
 from context_agent.upkeep.proposals import Proposal
 
@@ -23,7 +25,6 @@ _MOST_CLAIMS = 200
 _LENDERS = 3
 """How many clauses back a note may reach for its subject or verb."""
 
-_INTENT = "need want plan remind forget decide agree todo gotta"
 _INTENDS = re.compile(
     r"\b(?:needs?|ha(?:ve|s) to|got to|gotta|must|should|will|going to|want to|plan|remind|forget"
     r"|to-?do|due|let's)\b|'ll\b"
@@ -45,13 +46,10 @@ _ONE_AT_A_TIME = re.compile(
     r"\b(?:(?P<home>(?:lives?|living|based) in|moved to)|(?P<job>(?:works?|job) (?:at|for)|joined))"
     r" (?!an? |night|home)|\bfavou?rite (\w+)"
 )
-_COLOURS = "red orange yellow green blue purple pink brown black white grey gray silver"
-_ABOUT_ANYONE = "personal profile preferences facts general misc home work life food health"
 _ASSENT = re.compile(
     r"\b(?:(?:go with|go for|do|use|save|add) (?:that|it|so|those|them)|go ahead|agreed?|deal"
     r"|sounds? (?:good|right|great)|that works)\b"
 )
-_POLITE = "sure yep great good perfect fine idea plan one sound work go ahead"
 _PROPOSES = re.compile(
     r"\b(?:suggest|recommend|propose|shall|should|could|let's|how about|would you like|i'd"
     r"|want me to)\b"
@@ -104,7 +102,7 @@ class Evidence:
         return all(sources) and any(quoted.intersection(clause.words) for clause in own)
 
     def _adopts(self, change: NoteChange) -> bool:
-        words = substance(change.text) - set(terms(f"{_INTENT} like"))
+        words = substance(change.text) - set(terms(f"{english.INTENT_WORDS} like"))
         proposed = clauses(self._accepted)
         denials = {clause.denies for clause in proposed if words.intersection(clause.words)}
         same_sense = denials == {clause.denies for clause in clauses(change.text)}
@@ -115,7 +113,8 @@ class Evidence:
         if _ALSO.search(self._claimed) or not self._retells(change, quoted, old):
             return False
         # Under the heading "Mum", "Lives in Porto" is not about the user.
-        if not substance(" ".join(note.context)) <= substance(f"{self._claimed}. {_ABOUT_ANYONE}"):
+        allowed = substance(f"{self._claimed}. {english.GENERAL_HEADINGS}")
+        if not substance(" ".join(note.context)) <= allowed:
             return False
         lost = [was for was in old if not any(_implies(now, was) for now in new)]
         return bool(lost) and all(any(self._outdates(now, was) for now in new) for was in lost)
@@ -147,8 +146,9 @@ class Evidence:
 def accepted_proposal(said: str, before: str) -> str:
     """The assistant's last proposal, if the message opens with a plain yes to it."""
     plain = normalize(said[:200])
-    opening = re.split(r"(?<!yes)(?<!ok)(?<!sure)[.!] ", plain)[0]
-    polite = set(terms(_POLITE))
+    starts = (plain[:end].rstrip(".! ") for _, end in sentence_spans(plain))
+    opening = next((each for each in starts if not each.endswith(("yes", "ok", "sure"))), plain)
+    polite = set(terms(english.ASSENT_WORDS))
     if re.search(r"\b(?:not?|but|instead|never|except)\b|n't", plain) or "?" in opening:
         return ""
     agrees = bool(_ASSENT.search(opening))
@@ -193,7 +193,7 @@ def _retold(
     part: Clause, clause: Clause, earlier: Sequence[Clause], kind: NoteKind, inflects: bool
 ) -> bool:
     """Whether this part of a note says what the clause does, with words borrowed from `earlier`."""
-    free = set(terms(_INTENT)) if kind != "note" else set()
+    free = set(terms(english.INTENT_WORDS)) if kind != "note" else set()
     said = [word for word in clause.words if word not in free]
     words = set(part.words) - free
     if _WISHES.search(clause.text) and "like" not in said:  # "Use metric" is "Prefers metric"
@@ -241,7 +241,7 @@ def _slot(clause: Clause) -> str | None:
 
 def _are_rivals(differing: set[str]) -> bool:
     """Whether two statements differ just in a day, a month, a colour or a number."""
-    kinds = (set(terms(each)) for each in (WEEKDAYS, MONTHS, _COLOURS))
+    kinds = (set(terms(each)) for each in (english.WEEKDAYS, english.MONTHS, english.COLOURS))
     return any(differing <= kind for kind in kinds) or not any(map(str.isalpha, differing))
 
 

@@ -191,3 +191,8 @@ def test_routing_follows_the_files(router, add_skill):
     router.force("kitchen")
     shutil.rmtree(path.parent)
     assert router.active() == router.choose("go on") == []
+
+
+def test_the_dot_of_an_abbreviation_does_not_change_the_choice(router):
+    question = "What did I write in the meeting notes and action items for Dr. Okafor?"
+    assert chosen(router, question) == chosen(router, question.replace(".", "")) == []

@@ -24,7 +24,7 @@ from context_agent.recall.index.postings import Postings
 from context_agent.recall.index.sync import Content, Mirror
 from context_agent.store.store import Store
 
-VERSION = f"8 {Stemmer.version()} {unicodedata.unidata_version}"
+VERSION = f"9 {Stemmer.version()} {unicodedata.unidata_version}"
 """Raise the number with any change to the format, or to how a file becomes rows and terms."""
 
 _CHECKSUM_BYTES = hashlib.sha256().digest_size

@@ -1,0 +1,1 @@
+"""Every word list, by language. A list is one string, with white space between its words."""

@@ -1,0 +1,52 @@
+"""Splitting text into sentences, in any script and in linear time.
+
+A sentence ends at a line break, or at a mark that Unicode calls a sentence terminal. The ASCII
+marks have other uses (`v2.1`, `a?b=1`), so white space must follow them.
+"""
+
+from collections.abc import Iterator
+
+import regex
+
+from context_agent.text.languages import english
+
+Span = tuple[int, int]
+
+# Unicode's list lacks the Tibetan shad, and the Greek question mark, which is typed as a semicolon.
+_TERMINAL = r"\p{Sentence_Terminal}།;\u037e"
+_CLOSERS = r"""["'”’»)」』）]*+"""
+_END = regex.compile(
+    rf"[\n{_TERMINAL}](?:(?<=\n)"
+    rf"|(?<=[.!?]|\p{{Greek}}\p{{M}}?;){_CLOSERS}(?=\s)"
+    rf"|(?<![.!?;])(?!(?<=\d．)\d)[\p{{Sentence_Terminal}}]*+[”’»)」』）]*+)\s*+"
+)
+_NOT_A_FULL_STOP = regex.compile(
+    r"(?<=^[ \t]{0,8}\d{1,3}\.)"  # the number of a list item
+    r"|(?<=\b\L<never>\.)"
+    r"|(?<=\b(?:\L<before_name>|\p{Lu})\.)(?! \L<openers>\b)"
+    r"|(?<=\b\L<may_end>\.) [a-z\d]"
+    r"|(?<=\b\L<before_number>\.) \d",
+    regex.MULTILINE,
+    never=english.ABBREVIATIONS_NEVER_LAST.split(),
+    before_name=english.ABBREVIATIONS_BEFORE_NAME.split(),
+    may_end=english.ABBREVIATIONS_MAYBE_LAST.split(),
+    before_number=english.ABBREVIATIONS_BEFORE_NUMBER.split(),
+    openers=english.SENTENCE_OPENERS.split(),
+)
+
+
+def sentence_spans(text: str) -> Iterator[Span]:
+    """Cover the text with its sentences. Each includes the white space that follows it."""
+    start = 0
+    for found in _END.finditer(text):
+        mark = found[0]
+        if mark[0] != "." or "\n" in mark or not _NOT_A_FULL_STOP.match(text, found.start() + 1):
+            yield start, found.end()
+            start = found.end()
+    if start < len(text):
+        yield start, len(text)
+
+
+def split_sentences(text: str) -> list[str]:
+    """The text's sentences, without the white space around them."""
+    return [each for start, end in sentence_spans(text) if (each := text[start:end].strip())]

@@ -1,0 +1,43 @@
+import pytest
+from hypothesis import given, strategies as st
+
+from context_agent.text.sentences import sentence_spans, split_sentences
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["I row.", "do you?", "Yes!"],
+        ["Ask Dr. J. Voss, e.g. on Jan. 5 at No. 12.", "He uses v2.1 of a.out."],
+        ["We meet at 9 a.m.", "The room is free."],
+        ['She said "go."', "I went; he stayed."],
+        ["मैं दिल्ली में रहता हूँ।", "मेरे पास बिल्ली है॥", "ठीक है"],
+        ["أين تسكن؟", "أسكن في عمان."],
+        ["میں لاہور میں ہوں۔", "آپ کہاں ہیں؟"],
+        ["Ես տանն եմ։", "Դու որտեղ ես։"],
+        ["ሰላም ነው።", "ደህና ነህ፧", "አዎ"],
+        ["Πού μένεις;", "Στην Αθήνα."],
+        ["Это А. С. Пушкин.", "Он поэт."],
+    ],
+)
+def test_sentences_are_found_in_every_script(sentences):
+    assert split_sentences(" ".join(sentences)) == sentences
+
+
+def test_a_script_without_spaces_needs_none():
+    assert split_sentences("他说「好。」真的？！是３．５米。") == [
+        "他说「好。」",
+        "真的？！",
+        "是３．５米。",
+    ]
+
+
+def test_a_line_break_ends_a_sentence_and_an_items_number_does_not():
+    assert split_sentences("See the Dr.\n1. Ski\n  2. Row") == ["See the Dr.", "1. Ski", "2. Row"]
+
+
+@given(st.lists(st.sampled_from([*". \n。।;)a1", "Dr", "ς"])).map("".join))
+def test_the_spans_cover_the_text(text):
+    parts = [text[start:end] for start, end in sentence_spans(text)]
+    assert "".join(parts) == text
+    assert all(parts)
