@@ -2,7 +2,7 @@
 
 It runs offline, with a stand-in that quotes its prompt. To use a real model, name one:
 
-    python examples/langchain_agent.py openai:gpt-4o-mini
+    python examples/langchain_agent.py openai:gpt-5.4-mini
 """
 
 import sys

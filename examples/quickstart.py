@@ -4,7 +4,7 @@ from context_agent import ContextAgent
 
 
 def model(prompt: str) -> str:
-    """Stands in for a real model, such as "local" or "openai:gpt-4o-mini"."""
+    """Stands in for a real model, such as "local" or "openai:gpt-5.4-mini"."""
     return "Biscuit." if "Biscuit" in prompt and prompt.endswith("?") else "I see."
 
 

@@ -1,4 +1,4 @@
-"""The manual is held to the code."""
+"""The manual agrees with the code."""
 
 import dataclasses
 import inspect
@@ -10,13 +10,14 @@ from pathlib import Path
 import pytest
 
 import context_agent
-from context_agent import AgentConfig, ContextAgent
+from context_agent import AgentConfig, ContextAgent, Memory
 from context_agent.agent.commands.table import COMMANDS
 from context_agent.cli.main import SUBCOMMANDS
 from context_agent.prompt.packing import SHARES
 
 PROJECT = Path(__file__).parents[1]
 PAGES = {path.name: path for path in sorted([*PROJECT.glob("*.md"), *PROJECT.glob("docs/*.md")])}
+MANUAL = PAGES.keys() - {"architecture.md", "CONTRIBUTING.md"}
 
 
 def text_of(name):
@@ -69,8 +70,14 @@ def test_the_command_tables_are_those_of_the_code():
     tables = text_of("commands.md").partition("## What counts")[0]
     listed = dict(re.findall(r"(?m)^\| `(!.*?)` \| (.*?) \|", tables))
     assert listed == {command.usage: command.help for command in COMMANDS.values()}
-    methods = [row[2].removesuffix("()") for row in rows("commands.md", "## Clear")]
-    assert len(methods) == 9 and all(hasattr(ContextAgent, method) for method in methods)
+
+
+@pytest.mark.parametrize(
+    ("section", "owner"), [("## Notes", Memory), ("## Undo", Memory), ("## Clear", ContextAgent)]
+)
+def test_each_commands_method_exists(section, owner):
+    methods = [row[2].partition("(")[0] for row in rows("commands.md", section)]
+    assert methods and [method for method in methods if not hasattr(owner, method)] == []
 
 
 def test_every_subcommand_is_described():
@@ -88,18 +95,41 @@ def test_the_settings_table_is_that_of_the_code():
     }
 
 
-def test_the_arguments_and_shares_are_those_of_the_code():
-    listed = [row[0] for row in rows("configuration.md", "# Configuration")]
-    assert listed == list(inspect.signature(ContextAgent).parameters)
-    shares = re.findall(r"\| (\d+%) \|", text_of("configuration.md"))
-    in_code = [
-        f"{share:.0%}" for name, share in SHARES.items() if name not in ("Instructions", "Date")
-    ]
-    assert sorted(shares) == sorted(in_code)
+def test_the_arguments_are_those_of_the_code():
+    table = text_of("configuration.md").partition("| Argument |")[2].partition("\n\n")[0]
+    assert re.findall(r"(?m)^\| `(\w+)`", table) == list(inspect.signature(ContextAgent).parameters)
+
+
+def test_each_layer_has_the_share_that_the_code_gives_it():
+    listed = re.findall(r"(?m)^\|[^|]*\| (.+?) \|.*\| (\d+%) \|$", text_of("configuration.md"))
+    assert sorted(listed) == sorted((layer, f"{share:.0%}") for layer, share in SHARES.items())
+
+
+def names_written_as_code(pages):
+    """The whole words in the inline code of these pages. Being used in a program is not enough."""
+    prose = re.sub(r"(?s)```.*?```", "", "\n".join(map(text_of, pages)))
+    spans = [span for span in re.findall(r"`([^`]+)`", prose) if not span.startswith("!")]
+    return set(re.findall(r"\w+", " ".join(spans)))
 
 
 def test_every_public_name_is_importable_and_documented():
-    manual = "".join(map(text_of, PAGES))
-    assert [
-        n for n in context_agent.__all__ if not (getattr(context_agent, n) and n in manual)
-    ] == []
+    assert all(getattr(context_agent, name) for name in context_agent.__all__)
+    assert set(context_agent.__all__) - names_written_as_code(MANUAL) == set()
+
+
+PAGES_OF_CLASS = {
+    "ContextAgent": ["configuration.md", "commands.md", "models.md", "tools.md"],
+    "Memory": ["notes.md", "commands.md"],
+    "StateManager": ["sessions.md"],
+    "SessionState": ["sessions.md"],
+    "AgentState": ["sessions.md"],
+    "FileSessionManager": ["sessions.md"],
+}
+
+
+@pytest.mark.parametrize("name", PAGES_OF_CLASS)
+def test_every_member_of_a_main_class_is_documented_on_its_pages(name):
+    kind = getattr(context_agent, name)
+    members = {*dir(kind), *getattr(kind, "__dataclass_fields__", ())}
+    public = {member for member in members if not member.startswith("_")}
+    assert public - names_written_as_code(PAGES_OF_CLASS[name]) == set()
