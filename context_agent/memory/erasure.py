@@ -19,8 +19,9 @@ from context_agent.store.formats.note_edits import remove_notes
 from context_agent.store.formats.notes import Note
 from context_agent.store.formats.transcript import message_key
 from context_agent.store.history import RECORD, History, original_path
+from context_agent.store.retries import swap_attempts
 from context_agent.store.scrubbing import Scrubber
-from context_agent.store.store import ATTEMPTS, Revision, Store, body_of, dump_json, keeps_changing
+from context_agent.store.store import Revision, Store, body_of, dump_json
 from context_agent.store.transcript import Transcript
 from context_agent.store.versions import WHOLE_STORE
 from context_agent.text.display import snippet
@@ -164,12 +165,11 @@ class Erasure:
         if _DRAFT.search(path):  # a crash left it, and it may end within the text
             self.store.storage.delete(path)
             return
-        for _ in range(ATTEMPTS):
+        for _ in swap_attempts(path):
             text = self._scrubbed(document)
             if text == document.text or self.store.apply(_revision(document, text)):
                 return
             document = decode(path, self.store.storage.read(path))
-        raise keeps_changing(path)
 
     def _scrubbed(self, document: Document) -> str:
         path, text = original_path(document.path), document.text

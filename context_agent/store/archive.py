@@ -6,6 +6,7 @@ all. Readers skip such copies, and the next roll-over removes them. `chat.md` ha
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import pairwise
 
 from context_agent.errors import StoreError
@@ -13,7 +14,8 @@ from context_agent.messages import now
 from context_agent.store import layout
 from context_agent.store.formats.document import Document
 from context_agent.store.formats.transcript import HEADING, Entry, message_key, parse, preamble
-from context_agent.store.store import ATTEMPTS, Store, keeps_changing
+from context_agent.store.retries import FileChangedError, keeps_changing, swap_attempts
+from context_agent.store.store import Store
 
 
 class Archive:
@@ -58,13 +60,14 @@ class Archive:
 
     def _cut(self, path: str, chat: Document, start: int, end: int) -> bool:
         present = chat  # it may be huge, so it is read again only if an editor has changed it
-        for _ in range(ATTEMPTS):
-            rest = present.text[:start] + present.text[end:]
-            if self._store.apply(self._store.revise(present, rest)):
-                return True
-            present = self._store.find(path)
-            if not present.text.startswith(chat.text[:end]):
-                return False
+        with suppress(FileChangedError):  # the next turn tries again
+            for _ in swap_attempts(path):
+                rest = present.text[:start] + present.text[end:]
+                if self._store.apply(self._store.revise(present, rest)):
+                    return True
+                present = self._store.find(path)
+                if not present.text.startswith(chat.text[:end]):
+                    break
         return False
 
     def _remove_copies(self, chat: Document) -> None:

@@ -13,8 +13,8 @@ from context_agent.errors import ArgumentError, ContextAgentError, StoreError, d
 from context_agent.store import layout
 from context_agent.store.formats.document import Document, decode
 from context_agent.store.formats.merge import matching_lines, merge, split_lines
-from context_agent.store.retries import retry_on_conflict
-from context_agent.store.store import ATTEMPTS, Store, keeps_changing
+from context_agent.store.retries import retry_on_conflict, swap_attempts
+from context_agent.store.store import Store
 from context_agent.text.terms import terms
 
 
@@ -55,14 +55,13 @@ def _save(store: Store, original: Document, edited: Document, erasure: object) -
     base, ours = _text_of(original), edited.text
     with store.lock():
         was_erased = store.version().erasure != erasure
-        for _ in range(ATTEMPTS):
+        for _ in swap_attempts(original.path):
             present = store.find(original.path)
             theirs = _text_of(present)
             if present.raw != original.raw:
                 _check_mergeable(present, base, ours, theirs, was_erased)
             if store.apply(store.revise(present, merge(base, ours, theirs))):
                 return
-    raise keeps_changing(original.path)
 
 
 def _check_mergeable(present: Document, base: str, ours: str, theirs: str, erased: bool) -> None:

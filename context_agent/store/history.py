@@ -16,8 +16,8 @@ from context_agent.store import layout
 from context_agent.store.formats.document import decode
 from context_agent.store.formats.merge import merge, whole_lines
 from context_agent.store.formats.transcript import format_time, parse_time, split_messages
-from context_agent.store.retries import retry_on_conflict
-from context_agent.store.store import ATTEMPTS, Revision, Store, keeps_changing, text_or_heading
+from context_agent.store.retries import retry_on_conflict, swap_attempts
+from context_agent.store.store import Revision, Store, text_or_heading
 
 MOST_ENTRIES = 100
 MOST_BYTES = 64_000_000
@@ -48,12 +48,13 @@ class History:
     def commit(self, plan: Callable[[], tuple[str, Sequence[Revision]]]) -> Sequence[Revision]:
         """Make an undoable change. `plan` gives its description and its revisions."""
         with self._store.lock():
-            for _ in range(ATTEMPTS):
-                description, planned = plan()
-                revisions = [each for each in planned if each.before != each.after]
-                if not revisions or self._attempt(description, revisions):
-                    return revisions
-        raise keeps_changing(revisions[0].path)
+            description, revisions = _without_no_ops(*plan())
+            if revisions:
+                for _ in swap_attempts(revisions[0].path):
+                    if not revisions or self._attempt(description, revisions):
+                        break
+                    description, revisions = _without_no_ops(*plan())
+            return revisions
 
     def changes(self) -> list[Change]:
         """What can be undone, newest first. It takes no lock, which a read-only store has not."""
@@ -138,8 +139,9 @@ class History:
         return folder
 
     def _reverse(self, revision: Revision) -> None:
-        if not any(self._restore(*revision) for _ in range(ATTEMPTS)):
-            raise keeps_changing(revision.path)
+        for _ in swap_attempts(revision.path):
+            if self._restore(*revision):
+                return
 
     def _restore(self, path: str, before: bytes | None, after: bytes | None) -> bool:
         is_markdown = path.lower().endswith(".md")
@@ -189,6 +191,10 @@ class History:
         paths = self._storage.list(folder, hidden=True)
         for path in sorted(paths, key=lambda path: not path.endswith(RECORD)):
             self._storage.delete(path)
+
+
+def _without_no_ops(description: str, planned: Sequence[Revision]) -> tuple[str, list[Revision]]:
+    return description, [each for each in planned if each.before != each.after]
 
 
 def _listed(record: dict[str, Any], key: str) -> tuple[str, ...]:

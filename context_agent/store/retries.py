@@ -1,6 +1,10 @@
-"""Doing a change again that was overtaken while its back end had lost the lock."""
+"""Repeating a change that another writer got in the way of.
 
-from collections.abc import Callable
+An editor takes no lock, so a compare-and-swap of one file can fail: see `swap_attempts`. A back end
+can lose its lock, which voids all that was done under it: see `retry_on_conflict`.
+"""
+
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import wraps
 from typing import ParamSpec, TypeVar
@@ -11,10 +15,25 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _RETRIES = 3
+_SWAP_ATTEMPTS = 20
 
 
 class WriteConflictError(StoreError):
     """What was read under the lock has changed, so nothing that was written under it is stored."""
+
+
+class FileChangedError(StoreError):
+    """Another program changed a file between our reading and our writing it."""
+
+
+def keeps_changing(path: str) -> FileChangedError:
+    return FileChangedError(f"cannot write {path}: another program keeps changing it")
+
+
+def swap_attempts(path: str) -> Iterator[int]:
+    """Loop over this to retry a compare-and-swap, and leave on success. Raises if it runs out."""
+    yield from range(_SWAP_ATTEMPTS)
+    raise keeps_changing(path)
 
 
 def retry_on_conflict(change: Callable[P, T]) -> Callable[P, T]:

@@ -16,13 +16,9 @@ from context_agent.store.backends.location import open_storage
 from context_agent.store.backends.storage import Storage
 from context_agent.store.formats.document import Document, decode, decode_again
 from context_agent.store.formats.front_matter import read_front_matter
-from context_agent.store.retries import retry_on_conflict
+from context_agent.store.retries import retry_on_conflict, swap_attempts
 from context_agent.store.secrets import redact, redact_json
 from context_agent.store.versions import WHOLE_STORE, StoreVersion
-
-ATTEMPTS = 20
-"""How often a change is computed anew because an editor saved the file in the meantime."""
-
 
 _ONE_WRITE = 4096
 _WORTH_KEEPING = range(50_000, 2_000_000)
@@ -126,21 +122,19 @@ class Store:
     def edit(self, path: str, change: Callable[[str], str]) -> None:
         """Give a Markdown file the text that `change` makes of its present text."""
         with self.lock():
-            for _ in range(ATTEMPTS):
+            for _ in swap_attempts(path):
                 document = self.find(path)
                 text = change(text_or_heading(document))
                 if text == document.text or self.apply(self.revise(document, text)):
                     return
-        raise keeps_changing(path)
 
     @retry_on_conflict
     def write(self, path: str, data: bytes) -> None:
         """Replace a file that is ours alone, whatever it holds."""
         with self.lock():
-            for _ in range(ATTEMPTS):
+            for _ in swap_attempts(path):
                 if self.storage.replace(path, data, self.storage.read(path)):
                     return
-        raise keeps_changing(path)
 
     def read_json(self, path: str) -> dict[str, Any]:
         """A JSON object; empty if there is no file. One in a newer format is refused."""
@@ -238,10 +232,6 @@ def map_strings(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, dict):
         return {map_strings(k, change): map_strings(item, change) for k, item in value.items()}
     return value
-
-
-def keeps_changing(path: str) -> StoreError:
-    return StoreError(f"cannot write {path}: another program keeps changing it")
 
 
 def _is_small_addition(before: bytes | None, after: bytes) -> bool:
