@@ -23,7 +23,7 @@ import psycopg
 from benchmarks.speed_agent import peak_megabytes, upkeep_model
 from context_agent import AgentConfig, ContextAgent, FileSessionManager, StoreError
 from context_agent.store.backends.location import open_storage
-from context_agent.store.backends.postgres.lender import MOST_CONNECTIONS
+from context_agent.store.backends.postgres.pool import MOST_CONNECTIONS
 from tests.postgres.server import Server
 
 HOSTS, THREADS, USERS = 4, 10, 200

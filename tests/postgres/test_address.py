@@ -55,7 +55,7 @@ def test_an_escaped_password_logs_in_and_shows_nowhere(server, opened, caplog, f
     storage = opened(form.format(escaped=quote(password, safe=""), **parts))
     storage.append("a.md", b"x")
     assert storage.location == f"postgresql://127.0.0.1:{server.port}/{database}#alice"
-    pool = storage._replica.pool
+    pool = storage._cache.database
     shown = f"{storage!r} {vars(storage)} {vars(pool)} {storage.cache_dir} {caplog.text}"
     assert "tiger" not in shown and "lily" not in shown
 

@@ -11,7 +11,7 @@ import pytest
 
 from context_agent import AgentConfig, ContextAgent, FileSessionManager, Memory, ScriptedModel
 from context_agent.store.backends.location import open_storage
-from context_agent.store.backends.postgres import contents, lender
+from context_agent.store.backends.postgres import file_cache, pool
 
 pytest_plugins = ["tests.postgres.fixtures"]
 
@@ -33,7 +33,7 @@ def on_disk(folder):
 
 
 def in_memory(storage):
-    return b"".join(each.data for each in storage._replica.pool.contents._kept.values())
+    return b"".join(each.data for each in storage._cache.database.file_cache._kept.values())
 
 
 def forget(url, text):
@@ -119,7 +119,7 @@ def test_a_host_carries_on_when_its_tables_are_dropped(server, opened):
 
 
 def test_the_bytes_kept_in_memory_are_bounded_across_namespaces(url, opened, monkeypatch):
-    monkeypatch.setattr(contents, "MOST_BYTES", 50_000)
+    monkeypatch.setattr(file_cache, "MOST_BYTES", 50_000)
     storages = [opened(f"{url}{n}") for n in range(6)]
     for n, storage in enumerate(storages):
         storage.append("a.md", bytes([n]) * 12_000 * (n + 1))
@@ -188,7 +188,7 @@ def test_namespaces_share_a_bounded_pool_that_the_last_close_releases(server, op
 
     with ThreadPoolExecutor(30) as threads:
         list(threads.map(hold, storages))
-    assert 1 < server.connections(database) <= lender.MOST_CONNECTIONS
+    assert 1 < server.connections(database) <= pool.MOST_CONNECTIONS
     for storage in storages[1:]:
         storage.close()
     assert server.connections(database) > 0
@@ -211,7 +211,7 @@ import os, sys, warnings
 warnings.filterwarnings("ignore", "This process .* is multi-threaded")  # Python 3.12 and later
 from context_agent.store.backends.location import open_storage
 storage = open_storage(sys.argv[1])
-backend = lambda: storage._replica.pool.run(lambda connection: connection.info.backend_pid)
+backend = lambda: storage._cache.database.run(lambda connection: connection.info.backend_pid)
 parents = backend()
 with storage.lock():
     storage.append("log", b"p")

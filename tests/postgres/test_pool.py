@@ -10,7 +10,7 @@ import pytest
 
 from context_agent import StoreError, limits
 from context_agent.store.backends.location import open_storage
-from context_agent.store.backends.postgres import lender
+from context_agent.store.backends.postgres import pool
 
 pytest_plugins = ["tests.postgres.fixtures"]
 
@@ -46,7 +46,7 @@ def test_a_server_with_few_connections_to_spare_only_slows_the_work(server, logi
 
 
 def test_a_pool_that_stays_busy_is_an_error(login, opened, monkeypatch):
-    monkeypatch.setattr(lender, "MOST_CONNECTIONS", 1)
+    monkeypatch.setattr(pool, "MOST_CONNECTIONS", 1)
     one, two = (opened(f"{login[1]}#{n}") for n in range(2))
     with one.lock():
         monkeypatch.setattr(limits, "LOCK_SECONDS", 0.3)

@@ -1,4 +1,4 @@
-"""A connection that gives up on a server that has fallen silent.
+"""A connection that times out when the server stops answering.
 
 TCP's own timeouts miss a frozen server or proxy, whose kernel still acknowledges every packet.
 """
@@ -17,9 +17,9 @@ from context_agent.store.backends.postgres.address import Address
 CONNECT_SECONDS = 3
 SILENCE_SECONDS = 5.0
 
-# A refused login carries no error code. In another language it is merely retried for a while.
+# A refused login carries no error code. If the message is translated, the login is retried.
 _REFUSED = re.compile("authentication failed|no password|pg_hba|not exist|invalid.* value|denied")
-_PASSING = (
+_TRANSIENT = (
     "08",  # the connection failed
     "25P03",  # it was ended for idling in a transaction
     "40",  # a deadlock with someone's maintenance
@@ -32,8 +32,8 @@ _PASSING = (
 class Connection(psycopg.Connection[TupleRow]):
     def wait(self, gen: Any, *args: Any, **kwargs: Any) -> Any:
         try:
-            return super().wait(_watched(gen), *args, **kwargs)
-        except _Silence:
+            return super().wait(_with_timeout(gen), *args, **kwargs)
+        except _ServerTimeout:
             self.close()
             raise
 
@@ -47,28 +47,28 @@ def connect(address: Address) -> Connection:
     return Connection.connect(autocommit=True, **settings)
 
 
-def may_pass(error: psycopg.Error) -> bool:
+def is_transient(error: psycopg.Error) -> bool:
     """Whether the same request could succeed on a new connection."""
     if error.sqlstate:
-        return error.sqlstate.startswith(_PASSING)
+        return error.sqlstate.startswith(_TRANSIENT)
     return isinstance(error, psycopg.OperationalError) and not _REFUSED.search(str(error))
 
 
-class _Silence(ConnectionTimeout):
-    pass
+class _ServerTimeout(ConnectionTimeout):
+    """The server has sent nothing for `SILENCE_SECONDS`."""
 
 
-def _watched(exchange: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
+def _with_timeout(exchange: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
     """Pass on what psycopg waits for. It wakes us ten times a second, ready or not."""
-    heard = time.monotonic()
+    last_answer = time.monotonic()
     try:
         wanted = next(exchange)
         while True:
             ready = yield wanted
             if ready:
-                heard = time.monotonic()
-            elif time.monotonic() - heard > SILENCE_SECONDS:
-                raise _Silence(f"the server has not answered for {SILENCE_SECONDS:g} s")
+                last_answer = time.monotonic()
+            elif time.monotonic() - last_answer > SILENCE_SECONDS:
+                raise _ServerTimeout(f"the server has not answered for {SILENCE_SECONDS:g} s")
             wanted = exchange.send(ready)
     except StopIteration as end:
         return end.value

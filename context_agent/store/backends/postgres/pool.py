@@ -1,133 +1,113 @@
-"""The connections to one database, shared by all its namespaces in a process, and their retries.
+"""psycopg_pool, extended to report why it cannot supply a connection.
 
-The connections are opened on demand, and closed when the last user has left or been collected.
+It connects in threads of its own and only logs their faults, so a wrong password would reach its
+callers as a timeout. Here such a fault is raised in every caller who is waiting at the time.
 """
 
+import copy
+import logging
 import os
-import threading
 import time
-from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
-from weakref import WeakSet, WeakValueDictionary, finalize
+from typing import Any
 
-import psycopg
-from psycopg.errors import ConnectionTimeout
-from psycopg_pool import PoolClosed
+import psycopg_pool
+from psycopg.pq import TransactionStatus
 
+from context_agent import limits
 from context_agent.errors import StoreError
+from context_agent.store.backends.postgres import schema
 from context_agent.store.backends.postgres.address import Address
-from context_agent.store.backends.postgres.connection import Connection, may_pass
-from context_agent.store.backends.postgres.contents import Contents
-from context_agent.store.backends.postgres.lender import Lender
+from context_agent.store.backends.postgres.connection import Connection, connect
 
-T = TypeVar("T")
+MOST_CONNECTIONS = 8
 
-RETRY_SECONDS = 6.0
+_NAME = "context-agent"
+_POLL_SECONDS = 0.1
 
 
-class Pool:
+class ConnectionPool(psycopg_pool.ConnectionPool[Connection]):
+    """The connections to one database, opened on demand."""
+
     def __init__(self, address: Address) -> None:
-        self.address = address
-        self._users: WeakSet[object] = WeakSet()
-        self._start()
+        self._pid, self._address, self._connector = os.getpid(), address, _Connector(address)
+        connector: Any = (
+            self._connector
+        )  # all that the pool needs of a connection class is `connect`
+        super().__init__(
+            connection_class=connector,
+            name=_NAME,
+            min_size=0,
+            max_size=MOST_CONNECTIONS,
+            max_idle=60,
+            reconnect_timeout=0,  # the callers decide how long to keep trying
+            open=True,
+        )
 
-    def _start(self) -> None:
-        self.contents = Contents()
-        self._mutex = threading.Lock()
-        self._lender: Lender | None = None
-        self._lent: dict[Connection, Lender] = {}
-        self._failing_until = 0.0
+    def acquire(self) -> Connection:
+        asked = time.monotonic()
+        while time.monotonic() - asked < limits.LOCK_SECONDS:
+            with suppress(psycopg_pool.PoolTimeout):
+                return self.getconn(_POLL_SECONDS)
+            self._connector.raise_fault_since(asked)
+        raise StoreError(
+            f"all {MOST_CONNECTIONS} connections to {self._address} have been busy for "
+            f"{limits.LOCK_SECONDS:g} s"
+        )
 
-    def join(self, user: object) -> None:
-        with self._mutex:
-            self._users.add(user)
+    def release(self, connection: Connection) -> None:
+        """A connection still in a transaction is closed, as a rollback could hang."""
+        if connection.pgconn.transaction_status != TransactionStatus.IDLE:
+            connection.close()
+        self.putconn(connection)
 
-    def leave(self, user: object) -> None:
-        with self._mutex:
-            self._users.discard(user)
-            if self._lender and not self._users:
-                self._shut_lender()
-                self._lender = None
+    def renew_idle(self) -> None:
+        """Replace the connections, unless all are in use: a full server may grant no others."""
+        if self.get_stats()["pool_available"]:
+            self.drain()
 
-    def take(self) -> Connection:
-        while True:
-            lender = self._open_lender()
-            with suppress(PoolClosed):  # another thread has closed the last user
-                connection = lender.lend()
-                self._lent[connection] = lender
-                return connection
+    def shut_down(self) -> None:
+        """In the child of a fork, closing the connections would end the parent's sessions."""
+        if self._pid == os.getpid():
+            self.close(timeout=0)
 
-    def give_back(self, connection: Connection) -> None:
-        self._lent.pop(connection).take_back(connection)
-
-    def run(self, query: Callable[[Connection], T]) -> T:
-        """Run something that can safely be repeated, on any connection."""
-
-        def attempt() -> T:
-            connection = self.take()
-            try:
-                return query(connection)
-            finally:
-                self.give_back(connection)
-
-        return self.retrying(attempt)
-
-    def retrying(self, attempt: Callable[[], T]) -> T:
-        """Repeat an attempt while its fault may pass. Any other becomes a `StoreError`."""
-        deadline, pause, timeouts = None, 0.0, 0
-        while True:
-            started = time.monotonic()
-            try:
-                result = attempt()
-            except psycopg.Error as error:
-                # Only the words are kept: the error itself holds the connection and its password.
-                cause = error.diag.message_primary or " ".join(str(error).split())
-                passing = may_pass(error)
-                timeouts += isinstance(error, ConnectionTimeout)
-            else:
-                self._failing_until = 0.0
-                return result
-            if passing:
-                if lender := self._lender:
-                    lender.renew_idle()  # what broke one has most likely broken them all
-                now = time.monotonic()
-                # The calls that follow a failure try once, or a turn would add up their waits.
-                patience = 0.0 if started < self._failing_until else RETRY_SECONDS
-                deadline = deadline or now + patience
-                if now < deadline and timeouts < 2:
-                    time.sleep(pause)
-                    pause = min(2 * pause + 0.02, 0.25)
-                    continue
-                self._failing_until = now + RETRY_SECONDS
-            verb = "reach" if passing else "use"
-            raise StoreError(self.address.masked(f"cannot {verb} {self.address}: {cause}"))
-
-    def _open_lender(self) -> Lender:
-        with self._mutex:
-            if not self._lender:
-                self._lender = Lender(self.address)
-                self._shut_lender = finalize(self, self._lender.shut)
-                self._shut_lender.atexit = False  # other exit handlers may still write
-            return self._lender
+    def __del__(self) -> None:
+        """The pool would wait for its threads, which are gone at exit and after a fork."""
 
 
-_pools: WeakValueDictionary[Address, Pool] = WeakValueDictionary()
-_pools_mutex = threading.Lock()
+class _Connector:
+    """Opens connections for the pool, and remembers the last failure."""
+
+    def __init__(self, address: Address) -> None:
+        self._address = address
+        self._fault: tuple[float, Exception] | None = None
+
+    def connect(self, _conninfo: str) -> Connection:
+        # The pool repeats a failed attempt at once, and would send a wrong password twice.
+        self.raise_fault_since(time.monotonic() - _POLL_SECONDS)
+        connection = None
+        try:
+            connection = connect(self._address)
+            schema.ensure(connection)
+        except Exception as error:
+            self._fault = time.monotonic(), copy.copy(error)  # a copy holds no connection
+            if connection:
+                connection.close()
+            raise
+        self._fault = None
+        return connection
+
+    def raise_fault_since(self, moment: float) -> None:
+        if (fault := self._fault) and fault[0] >= moment:
+            raise copy.copy(fault[1])
 
 
-def pool_for(address: Address) -> Pool:
-    with _pools_mutex:
-        return _pools.get(address) or _pools.setdefault(address, Pool(address))
+def _is_foreign(record: logging.LogRecord) -> bool:
+    """Our pools' faults are retried or raised, and logged they could show a part of a password."""
+    return not any(
+        isinstance(each, Connection) or (isinstance(each, str) and each.startswith(_NAME))
+        for each in record.args or ()
+    )
 
 
-def _after_fork() -> None:
-    """The connections and their threads are the parent's."""
-    global _pools_mutex
-    _pools_mutex = threading.Lock()
-    for pool in _pools.values():
-        pool._start()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_after_fork)
+logging.getLogger("psycopg.pool").addFilter(_is_foreign)

@@ -47,10 +47,12 @@ class Selection(NamedTuple):
 
 @dataclass(frozen=True)
 class Snapshot:
+    """The files of a namespace as of one commit."""
+
     revision: int = 0
     """Counts the commits, so that a host can ask for just the files written since."""
     digest: int = 0
-    """Of all versions. It shows whether a host that has added those files has the whole truth."""
+    """A checksum of all versions, by which a host checks its list after adding those files."""
     erasure: int = 0
     """New whenever the hosts have to empty their caches."""
     files: Mapping[str, Version] = field(default_factory=dict)

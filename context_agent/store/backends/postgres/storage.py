@@ -13,8 +13,8 @@ from typing import Any
 
 from context_agent.errors import StoreError
 from context_agent.store.backends.postgres.address import is_ambiguous, parse
-from context_agent.store.backends.postgres.pool import pool_for
-from context_agent.store.backends.postgres.replica import Replica
+from context_agent.store.backends.postgres.database import database_for
+from context_agent.store.backends.postgres.namespace_cache import NamespaceCache
 from context_agent.store.backends.postgres.snapshot import Selection, Snapshot
 from context_agent.store.backends.postgres.transaction import Transaction
 from context_agent.store.backends.storage import Stamp
@@ -22,15 +22,17 @@ from context_agent.store.retries import retry_on_conflict
 
 
 class PostgresStorage:
+    """The `Storage` for a `postgresql://` URL. Its lock is a transaction."""
+
     root = None
 
     def __init__(self, url: str) -> None:
         address, namespace = parse(url)
         self.location = f"{address}#{namespace if namespace.isprintable() else ascii(namespace)}"
-        self._replica = Replica(pool_for(address), namespace)
+        self._cache = NamespaceCache(database_for(address), namespace)
         self._transactions: dict[tuple[int, int], Transaction] = {}
         try:
-            self._look()
+            self._snapshot()
             return
         except StoreError as error:
             self.close()
@@ -41,13 +43,13 @@ class PostgresStorage:
 
     @property
     def cache_dir(self) -> Path:
-        return self._replica.cache_dir
+        return self._cache.cache_dir
 
     def read(self, path: str) -> bytes | None:
         if transaction := self._transactions.get(_holder()):
             return transaction.read(path)
-        version = self._look().files.get(path)
-        return self._replica.read(path, version, self._replica.pool.run) if version else None
+        version = self._snapshot().files.get(path)
+        return self._cache.read(path, version, self._cache.database.run) if version else None
 
     @retry_on_conflict
     def append(self, path: str, data: bytes) -> None:
@@ -71,7 +73,7 @@ class PostgresStorage:
         selection = Selection(folder, suffix, hidden)
         if transaction := self._transactions.get(_holder()):
             return transaction.list(selection)
-        return self._look().listing(selection)
+        return self._snapshot().listing(selection)
 
     def lock(self) -> AbstractContextManager[Any]:
         return self._transaction()
@@ -81,10 +83,10 @@ class PostgresStorage:
             transaction.expire_caches()
 
     def close(self) -> None:
-        self._replica.close()
+        self._cache.close()
 
-    def _look(self) -> Snapshot:
-        return self._replica.pool.run(self._replica.look)
+    def _snapshot(self) -> Snapshot:
+        return self._cache.database.run(self._cache.snapshot)
 
     @contextmanager
     def _transaction(self) -> Iterator[Transaction]:
@@ -92,7 +94,7 @@ class PostgresStorage:
         if transaction := self._transactions.get(holder):
             yield transaction
             return
-        transaction = self._transactions[holder] = Transaction(self._replica, self.location)
+        transaction = self._transactions[holder] = Transaction(self._cache, self.location)
         try:
             transaction.begin()
             yield transaction

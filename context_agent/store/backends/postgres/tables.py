@@ -9,11 +9,11 @@ from psycopg.errors import LockNotAvailable
 from context_agent.errors import StoreError
 from context_agent.store.backends.postgres import schema
 from context_agent.store.backends.postgres.connection import Connection
-from context_agent.store.backends.postgres.contents import Content
+from context_agent.store.backends.postgres.file_cache import CachedFile
 from context_agent.store.backends.postgres.snapshot import Snapshot, Version, digest_of
 
 IDLE_SECONDS = 15
-"""The server takes the lock from a host that has said nothing for this long."""
+"""The server takes the lock from a host that has sent no query for this long."""
 
 RECEIPT_SECONDS = 600
 
@@ -34,7 +34,7 @@ FROM context_agent_namespaces n
 LEFT JOIN context_agent_files f ON f.namespace = n.namespace AND f.revision > %s
 WHERE n.namespace = %s
 """
-# What the host has is skipped only if the very write that ended it is still part of the file.
+# The bytes that the host has cached are skipped only if their last chunk is still in the file.
 _CHUNKS = """
 SELECT c.end_at, c.data, f.size, f.token, f.origin
 FROM context_agent_files f
@@ -83,12 +83,14 @@ class Write(NamedTuple):
 
 
 class Tables:
+    """Reads and writes one namespace's rows, on the connection that it is given."""
+
     def __init__(self, namespace: str) -> None:
         self._name = _encode(namespace)
         self.key = hashlib.sha256(self._name).digest()
 
     def begin(self, connection: Connection) -> bool:
-        """Start a transaction that holds the lock. False if another kept it for a moment."""
+        """Start a transaction that holds the lock. False if the lock is busy."""
         connection.execute(_BEGIN.format(round(1000 * IDLE_SECONDS)), prepare=False)
         try:
             [(_, version)] = connection.execute(_LOCK, [int.from_bytes(self.key[:8], signed=True)])
@@ -98,17 +100,21 @@ class Tables:
         schema.check(version)
         return True
 
-    def look(self, connection: Connection, known: Snapshot) -> Snapshot:
+    def snapshot(self, connection: Connection, known: Snapshot) -> Snapshot:
         """The namespace as it is now: `known` itself, after one small query, if nothing changed."""
         head = connection.execute(_HEAD, [self.key]).fetchone() or (0, 0, 0)
         if head == (known.revision, known.digest, known.erasure):
             return known
-        present = self._added_to(connection, known)
+        present = self._with_newer_files(connection, known)
         if present.digest == digest_of(present.files):
             return present
-        return self._added_to(connection, Snapshot())  # files were deleted, or a backup restored
+        return self._with_newer_files(
+            connection, Snapshot()
+        )  # files were deleted, or a backup restored
 
-    def fetch(self, connection: Connection, path: str, known: Content | None) -> Content | None:
+    def fetch(
+        self, connection: Connection, path: str, known: CachedFile | None
+    ) -> CachedFile | None:
         """A file, of which only the part that follows `known` is sent if it has just grown."""
         size, token, _ = known.version if known else (0, 0, 0)
         parameters = [size, token, self.key, _encode(path)]
@@ -120,7 +126,7 @@ class Tables:
         missing = version.size - sum(map(len, chunks))
         if missing and not (known and missing == size):
             raise StoreError(f"cannot read {path}: context_agent_chunks has lost a part of it")
-        return Content(version, b"".join([known.data, *chunks] if known and missing else chunks))
+        return CachedFile(version, b"".join([known.data, *chunks] if known and missing else chunks))
 
     def write(
         self,
@@ -154,7 +160,7 @@ class Tables:
     def has_receipt(self, connection: Connection, receipt: int) -> bool:
         return bool(connection.execute(_RECEIPT, [self.key, receipt]).rowcount)
 
-    def _added_to(self, connection: Connection, known: Snapshot) -> Snapshot:
+    def _with_newer_files(self, connection: Connection, known: Snapshot) -> Snapshot:
         rows = connection.execute(_FILES_SINCE, [known.revision, self.key], binary=True).fetchall()
         if not rows:
             return Snapshot()
@@ -164,7 +170,7 @@ class Tables:
 
 
 def _chunk_batches(writes: Mapping[str, Write | None]) -> Iterator[list[tuple[Any, ...]]]:
-    """Rows of the chunks table, few enough at a time that no statement keeps the server silent."""
+    """Rows of the chunks table, few enough at a time that no statement times out."""
     rows: list[tuple[Any, ...]] = []
     room = _STATEMENT_BYTES
     for (size, token, origin), tail in filter(None, writes.values()):

@@ -1,12 +1,12 @@
 """All that is done under one hold of a namespace's lock.
 
-Writes are kept here, and sent when the lock is let go. So a lost connection loses nothing but the
+Writes are kept here, and sent when the lock is released. So a lost connection loses nothing but the
 lock: it is taken again, and the work goes on if every file and listing that was read is as it was.
 Each commit leaves a receipt, which settles the case of a connection lost during the commit itself.
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import TypeVar
 
@@ -16,7 +16,7 @@ from context_agent import limits
 from context_agent.errors import StoreError
 from context_agent.store.backends.postgres import tables
 from context_agent.store.backends.postgres.connection import Connection
-from context_agent.store.backends.postgres.replica import Replica
+from context_agent.store.backends.postgres.namespace_cache import NamespaceCache
 from context_agent.store.backends.postgres.snapshot import (
     Selection,
     Snapshot,
@@ -32,11 +32,13 @@ T = TypeVar("T")
 
 
 class Transaction:
-    def __init__(self, replica: Replica, location: str) -> None:
-        self._replica, self._pool, self._tables = replica, replica.pool, replica.tables
+    """Buffers writes, and tracks reads so that they can be checked after a reconnection."""
+
+    def __init__(self, cache: NamespaceCache, location: str) -> None:
+        self._cache, self._database, self._tables = cache, cache.database, cache.tables
         self._location = location
         self._connection: Connection | None = None
-        self._last_spoke = 0.0
+        self._last_query_time = 0.0
         self._base = Snapshot()
         self._paths_read: set[str] = set()
         self._listings_read: set[Selection] = set()
@@ -56,7 +58,7 @@ class Transaction:
         write = self._writes.get(path)
         if write and len(write.tail) == version.size:
             return write.tail
-        stored = self._replica.read(path, self._base.files[path], self._run)
+        stored = self._cache.read(path, self._base.files[path], self._run)
         return (stored or b"") + write.tail if write else stored
 
     def append(self, path: str, data: bytes) -> None:
@@ -80,13 +82,7 @@ class Transaction:
     def list(self, selection: Selection) -> dict[str, Stamp]:
         self._keep_alive()
         self._listings_read.add(selection)
-        found = dict(self._base.listing(selection))
-        for path in selection.among(self._writes):
-            if write := self._writes[path]:
-                found[path] = write.version
-            else:
-                found.pop(path, None)
-        return found
+        return self._with_writes(self._base.listing(selection), selection.among(self._writes))
 
     def commit(self) -> None:
         if not (self._writes or self._expires_caches):
@@ -101,11 +97,11 @@ class Transaction:
             raise StoreError(f"{error}. The last change may or may not have been saved.") from None
 
     def end(self) -> None:
-        """Let go of the lock. Whatever was not committed is dropped."""
+        """Release the lock. Whatever was not committed is dropped."""
         try:
             if self._connection:
                 # Nothing has been sent, and ROLLBACK would cost psycopg its prepared statements.
-                with suppress(psycopg.Error):  # a lost connection has let go of the lock as well
+                with suppress(psycopg.Error):  # a lost connection has released the lock as well
                     self._connection.execute("COMMIT", prepare=False)
         finally:
             self._disconnect()
@@ -117,9 +113,19 @@ class Transaction:
         self._paths_read.add(path)
         return self._base.files.get(path)
 
+    def _with_writes(self, files: Mapping[str, T], paths: Iterable[str]) -> dict[str, T | Version]:
+        """The files as they will be once the buffered writes to `paths` are stored."""
+        found: dict[str, T | Version] = dict(files)
+        for path in paths:
+            if write := self._writes[path]:
+                found[path] = write.version
+            else:
+                found.pop(path, None)
+        return found
+
     def _keep_alive(self) -> None:
         """Long work on cached files must not look to the server like a host that has died."""
-        if time.monotonic() - self._last_spoke > tables.IDLE_SECONDS / 5:
+        if time.monotonic() - self._last_query_time > tables.IDLE_SECONDS / 5:
             self._run(lambda connection: connection.execute("SELECT"))
 
     def _run(self, query: Callable[[Connection], T]) -> T:
@@ -129,15 +135,15 @@ class Transaction:
             except BaseException:
                 self._disconnect()
                 raise
-            self._last_spoke = time.monotonic()
+            self._last_query_time = time.monotonic()
             return result
 
-        return self._pool.retrying(attempt)
+        return self._database.retrying(attempt)
 
     def _take_lock(self) -> Connection:
         deadline = time.monotonic() + limits.LOCK_SECONDS
         while True:
-            self._connection = connection = self._pool.take()
+            self._connection = connection = self._database.acquire()
             if self._tables.begin(connection):
                 break
             self._disconnect()
@@ -147,9 +153,9 @@ class Transaction:
                     f"{limits.LOCK_SECONDS:g} s"
                 )
             time.sleep(0.002)  # lets a thread that waits for a connection have this one
-        present = self._replica.look(connection)
-        self._settle_doubt(connection)
-        if not self._still_holds(present):
+        present = self._cache.snapshot(connection)
+        self._resolve_commit_in_doubt(connection)
+        if not self._reads_are_current(present):
             raise WriteConflictError(
                 f"the connection to {self._location} was lost, and another writer changed the "
                 "same files before it was back. Nothing of this change was saved; try it again."
@@ -157,8 +163,8 @@ class Transaction:
         self._base = present
         return connection
 
-    def _settle_doubt(self, connection: Connection) -> None:
-        """With the lock ours again, the earlier attempt is over, one way or the other."""
+    def _resolve_commit_in_doubt(self, connection: Connection) -> None:
+        """Once the lock is held again, the earlier commit has either succeeded or failed."""
         if self._in_doubt_since is None:
             return
         if self._tables.has_receipt(connection, self._receipt):
@@ -167,32 +173,27 @@ class Transaction:
             raise StoreError(f"the connection to {self._location} was lost for too long")
         self._in_doubt_since = None
 
-    def _still_holds(self, present: Snapshot) -> bool:
+    def _reads_are_current(self, present: Snapshot) -> bool:
         base = self._base
         return all(
             present.files.get(path) == base.files.get(path) for path in self._paths_read
         ) and all(present.listing(each) == base.listing(each) for each in self._listings_read)
 
     def _send(self, connection: Connection) -> None:
-        before, files = self._base, dict(self._base.files)
-        for path, write in self._writes.items():
-            if write:
-                files[path] = write.version
-            else:
-                files.pop(path, None)
+        before, files = self._base, self._with_writes(self._base.files, self._writes)
         erasure = new_token() if self._expires_caches or not before.erasure else before.erasure
         after = Snapshot(before.revision + 1, digest_of(files), erasure, files)
         self._tables.write(connection, before, after, self._writes, self._receipt)
         self._in_doubt_since = time.time()
         connection.execute("COMMIT", prepare=False)
         self._disconnect()
-        self._replica.committed(before, after, self._writes)
+        self._cache.committed(before, after, self._writes)
 
     def _disconnect(self) -> None:
         connection, self._connection = self._connection, None
         if connection:
-            self._pool.give_back(connection)
+            self._database.release(connection)
 
 
 class _AlreadyCommitted(Exception):
-    pass
+    """The commit whose answer was lost did succeed."""

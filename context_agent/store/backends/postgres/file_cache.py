@@ -10,24 +10,26 @@ MOST_BYTES = 32_000_000
 _BYTES_PER_ENTRY = 500
 
 
-class Content(NamedTuple):
+class CachedFile(NamedTuple):
     version: Version
     data: bytes
 
 
-class Contents:
+class FileCache:
+    """Drops the least recently used files once it holds more than `MOST_BYTES`."""
+
     def __init__(self) -> None:
         self.size = 0
-        self._kept: OrderedDict[tuple[bytes, str], Content] = OrderedDict()
+        self._kept: OrderedDict[tuple[bytes, str], CachedFile] = OrderedDict()
         self._mutex = threading.Lock()
 
-    def get(self, namespace: bytes, path: str) -> Content | None:
+    def get(self, namespace: bytes, path: str) -> CachedFile | None:
         with self._mutex:
             if content := self._kept.get((namespace, path)):
                 self._kept.move_to_end((namespace, path))
             return content
 
-    def put(self, namespace: bytes, path: str, content: Content | None) -> None:
+    def put(self, namespace: bytes, path: str, content: CachedFile | None) -> None:
         with self._mutex:
             self._remove((namespace, path))
             if content and _weight(content) <= MOST_BYTES:
@@ -46,5 +48,5 @@ class Contents:
             self.size -= _weight(content)
 
 
-def _weight(content: Content) -> int:
+def _weight(content: CachedFile) -> int:
     return len(content.data) + _BYTES_PER_ENTRY
