@@ -1,4 +1,4 @@
-"""Checking a store: what cannot be made sense of, where, and how to mend it.
+"""Checking a store: what cannot be understood, where, and how to fix it.
 
 The check reads with the same code as the agent. It takes no lock and changes nothing.
 """
@@ -10,13 +10,12 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
-from context_agent.errors import ArgumentError, ContextAgentWarning, LimitError, StoreError
+from context_agent.errors import ArgumentError, ContextAgentWarning, Finding, LimitError, StoreError
 from context_agent.skills.catalog import Catalog
 from context_agent.store import layout
 from context_agent.store.backends.location import open_storage, require_store
-from context_agent.store.formats import transcript as transcript_format
+from context_agent.store.formats import transcript as chat
 from context_agent.store.formats.document import decode
 from context_agent.store.formats.notes import read_outline
 from context_agent.store.history import RECORD, History
@@ -25,15 +24,31 @@ from context_agent.store.store import Store, body_of
 _PLACED = re.compile(r"(.+?):(\d+):? (.*)", re.DOTALL)
 _OUR_JSON = (layout.SESSION_INFO, layout.AGENT_STATE, layout.VERSIONS, layout.PENDING_ERASURE)
 
-
-class Finding(NamedTuple):
-    path: str
-    line: int
-    problem: str
-    """What is wrong, and how to mend it."""
-
-    def __str__(self) -> str:
-        return f"{self.path}:{self.line}: {self.problem}"
+_NEAR_HEADING = (
+    "this line starts no message, and is read as part of the one above. "
+    "To start one, put `## User` or `## Assistant` on a line of its own."
+)
+_NO_MESSAGE = (
+    "this text is in no message, so it is searched but is no part of the conversation. "
+    "Put `## User` or `## Assistant` above it."
+)
+_TORN = "this heading stops within its brackets, as after a crash. Close them, or delete the line."
+_NO_TIME = "this message has no date, as its time is unreadable. Write ts=2026-03-02T09:15:00Z."
+_NO_CALLS = (
+    "this message's tool-calls block is missing or not JSON, and is read as text. "
+    "Fix the block, or delete calls= from the heading."
+)
+_STRAY_COPY = (
+    "this looks like a sync tool's or an editor's copy, so it is not read. "
+    "Move what you need into the real file and delete it, or give it another name."
+)
+_OTHER_CASE = (
+    "{} differs from this name only in case, and is the one that is kept up. "
+    "Make one file of the two."
+)
+_BROKEN_LINK = "this link leads to {}, which is not there. Bring that back, or delete the link."
+_READ_ONLY = "the store is read-only, so no turn can be saved. Make the folder writable."
+_INTERRUPTED = "an erasure was interrupted. Open the store, as with `search`, to finish it."
 
 
 def check_store(storage_dir: str | os.PathLike[str] = ".context_agent") -> list[Finding]:
@@ -52,20 +67,24 @@ def check_store(storage_dir: str | os.PathLike[str] = ".context_agent") -> list[
     return sorted(set(found))
 
 
-def _findings(path: str, check: Callable[[], Iterable[str] | None]) -> list[Finding]:
+def _findings(path: str, check: Callable[[], Iterable[Finding] | None]) -> list[Finding]:
     """What a check returns, warns of or raises. What names no place of its own is about `path`."""
-    messages: list[str] = []
+    found: list[Finding] = []
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", ContextAgentWarning)
         try:
-            messages += check() or ()
-        except LimitError as error:
-            messages.append(f"{error}. It is not read. Bring it under the limit.")
-        except StoreError as error:
-            advice = "" if str(error).endswith(".") else ". Make it a file that you can read."
-            messages.append(f"{error}{advice}")
-    messages += [str(each.message) for each in caught if each.category is ContextAgentWarning]
-    return [_finding(path, message) for message in messages]
+            found += check() or ()
+        except (LimitError, StoreError) as error:
+            where, line, problem = error.finding or (path, 1, str(error))
+            if isinstance(error, LimitError):
+                problem += ". It is not read. Bring it under the limit."
+            elif not problem.endswith("."):
+                problem += ". Make it a file that you can read."
+            found.append(Finding(where, line, problem))
+    for each in caught:
+        if isinstance(warning := each.message, ContextAgentWarning):
+            found.append(warning.finding or _finding(path, str(warning)))
+    return found
 
 
 def _finding(path: str, message: str) -> Finding:
@@ -78,13 +97,13 @@ def _load_skills(store: Store) -> None:
     Catalog(store).skills()
 
 
-def _check_file(store: Store, path: str) -> Iterator[str]:
+def _check_file(store: Store, path: str) -> Iterator[Finding]:
     name, kind = path.rpartition("/")[2], layout.kind_of(path)
     if re.fullmatch(rf"{layout.HISTORY}/\d+/{RECORD}", path):
         History(store).revisions(path.rpartition("/")[0])
     elif name in _OUR_JSON and (path == name or layout.session_folder_of(path)):
         if store.read_json(path) and path == layout.PENDING_ERASURE:
-            yield "an erasure was interrupted. Open the store, as with `search`, to finish it."
+            yield Finding(path, 1, _INTERRUPTED)
     elif kind and not _is_hidden(path):
         document = decode(path, store.storage.read(path))
         yield from document.problems()
@@ -94,17 +113,15 @@ def _check_file(store: Store, path: str) -> Iterator[str]:
             yield from read_outline(document.text, path).problems
 
 
-def _check_transcript(path: str, text: str) -> Iterator[str]:
-    faults = [
-        (match.start(), _NEAR_HEADING) for match in transcript_format.NEAR_HEADING.finditer(text)
-    ]
-    head = transcript_format.preamble(text)
+def _check_transcript(path: str, text: str) -> Iterator[Finding]:
+    faults = [(match.start(), _NEAR_HEADING) for match in chat.NEAR_HEADING.finditer(text)]
+    head = chat.preamble(text)
     if (stray := body_of(head)) and not re.fullmatch(r"#+ .*|<{7}.*", stray):
         faults.append((max(0, head.rfind(stray)), _NO_MESSAGE))
-    messages = {entry.start: entry.message for entry in transcript_format.parse(text)}
-    for heading in transcript_format.HEADING.finditer(text):
-        fields, message = transcript_format.heading_fields(heading), messages.get(heading.start())
-        if not message or transcript_format.is_torn(heading):
+    messages = {entry.start: entry.message for entry in chat.parse(text)}
+    for heading in chat.HEADING.finditer(text):
+        fields, message = chat.heading_fields(heading), messages.get(heading.start())
+        if not message or chat.is_torn(heading):
             faults.append((heading.start(), _TORN))
         elif "ts" in fields and not message.timestamp:
             faults.append((heading.start(), _NO_TIME))
@@ -113,62 +130,37 @@ def _check_transcript(path: str, text: str) -> Iterator[str]:
     line, place = 1, 0
     for start, fault in sorted(faults):
         line, place = line + text.count("\n", place, start), start
-        yield f"{path}:{line}: {fault}"
+        yield Finding(path, line, fault)
 
 
-_NEAR_HEADING = (
-    "this line starts no message, and is read as part of the one above. "
-    "To start one, put `## User` or `## Assistant` on a line of its own."
-)
-_NO_MESSAGE = (
-    "this text is in no message, so it is searched but is no part of the conversation. "
-    "Put `## User` or `## Assistant` above it."
-)
-_TORN = "this heading stops within its brackets, as after a crash. Close them, or delete the line."
-_NO_TIME = "this message has no date, as its time is unreadable. Write ts=2026-03-02T09:15:00Z."
-_NO_CALLS = (
-    "this message's tool-calls block is missing or not JSON, and is read as text. "
-    "Mend the block, or delete calls= from the heading."
-)
-
-
-def _check_names(paths: list[str]) -> Iterator[str]:
+def _check_names(paths: list[str]) -> Iterator[Finding]:
     shown = [path for path in paths if path.lower().endswith(".md") and not _is_hidden(path)]
     spellings = {name.lower(): name for name in layout.NOTE_FILES if name in shown}
     for path in shown:
         if layout.is_stray_copy(path) and path.rpartition("/")[2][0] != "~":
-            yield (
-                f"{path}:1: this looks like a sync tool's or an editor's copy, so it is not read. "
-                "Move what you need into the real file and delete it, or give it another name."
-            )
-        elif spellings.setdefault(path.lower(), path) != path:
-            yield (
-                f"{path}:1: {spellings[path.lower()]} differs from this name only in case, and is "
-                "the one that is kept up. Make one file of the two."
-            )
-    for path in shown:
+            yield Finding(path, 1, _STRAY_COPY)
+        elif (used := spellings.setdefault(path.lower(), path)) != path:
+            yield Finding(path, 1, _OTHER_CASE.format(used))
         if (folder := layout.session_folder_of(path)) and path == f"{folder}/{layout.CHAT}":
             try:
                 layout.check_name("the session's name", folder.rpartition("/")[2])
             except ArgumentError as error:
-                yield f"{path}:1: {error}, so it cannot be resumed. Rename its folder."
+                yield Finding(path, 1, f"{error}, so it cannot be resumed. Rename its folder.")
 
 
-def _check_folder(root: Path) -> Iterator[str]:
+def _check_folder(root: Path) -> Iterator[Finding]:
     """What a listing of files does not show."""
     if not os.access(root, os.W_OK):
-        yield "the store is read-only, so no turn can be saved. Make the folder writable."
+        yield Finding(".", 1, _READ_ONLY)
     for name in layout.NOTE_FILES:
         if (root / name).is_dir():
-            yield f"{name}:1: this is a folder, where a file belongs. Rename it."
+            yield Finding(name, 1, "this is a folder, where a file belongs. Rename it.")
     for folder, folders, names in os.walk(root):
         folders[:] = [name for name in folders if name[0] != "."]
         for link in (Path(folder, name) for name in names if name[0] != "."):
             if os.path.islink(link) and not os.path.exists(link):  # noqa: PTH110, PTH114
-                yield (
-                    f"{link.relative_to(root).as_posix()}:1: this link leads to {link.readlink()}, "
-                    "which is not there. Bring that back, or delete the link."
-                )
+                path = link.relative_to(root).as_posix()
+                yield Finding(path, 1, _BROKEN_LINK.format(link.readlink()))
 
 
 def _is_hidden(path: str) -> bool:

@@ -12,9 +12,34 @@ ContextAgentError
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NamedTuple, Self
 
 
-class ContextAgentError(Exception):
+class Finding(NamedTuple):
+    """A problem at one line of a file."""
+
+    path: str
+    line: int
+    problem: str
+    """What is wrong, and how to fix it."""
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}: {self.problem}"
+
+
+class _Located(Exception):
+    finding: Finding | None = None
+    """The file, line and problem, if this is about one place in a file."""
+
+    @classmethod
+    def at(cls, path: str, line: int, problem: str) -> Self:
+        finding = Finding(path, line, problem)
+        error = cls(str(finding))
+        error.finding = finding
+        return error
+
+
+class ContextAgentError(_Located):
     """The base of every error that this package raises on purpose."""
 
 
@@ -42,15 +67,17 @@ class StoreError(ContextAgentError):
 
 
 class DamagedFileError(StoreError):
-    """A bookkeeping file cannot be made sense of."""
+    """A bookkeeping file cannot be parsed."""
 
 
-class ContextAgentWarning(UserWarning):
+class ContextAgentWarning(_Located, UserWarning):
     """Something needs the owner's attention, but the work went on."""
 
 
-def warn(message: str) -> None:
-    warnings.warn(message, ContextAgentWarning, stacklevel=2)
+def warn(message: str | Finding) -> None:
+    warning = ContextAgentWarning(str(message))
+    warning.finding = message if isinstance(message, Finding) else None
+    warnings.warn(warning, stacklevel=2)
 
 
 def describe(error: BaseException) -> str:

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from context_agent import ArgumentError, Memory, ScriptedModel, ToolCall
@@ -72,6 +74,14 @@ def test_two_spellings_of_one_name_are_found(root):
         pytest.skip("this file system ignores case")
     (root / "notes.md").write_text("- a\n")
     assert [finding.path for finding in check_store(root)] == ["notes.md"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows allows no colon in a name")
+@pytest.mark.parametrize("text", ["- a\n<<<<<<< HEAD\n", "- a\n" + "- " * 60 + "x"])
+def test_a_name_that_looks_like_a_line_number_is_kept_whole(root, text):
+    Memory(root)
+    (root / "John 3:16 notes.md").write_text(text)
+    assert [finding[:2] for finding in check_store(root)] == [("John 3:16 notes.md", 2)]
 
 
 def test_no_store_is_created(root):

@@ -1,6 +1,6 @@
 """Erasing a piece of text from a whole store: its files, their copies in the history, the index.
 
-The order to erase is stored before the first file changes and deleted after the last, and every
+The request to erase is stored before the first file changes and deleted after the last, and every
 step can be repeated, so whoever opens the store next finishes an erasure that was interrupted.
 """
 
@@ -34,6 +34,8 @@ _DRAFT = re.compile(r"(?:^|/)\.[^/]+\.(?:md|jsonl?)\.tmp$", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Occurrence:
+    """A place in the store that an erasure changes, or cannot change."""
+
     path: str
     line: int
     text: str
@@ -61,30 +63,30 @@ class Erasure:
 
     def __post_init__(self) -> None:
         self._whole, self._cut_off = Scrubber(self.text), Scrubber(self.text, cut_off=True)
-        self._described: set[str] = set()
+        self._note_quotes: set[str] = set()
 
     @classmethod
     def interrupted(cls, store: Store) -> "Erasure | None":
-        order = store.read_json(layout.PENDING_ERASURE)
-        derived = (set(order.get(key, ())) for key in _DERIVED)
-        return cls(store, str(order["text"]), *derived) if order.get("text") else None
+        pending = store.read_json(layout.PENDING_ERASURE)
+        derived = (set(pending.get(key, ())) for key in _DERIVED)
+        return cls(store, str(pending["text"]), *derived) if pending.get("text") else None
 
     def preview(self) -> list[Occurrence]:
         """All that would go, and what would have to stay."""
-        self._trace()
+        self._find_derived()
         return [each for document in self._documents() for each in self._occurrences(document)]
 
     def carry_out(self, wipe_cache: Callable[[], None]) -> list[Occurrence]:
         """Erase the text, and return where it still stands because it cannot be taken out."""
         faults = []
         with self.store.lock():
-            self._trace()
+            self._find_derived()
             derived = {key: sorted(getattr(self, key)) for key in _DERIVED}
             self.store.write_json(layout.PENDING_ERASURE, {"text": self.text, **derived})
             for document in self._documents():
                 try:
                     self._rewrite(document)
-                except StoreError as error:  # one read-only file must not shield the others
+                except StoreError as error:  # one read-only file must not stop the rest
                     faults.append(error)
             self.store.bump_version(WHOLE_STORE)
             with suppress(DamagedFileError):  # `undo` reports it, and no text is left in it
@@ -98,13 +100,13 @@ class Erasure:
         return [each for d in self._documents() for each in self._left_in(d, d.text)]
 
     def _documents(self) -> Iterator[Document]:
-        """The history's records come first: only the notes show which of them describe one."""
+        """Every file. History records come first, as they are matched against unerased notes."""
         storage = self.store.storage
         for path in sorted(storage.list(hidden=True), key=lambda p: (not _is_record(p), p)):
             if path not in (layout.PENDING_ERASURE, layout.VERSIONS):
                 yield decode(path, storage.read(path))
 
-    def _trace(self) -> None:
+    def _find_derived(self) -> None:
         keys: dict[str, set[str]] = {}
         for document in self._documents():
             path = original_path(document.path)
@@ -117,21 +119,21 @@ class Erasure:
             if self._is_summarised(folder, erased):
                 self.summarised.add(folder)
         notes = (note for document in self._documents() for note in self._notes(document))
-        self._described = {f"“{snippet(n.text, width)}”" for n in notes for width in (60, 100)}
+        self._note_quotes = {f"“{snippet(n.text, width)}”" for n in notes for width in (60, 100)}
 
     def _is_summarised(self, folder: str, erased: set[str]) -> bool:
         try:
             info = self.store.read_json(f"{folder}/{layout.SESSION_INFO}")
         except DamagedFileError:
             info = {}
-        if not isinstance(reach := info.get("summary"), dict):
-            # No fold is on record. With no record at all, the summary may cover anything.
+        if not isinstance(summary := info.get("summary"), dict):
+            # Nothing records a summary. With no session.json at all, one may cover anything.
             # The one in a Claude export covers the whole conversation.
             ledger = info.get("imported")
             return not info or (isinstance(ledger, dict) and ledger.get("format") == "claude")
         later: set[str] = set()
-        for said in Transcript(self.store, folder).backwards():
-            if (key := message_key(said.message)) == reach.get("through"):
+        for stored in Transcript(self.store, folder).backwards():
+            if (key := message_key(stored.message)) == summary.get("through"):
                 return not erased <= later
             later.add(key)
         return True
@@ -199,7 +201,7 @@ class Erasure:
             return scrubber.prose(text)
         if isinstance(old, dict) and "format_version" in old:
             new = old | {key: scrubber.value(old[key]) for key in _WORDS_IN_JSON & set(old)}
-            if any(quoted in str(old.get("description")) for quoted in self._described):
+            if any(quoted in str(old.get("description")) for quoted in self._note_quotes):
                 new["description"] = scrubber.mark
         else:
             new = scrubber.value(old)
@@ -223,10 +225,9 @@ class Erasure:
         """Nothing records how far a copy in the history reaches, so it may cover any message."""
         path = original_path(document.path)
         covering = self.summarised if path == document.path else self.sessions
-        is_covering = (
-            layout.kind_of(path) == "summary" and layout.session_folder_of(path) in covering
-        )
-        return is_covering and not document.binary_line and bool(body_of(document.text))
+        if layout.kind_of(path) != "summary" or layout.session_folder_of(path) not in covering:
+            return False
+        return not document.binary_line and bool(body_of(document.text))
 
 
 def _is_record(path: str) -> bool:

@@ -38,11 +38,14 @@ class NoteChange:
 
     def __str__(self) -> str:
         what = "done" if self.action == "done" else self.kind
-        was = f" (was “{snippet(self.target.text, 60)}”)" if self.target else ""
-        return f"{what} “{snippet(self.text)}”{was * (self.action == 'replace')}"
+        old = self.target if self.action == "replace" else None
+        was = f" (was “{snippet(old.text, 60)}”)" if old else ""
+        return f"{what} “{snippet(self.text)}”{was}"
 
 
 class NoteStore:
+    """Reads and changes the notes in `NOTES.md`, `TODO.md` and `DECISIONS.md`."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
 
@@ -57,12 +60,12 @@ class NoteStore:
 
         def plan() -> tuple[str, list[Revision]]:
             documents = {each.path: each for each in map(self._store.find, FILES.values())}
-            draft = _Draft({path: text_or_heading(each) for path, each in documents.items()})
+            texts = {path: text_or_heading(each) for path, each in documents.items()}
+            draft = _Draft(dict(texts))
             redacted = (replace(c, text=one_line(self._store.redact(c.text))) for c in wanted)
             made[:] = [done for change in redacted if (done := draft.make(change, source))]
-            revisions = [
-                self._store.revise(documents[p], draft.texts[p]) for p in sorted(draft.changed)
-            ]
+            changed = sorted(path for path in texts if draft.texts[path] != texts[path])
+            revisions = [self._store.revise(documents[path], draft.texts[path]) for path in changed]
             return "; ".join(map(str, made)), revisions
 
         History(self._store).commit(plan)
@@ -74,7 +77,6 @@ class _Draft:
 
     def __init__(self, texts: dict[str, str]) -> None:
         self.texts = texts
-        self.changed: set[str] = set()
         self._paths = dict(zip(FILES, texts, strict=True))
 
     def make(self, change: NoteChange, source: str | None) -> NoteChange | None:
@@ -82,11 +84,11 @@ class _Draft:
         if change.action == "done":
             open_todos = [note for note in targets if note.kind == "todo"]
             for note in open_todos:
-                self._set(note.path, tick_note(self.texts[note.path], note))
+                self.texts[note.path] = tick_note(self.texts[note.path], note)
             return change if open_todos else None
         struck = [note for note in targets if normalize(note.text) != normalize(change.text)]
         for note in reversed(struck):
-            self._set(note.path, strike_note(self.texts[note.path], note, today()))
+            self.texts[note.path] = strike_note(self.texts[note.path], note, today())
         added = self._add(change, source)
         if struck:
             return change
@@ -96,24 +98,17 @@ class _Draft:
         path, words = self._paths[change.kind], normalize(change.text)
         if any(note.kind != "done" and normalize(note.text) == words for note in self._notes(path)):
             return False
-        is_todo = change.kind == "todo"
-        text = self.texts[path]
-        self._set(
-            path, add_note(text, path, change.text, todo=is_todo, date=today(), source=source)
-        )
+        text, todo = self.texts[path], change.kind == "todo"
+        self.texts[path] = add_note(text, path, change.text, todo=todo, date=today(), source=source)
         return True
 
     def _find(self, target: Note) -> list[Note]:
-        """The note and its twins, wherever they have moved. None if it was reworded meanwhile."""
+        """The note and its duplicates, wherever they now are. Empty if it was reworded since."""
         notes = self._notes(target.path) if target.path in self.texts else []
         return [n for n in notes if (n.text, n.context) == (target.text, target.context)]
 
     def _notes(self, path: str) -> list[Note]:
         return [note for note in parse_notes(self.texts[path], path) if not note.struck]
-
-    def _set(self, path: str, text: str) -> None:
-        self.texts[path] = text
-        self.changed.add(path)
 
 
 def normalize(text: str) -> str:

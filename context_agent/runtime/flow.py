@@ -9,7 +9,7 @@ blocking calls are still carried out, so that it can save what it has.
 import asyncio
 import threading
 from collections.abc import AsyncGenerator, Callable, Generator
-from contextlib import aclosing, suppress
+from contextlib import aclosing, closing, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, ParamSpec, Protocol, TypeVar
@@ -23,6 +23,8 @@ class Abandoned(BaseException):
 
 
 class Request(Protocol):
+    """Something that a flow asks its driver to do."""
+
     def run(self) -> Any: ...
     async def arun(self) -> Any: ...
 
@@ -101,11 +103,8 @@ async def arun(flow: Flow[T]) -> T:
 
 
 def pieces(flow: Flow[Any]) -> Generator[str, None, None]:
-    events = drive(flow)
-    try:
+    with closing(drive(flow)) as events:
         yield from (event for event in events if isinstance(event, str))
-    finally:
-        events.close()
 
 
 async def apieces(flow: Flow[Any]) -> AsyncGenerator[str, None]:

@@ -1,8 +1,8 @@
 """Running someone else's code, a model or a tool, so that the wait for it can always be ended.
 
 Sync code runs in a daemon thread. Async code runs on the caller's event loop or, for a sync caller,
-on one loop that the process shares. A stopped coroutine is cancelled; a thread, which cannot be,
-is left to finish unheard.
+on one loop that the process shares. A stopped coroutine is cancelled. A thread cannot be, so it
+runs on in the background and its result is dropped.
 """
 
 import asyncio
@@ -33,7 +33,10 @@ class TimeUp(BaseException):
 
 
 class Job(Generic[T]):
-    """`work` may hand out text as it goes, and return an awaitable. `awork` is its async twin."""
+    """One call that a flow waits for, with a timeout.
+
+    `work` may emit text as it goes, and may return an awaitable. Async callers prefer `awork`.
+    """
 
     def __init__(
         self,
@@ -59,7 +62,7 @@ class Job(Generic[T]):
                 if isinstance(event, Done):
                     result: T = event.value
                     return result
-                if isinstance(event, asyncio.CancelledError | SystemExit):  # the code's own
+                if isinstance(event, asyncio.CancelledError | SystemExit):  # raised by the work
                     raise RuntimeError(f"it ended with {describe(event)}") from event
                 if isinstance(event, BaseException):
                     raise event
@@ -141,7 +144,7 @@ def deadline_in(seconds: float | None) -> float:
 
 @cache
 def _shared_loop(process: int) -> asyncio.AbstractEventLoop:
-    """One loop for good, since async clients stay bound to the loop that first used them."""
+    """One loop for the life of the process, as async clients stay bound to their first loop."""
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name=f"context-agent-{process}", daemon=True).start()
     return loop

@@ -1,7 +1,7 @@
 """A session's `archive/`: moving the start of a long `chat.md` there, so that it stays editable.
 
-The parts are written before `chat.md` is cut, so a crash leaves messages twice and never not at
-all. Readers skip such copies, and the next roll-over removes them. `chat.md` has the last word.
+The parts are written before `chat.md` is cut, so a crash may duplicate messages but loses none.
+Readers skip the copies in the archive, and the next roll-over removes them.
 """
 
 import re
@@ -19,6 +19,8 @@ from context_agent.store.store import Store
 
 
 class Archive:
+    """The numbered files that hold a session's older messages."""
+
     def __init__(self, store: Store, session_folder: str) -> None:
         self._store = store
         self._folder = f"{session_folder}/{layout.ARCHIVE}"
@@ -54,7 +56,7 @@ class Archive:
                 raise keeps_changing(path)
 
     def _part(self, chat: Document, start: int, end: int) -> bytes:
-        """In UTF-8, unless that would set a guess at the code page in stone."""
+        """In UTF-8, unless that would make a guessed code page permanent."""
         text = self._title + chat.text[start:end]
         return chat.encode(text) if chat.guess and chat.encoding == "utf-8" else text.encode()
 

@@ -52,7 +52,7 @@ def _copy(origin: Storage, destination: Storage) -> int:
             if not destination.replace(path, origin.read(path) or b"", None):
                 raise StoreError(f"cannot copy {path}: {destination.location} has it already")
             written.append(path)
-        # An editor takes no lock.
+        # An editor takes no lock, so the source may have changed.
         for path in sorted({*paths, *origin.list(hidden=True)}):
             if origin.read(path) != destination.read(path):
                 raise StoreError(f"{path} changed while it was being copied. Try again.")

@@ -23,12 +23,11 @@ def edit_file(store: Store, path: str, editor: Callable[[Path], object]) -> bool
     path = layout.check_path(path.removeprefix("./"))
     if store.storage.list(path, hidden=True):
         raise ArgumentError(f"{path} is a folder. Name one of its files.")
-    erasure = store.version().erasure  # before the file, so that no erasure falls between
+    erasure = store.version().erasure  # before the file, so that no erasure goes unnoticed
     original = store.find(path)
-    if original.binary_line:
-        raise StoreError(original.problems()[0])
+    original.require_text()
     draft = Path(tempfile.mkdtemp(prefix="context-agent-")) / PurePosixPath(original.path).name
-    shown, is_needed = _text_of(original).encode(), False
+    shown, keep_draft = _text_of(original).encode(), False
     try:
         draft.touch(0o600)
         draft.write_bytes(shown)
@@ -37,14 +36,14 @@ def edit_file(store: Store, path: str, editor: Callable[[Path], object]) -> bool
             _save(store, original, decode(str(draft), edited), erasure)
         return edited != shown
     except BaseException as error:
-        is_needed = draft.is_file() and draft.read_bytes() != shown
-        kept = f" Your text is kept in {draft}" * is_needed
-        if isinstance(error, Exception) or is_needed:
+        keep_draft = draft.is_file() and draft.read_bytes() != shown
+        kept = f" Your text is kept in {draft}" if keep_draft else ""
+        if isinstance(error, Exception) or keep_draft:
             cause = str(error) if isinstance(error, ContextAgentError) else describe(error)
             raise StoreError(f"{path} was not saved: {cause.rstrip('.')}.{kept}") from error
         raise
     finally:
-        if not is_needed:
+        if not keep_draft:
             shutil.rmtree(draft.parent)  # with the editor's own backups
 
 

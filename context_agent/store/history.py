@@ -40,6 +40,8 @@ class Change:
 
 
 class History:
+    """Makes changes to a store so that they can be undone, and undoes them."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
         self._storage = store.storage
@@ -57,7 +59,7 @@ class History:
             return revisions
 
     def changes(self) -> list[Change]:
-        """What can be undone, newest first. It takes no lock, which a read-only store has not."""
+        """What can be undone, newest first. Takes no lock, so it works on a read-only store."""
         return [change for folder in self._complete() if (change := self._change(folder)).paths]
 
     def undo(self) -> Change | None:
@@ -151,7 +153,7 @@ class History:
         if present.raw in (after, None):
             return self._store.apply(Revision(present.path, present.raw, before))
         if not is_markdown:
-            return True  # bookkeeping that was written anew, and is the truer for it
+            return True  # bookkeeping that has been rewritten since is more current
         base, ours = decode(path, after), decode(path, before)
         if ours.binary_line or (ours.guess and not ours.guess.is_sure):
             copy = self._store.keep_copy(path, before)
@@ -187,7 +189,7 @@ class History:
                 self._drop(folder)
 
     def _drop(self, folder: str) -> None:
-        # The records go first: what is left after a crash is then no entry.
+        # The records go first: what a crash leaves then does not count as an entry.
         paths = self._storage.list(folder, hidden=True)
         for path in sorted(paths, key=lambda path: not path.endswith(RECORD)):
             self._storage.delete(path)
@@ -203,9 +205,8 @@ def _listed(record: dict[str, Any], key: str) -> tuple[str, ...]:
 
 
 def _damaged(folder: str, fault: str) -> DamagedFileError:
-    return DamagedFileError(
-        f"{folder}/{RECORD}:1: this change cannot be undone, as {fault}. Delete the folder."
-    )
+    problem = f"this change cannot be undone, as {fault}. Delete the folder."
+    return DamagedFileError.at(f"{folder}/{RECORD}", 1, problem)
 
 
 def original_path(path: str) -> str:

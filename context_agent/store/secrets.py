@@ -1,6 +1,6 @@
 """Recognising credentials, so that they reach no file.
 
-A pattern needs a vendor's prefix, a fixed shape, or a telling name beside a value that is no word.
+A pattern needs a vendor's prefix, a fixed shape, or a name like `token` beside a random value.
 Talk about keys and passwords is left alone. Every pattern takes time linear in the text.
 """
 
@@ -14,7 +14,7 @@ _SHORTEST_KEY = 20
 _VENDOR_KEYS = (
     r"sk-(?=[\w-]{0,200}[\dA-Z])(?![a-z\d]{1,12}(?:-[a-z\d]{1,12})++(?![\w-]))[\w-]{20,}",
     r"sk-(?:[a-z]{1,12}-){0,3}[a-z]{20}[\w-]*",  # longer than a word
-    r"sk-(?:ant-api\d\d|proj)-[\w-]{4,}",  # telling enough even if cut off
+    r"sk-(?:ant-api\d\d|proj)-[\w-]{4,}",  # distinctive even if cut off
     r"[sr]k_(?:live|test)_[A-Za-z\d]{16,}|whsec_[A-Za-z\d+/=]{24,}",  # Stripe
     r"gh[pousr]_[A-Za-z\d]{16,}|github_pat_\w{20,}|glpat-[\w-]{20,}",
     r"xox[abeprs]-[A-Za-z\d-]{10,}|xapp-\d-[A-Za-z\d-]{20,}",  # Slack

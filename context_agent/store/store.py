@@ -16,12 +16,13 @@ from context_agent.store.backends.location import open_storage
 from context_agent.store.backends.storage import Storage
 from context_agent.store.formats.document import Document, decode, decode_again
 from context_agent.store.formats.front_matter import read_front_matter
+from context_agent.store.formats.merge import whole_lines
 from context_agent.store.retries import retry_on_conflict, swap_attempts
 from context_agent.store.secrets import redact, redact_json
 from context_agent.store.versions import WHOLE_STORE, StoreVersion
 
-_ONE_WRITE = 4096
-_WORTH_KEEPING = range(50_000, 2_000_000)
+_MAX_APPEND_BYTES = 4096
+_CACHED_SIZES = range(50_000, 2_000_000)
 """A turn reads its transcript several times. One of this size is decoded only once."""
 
 
@@ -34,17 +35,19 @@ class Revision(NamedTuple):
 
 
 class Store:
+    """Reads and writes a `Storage` as text and JSON, without overwriting anyone's edits."""
+
     def __init__(self, storage: Storage, *, redact_secrets: bool = True) -> None:
         self.storage = storage
         self.lock = storage.lock
         self._redact_secrets = redact_secrets
         self._spellings: dict[str, str] = {}
-        self._last_long = Document("", None)
+        self._cached_document = Document("", None)
 
     @classmethod
     def open(cls, location: str | os.PathLike[str], *, redact_secrets: bool = True) -> "Store":
         store = cls(open_storage(location), redact_secrets=redact_secrets)
-        store.version()  # where a store in a later format says so
+        store.version()  # raises if the store is in a newer format
         return store
 
     def redact(self, text: str) -> str:
@@ -57,8 +60,8 @@ class Store:
     def read(self, path: str) -> Document:
         """The file as text, with a warning for whatever is ambiguous in it."""
         raw = self.storage.read(path)
-        if raw and len(raw) in _WORTH_KEEPING:
-            document = self._last_long = decode_again(self._last_long, path, raw)
+        if raw and len(raw) in _CACHED_SIZES:
+            document = self._cached_document = decode_again(self._cached_document, path, raw)
         else:
             document = decode(path, raw)
         for problem in document.problems():
@@ -85,8 +88,7 @@ class Store:
 
     def revise(self, document: Document, text: str) -> Revision:
         """The revision that gives a file this text, in the file's own encoding where it fits."""
-        if document.binary_line:
-            raise StoreError(document.problems()[0])
+        document.require_text()
         try:
             return Revision(document.path, document.raw, document.encode(text))
         except UnicodeError:
@@ -130,7 +132,7 @@ class Store:
 
     @retry_on_conflict
     def write(self, path: str, data: bytes) -> None:
-        """Replace a file that is ours alone, whatever it holds."""
+        """Replace a file that people do not edit, whatever it holds."""
         with self.lock():
             for _ in swap_attempts(path):
                 if self.storage.replace(path, data, self.storage.read(path)):
@@ -139,25 +141,23 @@ class Store:
     def read_json(self, path: str) -> dict[str, Any]:
         """A JSON object; empty if there is no file. One in a newer format is refused."""
         document = decode(path, self.storage.read(path))
+        is_empty = not document.text.strip() and not document.binary_line
         try:
-            value = (
-                json.loads(document.text) if document.text.strip() or document.binary_line else {}
-            )
+            value = {} if is_empty else json.loads(document.text)
         except (ValueError, RecursionError) as error:
             line = getattr(error, "lineno", 1)
-            raise DamagedFileError(
-                f"{path}:{line}: not valid JSON. Mend it or delete it."
-            ) from error
+            raise DamagedFileError.at(path, line, "not valid JSON. Fix it or delete it.") from error
         if not isinstance(value, dict):
-            raise DamagedFileError(f"{path}:1: not a JSON object. Mend it or delete it.")
+            raise DamagedFileError.at(path, 1, "not a JSON object. Fix it or delete it.")
         version = value.get("format_version", 1)
         if not isinstance(version, int):
-            raise DamagedFileError(f"{path}:1: format_version is no number. Mend it or delete it.")
+            raise DamagedFileError.at(path, 1, "format_version is no number. Fix it or delete it.")
         if version > layout.FORMAT_VERSION:
-            raise StoreError(
-                f"{path}:1: format version {version} is newer than this context-agent, which "
+            problem = (
+                f"format version {version} is newer than this context-agent, which "
                 f"reads up to version {layout.FORMAT_VERSION}. Upgrade context-agent."
             )
+            raise StoreError.at(path, 1, problem)
         return value
 
     def write_json(self, path: str, value: dict[str, Any]) -> None:
@@ -171,7 +171,7 @@ class Store:
             return StoreVersion({WHOLE_STORE: f"{zlib.crc32(damaged):08x}"})
 
     def bump_version(self, *paths: str) -> None:
-        """Tell all who hold something derived from these files that it is out of date."""
+        """Mark everything that was derived from these files as out of date."""
         with self.lock():
             self.write_json(layout.VERSIONS, dict(self.version().bumped(*paths).tokens))
             if WHOLE_STORE in paths:
@@ -188,11 +188,11 @@ def cleared(document: Document) -> bytes:
     if document.binary_line:
         return heading.encode()
     header = document.text.removesuffix(read_front_matter(document.text).body)
-    text = header and header.removesuffix("\n") + "\n"
+    text = "".join(whole_lines(header)) + heading
     try:
-        return document.encode(text + heading)
+        return document.encode(text)
     except UnicodeError:
-        return (text + heading).encode()
+        return text.encode()
 
 
 def body_of(text: str) -> str:
@@ -235,6 +235,6 @@ def map_strings(value: Any, change: Callable[[str], str]) -> Any:
 
 
 def _is_small_addition(before: bytes | None, after: bytes) -> bool:
-    return (
-        before is not None and len(after) - len(before) <= _ONE_WRITE and after.startswith(before)
-    )
+    if before is None:
+        return False
+    return len(after) - len(before) <= _MAX_APPEND_BYTES and after.startswith(before)

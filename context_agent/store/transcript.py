@@ -21,7 +21,7 @@ ROLL_OVER_BYTES = 1_000_000
 
 
 class StoredMessage(NamedTuple):
-    """A stored message, and where."""
+    """A message, and the file and line where it is stored."""
 
     message: Message
     path: str
@@ -29,6 +29,8 @@ class StoredMessage(NamedTuple):
 
 
 class Transcript:
+    """Appends to a session's messages and reads them, across `chat.md` and its archive."""
+
     def __init__(self, store: Store, folder: str) -> None:
         self.store = store
         self.folder = folder
@@ -42,7 +44,7 @@ class Transcript:
 
     def messages(self) -> list[Message]:
         """Everything that was said, oldest first."""
-        return [said.message for said in self.backwards()][::-1]
+        return [stored.message for stored in self.backwards()][::-1]
 
     def forwards(self) -> Iterator[Message]:
         """The messages from the oldest on, reading no further than the caller goes."""
@@ -55,10 +57,11 @@ class Transcript:
     def recent(self, exchanges: int, back_to: str | None = None) -> list[StoredMessage]:
         """The last `exchanges` exchanges, oldest first, or fewer if a message has the key given."""
         found = []
-        for said in self.backwards():
-            found.append(said)
-            exchanges -= said.message.role == "user"
-            if not exchanges or (back_to and message_key(said.message) == back_to):
+        for stored in self.backwards():
+            found.append(stored)
+            if stored.message.role == "user":
+                exchanges -= 1
+            if not exchanges or (back_to and message_key(stored.message) == back_to):
                 break
         return found[::-1]
 
@@ -74,9 +77,9 @@ class Transcript:
 
     @retry_on_conflict
     def append(self, messages: Sequence[Message]) -> None:
-        """Store the messages together, as they are but for their secrets.
+        """Store the messages together, with their secrets redacted.
 
-        An append that is repeated, because its caller cannot tell if it was done, doubles nothing.
+        A caller who cannot tell whether this succeeded may repeat it: nothing is stored twice.
         """
         rendered = [(message.id, render(self.storable(message))) for message in messages]
         if not rendered:

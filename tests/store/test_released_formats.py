@@ -1,4 +1,4 @@
-"""Stores that were written earlier still open. If a test here fails, mend the code."""
+"""Stores that were written earlier still open. If a test here fails, fix the code."""
 
 import shutil
 from pathlib import Path

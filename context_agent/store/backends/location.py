@@ -12,7 +12,7 @@ from context_agent.store.backends.storage import Storage
 
 
 def names_folder(location: str) -> bool:
-    """A URL that went through `Path`, or libpq's `key=value` form, could name one by a password."""
+    """False for all that looks like a database address, lest a password become a folder's name."""
     return not re.search(r"://|^postgres(ql)?:|(^|\s)password\s*=", location)
 
 

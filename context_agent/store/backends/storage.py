@@ -13,6 +13,8 @@ Stamp = tuple[int, ...]
 
 
 class Storage(Protocol):
+    """A tree of files as bytes, with one lock for all writers."""
+
     location: str
     """Names the store in messages, and is the same for all who open it. It holds no password."""
 
@@ -28,7 +30,7 @@ class Storage(Protocol):
         """The file's bytes, or None if there is no such file."""
 
     def append(self, path: str, data: bytes) -> None:
-        """Add to the end of a file, creating it if need be. Durable once the lock is let go."""
+        """Add to the end of a file, creating it if need be. Durable once the lock is released."""
 
     def replace(self, path: str, data: bytes, expected: bytes | None) -> bool:
         """Atomically put `data` in place of `expected` (None: no file). False if it has changed."""
@@ -54,4 +56,4 @@ class Storage(Protocol):
         """Have every other host drop its cache of this store when it next opens or uses it."""
 
     def close(self) -> None:
-        """Release what is held. Using the storage again takes it up anew."""
+        """Release what is held. Using the storage again reopens it."""

@@ -10,6 +10,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
+from context_agent.errors import Finding, StoreError
 from context_agent.store.formats.encodings import Guess, decode_bytes
 from context_agent.store.formats.merge import common_ends, split_lines
 
@@ -21,9 +22,20 @@ _CONFLICT = re.compile(r"^<{7}(?: .*)?$", re.MULTILINE)
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _NOT_ASCII = re.compile(r"[^\0-\x7f]+")
 
+_BINARY = (
+    "binary content. Only its lines of text are read, and it is not rewritten. "
+    "Save it as UTF-8 text, or move it out of the store."
+)
+_CONFLICTED = (
+    "merge conflict. Both sides are read as true. Keep the right lines and delete the markers."
+)
+_GUESSED = "not UTF-8, and read as {}, which may be wrong. Save the file as UTF-8."
+
 
 @dataclass(frozen=True)
 class Document:
+    """A file's bytes, its text, and how the one was decoded into the other."""
+
     path: str
     raw: bytes | None
     """None when there is no such file."""
@@ -38,24 +50,20 @@ class Document:
     conflict: int | None = None
     """The line on which the first merge conflict starts."""
 
-    def problems(self) -> list[str]:
+    def problems(self) -> list[Finding]:
         found = []
         if self.binary_line:
-            found.append(
-                f"{self.path}:{self.binary_line}: binary content. Only its lines of text are read, "
-                "and it is not rewritten. Save it as UTF-8 text, or move it out of the store."
-            )
-        if line := self.conflict:
-            found.append(
-                f"{self.path}:{line}: merge conflict. Both sides are read as true. "
-                "Keep the right lines and delete the markers."
-            )
+            found.append(Finding(self.path, self.binary_line, _BINARY))
+        if self.conflict:
+            found.append(Finding(self.path, self.conflict, _CONFLICTED))
         if self.guess and not self.guess.is_sure:
-            found.append(
-                f"{self.path}:{self.guess.line}: not UTF-8, and read as {self.guess.code_page}, "
-                "which may be wrong. Save the file as UTF-8."
-            )
+            found.append(Finding(self.path, self.guess.line, _GUESSED.format(self.guess.code_page)))
         return found
+
+    def require_text(self) -> None:
+        """Refuse a file with binary content, which must not be rewritten."""
+        if self.binary_line:
+            raise StoreError.at(self.path, self.binary_line, _BINARY)
 
     def encode(self, text: str) -> bytes:
         """The file's bytes if it held `text`. Raises UnicodeError if that does not fit."""
@@ -83,7 +91,7 @@ class Document:
         return addition
 
     def _checked(self, raw: bytes, text: str) -> bytes:
-        """New letters in a code page can tip the guess, and would then be read as others."""
+        """New letters in a code page can change which page is guessed, and then be misread."""
         if not self.encoding.startswith("utf") and decode(self.path, raw).text != text:
             raise UnicodeError(f"the text would not read back from {self.encoding}")
         return raw
@@ -99,7 +107,7 @@ class Document:
         return {word for line in foreign for word in _NOT_ASCII.findall(line)}
 
     def _encode_line(self, line: str, guessed: set[str]) -> bytes:
-        # A line that was only struck or ticked goes back the way it came, right guess or wrong.
+        # A line that was only struck or ticked keeps its code page, even if the guess was wrong.
         if self.guess and guessed and guessed.issuperset(_NOT_ASCII.findall(line)):
             return line.replace("\n", self.newline).encode(self.guess.code_page, "replace")
         return self._encode(line, self.encoding)
@@ -135,14 +143,16 @@ def decode(path: str, raw: bytes | None) -> Document:
         binary_line = text.count("\n", 0, nul) + 1
         lines = text.replace("\0", "").split("\n")
         text = "\n".join("" if _NOISE.search(line) else line for line in lines)
-    survey = text.count("\n"), conflict_line(text)
-    return Document(path, raw, text, encoding, bom, newline, binary_line, guess, *survey)
+    line_ends, conflict = text.count("\n"), conflict_line(text)
+    return Document(
+        path, raw, text, encoding, bom, newline, binary_line, guess, line_ends, conflict
+    )
 
 
 def decode_again(known: Document, path: str, raw: bytes) -> Document:
     """Like `decode`, but if `raw` is a known file with lines added, decodes only those.
 
-    Decoding a growing transcript anew each turn is slow, and leaves a hole in the heap each time.
+    Decoding a growing transcript anew each turn is slow, and fragments the heap.
     """
     if (path, raw) == (known.path, known.raw):
         return known

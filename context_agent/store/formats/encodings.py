@@ -1,6 +1,6 @@
-"""Telling how a file's bytes spell its text.
+"""Detecting a file's encoding.
 
-Unicode shows itself. A legacy code page can only be guessed, so the guess says whether it is sure.
+Unicode is recognisable. A legacy code page can only be guessed, so a guess says whether it is sure.
 Whatever is valid UTF-8 is read as UTF-8, line by line, since programs mix the two in one file.
 """
 
@@ -65,7 +65,7 @@ def decode_bytes(raw: bytes) -> Decoded:
 
 
 def _unmarked_encoding(raw: bytes) -> str:
-    """UTF-16 without a BOM shows itself by a zero in every other byte, or by its heading."""
+    """UTF-16 without a BOM is recognised by a zero in every other byte, or by its heading."""
     if re.match(rb"[^\0]{2,400}?\n[\n\r -~]", raw) and raw[:2].isascii():
         return "utf-8"  # even if PowerShell has added lines in UTF-16
     even, odd = raw[0:400:2].count(0), raw[1:400:2].count(0)

@@ -12,7 +12,8 @@ from itertools import pairwise
 def split_lines(text: str) -> list[str]:
     """Lines with their ends. Unlike `splitlines`, only `\\n` ends one, as in Markdown."""
     *lines, last = text.split("\n")
-    return [line + "\n" for line in lines] + [last] * bool(last)
+    ended = [line + "\n" for line in lines]
+    return [*ended, last] if last else ended
 
 
 def whole_lines(text: str) -> list[str]:
@@ -51,16 +52,17 @@ def merge(
         if (mine := our_added.get(n, [])) != their_added.get(n):
             merged += _not_yet_added(mine, theirs_new)
         merged += _without(their_added.get(n, []), moved)
-        merged += [piece] * (n in our_kept and n in their_kept)
+        if n in our_kept and n in their_kept:
+            merged.append(piece)
     return "".join(merged)
 
 
 def _not_yet_added(hunk: list[str], theirs_new: Counter[str]) -> list[str]:
     """A hunk that is mostly there was added before, as by an undo that a crash cut short."""
-    telling = [piece for piece in hunk if _has_words(piece)]
-    if 2 * (Counter(telling) & theirs_new).total() <= len(telling):
+    worded = [piece for piece in hunk if _has_words(piece)]
+    if 2 * (Counter(worded) & theirs_new).total() <= len(worded):
         return hunk
-    return _without(telling, theirs_new)
+    return _without(worded, theirs_new)
 
 
 def _without(pieces: list[str], unwanted: Counter[str]) -> list[str]:
@@ -98,7 +100,7 @@ def matching_lines(old: list[str], new: list[str]) -> dict[int, int]:
     for n in reversed(range(head, len(old) - tail)):
         places[old[n]].append(n)
     middle = (n for n in range(head, len(new) - tail) if _has_words(new[n]))
-    anchors = _longest_rise([(n, places[new[n]].pop()) for n in middle if places.get(new[n])])
+    anchors = _longest_increasing([(n, places[new[n]].pop()) for n in middle if places.get(new[n])])
     kept = dict(anchors)
     for (a, b), (next_a, next_b) in pairwise([(-1, -1), *anchors, (len(new), len(old))]):
         head, tail = common_ends(old[b + 1 : next_b], new[a + 1 : next_a])
@@ -107,7 +109,7 @@ def matching_lines(old: list[str], new: list[str]) -> dict[int, int]:
     return kept
 
 
-def _longest_rise(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
+def _longest_increasing(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
     """The longest selection of the pairs in which the second numbers rise."""
     tops: list[int] = []
     lengths = []

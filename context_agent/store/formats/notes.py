@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from context_agent import limits
-from context_agent.errors import warn
+from context_agent.errors import Finding, LimitError, warn
 from context_agent.store.formats.document import ANY_MERGE_LINE, conflict_line
 from context_agent.store.formats.front_matter import read_front_matter
 from context_agent.store.formats.merge import split_lines
@@ -47,6 +47,8 @@ _LABEL_CHARS = 80
 
 @dataclass(frozen=True)
 class Note:
+    """One note, todo or decision, and where it stands in its file."""
+
     text: str
     """The words alone: no bullet, checkbox, comment or, unless all is struck, struck part."""
     path: str
@@ -79,7 +81,7 @@ class Note:
 
 class Outline(NamedTuple):
     notes: tuple[Note, ...]
-    problems: tuple[str, ...]
+    problems: tuple[Finding, ...]
     ends_in_section: bool
     """Whether a note added at the end would fall under a heading that does not describe it."""
 
@@ -98,13 +100,15 @@ def read_outline(text: str, path: str) -> Outline:
     problems = []
     matter = read_front_matter(text)
     if matter.problem:
-        problems.append(f"{path}:1: {matter.problem}. The rest is read; mend or delete the header.")
+        problem = f"{matter.problem}. The rest is read; fix or delete the header."
+        problems.append(Finding(path, 1, problem))
     plain = "\n" * matter.lines + matter.body.replace("\xa0", " ")  # as pasted from a web page
     plain = plain.replace("\n\ufeff", "\n ")  # files that are joined keep their BOMs
     source = _prepare(plain)
     tokens = _markdown().parse(source)
     if (line := _unclosed_fence(tokens)) is not None:
-        problems.append(f"{path}:{line + 1}: this code fence is never closed. Close or delete it.")
+        problem = "this code fence is never closed. Close or delete it."
+        problems.append(Finding(path, line + 1, problem))
         *before, rest = source.split("\n", line)
         source = "\n".join([*before, re.sub(r"(?m)^[ \t]*(?:```|~~~).*", "", rest)])
         tokens = _markdown().parse(source)
@@ -122,7 +126,7 @@ def _markdown() -> "MarkdownIt":
 
 
 def _prepare(text: str) -> str:
-    """Blank what is no note, keeping every line where it is."""
+    """Blank out all that is not a note, keeping every line where it is."""
     text = _OWN_LINE_COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
     if conflict_line(text):
         text = re.sub(rf"(?m)^{ANY_MERGE_LINE}", "", text)
@@ -161,7 +165,10 @@ class _Reader:
         for n, token in enumerate(self.tokens):
             line = token.map[0] + 1 if token.map else 0
             if (depth := token.level // 2) > limits.LIST_DEPTH:
-                limits.check(f"{self.path}:{line}", depth, limits.LIST_DEPTH, "levels of nesting")
+                problem = f"has {depth} levels of nesting; the limit is {limits.LIST_DEPTH}"
+                error = LimitError(f"{self.path}:{line} {problem}")
+                error.finding = Finding(self.path, line, problem)
+                raise error
             match token.type:
                 case "list_item_open":
                     self.items.append("")
@@ -186,20 +193,20 @@ class _Reader:
         if not title.strip("# "):
             return
         date = date_in(title)
-        is_plain = _says_nothing(title, self.path)
-        is_sentence = not is_plain and len(title.split()) > 2
-        if self.items or CHECKBOX.match(title) or (is_sentence and self._is_no_heading(n)):
+        is_generic = _is_generic_title(title, self.path)
+        is_sentence = not is_generic and len(title.split()) > 2
+        if self.items or CHECKBOX.match(title) or (is_sentence and self._is_really_a_note(n)):
             self.is_in_section |= not self.items and opening.markup != "-"
             yield from self._paragraph(content, line)
             return
         level = int(opening.tag[1])
         above = () if title == AGENT_HEADING else self.headings.items()
         self.headings = {higher: each for higher, each in above if higher < level}
-        label = "" if is_plain else without_struck(title) or title
+        label = "" if is_generic else without_struck(title) or title
         self.headings[level] = _Heading(label[:_LABEL_CHARS], date)
         self.is_in_section = any(map(any, self.headings.values()))
 
-    def _is_no_heading(self, n: int) -> bool:
+    def _is_really_a_note(self, n: int) -> bool:
         """A sentence that heads nothing, or stands over a short `---` rule, is meant as a fact."""
         opening, title, _, *following = self.tokens[n : n + 5]
         if opening.markup == "-" and opening.map:
@@ -216,13 +223,15 @@ class _Reader:
             words = part[marker.end() :] if marker else part
             is_child = bool(marker and (marker[1] or not self.items))
             self.bullet = marker[2] if marker else self.bullet
-            self.items += [""] * is_child
+            if is_child:
+                self.items.append("")
             column = max(0, self.lines[line - 1].rfind(words.partition("\n")[0].strip()))
             if note := self._note(words, line, column):
                 yield note
                 if self.items and (marker or not self.items[-1]):
                     self.items[-1] = "" if note.struck else note.text[:_LABEL_CHARS]
-            del self.items[len(self.items) - is_child :]
+            if is_child:
+                self.items.pop()
             line += part.count("\n") + 1
             self.bullet = ""
 
@@ -285,7 +294,7 @@ def without_struck(text: str) -> str:
     return STRUCK.sub(lambda match: match[1] or "", text).strip() if "~~" in text else text
 
 
-def _says_nothing(title: str, path: str) -> bool:
+def _is_generic_title(title: str, path: str) -> bool:
     if title.lower().startswith("session "):
         return bool(session_folder_of(path))
     return bool(title == AGENT_HEADING or _TITLE.fullmatch(title) or _TIME_HEADING.fullmatch(title))

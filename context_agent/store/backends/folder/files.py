@@ -39,8 +39,8 @@ def append(target: Path, data: bytes) -> None:
 
 def replace(target: Path, data: bytes, expected: bytes | None) -> bool:
     """Put `data` in place of `expected` (None: no file), unless the file has changed."""
-    for left_by_a_kill in target.parent.glob(DRAFTS):
-        left_by_a_kill.unlink(missing_ok=True)
+    for stale_draft in target.parent.glob(DRAFTS):
+        stale_draft.unlink(missing_ok=True)
     draft = target.with_name(DRAFTS.replace("*", new_id()))
     try:
         with opened(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL) as file:
@@ -132,7 +132,7 @@ def _give_permissions(draft: Path, target: Path, status: os.stat_result) -> None
     with _if_supported():  # a FAT or network drive has no modes to set
         draft.chmod(stat.S_IMODE(status.st_mode))
     if hasattr(os, "chown"):
-        with _if_supported():  # only root may give a file away, and a container to no stranger
+        with _if_supported():  # only root may change the owner, and in a container not always
             os.chown(draft, status.st_uid if os.geteuid() == 0 else -1, status.st_gid)
 
 

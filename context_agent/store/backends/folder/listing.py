@@ -33,7 +33,7 @@ def _stamp(status: os.stat_result, clock: int) -> Stamp:
 
 @contextmanager
 def _opened(folder: str) -> Iterator[int | None]:
-    """A descriptor, if one is to be had. It saves the system from walking down to each file."""
+    """The folder's descriptor, where supported. Paths relative to it are quicker to look up."""
     descriptor = None
     if os.stat in os.supports_dir_fd:
         with suppress(OSError):  # full paths then meet the same fault, and report it
@@ -46,6 +46,8 @@ def _opened(folder: str) -> Iterator[int | None]:
 
 
 class Lister:
+    """Lists the files under a root, and caches each folder's names."""
+
     def __init__(self, root: str) -> None:
         self._root = root + "/"
         self._known: dict[tuple[str, bool], dict[str, tuple[Stamp, _Names]]] = {}
@@ -89,7 +91,7 @@ class Lister:
 
     def _scan(self, folder: str, suffix: str, hidden: bool) -> _Names:
         names: _Names = [], []
-        prefix = folder and folder + "/"
+        prefix = f"{folder}/" if folder else ""
         try:
             with os.scandir(self._root + folder) as entries:
                 for entry in sorted(entries, key=lambda entry: entry.name):

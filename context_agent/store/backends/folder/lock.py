@@ -1,6 +1,6 @@
 """One writer at a time in a folder, among threads and processes, and each in its turn.
 
-The system holds the lock for the process, so a dead one leaves none held.
+The system holds the lock for the process, and releases it if the process dies.
 """
 
 import threading
@@ -16,6 +16,8 @@ from context_agent.errors import StoreError
 
 
 class FolderLock:
+    """A re-entrant lock on a folder, with a timeout."""
+
     def __init__(self, root: Path) -> None:
         self._root = root
         self._threads = threading.RLock()

@@ -19,6 +19,8 @@ from context_agent.store.backends.storage import Stamp
 
 
 class FolderStorage:
+    """The `Storage` for a folder on disk."""
+
     def __init__(self, root: Path) -> None:
         try:
             self.root = root.expanduser().resolve()

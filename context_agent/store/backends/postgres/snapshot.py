@@ -34,7 +34,7 @@ class Selection(NamedTuple):
     hidden: bool
 
     def among(self, paths: Iterable[str]) -> list[str]:
-        prefix = self.folder and self.folder.rstrip("/") + "/"
+        prefix = self.folder.rstrip("/") + "/" if self.folder else ""
         start = len(prefix)
         return [
             path
