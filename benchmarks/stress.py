@@ -27,7 +27,8 @@ FORK = multiprocessing.get_context("fork")
 
 
 def request(worker: str, turn: int) -> str:
-    return f"{'Remember that ' * (turn % 10 == 1)}hive {worker}x{turn} is full"
+    request = "Remember that " if turn % 10 == 1 else ""
+    return f"{request}hive {worker}x{turn} is full"
 
 
 def open_agent(root: Path) -> ContextAgent:

@@ -27,7 +27,9 @@ class Finding(NamedTuple):
         return f"{self.path}:{self.line}: {self.problem}"
 
 
-class _Located(Exception):
+class ContextAgentError(Exception):
+    """The base of every error that this package raises on purpose."""
+
     finding: Finding | None = None
     """The file, line and problem, if this is about one place in a file."""
 
@@ -37,10 +39,6 @@ class _Located(Exception):
         error = cls(str(finding))
         error.finding = finding
         return error
-
-
-class ContextAgentError(_Located):
-    """The base of every error that this package raises on purpose."""
 
 
 class ArgumentError(ContextAgentError, ValueError, TypeError):
@@ -70,8 +68,10 @@ class DamagedFileError(StoreError):
     """A bookkeeping file cannot be parsed."""
 
 
-class ContextAgentWarning(_Located, UserWarning):
+class ContextAgentWarning(UserWarning):
     """Something needs the owner's attention, but the work went on."""
+
+    finding: Finding | None = None
 
 
 def warn(message: str | Finding) -> None:

@@ -7,10 +7,10 @@ restores the modification time. A folder's names are read again only when its ow
 import os
 import stat
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, suppress
 
 from context_agent.errors import warn
+from context_agent.store.backends.folder.files import opened
 from context_agent.store.backends.storage import Stamp
 
 _NEVER_LISTED = frozenset({".cache", ".lock", ".lock-queue", ".git"})
@@ -31,20 +31,6 @@ def _stamp(status: os.stat_result, clock: int) -> Stamp:
     return (*stamp, clock) if abs(clock - changed) < tick else stamp
 
 
-@contextmanager
-def _opened(folder: str) -> Iterator[int | None]:
-    """The folder's descriptor, where supported. Paths relative to it are quicker to look up."""
-    descriptor = None
-    if os.stat in os.supports_dir_fd:
-        with suppress(OSError):  # full paths then meet the same fault, and report it
-            descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        yield descriptor
-    finally:
-        if descriptor is not None:
-            os.close(descriptor)
-
-
 class Lister:
     """Lists the files under a root, and caches each folder's names."""
 
@@ -53,7 +39,11 @@ class Lister:
         self._known: dict[tuple[str, bool], dict[str, tuple[Stamp, _Names]]] = {}
 
     def list(self, folder: str, suffix: str, hidden: bool) -> dict[str, Stamp]:
-        with _opened(self._root) as root:
+        with ExitStack() as stack:
+            root = None
+            if os.stat in os.supports_dir_fd:  # paths relative to a descriptor are quicker to find
+                with suppress(OSError):  # full paths then meet the same fault, and report it
+                    root = stack.enter_context(opened(self._root, os.O_RDONLY))
             return self._walk(root, folder, suffix, hidden)
 
     def _walk(self, root: int | None, folder: str, suffix: str, hidden: bool) -> dict[str, Stamp]:
