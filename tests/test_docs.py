@@ -107,7 +107,7 @@ def test_each_layer_has_the_share_that_the_code_gives_it():
 
 def names_written_as_code(pages):
     """The whole words in the inline code of these pages. Being used in a program is not enough."""
-    prose = re.sub(r"(?s)```.*?```", "", "\n".join(map(text_of, pages)))
+    prose = re.sub(r"(?ms)^(`{3,}).*?^\1$", "", "\n".join(map(text_of, pages)))
     spans = [span for span in re.findall(r"`([^`]+)`", prose) if not span.startswith("!")]
     return set(re.findall(r"\w+", " ".join(spans)))
 
