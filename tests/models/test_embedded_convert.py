@@ -8,6 +8,8 @@ from context_agent.models.embedded.engine import load_engine
 from tests.models.embedded_fixtures import CONFIG, write_llama, write_weights
 
 TOKENS = list(b"The quick brown fox jumps")
+TOLERANCE = 0.08
+"""Rounding the weights to int8 accounts for about half of this."""
 
 
 def reference_logits(weights, config, tokens):
@@ -49,8 +51,11 @@ def reference_logits(weights, config, tokens):
 def relative_error(folder, weights, config):
     from ctranslate2 import Generator
 
-    model = Generator(str(load_engine(str(folder)).folder / "ctranslate2"))
-    assert model.compute_type.startswith("int8")
+    converted = str(load_engine(str(folder)).folder / "ctranslate2")
+    assert Generator(converted).compute_type.startswith("int8")
+    # The stored int8 weights, multiplied in float32. Without VNNI, a CPU's int8 products saturate
+    # on random weights, and that error is the processor's and not the conversion's.
+    model = Generator(converted, compute_type="float32")
     expected = reference_logits(weights, config, TOKENS)
     found = np.array(model.forward_batch([TOKENS]))[0]
     return np.linalg.norm(found - expected) / np.linalg.norm(expected)
@@ -70,13 +75,50 @@ def relative_error(folder, weights, config):
 )
 def test_the_converted_model_matches_a_plain_forward_pass(tmp_path, storage, settings):
     weights = write_llama(tmp_path / "m", **storage, **settings)
-    assert relative_error(tmp_path / "m", weights, CONFIG | settings) < 0.08
+    assert relative_error(tmp_path / "m", weights, CONFIG | settings) < TOLERANCE
+
+
+def swap(first, second):
+    def fault(spec):
+        a, b = first(spec.decoder.layer[-1]), second(spec.decoder.layer[-1])
+        for name in {"weight", "gamma"} & vars(a).keys():
+            of_a, of_b = getattr(a, name), getattr(b, name)
+            setattr(a, name, of_b)
+            setattr(b, name, of_a)
+
+    return fault
+
+
+FAULTS = {
+    "gate and up swapped": swap(lambda x: x.ffn.linear_0, lambda x: x.ffn.linear_0_noact),
+    "norms swapped": swap(lambda x: x.ffn.layer_norm, lambda x: x.self_attention.layer_norm),
+    "embeddings scaled": lambda spec: setattr(spec.decoder, "scale_embeddings", True),
+    "epsilon ignored": lambda spec: setattr(spec.config, "layer_norm_epsilon", 1e-6),
+    "rotation interleaved": lambda spec: setattr(
+        spec.decoder.layer[0].self_attention, "rotary_interleave", True
+    ),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_wrong_conversion_is_far_outside_the_tolerance(tmp_path, monkeypatch, fault):
+    from ctranslate2.specs import TransformerDecoderModelSpec
+
+    validate = TransformerDecoderModelSpec.validate
+
+    def spoil_and_validate(spec):
+        FAULTS[fault](spec)
+        validate(spec)
+
+    monkeypatch.setattr(TransformerDecoderModelSpec, "validate", spoil_and_validate)
+    weights = write_llama(tmp_path / "m")
+    assert relative_error(tmp_path / "m", weights, CONFIG) > 2 * TOLERANCE
 
 
 def test_rope_theta_is_read_from_rope_parameters_too(tmp_path):
     rope = {"rope_type": "default", "rope_theta": 9000.0}
     weights = write_llama(tmp_path / "m", rope_parameters=rope)
-    assert relative_error(tmp_path / "m", weights, CONFIG | rope) < 0.08
+    assert relative_error(tmp_path / "m", weights, CONFIG | rope) < TOLERANCE
     assert relative_error(tmp_path / "m", weights, CONFIG) > 0.3
 
 
