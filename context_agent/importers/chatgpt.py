@@ -27,7 +27,7 @@ def read(record: Record, name: str, place: Place) -> FoundSession:
     reader, nodes = SessionBuilder(session), checked(record["mapping"], dict, "`mapping`")
     for key in _branch(nodes, label(record, "current_node"), place):
         with (here := place.within(f"node {key}")).guard():
-            if plain := _plain(get(nodes[key], "message", dict)):
+            if plain := _as_openai_message(get(nodes[key], "message", dict)):
                 reader.add(plain | {"id": key}, here)
     return session
 
@@ -57,7 +57,7 @@ def _time_of(node: Record) -> float:
     return time if isinstance(time, int | float) else 0
 
 
-def _plain(message: Record) -> Record | None:
+def _as_openai_message(message: Record) -> Record | None:
     """The message in OpenAI's API style. None if it was never part of the conversation."""
     author, content = get(message, "author", dict), get(message, "content", dict)
     metadata, role = get(message, "metadata", dict), author.get("role")

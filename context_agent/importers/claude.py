@@ -21,12 +21,12 @@ def read(record: Record, name: str, place: Place) -> FoundSession:
     reader, messages = SessionBuilder(session), get(record, "chat_messages", list)
     for index in _branch(messages, label(record, "current_leaf_message_uuid")):
         with (here := place.within(f"message {index + 1}")).guard():
-            reader.add(_plain(checked(messages[index], dict, "a message")), here)
+            reader.add(_as_openai_message(checked(messages[index], dict, "a message")), here)
     return session
 
 
 def _branch(messages: list[object], leaf: str) -> list[int]:
-    """The way from the first message to `leaf` or the last. All, unless each names its parent."""
+    """The indexes from the root to `leaf` (or the last message). All, if they form no tree."""
     fields = [each if isinstance(each, dict) else {} for each in messages]
     indexes = {label(each, "uuid"): n for n, each in enumerate(fields) if label(each, "uuid")}
     parents = [label(each, "parent_message_uuid") for each in fields]
@@ -43,7 +43,7 @@ def _branch(messages: list[object], leaf: str) -> list[int]:
     return list(reversed(branch))
 
 
-def _plain(message: Record) -> Record:
+def _as_openai_message(message: Record) -> Record:
     # `text` repeats the blocks, with a notice in place of each that is not text.
     content = get(message, "content", list) or [get(message, "text", str)]
     return {

@@ -4,7 +4,7 @@ import os
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -18,9 +18,11 @@ _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeDe
 
 
 @dataclass(frozen=True)
-class File:
+class ExportFile:
+    """A file on disk or in an archive, which is read only when its text is needed."""
+
     path: PurePosixPath
-    """The whole path, which for a file in an archive goes on from that of the archive."""
+    """Absolute. For a file in an archive, it starts with the archive's path."""
     shown: str
     size: int
     read: Callable[[], bytes]
@@ -34,27 +36,22 @@ class File:
 
 
 @contextmanager
-def files_in(path: Path, on_problem: Callable[[str], None]) -> Iterator[list[File]]:
-    """A file that is named counts whatever it is called. Among many, only known names do."""
-    archive = None
-    try:
-        if path.is_dir():
-            files = list(_walk(path, on_problem))
-        elif path.suffix.lower() == ".zip" or (path.is_file() and zipfile.is_zipfile(path)):
-            archive = zipfile.ZipFile(path)
-            files = list(_members(path, archive))
-        else:
-            files = [_on_disk(path)]
-    except (OSError, ValueError, *_ZIP_FAULTS) as error:
-        raise ArgumentError(f"{path}: cannot be read: {_cause(error)}") from error
-    try:
+def files_in(path: Path, on_problem: Callable[[str], None]) -> Iterator[list[ExportFile]]:
+    """The file at `path` whatever its name, or those of a folder or archive with known names."""
+    with ExitStack() as stack:
+        try:
+            if path.is_dir():
+                files = list(_walk(path, on_problem))
+            elif path.suffix.lower() == ".zip" or (path.is_file() and zipfile.is_zipfile(path)):
+                files = list(_members(path, stack.enter_context(zipfile.ZipFile(path))))
+            else:
+                files = [_on_disk(path)]
+        except (OSError, ValueError, *_ZIP_FAULTS) as error:
+            raise ArgumentError(f"{path}: cannot be read: {_cause(error)}") from error
         yield sorted(files, key=lambda file: file.path)
-    finally:
-        if archive:
-            archive.close()
 
 
-def _walk(root: Path, on_problem: Callable[[str], None]) -> Iterator[File]:
+def _walk(root: Path, on_problem: Callable[[str], None]) -> Iterator[ExportFile]:
     def report(error: OSError) -> None:
         on_problem(f"{error.filename}: cannot be read: {_cause(error)}")
 
@@ -67,19 +64,19 @@ def _walk(root: Path, on_problem: Callable[[str], None]) -> Iterator[File]:
                 report(error)
 
 
-def _members(path: Path, archive: zipfile.ZipFile) -> Iterator[File]:
+def _members(path: Path, archive: zipfile.ZipFile) -> Iterator[ExportFile]:
     for member in archive.infolist():
         inner = PurePosixPath(member.filename.replace("\\", "/").lstrip("/"))
         if _is_wanted(inner.name) and not any(map(_is_clutter, inner.parent.parts)):
             read = partial(archive.read, member)
-            yield File(_whole(path) / inner, f"{path}/{inner}", member.file_size, read)
+            yield ExportFile(_absolute(path) / inner, f"{path}/{inner}", member.file_size, read)
 
 
-def _on_disk(path: Path) -> File:
-    return File(_whole(path), str(path), path.stat().st_size, path.read_bytes)
+def _on_disk(path: Path) -> ExportFile:
+    return ExportFile(_absolute(path), str(path), path.stat().st_size, path.read_bytes)
 
 
-def _whole(path: Path) -> PurePosixPath:
+def _absolute(path: Path) -> PurePosixPath:
     return PurePosixPath((path.parent.resolve() / path.name).as_posix())
 
 

@@ -21,7 +21,9 @@ _BULLET = re.compile(r"^\s*(?:[-*+•]|\d+[.)])\s+", re.MULTILINE)
 _DESCRIPTION_CHARS = 1024
 
 
-class Section(NamedTuple):
+class SkillSection(NamedTuple):
+    """A `##` section of the file, which may describe a skill."""
+
     title: str
     line: int
     body: str
@@ -38,8 +40,8 @@ class Section(NamedTuple):
         return bool(self.goal or re.fullmatch(r"[a-z0-9_]+", self.title))
 
 
-def sections(text: str) -> Iterator[Section]:
-    """The second-level sections. A heading in a code block is none."""
+def sections(text: str) -> Iterator[SkillSection]:
+    """The second-level sections. A heading in a code block does not count."""
     from markdown_it import MarkdownIt
 
     tokens, lines = MarkdownIt().disable(["inline", "html_block"]).parse(text), text.split("\n")
@@ -51,10 +53,12 @@ def sections(text: str) -> Iterator[Section]:
     ends = [heading[2] for heading in headings[1:]] + [len(lines)]
     for (tag, title, line, start), end in zip(headings, ends, strict=False):
         if tag == "h2":
-            yield Section(title.replace("\\_", "_"), line + 1, "\n".join(lines[start:end]).strip())
+            yield SkillSection(
+                title.replace("\\_", "_"), line + 1, "\n".join(lines[start:end]).strip()
+            )
 
 
-def add_skill(store: Store, section: Section) -> str | None:
+def add_skill(store: Store, section: SkillSection) -> str | None:
     """The new skill's name, or None if it is there already. FileExistsError if another is."""
     name = canonical(section.title)
     if not section.goal:

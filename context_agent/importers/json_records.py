@@ -9,15 +9,19 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from context_agent.errors import ArgumentError
+
 _DECODER = json.JSONDecoder()
 _GAP = re.compile(r"[\s,\ufeff\x1a\x1e]*")
 _FIRST_KEY = re.compile(r'\{\s*"[^"\n]{1,80}"')
 
-_MOST_FAULTS = 100
-"""In a row. Such a text is no JSON at all, and each fault costs a pass over it."""
+_MAX_FAULTS = 100
+"""Reading stops after this many in a row: the text is not JSON, and each costs a pass over it."""
 
 
-class Item(NamedTuple):
+class JsonRecord(NamedTuple):
+    """One top-level value, or one element of a top-level list, and where it was found."""
+
     value: Any
     fault: str
     """Why there is no value, if there is none."""
@@ -27,13 +31,15 @@ class Item(NamedTuple):
     """Which of the lists at the top holds it, from 1; 0 for none."""
 
 
-def records(text: str) -> Iterator[Item]:
+def records(text: str) -> Iterator[JsonRecord]:
     position = counted = lists = faults = 0
     line, in_list = 1, False
     while (position := _after_gap(text, position)) < len(text):
         line, counted = line + text.count("\n", counted, position), position
         if text[position] == ("]" if in_list else "["):
-            position, lists, in_list = position + 1, lists + (not in_list), not in_list
+            if not in_list:
+                lists += 1
+            position, in_list = position + 1, not in_list
             continue
         value, fault = None, ""
         try:
@@ -41,23 +47,26 @@ def records(text: str) -> Iterator[Item]:
         except (ValueError, RecursionError) as error:
             position = _next_record(text, position, in_list)
             fault = _fault(error)
-        if (faults := faults + 1 if fault else 0) == _MOST_FAULTS:
+        faults = faults + 1 if fault else 0
+        if faults == _MAX_FAULTS:
             position = len(text)
-        if fault and position == len(text) and (in_list or faults == _MOST_FAULTS):
+        if fault and position == len(text) and (in_list or faults == _MAX_FAULTS):
             fault += "; nothing after it is read"
-        yield Item(value, fault, line, position, lists * in_list)
+        yield JsonRecord(value, fault, line, position, lists if in_list else 0)
         if fault and (position == len(text) or text.startswith("\n[", position - 1)):
             in_list = False
     if in_list:
-        yield Item(None, "the list is never closed, so the file may be cut off", line, position, 0)
+        yield JsonRecord(
+            None, "the list is never closed, so the file may be cut off", line, position, 0
+        )
 
 
-def parse(text: str) -> Item:
+def parse(text: str) -> object:
     """A text that is one value."""
     try:
-        return Item(json.loads(text), "", 1, len(text), 0)
+        return json.loads(text)
     except (ValueError, RecursionError) as error:
-        return Item(None, _fault(error), 1, len(text), 0)
+        raise ArgumentError(_fault(error)) from error
 
 
 def _after_gap(text: str, position: int) -> int:

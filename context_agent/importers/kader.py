@@ -4,12 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path, PurePosixPath
 
-from context_agent.errors import ArgumentError
-from context_agent.importers.files import File
+from context_agent.importers.files import ExportFile
 from context_agent.importers.json_records import parse
 from context_agent.importers.message_list import SessionBuilder
 from context_agent.importers.records import FoundSession, Place
-from context_agent.models.json_fields import Record, checked, get, label
+from context_agent.models.json_fields import checked, get, label
 
 _INFO, _STATE, _MESSAGES = "session.json", "state.json", "conversation.json"
 CHECKPOINT, _EXECUTORS = "checkpoint.md", "executors"
@@ -22,9 +21,9 @@ def whole_session(path: Path) -> Path:
     return path.parent if has_rest else path
 
 
-def sessions_among(files: Iterable[File]) -> dict[PurePosixPath, dict[str, File]]:
+def sessions_among(files: Iterable[ExportFile]) -> dict[PurePosixPath, dict[str, ExportFile]]:
     """Each session's folder, with its files by their paths in it."""
-    folders: dict[PurePosixPath, dict[str, File]] = defaultdict(dict)
+    folders: dict[PurePosixPath, dict[str, ExportFile]] = defaultdict(dict)
     for file in files:
         if file.path.name in (_INFO, _STATE, _MESSAGES, CHECKPOINT):
             above = [each.parent for each in file.path.parents[:2] if each.name == _EXECUTORS]
@@ -38,31 +37,33 @@ def sessions_among(files: Iterable[File]) -> dict[PurePosixPath, dict[str, File]
     }
 
 
-def read(name: str, files: dict[str, File], on_problem: Callable[[str], None]) -> FoundSession:
-    session = _agent(name, "", files, on_problem)
+def read(
+    name: str, files: dict[str, ExportFile], on_problem: Callable[[str], None]
+) -> FoundSession:
+    session = _read_agent(name, "", files, on_problem)
     for folder in sorted({path.rpartition("/")[0] for path in files} - {"", _EXECUTORS}):
-        sub_agent = _agent(folder.rpartition("/")[2], f"{folder}/", files, on_problem)
+        sub_agent = _read_agent(folder.rpartition("/")[2], f"{folder}/", files, on_problem)
         sub_agent.created = sub_agent.created or session.created
         session.sub_agents.append(sub_agent)
     return session
 
 
-def _agent(
-    name: str, folder: str, files: dict[str, File], on_problem: Callable[[str], None]
+def _read_agent(
+    name: str, folder: str, files: dict[str, ExportFile], on_problem: Callable[[str], None]
 ) -> FoundSession:
     session = FoundSession("kader", name)
     for path in (_INFO, _STATE, _MESSAGES, CHECKPOINT, f"{_EXECUTORS}/{CHECKPOINT}"):
         if file := files.get(folder + path):
             with (place := Place(file.shown, on_problem)).guard():
-                _take(session, file, place)
+                _read_file(session, file, place)
     return session
 
 
-def _take(session: FoundSession, file: File, place: Place) -> None:
+def _read_file(session: FoundSession, file: ExportFile, place: Place) -> None:
     if file.path.name == CHECKPOINT:
         session.checkpoint = f"{session.checkpoint}\n\n{file.text()}".strip()
         return
-    record = _object(file)
+    record = checked(parse(file.text()), dict, "the file")
     if file.path.name == _MESSAGES:
         SessionBuilder(session).add_all(get(record, "messages", list), place)
     elif file.path.name == _STATE:
@@ -72,10 +73,3 @@ def _take(session: FoundSession, file: File, place: Place) -> None:
         session.info = {key: label(record, key) for key in ("title", "agent_id")}
         session.created = place.time(record, "created_at")
         session.updated = place.time(record, "updated_at")
-
-
-def _object(file: File) -> Record:
-    item = parse(file.text())
-    if item.fault:
-        raise ArgumentError(item.fault)
-    return checked(item.value, dict, "the file")

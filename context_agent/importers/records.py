@@ -23,6 +23,8 @@ _DATES = range(946_684_800, 4_102_444_800)
 
 @dataclass
 class FoundSession:
+    """A conversation that was read from an export, and is not yet in the store."""
+
     tool: str
     name: str
     """The session id that it should get."""

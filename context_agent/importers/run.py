@@ -2,16 +2,18 @@
 
 import os
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from context_agent.config import require
 from context_agent.errors import ArgumentError
 from context_agent.importers import chatgpt, claude, hana_skills, kader, message_list, tunacode
-from context_agent.importers.files import File, files_in
-from context_agent.importers.json_records import Item, records
+from context_agent.importers.files import ExportFile, files_in
+from context_agent.importers.json_records import JsonRecord, records
 from context_agent.importers.records import FoundSession, Place
-from context_agent.importers.writer import Writer
+from context_agent.importers.writer import SessionWriter
 from context_agent.memory.memory import Memory
 from context_agent.models.foreign_messages import is_message
 from context_agent.runtime.progress import Progress
@@ -28,6 +30,8 @@ _STEPS = 20
 
 @dataclass
 class ImportReport:
+    """What `import_path` brought in, found there already, or could not read."""
+
     sessions: list[str] = field(default_factory=list)
     """The ids of the sessions that are new or have changed."""
     messages: int = 0
@@ -44,8 +48,9 @@ class ImportReport:
         messages = (
             f"{counted(self.messages, 'message')} in {counted(len(self.sessions), 'session')}"
         )
-        new = [self.sessions and messages, self.skills and counted(len(self.skills), "skill")]
-        imported = " and ".join(str(each) for each in new if each)
+        skills = counted(len(self.skills), "skill")
+        new = [messages if self.sessions else "", skills if self.skills else ""]
+        imported = " and ".join(filter(None, new))
         said = [
             f"Imported {imported}." if imported else "Nothing new.",
             f"Already there: {self.unchanged:,}." if self.unchanged else "",
@@ -67,57 +72,45 @@ def import_path(
     """
     require("path", path, isinstance(path, str | os.PathLike) and os.fspath(path), "a path")
     source = kader.whole_session(Path(os.path.expanduser(path)))  # noqa: PTH111  (never raises)
-    job = _Import(
-        lambda: Memory(storage_dir, redact_secrets=redact_secrets),
-        Progress(callback=progress_callback),
-    )
-    with files_in(source, job.report.problems.append) as files:
-        try:
-            job.run(files)
-        finally:
-            job.close()
+    with ExitStack() as stack:
+        job = _Importer(
+            lambda: stack.enter_context(Memory(storage_dir, redact_secrets=redact_secrets))._store,
+            Progress(callback=progress_callback),
+        )
+        job.run(stack.enter_context(files_in(source, job.report.problems.append)))
     if not job.recognised:
         raise ArgumentError(_unknown(source, job.report))
     return job.report
 
 
-class _Import:
-    """The store is opened with the first thing that is recognised, so a mistake creates nothing."""
+class _Importer:
+    """One run. It opens the store only once it recognises something: a mistake creates nothing."""
 
-    def __init__(self, open_memory: Callable[[], Memory], progress: Progress) -> None:
+    def __init__(self, open_store: Callable[[], Store], progress: Progress) -> None:
         self.report = ImportReport()
         self.recognised = 0
-        self._open_memory, self._progress = open_memory, progress
-        self._memory: Memory | None = None
-        self._writer: Writer | None = None
+        self._store, self._progress = cache(open_store), progress
+        self._writer: SessionWriter | None = None
         self._done = self._total = 0
         self._shown = -1
 
-    def run(self, files: list[File]) -> None:
+    def run(self, files: list[ExportFile]) -> None:
         self._total = sum(file.size for file in files)
-        taken: set[File] = set()
+        taken: set[ExportFile] = set()
         for folder, inside in kader.sessions_among(files).items():
             found = kader.read(folder.name, inside, self.report.problems.append)
             self._add(found, Place(f"session {found.name}", self.report.problems.append))
             taken.update(inside.values())
             self._done += sum(file.size for file in inside.values())
-            self._show(self._done)
+            self._show_progress(self._done)
         for file in (each for each in files if each not in taken):
             if file.path.name != kader.CHECKPOINT:
                 with (place := Place(file.shown, self.report.problems.append)).guard():
                     self._read(file, place)
             self._done += file.size
-            self._show(self._done)
+            self._show_progress(self._done)
 
-    def close(self) -> None:
-        if self._memory:
-            self._memory.close()
-
-    def _store(self) -> Store:
-        self._memory = self._memory or self._open_memory()
-        return self._memory._store
-
-    def _read(self, file: File, place: Place) -> None:
+    def _read(self, file: ExportFile, place: Place) -> None:
         text, before = file.text(), self.recognised
         suffix = file.path.suffix.lower()
         if suffix != ".md" and ("json" in suffix or text[:1000].lstrip()[:1] in ("{", "[")):
@@ -129,7 +122,9 @@ class _Import:
 
     def _read_skills(self, text: str, place: Place) -> None:
         sections = list(hana_skills.sections(text))
-        for section in sections if any(each.goal for each in sections) else ():
+        if not any(each.goal for each in sections):
+            return
+        for section in sections:
             self.recognised += 1
             here = place.line(section.line)
             if not section.is_meant_as_skill:
@@ -139,16 +134,17 @@ class _Import:
                 continue
             try:
                 with here.guard():
-                    name = hana_skills.add_skill(self._store(), section)
-                    self.report.skills += [name] if name else []
-                    self.report.unchanged += not name
+                    if name := hana_skills.add_skill(self._store(), section):
+                        self.report.skills.append(name)
+                    else:
+                        self.report.unchanged += 1
             except FileExistsError as error:
                 self.report.passed_over.append(f"{here.name}: {error}")
 
-    def _read_json(self, file: File, text: str, place: Place) -> None:
+    def _read_json(self, file: ExportFile, text: str, place: Place) -> None:
         before = self.recognised
         loose: dict[int, message_list.SessionBuilder] = {}
-        strangers: list[Place] = []
+        unrecognised: list[Place] = []
         for count, item in enumerate(_unwrapped(records(text)), 1):
             # An export is often one line, where only the count tells records apart.
             here = place.line(item.line)
@@ -159,7 +155,7 @@ class _Import:
                 self.recognised += 1
                 with here.guard():
                     self._add(read(item.value, _name(file, count), here), here)
-                self._show(self._done + file.size * item.end // len(text))
+                self._show_progress(self._done + file.size * item.end // len(text))
             elif item.list_number in loose or is_message(item.value):
                 if item.list_number not in loose:
                     name = _name(file, item.list_number)
@@ -167,17 +163,18 @@ class _Import:
                     loose[item.list_number] = message_list.SessionBuilder(found)
                 loose[item.list_number].add(item.value, here)
             else:
-                strangers.append(here)
+                unrecognised.append(here)
         for done, reader in enumerate(loose.values(), 1):
             self._add(reader.session, place)
-            self._show(self._done + file.size * done // len(loose))
-        for here in strangers if self.recognised > before else ():
-            here.report("neither a message nor a conversation")
+            self._show_progress(self._done + file.size * done // len(loose))
+        if self.recognised > before:
+            for here in unrecognised:
+                here.report("neither a message nor a conversation")
 
     def _add(self, found: FoundSession, place: Place) -> None:
         self.recognised += 1
-        self._show(self._done)
-        self._writer = self._writer or Writer(self._store())
+        self._show_progress(self._done)
+        self._writer = self._writer or SessionWriter(self._store())
         with place.guard():
             updates = self._writer.add(found, place)
             self.report.messages += sum(update.messages for update in updates)
@@ -186,7 +183,7 @@ class _Import:
             elif updates:
                 self.report.unchanged += 1
 
-    def _show(self, done: int) -> None:
+    def _show_progress(self, done: int) -> None:
         step = _STEPS * done // max(self._total, 1)
         if self.recognised and step > self._shown:
             self._shown = step
@@ -200,7 +197,7 @@ def _reader_for(value: object) -> Callable[..., FoundSession] | None:
     return message_list.read if message_list.is_conversation(value) else None
 
 
-def _unwrapped(items: Iterator[Item]) -> Iterator[Item]:
+def _unwrapped(items: Iterator[JsonRecord]) -> Iterator[JsonRecord]:
     """Some tools put their list under a key."""
     for item in items:
         fields = item.value if isinstance(item.value, dict) else {}
@@ -211,7 +208,7 @@ def _unwrapped(items: Iterator[Item]) -> Iterator[Item]:
             yield item
 
 
-def _name(file: File, number: int) -> str:
+def _name(file: ExportFile, number: int) -> str:
     """For a conversation without an id: its file's name, and from the second on, its number."""
     return file.path.stem + (f".{number}" if number > 1 else "")
 

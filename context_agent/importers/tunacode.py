@@ -33,7 +33,7 @@ def read(record: Record, name: str, place: Place) -> FoundSession:
         usage = get(record, "session_total_usage", dict)
         if usage:
             session.info["usage"] = asdict(Usage(_count(usage, "input"), _count(usage, "output")))
-    SessionBuilder(session).add_all(map(_dated, get(record, "messages", list)), place)
+    SessionBuilder(session).add_all(map(_without_uptime, get(record, "messages", list)), place)
     return session
 
 
@@ -44,7 +44,7 @@ def _count(usage: Record, key: str) -> int:
         raise ArgumentError(f"the usage's `{key}` should be a number") from error
 
 
-def _dated(message: object) -> object:
+def _without_uptime(message: object) -> object:
     """Times are milliseconds, but some count from the machine's start and could pass as seconds."""
     if isinstance(message, dict) and isinstance(count := message.get("timestamp"), int | float):
         return message | {"timestamp": count if from_epoch(count, 1000) else None}

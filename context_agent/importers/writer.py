@@ -25,18 +25,20 @@ _LEDGER = "imported"
 _OUR_ID = re.compile(r"[0-9a-f]{10}")
 
 
-class Writer:
+class SessionWriter:
+    """Finds or makes the folder of each found session, and brings it up to date."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._namesakes: dict[str, list[str]] = defaultdict(list)
-        """The folders that a name may have got, with a number or without."""
+        self._folders_by_name: dict[str, list[str]] = defaultdict(list)
+        """For each name, the folders `name`, `name-2` and so on that exist."""
         paths = store.storage.list(layout.SESSIONS)
         for folder in sorted(set(filter(None, map(layout.session_folder_of, paths)))):
             self._register(folder)
 
     def add(
         self, found: FoundSession, place: Place, parent: Session | None = None
-    ) -> list["Update"]:
+    ) -> list["SessionUpdate"]:
         """What changed in the session, and then in each of its sub-agents."""
         if not any(
             [found.messages, found.state, found.summary, found.checkpoint, found.sub_agents]
@@ -44,56 +46,58 @@ class Writer:
             return []
         within = parent.path(layout.AGENTS) if parent else layout.SESSIONS
         with self._store.lock():
-            update = self._home(found, within)
-            update.carry_out(place)
+            update = self._find_target(found, within)
+            update.apply(place)
         below = (self.add(each, place, update.session) for each in found.sub_agents)
         return [update, *(each for updates in below for each in updates)]
 
-    def _home(self, found: FoundSession, within: str) -> "Update":
-        name, prints = layout.safe_name(found.name), list(map(_fingerprint, found.messages))
-        for folder in self._namesakes[f"{within}/{name}".lower()]:
-            if (update := Update(Session(self._store, folder), found, prints)).is_related():
+    def _find_target(self, found: FoundSession, within: str) -> "SessionUpdate":
+        name, fingerprints = layout.safe_name(found.name), list(map(_fingerprint, found.messages))
+        for folder in self._folders_by_name[f"{within}/{name}".lower()]:
+            update = SessionUpdate(Session(self._store, folder), found, fingerprints)
+            if update.is_same_conversation():
                 return update
         for number in count(1):
             folder = f"{within}/{name}" + (f"-{number}" if number > 1 else "")
-            is_taken = folder.lower() in map(str.lower, self._namesakes[folder.lower()])
-            update = Update(Session(self._store, folder), found, prints)
+            is_taken = folder.lower() in map(str.lower, self._folders_by_name[folder.lower()])
+            update = SessionUpdate(Session(self._store, folder), found, fingerprints)
             # Another process may have made it since the listing.
-            if not is_taken and (not update.session.files() or update.is_related()):
+            if not is_taken and (not update.session.files() or update.is_same_conversation()):
                 break
         self._register(folder)
         return update
 
     def _register(self, folder: str) -> None:
         for name in {folder, re.sub(r"-\d+$", "", folder)}:
-            self._namesakes[name.lower()].append(folder)
+            self._folders_by_name[name.lower()].append(folder)
 
 
-class Update:
-    """What one session lacks of a found one. Use it under the store's lock."""
+class SessionUpdate:
+    """Adds to a stored session what it lacks of a found one. Use it under the store's lock."""
 
-    def __init__(self, session: Session, found: FoundSession, prints: list[str]) -> None:
-        self.session, self._found, self._prints = session, found, prints
+    def __init__(self, session: Session, found: FoundSession, fingerprints: list[str]) -> None:
+        self.session, self._found, self._fingerprints = session, found, fingerprints
         self.messages = 0
         self.changed = False
-        self._source = digest(found.tool, found.name)  # unlike a name, `forget` cannot match it
+        self._source = digest(found.tool, found.name)  # hashed, so `forget` never erases it
         self._info = session.store.read_json(session.path(layout.SESSION_INFO))
         ledger = self._info.get(_LEDGER)
         self._ledger: Record = ledger if isinstance(ledger, dict) else {}
         self._known = str(self._ledger.get("messages", "")).split()
         self._parts = dict(re.findall(r"(\w+)=(\w+)", str(self._ledger.get("parts"))))
 
-    def is_related(self) -> bool:
+    def is_same_conversation(self) -> bool:
+        """Whether the stored session is the found one, at an earlier or later stage."""
         if self._ledger.get("source") == self._source:
-            known, given = Counter(self._known), Counter(self._prints)
+            known, given = Counter(self._known), Counter(self._fingerprints)
             return self._found.has_identity or known <= given or given <= known
         # An import that was killed, or the very session that this is an export of.
         first = next(self.session.transcript.forwards(), None)
         if not (first and self._found.messages):
             return False
-        return first.id == self._ready(self._found.messages[0], self._prints[0], 0).id
+        return first.id == self._stamped(self._found.messages[0], self._fingerprints[0], 0).id
 
-    def carry_out(self, place: Place) -> None:
+    def apply(self, place: Place) -> None:
         self._add_messages()
         if self._info and self._ledger.get("source") != self._source:
             return  # the session that this is an export of, which has its own title and ledger
@@ -102,11 +106,11 @@ class Update:
         created = found.created or min(times, default=None)
         updated = found.updated or max(times, default=created)
         latest = str(self._ledger.get("updated", ""))
-        if not updated or format_time(updated) >= latest:  # an older export turns nothing back
+        if not updated or format_time(updated) >= latest:  # an older export overwrites nothing
             latest = format_time(updated) if updated else ""
             fields = found.info | {"thoughts": found.thoughts, "last_modified": latest}
             fields["created_at"] = created and format_time(created)
-            info |= self._fresh("info", {k: v for k, v in fields.items() if v}, info)
+            info |= self._take_changes("info", {k: v for k, v in fields.items() if v}, info)
             self._add_text(layout.SUMMARY, found.summary)
             self._add_text(layout.CHECKPOINT, found.checkpoint)
             with place.guard():
@@ -125,9 +129,9 @@ class Update:
 
     def _add_messages(self) -> None:
         new = []
-        for index in _unseen(self._known, self._prints):
-            fingerprint = self._prints[index]
-            new.append(self._ready(self._found.messages[index], fingerprint, len(self._known)))
+        for index in _unseen(self._known, self._fingerprints):
+            fingerprint = self._fingerprints[index]
+            new.append(self._stamped(self._found.messages[index], fingerprint, len(self._known)))
             self._known.append(fingerprint)
         if new:
             transcript = self.session.transcript
@@ -136,8 +140,8 @@ class Update:
             transcript.roll_over()
             self.messages, self.changed = len(new), bool(new)
 
-    def _ready(self, message: Message, fingerprint: str, position: int) -> Message:
-        """With an id that every run gives it. One from an export stays, since notes cite it."""
+    def _stamped(self, message: Message, fingerprint: str, position: int) -> Message:
+        """With an id that is the same in every run. Our own ids stay, since notes cite them."""
         key = message.id if _is_exported(message) else digest(self._source, fingerprint, position)
         return replace(message, id=key, timestamp=message.timestamp or self._found.created)
 
@@ -147,7 +151,7 @@ class Update:
             return
         path, before = self.session.path(name), dict(self._parts)
         present = body_of(self.session.store.find(path).text)
-        if self._fresh("text", {name: text}, {name: present} if present else {}):
+        if self._take_changes("text", {name: text}, {name: present} if present else {}):
             self.session.store.edit(path, lambda old: replace_body(old, text))
         elif self._parts != before and text not in present:
             self.session.store.edit(path, lambda old: f"{old.rstrip()}\n\n{text}\n")
@@ -157,11 +161,12 @@ class Update:
             return
         state = self.session.agent_state()
         state.agent_id = self._found.info.get("agent_id") or state.agent_id
-        if fresh := self._fresh("state", self._found.state, state.to_dict()):
-            state._values |= fresh
+        if fresh := self._take_changes("state", self._found.state, state.to_dict()):
+            for key, value in fresh.items():
+                state.set(key, value)
             self.session.save_agent_state(state)
 
-    def _fresh(self, group: str, given: Record, present: Record) -> Record:
+    def _take_changes(self, group: str, given: Record, present: Record) -> Record:
         """The values that the source has changed since the last run, and the owner has not."""
         fresh: dict[str, Any] = {}
         for key, value in self.session.store.redact_json(given).items():

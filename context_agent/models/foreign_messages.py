@@ -22,7 +22,7 @@ _ROLES: dict[str, Role] = {
 }
 _CALLS = ("tool_call", "tool_use", "server_tool_use", "mcp_tool_use", "function_call")
 _RESULTS = ("tool_result", "function_call_output")
-"""The ends of the types, as in `web_search_tool_result`."""
+"""Suffixes of block types, so that `web_search_tool_result` counts too."""
 _THOUGHTS = ("thinking", "reasoning", "redacted_thinking")
 
 
@@ -104,7 +104,7 @@ class MessageReader:
         key = label(fields, "tool_call_id", "tool_use_id", "call_id")
         name = label(fields, "name", "tool_name")
         calls = [call for call in self._open_calls if call.id == key]
-        if not key:  # of several that are open, the latest: an earlier one may have had no result
+        if not key:  # then it answers the latest open call, since an earlier one may have no result
             calls = [call for call in self._open_calls if call.name == name] or self._open_calls
         if calls:
             self._open_calls.remove(call := calls[-1])

@@ -11,27 +11,29 @@ from context_agent.runtime.jobs import Emit, Job
 
 
 class FunctionModel(Model):
+    """Calls the user's function with the whole conversation as one prompt."""
+
     def __init__(self, function: Callable[[str], Any], name: str) -> None:
         self.name = name
         self._function = function
 
     def job(self, request: ModelRequest) -> Job[Reply]:
         prompt = flatten(request.messages)
-        return Job(lambda emit: read_output(self._function(prompt), emit))
+        return Job(lambda emit: _read_output(self._function(prompt), emit))
 
 
-def read_output(output: Any, emit: Emit) -> Reply | Awaitable[Reply]:
+def _read_output(output: Any, emit: Emit) -> Reply | Awaitable[Reply]:
     if inspect.isawaitable(output) or isinstance(output, AsyncIterator):
-        return _read_later(output, emit)
+        return _read_async(output, emit)
     if not isinstance(output, Iterator):
         return Reply(text_of(output))
     return Reply("".join(_emitted(piece, emit) for piece in output))
 
 
-async def _read_later(output: Any, emit: Emit) -> Reply:
+async def _read_async(output: Any, emit: Emit) -> Reply:
     if isinstance(output, AsyncIterator):
         return Reply("".join([_emitted(piece, emit) async for piece in output]))
-    reply = read_output(await output, emit)
+    reply = _read_output(await output, emit)
     return reply if isinstance(reply, Reply) else await reply
 
 

@@ -27,6 +27,8 @@ _MEDIA = ("image", "audio", "video", "file", "text-plain")
 
 
 class LangChainModel(Model):
+    """Calls a Runnable: with messages if it is a chat model, and otherwise with one string."""
+
     def __init__(self, runnable: AnyRunnable, name: str | None = None) -> None:
         self._runnable = runnable
         self._first = _first_step(runnable)
@@ -97,11 +99,7 @@ def from_langchain(message: BaseMessage) -> Message | None:
         call = message.tool_call_id
         return Message("tool", _text(message), tool_call_id=call, name=message.name, status=status)
     if isinstance(message, AIMessage):
-        calls = [
-            ToolCall(call["name"] or "unknown", read_arguments(call["args"]), call["id"] or "")
-            for each in (message.tool_calls, message.invalid_tool_calls)
-            for call in each
-        ]
+        calls = [_call(each, "") for each in (*message.tool_calls, *message.invalid_tool_calls)]
         return Message.assistant(split_thoughts(_text(message))[0], calls)
     return None
 
@@ -126,14 +124,17 @@ def to_reply(outputs: list[Any]) -> Reply:
     if not isinstance(message, AIMessage):
         return Reply(text)
     # Merging chunks repairs arguments that were cut off, so those are read from the raw text.
-    found: list[Any] = [*message.tool_calls, *message.invalid_tool_calls]
-    calls = [
-        ToolCall(c["name"] or "unknown", read_arguments(c["args"]), c["id"] or f"call_{new_id()}")
-        for c in getattr(message, "tool_call_chunks", None) or found
-    ]
+    parsed = [*message.tool_calls, *message.invalid_tool_calls]
+    found = getattr(message, "tool_call_chunks", None) or parsed
+    calls = [_call(each, f"call_{new_id()}") for each in found]
     used = message.usage_metadata
     usage = Usage(used["input_tokens"], used["output_tokens"], 1) if used else None
     return Reply(text, calls, usage, _thoughts(message))
+
+
+def _call(call: Any, default_id: str) -> ToolCall:
+    name = call["name"] or "unknown"
+    return ToolCall(name, read_arguments(call["args"]), call["id"] or default_id)
 
 
 def _thoughts(message: AIMessage) -> list[str]:

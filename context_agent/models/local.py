@@ -8,6 +8,8 @@ from context_agent.runtime.jobs import Emit, Job
 
 
 class LocalModel(Model):
+    """The model behind `llm="local"`, which runs in this process."""
+
     invents = True
     budget = 1200
 

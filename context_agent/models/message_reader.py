@@ -4,10 +4,10 @@ An import skips what it cannot read. Here the caller can fix it, so it is refuse
 """
 
 import json
-import sys
 from collections.abc import AsyncIterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from context_agent.errors import ArgumentError
@@ -15,6 +15,7 @@ from context_agent.messages import Message, ToolCall
 from context_agent.models.foreign_messages import MessageReader, is_step
 from context_agent.models.json_fields import Record, get, label
 from context_agent.models.replies import split_thoughts, words_in
+from context_agent.models.resolve import is_langchain
 
 _STREAM = "a stream, or a piece of one: pass the text or the message that it adds up to"
 _WRAPPERS = {
@@ -48,6 +49,9 @@ def read_reply(reply: object) -> list[Message]:
         places = {f"reply[{n}]": each for n, each in enumerate(reply)}
     if not places:
         raise ArgumentError("reply is an empty list")
+    for pair in pairwise(places.values()):
+        if all(is_langchain(each, "messages.ai", "AIMessageChunk") for each in pair):
+            raise ArgumentError(f"reply is {_STREAM}")
     reader = MessageReader([])
     unanswered: list[ToolCall] = []
     messages = []
@@ -93,9 +97,8 @@ def _checked(message: Message, unanswered: list[ToolCall]) -> Message:
 def _read(value: object, place: str, reader: MessageReader) -> list[Message]:
     if isinstance(value, Message):
         return [value]
-    langchain = sys.modules.get("langchain_core.messages.base")
     with _errors_at(place):
-        if langchain and isinstance(value, langchain.BaseMessage):
+        if is_langchain(value, "messages.base", "BaseMessage"):
             return _read_langchain(value, reader)
         record = _as_json(value)
     if isinstance(value, Iterator | AsyncIterable):
@@ -154,6 +157,7 @@ def _read_record(record: Record, reader: MessageReader) -> list[Message]:
 
 
 def _checked_blocks(blocks: list[Any], role: str) -> list[Any]:
+    """The blocks with text as strings. One that the reader would skip is refused."""
     kept: list[Any] = []
     follows_text = False
     for block in blocks:

@@ -28,12 +28,12 @@ def flatten(messages: Sequence[Message]) -> str:
 
 
 def as_line(message: Message) -> str:
-    # A space keeps a paragraph that starts like a speaker's turn from being one.
+    # A paragraph that starts with "User:" is indented, so that it cannot pass for a new turn.
     return f"{message.role.capitalize()}: " + _SPEAKER.sub("\n\n ", as_text(message))
 
 
 def as_text(message: Message) -> str:
-    """A message's words, with its tool calls or its being a result spelled out."""
+    """A message's text, with tool calls and results written in tags."""
     if message.role == "tool":
         output = _PROTOCOL_TAG.sub("&lt;", message.content)
         return f"<tool_result name={json.dumps(message.name)}>\n{output}\n</tool_result>"
@@ -82,7 +82,7 @@ def read_calls(text: str) -> list[ToolCall]:
 
 
 def read_arguments(given: object) -> dict[str, Any] | str:
-    """A call's arguments as an object, or as the raw text if they are none."""
+    """A call's arguments as an object, or as the raw text if they are not a JSON object."""
     if not isinstance(given, str):
         return given if isinstance(given, dict) else {} if given is None else json.dumps(given)
     try:

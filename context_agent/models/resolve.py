@@ -78,5 +78,5 @@ def _options(provider: str, name: str) -> dict[str, Any]:
     if key is None or os.environ.get(key):
         return {}
     if os.environ.get(f"{provider.upper()}_BASE_URL"):
-        return {"api_key": "none"}  # a server of one's own seldom wants one, but the client does
+        return {"api_key": "none"}  # the client needs a key even if the server does not
     raise SetupError(f"The model {name} needs a key. Set it with: export {key}=your-key")

@@ -36,9 +36,9 @@ class ScriptedModel(Model):
         self.note_prompts: list[str] = []
         self.summary_prompts: list[str] = []
         self._scripts = {
-            "reply": (_lines("replies", replies), self.prompts),
-            "notes": (_lines("notes", notes), self.note_prompts),
-            "summary": (_lines("summaries", summaries), self.summary_prompts),
+            "reply": (_as_list("replies", replies), self.prompts),
+            "notes": (_as_list("notes", notes), self.note_prompts),
+            "summary": (_as_list("summaries", summaries), self.summary_prompts),
         }
 
     def calls_tools(self, tools: Sequence[dict[str, Any]]) -> bool:
@@ -48,10 +48,10 @@ class ScriptedModel(Model):
         lines, prompts = self._scripts[request.purpose]
         line = lines[min(len(prompts), len(lines) - 1)]
         prompts.append(prompt := flatten(request.messages))
-        return Job(lambda emit: _say(line, prompt, emit if request.streaming else None))
+        return Job(lambda emit: _reply_for(line, prompt, emit if request.streaming else None))
 
 
-def _lines(name: str, script: Script) -> list[Line]:
+def _as_list(name: str, script: Script) -> list[Line]:
     lines = (
         list(script) if isinstance(script, Sequence) and not isinstance(script, str) else [script]
     )
@@ -60,11 +60,11 @@ def _lines(name: str, script: Script) -> list[Line]:
     return lines
 
 
-def _say(line: Line, prompt: str, emit: Emit | None) -> Reply:
+def _reply_for(line: Line, prompt: str, emit: Emit | None) -> Reply:
     if isinstance(line, BaseException):
         raise line
     if callable(line):
-        return _say(line(prompt), prompt, emit)
+        return _reply_for(line(prompt), prompt, emit)
     if isinstance(line, ToolCall):
         return Reply("", [line])
     message = Message.assistant(line) if isinstance(line, str) else line

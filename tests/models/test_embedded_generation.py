@@ -110,7 +110,7 @@ def test_closing_the_stream_stops_the_model(model, monkeypatch):
         steps.append(token)
         return not closed.wait(30)
 
-    monkeypatch.setattr(LoopDetector, "ends_with", hold_until_closed)
+    monkeypatch.setattr(LoopDetector, "is_looping_after", hold_until_closed)
     stream = decoder.reply(b"Hello", 10)
     next(stream)
     stream.close()
@@ -153,5 +153,5 @@ started.wait()
 )
 def test_a_loop_is_ended_but_a_quotation_is_not(prompt, reply, stopped_after):
     loop = LoopDetector(prompt)
-    stops = (count for count, token in enumerate(reply, 1) if loop.ends_with(token))
+    stops = (count for count, token in enumerate(reply, 1) if loop.is_looping_after(token))
     assert next(stops, None) == stopped_after

@@ -5,7 +5,13 @@ import sys
 
 import pytest
 from anthropic import types as anthropic
-from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
+from langchain_core.messages import (
+    AIMessage,
+    AIMessageChunk,
+    HumanMessage,
+    SystemMessage,
+    ToolMessage,
+)
 from openai.types import chat, responses
 from pydantic import BaseModel
 
@@ -140,6 +146,7 @@ def test_a_user_message_in_a_reply_is_returned():
         (b"x", "not bytes"),
         (["x"], r"reply\[0\] must be a message, not str"),
         (iter(["x"]), "a stream"),
+        ([AIMessageChunk("Ye"), AIMessageChunk("s")], "a stream"),
         (
             chat.ChatCompletion(id="i", choices=[], created=1, model="m", object="chat.completion"),
             r"choices\[0\].message",

@@ -34,6 +34,6 @@ def with_text(message: M, *, before: str = "", after: str = "") -> M:
 
 
 def _id(original: BaseMessage, message: Message) -> str:
-    """The words count too, since some callers number their messages afresh in each request."""
+    """A hash of the id and the text, since some callers reuse ids from request to request."""
     said = f"{original.id}\0{message.role}\0{message.content}"
     return hashlib.sha256(said.encode(errors="surrogatepass")).hexdigest()[:10]

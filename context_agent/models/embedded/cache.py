@@ -1,8 +1,8 @@
 """Keep converted models in the user's cache, as models/<source>/<format>/<version>/.
 
 A version folder appears by one rename, after its files have reached the disk, so one that exists
-is whole and is read without a lock. Builders take turns, and each sweeps away what a killed
-builder or an older version left.
+is whole and is read without a lock. Builders hold a lock, and each deletes what a killed builder
+or an older version left.
 """
 
 import hashlib
@@ -32,7 +32,7 @@ def converted(source: str, format_name: str, convert: Callable[[Path, Path], Non
         if target.is_dir():
             return target
         home.parent.mkdir(parents=True, exist_ok=True)
-        with _wait_for_turn(home.with_name(f"{format_name}.lock"), source):
+        with _acquire_lock(home.with_name(f"{format_name}.lock"), source):
             if not target.is_dir():
                 checkpoint = origin.fetch()
                 print(f"Converting {source}. This happens once.", file=sys.stderr)
@@ -42,7 +42,7 @@ def converted(source: str, format_name: str, convert: Callable[[Path, Path], Non
     return target
 
 
-def _wait_for_turn(path: Path, source: str) -> AbstractContextManager[object]:
+def _acquire_lock(path: Path, source: str) -> AbstractContextManager[object]:
     lock = FileLock(path)
     try:
         return lock.acquire(blocking=False)

@@ -22,7 +22,7 @@ from context_agent.models.embedded.checkpoint import read_json
 
 
 class ChatFormat:
-    """Immutable, so threads can share it."""
+    """A model's tokenizer and chat template. Immutable, so threads can share it."""
 
     def __init__(self, folder: Path) -> None:
         settings = read_json(folder / "tokenizer_config.json")
@@ -33,17 +33,17 @@ class ChatFormat:
             for name, token in settings.items()
             if name.endswith("_token") and isinstance(token, str | dict)
         }
-        # The seam is a token of our own. Put inside a control token's text, it keeps the tokenizer
-        # from recognising that text; it is then dropped, and the model reads every character.
-        self._seam = f"<{secrets.token_hex(16)}>"
+        # The separator is a token of our own. Put inside a control token's text, it keeps the
+        # tokenizer from recognising that text. It is dropped again after encoding.
+        self._separator = f"<{secrets.token_hex(16)}>"
         try:
             tokenizer = Tokenizer.from_file(folder / "tokenizer.json")
             tokenizer.padding = tokenizer.truncation = None
-            tokenizer.add_special_tokens([self._seam])
+            tokenizer.add_special_tokens([self._separator])
             self._tokenizer = tokenizer.compile()
         except (OSError, ValueError) as error:
             raise ArgumentError(f"Cannot read {folder / 'tokenizer.json'}: {error}") from error
-        self._seam_id = self._tokenizer.token_to_id(self._seam)
+        self._separator_id = self._tokenizer.token_to_id(self._separator)
         self._control_start = self._match_control_start(template)
         self.end_tokens = self._read_end_tokens(folder)
 
@@ -72,11 +72,11 @@ class ChatFormat:
 
     def _as_plain_text(self, text: str) -> str:
         text = text.encode(errors="replace").decode()  # The tokenizer refuses lone surrogates.
-        return self._control_start.sub(rf"\g<0>{self._seam}", text)
+        return self._control_start.sub(rf"\g<0>{self._separator}", text)
 
     def _encode(self, text: str) -> list[int]:
         tokens = self._tokenizer.encode(text, add_special_tokens=False).ids
-        return [token for token in tokens if token != self._seam_id]
+        return [token for token in tokens if token != self._separator_id]
 
     def _match_control_start(self, template: str) -> re.Pattern[str]:
         """Match the first character of any control token. Not all are flagged as special."""

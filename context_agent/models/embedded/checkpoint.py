@@ -26,7 +26,7 @@ _ONLY_SUPPORTED = {
 _STORED_AS = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}
 
 
-class Config(BaseModel, frozen=True):
+class LlamaConfig(BaseModel, frozen=True):
     """The settings of config.json that shape the computation, with the format's defaults."""
 
     vocab_size: PositiveInt
@@ -60,7 +60,7 @@ def read_json(path: Path) -> dict[str, Any]:
     return content
 
 
-def read_config(folder: Path) -> Config:
+def read_config(folder: Path) -> LlamaConfig:
     path = folder / "config.json"
     settings = read_json(path)
     if (kind := settings.get("model_type")) != "llama":
@@ -79,7 +79,7 @@ def read_config(folder: Path) -> Config:
         if settings.get(key) not in (None, supported):
             raise _unsupported(path, key, settings[key])
     try:
-        return Config.model_validate(settings)
+        return LlamaConfig.model_validate(settings)
     except ValidationError as error:
         faults = "; ".join(f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors())
         raise ArgumentError(f"The model's {path} is unusable ({faults}).") from error
@@ -90,7 +90,7 @@ def _unsupported(path: Path, key: str, value: object) -> ArgumentError:
 
 
 class Weights:
-    """A checkpoint's tensors. Each is handed out once, so that no second copy stays in memory."""
+    """A checkpoint's tensors. Each can be taken once, so that no second copy stays in memory."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder

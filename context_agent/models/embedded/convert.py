@@ -11,11 +11,11 @@ import numpy as np
 from ctranslate2.specs import Activation, TransformerDecoderModelSpec
 
 from context_agent.models.embedded.chat_format import ChatFormat
-from context_agent.models.embedded.checkpoint import Config, Weights, read_config
+from context_agent.models.embedded.checkpoint import LlamaConfig, Weights, read_config
 from context_agent.models.embedded.sources import SETTINGS_FILES
 
 FORMAT = "ctranslate2-int8-1"
-"""Names the result in the cache. Count it up whenever `convert` writes something different."""
+"""Names the result in the cache. Raise its number whenever `convert` writes something different."""
 
 WEIGHTS_FOLDER = "ctranslate2"
 
@@ -39,7 +39,7 @@ def convert(checkpoint: Path, target: Path) -> None:
             shutil.copyfile(checkpoint / name, target / name)
 
 
-def _empty_spec(config: Config) -> Any:
+def _empty_spec(config: LlamaConfig) -> Any:
     return TransformerDecoderModelSpec.from_config(
         config.num_hidden_layers,
         config.num_attention_heads,
@@ -55,7 +55,7 @@ def _empty_spec(config: Config) -> Any:
     )
 
 
-def _fill_decoder(decoder: Any, config: Config, weights: Weights) -> None:
+def _fill_decoder(decoder: Any, config: LlamaConfig, weights: Weights) -> None:
     table = (config.vocab_size, config.hidden_size)
     decoder.scale_embeddings = False
     decoder.embeddings.weight = weights.take("model.embed_tokens", *table)
@@ -68,7 +68,7 @@ def _fill_decoder(decoder: Any, config: Config, weights: Weights) -> None:
         _fill_feed_forward(layer.ffn, f"model.layers.{number}", config, weights)
 
 
-def _fill_attention(attention: Any, layer: str, config: Config, weights: Weights) -> None:
+def _fill_attention(attention: Any, layer: str, config: LlamaConfig, weights: Weights) -> None:
     width = config.hidden_size
     queries = config.num_attention_heads * config.head_size
     keys = config.kv_heads * config.head_size
@@ -83,7 +83,7 @@ def _fill_attention(attention: Any, layer: str, config: Config, weights: Weights
     attention.linear[1].weight = weights.take(f"{layer}.self_attn.o_proj", width, queries)
 
 
-def _fill_feed_forward(ffn: Any, layer: str, config: Config, weights: Weights) -> None:
+def _fill_feed_forward(ffn: Any, layer: str, config: LlamaConfig, weights: Weights) -> None:
     width, inner = config.hidden_size, config.intermediate_size
     ffn.layer_norm.gamma = weights.take(f"{layer}.post_attention_layernorm", width)
     ffn.linear_0.weight = weights.take(f"{layer}.mlp.gate_proj", inner, width)

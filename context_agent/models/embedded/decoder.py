@@ -46,6 +46,8 @@ def _inside_ctranslate2() -> Iterator[None]:
 
 
 class Decoder:
+    """Generates reply tokens with CTranslate2, on a thread of its own."""
+
     def __init__(self, folder: Path, end_tokens: Sequence[int]) -> None:
         self._end_tokens = list(end_tokens)
         with _inside_ctranslate2():
@@ -60,7 +62,7 @@ class Decoder:
         def on_step(step: Any) -> bool:
             if step.token_id not in self._end_tokens:
                 results.put(step.token_id)
-            return closed.is_set() or _exiting.is_set() or loop.ends_with(step.token_id)
+            return closed.is_set() or _exiting.is_set() or loop.is_looping_after(step.token_id)
 
         def work() -> None:
             try:
@@ -109,7 +111,7 @@ class LoopDetector:
         self._prompt = "".join(map(chr, prompt))
         self._reply = ""
 
-    def ends_with(self, token: int) -> bool:
+    def is_looping_after(self, token: int) -> bool:
         """Add the reply's next token, and say whether the reply now ends in a loop."""
         self._reply += chr(token)
         for period in range(1, len(self._reply) // _LOOP_REPEATS + 1):

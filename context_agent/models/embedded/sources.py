@@ -1,6 +1,6 @@
 """Where a checkpoint comes from: a folder on this machine, or a Hugging Face repository.
 
-Only `Repository.fetch` touches the network.
+Only `HubRepository.fetch` touches the network.
 """
 
 import re
@@ -22,7 +22,9 @@ _ALL_FILES = (*SETTINGS_FILES, "model*.safetensors", "model.safetensors.index.js
 
 
 @dataclass(frozen=True)
-class Folder:
+class LocalFolder:
+    """A checkpoint that is on this machine already."""
+
     name: str
 
     def version(self) -> str:
@@ -36,7 +38,9 @@ class Folder:
 
 
 @dataclass(frozen=True)
-class Repository:
+class HubRepository:
+    """A checkpoint that is downloaded from Hugging Face."""
+
     name: str
 
     def version(self) -> str:
@@ -80,20 +84,20 @@ class Repository:
         )
 
 
-def find_source(source: str) -> Folder | Repository:
+def find_source(source: str) -> LocalFolder | HubRepository:
     """A folder that exists wins over a repository of the same name."""
     if not isinstance(source, str) or not source.strip():
         raise ArgumentError(f"The model must be a repository or a folder, not {source!r}.")
     try:
         path = Path(source).expanduser()
         if path.is_dir():
-            return Folder(str(path.resolve()))
+            return LocalFolder(str(path.resolve()))
         if path.exists():
             raise ArgumentError(f"The model {source!r} is a file. Name the folder of config.json.")
     except (OSError, RuntimeError) as error:  # RuntimeError: ~name of an unknown user
         raise ArgumentError(f"Cannot open the model folder {source!r}: {error}") from error
     if re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", source):
-        return Repository(source)
+        return HubRepository(source)
     raise ArgumentError(
         f"The model folder {source!r} does not exist, and a repository is named owner/model."
     )
