@@ -23,7 +23,7 @@ from benchmarks.recall_data import Conversation, Question, in_runs, load, share_
 from context_agent import AgentConfig, ContextAgent
 from context_agent.recall import query, weights
 from context_agent.store.store import Store
-from context_agent.text import terms as analysis
+from context_agent.text import terms
 
 SIZES = (1500, 3000, 6000, 9000, 18000)
 TABLE_SIZES = (9000, 3000)
@@ -45,7 +45,7 @@ WITHOUT: dict[str, Callable[[], AbstractContextManager]] = {
     "brevity": lambda: patch.multiple(weights, BREVITY=0),
     "variety": lambda: patch.multiple(weights, FURTHER_PASSAGE=1),
     "vague words counting less": lambda: patch.multiple(weights, VAGUE=1),
-    "stemming": lambda: patch.multiple(analysis, _stem=str),
+    "stemming": lambda: patch.multiple(terms, _stem=str),
 }
 
 
@@ -137,9 +137,9 @@ def ablate(data: dict[str, list[Conversation]]) -> dict[str, dict]:
     figures = {}
     for signal, switched_off in WITHOUT.items():
         with switched_off():
-            analysis.forget_words()
+            terms.forget_words()
             figures[signal] = measure(through_chat, data, TABLE_SIZES)
-        analysis.forget_words()
+        terms.forget_words()
         print(f"without {signal}: {figures[signal]}", flush=True)
     return figures
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from context_agent.text.sentences import Span, sentence_spans
 from context_agent.text.terms import terms
@@ -15,11 +15,11 @@ _REPEAT = 0.2
 
 
 def cut(text: str) -> Iterator[Span]:
-    """Cover the text with passages of whole sentences, none of them a mere scrap."""
+    """Cover the text with passages of whole sentences, all of about the same length."""
     start = 0
     if len(text) > 1.5 * PASSAGE_CHARS:
         size = len(text) / round(len(text) / PASSAGE_CHARS)
-        for first, end in pieces(text, PASSAGE_CHARS // 2):
+        for first, end in _pieces(text, PASSAGE_CHARS // 2):
             if (first + end) / 2 - start > size and len(text) - first > size / 2:
                 yield start, first
                 start = first
@@ -32,7 +32,7 @@ def best_passage(text: str, query: str, length: int) -> str:
         return text
     if length < 3:
         return "…"[: max(length, 0)]
-    return excerpt(text, best_span(text, dict.fromkeys(terms(query), 1.0), length - 2))
+    return excerpt(text, _best_span(text, set(terms(query)), length - 2))
 
 
 def excerpt(text: str, span: Span) -> str:
@@ -41,11 +41,11 @@ def excerpt(text: str, span: Span) -> str:
     return before + text[start:end].strip() + after
 
 
-def best_span(text: str, weights: Mapping[str, float], length: int) -> Span:
-    """The run of sentences, at most `length` long, that holds the most weight. Early wins a tie."""
-    spans = list(pieces(text, max(1, length // 2)))
-    found = [[term for term in terms(text[a:b]) if term in weights] for a, b in spans]
-    best, best_worth = (0, 0), -1.0
+def _best_span(text: str, wanted: set[str], length: int) -> Span:
+    """The run of sentences, at most `length` long, with the most terms. The first wins a tie."""
+    spans = list(_pieces(text, max(1, length // 2)))
+    found = [[term for term in terms(text[a:b]) if term in wanted] for a, b in spans]
+    best, best_score = (0, 0), -1.0
     held: Counter[str] = Counter()
     stop = 0
     for first, (start, _) in enumerate(spans):
@@ -53,14 +53,14 @@ def best_span(text: str, weights: Mapping[str, float], length: int) -> Span:
             held.update(found[stop])
             stop += 1
         if found[first] or not first:
-            worth = sum(weights[t] * (1 + _REPEAT - _REPEAT / n) for t, n in held.items() if n)
-            if worth > best_worth:
-                best, best_worth = (start, spans[stop - 1][1]), worth
+            score = sum(1 + _REPEAT - _REPEAT / n for n in held.values() if n)
+            if score > best_score:
+                best, best_score = (start, spans[stop - 1][1]), score
         held.subtract(found[first])
     return best
 
 
-def pieces(text: str, longest: int) -> Iterator[Span]:
+def _pieces(text: str, longest: int) -> Iterator[Span]:
     """Cover the text with its sentences and lines, cutting long ones between words if possible."""
     for start, end in sentence_spans(text):
         while end - start > longest:
@@ -69,5 +69,4 @@ def pieces(text: str, longest: int) -> Iterator[Span]:
             stop = gap.end() if gap else start + longest
             yield start, stop
             start = stop
-        if end > start:
-            yield start, end
+        yield start, end

@@ -26,9 +26,11 @@ _YOU_SAID = re.compile(
 
 @dataclass(frozen=True)
 class Query:
+    """A question, parsed for ranking."""
+
     terms: dict[str, float]
     """Each term's weight."""
-    telling: frozenset[str]
+    content_terms: frozenset[str]
     """The terms that are each enough for a match. Without any, a match must hold all the others."""
     periods: list[tuple[float, float]]
     """From when until when, in seconds since 1970."""
@@ -36,17 +38,18 @@ class Query:
     """How many seconds the asker's clock is ahead of UTC."""
     about_user: bool
     about_the_past: bool
-    """Whether it asks about those who talk here, on days that are over."""
+    """Whether it has a word such as "I" or "we", and names a day before today."""
 
 
-def understand(text: str, earlier: Sequence[Message], now: datetime) -> Query:
+def parse_query(text: str, earlier: Sequence[Message], now: datetime) -> Query:
     text = _ends(text)
     days, undated = find_periods(text, now.date())
-    telling = {term for term in terms(undated) if not is_vague(term)}
-    weighted = {term: 1.0 if term in telling else weights.VAGUE for term in terms(text)}
-    if len(telling) <= _FOLLOW_UP_TERMS and is_follow_up(undated, Sign.PRONOUN, Sign.FRAGMENT):
+    content_terms = {term for term in terms(undated) if not is_vague(term)}
+    weighted = {term: 1.0 if term in content_terms else weights.VAGUE for term in terms(text)}
+    is_short = len(content_terms) <= _FOLLOW_UP_TERMS
+    if is_short and is_follow_up(undated, Sign.PRONOUN, Sign.FRAGMENT):
         borrowed = borrow_terms(earlier)
-        telling |= borrowed.keys()
+        content_terms |= borrowed.keys()
         weighted = borrowed | weighted
     midnights = [
         [datetime.combine(day, time(), now.tzinfo) for day in (first, last + timedelta(1))]
@@ -54,7 +57,7 @@ def understand(text: str, earlier: Sequence[Message], now: datetime) -> Query:
     ]
     return Query(
         weighted,
-        frozenset(telling),
+        frozenset(content_terms),
         [(start.timestamp(), end.timestamp()) for start, end in midnights],
         utc_offset=int((now.utcoffset() or timedelta()).total_seconds()),
         about_user=bool(_I.search(text)) and not _YOU_SAID.search(text),

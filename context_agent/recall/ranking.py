@@ -1,4 +1,4 @@
-"""Ranking in two steps: BM25 over the whole index, then a closer look around its best matches.
+"""Ranking in two steps: BM25 over the whole index, then reranking around its best matches.
 
 The second step has the same size however large the store is. Each signal in it is one function.
 """
@@ -10,7 +10,7 @@ import numpy as np
 from context_agent.recall import weights
 from context_agent.recall.index.index import Index
 from context_agent.recall.index.postings import Array
-from context_agent.recall.scoring import Clue, Evidence
+from context_agent.recall.scoring import QueryScores, TermScores
 
 REACH = 8
 """How many passages to each side can explain a passage."""
@@ -23,35 +23,36 @@ _SHORT_CHARS = 100
 _USUAL_BYTES = 120
 
 
-class Scene(NamedTuple):
+class RerankWindow(NamedTuple):
     """The passages around the best matches, in the order said."""
 
     rows: Array
     """Their entries in the index's table."""
-    talk: Array
+    segment_id: Array
     """A number that is the same for passages that follow each other in one conversation."""
     gains: Array
-    """What each clue (a row) gives each passage (a column)."""
+    """What each term (a row) gives each passage (a column)."""
 
 
 def rank(
-    index: Index, evidence: Evidence, wanted: Array, limit: int, with_neighbours: bool
+    index: Index, scored: QueryScores, wanted: Array, limit: int, with_neighbours: bool
 ) -> tuple[Array, Array]:
     """The best of the `wanted` positions and their scores, best first."""
-    matches, scores = plain_scores(index, evidence, wanted)
+    matches, scores = plain_scores(index, scored, wanted)
     if not len(matches) or limit < 1:
         return matches[:0], scores[:0]
     enough = max(_LEAST_SEEDS, limit // 2 if with_neighbours else limit)
     seeds = matches[_best(index, matches, scores, enough, with_neighbours)]
     positions = _around(seeds, len(wanted))
-    scene = _scene(index, positions, evidence.clues)
-    scores = neighbours(scene) + session(scene)
-    scores *= evidence.voices[scene.rows["voice"]] * brevity(scene)
+    window = _window(index, positions, scored.term_scores)
+    scores = neighbours(window) + session(window)
+    scores *= scored.speaker_weights[window.rows["speaker"]] * brevity(window)
     is_seed = np.zeros(len(positions), bool)
     is_seed[positions.searchsorted(seeds)] = True
-    if with_neighbours:  # those in a match's own conversation, that is
-        scores *= wanted[positions] & (np.bincount(scene.talk, is_seed) > 0)[scene.talk]
-        scores *= variety(scene, scores)
+    if with_neighbours:  # only those in the same segment as a match
+        has_seed = np.bincount(window.segment_id, is_seed) > 0
+        scores *= wanted[positions] & has_seed[window.segment_id]
+        scores *= variety(window, scores)
         scores[scores < weights.FLOOR * scores.max()] = 0
     else:
         scores *= is_seed
@@ -60,53 +61,53 @@ def rank(
     return positions[best], scores[best]
 
 
-def plain_scores(index: Index, evidence: Evidence, wanted: Array) -> tuple[Array, Array]:
+def plain_scores(index: Index, scored: QueryScores, wanted: Array) -> tuple[Array, Array]:
     """The position of every match, and its score from its own words, date and speaker."""
-    sums, leads = np.zeros(index.used, np.float32), np.zeros(index.used, bool)
-    for clue in evidence.clues:
-        np.add.at(sums, clue.rows, clue.gains)
-    for rows in evidence.leads:
-        leads[rows] = True
-    positions = np.flatnonzero(leads[index.order.rows] & wanted)
+    sums, candidates = np.zeros(index.used, np.float32), np.zeros(index.used, bool)
+    for term in scored.term_scores:
+        np.add.at(sums, term.rows, term.gains)
+    for rows in scored.candidates:
+        candidates[rows] = True
+    positions = np.flatnonzero(candidates[index.order.rows] & wanted)
     rows = index.order.rows[positions]
-    return positions, sums[rows] * evidence.voices[index.table["voice"][rows]]
+    return positions, sums[rows] * scored.speaker_weights[index.table["speaker"][rows]]
 
 
-def neighbours(scene: Scene) -> Array:
-    """Each passage's own gains, or where it lacks a clue, a share of a neighbour's."""
-    gains, links = scene.gains, scene.talk[1:] == scene.talk[:-1]
-    fades = weights.FADE ** (scene.rows["size"] / np.float32(_USUAL_BYTES))
-    before = _carried_on(gains, weights.FROM_BEFORE * links, fades)
-    after = _carried_on(gains[:, ::-1], weights.FROM_AFTER * links[::-1], fades[::-1])[:, ::-1]
+def neighbours(window: RerankWindow) -> Array:
+    """Each passage's own gains, or where it lacks a term, a share of a neighbour's."""
+    gains, links = window.gains, window.segment_id[1:] == window.segment_id[:-1]
+    fades = weights.FADE ** (window.rows["size"] / np.float32(_USUAL_BYTES))
+    before = _propagate(gains, weights.FROM_BEFORE * links, fades)
+    after = _propagate(gains[:, ::-1], weights.FROM_AFTER * links[::-1], fades[::-1])[:, ::-1]
     return np.asarray(np.maximum(gains, np.maximum(before, after)).sum(axis=0, dtype=float))
 
 
-def session(scene: Scene) -> Array:
-    """A share of the best that each clue gives anywhere in the passage's stretch of its session."""
-    best = np.maximum.reduceat(scene.gains, _firsts(scene.talk), axis=1)
-    return np.asarray(weights.SESSION * best.sum(axis=0, dtype=float)[scene.talk])
+def session(window: RerankWindow) -> Array:
+    """A share of the best that each term gives anywhere in the passage's segment."""
+    best = np.maximum.reduceat(window.gains, _run_starts(window.segment_id), axis=1)
+    return np.asarray(weights.SESSION * best.sum(axis=0, dtype=float)[window.segment_id])
 
 
-def brevity(scene: Scene) -> Array:
+def brevity(window: RerankWindow) -> Array:
     """A long message has more chances to match by accident."""
-    return np.asarray((1 + scene.rows["whole"] / _SHORT_CHARS) ** -weights.BREVITY)
+    return np.asarray((1 + window.rows["whole"] / _SHORT_CHARS) ** -weights.BREVITY)
 
 
-def variety(scene: Scene, scores: Array) -> Array:
+def variety(window: RerankWindow, scores: Array) -> Array:
     """A second passage of one message adds less than the first of another."""
-    message = _numbered(scene.talk, scene.rows["anchor"])
-    best = np.maximum.reduceat(scores, _firsts(message))
+    message = _run_ids(window.segment_id, window.rows["anchor"])
+    best = np.maximum.reduceat(scores, _run_starts(message))
     return np.where(scores < best[message], weights.FURTHER_PASSAGE, 1)
 
 
-def _carried_on(gains: Array, shares: Array, fades: Array) -> Array:
+def _propagate(gains: Array, shares: Array, fades: Array) -> Array:
     """For each column, the best of the gains within REACH before it.
 
     Column n hands `shares[n]` of its own gains to the next, and `fades[n]` of what it was handed.
     """
     carried = np.zeros(gains.shape, np.float32)
     np.multiply(gains[:, :-1], shares.astype(np.float32), out=carried[:, 1:])
-    step, left = 1, fades[:-1] * (shares > 0)  # what is left of column n's after `step` columns
+    step, left = 1, fades[:-1] * (shares > 0)  # the share that survives `step` columns
     while step < REACH:  # each round doubles the distance covered
         np.maximum(carried[:, step:], carried[:, :-step] * left, out=carried[:, step:])
         step, left = 2 * step, left[:-step] * left[step:]
@@ -118,28 +119,28 @@ def _around(seeds: Array, total: int) -> Array:
     return near[np.diff(near, prepend=-1) > 0]
 
 
-def _scene(index: Index, positions: Array, clues: list[Clue]) -> Scene:
+def _window(index: Index, positions: Array, term_scores: list[TermScores]) -> RerankWindow:
     numbers = index.order.rows[positions]
     rows = index.table.take(numbers)
     columns = np.full(index.used, -1, np.int32)
     columns[numbers] = np.arange(len(numbers))
-    gains = np.zeros((len(clues), len(numbers)), np.float32)
-    for own, clue in zip(gains, clues, strict=True):
-        found = columns[clue.rows]
+    gains = np.zeros((len(term_scores), len(numbers)), np.float32)
+    for own, term in zip(gains, term_scores, strict=True):
+        found = columns[term.rows]
         inside = np.flatnonzero(found >= 0)
-        own[found[inside]] = clue.gains[inside]
+        own[found[inside]] = term.gains[inside]
     pauses = np.cumsum(abs(np.diff(rows["time"], prepend=0)) > PAUSE)
     gaps = positions - np.arange(len(positions))
-    return Scene(rows, _numbered(rows["thread"], gaps, pauses), gains)
+    return RerankWindow(rows, _run_ids(rows["thread"], gaps, pauses), gains)
 
 
-def _numbered(*columns: Array) -> Array:
+def _run_ids(*columns: Array) -> Array:
     """A number for each entry, which goes up wherever any column differs from the entry before."""
     changes = np.any([column[1:] != column[:-1] for column in columns], axis=0)
     return np.append(0, changes.cumsum())
 
 
-def _firsts(numbers: Array) -> Array:
+def _run_starts(numbers: Array) -> Array:
     """Where each run of equal numbers starts."""
     return np.flatnonzero(np.concatenate([[True], numbers[1:] != numbers[:-1]]))
 
@@ -153,20 +154,20 @@ def _best(index: Index, positions: Array, scores: Array, most: int, for_prompt: 
         rows = index.table.take(index.order.rows[positions[top]])
         order = np.lexsort((-rows["time"], -scores[top]))
         if for_prompt:
-            order = order[_among_first(_meanings(index, positions[top], rows)[order], 1)]
-        message = _numbered(index.order.ends.searchsorted(positions[top], "right"), rows["anchor"])
+            order = order[_among_first(_duplicate_keys(index, positions[top], rows)[order], 1)]
+        message = _run_ids(index.order.ends.searchsorted(positions[top], "right"), rows["anchor"])
         order = order[_among_first(message[order], _MOST_OF_A_MESSAGE if for_prompt else 1)]
         if len(order) >= enough or len(top) == len(scores):
             return top[order[:most]]
-        # Digging through repeats costs ever more, so each round settles for less.
+        # Each round looks at four times as many rows, so it accepts fewer distinct results.
         looked_at, enough = 4 * len(top), max(2, enough // 4)
 
 
-def _meanings(index: Index, positions: Array, rows: Array) -> Array:
-    """A number that repeats share. A bare "yes" repeats only if what it answers does too."""
-    meanings, bare = rows["digest"].astype(np.int64), rows["length"] == 0
-    meanings[bare] += index.table["digest"][index.order.rows[positions[bare] - 1]]
-    return meanings
+def _duplicate_keys(index: Index, positions: Array, rows: Array) -> Array:
+    """Equal for duplicate texts. A bare "yes" is a duplicate only if its question is too."""
+    keys, bare = rows["digest"].astype(np.int64), rows["length"] == 0
+    keys[bare] += index.table["digest"][index.order.rows[positions[bare] - 1]]
+    return keys
 
 
 def _among_first(keys: Array, count: int) -> Array:

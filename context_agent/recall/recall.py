@@ -10,29 +10,32 @@ from context_agent import messages
 from context_agent.errors import StoreError, warn
 from context_agent.messages import Message
 from context_agent.recall.hits import Hit
-from context_agent.recall.index.cache import Cache
+from context_agent.recall.index.cache import IndexCache
 from context_agent.recall.index.index import Index
 from context_agent.recall.index.postings import Array
-from context_agent.recall.index.sync import Mirror, Progress
-from context_agent.recall.query import understand
+from context_agent.recall.index.sync import IndexSync, Progress
+from context_agent.recall.query import parse_query
 from context_agent.recall.ranking import rank
-from context_agent.recall.scoring import gather
+from context_agent.recall.scoring import score_query
 from context_agent.store import layout
 from context_agent.store.store import Store
 from context_agent.text.terms import forget_words
 
-DRIFT = 1 / 32
-"""The cache is written anew once this share of the store has changed since."""
+MAX_UNSAVED_SHARE = 1 / 32
+"""The cache is rewritten once this share of the indexed text is not in it."""
 
 
 class Recall:
-    """Safe to share between threads. It holds no file open, and reads none until it is used."""
+    """Full-text search over a store's messages and notes.
+
+    Safe to share between threads. It holds no file open, and reads none until it is used.
+    """
 
     def __init__(self, store: Store, progress: Progress | None = None) -> None:
         self._store = store
         self._progress = progress
         self._lock = threading.RLock()
-        self._mirror: Mirror | None = None
+        self._sync: IndexSync | None = None
         self._erasure: object = None
         self._has_warned = False
 
@@ -54,12 +57,12 @@ class Recall:
         `with_neighbours` adds what was said around a match and drops repeated text, as suits a
         prompt. Without it, each hit is a different message or note, and matches by itself.
         """
-        query = understand(text, earlier, now or messages.now().astimezone())
+        query = parse_query(text, earlier, now or messages.now().astimezone())
         with self._lock:
             index = self._current_index()
             wanted = _wanted_positions(index, within, skip)
-            evidence = gather(index, query, loosely=with_neighbours)
-            return index.hits(*rank(index, evidence, wanted, limit, with_neighbours))
+            scored = score_query(index, query, match_by_date=with_neighbours)
+            return index.hits(*rank(index, scored, wanted, limit, with_neighbours))
 
     def refresh(self) -> None:
         """Bring the index up to date, as every search does first."""
@@ -76,38 +79,38 @@ class Recall:
     def close(self) -> None:
         """Free the memory. A later search starts from the cache again."""
         with self._lock:
-            self._mirror = None
+            self._sync = None
 
     @property
-    def _cache(self) -> Cache:
+    def _cache(self) -> IndexCache:
         """Made for each use, as an erasure may have moved the cache's folder."""
-        return Cache(self._store)
+        return IndexCache(self._store)
 
     def _current_index(self) -> Index:
         erasure = self._store.version().erasure
-        # While it is being changed the mirror is not kept, so an interruption leaves no half.
-        mirror, self._mirror = self._mirror, None
-        if mirror and erasure != self._erasure:
-            mirror = None
+        # Taken out while it changes, so that an interruption leaves no half-updated index.
+        sync, self._sync = self._sync, None
+        if sync and erasure != self._erasure:
+            sync = None
             forget_words()
-        mirror = mirror or self._cache.load(erasure) or self._start_afresh()
-        mirror.follow(self._store, self._progress)
-        if sum(mirror.drift.values()) > DRIFT * len(mirror.index.text):
-            mirror.index, mirror.drift = mirror.index.compacted(), {}
-            self._save(mirror, erasure)
-        self._mirror, self._erasure = mirror, erasure
-        return mirror.index
+        sync = sync or self._cache.load(erasure) or self._empty_index()
+        sync.refresh(self._store, self._progress)
+        if sum(sync.unsaved_chars.values()) > MAX_UNSAVED_SHARE * len(sync.index.text):
+            sync.index, sync.unsaved_chars = sync.index.compacted(), {}
+            self._save(sync, erasure)
+        self._sync, self._erasure = sync, erasure
+        return sync.index
 
-    def _start_afresh(self) -> Mirror:
+    def _empty_index(self) -> IndexSync:
         try:
             self._cache.wipe()  # what could not be loaded may still hold erased text
         except StoreError as error:
             self._warn_once(error)
-        return Mirror()
+        return IndexSync()
 
-    def _save(self, mirror: Mirror, erasure: object) -> None:
+    def _save(self, sync: IndexSync, erasure: object) -> None:
         try:
-            self._cache.save(mirror, erasure)
+            self._cache.save(sync, erasure)
         except OSError as error:
             self._warn_once(error)
 

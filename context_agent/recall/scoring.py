@@ -1,4 +1,4 @@
-"""A query set against an index: the rows that each of its terms, days and names points to."""
+"""Scoring an index's rows for each of a query's terms, dates and names."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,50 +20,56 @@ _SOON_AFTER = 3 * _DAY
 """What happened on a day is often told on one of the next."""
 
 
-class Clue(NamedTuple):
-    """Some rows, and what each adds to its score for being among them."""
+class TermScores(NamedTuple):
+    """The rows that match one term, date or name of a query, and the score that each gains."""
 
     rows: Array
     gains: Array
 
 
 @dataclass(frozen=True)
-class Evidence:
-    clues: list[Clue]
-    leads: list[Array]
-    """The rows that match. Other rows may gain from clues, but are not found by them."""
-    voices: Array
-    """A factor for each of the index's voices."""
+class QueryScores:
+    """All that the index says of one query, before it is combined into a ranking."""
+
+    term_scores: list[TermScores]
+    candidates: list[Array]
+    """The rows that match. Others may have a score, but are shown only as neighbours."""
+    speaker_weights: Array
+    """A factor for each of the index's speakers."""
 
 
-def gather(index: Index, query: Query, loosely: bool) -> Evidence:
-    """`loosely` lets a date find what was said then, even if it holds no word of the question."""
+def score_query(index: Index, query: Query, match_by_date: bool) -> QueryScores:
+    """With `match_by_date`, what was said on a named day matches, whatever its words."""
     names, named = named_speakers(index, query)
     weighted = {term: weights.NAME if term in names else w for term, w in query.terms.items()}
     by_term = dict(zip(weighted, bm25(index, weighted), strict=True))
     then, soon_after = said_in_periods(index, query)
-    clues, leads = [*_strongest(by_term), then, soon_after], _matching_rows(query, by_term)
-    has_topic = bool(query.telling - names)
-    if not has_topic or (loosely and (query.about_the_past or named.any())):
-        leads += [then.rows, soon_after.rows] if loosely else [then.rows]
+    strongest = sorted(by_term.values(), key=lambda term: -term.gains.max(initial=0))[:MOST_TERMS]
+    term_scores, candidates = [*strongest, then, soon_after], _matching_rows(query, by_term)
+    has_topic = bool(query.content_terms - names)
+    if not has_topic or (match_by_date and (query.about_the_past or named.any())):
+        candidates += [then.rows, soon_after.rows] if match_by_date else [then.rows]
     if named.any() and not has_topic and not query.periods:  # "What did Mia say?"
-        said_by_them = _rarity(index, named[index.table["voice"][: index.used]], weights.NAME)
-        clues.append(said_by_them)
-        leads.append(said_by_them.rows)
-    return Evidence([clue for clue in clues if len(clue.rows)], leads, subject(index, query, named))
+        is_theirs = named[index.table["speaker"][: index.used]]
+        said_by_them = _flat_scores(index, is_theirs, weights.NAME)
+        term_scores.append(said_by_them)
+        candidates.append(said_by_them.rows)
+    term_scores = [term for term in term_scores if len(term.rows)]
+    return QueryScores(term_scores, candidates, speaker_weights(index, query, named))
 
 
-def bm25(index: Index, weighted: dict[str, float]) -> Iterator[Clue]:
-    """Okapi BM25 with Lucene's IDF, as in `small.Ranker`."""
+def bm25(index: Index, weighted: dict[str, float]) -> Iterator[TermScores]:
+    """Okapi BM25 with Lucene's IDF, as in `bm25.Ranker`."""
     total = len(index.order.rows)
     slope = np.float32(K1 * B * total / max(index.total_length, 1))
     for found, weight in zip(index.matches(list(weighted)), weighted.values(), strict=True):
         counts = found.counts.astype(np.float32)
         most = weight * idf(len(found.rows), total) * (K1 + 1)
-        yield Clue(found.rows, most * counts / (counts + K1 * (1 - B) + slope * found.lengths))
+        gains = most * counts / (counts + K1 * (1 - B) + slope * found.lengths)
+        yield TermScores(found.rows, gains)
 
 
-def said_in_periods(index: Index, query: Query) -> tuple[Clue, Clue]:
+def said_in_periods(index: Index, query: Query) -> tuple[TermScores, TermScores]:
     """What was said on the days that the question names, and what in the days after them."""
     size = index.used if query.periods and weights.PERIOD else 0
     times = index.table["time"][:size].copy()
@@ -73,44 +79,41 @@ def said_in_periods(index: Index, query: Query) -> tuple[Clue, Clue]:
     for start, end in query.periods:
         then |= (times >= int(start)) & (times < int(end))
         soon_after |= (times >= int(start)) & (times < int(end) + _SOON_AFTER)
-    return _rarity(index, then, weights.PERIOD), _rarity(index, soon_after, weights.PERIOD)
+    weight = weights.PERIOD
+    return _flat_scores(index, then, weight), _flat_scores(index, soon_after, weight)
 
 
 def named_speakers(index: Index, query: Query) -> tuple[set[str], Array]:
-    """The query's terms that name a speaker, and for each voice whether it is named."""
+    """The query's terms that name a speaker, and for each speaker whether it is named."""
     # In title case too, as "will" is a stop word and "Will" is not.
     names = [
         query.terms.keys() & terms(f"{name} {name.title()}") if name and role != "tool" else set()
-        for role, name in index.live_voices()
+        for role, name in index.live_speakers()
     ]
-    heard = [found for found in names if found]
+    present = [found for found in names if found]
     # "Mia Berg" does not name Tom Berg.
-    named = [bool(found) and not any(found < other for other in heard) for found in names]
-    return set().union(*heard), np.array(named, bool)
+    named = [bool(found) and not any(found < other for other in present) for found in names]
+    return set().union(*present), np.array(named, bool)
 
 
-def subject(index: Index, query: Query, named: Array) -> Array:
+def speaker_weights(index: Index, query: Query, named: Array) -> Array:
     """People are the best source on themselves: whom the question names, or the user for "I"."""
-    roles = [role for role, _ in index.live_voices()]
+    roles = [role for role, _ in index.live_speakers()]
     is_subject = named | np.array([query.about_user and role == "user" for role in roles], bool)
     is_note = np.array([role is None for role in roles], bool)
     return np.where(is_subject | is_note | ~is_subject.any(), 1, weights.OTHER_SPEAKER)
 
 
-def _matching_rows(query: Query, by_term: dict[str, Clue]) -> list[Array]:
-    """A match holds a telling term, or if the query has none, all its terms."""
-    if query.telling or not by_term:
-        return [by_term[term].rows for term in query.telling & by_term.keys()]
-    return [reduce(np.intersect1d, (clue.rows for clue in by_term.values()))]
+def _matching_rows(query: Query, by_term: dict[str, TermScores]) -> list[Array]:
+    """A match holds a content term, or if the query has none, all its terms."""
+    if query.content_terms or not by_term:
+        return [by_term[term].rows for term in query.content_terms & by_term.keys()]
+    return [reduce(np.intersect1d, (term.rows for term in by_term.values()))]
 
 
-def _rarity(index: Index, holds: Array, weight: float) -> Clue:
-    """A clue from a fact that holds for some rows, worth more the fewer they are."""
+def _flat_scores(index: Index, holds: Array, weight: float) -> TermScores:
+    """The same score for each row of which something holds, higher the fewer they are."""
     rows = np.flatnonzero(holds)
     rows = rows[index.table["whole"][rows] > 0]
     gain = weight * idf(len(rows), len(index.order.rows))
-    return Clue(rows, np.full(len(rows), gain, np.float32))
-
-
-def _strongest(by_term: dict[str, Clue]) -> list[Clue]:
-    return sorted(by_term.values(), key=lambda clue: -clue.gains.max(initial=0))[:MOST_TERMS]
+    return TermScores(rows, np.full(len(rows), gain, np.float32))

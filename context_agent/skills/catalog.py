@@ -1,6 +1,6 @@
 """Every skill that an agent can use, kept in step with the files.
 
-A file is read again only when its stamp changes, and a fault is reported once for each version of
+A file is read again only when its stamp changes, and a problem is reported once for each version of
 the file. While nothing changes, `skills()` returns the same mapping.
 """
 
@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from context_agent import limits
 from context_agent.errors import ArgumentError, StoreError, warn
-from context_agent.skills.skill import Skill, canonical, parse_skill
+from context_agent.skills.skill import Skill, canonical, parse_skill, skip_message
 from context_agent.skills.sources import (
     SKILL_FILE,
     FolderSource,
@@ -31,7 +31,7 @@ from context_agent.store.store import Store
 _PACKAGE = Path(__file__).parent.parent
 _FILES_NAMED = 30
 
-_Fault = tuple[str, int]
+_Problem = tuple[str, int]
 """A message, and the version of the file that it is about."""
 
 
@@ -56,36 +56,34 @@ class _File(NamedTuple):
 class _Loaded(NamedTuple):
     stamp: Stamp
     version: int
-    """Tells one content from another, which a stamp does not: it also changes with the clock."""
+    """Identifies the content. A stamp can change while the content stays the same."""
     skill: Skill | None = None
-    fault: str = ""
+    problem: str = ""
 
 
 class Catalog:
-    """The bundled skills, then those in `skill_dirs`, then the store's. The later one wins."""
+    """The skills on offer: bundled, in `skill_dirs` and in the store. A later source overrides."""
 
     def __init__(self, store: Store, skill_dirs: Sequence[str | os.PathLike[str]] = ()) -> None:
         if isinstance(skill_dirs, str | os.PathLike):
             raise ArgumentError(f"skill_dirs must be a list of folders, not {skill_dirs!r}")
-        self._given: list[Source] = [FolderSource(_folder(entry)) for entry in skill_dirs]
-        self._given.append(StoreSource(store.storage))
-        self._sources: list[Source] = []
+        folders = [_bundled_folder(), *map(_folder, skill_dirs)]
+        self._sources: list[Source] = [*map(FolderSource, folders), StoreSource(store.storage)]
         self._listings: list[dict[str, Stamp]] = []
         self._loaded: dict[_File, _Loaded] = {}
         self._files: dict[str, _File] = {}
         self._skills: Mapping[str, Skill] = MappingProxyType({})
-        self._reported: set[_Fault] = set()
+        self._reported: set[_Problem] = set()
         self._lock = threading.RLock()
 
     def skills(self) -> Mapping[str, Skill]:
         """The skills as their files stand now, in the order of their names."""
         with self._lock:
-            self._sources = self._sources or [FolderSource(_bundled_folder()), *self._given]
             listings = [source.scan() for source in self._sources]
             if listings != self._listings:
-                faults = self._reload(listings) + self._settle_names()
+                problems = self._reload(listings) + self._resolve_names()
                 self._listings = listings
-                self._report(faults)
+                self._report(problems)
             return self._skills
 
     def find(self, name: str) -> Skill:
@@ -100,12 +98,12 @@ class Catalog:
 
     def files(self, name: str) -> list[str]:
         """The paths in a skill's folder, SKILL.md first. Hidden files and links out are absent."""
-        return list(_contents(self._file_of(name)))
+        return list(_files_in_skill(self._file_of(name)))
 
     def read(self, name: str, path: str = SKILL_FILE) -> str:
         """The text of one of `files(name)`."""
         file = self._file_of(name)
-        contents = _contents(file)
+        contents = _files_in_skill(file)
         wanted = posixpath.normpath(str(path).replace("\\", "/"))
         found = contents.get(SKILL_FILE if wanted.lower() == SKILL_FILE.lower() else wanted)
         if found is None or ".." in str(path).replace("\\", "/").split("/"):
@@ -126,22 +124,22 @@ class Catalog:
             found = self.find(name)
             return self._files[found.name]
 
-    def _reload(self, listings: list[dict[str, Stamp]]) -> list[_Fault]:
-        """Read the files that changed. Returns every present fault, old or new."""
+    def _reload(self, listings: list[dict[str, Stamp]]) -> list[_Problem]:
+        """Read the files that changed. Returns every present problem, old or new."""
         found = [
             (_File(source, path), listing[path])
             for source, listing in zip(self._sources, listings, strict=True)
             for path in _skill_paths(listing)
         ]
         self._loaded = {file: self._load(file, stamp) for file, stamp in found[: limits.SKILLS]}
-        faults = [(entry.fault, entry.version) for entry in self._loaded.values() if entry.fault]
+        problems = [(each.problem, each.version) for each in self._loaded.values() if each.problem]
         if len(found) > limits.SKILLS:
-            faults.append((_too_many(found[limits.SKILLS][0], len(found)), 0))
-        return faults + [(_misplaced(path), 0) for path in _loose_files(listings[-1])]
+            problems.append((_too_many(found[limits.SKILLS][0], len(found)), 0))
+        return problems + [(_misplaced(path), 0) for path in _loose_files(listings[-1])]
 
-    def _settle_names(self) -> list[_Fault]:
+    def _resolve_names(self) -> list[_Problem]:
         """Give each name to one skill. Returns the clashes within one source."""
-        faults = []
+        problems = []
         skills: dict[str, Skill] = {}
         self._files = {}
         # A copied folder keeps its old name, so a skill whose folder bears its name goes first.
@@ -149,34 +147,37 @@ class Catalog:
         loaded.sort(key=lambda e: (self._sources.index(e[0].source), e[0].name != e[2].name))
         for file, version, skill in loaded:
             if (rival := self._files.get(skill.name)) and rival.source is file.source:
-                faults.append((_same_name(file, rival), version))
+                cause, remedy = f"{rival.origin} has the same name", "Give it a name of its own"
+                problems.append((skip_message(file.origin, cause, remedy), version))
             else:
                 skills[skill.name], self._files[skill.name] = skill, file
         if skills != self._skills:
             self._skills = MappingProxyType(dict(sorted(skills.items())))
-        return faults
+        return problems
 
     def _load(self, file: _File, stamp: Stamp) -> _Loaded:
         known = self._loaded.get(file)
         if known and known.stamp == stamp:
             return known
         if (size := stamp[0]) > limits.SKILL_BYTES:
-            return _Loaded(stamp, size, fault=_too_large(file, size))
+            cause = f"the file has {size:,} bytes and the limit is {limits.SKILL_BYTES:,}"
+            remedy = "Move the detail into other files of its folder"
+            return _Loaded(stamp, size, problem=skip_message(file.origin, cause, remedy))
         try:
             raw = file.source.read(file.path)
         except StoreError as error:
-            fault = f"{file.origin}:1: {error}, so the skill is skipped. Make the file readable."
-            return _Loaded(stamp, 0, fault=fault)
+            problem = skip_message(file.origin, str(error), "Make the file readable")
+            return _Loaded(stamp, 0, problem=problem)
         if raw is None:  # deleted since it was listed
             return _Loaded(stamp, 0)
         try:
             return _Loaded(stamp, hash(raw), parse_skill(file.origin, file.name, raw))
         except ArgumentError as error:
-            return _Loaded(stamp, hash(raw), fault=str(error))
+            return _Loaded(stamp, hash(raw), problem=str(error))
 
-    def _report(self, faults: list[_Fault]) -> None:
-        reported, self._reported = self._reported, set(faults)
-        for message, version in faults:
+    def _report(self, problems: list[_Problem]) -> None:
+        reported, self._reported = self._reported, set(problems)
+        for message, version in problems:
             if (message, version) not in reported:
                 warn(message)
 
@@ -214,7 +215,7 @@ def _loose_files(listing: Mapping[str, Stamp]) -> list[str]:
     return [path for path in listing if "/" not in path and path.lower() != "readme.md"]
 
 
-def _contents(file: _File) -> dict[str, tuple[str, int]]:
+def _files_in_skill(file: _File) -> dict[str, tuple[str, int]]:
     """A skill's files by their paths in its folder, with their stored paths and sizes."""
     root = file.source.root
     home = root and (root / file.folder).resolve()
@@ -228,13 +229,6 @@ def _contents(file: _File) -> dict[str, tuple[str, int]]:
     return contents
 
 
-def _too_large(file: _File, size: int) -> str:
-    return (
-        f"{file.origin}:1: the file has {size:,} bytes and the limit is {limits.SKILL_BYTES:,}, "
-        "so the skill is skipped. Move the detail into other files of its folder."
-    )
-
-
 def _too_many(first_skipped: _File, total: int) -> str:
     return (
         f"{first_skipped.origin}:1: there are {total:,} skills and the limit is "
@@ -246,11 +240,4 @@ def _misplaced(path: str) -> str:
     return (
         f"{SKILLS}/{path}:1: a skill needs a folder of its own, so this file is skipped. "
         f"Move it to {SKILLS}/{path[:-3]}/{SKILL_FILE}."
-    )
-
-
-def _same_name(skipped: _File, kept: _File) -> str:
-    return (
-        f"{skipped.origin}:1: {kept.origin} has the same name, so the skill is skipped. "
-        "Give it a name of its own."
     )

@@ -12,14 +12,21 @@ from dataclasses import dataclass
 from itertools import pairwise, product
 
 from context_agent.recall.bm25 import Ranker, idf
-from context_agent.skills.request import Mood, Request, Word, is_for_memory, plain_text, words_of
+from context_agent.skills.request import (
+    Intent,
+    SkillRequest,
+    Word,
+    is_for_memory,
+    plain_text,
+    words_of,
+)
 from context_agent.skills.skill import Skill
 
 # Evidence is counted in shared words: an ordinary word that few skills have counts as one.
 _KEY_WORD = 1.5
 _CUE = 1.0
 _NEIGHBOURS = 0.5
-_NEEDED = {Mood.ASKS: 2.25, Mood.TELLS: 2.75, Mood.RECALLS: math.inf}
+_NEEDED = {Intent.TASK: 2.25, Intent.STATEMENT: 2.75, Intent.MEMORY: math.inf}
 _FREE_PAIRINGS = 200
 _PER_DOUBLING = 0.4
 _SMALLEST_CATALOG = 30  # below this, that two skills share a word says little about the word
@@ -35,6 +42,8 @@ _QUOTED = re.compile(r"""["“]([^"“”]{2,80})["”]|(?<!\w)['‘]([^'‘’]
 
 @dataclass(frozen=True)
 class _Profile:
+    """What a skill is matched by."""
+
     text: str
     """The name and description, without what they say the skill is not for."""
     terms: frozenset[str]
@@ -67,17 +76,19 @@ class _Profile:
             tuple(f" {plain_text(text)} " for text in quoted if " " in text),
         )
 
-    def is_quoted_in(self, request: Request) -> bool:
+    def is_quoted_in(self, request: SkillRequest) -> bool:
         """A question about the past is left to the memory, unless a skill quotes that question."""
         plain = f" {request.plain} "
         return any(
-            request.mood is not Mood.RECALLS or is_for_memory(phrase.strip())
+            request.intent is not Intent.MEMORY or is_for_memory(phrase.strip())
             for phrase in self.phrases
             if phrase in plain
         )
 
 
-class Matcher:
+class SkillMatcher:
+    """Matches single requests against a fixed set of skills."""
+
     def __init__(self, skills: Sequence[Skill]) -> None:
         self._names = [skill.name for skill in skills]
         self._profiles = [_Profile.of(skill) for skill in skills]
@@ -85,13 +96,13 @@ class Matcher:
         self._rarity = _rarities([profile.terms for profile in self._profiles])
         self._name_rarity = _rarities([profile.name_terms for profile in self._profiles])
 
-    def match(self, request: Request, without: Collection[str]) -> list[str]:
+    def match(self, request: SkillRequest, without: Collection[str]) -> list[str]:
         """The names of the skills that the request calls for, best first."""
         scores = dict(self._ranker.rank(request.text))
         passed = []
         for index, profile in enumerate(self._profiles):
             quoted = profile.is_quoted_in(request)
-            if quoted or (index in scores and self._is_evident(request, profile)):
+            if quoted or (index in scores and self._has_enough_evidence(request, profile)):
                 passed.append((quoted, scores.get(index, 0.0), index))
         names: list[str] = []
         explained: set[Word] = set()
@@ -103,7 +114,7 @@ class Matcher:
                 explained |= shared
         return names
 
-    def _is_evident(self, request: Request, profile: _Profile) -> bool:
+    def _has_enough_evidence(self, request: SkillRequest, profile: _Profile) -> bool:
         shared = list(dict.fromkeys(filter(None, (word & profile.terms for word in request.words))))
         if not shared:
             return False
@@ -113,10 +124,11 @@ class Matcher:
             not profile.neighbours.isdisjoint(product(a, b)) for a, b in pairwise(request.words)
         )
         said = frozenset().union(*shared)
-        evidence += _CUE * any(all(word & said for word in cue) for cue in profile.cues)
+        if any(all(word & said for word in cue) for cue in profile.cues):
+            evidence += _CUE
         pairings = len(request.words) * len(profile.terms)
         chance = _PER_DOUBLING * math.log2(max(pairings / _FREE_PAIRINGS, 1))
-        return evidence >= _NEEDED[request.mood] + chance
+        return evidence >= _NEEDED[request.intent] + chance
 
     def _weight(self, term: str, profile: _Profile) -> float:
         if term in profile.name_terms:

@@ -1,4 +1,4 @@
-"""What a message asks for, as far as its words show. The cues are English; terms are not."""
+"""What a message asks for, as far as its words show. Only English phrasing is recognised."""
 
 import re
 from dataclasses import dataclass
@@ -24,46 +24,48 @@ _RECALL = re.compile(
     r"|(?:do you )?(?:remember|recall)\b|remind me\b)"
 )
 _ASKING = re.compile(r"\b(?:help|please|(?:can|could|would) you|let's|(?:need|want|like) to)\b")
-_TELLING = re.compile(
+_STATEMENT = re.compile(
     _OPENING + r"(?:i|we|he|she|they|it|my|our|his|her|their|the|this|that|there|a|an)\b"
 )
 _CLOSING = re.compile(r"\b(?:thanks?|bye|goodbye)\b")
 _NEW_WORDS_WHEN_POINTING_BACK = 3
 
 
-class Mood(Enum):
-    ASKS = auto()
+class Intent(Enum):
+    TASK = auto()
     """A task or a question: "Plan my move", "Why does it crash?"."""
-    TELLS = auto()
+    STATEMENT = auto()
     """A statement: "I have a meeting"."""
-    RECALLS = auto()
+    MEMORY = auto()
     """A matter for the memory: "When is my meeting?", "Remember that…"."""
 
 
 @dataclass(frozen=True)
-class Request:
+class SkillRequest:
+    """A user's message, parsed for choosing skills."""
+
     text: str
     plain: str
     """The text as `plain_text` gives it."""
     words: tuple[Word, ...]
-    mood: Mood
+    intent: Intent
 
     @classmethod
-    def read(cls, message: str) -> "Request":
+    def parse(cls, message: str) -> "SkillRequest":
         """Of a long message only the ends count: what lies between is mostly pasted material."""
         if len(message) > 2 * _END_CHARS:
             message = f"{message[:_END_CHARS]}\n{message[-_END_CHARS:]}"
         plain = plain_text(message)
-        return cls(message, plain, tuple(dict.fromkeys(words_of(message))), _mood(message, plain))
+        return cls(message, plain, tuple(dict.fromkeys(words_of(message))), _intent(message, plain))
 
-    def follows(self, topic: frozenset[str]) -> bool:
+    def continues(self, topic: frozenset[str]) -> bool:
         """Whether this carries on a topic that has these terms, and does not open another."""
         said = terms(self.text)
         is_sum = len(said) > 1 and all(map(str.isdigit, said)) and re.search("[-+*/×÷^]", self.text)
         new = {term for term in said if not term.isdigit()} - topic - _FOLLOW_UP
         if is_follow_up(self.plain, Sign.SELECTION):
             return len(new) <= _NEW_WORDS_WHEN_POINTING_BACK
-        if new or is_sum or self.mood is Mood.RECALLS or _CLOSING.search(self.plain):
+        if new or is_sum or self.intent is Intent.MEMORY or _CLOSING.search(self.plain):
             return False
         return bool(said) or is_follow_up(self.plain, Sign.REPLY)
 
@@ -90,11 +92,11 @@ def is_for_memory(plain: str) -> bool:
     return bool(_RECALL.match(plain))
 
 
-def _mood(message: str, plain: str) -> Mood:
+def _intent(message: str, plain: str) -> Intent:
     parts = (part for each in split_sentences(message) for part in re.split(r":\s", each))
     sentences = list(filter(None, map(plain_text, parts)))
     if all(map(is_for_memory, sentences)):
-        return Mood.RECALLS
-    if "?" in message or _ASKING.search(plain) or not all(map(_TELLING.match, sentences)):
-        return Mood.ASKS
-    return Mood.TELLS
+        return Intent.MEMORY
+    if "?" in message or _ASKING.search(plain) or not all(map(_STATEMENT.match, sentences)):
+        return Intent.TASK
+    return Intent.STATEMENT

@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 
 from context_agent.skills.catalog import Catalog
-from context_agent.skills.matcher import Matcher
-from context_agent.skills.request import Request, words_of
+from context_agent.skills.matcher import SkillMatcher
+from context_agent.skills.request import SkillRequest, words_of
 from context_agent.skills.skill import Skill
 
 
 class SkillRouter:
+    """Chooses the skills for each request, and keeps them through its follow-ups."""
+
     def __init__(self, catalog: Catalog, max_active: int, enabled: bool) -> None:
         self.enabled = enabled
         self.forced: set[str] = set()
@@ -17,7 +19,7 @@ class SkillRouter:
         self._max_active = max_active
         self._chosen: list[str] = []
         self._topic: frozenset[str] = frozenset()
-        self._matching: tuple[Mapping[str, Skill], Matcher] | None = None
+        self._matching: tuple[Mapping[str, Skill], SkillMatcher] | None = None
 
     def choose(self, request: str) -> list[Skill]:
         """The forced skills, then those that this request calls for or follows up on."""
@@ -25,12 +27,12 @@ class SkillRouter:
             self.forget_topic()
             return []
         skills = self._catalog.skills()
-        asked = Request.read(request)
+        asked = SkillRequest.parse(request)
         if matched := self._matcher(skills).match(asked, without=self.blocked):
             self._chosen = [name for name in matched if name not in self.forced][: self._max_active]
             about = [asked.text, *(skills[name].description for name in self._chosen)]
             self._topic = frozenset().union(*words_of(" ".join(about)))
-        elif not asked.follows(self._topic):
+        elif not asked.continues(self._topic):
             self.forget_topic()
         return self._active(skills)
 
@@ -60,7 +62,7 @@ class SkillRouter:
         names = dict.fromkeys([*sorted(self.forced), *self._chosen])
         return [skills[name] for name in names if name in skills and name not in self.blocked]
 
-    def _matcher(self, skills: Mapping[str, Skill]) -> Matcher:
+    def _matcher(self, skills: Mapping[str, Skill]) -> SkillMatcher:
         if self._matching is None or self._matching[0] is not skills:
-            self._matching = skills, Matcher([s for s in skills.values() if s.automatic])
+            self._matching = skills, SkillMatcher([s for s in skills.values() if s.automatic])
         return self._matching[1]

@@ -29,6 +29,8 @@ class _Block(NamedTuple):
 
 @dataclass(frozen=True)
 class Skill:
+    """Instructions for one kind of task, which go into the prompt when a request needs them."""
+
     name: str
     description: str
     body: str
@@ -94,7 +96,7 @@ class Skill:
             )
             for n, token in enumerate(tokens)
             if token.map
-            and token.level == (token.type == "list_item_open")
+            and token.level == (1 if token.type == "list_item_open" else 0)
             and not token.type.endswith("_list_open")
         ]
 
@@ -104,11 +106,15 @@ def canonical(name: str) -> str:
     return re.sub(r"[\s_-]+", "-", unicodedata.normalize("NFKC", name).lower()).strip("-")
 
 
+def skip_message(origin: str, cause: str, remedy: str, line: int = 1) -> str:
+    return f"{origin}:{line}: {cause}, so the skill is skipped. {remedy}."
+
+
 def parse_skill(origin: str, folder: str, raw: bytes) -> Skill:
-    """Read a SKILL.md. An ArgumentError gives the line, the cause and how to mend it."""
+    """Read a SKILL.md. An ArgumentError gives the line, the cause and how to fix it."""
 
     def broken(line: int, cause: str, remedy: str) -> ArgumentError:
-        return ArgumentError(f"{origin}:{line}: {cause}, so the skill is skipped. {remedy}.")
+        return ArgumentError(skip_message(origin, cause, remedy, line))
 
     document = decode(origin, raw)
     text = unicodedata.normalize("NFC", document.text)

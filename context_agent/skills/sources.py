@@ -1,6 +1,6 @@
 """The places where skills lie: a plain folder, or the `skills` folder of a store.
 
-Paths are relative to the place and use `/`. Nothing here writes, and every fault is a StoreError.
+Paths are relative to the place and use `/`. Nothing here writes, and every problem is a StoreError.
 """
 
 from collections.abc import Iterator
@@ -17,6 +17,8 @@ SKILL_FILE = "SKILL.md"
 
 
 class Source(Protocol):
+    """A place that holds skills."""
+
     label: str
     """What stands before a path in messages."""
 
@@ -47,22 +49,22 @@ class FolderSource:
         self._lister = _SkillLister(self.label)
 
     def scan(self) -> dict[str, Stamp]:
-        with self._faults("list", ""):
+        with self._as_store_error("list", ""):
             return self._lister.list("", SKILL_FILE.lower(), hidden=False)
 
     def list(self, folder: str) -> dict[str, Stamp]:
-        with self._faults("list", folder):
+        with self._as_store_error("list", folder):
             return Lister(self.label).list(folder, "", hidden=False)
 
     def read(self, path: str) -> bytes | None:
-        with self._faults("read", path):
+        with self._as_store_error("read", path):
             try:
                 return Path(self.label, path).read_bytes()
             except (FileNotFoundError, NotADirectoryError):
                 return None
 
     @contextmanager
-    def _faults(self, verb: str, path: str) -> Iterator[None]:
+    def _as_store_error(self, verb: str, path: str) -> Iterator[None]:
         try:
             yield
         except OSError as error:

@@ -20,13 +20,11 @@ _END = regex.compile(
     rf"|(?<=[.!?]|\p{{Greek}}\p{{M}}?;){_CLOSERS}(?=\s)"
     rf"|(?<![.!?;])(?!(?<=\d．)\d)[\p{{Sentence_Terminal}}]*+[”’»)」』）]*+)\s*+"
 )
-_NOT_A_FULL_STOP = regex.compile(
-    r"(?<=^[ \t]{0,8}\d{1,3}\.)"  # the number of a list item
-    r"|(?<=\b\L<never>\.)"
+_AFTER_ABBREVIATION = regex.compile(
+    r"(?<=\b\L<never>\.)"
     r"|(?<=\b(?:\L<before_name>|\p{Lu})\.)(?! \L<openers>\b)"
     r"|(?<=\b\L<may_end>\.) [a-z\d]"
     r"|(?<=\b\L<before_number>\.) \d",
-    regex.MULTILINE,
     never=english.ABBREVIATIONS_NEVER_LAST.split(),
     before_name=english.ABBREVIATIONS_BEFORE_NAME.split(),
     may_end=english.ABBREVIATIONS_MAYBE_LAST.split(),
@@ -40,7 +38,7 @@ def sentence_spans(text: str) -> Iterator[Span]:
     start = 0
     for found in _END.finditer(text):
         mark = found[0]
-        if mark[0] != "." or "\n" in mark or not _NOT_A_FULL_STOP.match(text, found.start() + 1):
+        if mark[0] != "." or "\n" in mark or not _AFTER_ABBREVIATION.match(text, found.start() + 1):
             yield start, found.end()
             start = found.end()
     if start < len(text):

@@ -36,8 +36,8 @@ _TOKEN = regex.compile(
     regex.V1,
 )
 _CLITIC = regex.compile(r"^\w+n't$|'(?:s|d|m|ll|re|ve)$|^(?:[cdjlmnst]|qu)'", regex.IGNORECASE)
-_JOINT = regex.compile(r"[-._]+")
-_HUMP = regex.compile(r"(?<=\p{Ll}{2})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})")
+_SEPARATOR = regex.compile(r"[-._]+")
+_CAMEL_CASE = regex.compile(r"(?<=\p{Ll}{2})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})")
 _CHARACTER = regex.compile(r"\P{M}\p{M}*")
 _STANDS_ALONE = regex.compile(r"\p{Han}")
 _INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}\u0640]")
@@ -55,17 +55,26 @@ _LANGUAGES = {
     "LATIN": "english",
     "TAMIL": "tamil",
 }
-_stemmers = threading.local()  # a stemmer keeps state while it works
+
+
+class _Stemmers(threading.local):
+    """Each thread has its own, as a stemmer keeps state while it works."""
+
+    def __init__(self) -> None:
+        self.by_script = {script: Stemmer.Stemmer(name, 0) for script, name in _LANGUAGES.items()}
+
+
+_stemmers = _Stemmers()
 
 
 def terms(text: str) -> list[str]:
     """The text's terms in order: folded, stemmed, and without stop words."""
-    return list(chain.from_iterable(map(word_terms, text.split())))
+    return list(chain.from_iterable(map(_word_terms, text.split())))
 
 
-def word_terms(word: str) -> tuple[str, ...]:
+def _word_terms(word: str) -> tuple[str, ...]:
     """The terms of a text that holds no white space."""
-    return _remembered(word) if len(word) <= LONGEST_TERM else _analyse(word)
+    return _analyse_cached(word) if len(word) <= LONGEST_TERM else _analyse(word)
 
 
 def is_vague(term: str) -> bool:
@@ -75,7 +84,7 @@ def is_vague(term: str) -> bool:
 
 def forget_words() -> None:
     """Drop the words that were kept for speed, as they may come from erased text."""
-    _remembered.cache_clear()
+    _analyse_cached.cache_clear()
 
 
 def fold(word: str) -> str:
@@ -100,7 +109,7 @@ def _analyse(word: str) -> tuple[str, ...]:
     return tuple(found)
 
 
-_remembered = lru_cache(maxsize=50_000)(_analyse)
+_analyse_cached = lru_cache(maxsize=50_000)(_analyse)
 
 
 @cache
@@ -129,9 +138,9 @@ def _whole_and_parts(token: str) -> Iterator[str]:
     """`order_id`, `orderId` and `order-id` all give `orderid`, `order` and `id`."""
     if "'" in token or "’" in token:
         token = _CLITIC.sub("", token.replace("’", "'")).replace("'", "")
-    parts = [part for piece in _JOINT.split(token) for part in _HUMP.split(piece) if part]
+    parts = [part for piece in _SEPARATOR.split(token) for part in _CAMEL_CASE.split(piece) if part]
     if len(parts) > 1:
-        # Between digits the joint matters: 2.1 is not 21.
+        # Between digits the separator matters: 2.1 is not 21.
         yield _stem(fold(regex.sub(r"(?<!\d)[-._]+|[-._]+(?!\d)", "", token[: 2 * LONGEST_TERM])))
     for part in parts:
         if (folded := fold(part)) not in _STOP_WORDS or part in _NAMES:
@@ -140,9 +149,5 @@ def _whole_and_parts(token: str) -> Iterator[str]:
 
 def _stem(word: str) -> str:
     word = _BASE_FORMS.get(word, word)[:LONGEST_TERM]
-    language = _LANGUAGES.get(unicodedata.name(word[0], "").partition(" ")[0])
-    if language is None:
-        return word
-    if language not in vars(_stemmers):
-        setattr(_stemmers, language, Stemmer.Stemmer(language, 0))
-    return str(getattr(_stemmers, language).stemWord(word)) or word
+    stemmer = _stemmers.by_script.get(unicodedata.name(word[0], "").partition(" ")[0])
+    return (stemmer.stemWord(word) or word) if stemmer else word

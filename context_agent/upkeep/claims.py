@@ -23,7 +23,8 @@ _QUOTATION = r"\"[^\"]{1,2000}\"|“[^“”]{1,2000}”|«[^«»]{1,2000}»|`[^
 _WRAPPED = re.compile(r"( (?:is|are|the|an?|my|and|or|of|not))[ \t]?\n(?=\w)")
 _LIST = re.compile(rf":[ \t]*\n\n?((?:{_BULLET}.*(?:\n|\Z))+|.+)")
 _ITEM_BREAK = "\x1e"
-_UNBROKEN = re.compile(rf"{_QUOTATION}|{_ITEM_BREAK}.*")
+_UNBROKEN = re.compile(rf"{_QUOTATION}|{_ITEM_BREAK}.*|^{_BULLET}", re.MULTILINE)
+"""No sentence ends within these."""
 
 _HANDLE = (
     r"translate|summari[sz]e|rewrite|rephrase|proofread|review|fix|correct|edit|improve|shorten"
@@ -75,7 +76,7 @@ def sentences(message: str) -> list[str]:
     """
     text = _LIST.sub(_joined, _own_words(message).replace(_ITEM_BREAK, " "))
     text = _WRAPPED.sub(r"\1 ", text)  # no sentence ends with "the"
-    masked = _UNBROKEN.sub(lambda found: "_" * len(found[0]), text)
+    masked = _UNBROKEN.sub(lambda found: "#" * len(found[0]), text)
     parts = (text[start:end] for start, end in sentence_spans(masked))
     bare = (re.sub(rf"\A{_BULLET}", "", part).replace("\n", " ").strip() for part in parts)
     return [each.replace(_ITEM_BREAK, "\n") for each in bare if 0 < len(each) <= LONGEST_SENTENCE]

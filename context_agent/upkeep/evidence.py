@@ -56,7 +56,7 @@ _PROPOSES = re.compile(
 )
 
 
-class Evidence:
+class UserEvidence:
     """What one message bears out. `before` is the assistant's previous message."""
 
     def __init__(self, said: str, before: str, todos: Sequence[Note]) -> None:

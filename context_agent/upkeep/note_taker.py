@@ -12,7 +12,7 @@ from context_agent.text.tokens import Counter, shorten
 from context_agent.upkeep.claims import claims
 from context_agent.upkeep.clauses import substance
 from context_agent.upkeep.cues import cued_changes, has_cue
-from context_agent.upkeep.evidence import Evidence, accepted_proposal, says_it_all
+from context_agent.upkeep.evidence import UserEvidence, accepted_proposal, says_it_all
 from context_agent.upkeep.proposals import Proposal, notes_request, read_proposals
 
 _MOST_SHOWN = 25
@@ -23,6 +23,8 @@ _TOPICS = {"live": "live moved based home", "work": "work job joined employer"}
 
 @dataclass(frozen=True)
 class Exchange:
+    """The turn that notes are taken on."""
+
     said: str
     """The user's message."""
     reply: str = ""
@@ -48,7 +50,7 @@ def propose(
     budget: int,
     count: Counter,
 ) -> Flow[list[Proposal]]:
-    """One call, with less of everything until it fits."""
+    """Ask the model for changes, in one call. The request is shortened until it fits."""
     related = yield from blocking(_related, exchange.said, notes)
     for share in (4, 8, 16, 32):
         shown = sorted(related[: _MOST_SHOWN * 4 // share], key=lambda n: (n.path, n.line))
@@ -67,18 +69,18 @@ def verify(
     proposals: Sequence[Proposal], exchange: Exchange, notes: Sequence[Note]
 ) -> list[NoteChange]:
     """The proposals that the user's words bear out, and that say something new."""
-    evidence = Evidence(exchange.said, exchange.before, [n for n in notes if n.kind == "todo"])
+    evidence = UserEvidence(exchange.said, exchange.before, [n for n in notes if n.kind == "todo"])
     kept: list[NoteChange] = []
     for change in filter(None, map(evidence.supported, proposals)):
-        twin = None if change.action == "done" else _twin(change, notes, kept)
-        if not twin:
+        known = None if change.action == "done" else _known(change, notes, kept)
+        if not known:
             kept.append(change)
         elif change.action == "replace":  # the new fact is there, so the old one is just struck
-            kept.append(replace(twin, action="replace", target=change.target))
+            kept.append(replace(known, action="replace", target=change.target))
     return kept
 
 
-def _twin(change: NoteChange, notes: Sequence[Note], kept: list[NoteChange]) -> NoteChange | None:
+def _known(change: NoteChange, notes: Sequence[Note], kept: list[NoteChange]) -> NoteChange | None:
     """What already says all that this change would."""
     others = [note for note in notes if note.kind != "done" and note != change.target]
     near = [NoteChange("add", n.category, n.text) for n in _matching(change.text, others)]

@@ -52,6 +52,8 @@ _JSON_START = re.compile(
 
 @dataclass(frozen=True)
 class Proposal:
+    """A change that a model suggests, and the words of the user's that it cites."""
+
     change: NoteChange
     quote: str
 
@@ -64,15 +66,11 @@ def notes_request(
         f"{n}. ({note.category}) {snippet(' / '.join((*note.context, note.text)), 300)}"
         for n, note in enumerate(shown, 1)
     )
-    worked = [
-        _question(_EXAMPLE_NOTES, "", _EXAMPLE_SAID, ""),
-        Message.assistant(json.dumps({"changes": _EXAMPLE_CHANGES})),
-    ]
-    return [
-        Message.system(_INSTRUCTIONS),
-        *worked * example,
-        _question(listed, before, said, reply),
-    ]
+    messages = [Message.system(_INSTRUCTIONS)]
+    if example:
+        messages.append(_question(_EXAMPLE_NOTES, "", _EXAMPLE_SAID, ""))
+        messages.append(Message.assistant(json.dumps({"changes": _EXAMPLE_CHANGES})))
+    return [*messages, _question(listed, before, said, reply)]
 
 
 def read_proposals(answer: str, shown: Sequence[Note]) -> list[Proposal]:

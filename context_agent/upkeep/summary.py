@@ -39,7 +39,10 @@ _NO_SUMMARY = re.compile(
 
 
 class RollingSummary:
-    """`model` is anything that `ContextAgent` takes as `llm`."""
+    """Keeps a list of messages short by summarising the older ones.
+
+    `model` is anything that `ContextAgent` takes as `llm`.
+    """
 
     def __init__(
         self,
@@ -163,7 +166,7 @@ def _is_no_summary(text: str, source: str) -> bool:
 
 
 def _pick_sentences(previous: str, messages: Sequence[Message]) -> str:
-    """The user's most telling sentences, unchanged and in order, for a model that would invent."""
+    """The user's key sentences, unchanged and in order, for a model that would invent."""
     said = [claim for m in messages if m.role == "user" for claim in claims(m.content)]
     earlier = sentences(previous.removeprefix(_PICKED))
     candidates = list(dict.fromkeys(each for each in (*earlier, *said) if len(each) <= 300))

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from context_agent.errors import ContextAgentWarning
-from context_agent.recall.index import cache, sync as mirror
+from context_agent.recall.index import cache, sync
 from context_agent.recall.recall import Recall
 from context_agent.store.versions import WHOLE_STORE
 
@@ -81,14 +81,14 @@ def test_an_erasure_elsewhere_clears_this_cache_too(secret, root, store, recall,
 
 def test_text_erased_during_a_build_is_not_written_back(say, root, store, recall, monkeypatch):
     say("The word is swordfish")
-    follow = mirror.Mirror.follow
+    refresh = sync.IndexSync.refresh
 
     def overtaken(*arguments):
-        follow(*arguments)
+        refresh(*arguments)
         erase(store, root)
         Recall(store).wipe()
 
-    monkeypatch.setattr(mirror.Mirror, "follow", overtaken)
+    monkeypatch.setattr(sync.IndexSync, "refresh", overtaken)
     recall.refresh()
     assert b"swordfish" not in cached_bytes(root)
 

@@ -11,7 +11,7 @@ from hypothesis import example, given, settings, strategies as st
 
 from context_agent.errors import ContextAgentWarning
 from context_agent.messages import Message
-from context_agent.recall import ranking, recall as recall_module
+from context_agent.recall import ranking
 from context_agent.recall.recall import Recall
 from context_agent.store.formats.transcript import render
 from context_agent.store.store import Store
@@ -73,11 +73,11 @@ def results(recall):
     99,
 )
 @given(st.lists(STEPS, min_size=4, max_size=16), st.sampled_from([0.03, 1, 99]))
-def test_any_run_of_changes_gives_the_results_of_a_rebuild(steps, drift):
+def test_any_run_of_changes_gives_the_results_of_a_rebuild(steps, unsaved_share):
     with (
         warnings.catch_warnings(),
         tempfile.TemporaryDirectory() as folder,
-        patch.object(recall_module, "DRIFT", drift),
+        patch("context_agent.recall.recall.MAX_UNSAVED_SHARE", unsaved_share),
         patch.object(ranking, "_LEAST_SEEDS", 3),
     ):
         warnings.simplefilter("ignore", ContextAgentWarning)  # of the merge conflicts

@@ -9,7 +9,7 @@ from context_agent import limits
 from context_agent.errors import ContextAgentWarning, StoreError
 from context_agent.messages import Message, ToolCall
 from context_agent.recall.hits import Hit
-from context_agent.recall.index import index, sync as mirror
+from context_agent.recall.index import index, sync
 from context_agent.recall.recall import Recall
 
 
@@ -192,7 +192,7 @@ def test_an_interruption_leaves_no_half_indexed_file(say, found, monkeypatch):
 
 
 def test_progress_is_shown_only_for_long_work(say, store, monkeypatch):
-    monkeypatch.setattr(mirror, "LONG_BYTES", 1000)
+    monkeypatch.setattr(sync, "LONG_BYTES", 1000)
     steps = []
     recall = Recall(store, lambda label, done, total: steps.append(done / total))
     for session in "abc":

@@ -32,8 +32,8 @@ def test_a_script_without_spaces_needs_none():
     ]
 
 
-def test_a_line_break_ends_a_sentence_and_an_items_number_does_not():
-    assert split_sentences("See the Dr.\n1. Ski\n  2. Row") == ["See the Dr.", "1. Ski", "2. Row"]
+def test_a_line_break_ends_a_sentence_even_after_an_abbreviation():
+    assert split_sentences("See the Dr.\nSki\n  Row") == ["See the Dr.", "Ski", "Row"]
 
 
 @given(st.lists(st.sampled_from([*". \n。।;)a1", "Dr", "ς"])).map("".join))

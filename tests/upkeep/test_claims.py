@@ -14,6 +14,7 @@ from context_agent.upkeep.claims import claims, sentences
         ("我住在杭州。我养猫。", ["我住在杭州。", "我养猫。"]),
         ('It says "Stop. Go." twice', ['It says "Stop. Go." twice']),
         ("1. I ski\n2. I row", ["I ski", "I row"]),
+        ("- Dr. Voss is my vet", ["Dr. Voss is my vet"]),
         ("About me:\n- I ski\n- I row\n\nBye", ["About me:\nI ski\nI row", "Bye"]),
         ("Before\n```py\nx = 1\n```\n> theirs\nAfter", ["Before", "After"]),
     ],

@@ -8,10 +8,8 @@ The file is a checksum, a line of JSON, and then arrays in NumPy's own format, w
 import hashlib
 import json
 import unicodedata
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from io import BufferedRandom, BufferedReader
-from pathlib import Path
 
 import numpy as np
 import Stemmer
@@ -21,23 +19,25 @@ from context_agent import limits
 from context_agent.errors import StoreError
 from context_agent.recall.index.index import Index, rows_by_file
 from context_agent.recall.index.postings import Postings
-from context_agent.recall.index.sync import Content, Mirror
+from context_agent.recall.index.sync import FileFingerprint, IndexSync
 from context_agent.store.store import Store
 
-VERSION = f"9 {Stemmer.version()} {unicodedata.unidata_version}"
+VERSION = f"10 {Stemmer.version()} {unicodedata.unidata_version}"
 """Raise the number with any change to the format, or to how a file becomes rows and terms."""
 
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
-class Cache:
+class IndexCache:
+    """Saves and loads the snapshot, so that a new process need not index the store again."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
         self._folder = store.storage.cache_dir
         self._snapshot = self._folder / "index"
         self._draft = self._folder / "index.tmp"
 
-    def load(self, erasure: object) -> Mirror | None:
+    def load(self, erasure: object) -> IndexSync | None:
         """The snapshot, unless it is missing, damaged, of another version or erased since."""
         with suppress(OSError), self._snapshot.open("rb") as file:  # it is rebuilt in any case
             if file.read(_CHECKSUM_BYTES) == _checksum(file):
@@ -45,8 +45,8 @@ class Cache:
                 return _read(file, erasure)
         return None
 
-    def save(self, mirror: Mirror, erasure: object) -> None:
-        """Write a compacted mirror, unless another process is at it. Raises OSError."""
+    def save(self, sync: IndexSync, erasure: object) -> None:
+        """Write a compacted index, unless another process is writing one. Raises OSError."""
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with suppress(Timeout), self._lock(timeout=0):
             # Whoever erases text sets the token and then wipes under this lock. So either the
@@ -54,12 +54,13 @@ class Cache:
             if self._store.version().erasure != erasure:
                 return
             (self._folder / ".gitignore").write_text("*\n")
-            with _replacing(self._snapshot, self._draft) as file:
-                file.seek(_CHECKSUM_BYTES)
-                _write(file, mirror, erasure)
-                checksum = _checksum(file)
-                file.seek(0)
-                file.write(checksum)
+            try:  # no fsync is needed, as the checksum shows what a power cut has torn
+                self._draft.touch(0o600)
+                with self._draft.open("w+b") as file:
+                    _write(file, sync, erasure)
+                self._draft.replace(self._snapshot)
+            finally:
+                self._draft.unlink(missing_ok=True)
 
     def wipe(self) -> None:
         if not self._folder.is_dir():
@@ -75,50 +76,42 @@ class Cache:
         return FileLock(self._folder / "lock", timeout=timeout)
 
 
-@contextmanager
-def _replacing(target: Path, draft: Path) -> Iterator[BufferedRandom]:
-    """There is no fsync, as the checksum shows what a power cut has torn."""
-    try:
-        draft.touch(0o600)
-        with draft.open("w+b") as file:
-            yield file
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
 def _checksum(file: BufferedReader | BufferedRandom) -> bytes:
     file.seek(_CHECKSUM_BYTES)
     return hashlib.file_digest(file, "sha256").digest()
 
 
-def _write(file: BufferedRandom, mirror: Mirror, erasure: object) -> None:
-    index = mirror.index
+def _write(file: BufferedRandom, sync: IndexSync, erasure: object) -> None:
+    index = sync.index
     header = {
         "version": VERSION,
         "erasure": erasure,
-        "files": {path: (mirror.stamps[path], mirror.contents[path]) for path in index.order.paths},
+        "files": {path: (sync.stamps[path], sync.fingerprints[path]) for path in index.order.paths},
         "ends": index.order.ends.tolist(),
-        "voices": list(index.voices),
+        "speakers": list(index.speakers),
         "text": len(index.text),
     }
+    file.seek(_CHECKSUM_BYTES)
     file.write(json.dumps(header).encode() + b"\n")
     file.write(index.text)
     for array in (index.table, *index.segments[0]):
         np.save(file, array, allow_pickle=False)
+    checksum = _checksum(file)
+    file.seek(0)
+    file.write(checksum)
 
 
-def _read(file: BufferedReader, erasure: object) -> Mirror | None:
+def _read(file: BufferedReader, erasure: object) -> IndexSync | None:
     header = json.loads(file.readline())
     if header["version"] != VERSION or header["erasure"] != erasure:
         return None
     text = bytearray(header["text"])
     file.readinto(text)
     table, *postings = (np.load(file, allow_pickle=False) for _ in range(1 + len(Postings._fields)))
-    voices = {(role, name): n for n, (role, name) in enumerate(header["voices"])}
+    speakers = {(role, name): n for n, (role, name) in enumerate(header["speakers"])}
     files = header["files"]
-    return Mirror(
-        Index(table, text, voices, rows_by_file(files, header["ends"]), [Postings(*postings)]),
+    return IndexSync(
+        Index(table, text, speakers, rows_by_file(files, header["ends"]), [Postings(*postings)]),
         stamps={path: tuple(stamp) for path, (stamp, _) in files.items()},
-        contents={path: Content(*content) for path, (_, content) in files.items()},
+        fingerprints={path: FileFingerprint(*fields) for path, (_, fields) in files.items()},
     )

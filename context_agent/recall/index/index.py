@@ -11,7 +11,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
@@ -31,8 +30,8 @@ ROW = np.dtype(
         ("length", "<u2"),  # how many terms it has; 0 once it is dead
         ("whole", "<u4"),  # how many characters its message has; 0 once it is dead
         ("digest", "<u4"),  # a hash of its text
-        ("voice", "<u4"),  # its place in `Index.voices`
-        ("thread", "<u4"),  # a hash
+        ("speaker", "<u4"),  # its place in `Index.speakers`
+        ("thread", "<u4"),  # a hash of `Passage.thread`
         ("line", "<u4"),
         ("anchor", "<u4"),
         ("offset", "<u4"),
@@ -41,8 +40,8 @@ ROW = np.dtype(
 )
 NO_TIME = -(2**62)
 
-Voice = tuple[str | None, str | None]
-"""A role and a speaker's name."""
+Speaker = tuple[str | None, str | None]
+"""A role and a name."""
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _BATCH = 10_000
@@ -57,7 +56,7 @@ class Matches(NamedTuple):
     lengths: Array
 
 
-class Order(NamedTuple):
+class RowOrder(NamedTuple):
     """`rows[p]` is the row at position p, and `paths[n]` has the positions up to `ends[n]`."""
 
     paths: list[str]
@@ -67,10 +66,12 @@ class Order(NamedTuple):
 
 @dataclass
 class Index:
+    """An inverted index of passages, with their text and metadata, held in NumPy arrays."""
+
     table: Array = field(default_factory=lambda: np.empty(0, ROW))
     """One ROW for each passage, and after the first `used` of them, room for more."""
     text: bytearray = field(default_factory=bytearray)
-    voices: dict[Voice, int] = field(default_factory=dict)
+    speakers: dict[Speaker, int] = field(default_factory=dict)
     files: dict[str, Array] = field(default_factory=dict)
     """The live rows of each file, from the top down."""
     segments: list[Postings] = field(default_factory=lambda: [invert([], 0)])
@@ -79,20 +80,23 @@ class Index:
     def __post_init__(self) -> None:
         self.used = len(self.table)
         self.total_length = int(self.table["length"].sum())
-        self._rows_by_voice = Counter(dict(enumerate(np.bincount(self.table["voice"]).tolist())))
+        counts = np.bincount(self.table["speaker"]).tolist()
+        self._rows_by_speaker = Counter(dict(enumerate(counts)))
+        self._order: RowOrder | None = None
 
-    @cached_property
-    def order(self) -> Order:
-        paths = sorted(self.files)
-        rows = [self.files[path] for path in paths]
-        ends = np.fromiter(map(len, rows), int, len(rows)).cumsum()
-        return Order(paths, ends, np.concatenate([_NO_ROWS, *rows]))
+    @property
+    def order(self) -> RowOrder:
+        if self._order is None:
+            paths = sorted(self.files)
+            rows = [self.files[path] for path in paths]
+            ends = np.fromiter(map(len, rows), int, len(rows)).cumsum()
+            self._order = RowOrder(paths, ends, np.concatenate([_NO_ROWS, *rows]))
+        return self._order
 
-    def live_voices(self) -> list[Voice]:
-        """The voices by their numbers, with a blank for one whose rows are all dead."""
-        return [
-            voice if self._rows_by_voice[n] else (None, None) for voice, n in self.voices.items()
-        ]
+    def live_speakers(self) -> list[Speaker]:
+        """The speakers by their numbers, with a blank for one whose rows are all dead."""
+        counts = self._rows_by_speaker
+        return [speaker if counts[n] else (None, None) for speaker, n in self.speakers.items()]
 
     def add(self, path: str, passages: Iterable[Passage]) -> None:
         """Put passages at the end of a file."""
@@ -101,14 +105,14 @@ class Index:
             self._add_rows(batch)
         added = np.arange(first, self.used)
         self.files[path] = np.concatenate([self.files.get(path, _NO_ROWS), added])
-        vars(self).pop("order", None)
+        self._order = None
 
     def remove(self, path: str) -> None:
         rows = self.files.pop(path, _NO_ROWS)
         self.total_length -= int(self.table["length"][rows].sum())
-        self._rows_by_voice.subtract(self.table["voice"][rows].tolist())
+        self._rows_by_speaker.subtract(self.table["speaker"][rows].tolist())
         self.table["length"][rows] = self.table["whole"][rows] = 0
-        vars(self).pop("order", None)
+        self._order = None
 
     def compacted(self) -> "Index":
         """The same index with one segment and no dead rows, and each row at its position."""
@@ -116,14 +120,14 @@ class Index:
         numbers = np.full(self.used, -1, np.int32)
         numbers[rows] = np.arange(len(rows))
         table = self.table.take(rows)
-        text = _gather(self.text, table["start"], table["start"] + table["size"])
+        text = _join_ranges(self.text, table["start"], table["start"] + table["size"])
         table["start"] = table["size"].cumsum() - table["size"]
-        heard, table["voice"] = np.unique(table["voice"], return_inverse=True)
-        voices = list(self.voices)
+        present, table["speaker"] = np.unique(table["speaker"], return_inverse=True)
+        speakers = list(self.speakers)
         return Index(
             table,
             text,
-            {voices[old]: new for new, old in enumerate(heard)},
+            {speakers[old]: new for new, old in enumerate(present)},
             rows_by_file(paths, ends),
             [merge(self.segments).renumbered(numbers)],
         )
@@ -142,16 +146,16 @@ class Index:
 
     def hits(self, positions: Array, scores: Array) -> list[Hit]:
         paths, ends, rows = self.order
-        voices, files = list(self.voices), ends.searchsorted(positions, "right").tolist()
+        speakers, files = list(self.speakers), ends.searchsorted(positions, "right").tolist()
         entries = self.table.take(rows[positions]).tolist()
         hits = []
         for entry, file, score in zip(entries, files, scores.tolist(), strict=True):
-            time, start, size, *_, voice, _, line, anchor, offset = entry
+            time, start, size, *_, speaker, _, line, anchor, offset = entry
             text = self.text[start : start + size].decode(errors="surrogatepass")
             said = None if time == NO_TIME else _EPOCH + timedelta(0, time)
-            (role, speaker), path = voices[voice], paths[file]
+            (role, name), path = speakers[speaker], paths[file]
             kind = "transcript" if role else layout.kind_of(path) or "document"
-            hits.append(Hit(text, path, line, anchor, score, said, role, speaker, kind, offset))
+            hits.append(Hit(text, path, line, anchor, score, said, role, name, kind, offset))
         return hits
 
     def _add_rows(self, passages: Sequence[Passage]) -> None:
@@ -163,18 +167,18 @@ class Index:
         self.table[first : self.used] = list(map(self._row, passages, map(len, analysed)))
         self.total_length += sum(map(len, analysed))
         self.segments.append(invert(analysed, first))
-        while len(self.segments) > 1 and _are_alike(*self.segments[-2:]):
+        while len(self.segments) > 1 and _should_merge(*self.segments[-2:]):
             self.segments[-2:] = [merge(self.segments[-2:])]
 
     def _row(self, passage: Passage, length: int) -> tuple[int, ...]:
         data, start = passage.text.encode(errors="surrogatepass"), len(self.text)
         self.text += data
         time = int(passage.timestamp.timestamp()) if passage.timestamp else NO_TIME
-        voice = self.voices.setdefault((passage.role, passage.speaker), len(self.voices))
-        self._rows_by_voice[voice] += 1
+        speaker = self.speakers.setdefault((passage.role, passage.speaker), len(self.speakers))
+        self._rows_by_speaker[speaker] += 1
         thread = zlib.crc32(passage.thread.encode(errors="surrogatepass"))
         words = start, len(data), length, passage.whole, zlib.crc32(data)
-        return time, *words, voice, thread, passage.line, passage.anchor, passage.offset
+        return time, *words, speaker, thread, passage.line, passage.anchor, passage.offset
 
 
 def rows_by_file(paths: Sequence[str], ends: Sequence[int] | Array) -> dict[str, Array]:
@@ -183,11 +187,11 @@ def rows_by_file(paths: Sequence[str], ends: Sequence[int] | Array) -> dict[str,
     return {path: np.arange(*starts[n : n + 2]) for n, path in enumerate(paths)}
 
 
-def _are_alike(older: Postings, newer: Postings) -> bool:
+def _should_merge(older: Postings, newer: Postings) -> bool:
     return len(older.rows) <= 4 * len(newer.rows)
 
 
-def _gather(text: bytearray, starts: Array, ends: Array) -> bytearray:
+def _join_ranges(text: bytearray, starts: Array, ends: Array) -> bytearray:
     """These ranges of the text joined, with those that touch copied in one go."""
     gathered = bytearray()
     apart = starts[1:] != ends[:-1]

@@ -19,6 +19,8 @@ _TODO_MARKS = {"note": "", "todo": "[ ] ", "done": "[x] "}
 
 
 class Passage(NamedTuple):
+    """The unit of search: a message or a note, or a part of a long one."""
+
     text: str
     line: int
     anchor: int

@@ -1,4 +1,4 @@
-"""Keeping an index true to the store's files, by reading as little of them as possible."""
+"""Keeping an index up to date with the store's files, by reading as little of them as possible."""
 
 import zlib
 from collections.abc import Callable
@@ -18,12 +18,12 @@ Progress = Callable[[str, int, int], None]
 LONG_BYTES = 2_000_000
 """Reading this much takes long enough to deserve a progress bar."""
 
-_CHECK_IS_QUICKER = 50
+_COMPARE_SPEEDUP = 50
 """How many bytes can be compared in the time that it takes to index one."""
 
 
-class Content(NamedTuple):
-    """Enough of a file to know it again, also at the start of a longer one."""
+class FileFingerprint(NamedTuple):
+    """Identifies what was indexed of a file, so that an append can be told from an edit."""
 
     size: int
     checksum: int
@@ -31,11 +31,11 @@ class Content(NamedTuple):
     encoding: str
 
     @classmethod
-    def of(cls, document: Document) -> "Content":
+    def of(cls, document: Document) -> "FileFingerprint":
         raw = document.raw or b""
         return cls(len(raw), zlib.crc32(raw), len(document.text), document.encoding)
 
-    def starts(self, document: Document) -> bool:
+    def is_prefix_of(self, document: Document) -> bool:
         """Whether the file still starts with these bytes, and they still read the same."""
         raw = document.raw or b""
         return (
@@ -46,24 +46,25 @@ class Content(NamedTuple):
 
 
 @dataclass
-class Mirror:
+class IndexSync:
+    """An index, and the state of each file that it holds, from which it is brought up to date."""
+
     index: Index = field(default_factory=Index)
     stamps: dict[str, Stamp] = field(default_factory=dict)
-    """The store's listing when it was last followed."""
-    contents: dict[str, Content] = field(default_factory=dict)
-    """What was indexed of each file."""
-    drift: dict[str, int] = field(default_factory=dict)
+    """The store's listing at the last refresh."""
+    fingerprints: dict[str, FileFingerprint] = field(default_factory=dict)
+    unsaved_chars: dict[str, int] = field(default_factory=dict)
     """For each file, the characters that a process starting from the cache would have to redo."""
 
-    def follow(self, store: Store, progress: Progress | None) -> None:
+    def refresh(self, store: Store, progress: Progress | None) -> None:
         listed = store.storage.list(suffix=".md")
         for path in self.stamps.keys() - listed.keys():
             self._drop(path)
-        known, self.stamps = self.stamps.get, dict(listed)
-        changed = [p for p, stamp in listed.items() if stamp != known(p) and layout.kind_of(p)]
-        work = [abs(listed[path][0] - (known(path) or (0,))[0]) for path in changed]
-        done, total = 0, sum(work)
-        for path, amount in zip(changed, work, strict=True):
+        known, self.stamps = self.stamps, dict(listed)
+        changed = [p for p, stamp in listed.items() if stamp != known.get(p) and layout.kind_of(p)]
+        new_bytes = [abs(listed[path][0] - (known.get(path) or (0,))[0]) for path in changed]
+        done, total = 0, sum(new_bytes)
+        for path, amount in zip(changed, new_bytes, strict=True):
             if progress and total > LONG_BYTES:
                 progress("Indexing memory", done, total)
             self._read(store, path)
@@ -82,18 +83,18 @@ class Mirror:
 
     def _update(self, document: Document) -> None:
         path, text, start = document.path, document.text, 0
-        if (old := self.contents.get(path)) and old.starts(document):
-            self.drift.setdefault(path, old.characters // _CHECK_IS_QUICKER)
+        if (old := self.fingerprints.get(path)) and old.is_prefix_of(document):
+            self.unsaved_chars.setdefault(path, old.characters // _COMPARE_SPEEDUP)
             if len(text) == old.characters:
                 return
             start = old.characters if only_adds_messages(path, text, old.characters) else 0
         if not start:
             self._drop(path)
         self.index.add(path, read_passages(path, text, start))
-        self.contents[path] = Content.of(document)
-        self.drift[path] = self.drift.get(path, 0) + len(text) - start
+        self.fingerprints[path] = FileFingerprint.of(document)
+        self.unsaved_chars[path] = self.unsaved_chars.get(path, 0) + len(text) - start
 
     def _drop(self, path: str) -> None:
-        if old := self.contents.pop(path, None):
+        if old := self.fingerprints.pop(path, None):
             self.index.remove(path)
-            self.drift[path] = self.drift.get(path, 0) + old.characters
+            self.unsaved_chars[path] = self.unsaved_chars.get(path, 0) + old.characters
