@@ -17,11 +17,13 @@ SYSTEM_PROMPT = (
 
 
 class Default(int):
-    """A default, which a model that needs less may lower. The same number, if chosen, stands."""
+    """Marks a number as the default, which a small model may lower, unlike one that was set."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class AgentConfig:
+    """The settings of a `ContextAgent`, a `SessionMemory` or a `MemoryMiddleware`."""
+
     system_prompt: str = SYSTEM_PROMPT
     """The instructions at the start of every prompt."""
     max_context_tokens: int = Default(8000)
@@ -75,6 +77,11 @@ class AgentConfig:
                 require_count(field.name, value, least=int(field.name not in _MAY_BE_ZERO))
         for name, (wanted, holds) in _RULES.items():
             require(name, getattr(self, name), holds(getattr(self, name)), wanted)
+
+
+def checked_config(config: AgentConfig | None) -> AgentConfig:
+    require("config", config, isinstance(config, AgentConfig | None), "an AgentConfig")
+    return config or AgentConfig()
 
 
 def require(name: str, value: object, holds: object, wanted: str) -> None:

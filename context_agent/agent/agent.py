@@ -10,17 +10,17 @@ from context_agent.agent.commands.dispatch import check_allowed, execute
 from context_agent.agent.commands.parser import parse, unescape
 from context_agent.agent.loop import take_turn
 from context_agent.agent.sub_agent import AgentTool
-from context_agent.agent.turn import Turn
-from context_agent.config import AgentConfig, require, require_text
-from context_agent.context.session_memory import Conversation
-from context_agent.context.state_manager import StateManager, manager_of
+from context_agent.agent.turn import AgentSetup
+from context_agent.config import AgentConfig, checked_config, require_text
+from context_agent.context.session_memory import SessionMemory
+from context_agent.context.state_manager import StateManager
 from context_agent.memory.memory import Memory
 from context_agent.memory.notes import NoteChange
+from context_agent.messages import Message
 from context_agent.models.resolve import resolve_model
 from context_agent.runtime import flow
 from context_agent.runtime.progress import Progress
 from context_agent.sessions.clearing import MemoryPart
-from context_agent.store import layout
 from context_agent.tools.toolbox import Toolbox
 
 
@@ -49,21 +49,16 @@ class ContextAgent:
         progress_callback: Callable[[str], object] | None = None,
     ) -> None:
         # Every argument is checked before anything is written.
-        require("config", config, isinstance(config, AgentConfig | None), "an AgentConfig")
-        config = config or AgentConfig()
+        config = checked_config(config)
         check_allowed(config.allow_commands)
-        folder = layout.session_folder(session_id)
         progress = Progress(progress_bar, progress_callback)
         model, toolbox = resolve_model(llm), Toolbox(tools)
-        upkeep = (
-            None if config.upkeep_llm is None else resolve_model(config.upkeep_llm, "upkeep_llm")
+        self._session = SessionMemory(
+            storage_dir, session_id, config, progress_callback=progress.step
         )
-        memory = Memory(
-            storage_dir, redact_secrets=config.redact_secrets, progress_callback=progress.step
-        )
-        self._llm = llm
-        self._conversation = Conversation(model, toolbox, config, memory, folder, progress, upkeep)
-        self._state = manager_of(self._conversation.open_session)
+        self._session.use_model(model)
+        self._llm, self._setup = llm, AgentSetup(self._session, toolbox)
+        self._state = StateManager(self._session)
 
     def chat(self, user_input: str) -> str:
         """Answer a message, or carry out a bang command."""
@@ -81,7 +76,7 @@ class ContextAgent:
 
     @property
     def memory(self) -> Memory:
-        return self._conversation.memory
+        return self._session.memory
 
     @property
     def state(self) -> StateManager:
@@ -89,16 +84,16 @@ class ContextAgent:
 
     @property
     def config(self) -> AgentConfig:
-        return self._conversation.config
+        return self._session.config
 
     @property
     def session_id(self) -> str:
-        return self._conversation.session.id
+        return self._session.session.id
 
     @property
     def last_saved(self) -> list[NoteChange]:
         """What the note taker has changed for the last turn."""
-        return list(self._conversation.last_saved)
+        return list(self._session.last_saved)
 
     @property
     def llm(self) -> Any:
@@ -107,22 +102,22 @@ class ContextAgent:
 
     @llm.setter
     def llm(self, llm: Any) -> None:
-        self._conversation.switch_model(llm)
+        self._session.use_model(resolve_model(llm))
         self._llm = llm
 
     @property
     def tools(self) -> tuple[Any, ...]:
         """Assign to it to switch the tools from the next turn on."""
-        return self._conversation.toolbox.given
+        return self._setup.toolbox.given
 
     @tools.setter
     def tools(self, tools: Iterable[Any] | None) -> None:
-        self._conversation.toolbox = Toolbox(tools)
+        self._setup.toolbox = Toolbox(tools)
 
     def as_tool(self, name: str | None = None, description: str | None = None) -> AgentTool:
         """This agent as a tool for another. By default it is named after its session."""
         return AgentTool(
-            self._conversation,
+            self._setup,
             name or re.sub(r"[^A-Za-z0-9_-]", "_", self.session_id)[:64],
             description
             or f"Hand a task to an agent briefed thus: {self.config.system_prompt:.300}",
@@ -130,39 +125,39 @@ class ContextAgent:
 
     def clear_notes_file(self) -> None:
         """Clear NOTES.md. Like every clear, `memory.undo()` reverses it."""
-        self._conversation.clear(MemoryPart.NOTES)
+        self._session.clear(MemoryPart.NOTES)
 
     def clear_todo_file(self) -> None:
-        self._conversation.clear(MemoryPart.TODO)
+        self._session.clear(MemoryPart.TODO)
 
     def clear_decisions_file(self) -> None:
-        self._conversation.clear(MemoryPart.DECISIONS)
+        self._session.clear(MemoryPart.DECISIONS)
 
     def clear_context_file(self) -> None:
-        self._conversation.clear(MemoryPart.CONTEXT)
+        self._session.clear(MemoryPart.CONTEXT)
 
     def clear_memory_notes(self) -> None:
         """Clear all four note files."""
-        self._conversation.clear(MemoryPart.NOTE_FILES)
+        self._session.clear(MemoryPart.NOTE_FILES)
 
     def clear_chat_history(self) -> None:
         """Clear this session's transcript, with its archive and its sub-agents' transcripts."""
-        self._conversation.clear(MemoryPart.CHAT)
+        self._session.clear(MemoryPart.CHAT)
 
     def clear_session_summary(self) -> None:
-        self._conversation.clear(MemoryPart.SUMMARY)
+        self._session.clear(MemoryPart.SUMMARY)
 
     def clear_session_memory(self) -> None:
         """Clear this session's transcript, summary and checkpoint."""
-        self._conversation.clear(MemoryPart.SESSION)
+        self._session.clear(MemoryPart.SESSION)
 
     def reset_memory(self) -> None:
         """Clear the note files and this session. Other sessions stay searchable."""
-        self._conversation.clear(MemoryPart.EVERYTHING)
+        self._session.clear(MemoryPart.EVERYTHING)
 
     def close(self) -> None:
         """Wait for upkeep in the background, save the state, and free the index's memory."""
-        self._conversation.close()
+        self._session.close()
 
     def __enter__(self) -> Self:
         return self
@@ -175,7 +170,7 @@ class ContextAgent:
         limits.check("user_input", len(user_input), limits.MESSAGE_CHARS, "characters")
         if self.config.allow_commands is not False:
             if command := parse(user_input):
-                return execute(command, self._conversation)
+                return execute(command, self._session)
             user_input = unescape(user_input)
-        self._conversation.call_off_erasure()
-        return take_turn(Turn(self._conversation, user_input, streaming=streaming))
+        self._session.memory.cancel_erasure()
+        return take_turn(self._setup, Message.user(user_input), streaming=streaming)

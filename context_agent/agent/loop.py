@@ -1,29 +1,34 @@
-"""One turn, from the user's words to the reply.
+"""The agent's loop: one turn, from the user's words to the reply.
 
-This is a flow (see `flow.py`): it does no I/O, but yields requests for a sync or an async driver to
-carry out. `Turn`, in `steps.py`, holds the steps and what they have produced so far.
+This is a flow (see `runtime/flow.py`): it does no I/O, but yields requests for a sync or an async
+driver to carry out. `AgentTurn` holds the steps and what they have produced so far.
 """
 
-from context_agent.agent.turn import LIMITS, Turn
+from context_agent.agent.turn import LIMITS, AgentSetup, AgentTurn
+from context_agent.context.session_lock import SessionLock
+from context_agent.messages import Message
 from context_agent.runtime.flow import Abandoned, Flow, blocking
 
 
-def take_turn(turn: Turn) -> Flow[str]:
-    with turn.ticket:
-        yield from turn.wait_for_session()
-        yield from blocking(turn.gather)
+def take_turn(
+    setup: AgentSetup, request: Message, *, streaming: bool, parent: AgentTurn | None = None
+) -> Flow[str]:
+    state_store = setup.session_memory.state_store
+    with SessionLock(state_store.session, setup.session_memory.config) as lock:
+        yield from lock.acquire()
+        turn = yield from blocking(AgentTurn, setup, state_store, lock, request, streaming, parent)
         try:
             reply = yield from _answer(turn)
             yield from blocking(turn.finish, reply)
         except (Exception, Abandoned, KeyboardInterrupt):
             yield from blocking(turn.save_partial)
             raise
-        yield from turn.show_rest()
-        yield from turn.upkeep()
+        yield from turn.show_rest(reply)
+        yield from turn.run_upkeep(reply)
         return reply
 
 
-def _answer(turn: Turn) -> Flow[str]:
+def _answer(turn: AgentTurn) -> Flow[str]:
     """Ask the model, and run its tools, until it answers or the turn reaches a limit."""
     rounds = 0
     try:

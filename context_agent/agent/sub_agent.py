@@ -9,13 +9,13 @@ from typing import Any
 
 from context_agent import limits
 from context_agent.agent.loop import take_turn
-from context_agent.agent.turn import Turn
+from context_agent.agent.turn import AgentSetup, AgentTurn
 from context_agent.config import require_text
-from context_agent.context.session_memory import Conversation
+from context_agent.context.session_memory import SessionMemory
 from context_agent.errors import LimitError
+from context_agent.messages import Message
 from context_agent.runtime.flow import Flow, blocking
 from context_agent.sessions.checkpoint import ContextAggregator
-from context_agent.store import layout
 from context_agent.text.display import snippet
 from context_agent.tools.tool import BaseTool
 
@@ -27,35 +27,35 @@ _PARAMETERS = {
 
 
 class AgentTool(BaseTool):
-    def __init__(self, helper: Conversation, name: str, description: str) -> None:
+    """Hands a task to an agent, and returns its answer."""
+
+    def __init__(self, helper: AgentSetup, name: str, description: str) -> None:
         super().__init__(name, description, _PARAMETERS)
         self._helper = helper
 
-    def run(self, arguments: dict[str, Any], host: Turn) -> Flow[str]:
+    def run(self, arguments: dict[str, Any], caller: AgentTurn) -> Flow[str]:
         yield from blocking(self.check, arguments)
         require_text("task", arguments["task"])
-        if host.session.folder.split("/")[2::2].count(layout.AGENTS) >= limits.AGENT_DEPTH:
+        if caller.session.depth >= limits.AGENT_DEPTH:
             raise LimitError(f"sub-agents may be nested only {limits.AGENT_DEPTH} deep")
-        conversation = yield from blocking(self._open, host)
-        turn = Turn(conversation, arguments["task"], streaming=False, parent=host)
-        found = yield from take_turn(turn)
-        # The checkpoint gets the gist, and the caller all of it.
-        host.findings.add_context(self.name, snippet(host.session.store.redact(found), 600))
+        setup = yield from blocking(self._open, caller)
+        # The name keeps the task from being recalled as something that the user said.
+        task = Message.user(arguments["task"], name="calling agent")
+        found = yield from take_turn(setup, task, streaming=False, parent=caller)
+        # The checkpoint gets the start of the answer, and the caller all of it.
+        caller.findings.add_context(self.name, snippet(caller.session.store.redact(found), 600))
         report = ContextAggregator()
         report.add_context(self.name, found)
         return report.get_summary()
 
-    def _open(self, host: Turn) -> Conversation:
-        helper, parent = self._helper, host.conversation
-        scope = "session" if host.scope else helper.config.recall_scope
-        config = replace(helper.config, recall_scope=scope, background_upkeep=False)
-        folder = host.session.sub_agent(self.name).folder
-        return Conversation(
-            helper.model,
-            helper.toolbox,
-            config,
-            host.memory,
-            folder,
-            parent.progress,
-            helper.upkeep_model,
+    def _open(self, caller: AgentTurn) -> AgentSetup:
+        helper = self._helper.session_memory
+        config = replace(helper.config, upkeep_llm=helper.upkeep_model, background_upkeep=False)
+        if caller.scope:
+            config = replace(config, recall_scope="session")
+        session = caller.session.sub_agent(self.name)
+        opened = SessionMemory(
+            caller.memory, session, config, progress_callback=caller.progress.step
         )
+        opened.use_model(helper.model)
+        return AgentSetup(opened, self._helper.toolbox)

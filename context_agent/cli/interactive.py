@@ -9,7 +9,7 @@ from context_agent.agent.agent import ContextAgent
 from context_agent.agent.commands.parser import parse
 from context_agent.cli.line_editor import LineEditor
 from context_agent.cli.screen import Screen
-from context_agent.cli.turns import open_agent, reply_to
+from context_agent.cli.turns import TerminalAgent, open_agent, reply_to
 from context_agent.errors import ContextAgentError
 from context_agent.models.local import LocalModel
 
@@ -27,7 +27,7 @@ def chat(arguments: argparse.Namespace) -> int:
         agent = open_agent(arguments, screen.step)
     try:
         _greet(screen, agent, arguments.dir)
-        editor = LineEditor(agent._conversation, screen)
+        editor = LineEditor(agent.session_memory, screen)
         while (text := editor.read()) is not None:
             if text.strip():
                 _answer(screen, agent, text)
@@ -36,10 +36,10 @@ def chat(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _greet(screen: Screen, agent: ContextAgent, location: str) -> None:
-    model = agent._conversation.model
+def _greet(screen: Screen, agent: TerminalAgent, location: str) -> None:
+    model = agent.session_memory.model
     if "://" in location:
-        location = agent.memory._store.storage.location  # which holds no password
+        location = agent.session_memory.memory.store.storage.location  # which holds no password
     screen.show(f"Model {model.name} · store {location} · session {agent.session_id}", "bold")
     if isinstance(model, LocalModel):
         screen.show(_SMALL, "dim")

@@ -24,7 +24,7 @@ SUBCOMMANDS = {
     "search": ("search", "search the notes and sessions"),
     "sessions": ("sessions", "list, show or delete sessions"),
     "forget": ("forget", "erase a text from the whole store"),
-    "doctor": ("doctor", "check the store, and say how to mend it"),
+    "doctor": ("doctor", "check the store, and say how to fix it"),
     "edit": ("edit", "open one of the store's files in $EDITOR"),
     "copy": ("copy", "copy a whole store to a folder or a database"),
     "import": ("import_", "bring in conversations or skills from another tool"),

@@ -8,9 +8,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from context_agent.context.shared_memory import SharedMemory
     from context_agent.integrations.mcp import memory_server
-    from context_agent.memory.memory import Memory
 
-    with Memory(arguments.dir) as memory:
+    with SharedMemory(arguments.dir) as memory:
         memory_server(memory).run()
     return 0

@@ -17,7 +17,7 @@ from rich.console import Console
 from rich.text import Text
 
 from context_agent.cli.markdown import render, split_finished, styled
-from context_agent.runtime.progress import SAVED
+from context_agent.runtime.progress import SavedNotice
 from context_agent.text.display import printable, snippet
 
 _FRAME_SECONDS = 0.08
@@ -25,6 +25,8 @@ _UP, _ERASE_LINE, _ERASE_BELOW = "\x1b[A", "\x1b[2K", "\x1b[J"
 
 
 class Screen:
+    """Draws the chat in a terminal."""
+
     def __init__(self, console: Console | None = None) -> None:
         self._console = console or Console()
         self._frames = cycle("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏" if self._console.encoding == "utf-8" else "|/-\\")
@@ -40,7 +42,7 @@ class Screen:
         self._console.print(Text(printable(text), style))
 
     def step(self, text: str) -> None:
-        if text.startswith(SAVED):
+        if isinstance(text, SavedNotice):
             self.notify(snippet(text, 1000), "dim")
         else:
             self._step = text
@@ -83,7 +85,7 @@ class Screen:
         lines = [*self._open_lines, self._spinner()] if self._step else []
         self._paint(finished, lines[-max(self._console.height - 2, 1) :])
 
-    def give_way(self) -> None:
+    def release_cursor(self) -> None:
         """Leave the cursor to someone else until the next step or piece."""
         with self._drawing:
             self._step = ""
@@ -127,7 +129,7 @@ class _Stderr:
         self._screen, self._stream = screen, stream
 
     def write(self, text: str) -> int:
-        self._screen.give_way()
+        self._screen.release_cursor()
         return self._stream.write(text)
 
     def __getattr__(self, name: str) -> Any:

@@ -21,12 +21,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from context_agent.memory.memory import Memory
+    from context_agent.context.shared_memory import SharedMemory
     from context_agent.sessions.manager import existing_session
 
-    with Memory(existing_store(arguments.dir)) as memory:
+    with SharedMemory(existing_store(arguments.dir)) as memory:
         if arguments.session is not None:
-            existing_session(memory._store, arguments.session)
+            existing_session(memory.store, arguments.session)
         hits = memory.search(joined(arguments.query), arguments.k, session_id=arguments.session)
     # JSON in ASCII is exact, and yet safe on every terminal and in every locale.
     say(json.dumps([_record(hit) for hit in hits], indent=2) if arguments.json else hits)

@@ -34,7 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
     if action != "list" and session_id is None:
         raise ArgumentError(f"Say which session: context-agent sessions {action} ID")
     manager = FileSessionManager(existing_store(arguments.dir))
-    with closing(manager._store.storage):
+    with closing(manager):
         if action == "list":
             say("\n".join(map(str, manager.list_sessions())) or "There are no sessions.")
         elif action == "show":

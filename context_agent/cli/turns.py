@@ -9,11 +9,12 @@ from dataclasses import replace
 from context_agent.agent.agent import ContextAgent
 from context_agent.cli.streams import remark
 from context_agent.config import AgentConfig
+from context_agent.context.session_memory import SessionMemory
 from context_agent.errors import StoreError
 from context_agent.models.model import Model, ModelRequest, Reply
 from context_agent.models.resolve import resolve_model
 from context_agent.runtime.jobs import Job
-from context_agent.runtime.progress import SAVED
+from context_agent.runtime.progress import SavedNotice
 from context_agent.text.display import printable
 
 
@@ -27,15 +28,23 @@ class _Deferred(Model):
         return resolve_model(self.name, "--model").job(request)
 
 
+class TerminalAgent(ContextAgent):
+    """An agent that shows its open session to the line editor, for completion and history."""
+
+    @property
+    def session_memory(self) -> SessionMemory:
+        return self._session
+
+
 def open_agent(
     arguments: argparse.Namespace, on_step: Callable[[str], None], *, needs_model: bool = True
-) -> ContextAgent:
+) -> TerminalAgent:
     name, config = arguments.model, AgentConfig(background_upkeep=True)
     if arguments.max_context_tokens:
         config = replace(config, max_context_tokens=arguments.max_context_tokens)
-    waits_anyway = name.partition(":")[0] == "local"
-    return ContextAgent(
-        resolve_model(name, "--model") if needs_model or waits_anyway else _Deferred(name),
+    loads_lazily = name.partition(":")[0] == "local"
+    return TerminalAgent(
+        resolve_model(name, "--model") if needs_model or loads_lazily else _Deferred(name),
         storage_dir=arguments.dir,
         session_id=arguments.session,
         config=config,
@@ -51,7 +60,7 @@ def reply_to(agent: ContextAgent, text: str) -> Generator[str, None, None]:
             for piece in pieces:
                 said.append(piece)
                 whole = held + piece
-                held = "\r" * whole.endswith("\r")  # its "\n" may come with the next piece
+                held = "\r" if whole.endswith("\r") else ""  # its "\n" may be in the next piece
                 yield printable(whole.removesuffix("\r"))
     except StoreError as error:
         if rest := (error.reply or "").removeprefix("".join(said)):
@@ -66,7 +75,7 @@ class PlainOutput:
         self._saved: deque[str] = deque()
 
     def step(self, text: str) -> None:
-        if text.startswith(SAVED):
+        if isinstance(text, SavedNotice):
             self._saved.append(text)
 
     def reply(self, agent: ContextAgent, text: str) -> None:

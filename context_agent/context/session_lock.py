@@ -7,11 +7,15 @@ each exchange is appended whole.
 import asyncio
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from weakref import WeakValueDictionary
 
+from context_agent.config import AgentConfig
 from context_agent.errors import ContextAgentError
 from context_agent.runtime.flow import Flow, blocking
+from context_agent.sessions.session import Session
 
 UNREAD_SECONDS = 2.0
 """A stream that nobody has read for this long gives way to a turn that is waiting."""
@@ -20,28 +24,34 @@ _POLL_SECONDS = 0.005
 
 
 class _Queue(list["SessionLock"]):
-    """Unlike a plain list, it can be dropped along with its last ticket."""
+    """A list that can be weakly referenced, so that it goes with its session's last lock."""
 
 
 _queues: WeakValueDictionary[str, _Queue] = WeakValueDictionary()
 _lock = threading.RLock()  # re-entrant, as garbage collection may end a stream at any point
+_enclosing: ContextVar[tuple["SessionLock", ...]] = ContextVar("enclosing_turns", default=())
 
 
 class SessionLock:
-    """One turn's place in a session. Leaving its `with` block lets the next turn in."""
+    """One turn's place in its session's queue. Leaving the `with` block lets the next turn in."""
 
-    def __init__(self, session: str, give_way: Callable[[], None]) -> None:
+    def __init__(self, session: Session, config: AgentConfig) -> None:
         with _lock:
-            self._queue = _queues.setdefault(session, _Queue())
-        self._give_way = give_way
+            key = f"{session.store.storage.location}/{session.folder}"
+            self._queue = _queues.setdefault(key, _Queue())
+        # A turn may take its whole limit, and then has yet to be saved.
+        self._timeout = 2 * config.max_turn_seconds + 1
+        self._save_partial: Callable[[], None] = lambda: None
         self._loop: asyncio.AbstractEventLoop | None = None
         self._unread_since: float | None = None
-        self._has_lost_place = False
+        self._was_displaced = False
 
-    def wait(self, patience: float) -> Flow[None]:
-        """Wait for the turns before this one, each of them for at most `patience` seconds."""
+    def acquire(self) -> Flow[None]:
+        """Wait for the turns before this one, unless it runs within a tool of the present one."""
         self._loop = _running_loop()
         with _lock:
+            if self._queue and self._queue[0] in _enclosing.get():
+                return
             self._queue.append(self)
         first, since = self, time.monotonic()
         while (holder := self._queue[0]) is not self:
@@ -49,10 +59,20 @@ class SessionLock:
                 first, since = holder, time.monotonic()
             if self._displaces(holder):
                 yield from blocking(holder._step_aside)
-            elif time.monotonic() - since > patience:
+            elif time.monotonic() - since > self._timeout:
                 raise ContextAgentError("another turn of this session has not come to an end")
             else:
                 yield self
+
+    @contextmanager
+    def running_a_tool(self) -> Iterator[None]:
+        """A tool that uses this session must not wait for the turn that is waiting for it."""
+        outer = _enclosing.get()
+        _enclosing.set((*outer, self))
+        try:
+            yield
+        finally:
+            _enclosing.set(outer)  # not `reset`, as a cancelled flow ends in another context
 
     def run(self) -> None:
         before = self._queue[: self._queue.index(self)]
@@ -66,13 +86,13 @@ class SessionLock:
     async def arun(self) -> None:
         await asyncio.sleep(_POLL_SECONDS)
 
-    def emit(self, text: str) -> Flow[None]:
-        """Give the reader a piece of the reply. The reader decides when the turn goes on."""
-        self._unread_since = time.monotonic()
+    def emit(self, text: str, save_partial: Callable[[], None]) -> Flow[None]:
+        """Give the reader a piece of the reply. If they stop, a later turn saves this one."""
+        self._save_partial, self._unread_since = save_partial, time.monotonic()
         yield text
         with _lock:
             self._unread_since = None
-        if self._has_lost_place:
+        if self._was_displaced:
             raise ContextAgentError("this stream was left unread, and a later turn has ended it")
 
     def __enter__(self) -> "SessionLock":
@@ -88,12 +108,12 @@ class SessionLock:
             unread = holder._unread_since
             is_stale = unread is not None and time.monotonic() - unread > UNREAD_SECONDS
             if displaces := is_stale and self._queue[:2] == [holder, self]:
-                holder._has_lost_place = True
+                holder._was_displaced = True
             return displaces
 
     def _step_aside(self) -> None:
         with self:
-            self._give_way()
+            self._save_partial()
 
 
 def _running_loop() -> asyncio.AbstractEventLoop | None:

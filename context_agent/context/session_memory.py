@@ -1,57 +1,113 @@
-"""What an agent works with from turn to turn: its model, tools, skills, memory and open session."""
+"""`SessionMemory`: the one path between a conversation and the store."""
 
+import os
 import time
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import astuple
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, Self
 
-from context_agent.config import AgentConfig
-from context_agent.context.state_manager import OpenSession
-from context_agent.errors import describe, warn
-from context_agent.memory.memory import Memory
+from context_agent import limits
+from context_agent.config import AgentConfig, checked_config
+from context_agent.context.prepared import PreparedContext
+from context_agent.context.session_lock import SessionLock
+from context_agent.context.shared_memory import SharedMemory
+from context_agent.context.turn import Turn
+from context_agent.errors import ArgumentError
 from context_agent.memory.notes import NoteChange
-from context_agent.memory.report import PromptReport
-from context_agent.models.model import Model
+from context_agent.messages import Message
+from context_agent.models.message_reader import read_reply, read_request
+from context_agent.models.model import ExternalModel, Model
 from context_agent.models.resolve import resolve_model
-from context_agent.prompt.inputs import PromptInputs, gather
-from context_agent.prompt.packing import budget_for
-from context_agent.runtime.flow import Flow, blocking, run
+from context_agent.prompt.markup import defuse
+from context_agent.prompt.packing import Prompt, PromptBuilder, PromptInputs, budget_for
+from context_agent.runtime import flow
+from context_agent.runtime.flow import Flow, blocking
 from context_agent.runtime.progress import Progress
 from context_agent.sessions.clearing import MemoryPart, clear
 from context_agent.sessions.session import Session
+from context_agent.sessions.state import Status
 from context_agent.sessions.state_store import SessionStateStore, warn_on_failure
 from context_agent.skills.catalog import Catalog
 from context_agent.skills.router import SkillRouter
+from context_agent.store import layout
+from context_agent.store.formats.transcript import message_key
 from context_agent.store.versions import StoreVersion
-from context_agent.tools.toolbox import Toolbox
+from context_agent.upkeep.background import BackgroundQueue
 from context_agent.upkeep.note_taker import Exchange
 from context_agent.upkeep.upkeep import Upkeep
 
 
-class Conversation:
+class SessionMemory:
+    """One session's memory, for any loop: `prepare` before the model's call, `record` after it.
+
+    `ContextAgent` and the LangChain middleware run on it too, through the members below `close`,
+    which are not part of the public API. They may pass a store and a session that are open.
+
+    Args:
+        storage_dir: The store's folder, or a `postgresql://` URL.
+        session_id: The session to start or resume.
+        config: The settings. Notes and summaries are written by `config.upkeep_llm`.
+        progress_callback: Gets one short string for each step of indexing and upkeep.
+    """
+
     def __init__(
         self,
-        model: Model,
-        toolbox: Toolbox,
-        config: AgentConfig,
-        memory: Memory,
-        folder: str,
-        progress: Progress,
-        upkeep_model: Model | None = None,
+        storage_dir: str | os.PathLike[str] | SharedMemory = ".context_agent",
+        session_id: str | Session = "global_session",
+        config: AgentConfig | None = None,
+        *,
+        progress_callback: Callable[[str], object] | None = None,
     ) -> None:
-        self.model, self.toolbox, self.config = model, toolbox, config
-        self.memory, self.progress = memory, progress
-        self.catalog = Catalog(memory._store, config.skill_dirs)
+        # Every argument is checked before anything is written.
+        self.config = config = checked_config(config)
+        self.progress = Progress(callback=progress_callback)
+        session = session_id
+        folder = session.folder if isinstance(session, Session) else layout.session_folder(session)
+        llm = config.upkeep_llm
+        self.upkeep_model = None if llm is None else resolve_model(llm, "upkeep_llm")
+        if not isinstance(storage_dir, SharedMemory):
+            storage_dir = SharedMemory(
+                storage_dir,
+                redact_secrets=config.redact_secrets,
+                progress_callback=progress_callback,
+            )
+        self.memory = storage_dir
+        self.catalog = Catalog(self.memory.store, config.skill_dirs)
         self.router = SkillRouter(self.catalog, config.max_active_skills, config.enable_skills)
+        self.model: Model = ExternalModel()
         self.last_saved: list[NoteChange] = []
-        self.upkeep_model = upkeep_model
-        self._background: ThreadPoolExecutor | None = None
-        self.open_session = OpenSession(memory._store, folder, config)
-        self._use(model)
+        self.state_store = self._open(folder)
+        self._background = BackgroundQueue()
+        self._prepared: tuple[int, StoreVersion, int] | None = None
+        self.memory.attach(self)
 
-    @property
-    def state_store(self) -> SessionStateStore:
-        return self.open_session.state_store
+    def prepare(self, message: Any) -> PreparedContext:
+        """The prompt for the user's message. It calls no model, and stores nothing."""
+        return flow.run(self._prepare(message))
+
+    async def aprepare(self, message: Any) -> PreparedContext:
+        return await flow.arun(self._prepare(message))
+
+    def record(self, message: Any, reply: Any) -> None:
+        """Store an exchange, then run upkeep. `reply` is text, or the turn's messages."""
+        flow.run(self._record(message, reply))
+
+    async def arecord(self, message: Any, reply: Any) -> None:
+        await flow.arun(self._record(message, reply))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Wait for upkeep in the background, save the state, and free the index's memory."""
+        try:
+            self._background.close()
+            self._leave()
+        finally:
+            self.memory.close()
 
     @property
     def session(self) -> Session:
@@ -63,107 +119,135 @@ class Conversation:
 
     @property
     def scope(self) -> str | None:
-        """The folder that recall is confined to. A sub-agent shares that of its session."""
-        confined = self.config.recall_scope == "session"
-        return "/".join(self.session.folder.split("/")[:2]) if confined else None
+        """The session that recall is confined to, if it is. A sub-agent shares its caller's."""
+        return self.session.folder.split("/")[1] if self.config.recall_scope == "session" else None
 
-    def switch_model(self, llm: Any) -> None:
-        self._use(resolve_model(llm))
+    def use_model(self, model: Model, budget: int | None = None) -> None:
+        """Build prompts for this model from now on, within `budget` or else what suits it."""
+        self.model, state = model, self.state_store.state
+        state.current_model = model.name or state.current_model
+        state.conversation.max_tokens = budget or budget_for(model, self.config)
 
-    def lower_budget(self, model: Model, budget: int) -> None:
-        """Keep to a size that the model has taken, after it refused a larger one."""
-        if model is self.model:
-            self.state_store.state.conversation.max_tokens = budget
-
-    def switch_session(self, session_id: str) -> None:
-        self.open_session.switch(session_id)
+    def switch(self, session_id: str, *, reload: bool = False) -> None:
+        """Go on in another session. With `reload`, the present one too is read from its files."""
+        folder = layout.session_folder(session_id)
+        if is_other := folder != self.session.folder:
+            self._leave()
+        if is_other or reload:
+            budget, self.state_store = self.budget, self._open(folder)
+            self.use_model(self.model, budget)
         self.router.forget_topic()
 
-    def gather(self, request: str, session: Session) -> PromptInputs:
-        skills = self.router.choose(request)
-        return gather(request, session, self.memory._recall, self.config, self.scope, skills)
-
-    def explain(self, report: PromptReport, version: StoreVersion) -> None:
-        """Keep a prompt's report for `!why`. `version` are the store's from before it was built."""
-        self.memory._last_prompt = report
-        self.memory._erasure_before_prompt = version.erasure
-
-    def call_off_erasure(self) -> None:
-        self.memory._to_erase = None
-
     def clear(self, parts: MemoryPart) -> bool:
-        """Whether there was anything to clear."""
+        """Clear these parts, and return whether there was anything to clear."""
         had_text = clear(parts, self.session)
         if MemoryPart.CHAT in parts:
             self.router.forget_topic()
             if self.session.info().get("thoughts"):
                 self.session.update_info(lambda _: {"thoughts": []})
-        self.let_go()
+        self.drop_cached_text()
         return had_text
 
-    def let_go(self) -> None:
-        """Drop what is held in memory of text that has been cleared or erased."""
+    def drop_cached_text(self) -> None:
+        """Drop what this process holds of text that has been cleared or erased."""
         warn_on_failure(self.state_store.reload)
         self.last_saved = []
+
+    def gather(self, turn: Turn) -> PromptInputs:
+        skills = self.router.choose(turn.recorder.request.content)
+        return turn.gather(self.memory.recall, skills, self.scope)
+
+    def build_prompt(
+        self, turn: Turn, builder: PromptBuilder, budget: int, rounds: Sequence[Message] = ()
+    ) -> Prompt:
+        """The turn's next prompt. Its report is kept for `why`, unless it is a sub-agent's."""
+        prompt = builder.pack(budget, rounds)
+        turn.window_room = prompt.window_room
+        if not turn.session.depth:
+            self.memory.keep_report(prompt.report, turn.version)
+        return prompt
 
     def upkeep(self, state_store: SessionStateStore, deadline: float | None = None) -> Upkeep:
         own = self.upkeep_model
         model, budget = (own, budget_for(own, self.config)) if own else (self.model, self.budget)
-        step = self.progress.step
-        return Upkeep(
-            state_store.session, model, budget, self.config, step, state_store.add_usage, deadline
-        )
+        return Upkeep(state_store, model, budget, self.config, self.progress.step, deadline)
 
-    def keep_up(
-        self,
-        state_store: SessionStateStore,
-        exchange: Exchange | None,
-        message_id: str,
-        version: StoreVersion,
-        window_room: int | None,
-        deadline: float | None = None,
+    def run_upkeep(
+        self, turn: Turn, exchange: Exchange, deadline: float | None = None
     ) -> Flow[None]:
-        """A turn's upkeep: now and by `deadline`, or else in the background, in order.
-
-        Without an `exchange` no notes are taken, and without `window_room` nothing is folded.
-        """
-        in_background = self.config.background_upkeep
-        upkeep = self.upkeep(state_store, None if in_background else deadline)
+        """Take notes on `exchange`, and summarise: by `deadline`, or else in the background."""
+        config, source = self.config, message_key(turn.recorder.request)
+        upkeep = self.upkeep(turn.state_store, None if config.background_upkeep else deadline)
         self.last_saved = upkeep.saved
-        if exchange:  # redacted first, as a note could reword a secret's label
-            exchange = Exchange(*map(state_store.session.store.redact, astuple(exchange)))
-            yield from upkeep.keep_cues(exchange.said, message_id)
-
-        def work() -> Flow[None]:
-            calls = state_store.state.usage.cumulative.calls
-            yield from upkeep.after_reply(exchange, message_id, version, window_room)
-            if state_store.state.usage.cumulative.calls != calls:
-                yield from blocking(warn_on_failure, state_store.save)
-
-        if in_background:
-            self._background = self._background or ThreadPoolExecutor(1, "context-agent-upkeep")
-            self._background.submit(run, work()).add_done_callback(_report_failure)
+        # A sub-agent's requests are a model's words, so it takes no notes.
+        takes_notes = config.enable_structured_notes and not turn.session.depth
+        if takes_notes:
+            yield from upkeep.keep_cues(exchange.said, source)
+        room = turn.window_room if config.enable_compaction else None
+        work = upkeep.after_reply(exchange if takes_notes else None, source, turn.version, room)
+        if config.background_upkeep:
+            self._background.submit(work)
         elif deadline is None or time.monotonic() < deadline:
-            yield from work()
+            yield from work
 
     def wait_for_upkeep(self) -> None:
-        background, self._background = self._background, None
-        if background:
-            background.shutdown()
+        self._background.wait()
 
-    def close(self) -> None:
-        try:
-            self.wait_for_upkeep()
-            self.open_session.leave()
-        finally:
-            self.memory.close()
+    def _prepare(self, message: Any) -> Flow[PreparedContext]:
+        request, state_store = _checked_request(message), self.state_store
+        self.memory.cancel_erasure()
 
-    def _use(self, model: Model) -> None:
-        self.model, state = model, self.state_store.state
-        state.current_model = model.name
-        state.conversation.max_tokens = budget_for(model, self.config)
+        def build() -> PreparedContext:
+            turn = Turn(state_store, self.config, request)
+            builder = PromptBuilder(self.gather(turn), self.model, self.config)
+            prompt = self.build_prompt(turn, builder, self.budget)
+            self._prepared = hash(request.content), turn.version, prompt.window_room
+            return PreparedContext(prompt, self.memory.store)
+
+        with SessionLock(state_store.session, self.config) as lock:
+            yield from lock.acquire()
+            return (yield from blocking(build))
+
+    def _record(self, message: Any, reply: Any) -> Flow[None]:
+        request, state_store = _checked_request(message), self.state_store
+        messages = [each.stamped() for each in _without_request(request, read_reply(reply))]
+        text = messages[-1].content if messages[-1].role == "assistant" else ""
+        self.memory.cancel_erasure()
+        with SessionLock(state_store.session, self.config) as lock:
+            yield from lock.acquire()
+            turn = yield from blocking(Turn, state_store, self.config, request)
+            turn.window_room = self.budget
+            prepared, self._prepared = self._prepared, None
+            if prepared and prepared[0] == hash(request.content):  # the turn began with `prepare`
+                _, turn.version, turn.window_room = prepared
+            yield from blocking(turn.finish, partial(turn.recorder.save_whole, messages), text)
+            yield from self.run_upkeep(turn, turn.exchange(text))
+
+    def _open(self, folder: str) -> SessionStateStore:
+        state_store = SessionStateStore(Session(self.memory.store, folder), self.config)
+        warn_on_failure(state_store.session.ensure)
+        state_store.state.status = Status.CONFIGURED
+        return state_store
+
+    def _leave(self) -> None:
+        warn_on_failure(self.state_store.save_changes)
+        if self.state_store.state.status is Status.ACTIVE:
+            self.state_store.state.status = Status.PAUSED
 
 
-def _report_failure(upkeep: Future[None]) -> None:
-    if error := upkeep.exception():
-        warn(f"upkeep failed: {describe(error)}")
+def _checked_request(message: Any) -> Message:
+    request = read_request(message)
+    limits.check("message", len(request.content), limits.MESSAGE_CHARS, "characters")
+    return request
+
+
+def _without_request(request: Message, messages: list[Message]) -> list[Message]:
+    """A turn's messages may start with the request, as the user typed it or as it was sent."""
+    first, words = messages[0], request.content
+    if first.role == "user" and first.content.endswith((words, defuse(words))):
+        messages = messages[1:]
+    if not messages or any(each.role == "user" for each in messages):
+        raise ArgumentError(
+            "reply must hold what followed the user's message, and no other user message"
+        )
+    return messages

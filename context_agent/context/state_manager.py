@@ -1,11 +1,10 @@
-"""The session that is open: its state, and leaving it for another."""
+"""`StateManager`: the public view of an open session's state."""
 
 import asyncio
 import os
 
-from context_agent.config import AgentConfig
+from context_agent.context.session_memory import SessionMemory
 from context_agent.sessions.manager import existing_session
-from context_agent.sessions.session import Session
 from context_agent.sessions.state import (
     ConversationState,
     RuntimeState,
@@ -14,45 +13,6 @@ from context_agent.sessions.state import (
     TaskState,
     UsageState,
 )
-from context_agent.sessions.state_store import SessionStateStore, warn_on_failure
-from context_agent.store import layout
-from context_agent.store.store import Store
-
-
-class OpenSession:
-    def __init__(self, store: Store, folder: str, config: AgentConfig) -> None:
-        self._store, self._config = store, config
-        self.state_store = self._open(folder)
-
-    def switch(self, session_id: str) -> None:
-        if (folder := layout.session_folder(session_id)) != self.state_store.session.folder:
-            self.leave()
-            self._reopen(folder)
-
-    def load(self, session_id: str) -> None:
-        if existing_session(self._store, session_id).folder == self.state_store.session.folder:
-            self._reopen(self.state_store.session.folder)
-        self.switch(session_id)
-
-    def save(self) -> None:
-        self.state_store.save(with_thoughts=True)
-        self.state_store.state.status = Status.SAVED
-
-    def leave(self) -> None:
-        warn_on_failure(self.state_store.save_changes)
-        if self.state_store.state.status is Status.ACTIVE:
-            self.state_store.state.status = Status.PAUSED
-
-    def _open(self, folder: str) -> SessionStateStore:
-        state_store = SessionStateStore(Session(self._store, folder), self._config)
-        warn_on_failure(state_store.session.ensure)
-        state_store.state.status = Status.CONFIGURED
-        return state_store
-
-    def _reopen(self, folder: str) -> None:
-        old, self.state_store = self.state_store.state, self._open(folder)
-        self.state_store.state.current_model = old.current_model
-        self.state_store.state.conversation.max_tokens = old.conversation.max_tokens
 
 
 class StateManager:
@@ -60,11 +20,12 @@ class StateManager:
 
     def __init__(
         self,
-        storage_dir: str | os.PathLike[str] = ".context_agent",
+        storage_dir: str | os.PathLike[str] | SessionMemory = ".context_agent",
         session_id: str = "global_session",
     ) -> None:
-        folder = layout.session_folder(session_id)
-        self._open = OpenSession(Store.open(storage_dir), folder, AgentConfig())
+        if not isinstance(storage_dir, SessionMemory):  # an agent passes its own
+            storage_dir = SessionMemory(storage_dir, session_id)
+        self._open = storage_dir
 
     @property
     def session(self) -> SessionState:
@@ -92,15 +53,10 @@ class StateManager:
 
     async def save_session(self) -> None:
         """Save now, thoughts included. Each turn and `close()` save the rest by themselves."""
-        await asyncio.to_thread(self._open.save)
+        await asyncio.to_thread(self._open.state_store.save, with_thoughts=True)
+        self.session.status = Status.SAVED
 
     async def load_session(self, session_id: str) -> None:
         """Go on with a session that exists, as it is stored."""
-        await asyncio.to_thread(self._open.load, session_id)
-
-
-def manager_of(open_session: OpenSession) -> StateManager:
-    """The manager of a session that an agent has opened."""
-    manager = StateManager.__new__(StateManager)
-    manager._open = open_session
-    return manager
+        await asyncio.to_thread(existing_session, self._open.memory.store, session_id)
+        await asyncio.to_thread(self._open.switch, session_id, reload=True)

@@ -4,8 +4,8 @@ import inspect
 from collections.abc import Callable
 from importlib.metadata import version
 
+from context_agent.context.shared_memory import SharedMemory
 from context_agent.errors import ContextAgentError, needs_extra
-from context_agent.memory.memory import Memory
 from context_agent.store import layout
 from context_agent.store.store import text_or_heading
 from context_agent.tools.memory_tools import READ_ONLY, tools_of
@@ -27,7 +27,7 @@ _RESOURCES = {
 }
 
 
-def memory_server(memory: Memory) -> MCPServer:
+def memory_server(memory: SharedMemory) -> MCPServer:
     """A server for this memory. Its `run()` serves stdio until the client leaves."""
     server = MCPServer(
         "context-agent",
@@ -49,10 +49,10 @@ def memory_server(memory: Memory) -> MCPServer:
     return server
 
 
-def _reader(memory: Memory, path: str) -> Callable[[], str]:
+def _reader(memory: SharedMemory, path: str) -> Callable[[], str]:
     def read() -> str:
         try:
-            return text_or_heading(memory._store.find(path))
+            return text_or_heading(memory.store.find(path))
         except ContextAgentError as error:
             raise ResourceError(str(error)) from error
 

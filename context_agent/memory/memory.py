@@ -1,30 +1,32 @@
 """A store's memory, for use without a model: search, remember, forget, undo."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable
+from typing import Self
 
 from context_agent import limits
 from context_agent.config import require, require_count, require_text
 from context_agent.errors import ArgumentError, StoreError, warn
 from context_agent.memory.erasure import Erasure, Occurrence
 from context_agent.memory.notes import NoteChange, NoteStore, normalize, rank_notes
-from context_agent.memory.report import PromptReport, ReportItem, SearchResults
+from context_agent.memory.report import PromptReport, SearchResults
 from context_agent.recall.recall import Recall
 from context_agent.runtime.progress import Progress
 from context_agent.store import layout
 from context_agent.store.formats.note_edits import one_line
 from context_agent.store.formats.notes import Note, NoteKind
-from context_agent.store.formats.transcript import message_key
 from context_agent.store.history import Change, History
 from context_agent.store.store import Store
-from context_agent.store.transcript import Transcript
-from context_agent.store.versions import WHOLE_STORE
+from context_agent.store.versions import WHOLE_STORE, StoreVersion
 from context_agent.text.display import snippet
 from context_agent.text.terms import terms
 
 
 class Memory:
-    """Opens, or creates, the store at `storage_dir`: a folder or a `postgresql://` URL."""
+    """A store's notes and past, to search, add to, undo and erase. It calls no model.
+
+    `storage_dir` is a folder or a `postgresql://` URL. A store that is not there is created.
+    """
 
     def __init__(
         self,
@@ -38,9 +40,8 @@ class Memory:
         self._recall = Recall(self._store, progress.count)
         self._notes = NoteStore(self._store)
         self._history = History(self._store)
-        self._last_prompt: PromptReport | None = None
-        self._erasure_before_prompt: object = None
-        self._to_erase: str | None = None
+        self._last_prompt: tuple[PromptReport, StoreVersion] | None = None
+        self._unconfirmed: str | None = None
         try:
             self._store.ensure(*layout.NOTE_FILES)
         except StoreError as error:
@@ -90,10 +91,10 @@ class Memory:
 
     def why(self) -> PromptReport | None:
         """What the last prompt built from this memory held. None once anyone has erased text."""
-        report = self._last_prompt
-        if not report or self._store.version().erasure != self._erasure_before_prompt:
+        last = self._last_prompt
+        if not last or self._store.version().differs(last[1]):
             return None
-        return report.with_origins(self._cited)
+        return last[0].with_origins(self._store)
 
     def history(self) -> list[Change]:
         """The changes that can be undone, newest first."""
@@ -101,38 +102,42 @@ class Memory:
 
     def undo(self) -> Change | None:
         """Reverse the newest change, keeping whatever was written since. None if there is none."""
+        self._finish_pending_writes()
         return self._history.undo()
 
     def purge(self) -> int:
         """Erase the undo history and the cache for good. Returns how many changes it held."""
+        self._finish_pending_writes()
         count = self._history.purge()
         self._store.bump_version(WHOLE_STORE)
-        self._wipe_cache()
+        self._drop_caches()
         return count
 
     def forget(self, text: str) -> list[Occurrence]:
         """Show what would go with `text`. Nothing is erased until `confirm`."""
-        self._to_erase = None
+        self._unconfirmed = None
         require_text("text", text)
         limits.check("the text to forget", len(text), limits.FORGET_CHARS, "characters")
+        self._finish_pending_writes()
         found = Erasure(self._store, text).preview()
-        self._to_erase = text if found else None
+        self._unconfirmed = text if found else None
         return found
 
     def confirm(self) -> list[Occurrence]:
         """Erase what `forget` showed, for good. Returns the places where it has to stay."""
-        if self._to_erase is None:
+        if self._unconfirmed is None:
             raise ArgumentError("There is nothing to confirm: say what to forget first.")
         self._finish_erasing()
-        remaining = Erasure(self._store, self._to_erase).carry_out(self._wipe_cache)
-        self._to_erase = None
+        remaining = Erasure(self._store, self._unconfirmed).carry_out(self._drop_caches)
+        self._unconfirmed = None
         return remaining
 
     def close(self) -> None:
+        self._finish_pending_writes()
         self._recall.close()
         self._store.storage.close()
 
-    def __enter__(self) -> "Memory":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -144,25 +149,14 @@ class Memory:
         limits.check("the note", len(text), limits.NOTE_CHARS, "characters")
         return next(iter(self._notes.apply([NoteChange("add", kind, text)])), None)
 
-    def _cited(self, sources: Collection[str]) -> Iterator[tuple[str, ReportItem]]:
-        """The messages that notes cite, reading each session once, and no further than needed."""
-        for session in {source.rpartition("/")[0] for source in sources}:
-            folder = f"{layout.SESSIONS}/{session}"
-            if any(layout.safe_name(name) != name for name in session.split("/")):
-                continue  # typed by hand, and no session's name
-            missing = {source for source in sources if source.rpartition("/")[0] == session}
-            for said in Transcript(self._store, folder).backwards():
-                if (source := layout.source_of(folder, message_key(said.message))) in missing:
-                    yield source, ReportItem(said.message.content, f"{said.path}:{said.line}")
-                    missing.remove(source)
-                if not missing:
-                    break
-
     def _finish_erasing(self) -> None:
         if erasure := Erasure.interrupted(self._store):
-            erasure.carry_out(self._wipe_cache)
+            erasure.carry_out(self._drop_caches)
 
-    def _wipe_cache(self) -> None:
+    def _finish_pending_writes(self) -> None:
+        """Wait for the notes that are still being taken. Only an open session has any."""
+
+    def _drop_caches(self) -> None:
         self._last_prompt = None
         self._recall.wipe()
 

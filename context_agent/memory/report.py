@@ -1,11 +1,15 @@
 """What a search found and what a prompt held: as objects, as text, and as a notebook's table."""
 
 import datetime
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from html import escape
 
 from context_agent.recall.hits import Hit
+from context_agent.store import layout
+from context_agent.store.formats.transcript import message_key
+from context_agent.store.store import Store
+from context_agent.store.transcript import Transcript
 from context_agent.text.display import counted, printable, snippet
 
 
@@ -41,6 +45,8 @@ class ReportItem:
 
 @dataclass(frozen=True)
 class Layer:
+    """One part of a prompt, such as the notes or the summary."""
+
     name: str
     tokens: int
     items: Sequence[ReportItem] = ()
@@ -55,12 +61,10 @@ class PromptReport:
     budget: int
     layers: Sequence[Layer]
 
-    def with_origins(
-        self, look_up: Callable[[Collection[str]], Iterable[tuple[str, ReportItem]]]
-    ) -> "PromptReport":
+    def with_origins(self, store: Store) -> "PromptReport":
         """The report with each note's source message, which is too slow to find for every turn."""
         sources = {item.source for layer in self.layers for item in layer.items if item.source}
-        found = dict(look_up(sources))
+        found = dict(_cited_messages(store, sources))
         layers = [
             replace(each, items=[replace(i, origin=found.get(i.source or "")) for i in each.items])
             for each in self.layers
@@ -90,6 +94,21 @@ class PromptReport:
                 rows.append(("", "", item.place, score, snippet(item.text, 300), _origin(item)))
         rows.append(("Total", f"{self.tokens} of {self.budget}", "", "", "", ""))
         return _table(("Layer", "Tokens", "Place", "Score", "Text", "Source"), rows)
+
+
+def _cited_messages(store: Store, sources: set[str]) -> Iterator[tuple[str, ReportItem]]:
+    """The messages that notes cite, reading each session once, and no further than needed."""
+    for session in {source.rpartition("/")[0] for source in sources}:
+        if any(layout.safe_name(name) != name for name in session.split("/")):
+            continue  # typed by hand, and no session's name
+        folder = f"{layout.SESSIONS}/{session}"
+        missing = {source for source in sources if source.rpartition("/")[0] == session}
+        for stored in Transcript(store, folder).backwards():
+            if (source := layout.source_of(folder, message_key(stored.message))) in missing:
+                yield source, ReportItem(stored.message.content, f"{stored.path}:{stored.line}")
+                missing.remove(source)
+            if not missing:
+                break
 
 
 def _origin(item: ReportItem) -> str:

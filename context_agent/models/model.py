@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from context_agent.errors import ModelError
 from context_agent.messages import Message, ToolCall
 from context_agent.models.plain_text import flatten, without_native_tools
 from context_agent.runtime.jobs import Job
@@ -55,11 +56,18 @@ class Reply:
 
 
 class Model(ABC):
+    """A language model, whatever the caller passed as `llm`."""
+
     name: str
     invents: bool = False
-    """Too small to be trusted with writing notes or summaries."""
+    """Too small to be trusted with notes, summaries or its own earlier replies."""
     budget: int | None = None
     """The prompt size that suits it, if the default does not."""
+
+    @property
+    def does_upkeep(self) -> bool:
+        """Whether it takes notes and writes summaries."""
+        return not self.invents
 
     @abstractmethod
     def job(self, request: ModelRequest) -> Job[Reply]:
@@ -84,3 +92,13 @@ class Model(ABC):
         sent = self.adapt(request)
         schemas = [{"type": "function", "function": tool} for tool in sent.tools]
         return count(flatten(sent.messages)) + (count(json.dumps(schemas)) if schemas else 0)
+
+
+class ExternalModel(Model):
+    """Stands for the model in a caller's own loop. Prompts are built for it, and never sent."""
+
+    name = ""
+    does_upkeep = False
+
+    def job(self, request: ModelRequest) -> Job[Reply]:
+        raise ModelError("this needs a model of its own: set upkeep_llm")

@@ -10,6 +10,8 @@ from context_agent.text.tokens import cut_middle
 
 @dataclass(frozen=True)
 class ToolOutputCompressor:
+    """Cuts a tool's output to `max_length` characters."""
+
     max_length: int = 2000
     summary_type: Literal["truncate", "first_last"] = "first_last"
     """Whether to keep the start alone, or both ends."""

@@ -69,7 +69,7 @@ def _choose(hits: Sequence[Hit], room: int, count: Counter) -> list[_Excerpt]:
 
 def _start_of(hit: Hit, budget: int, count: Counter) -> list[_Excerpt]:
     def cut(length: int) -> list[_Excerpt]:
-        return [_excerpt(replace(hit, text=hit.text[:length] + "…" * (length < len(hit.text))))]
+        return [_excerpt(replace(hit, text=f"{hit.text[:length]}…") if hit.text[length:] else hit)]
 
     length = largest(len(hit.text), lambda n: count(_render(cut(n))) <= budget)
     return cut(length) if length >= min(_LEAST_CHARS, len(hit.text) or 1) else []

@@ -1,9 +1,10 @@
 """Sharing a budget among the layers of a prompt, and putting them in order.
 
 Stable layers come first, so that a provider's prompt cache hits; all that changes from turn to
-turn is in the last user message. The whole request is measured before it is let go.
+turn is in the last user message. The whole request is measured before it is sent.
 """
 
+import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,12 +15,15 @@ from context_agent.memory.report import Layer, PromptReport
 from context_agent.messages import Message
 from context_agent.models.model import Model, ModelRequest
 from context_agent.prompt import layers
-from context_agent.prompt.inputs import PromptInputs
 from context_agent.prompt.layers import Fit, LayerContent
 from context_agent.prompt.markup import defuse
 from context_agent.prompt.notes import notes
-from context_agent.sessions.window import well_formed
+from context_agent.prompt.window import recent, tool_rounds
+from context_agent.recall.hits import Hit
+from context_agent.skills.skill import Skill
 from context_agent.store import layout
+from context_agent.store.formats.notes import Note
+from context_agent.store.transcript import StoredMessage
 from context_agent.text.terms import terms
 
 INSTRUCTIONS, BRIEF, SUMMARY, RECENT = "Instructions", layout.CONTEXT, "Summary", "Recent messages"
@@ -50,8 +54,30 @@ _LAST_MESSAGE = (SKILLS, CHECKPOINT, EXCERPTS, NOTES, DATE)
 
 
 @dataclass(frozen=True)
+class PromptInputs:
+    """All that could go into a prompt, as the store had it at the start of a turn."""
+
+    request: str
+    today: datetime.date
+    folder: str
+    brief: str
+    summary: str
+    checkpoint: str
+    history: Sequence[StoredMessage]
+    skills: Sequence[Skill]
+    hits: Sequence[Hit]
+    notes: Sequence[Note]
+
+
+@dataclass(frozen=True)
 class Prompt:
+    """A request that fits the budget, and its parts, for a caller that builds its own request."""
+
     request: ModelRequest
+    system: str
+    window: Sequence[Message]
+    recalled: str
+    """What stands before the user's words."""
     report: PromptReport
     window_room: int
     """The tokens that the next prompt will likely have for its window, going by this one."""
@@ -69,6 +95,8 @@ def budget_for(model: Model, config: AgentConfig) -> int:
 
 
 class PromptBuilder:
+    """Builds one turn's prompt for a model, within a budget."""
+
     def __init__(
         self,
         inputs: PromptInputs,
@@ -90,7 +118,7 @@ class PromptBuilder:
                 "sent whole, with the least context"
             )
             room, essential = max(budget // 4, 200), (INSTRUCTIONS, BRIEF, ROUNDS)
-            parts = {name: fit(room * (name in essential)) for name, fit in fits.items()}
+            parts = {name: fit(room if name in essential else 0) for name, fit in fits.items()}
             parts[EXCERPTS] = self._excerpts(LayerContent())(0)
             return self._prompt(parts, budget, least)
         room = budget - least
@@ -123,7 +151,7 @@ class PromptBuilder:
                 config.summary_prefix,
                 path=f"{given.folder}/{layout.SUMMARY}",
             ),
-            RECENT: layers.recent(given.history, count),
+            RECENT: recent(given.history, count),
             SKILLS: layers.skills(given.skills, count),
             CHECKPOINT: layers.prose(
                 given.checkpoint,
@@ -135,7 +163,7 @@ class PromptBuilder:
             ),
             NOTES: notes(given.notes, given.request, "".join(requests[-1:]), count, share_of_notes),
             DATE: lambda room: date if date.tokens <= room else LayerContent(left_out="the date"),
-            ROUNDS: layers.tool_rounds(rounds, count),
+            ROUNDS: tool_rounds(rounds, count),
         }
 
     def _excerpts(self, window: LayerContent) -> Fit:
@@ -172,11 +200,9 @@ class PromptBuilder:
         return parts
 
     def _assemble(self, parts: dict[str, LayerContent]) -> ModelRequest:
-        def texts(names: Sequence[str]) -> list[str]:
-            return [parts[name].text for name in names if name in parts and parts[name].text]
-
-        system = [Message.system("\n\n".join(texts(_SYSTEM)))] if texts(_SYSTEM) else []
-        last = Message.user("\n\n".join([*texts(_LAST_MESSAGE), defuse(self._inputs.request)]))
+        instructions, recalled = _joined(parts, _SYSTEM), _joined(parts, _LAST_MESSAGE)
+        system = [Message.system(instructions)] if instructions else []
+        last = Message.user("\n\n".join(filter(None, [recalled, defuse(self._inputs.request)])))
         window, rounds = (parts.get(name, LayerContent()).messages for name in (RECENT, ROUNDS))
         return ModelRequest([*system, *window, last, *rounds], self._tools)
 
@@ -192,16 +218,22 @@ class PromptBuilder:
             if (part := parts[name]).tokens or part.left_out
         ]
         report = PromptReport(self._measure(request), budget, shown)
-        return Prompt(request, report, self._window_room(parts, budget, least))
+        system, recalled = _joined(parts, _SYSTEM), _joined(parts, _LAST_MESSAGE)
+        room = self._window_room(parts, budget, least)
+        return Prompt(request, system, parts[RECENT].messages, recalled, report, room)
 
     def _window_room(self, parts: dict[str, LayerContent], budget: int, least: int) -> int:
-        window = well_formed([said.message for said in self._inputs.history])
-        if len(parts[RECENT].messages) < len(window):
+        if parts[RECENT].dropped:
             return parts[RECENT].tokens
         claims = {name: min(parts[name].tokens, int(SHARES[name] * budget)) for name in SHARES}
         claims |= {RECENT: 0, ROUNDS: 0}
-        claims[EXCERPTS] = int(SHARES[EXCERPTS] * budget) * self._config.enable_retrieval
+        if self._config.enable_retrieval:
+            claims[EXCERPTS] = int(SHARES[EXCERPTS] * budget)
         return budget - sum(claims.values()) - min(least, budget // 4) - int(_HEADROOM * budget)
 
     def _measure(self, request: ModelRequest) -> int:
         return self._model.measure(request, self._count)
+
+
+def _joined(parts: dict[str, LayerContent], names: Sequence[str]) -> str:
+    return "\n\n".join(parts[name].text for name in names if name in parts and parts[name].text)

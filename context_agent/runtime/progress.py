@@ -7,11 +7,18 @@ from context_agent.config import require
 from context_agent.errors import describe, warn
 from context_agent.text.display import printable
 
-SAVED = "Saved: "
-"""Starts the step that lists what the note taker changed."""
+
+class SavedNotice(str):
+    """The step that lists what was changed in the notes. A display can tell it by its type."""
+
+    @classmethod
+    def of(cls, *changes: object) -> "SavedNotice":
+        return cls("Saved: " + "; ".join(map(str, changes)))
 
 
 class Progress:
+    """Passes each step to stderr, to a callback, to both or to neither."""
+
     def __init__(self, bar: bool = False, callback: Callable[[str], object] | None = None) -> None:
         require("progress_bar", bar, isinstance(bar, bool), "True or False")
         require("progress_callback", callback, callback is None or callable(callback), "a function")

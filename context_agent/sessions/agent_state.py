@@ -10,9 +10,14 @@ from context_agent.errors import ArgumentError
 class AgentState:
     """JSON values under string keys."""
 
-    def __init__(self, agent_id: str = "agent") -> None:
+    def __init__(self, agent_id: str = "agent", values: dict[str, Any] | None = None) -> None:
         self.agent_id = agent_id
-        self._values: dict[str, Any] = {}
+        self._values = values or {}
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """The dict itself, where `to_dict` gives a copy."""
+        return self._values
 
     def set(self, key: str, value: Any) -> None:
         check_json("agent_state", {key: value})

@@ -9,6 +9,8 @@ from context_agent.store.store import Revision, cleared
 
 
 class MemoryPart(Flag):
+    """What can be cleared."""
+
     NOTES = auto()
     TODO = auto()
     DECISIONS = auto()
@@ -47,23 +49,30 @@ def describe(parts: MemoryPart, session: Session) -> str:
 
 
 def clear(parts: MemoryPart, session: Session) -> bool:
-    """Whether there was anything to clear."""
-    store = session.store
-    kept = [_NAMES[part] for part in parts & MemoryPart.NOTE_FILES]
-    kept += [session.path(_NAMES[part]) for part in parts & (MemoryPart.CHAT | MemoryPart.SUMMARY)]
-
-    def plan() -> tuple[str, list[Revision]]:
-        documents = {each.path: each for each in map(store.find, kept)}
-        revisions = [Revision(p, each.raw, cleared(each)) for p, each in documents.items()]
-        for path in session.files():
-            if path not in documents and _part_of(path, session) & parts:
-                revisions.append(Revision(path, store.storage.read(path), None))
-        return f"cleared {describe(parts, session)}", revisions
-
+    """Clear these parts as one change, and return whether there was anything to clear."""
+    store, description = session.store, f"cleared {describe(parts, session)}"
     with store.lock():
-        store.ensure(*kept)
-        store.bump_version(*kept)
-        return bool(History(store).commit(plan))
+        store.ensure(*_kept_files(parts, session))
+        store.bump_version(*_kept_files(parts, session))
+        return bool(
+            History(store).commit(lambda: (description, revisions_to_clear(parts, session)))
+        )
+
+
+def revisions_to_clear(parts: MemoryPart, session: Session) -> list[Revision]:
+    store = session.store
+    documents = {each.path: each for each in map(store.find, _kept_files(parts, session))}
+    revisions = [Revision(path, each.raw, cleared(each)) for path, each in documents.items()]
+    for path in session.files():
+        if path not in documents and _part_of(path, session) & parts:
+            revisions.append(Revision(path, store.storage.read(path), None))
+    return revisions
+
+
+def _kept_files(parts: MemoryPart, session: Session) -> list[str]:
+    """The files that are emptied. The others are deleted."""
+    own = [session.path(_NAMES[part]) for part in parts & (MemoryPart.CHAT | MemoryPart.SUMMARY)]
+    return [*(_NAMES[part] for part in parts & MemoryPart.NOTE_FILES), *own]
 
 
 def _part_of(path: str, session: Session) -> MemoryPart:

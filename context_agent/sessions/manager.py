@@ -10,6 +10,7 @@ from context_agent.config import require, require_text
 from context_agent.errors import ArgumentError, StoreError, warn
 from context_agent.messages import Message, new_id, now
 from context_agent.sessions.agent_state import AgentState
+from context_agent.sessions.clearing import MemoryPart, revisions_to_clear
 from context_agent.sessions.session import Session, session_ids
 from context_agent.sessions.window import SlidingWindowConversationManager
 from context_agent.store import layout
@@ -23,6 +24,8 @@ from context_agent.text.tokens import Counter, estimate_tokens
 
 @dataclass(frozen=True)
 class SessionInfo:
+    """One line of the list of sessions."""
+
     session_id: str
     agent_id: str | None = None
     title: str = ""
@@ -36,6 +39,8 @@ class SessionInfo:
 
 
 class FileSessionManager:
+    """Creates, lists, saves, loads and deletes the sessions of a store."""
+
     def __init__(self, storage_dir: str | os.PathLike[str] = ".context_agent") -> None:
         self._store = Store.open(storage_dir)
 
@@ -83,22 +88,29 @@ class FileSessionManager:
             if [transcript.storable(message) for message in wanted[: len(stored)]] == stored:
                 transcript.append([message.stamped() for message in wanted[len(stored) :]])
             else:
-                self._replace(transcript, [message.stamped() for message in wanted])
+                self._replace(session, [message.stamped() for message in wanted])
             session.update_info(lambda _: {})
 
     def load_conversation(self, session_id: str) -> list[Message]:
         return self._existing(session_id).transcript.messages()
 
-    def _replace(self, transcript: Transcript, messages: list[Message]) -> None:
-        store = self._store
+    def close(self) -> None:
+        """Release the connections to a database. A folder needs no closing."""
+        self._store.storage.close()
+
+    def _replace(self, session: Session, messages: list[Message]) -> None:
+        """The summary and the checkpoint were made from the old messages, and go with them."""
+        store, transcript = self._store, session.transcript
 
         def plan() -> tuple[str, list[Revision]]:
             archives = [Revision(p, store.storage.read(p), None) for p in transcript.archives()]
             chat = store.revise(store.find(transcript.path), transcript.render(messages))
-            return f"replaced the conversation in {transcript.folder}", [chat, *archives]
+            derived = revisions_to_clear(MemoryPart.SUMMARY | MemoryPart.CHECKPOINT, session)
+            return f"replaced the conversation in {session.folder}", [chat, *archives, *derived]
 
         store.bump_version(transcript.path)
         History(store).commit(plan)
+        session.update_info(lambda _: {"summary": {}})  # none of these messages has been folded
 
     def _session(self, session_id: str) -> Session:
         return Session(self._store, layout.session_folder(session_id))

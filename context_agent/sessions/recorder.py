@@ -1,73 +1,108 @@
-"""One turn's messages on their way into the transcript.
+"""Storing a turn's messages, each of them once, however the turn ends.
 
-Each is stored once, however the turn ends: tool calls and results as they happen, and the request
-with the first of those or with the reply.
+Tool calls and results are stored as they happen, and the request with the first of those or with
+the reply. A request that is repeated after a failure goes on from what is stored of it.
 """
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import dropwhile, takewhile
+from typing import Any
 
-from context_agent.messages import Message, ToolCall, split_exchanges
-from context_agent.sessions.session import Session
+from context_agent.messages import Message
+from context_agent.sessions.session import Session, checksum
 from context_agent.store.formats.document import unify_line_ends
 from context_agent.store.formats.transcript import message_key
 from context_agent.store.transcript import StoredMessage
+from context_agent.store.versions import StoreVersion
+
+_FINISHED = "replay"
+"""The field of `session.json` that says where the last turn of somebody else's loop ended."""
 
 
 class TurnRecorder:
+    """Appends one turn to a session's transcript. `window` is that session's latest messages."""
+
     def __init__(
-        self, session: Session, request: Message, history: Sequence[StoredMessage]
+        self,
+        session: Session,
+        request: Message,
+        window: Sequence[StoredMessage],
+        version: StoreVersion,
     ) -> None:
-        self.request = request.stamped()
-        self.history = history
+        attempt = first_attempt(session, [request], window)
+        self.request = (
+            replace(request, id=message_key(attempt[0])) if attempt else request.stamped()
+        )
+        self.history = window[: len(window) - len(attempt)]
         """What was said before the request."""
-        self.rounds: list[Message] = []
+        self.rounds = [each for each in attempt if each.role == "tool" or each.tool_calls]
         """The tool calls and results so far."""
-        self.open_calls: list[ToolCall] = []
-        self._session = session
-        self._version = session.store.version()
-        self._unsaved = [self.request]
-        self._resume()
+        self._session, self._version = session, version
+        self._unsaved = [] if attempt else [self.request]
 
     @property
     def was_reset(self) -> bool:
         """Whether the session was cleared, or text erased, since the turn began."""
         return self._session.was_reset_since(self._version)
 
-    def add_calls(self, message: Message) -> None:
-        self.open_calls = list(message.tool_calls)
+    def add_to_rounds(self, message: Message) -> None:
         self.rounds.append(message)
         self.save(message)
 
-    def add_result(self, call: ToolCall, result: Message) -> None:
-        self.open_calls.remove(call)
-        self.rounds.append(result)
-        self.save(result)
-
-    def save(self, message: Message | None = None) -> None:
-        """Store the message, with whatever is not stored yet."""
+    def save(self, *messages: Message) -> None:
+        """Store the messages, after whatever is not stored yet."""
         if not self._unsaved and self.was_reset and not self._request_is_stored():
-            # The start of the turn was cleared. What is left of it counts as said after that.
-            if not message or message.role == "tool" or message.tool_calls:
+            # The start of the turn was cleared. Its reply counts as said after that.
+            if not messages or messages[-1].role == "tool" or messages[-1].tool_calls:
                 return
             self._unsaved = [self.request]
-        self._unsaved += [message.stamped()] if message else []
+        self._unsaved += [message.stamped() for message in messages]
         self._session.transcript.append(self._unsaved)
         self._unsaved = []
 
-    def _request_is_stored(self) -> bool:
-        said = self._session.transcript.backwards()
-        return any(message_key(each.message) == self.request.id for each in said)
+    def save_whole(self, messages: Sequence[Message]) -> None:
+        """Store a turn that is over, whatever its last message is. Each message has an id."""
+        with self._session.store.lock():
+            self.save(*messages)
+            if not is_reply(messages[-1]):
+                mark_finished(self._session, self.request, messages[-1])
 
-    def _resume(self) -> None:
-        """A request that is repeated after a failure goes on where it broke off."""
-        if not self.history:
-            return
-        last = split_exchanges([said.message for said in self.history])[-1]
-        stored = self._session.transcript.storable(self.request)
-        was_answered = last[-1].role == "assistant" and not (last[-1].tool_calls or last[-1].status)
-        if not was_answered and last[0] == replace(stored, content=unify_line_ends(stored.content)):
-            self.request = replace(self.request, id=message_key(last[0]))
-            self.history = self.history[: -len(last)]
-            self.rounds = [each for each in last[1:] if each.role == "tool" or each.tool_calls]
-            self._unsaved = []
+    def _request_is_stored(self) -> bool:
+        stored = self._session.transcript.backwards()
+        return any(message_key(each.message) == self.request.id for each in stored)
+
+
+def first_attempt(
+    session: Session, requests: Sequence[Message], recent: Sequence[StoredMessage]
+) -> list[Message]:
+    """What is stored of a turn that failed, if these requests repeat it."""
+    starts = [n for n, stored in enumerate(recent) if stored.message.role == "user"]
+    latest = [stored.message for stored in recent[min(starts[-len(requests) :], default=0) :]]
+    if not latest or is_reply(latest[-1]):
+        return []
+    end = last_finished(session).get("through")
+    unanswered = takewhile(lambda m: not is_reply(m) and not (end and m.id == end), latest[::-1])
+    asked = {fingerprint(session.transcript.storable(request)) for request in requests}
+    return list(dropwhile(lambda m: fingerprint(m) not in asked, list(unanswered)[::-1]))
+
+
+def mark_finished(session: Session, request: Message, last: Message) -> None:
+    """Record that a turn is over, which its messages do not show if the last is a tool's result."""
+    end = {"request": checksum(request.content), "through": last.id}
+    session.update_info(lambda _: {_FINISHED: end})
+
+
+def last_finished(session: Session) -> dict[str, Any]:
+    end = session.info().get(_FINISHED)
+    return end if isinstance(end, dict) else {}
+
+
+def is_reply(message: Message) -> bool:
+    return message.role == "assistant" and not (message.tool_calls or message.status)
+
+
+def fingerprint(message: Message) -> tuple[object, ...]:
+    """What stays the same when a caller builds a message again."""
+    calls = repr(message.tool_calls)
+    return message.role, unify_line_ends(message.content).strip(), message.tool_call_id, calls

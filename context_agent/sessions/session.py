@@ -18,16 +18,22 @@ from context_agent.store.versions import StoreVersion
 
 @dataclass(frozen=True)
 class Summary:
+    """A session's summary, and how far into the transcript it reaches."""
+
     text: str
     reach: dict[str, Any]
     """The id and time of the last message that was folded, and a checksum of what was written."""
 
 
 class Session:
+    """Reads and writes one session's files. It keeps none of their contents."""
+
     def __init__(self, store: Store, folder: str) -> None:
         self.store = store
         self.folder = folder
         self.id = folder.rpartition("/")[2]
+        self.depth = folder.split("/")[2::2].count(layout.AGENTS)
+        """How many levels of sub-agents lead to this session."""
         self.transcript = Transcript(store, folder)
 
     def path(self, name: str) -> str:
@@ -71,10 +77,9 @@ class Session:
 
     def agent_state(self) -> AgentState:
         saved = self.store.read_json(self.path(layout.AGENT_STATE))
-        state = AgentState(str(saved.get("agent_id") or self.info().get("agent_id", "agent")))
-        if isinstance(saved.get("state"), dict):
-            state._values = saved["state"]
-        return state
+        agent_id, values = saved.get("agent_id"), saved.get("state")
+        name = str(agent_id or self.info().get("agent_id", "agent"))
+        return AgentState(name, values if isinstance(values, dict) else None)
 
     def save_agent_state(self, state: AgentState) -> None:
         check_json("agent_state", values := state.to_dict())

@@ -35,6 +35,8 @@ class Todo:
 
 
 class ConversationState:
+    """The session's window of recent messages, and its size."""
+
     def __init__(self, session: Session | None = None, config: AgentConfig | None = None) -> None:
         config = config or AgentConfig()
         self.thoughts: list[str] = []
@@ -64,6 +66,8 @@ class ConversationState:
 
 
 class TaskState:
+    """The store's todos, and what the session set out to do."""
+
     def __init__(self, session: Session | None = None) -> None:
         self._session = session
 
@@ -115,6 +119,8 @@ class DebugTrail:
 
 @dataclass
 class SessionState:
+    """All that is known of an open session."""
+
     session_id: str = ""
     conversation: ConversationState = field(default_factory=ConversationState)
     task: TaskState = field(default_factory=TaskState)

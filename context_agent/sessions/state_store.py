@@ -29,6 +29,8 @@ MOST_THOUGHTS = 50
 
 
 class SessionStateStore:
+    """One open session's `SessionState`, loaded from its JSON files and saved to them."""
+
     def __init__(self, session: Session, config: AgentConfig) -> None:
         self.session = session
         info = session.info()
@@ -39,16 +41,18 @@ class SessionStateStore:
             session.agent_state(),
             usage=UsageState(_usage(info.get("last_call")), _usage(info.get("usage"))),
             user_config=_typed(info.get("user_config"), dict),
+            current_model=_typed(info.get("model"), str),
             last_modified=parse_time(str(info.get("last_modified"))),
         )
         self.state.conversation.thoughts = _typed(info.get("thoughts"), list)
         self._stored_values = self.state.agent_state.to_dict()
         self._stored_config = copy.deepcopy(self.state.user_config)
+        self._stored_model = self.state.current_model
         self._unsaved = Usage()
         self._usage_lock = threading.Lock()
         self._version = session.store.version()
 
-    def answered(self, reply: Reply) -> None:
+    def add_reply(self, reply: Reply) -> None:
         self.state.usage.last_call = used = reply.usage or Usage()
         self.add_usage(used)
         thoughts = self.state.conversation.thoughts
@@ -77,7 +81,7 @@ class SessionStateStore:
             with self.session.store.lock():
                 known = self._stored_values, self._stored_config
                 spent = self._write(with_thoughts)
-        except StoreError:  # a database stores the writes only as the lock is let go
+        except StoreError:  # a database stores the writes only when the lock is released
             self._stored_values, self._stored_config = known
             with self._usage_lock:
                 self._unsaved += spent
@@ -93,15 +97,18 @@ class SessionStateStore:
         spent, config = self._unsaved, copy.deepcopy(state.user_config)
         fields = {
             "agent_id": state.agent_state.agent_id,
-            "model": state.current_model,
             "last_call": asdict(state.usage.last_call),
             **({"user_config": config} if config != self._stored_config else {}),
             **({"thoughts": state.conversation.thoughts} if with_thoughts else {}),
         }
-        info = self.session.update_info(
-            lambda old: fields | {"usage": asdict(_usage(old.get("usage")) + spent)}
-        )
-        self._stored_config = config
+
+        def merged(old: dict[str, Any]) -> dict[str, Any]:
+            other_model = old.get("model") if state.current_model == self._stored_model else None
+            usage = asdict(_usage(old.get("usage")) + spent)
+            return fields | {"model": other_model or state.current_model, "usage": usage}
+
+        info = self.session.update_info(merged)
+        self._stored_config, self._stored_model = config, state.current_model
         state.last_modified = parse_time(info["last_modified"])
         with self._usage_lock:
             self._unsaved = _minus(self._unsaved, spent)
@@ -109,7 +116,7 @@ class SessionStateStore:
         return spent
 
     def reload(self) -> None:
-        """Take up what was changed in the files, and let go of what was cleared or erased."""
+        """Read what was changed in the files, and drop what was cleared or erased."""
         state = self.state
         version = self.session.store.version()
         if version.differs(self._version, self.session.transcript.path):
@@ -117,12 +124,12 @@ class SessionStateStore:
             state.conversation.thoughts.clear()
             state.runtime.tool_calls.clear()
             state.debug = DebugTrail()
-        values, stored = state.agent_state._values, self.session.agent_state().to_dict()
-        self._follow(stored, self._stored_values, values)
+        stored = self.session.agent_state().to_dict()
+        self._merge(stored, self._stored_values, state.agent_state.values)
         config = _typed(self.session.info().get("user_config"), dict)
-        self._follow(config, self._stored_config, state.user_config)
+        self._merge(config, self._stored_config, state.user_config)
 
-    def _follow(self, stored: dict[str, Any], known: dict[str, Any], live: dict[str, Any]) -> None:
+    def _merge(self, stored: dict[str, Any], known: dict[str, Any], live: dict[str, Any]) -> None:
         """Bring `known` up to `stored`, and `live` too but for the keys that were changed here."""
         # A secret is redacted in the file, but the program that set it still needs it.
         as_stored, missing = self.session.store.redact_json(known), object()
@@ -138,7 +145,7 @@ class SessionStateStore:
 
 
 def warn_on_failure(step: Callable[[], None]) -> None:
-    """Do something that is not worth failing a turn for."""
+    """Read or save the state, which is not worth failing a turn for."""
     try:
         step()
     except ContextAgentError as error:

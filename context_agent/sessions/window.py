@@ -55,7 +55,7 @@ class SlidingWindowConversationManager:
 
 
 def well_formed(messages: Sequence[Message]) -> list[Message]:
-    """Mend what a crash or a hand edit left: each call is followed by its result, or both go."""
+    """Repair what a crash or a hand edit left: each call is followed by its result, or both go."""
     return [kept for exchange in split_exchanges(messages) for kept in _paired(exchange)]
 
 

@@ -1,15 +1,17 @@
 """Tools with which a model looks into the memory and the skills of the agent that has them."""
 
+import inspect
 from collections.abc import Callable
 from typing import Any
 
 from context_agent.runtime.flow import Flow, blocking
+from context_agent.tools import memory_tools
 from context_agent.tools.tool import BaseTool, ToolContext
 
 _PAGE = 6000
 
 
-class HostTool(BaseTool):
+class ContextTool(BaseTool):
     """A quick function of the calling turn. Its first parameter is the one that is required."""
 
     def __init__(self, function: Callable[..., str], **properties: dict[str, Any]) -> None:
@@ -19,32 +21,33 @@ class HostTool(BaseTool):
             "required": list(properties)[:1],
             "additionalProperties": False,
         }
-        super().__init__(function.__name__.lstrip("_"), function.__doc__ or "", parameters)
+        super().__init__(function.__name__.lstrip("_"), inspect.getdoc(function) or "", parameters)
         self._function = function
 
-    def run(self, arguments: dict[str, Any], host: ToolContext) -> Flow[str]:
+    def run(self, arguments: dict[str, Any], context: ToolContext) -> Flow[str]:
         yield from blocking(self.check, arguments)
-        return (yield from blocking(self._function, host, **arguments))
+        return (yield from blocking(self._function, context, **arguments))
 
 
-def _search_memory(host: ToolContext, query: str) -> str:
-    """Search the notes and past conversations by keywords."""
-    session = host.scope and host.scope.split("/")[1]
-    return str(host.memory.search(query, session_id=session))
+def _search_memory(context: ToolContext, query: str) -> str:
+    return memory_tools.search_memory(context.memory, query, context.scope)
 
 
-def _read_skill(host: ToolContext, name: str, path: str = "SKILL.md", offset: int = 0) -> str:
+_search_memory.__doc__ = memory_tools.search_memory.__doc__
+
+
+def _read_skill(context: ToolContext, name: str, path: str = "SKILL.md", offset: int = 0) -> str:
     """Read a skill's full instructions, or another file in its folder."""
-    text, start = host.catalog.read(name, path), int(offset)
+    text, start = context.catalog.read(name, path), int(offset)
     page = text[start : start + _PAGE]
     if start + _PAGE < len(text):
         return f"{page}\n[Call again with offset={start + _PAGE} for the rest.]"
-    others = [file for file in host.catalog.files(name) if file != path]
+    others = [file for file in context.catalog.files(name) if file != path]
     return page + (f"\n[Other files: {', '.join(others)}]" if others else "")
 
 
-search_memory = HostTool(_search_memory, query={"type": "string"})
-read_skill = HostTool(
+search_memory = ContextTool(_search_memory, query={"type": "string"})
+read_skill = ContextTool(
     _read_skill,
     name={"type": "string"},
     path={"type": "string", "description": "Relative to the skill's folder."},

@@ -1,21 +1,17 @@
 """What a tool is to a turn, and the simplest way to make one."""
 
-from __future__ import annotations
-
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 from context_agent.config import require
 from context_agent.errors import ArgumentError
+from context_agent.memory.memory import Memory
 from context_agent.messages import output_text
 from context_agent.runtime.flow import Flow
 from context_agent.runtime.jobs import Job
-
-if TYPE_CHECKING:
-    from context_agent.memory.memory import Memory
-    from context_agent.skills.catalog import Catalog
+from context_agent.skills.catalog import Catalog
 
 
 class ToolContext(Protocol):
@@ -29,7 +25,7 @@ class ToolContext(Protocol):
     def catalog(self) -> Catalog: ...
     @property
     def scope(self) -> str | None:
-        """The session folder that recall is confined to, if it is."""
+        """The session that recall is confined to, if it is."""
 
 
 class BadArgumentsError(ArgumentError):
@@ -37,6 +33,8 @@ class BadArgumentsError(ArgumentError):
 
 
 class BaseTool(ABC):
+    """A tool's description for the model, and the way to run it."""
+
     def __init__(self, name: str, description: str, parameters: dict[str, Any] | None) -> None:
         is_name = isinstance(name, str) and re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name)
         require("a tool's name", name, is_name, "up to 64 letters, digits, _ or -")
@@ -50,8 +48,8 @@ class BaseTool(ABC):
         return {"name": self.name, "description": self.description, "parameters": self.parameters}
 
     @abstractmethod
-    def run(self, arguments: dict[str, Any], host: Any) -> Flow[str]:
-        """Carry out one call. `host` is the turn, which is a `ToolContext`."""
+    def run(self, arguments: dict[str, Any], context: Any) -> Flow[str]:
+        """Carry out one call. `context` is the calling turn, which is a `ToolContext`."""
 
     def check(self, arguments: dict[str, Any]) -> None:
         """Hold the arguments against the JSON Schema."""
@@ -83,9 +81,9 @@ class Tool(BaseTool):
         )
         self.func = func
 
-    def run(self, arguments: dict[str, Any], host: ToolContext) -> Flow[str]:
+    def run(self, arguments: dict[str, Any], context: ToolContext) -> Flow[str]:
         def work(_: object) -> Any:
             self.check(arguments)
             return self.func(arguments)
 
-        return output_text((yield from Job(work).perform(host.deadline)))
+        return output_text((yield from Job(work).perform(context.deadline)))

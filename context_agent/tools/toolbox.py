@@ -14,6 +14,8 @@ from context_agent.tools.tool import BadArgumentsError, BaseTool, ToolContext
 
 
 class Toolbox:
+    """An agent's tools by name, whatever kind of object each was given as."""
+
     def __init__(self, tools: Iterable[Any] | None) -> None:
         is_list = isinstance(tools, Iterable | None) and not isinstance(tools, str | dict)
         is_one = is_langchain(tools, "tools.base", "BaseTool")
@@ -27,9 +29,9 @@ class Toolbox:
                 )
         self.schemas = tuple(tool.schema for tool in self._tools.values())
 
-    def call(self, call: ToolCall, host: ToolContext) -> Flow[Message]:
+    def call(self, call: ToolCall, context: ToolContext) -> Flow[Message]:
         try:
-            return Message.tool_result(call, (yield from self._run(call, host)))
+            return Message.tool_result(call, (yield from self._run(call, context)))
         except BadArgumentsError as error:
             fault = f"bad arguments for {call.name}: {error}"
         except _UnknownToolError:
@@ -38,12 +40,12 @@ class Toolbox:
             fault = describe(error)
         return Message.tool_result(call, f"Error: {fault}", error=True)
 
-    def _run(self, call: ToolCall, host: ToolContext) -> Flow[str]:
+    def _run(self, call: ToolCall, context: ToolContext) -> Flow[str]:
         if call.name not in self._tools:
             raise _UnknownToolError
         if isinstance(call.arguments, str):
             raise BadArgumentsError(f"not a valid JSON object: {call.arguments:.200}")
-        return self._tools[call.name].run(copy.deepcopy(call.arguments), host)
+        return self._tools[call.name].run(copy.deepcopy(call.arguments), context)
 
 
 class _UnknownToolError(Exception):

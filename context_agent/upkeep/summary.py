@@ -125,7 +125,7 @@ class Summariser:
         deadline: float,
         add_usage: Callable[[Usage], None],
     ) -> Flow[str]:
-        if self._model.invents:
+        if not self._model.does_upkeep:
             return _pick_sentences(previous, messages)
         request = self._request(previous, messages)
         reply = yield from ask(self._model, request, self._count, deadline)

@@ -6,6 +6,7 @@ stored only if nothing that it rests on was cleared, restored, erased or edited 
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from context_agent.config import AgentConfig
@@ -14,12 +15,12 @@ from context_agent.memory.notes import FILES, NoteChange, NoteStore
 from context_agent.messages import Message
 from context_agent.models.calls import ask
 from context_agent.models.model import Model, ModelRequest, Usage
-from context_agent.models.plain_text import as_line
-from context_agent.prompt.layers import OLD_OUTPUT
+from context_agent.prompt.window import fit_window
 from context_agent.runtime.flow import Flow, blocking
 from context_agent.runtime.jobs import TimeUp, deadline_in
-from context_agent.runtime.progress import SAVED
+from context_agent.runtime.progress import SavedNotice
 from context_agent.sessions.session import Session, Summary
+from context_agent.sessions.state_store import SessionStateStore, warn_on_failure
 from context_agent.store import layout
 from context_agent.store.versions import StoreVersion
 from context_agent.upkeep import note_taker
@@ -34,16 +35,21 @@ _MOST_FOLDED = 100
 
 @dataclass
 class Upkeep:
-    session: Session
+    """The note taking and summarising that follow one turn."""
+
+    state_store: SessionStateStore
     model: Model
     budget: int
     config: AgentConfig
     step: Callable[[str], None]
-    add_usage: Callable[[Usage], None]
     deadline: float | None
     """Without one, each call may take `max_turn_seconds`."""
     saved: list[NoteChange] = field(default_factory=list)
     """Grows by each change that is made to the notes."""
+
+    @property
+    def session(self) -> Session:
+        return self.state_store.session
 
     def keep_cues(self, said: str, message_id: str) -> Flow[None]:
         """Needs no model, and so is never left to the background."""
@@ -60,25 +66,27 @@ class Upkeep:
         window_room: int | None,
     ) -> Flow[None]:
         """`version` are the store's from the start of the turn."""
-        if exchange and not self.model.invents:
+        if exchange and self.model.does_upkeep:
             yield from self._guarded(
                 "no notes were taken", self._notes(exchange, message_id, version)
             )
         if window_room is not None:
             yield from self._guarded("the summary was not updated", self.fold(window_room))
+        yield from blocking(warn_on_failure, self.state_store.save_changes)
 
     def fold(self, window_room: int, *, now: bool = False) -> Flow[int]:
         """Fold the older messages if that is due or wanted `now`, and return how many they were."""
         summariser = Summariser(self.model, self.budget, self.config)
         version, old, messages = yield from blocking(self._not_summarised, now)
         older = summariser.older(messages) if now else summariser.due(messages)
-        if overflow := self._overflow(messages, window_room):
+        kept = fit_window(messages, window_room, self.config.token_counter, self.config.window_size)
+        if overflow := len(messages) - len(kept):  # the next prompt would have no room for these
             older = max(overflow, summariser.older(messages))
         if not older:
             return 0
         self.step("Summarising")
         text = yield from summariser.summarise(
-            old.text, messages[:older], self._deadline(), self.add_usage
+            old.text, messages[:older], self._deadline(), self.state_store.add_usage
         )
         stored = yield from blocking(self._store_summary, version, old, text, messages[:older])
         return older if stored else 0
@@ -90,20 +98,6 @@ class Upkeep:
         else:
             history = self.session.since(summary, max(_MOST_FOLDED, 2 * self.config.window_size))
         return version, summary, [said.message for said in history]
-
-    def _overflow(self, messages: Sequence[Message], room: int) -> int:
-        """How many messages the next prompt would have no place for. The last exchange stays."""
-        starts = [n for n, message in enumerate(messages) if message.role == "user"]
-        end, kept = len(messages), 0
-        for start in reversed(starts):
-            texts = (
-                as_line(m)[: OLD_OUTPUT if m.role == "tool" else None] for m in messages[start:end]
-            )
-            room -= sum(self.config.token_counter(text) + 1 for text in texts)
-            if kept and (room < 0 or kept == self.config.window_size):
-                return end
-            end, kept = start, kept + 1
-        return 0
 
     def _store_summary(
         self, version: StoreVersion, old: Summary, text: str, folded: Sequence[Message]
@@ -128,7 +122,7 @@ class Upkeep:
 
         def answer(request: ModelRequest) -> Flow[str]:
             reply = yield from ask(self.model, request, count, self._deadline())
-            self.add_usage(reply.usage or Usage())
+            self.state_store.add_usage(reply.usage or Usage())
             return reply.text
 
         def fits(request: ModelRequest) -> bool:
@@ -137,9 +131,8 @@ class Upkeep:
         def store(proposals: list[Proposal]) -> None:
             changes = note_taker.verify(proposals, exchange, notes)
             with self.session.store.lock():
-                if wanted := [
-                    c for c in changes if not self.session.was_reset_since(version, FILES[c.kind])
-                ]:
+                was_reset = partial(self.session.was_reset_since, version)
+                if wanted := [each for each in changes if not was_reset(FILES[each.kind])]:
                     self._note(wanted, message_id)
 
         if proposals := (
@@ -151,7 +144,7 @@ class Upkeep:
         source = layout.source_of(self.session.folder, message_id)
         if made := NoteStore(self.session.store).apply(changes, source):
             self.saved += made
-            self.step(SAVED + "; ".join(map(str, made)))
+            self.step(SavedNotice.of(*made))
 
     def _deadline(self) -> float:
         return self.deadline or deadline_in(self.config.max_turn_seconds)

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from context_agent import ContextAgentError, ScriptedModel, ToolCall
-from context_agent.context import session_lock as gate
+from context_agent.context import session_lock
 from tests.helpers import said, stored
 
 
@@ -59,7 +59,7 @@ def test_a_stream_that_is_left_keeps_what_was_said(make_agent, root):
 
 
 def test_a_stream_that_is_left_open_gives_way_to_the_next_turn(make_agent, root, monkeypatch):
-    monkeypatch.setattr(gate, "UNREAD_SECONDS", 0.01)
+    monkeypatch.setattr(session_lock, "UNREAD_SECONDS", 0.01)
     agent = make_agent(ScriptedModel(["one two", "Sure."]))
     pieces = agent.stream("Count")
     next(pieces)

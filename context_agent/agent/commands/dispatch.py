@@ -5,15 +5,15 @@ from difflib import get_close_matches
 
 from context_agent.agent.commands.parser import Invocation, normal_name
 from context_agent.agent.commands.table import COMMANDS, available
-from context_agent.context.session_memory import Conversation
+from context_agent.context.session_memory import SessionMemory
 from context_agent.errors import ArgumentError
 from context_agent.runtime.flow import Flow, blocking
 from context_agent.text.display import printable, snippet
 
 
-def execute(invocation: Invocation, conversation: Conversation) -> Flow[str]:
+def execute(invocation: Invocation, session: SessionMemory) -> Flow[str]:
     try:
-        reply = yield from _reply(invocation, conversation)
+        reply = yield from _reply(invocation, session)
     except ArgumentError as error:
         reply = str(error)
     yield (reply := printable(reply))
@@ -26,17 +26,17 @@ def check_allowed(allowed: bool | Collection[str]) -> None:
             raise ArgumentError(f"allow_commands: {_unknown(normal_name(name), COMMANDS)}")
 
 
-def _reply(invocation: Invocation, conversation: Conversation) -> Flow[str]:
+def _reply(invocation: Invocation, session: SessionMemory) -> Flow[str]:
     name, argument = invocation
     if name != "confirm":
-        conversation.call_off_erasure()
-    offered = available(conversation.config.allow_commands)
+        session.memory.cancel_erasure()
+    offered = available(session.config.allow_commands)
     if name not in offered:
         return f"!{name} is not allowed here." if name in COMMANDS else _unknown(name, offered)
     command = offered[name]
     if not command.accepts(argument):
         return f"Usage: {command.usage}\n{command.help}. Nothing was changed."
-    reply = yield from blocking(command.run, conversation, argument)
+    reply = yield from blocking(command.run, session, argument)
     return reply if isinstance(reply, str) else (yield from reply)
 
 

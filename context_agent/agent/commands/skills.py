@@ -1,36 +1,40 @@
 """The commands about skills. They act on one agent, and on no file."""
 
-from context_agent.context.session_memory import Conversation
+from context_agent.context.session_memory import SessionMemory
 
 _ARE_OFF = "Skills are off; !skills_on resumes them."
 
 
-def listing(conversation: Conversation, _: str) -> str:
-    blocked, skills = conversation.router.blocked, conversation.catalog.skills()
-    lines = [f"{n}{' (disabled)' * (n in blocked)}: {skills[n].summary}" for n in sorted(skills)]
+def listing(session: SessionMemory, _: str) -> str:
+    blocked, skills = session.router.blocked, session.catalog.skills()
+    lines = [
+        f"{n}{' (disabled)' if n in blocked else ''}: {skills[n].summary}" for n in sorted(skills)
+    ]
     return "\n".join(lines) or "There are no skills."
 
 
-def active(conversation: Conversation, _: str) -> str:
-    router = conversation.router
-    lines = [f"{each.name}{' (forced)' * (each.name in router.forced)}" for each in router.active()]
+def active(session: SessionMemory, _: str) -> str:
+    router = session.router
+    names = [skill.name for skill in router.active()]
+    lines = [f"{name} (forced)" if name in router.forced else name for name in names]
     return "\n".join(lines) or ("No skill is active." if router.enabled else _ARE_OFF)
 
 
-def turn_on(conversation: Conversation, _: str) -> str:
-    conversation.router.enabled = True
+def turn_on(session: SessionMemory, _: str) -> str:
+    session.router.enabled = True
     return "Skills are on."
 
 
-def turn_off(conversation: Conversation, _: str) -> str:
-    conversation.router.enabled = False
+def turn_off(session: SessionMemory, _: str) -> str:
+    session.router.enabled = False
     return _ARE_OFF
 
 
-def enable(conversation: Conversation, name: str) -> str:
-    router = conversation.router
-    return f"{router.force(name).name} is forced on." + f" {_ARE_OFF}" * (not router.enabled)
+def enable(session: SessionMemory, name: str) -> str:
+    router = session.router
+    reply = f"{router.force(name).name} is forced on."
+    return reply if router.enabled else f"{reply} {_ARE_OFF}"
 
 
-def disable(conversation: Conversation, name: str) -> str:
-    return f"{conversation.router.block(name).name} will not be chosen."
+def disable(session: SessionMemory, name: str) -> str:
+    return f"{session.router.block(name).name} will not be chosen."

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from context_agent.agent.commands import memory, sessions, skills
 from context_agent.agent.commands.parser import normal_name
-from context_agent.context.session_memory import Conversation
+from context_agent.context.session_memory import SessionMemory
 from context_agent.runtime.flow import Flow
 from context_agent.sessions.clearing import MemoryPart
 from context_agent.sessions.session import session_ids
@@ -13,11 +13,13 @@ from context_agent.sessions.session import session_ids
 
 @dataclass(frozen=True)
 class Command:
+    """One bang command: how it is typed, what it does, and its function."""
+
     usage: str
     """`!name`, then any argument: in brackets if it may be left out."""
     help: str
-    run: Callable[[Conversation, str], str | Flow[str]]
-    choices: Callable[[Conversation], Iterable[str]] | None = None
+    run: Callable[[SessionMemory, str], str | Flow[str]]
+    choices: Callable[[SessionMemory], Iterable[str]] | None = None
     """What the argument completes to."""
 
     @property
@@ -29,7 +31,7 @@ class Command:
         return wanted.startswith("[") or bool(wanted) == bool(argument)
 
 
-def _help(conversation: Conversation, _: str) -> str:
+def _help(conversation: SessionMemory, _: str) -> str:
     offered = available(conversation.config.allow_commands)
     sections = (
         [title, *(f"  {each.usage:<21} {each.help}" for each in group if each.name in offered)]
@@ -44,11 +46,11 @@ def _clear(usage: str, parts: MemoryPart, what: str) -> Command:
     )
 
 
-def _skill_names(conversation: Conversation) -> Iterable[str]:
+def _skill_names(conversation: SessionMemory) -> Iterable[str]:
     return conversation.catalog.skills()
 
 
-def _session_ids(conversation: Conversation) -> Iterable[str]:
+def _session_ids(conversation: SessionMemory) -> Iterable[str]:
     return session_ids(conversation.session.store)
 
 

@@ -15,22 +15,24 @@ from typing import Any, NamedTuple, TypeVar
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage
 from langchain_core.runnables.config import ensure_config, var_child_runnable_config
 
-from context_agent.config import SYSTEM_PROMPT, AgentConfig, require
-from context_agent.context.session_memory import Conversation
+from context_agent.config import SYSTEM_PROMPT, AgentConfig, checked_config
+from context_agent.context.session_lock import SessionLock
+from context_agent.context.session_memory import SessionMemory
+from context_agent.context.shared_memory import SharedMemory
+from context_agent.context.turn import Turn
 from context_agent.errors import needs_extra
-from context_agent.integrations.guest_turn import Additions, GuestTurn
 from context_agent.integrations.langchain.messages import conversation_in, is_made_up, with_text
 from context_agent.integrations.langchain.replay import Replay
-from context_agent.memory.memory import Memory
+from context_agent.messages import Message
 from context_agent.models.langchain import to_langchain
 from context_agent.models.plain_text import without_native_tools
 from context_agent.models.resolve import resolve_model
+from context_agent.prompt.packing import Prompt, PromptBuilder
 from context_agent.runtime import flow
-from context_agent.runtime.progress import Progress
+from context_agent.runtime.flow import Flow, blocking
 from context_agent.sessions.session import Session
 from context_agent.sessions.state_store import warn_on_failure
 from context_agent.store import layout
-from context_agent.tools.toolbox import Toolbox
 
 with needs_extra("langchain", "MemoryMiddleware"):
     from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
@@ -43,17 +45,22 @@ _INSTRUCTIONS = (
     "Do not invent memories."
 )
 _MOST_OPEN = 1_000
-"""Sessions, and turns that never ended. Past this, those unused for longest are let go."""
+"""Sessions, and turns that never ended. Past this, those unused for longest are dropped."""
 
 
 class _Run(NamedTuple):
     session: Session
     replay: Replay
-    is_sub_agent: bool
 
     @property
     def key(self) -> tuple[str, str | None]:
         return self.session.folder, self.replay.requests[-1].id
+
+
+class _OpenTurn(NamedTuple):
+    session: SessionMemory
+    turn: Turn
+    prompt: Prompt
 
 
 class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
@@ -71,53 +78,54 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
         session_id: str | None = None,
         config: AgentConfig | None = None,
     ) -> None:
-        require("config", config, isinstance(config, AgentConfig | None), "an AgentConfig")
-        config = config or AgentConfig()
+        config = checked_config(config)
         if config.system_prompt == SYSTEM_PROMPT:  # the agent has a character of its own
             config = replace(config, system_prompt=_INSTRUCTIONS)
-        has_own = config.upkeep_llm is not None
-        self._upkeep_model = resolve_model(config.upkeep_llm, "upkeep_llm") if has_own else None
+        if config.upkeep_llm is not None:  # once, for all sessions
+            config = replace(config, upkeep_llm=resolve_model(config.upkeep_llm, "upkeep_llm"))
         self._config = config
         self._folder = None if session_id is None else layout.session_folder(session_id)
-        self.memory = Memory(storage_dir, redact_secrets=config.redact_secrets)
-        self._conversations: dict[str, Conversation] = {}
-        self._turns: dict[tuple[str, str | None], GuestTurn] = {}
+        self.memory = SharedMemory(storage_dir, redact_secrets=config.redact_secrets)
+        self._sessions: dict[str, SessionMemory] = {}
+        self._turns: dict[tuple[str, str | None], _OpenTurn] = {}
         self._lock = threading.Lock()
 
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
     ) -> ModelResponse[Any]:
-        enriched, response = self._recall(request), None
+        if not (run := self._run(request.state)):
+            return handler(request)
+        enriched, response = flow.run(self._recall(run, request)), None
         try:
             return (response := handler(enriched))
         finally:
-            self._after_call(request, response)
+            self._after_call(run, response)
 
     async def awrap_model_call(
         self,
         request: ModelRequest[Any],
         handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
     ) -> ModelResponse[Any]:
-        enriched, response = await asyncio.to_thread(self._recall, request), None
+        if not (run := self._run(request.state)):
+            return await handler(request)
+        enriched, response = await flow.arun(self._recall(run, request)), None
         try:
             return (response := await handler(enriched))
         finally:
-            await asyncio.to_thread(self._after_call, request, response)
+            await asyncio.to_thread(self._after_call, run, response)
 
     def after_agent(self, state: Any, runtime: Any) -> None:
-        run = self._run(state)
-        with _outside_the_graph():
-            flow.run(self._finish(run))
+        if run := self._run(state):
+            with _outside_the_graph():
+                flow.run(self._finish(run))
 
     async def aafter_agent(self, state: Any, runtime: Any) -> None:
-        run = await asyncio.to_thread(self._run, state)
-        with _outside_the_graph():
-            await flow.arun(self._finish(run))
+        if run := self._run(state):
+            with _outside_the_graph():
+                await flow.arun(self._finish(run))
 
     def close(self) -> None:
         """Wait for upkeep in the background, and free the index's memory."""
-        for conversation in list(self._conversations.values()):
-            conversation.wait_for_upkeep()
         self.memory.close()
 
     def _run(self, state: Any) -> _Run | None:
@@ -125,52 +133,62 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
         config = ensure_config()
         thread = config["configurable"].get("thread_id")
         name = "global_session" if thread is None else layout.safe_name(str(thread))
-        session = Session(self.memory._store, self._folder or layout.session_folder(name))
+        session = Session(self.memory.store, self._folder or layout.session_folder(name))
         # An agent that runs within a tool inherits the thread, but its requests are a model's.
-        is_sub_agent = "|tools:" in f"|{config['configurable'].get('checkpoint_ns')}"
-        if is_sub_agent:
+        if "|tools:" in f"|{config['configurable'].get('checkpoint_ns')}":
             session = session.sub_agent(str(config["metadata"].get("lc_agent_name", "agent")))
         replay = Replay(session, conversation_in(state["messages"]))
-        return _Run(session, replay, is_sub_agent) if replay.requests else None
+        return _Run(session, replay) if replay.requests else None
 
-    def _recall(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
-        if not (run := self._run(request.state)):
-            return request
-        turn = self._turns.get(run.key)
-        if not turn or turn.version != run.session.store.version():
-            conversation = self._conversation(run.session.folder, request.model)
-            # Messages that other middleware has summarised away are not put back.
-            wants_window = not any(map(is_made_up, request.messages))
-            turn = GuestTurn(conversation, run.replay, wants_window=wants_window)
-            self._keep(self._turns, run.key, turn)
-        return _enriched(request, turn.additions)
+    def _recall(self, run: _Run, request: ModelRequest[Any]) -> Flow[ModelRequest[Any]]:
+        """Recalls once for a turn, so that the prompt starts alike in each round of tools."""
+        opened = self._turns.get(run.key)
+        if not opened or opened.turn.version != (yield from blocking(self.memory.store.version)):
+            with SessionLock(run.session, self._config) as lock:
+                yield from lock.acquire()
+                opened = yield from blocking(self._open_turn, run, request)
+            self._keep(self._turns, run.key, opened)
+        return _enriched(request, opened.prompt)
 
-    def _after_call(self, request: ModelRequest[Any], response: ModelResponse[Any] | None) -> None:
+    def _open_turn(self, run: _Run, request: ModelRequest[Any]) -> _OpenTurn:
+        config, text = self._config, "\n\n".join(each.content for each in run.replay.requests)
+        folder = run.session.folder
+        session = self._sessions.get(folder) or SessionMemory(self.memory, run.session, config)
+        session.use_model(resolve_model(request.model))
+        if oldest := self._keep(self._sessions, folder, session):
+            oldest.wait_for_upkeep()
+        turn = Turn(session.state_store, config, Message.user(text))
+        inputs = run.replay.without_held(session.gather(turn))
+        if any(map(is_made_up, request.messages)):
+            inputs = replace(inputs, history=[])  # what other middleware has summarised stays out
+        # The agent owns its own messages, so the budget bounds only what is added.
+        budget = config.max_context_tokens + config.token_counter(text)
+        prompt = session.build_prompt(turn, PromptBuilder(inputs, session.model, config), budget)
+        if not inputs.history:  # the agent holds all of it, so nobody would read a summary
+            turn.window_room = None
+        return _OpenTurn(session, turn, prompt)
+
+    def _after_call(self, run: _Run, response: ModelResponse[Any] | None) -> None:
         """A turn that may yet break off is stored as far as it got. Others are stored whole."""
         replies = [m for m in response.result if isinstance(m, AIMessage)] if response else []
-        is_final = replies and not replies[-1].tool_calls
-        if not is_final and (run := self._run(request.state)):
+        if not replies or replies[-1].tool_calls:
             warn_on_failure(run.replay.record)
             if not response:
                 self._turns.pop(run.key, None)
 
-    def _finish(self, run: _Run | None) -> flow.Flow[None]:
-        if run and (turn := self._turns.pop(run.key, None)):
-            yield from turn.finish(run.replay, takes_notes=not run.is_sub_agent)
-        elif run:  # no model was called, so there is none to take notes
-            yield from flow.blocking(run.replay.finish)
-
-    def _conversation(self, folder: str, llm: Any) -> Conversation:
-        if conversation := self._conversations.get(folder):
-            conversation.switch_model(llm)
-        else:
-            model, config, memory = resolve_model(llm), self._config, self.memory
-            conversation = Conversation(
-                model, Toolbox(None), config, memory, folder, Progress(), self._upkeep_model
-            )
-        if oldest := self._keep(self._conversations, folder, conversation):
-            oldest.wait_for_upkeep()
-        return conversation
+    def _finish(self, run: _Run) -> Flow[None]:
+        replay = run.replay
+        with SessionLock(run.session, self._config) as lock:
+            yield from lock.acquire()
+            if not (opened := self._turns.pop(run.key, None)):
+                yield from blocking(replay.finish)  # no model was called, so none can take notes
+                return
+            session, turn, _ = opened
+            reply = replay.turn[-1].content if replay.turn[-1].role == "assistant" else ""
+            yield from blocking(turn.finish, replay.finish, reply)
+            stored_id = yield from blocking(replay.stored_id, replay.requests[-1])
+            turn.recorder.request = replace(turn.recorder.request, id=stored_id)
+            yield from session.run_upkeep(turn, turn.exchange(reply, replay.earlier))
 
     def _keep(self, kept: dict[K, V], key: K, value: V) -> V | None:
         """Returns the value that had to make room."""
@@ -180,18 +198,18 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
             return kept.pop(next(iter(kept))) if len(kept) > _MOST_OPEN else None
 
 
-def _enriched(request: ModelRequest[Any], additions: Additions) -> ModelRequest[Any]:
+def _enriched(request: ModelRequest[Any], prompt: Prompt) -> ModelRequest[Any]:
     messages: list[Any] = list(request.messages)
     if asked := [n for n, message in enumerate(messages) if isinstance(message, HumanMessage)]:
-        messages[asked[-1]] = with_text(messages[asked[-1]], before=additions.context)
-    window = additions.window if request.tools else without_native_tools(additions.window, ())
+        messages[asked[-1]] = with_text(messages[asked[-1]], before=prompt.recalled)
+    window = prompt.window if request.tools else without_native_tools(prompt.window, ())
     start = _leading_instructions(messages)
     messages[start:start] = map(to_langchain, window)
     system = request.system_message
     if start:  # many providers take only one system message
-        messages[start - 1] = with_text(messages[start - 1], after=additions.system)
-    elif additions.system:
-        system = with_text(system or SystemMessage(""), after=additions.system)
+        messages[start - 1] = with_text(messages[start - 1], after=prompt.system)
+    elif prompt.system:
+        system = with_text(system or SystemMessage(""), after=prompt.system)
     return request.override(messages=messages, system_message=system)
 
 

@@ -1,0 +1,61 @@
+"""The `Memory` that open sessions share, and that keeps them in step with what is done to it."""
+
+import threading
+from typing import Any, Protocol
+from weakref import WeakSet
+
+from context_agent.memory.memory import Memory
+from context_agent.memory.report import PromptReport
+from context_agent.recall.recall import Recall
+from context_agent.store.store import Store
+from context_agent.store.versions import StoreVersion
+
+
+class OpenSession(Protocol):
+    def wait_for_upkeep(self) -> None: ...
+
+    def drop_cached_text(self) -> None: ...
+
+
+class SharedMemory(Memory):
+    """A `Memory` whose undo and erasure wait for its sessions' upkeep, and clear their caches.
+
+    The members that it adds are for this package alone.
+    """
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        self._sessions: WeakSet[OpenSession] = WeakSet()
+        self._sessions_lock = threading.Lock()
+        super().__init__(*args, **kwargs)  # last, as it may finish an interrupted erasure
+
+    @property
+    def store(self) -> Store:
+        return self._store
+
+    @property
+    def recall(self) -> Recall:
+        return self._recall
+
+    def attach(self, session: OpenSession) -> None:
+        with self._sessions_lock:
+            self._sessions.add(session)
+
+    def keep_report(self, report: PromptReport, version: StoreVersion) -> None:
+        """Keep a prompt's report for `why`. `version` is the store's from before it was built."""
+        self._last_prompt = report, version
+
+    def cancel_erasure(self) -> None:
+        self._unconfirmed = None
+
+    def _finish_pending_writes(self) -> None:
+        for session in self._open_sessions():
+            session.wait_for_upkeep()
+
+    def _drop_caches(self) -> None:
+        super()._drop_caches()
+        for session in self._open_sessions():
+            session.drop_cached_text()
+
+    def _open_sessions(self) -> list[OpenSession]:
+        with self._sessions_lock:
+            return list(self._sessions)

@@ -1,0 +1,93 @@
+"""The memory's side of one turn: what is read for its prompt, and what is stored at its end."""
+
+from collections.abc import Callable, Sequence
+
+from context_agent.config import AgentConfig
+from context_agent.errors import StoreError, warn
+from context_agent.memory.notes import NoteStore
+from context_agent.messages import Message, today
+from context_agent.prompt.excerpts import hits_wanted
+from context_agent.prompt.packing import PromptInputs
+from context_agent.recall.hits import Hit
+from context_agent.recall.recall import Recall
+from context_agent.sessions.checkpoint import add_checkpoint, read_checkpoint
+from context_agent.sessions.recorder import TurnRecorder
+from context_agent.sessions.state_store import SessionStateStore, warn_on_failure
+from context_agent.skills.skill import Skill
+from context_agent.store import layout
+from context_agent.store.formats.notes import without_struck
+from context_agent.store.store import body_of
+from context_agent.upkeep.note_taker import Exchange
+
+
+class Turn:
+    """One request in one session, from the moment that the session's files are read for it."""
+
+    def __init__(
+        self, state_store: SessionStateStore, config: AgentConfig, request: Message
+    ) -> None:
+        self.state_store, self.session, self._config = state_store, state_store.session, config
+        warn_on_failure(state_store.reload)
+        self.version = self.session.store.version()
+        try:
+            self.session.transcript.roll_over()  # first, so that a long file is indexed only once
+        except StoreError as error:
+            warn(f"{self.session.transcript.path} was not rolled over: {error}")
+        self._summary = self.session.summary()
+        window = self.session.window(self._summary, config.window_size)
+        self.recorder = TurnRecorder(self.session, request, window, self.version)
+        self.window_room: int | None = None
+        """The tokens that the next prompt will have for its window. None: make no summary."""
+
+    def gather(self, recall: Recall, skills: Sequence[Skill], scope: str | None) -> PromptInputs:
+        """Read all that could go into the prompt. `scope` is the only session to recall, if any."""
+        session, config, history = self.session, self._config, self.recorder.history
+        request = self.recorder.request.content
+        hits: Sequence[Hit] = ()
+        if config.enable_retrieval and config.retrieval_top_k != 0:
+            hits = recall.search(
+                request,
+                limit=hits_wanted(config.max_context_tokens) + len(history),
+                earlier=[stored.message for stored in history],
+                within=scope and layout.session_folder(scope),
+                skip=[*layout.NOTE_FILES, *map(session.path, (layout.SUMMARY, layout.CHECKPOINT))],
+                with_neighbours=True,
+            )
+        return PromptInputs(
+            request,
+            today(),
+            session.folder,
+            brief=without_struck(body_of(session.store.find(layout.CONTEXT).text)),
+            summary=without_struck(self._summary.text),
+            checkpoint=read_checkpoint(session),
+            history=history,
+            skills=skills,
+            hits=hits,
+            notes=NoteStore(session.store).current(),
+        )
+
+    def finish(
+        self, save_messages: Callable[[], None], reply: str | None, checkpoint: str = ""
+    ) -> None:
+        """Store the messages, and then the bookkeeping, whose failure is only a warning."""
+
+        def save_state() -> None:
+            if checkpoint and not self.recorder.was_reset:
+                add_checkpoint(self.session, checkpoint)
+            self.session.store.ensure(*layout.NOTE_FILES, self.session.path(layout.SUMMARY))
+            self.state_store.save()
+
+        try:
+            save_messages()
+        except StoreError as error:
+            error.reply = reply
+            raise
+        warn_on_failure(save_state)
+
+    def exchange(self, reply: str, held: Sequence[Message] = ()) -> Exchange:
+        """What the note taker gets. `held` is the history that the caller keeps, if it does."""
+        past = held or [stored.message for stored in self.recorder.history]
+        before = past[-1].content if past and past[-1].role == "assistant" else ""
+        texts = self.recorder.request.content, reply, before
+        # Redacted first, as a note could reword the label by which a secret is recognised.
+        return Exchange(*map(self.session.store.redact, texts))

@@ -1,0 +1,44 @@
+"""Running upkeep after the reply has been returned."""
+
+import threading
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from context_agent.errors import describe, warn
+from context_agent.runtime.flow import Flow, run
+
+
+class BackgroundQueue:
+    """Runs flows in order on one thread, which is started by the first."""
+
+    def __init__(self) -> None:
+        self._executor: ThreadPoolExecutor | None = None
+        self._last: Future[None] | None = None
+        self._lock = threading.Lock()
+        self._worker = threading.local()
+
+    def submit(self, flow: Flow[None]) -> None:
+        with self._lock:
+            self._executor = self._executor or ThreadPoolExecutor(1, "context-agent-upkeep")
+            self._last = self._executor.submit(self._run, flow)
+
+    def wait(self) -> None:
+        """Return when all that was submitted is done."""
+        if getattr(self._worker, "is_current", False):
+            return  # called by the work itself, as from a progress callback
+        if self._last:
+            self._last.exception()
+
+    def close(self) -> None:
+        """Wait, and end the thread. A later `submit` starts another."""
+        self.wait()
+        with self._lock:
+            executor, self._executor = self._executor, None
+        if executor:
+            executor.shutdown(wait=False)
+
+    def _run(self, flow: Flow[None]) -> None:
+        self._worker.is_current = True
+        try:
+            run(flow)
+        except Exception as error:  # noqa: BLE001  (no caller is left to raise it to)
+            warn(f"upkeep failed: {describe(error)}")
