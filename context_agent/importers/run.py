@@ -8,13 +8,13 @@ from functools import cache
 from pathlib import Path
 
 from context_agent.config import require
+from context_agent.context.shared_memory import SharedMemory
 from context_agent.errors import ArgumentError
 from context_agent.importers import chatgpt, claude, hana_skills, kader, message_list, tunacode
 from context_agent.importers.files import ExportFile, files_in
 from context_agent.importers.json_records import JsonRecord, records
 from context_agent.importers.records import FoundSession, Place
 from context_agent.importers.writer import SessionWriter
-from context_agent.memory.memory import Memory
 from context_agent.models.foreign_messages import is_message
 from context_agent.runtime.progress import Progress
 from context_agent.store import layout
@@ -73,10 +73,13 @@ def import_path(
     require("path", path, isinstance(path, str | os.PathLike) and os.fspath(path), "a path")
     source = kader.whole_session(Path(os.path.expanduser(path)))  # noqa: PTH111  (never raises)
     with ExitStack() as stack:
-        job = _Importer(
-            lambda: stack.enter_context(Memory(storage_dir, redact_secrets=redact_secrets))._store,
-            Progress(callback=progress_callback),
-        )
+
+        def open_store() -> Store:
+            memory = SharedMemory(storage_dir, redact_secrets=redact_secrets)
+            stack.callback(memory.close)
+            return memory.store
+
+        job = _Importer(open_store, Progress(callback=progress_callback))
         job.run(stack.enter_context(files_in(source, job.report.problems.append)))
     if not job.recognised:
         raise ArgumentError(_unknown(source, job.report))
