@@ -33,29 +33,27 @@ class AgentTool(BaseTool):
         super().__init__(name, description, _PARAMETERS)
         self._helper = helper
 
-    def run(self, arguments: dict[str, Any], caller: AgentTurn) -> Flow[str]:
+    def run(self, arguments: dict[str, Any], host: AgentTurn) -> Flow[str]:
         yield from blocking(self.check, arguments)
         require_text("task", arguments["task"])
-        if caller.session.depth >= limits.AGENT_DEPTH:
+        if host.session.depth >= limits.AGENT_DEPTH:
             raise LimitError(f"sub-agents may be nested only {limits.AGENT_DEPTH} deep")
-        setup = yield from blocking(self._open, caller)
+        setup = yield from blocking(self._open, host)
         # The name keeps the task from being recalled as something that the user said.
         task = Message.user(arguments["task"], name="calling agent")
-        found = yield from take_turn(setup, task, streaming=False, parent=caller)
+        found = yield from take_turn(setup, task, streaming=False, parent=host)
         # The checkpoint gets the start of the answer, and the caller all of it.
-        caller.findings.add_context(self.name, snippet(caller.session.store.redact(found), 600))
+        host.findings.add_context(self.name, snippet(host.session.store.redact(found), 600))
         report = ContextAggregator()
         report.add_context(self.name, found)
         return report.get_summary()
 
-    def _open(self, caller: AgentTurn) -> AgentSetup:
+    def _open(self, host: AgentTurn) -> AgentSetup:
         helper = self._helper.session_memory
         config = replace(helper.config, upkeep_llm=helper.upkeep_model, background_upkeep=False)
-        if caller.scope:
+        if host.scope:
             config = replace(config, recall_scope="session")
-        session = caller.session.sub_agent(self.name)
-        opened = SessionMemory(
-            caller.memory, session, config, progress_callback=caller.progress.step
-        )
+        session = host.session.sub_agent(self.name)
+        opened = SessionMemory(host.memory, session, config, progress_callback=host.progress.step)
         opened.use_model(helper.model)
         return AgentSetup(opened, self._helper.toolbox)

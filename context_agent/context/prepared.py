@@ -1,8 +1,8 @@
 """What `SessionMemory.prepare` returns."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
-from context_agent.memory.report import PromptReport
+from context_agent.memory.report import PromptReport, cited_messages
 from context_agent.models.plain_text import without_native_tools
 from context_agent.prompt.packing import Prompt
 from context_agent.store.store import Store
@@ -24,4 +24,4 @@ class PreparedContext:
     @cached_property
     def report(self) -> PromptReport:
         """What `!why` shows."""
-        return self._report.with_origins(self._store)
+        return self._report.with_origins(partial(cited_messages, self._store))

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Self
 
 from context_agent import limits
@@ -9,7 +10,7 @@ from context_agent.config import require, require_count, require_text
 from context_agent.errors import ArgumentError, StoreError, warn
 from context_agent.memory.erasure import Erasure, Occurrence
 from context_agent.memory.notes import NoteChange, NoteStore, normalize, rank_notes
-from context_agent.memory.report import PromptReport, SearchResults
+from context_agent.memory.report import PromptReport, SearchResults, cited_messages
 from context_agent.recall.recall import Recall
 from context_agent.runtime.progress import Progress
 from context_agent.store import layout
@@ -94,7 +95,7 @@ class Memory:
         last = self._last_prompt
         if not last or self._store.version().differs(last[1]):
             return None
-        return last[0].with_origins(self._store)
+        return last[0].with_origins(partial(cited_messages, self._store))
 
     def history(self) -> list[Change]:
         """The changes that can be undone, newest first."""

@@ -1,7 +1,7 @@
 """What a search found and what a prompt held: as objects, as text, and as a notebook's table."""
 
 import datetime
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from html import escape
 
@@ -61,10 +61,12 @@ class PromptReport:
     budget: int
     layers: Sequence[Layer]
 
-    def with_origins(self, store: Store) -> "PromptReport":
+    def with_origins(
+        self, look_up: Callable[[set[str]], Iterable[tuple[str, ReportItem]]]
+    ) -> "PromptReport":
         """The report with each note's source message, which is too slow to find for every turn."""
         sources = {item.source for layer in self.layers for item in layer.items if item.source}
-        found = dict(_cited_messages(store, sources))
+        found = dict(look_up(sources))
         layers = [
             replace(each, items=[replace(i, origin=found.get(i.source or "")) for i in each.items])
             for each in self.layers
@@ -96,7 +98,7 @@ class PromptReport:
         return _table(("Layer", "Tokens", "Place", "Score", "Text", "Source"), rows)
 
 
-def _cited_messages(store: Store, sources: set[str]) -> Iterator[tuple[str, ReportItem]]:
+def cited_messages(store: Store, sources: set[str]) -> Iterator[tuple[str, ReportItem]]:
     """The messages that notes cite, reading each session once, and no further than needed."""
     for session in {source.rpartition("/")[0] for source in sources}:
         if any(layout.safe_name(name) != name for name in session.split("/")):

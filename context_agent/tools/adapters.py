@@ -34,7 +34,7 @@ class FunctionTool(BaseTool):
             schema.pop("title", None)
         super().__init__(name, inspect.getdoc(inner) or name.replace("_", " "), parameters)
 
-    def run(self, arguments: dict[str, Any], context: ToolContext) -> Flow[str]:
+    def run(self, arguments: dict[str, Any], host: ToolContext) -> Flow[str]:
         from pydantic import ValidationError
 
         try:
@@ -50,7 +50,7 @@ class FunctionTool(BaseTool):
             if parameter.kind is parameter.POSITIONAL_ONLY
         ]
         job = Job(lambda _: self._function(*in_order, **named, **valid.model_extra or {}))
-        return output_text((yield from job.perform(context.deadline)))
+        return output_text((yield from job.perform(host.deadline)))
 
 
 class LangChainTool(BaseTool):
@@ -61,7 +61,7 @@ class LangChainTool(BaseTool):
         described = convert_to_openai_tool(tool)["function"]
         super().__init__(tool.name, tool.description, described.get("parameters"))
 
-    def run(self, arguments: dict[str, Any], context: ToolContext) -> Flow[str]:
+    def run(self, arguments: dict[str, Any], host: ToolContext) -> Flow[str]:
         tool = self._tool
         if isinstance(tool.args_schema, dict):  # LangChain checks only a pydantic schema
             self.check(arguments)
@@ -69,7 +69,7 @@ class LangChainTool(BaseTool):
         invoke = tool.ainvoke if async_only else tool.invoke
         has_async = getattr(tool, "coroutine", tool) is not None
         awork = (lambda _: tool.ainvoke(arguments)) if has_async else None
-        output = yield from Job(lambda _: invoke(arguments), awork).perform(context.deadline)
+        output = yield from Job(lambda _: invoke(arguments), awork).perform(host.deadline)
         return text_of(output) if hasattr(output, "tool_call_id") else output_text(output)
 
 

@@ -24,25 +24,25 @@ class ContextTool(BaseTool):
         super().__init__(function.__name__.lstrip("_"), inspect.getdoc(function) or "", parameters)
         self._function = function
 
-    def run(self, arguments: dict[str, Any], context: ToolContext) -> Flow[str]:
+    def run(self, arguments: dict[str, Any], host: ToolContext) -> Flow[str]:
         yield from blocking(self.check, arguments)
-        return (yield from blocking(self._function, context, **arguments))
+        return (yield from blocking(self._function, host, **arguments))
 
 
-def _search_memory(context: ToolContext, query: str) -> str:
-    return memory_tools.search_memory(context.memory, query, context.scope)
+def _search_memory(host: ToolContext, query: str) -> str:
+    return memory_tools.search_memory(host.memory, query, host.scope)
 
 
 _search_memory.__doc__ = memory_tools.search_memory.__doc__
 
 
-def _read_skill(context: ToolContext, name: str, path: str = "SKILL.md", offset: int = 0) -> str:
+def _read_skill(host: ToolContext, name: str, path: str = "SKILL.md", offset: int = 0) -> str:
     """Read a skill's full instructions, or another file in its folder."""
-    text, start = context.catalog.read(name, path), int(offset)
+    text, start = host.catalog.read(name, path), int(offset)
     page = text[start : start + _PAGE]
     if start + _PAGE < len(text):
         return f"{page}\n[Call again with offset={start + _PAGE} for the rest.]"
-    others = [file for file in context.catalog.files(name) if file != path]
+    others = [file for file in host.catalog.files(name) if file != path]
     return page + (f"\n[Other files: {', '.join(others)}]" if others else "")
 
 

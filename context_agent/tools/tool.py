@@ -48,8 +48,8 @@ class BaseTool(ABC):
         return {"name": self.name, "description": self.description, "parameters": self.parameters}
 
     @abstractmethod
-    def run(self, arguments: dict[str, Any], context: Any) -> Flow[str]:
-        """Carry out one call. `context` is the calling turn, which is a `ToolContext`."""
+    def run(self, arguments: dict[str, Any], host: Any) -> Flow[str]:
+        """Carry out one call. `host` is the calling turn, which is a `ToolContext`."""
 
     def check(self, arguments: dict[str, Any]) -> None:
         """Hold the arguments against the JSON Schema."""
@@ -81,9 +81,9 @@ class Tool(BaseTool):
         )
         self.func = func
 
-    def run(self, arguments: dict[str, Any], context: ToolContext) -> Flow[str]:
+    def run(self, arguments: dict[str, Any], host: ToolContext) -> Flow[str]:
         def work(_: object) -> Any:
             self.check(arguments)
             return self.func(arguments)
 
-        return output_text((yield from Job(work).perform(context.deadline)))
+        return output_text((yield from Job(work).perform(host.deadline)))

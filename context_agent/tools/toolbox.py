@@ -29,9 +29,9 @@ class Toolbox:
                 )
         self.schemas = tuple(tool.schema for tool in self._tools.values())
 
-    def call(self, call: ToolCall, context: ToolContext) -> Flow[Message]:
+    def call(self, call: ToolCall, host: ToolContext) -> Flow[Message]:
         try:
-            return Message.tool_result(call, (yield from self._run(call, context)))
+            return Message.tool_result(call, (yield from self._run(call, host)))
         except BadArgumentsError as error:
             fault = f"bad arguments for {call.name}: {error}"
         except _UnknownToolError:
@@ -40,12 +40,12 @@ class Toolbox:
             fault = describe(error)
         return Message.tool_result(call, f"Error: {fault}", error=True)
 
-    def _run(self, call: ToolCall, context: ToolContext) -> Flow[str]:
+    def _run(self, call: ToolCall, host: ToolContext) -> Flow[str]:
         if call.name not in self._tools:
             raise _UnknownToolError
         if isinstance(call.arguments, str):
             raise BadArgumentsError(f"not a valid JSON object: {call.arguments:.200}")
-        return self._tools[call.name].run(copy.deepcopy(call.arguments), context)
+        return self._tools[call.name].run(copy.deepcopy(call.arguments), host)
 
 
 class _UnknownToolError(Exception):
