@@ -97,7 +97,10 @@ class Recall:
         sync.refresh(self._store, self._progress)
         if sum(sync.unsaved_chars.values()) > MAX_UNSAVED_SHARE * len(sync.index.text):
             sync.index, sync.unsaved_chars = sync.index.compacted(), {}
-            self._save(sync, erasure)
+            try:
+                self._cache.save(sync, erasure)
+            except OSError as error:
+                self._warn_once(error)
         self._sync, self._erasure = sync, erasure
         return sync.index
 
@@ -107,12 +110,6 @@ class Recall:
         except StoreError as error:
             self._warn_once(error)
         return IndexSync()
-
-    def _save(self, sync: IndexSync, erasure: object) -> None:
-        try:
-            self._cache.save(sync, erasure)
-        except OSError as error:
-            self._warn_once(error)
 
     def _warn_once(self, error: Exception) -> None:
         if not self._has_warned:

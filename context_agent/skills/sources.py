@@ -1,12 +1,13 @@
 """The places where skills lie: a plain folder, or the `skills` folder of a store.
 
 Paths are relative to the place and use `/`. Nothing here writes, and every problem is a StoreError.
+`scan` gives the files that may be skills, cheaply enough for every turn; `list` gives all in a
+folder. `label` stands before a path in messages, and `root` is None unless the files are on disk.
 """
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Protocol
 
 from context_agent.errors import StoreError
 from context_agent.store import layout
@@ -14,24 +15,6 @@ from context_agent.store.backends.folder.listing import Lister
 from context_agent.store.backends.storage import Stamp, Storage
 
 SKILL_FILE = "SKILL.md"
-
-
-class Source(Protocol):
-    """A place that holds skills."""
-
-    label: str
-    """What stands before a path in messages."""
-
-    root: Path | None
-    """Where the files lie on this host, if they do. Only there can one be a link."""
-
-    def scan(self) -> dict[str, Stamp]:
-        """The files that may be skills. Cheap enough for every turn."""
-
-    def list(self, folder: str) -> dict[str, Stamp]:
-        """Every file under a folder."""
-
-    def read(self, path: str) -> bytes | None: ...
 
 
 class _SkillLister(Lister):
@@ -45,7 +28,7 @@ class _SkillLister(Lister):
 class FolderSource:
     def __init__(self, root: Path) -> None:
         self.label = str(root)
-        self.root: Path | None = root
+        self.root = root
         self._lister = _SkillLister(self.label)
 
     def scan(self) -> dict[str, Stamp]:
@@ -86,6 +69,9 @@ class StoreSource:
 
     def read(self, path: str) -> bytes | None:
         return self._storage.read(f"{self.label}/{path}")
+
+
+Source = FolderSource | StoreSource
 
 
 def is_skill_file(path: str) -> bool:

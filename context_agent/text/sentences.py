@@ -14,7 +14,8 @@ Span = tuple[int, int]
 
 # Unicode's list lacks the Tibetan shad, and the Greek question mark, which is typed as a semicolon.
 _TERMINAL = r"\p{Sentence_Terminal}།;\u037e"
-_CLOSERS = r"""["'”’»)」』）]*+"""
+# Before a small letter, a mark within brackets or quotes ends only what they hold.
+_CLOSERS = r"""(?:["'”’»)」』）]++(?! \p{Ll}))?"""
 _END = regex.compile(
     rf"[\n{_TERMINAL}](?:(?<=\n)"
     rf"|(?<=[.!?]|\p{{Greek}}\p{{M}}?;){_CLOSERS}(?=\s)"

@@ -7,8 +7,8 @@ That makes the work linear in the input, and lets each distinct word be analysed
 import threading
 import unicodedata
 from collections.abc import Iterator
-from functools import cache, lru_cache
-from itertools import chain, pairwise
+from functools import lru_cache
+from itertools import pairwise
 
 import regex
 import Stemmer
@@ -69,17 +69,15 @@ _stemmers = _Stemmers()
 
 def terms(text: str) -> list[str]:
     """The text's terms in order: folded, stemmed, and without stop words."""
-    return list(chain.from_iterable(map(_word_terms, text.split())))
-
-
-def _word_terms(word: str) -> tuple[str, ...]:
-    """The terms of a text that holds no white space."""
-    return _analyse_cached(word) if len(word) <= LONGEST_TERM else _analyse(word)
+    found: list[str] = []
+    for word in text.split():
+        found += _analyse_cached(word) if len(word) <= LONGEST_TERM else _analyse(word)
+    return found
 
 
 def is_vague(term: str) -> bool:
     """Whether a text that shares only this term with a question has nothing to do with it."""
-    return term in _vague_terms() or (len(term) <= 2 and term.isdecimal())
+    return term in _VAGUE_TERMS or (len(term) <= 2 and term.isdecimal())
 
 
 def forget_words() -> None:
@@ -110,11 +108,6 @@ def _analyse(word: str) -> tuple[str, ...]:
 
 
 _analyse_cached = lru_cache(maxsize=50_000)(_analyse)
-
-
-@cache
-def _vague_terms() -> frozenset[str]:
-    return frozenset(terms(english.VAGUE_WORDS))
 
 
 def _normalise(word: str) -> str:
@@ -151,3 +144,6 @@ def _stem(word: str) -> str:
     word = _BASE_FORMS.get(word, word)[:LONGEST_TERM]
     stemmer = _stemmers.by_script.get(unicodedata.name(word[0], "").partition(" ")[0])
     return (stemmer.stemWord(word) or word) if stemmer else word
+
+
+_VAGUE_TERMS = frozenset(terms(english.VAGUE_WORDS))

@@ -7,7 +7,6 @@ little more than denials, the commonest verbs and the word for "user".
 
 import re
 from dataclasses import dataclass
-from functools import cache
 from itertools import pairwise
 
 from context_agent.memory.notes import normalize
@@ -47,6 +46,7 @@ _SAME = [
         *((word, str(n)) for n, word in enumerate(NUMBERS.split())),
     )
 ]
+_LIGHT = frozenset(terms(" ".join([LIGHT_WORDS, *others.LIGHT_WORDS.values()])))
 _LIGHT_UNLESS_ENGLISH = re.compile(r"\b(?:hat|die|soy|ai|eu|io|non|ben)\b(?= )")
 _UNSPACED_LIGHT = re.compile("用户|用戶|我|现在|現在|ユーザー[はの]?|私[はの]?")
 _BREAK = re.compile(
@@ -105,7 +105,7 @@ def clauses(*sentences: str) -> list[Clause]:
             same = _in_plain_words(text)
             denies = bool(_DENIES.search(same))
             same = same if english else _LIGHT_UNLESS_ENGLISH.sub("", same)
-            if not (words := tuple(t for t in terms(same) if t not in _light_terms())):
+            if not (words := tuple(t for t in terms(same) if t not in _LIGHT)):
                 continue
             if points_back := is_follow_up(text, Sign.PRONOUN_SUBJECT):
                 subject = frozenset(found[-1].subject or found[-1].words if found else ["?"])
@@ -132,8 +132,3 @@ def _in_plain_words(text: str) -> str:
     for pattern, plain in _SAME:
         text = pattern.sub(f" {plain}", text).replace("  ", " ")
     return _UNSPACED_LIGHT.sub(" ", text).strip()
-
-
-@cache
-def _light_terms() -> frozenset[str]:
-    return frozenset(terms(" ".join([LIGHT_WORDS, *others.LIGHT_WORDS.values()])))

@@ -8,6 +8,7 @@ from context_agent.memory.notes import NoteChange, normalize, rank_notes
 from context_agent.models.model import ModelRequest
 from context_agent.runtime.flow import Flow, blocking
 from context_agent.store.formats.notes import Note
+from context_agent.text.languages.english import RELATED_WORDS
 from context_agent.text.tokens import Counter, shorten
 from context_agent.upkeep.claims import claims
 from context_agent.upkeep.clauses import substance
@@ -18,7 +19,6 @@ from context_agent.upkeep.proposals import Proposal, notes_request, read_proposa
 _MOST_SHOWN = 25
 _LONGEST_QUERY = 2000
 _LONGEST_NOTE = 300
-_TOPICS = {"live": "live moved based home", "work": "work job joined employer"}
 
 
 @dataclass(frozen=True)
@@ -108,5 +108,6 @@ def _changeable(said: str, notes: Sequence[Note]) -> list[Note]:
 
 def _matching(text: str, notes: Sequence[Note]) -> list[Note]:
     text = text[:_LONGEST_QUERY]
-    query = " ".join([text, *(_TOPICS[word] for word in _TOPICS.keys() & substance(text))])
+    related = (RELATED_WORDS[word] for word in RELATED_WORDS.keys() & substance(text))
+    query = " ".join([text, *related])
     return [note for note, _ in rank_notes(notes, query)[:_MOST_SHOWN]]

@@ -1,8 +1,9 @@
 """Folding old messages, with the previous summary, into one short paragraph."""
 
-import re
 from collections.abc import Callable, Sequence
 from typing import Any
+
+import regex
 
 from context_agent.config import AgentConfig, require_count
 from context_agent.errors import ModelError
@@ -29,12 +30,12 @@ _LONGEST = 3000
 _LONGEST_PICKED = 600
 _LEAST_OF_A_MESSAGE = 200
 _PICKED = "The user said:"
-_NO_SUMMARY = re.compile(
+_NO_SUMMARY = regex.compile(
     r"\A\W*(?:(?:api |http )?error\b[ :(]|[45]\d\d\b\W|(?:i'm |i am )?sorry\b|i can(?:no|')t\b)"
     r"|(?:usage|rate|quota|token|spending)[ _-]limit|quota|too many requests|try again later"
     r"|overloaded|service unavailable|internal server error|invalid api key|credit balance"
     r"|hit your limit|timed out",
-    re.IGNORECASE,
+    regex.IGNORECASE,
 )
 
 
@@ -172,7 +173,7 @@ def _pick_sentences(previous: str, messages: Sequence[Message]) -> str:
     candidates = list(dict.fromkeys(each for each in (*earlier, *said) if len(each) <= 300))
 
     def worth(sentence: str) -> float:
-        specifics = len(re.findall(r"\d+|(?<=\w )[A-Z]\w+", sentence))
+        specifics = len(regex.findall(r"\d+|(?<=\w )[A-Z]\w+", sentence))
         return 2 * is_about_user(sentence) + min(specifics, 2) + min(len(terms(sentence)), 6) / 6
 
     picked, room = set(), _LONGEST_PICKED
@@ -180,5 +181,5 @@ def _pick_sentences(previous: str, messages: Sequence[Message]) -> str:
         if len(sentence) < room:
             picked.add(sentence)
             room -= len(sentence) + 2
-    ended = (s if s[-1] in ".!?。！？" else f"{s}." for s in candidates if s in picked)
+    ended = (s if regex.match(r"\p{STerm}", s[-1]) else f"{s}." for s in candidates if s in picked)
     return " ".join([_PICKED, *ended]) if picked else previous or "The user asked questions."

@@ -9,6 +9,7 @@ from context_agent.text.sentences import sentence_spans, split_sentences
     [
         ["I row.", "do you?", "Yes!"],
         ["Ask Dr. J. Voss, e.g. on Jan. 5 at No. 12.", "He uses v2.1 of a.out."],
+        ["Bring fruit (figs, etc.) and tea.", '"Why?" she asked.'],
         ["We meet at 9 a.m.", "The room is free."],
         ['She said "go."', "I went; he stayed."],
         ["मैं दिल्ली में रहता हूँ।", "मेरे पास बिल्ली है॥", "ठीक है"],

@@ -62,6 +62,7 @@ SMALL_TALK = """
 ASSENT_WORDS = "sure yep great good perfect fine idea plan one sound work go ahead"
 INTENT_WORDS = "need want plan remind forget decide agree todo gotta"
 GENERAL_HEADINGS = "personal profile preferences facts general misc home work life food health"
+RELATED_WORDS = {"live": "live moved based home", "work": "work job joined employer"}
 
 FOLLOW_UP_WORDS = """
     continue proceed ahead next last previous first second third fourth fifth step point item option
