@@ -133,3 +133,9 @@ def test_every_member_of_a_main_class_is_documented_on_its_pages(name):
     members = {*dir(kind), *getattr(kind, "__dataclass_fields__", ())}
     public = {member for member in members if not member.startswith("_")}
     assert public - names_written_as_code(PAGES_OF_CLASS[name]) == set()
+
+
+def test_the_own_loop_page_lists_the_contexts_attributes(root):
+    with context_agent.SessionMemory(root) as session:
+        public = [name for name in dir(session.prepare("Hello")) if not name.startswith("_")]
+    assert sorted(row[0] for row in rows("own-loop.md", "## The context")) == public

@@ -11,7 +11,13 @@ PRINTS = {
     "sub_agents.py": ["We need to order flour.", "> Only two sacks are left."],
     "parts.py": ["{'degrees': 220}", "4 of 6 messages", "Baking times", "cut …]", "more salt"],
 }
-TESTED_ELSEWHERE = {"service.py", "langchain_agent.py"}
+TESTED_ELSEWHERE = {
+    "service.py",
+    "langchain_agent.py",
+    "openai_loop.py",
+    "anthropic_loop.py",
+    "pydantic_ai_loop.py",
+}
 
 
 @pytest.mark.parametrize("name", PRINTS)
