@@ -177,7 +177,7 @@ def test_threads_lose_no_update(storage, other):
 
 def test_processes_append_whole_lines(storage, location):
     program = (
-        "import sys; from context_agent.store.backends.storage import open_storage\n"
+        "import sys; from context_agent.store.backends.location import open_storage\n"
         "storage = open_storage(sys.argv[1])\n"
         "for n in range(25): storage.append('log', f'{sys.argv[2]}{n}\\n'.encode())"
     )
