@@ -21,7 +21,6 @@ from context_agent.store.formats.notes import read_outline
 from context_agent.store.history import RECORD, History
 from context_agent.store.store import Store, body_of
 
-_PLACED = re.compile(r"(.+?):(\d+):? (.*)", re.DOTALL)
 _OUR_JSON = (layout.SESSION_INFO, layout.AGENT_STATE, layout.VERSIONS, layout.PENDING_ERASURE)
 
 _NEAR_HEADING = (
@@ -83,14 +82,8 @@ def _findings(path: str, check: Callable[[], Iterable[Finding] | None]) -> list[
             found.append(Finding(where, line, problem))
     for each in caught:
         if isinstance(warning := each.message, ContextAgentWarning):
-            found.append(warning.finding or _finding(path, str(warning)))
+            found.append(warning.finding or Finding(path, 1, str(warning)))
     return found
-
-
-def _finding(path: str, message: str) -> Finding:
-    if placed := _PLACED.fullmatch(message):
-        return Finding(placed[1], int(placed[2]), placed[3])
-    return Finding(path, 1, message)
 
 
 def _load_skills(store: Store) -> None:

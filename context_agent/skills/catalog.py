@@ -14,8 +14,8 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from context_agent import limits
-from context_agent.errors import ArgumentError, StoreError, warn
-from context_agent.skills.skill import Skill, canonical, parse_skill, skip_message
+from context_agent.errors import ArgumentError, Finding, StoreError, warn
+from context_agent.skills.skill import Skill, canonical, parse_skill, skip_finding
 from context_agent.skills.sources import (
     SKILL_FILE,
     FolderSource,
@@ -31,8 +31,8 @@ from context_agent.store.store import Store
 _PACKAGE = Path(__file__).parent.parent
 _FILES_NAMED = 30
 
-_Problem = tuple[str, int]
-"""A message, and the version of the file that it is about."""
+_Problem = tuple[Finding | str, int]
+"""What to warn of, and the version of the file that it is about."""
 
 
 class _File(NamedTuple):
@@ -58,7 +58,7 @@ class _Loaded(NamedTuple):
     version: int
     """Identifies the content. A stamp can change while the content stays the same."""
     skill: Skill | None = None
-    problem: str = ""
+    problem: Finding | str = ""
 
 
 class Catalog:
@@ -139,7 +139,7 @@ class Catalog:
 
     def _resolve_names(self) -> list[_Problem]:
         """Give each name to one skill. Returns the clashes within one source."""
-        problems = []
+        problems: list[_Problem] = []
         skills: dict[str, Skill] = {}
         self._files = {}
         # A copied folder keeps its old name, so a skill whose folder bears its name goes first.
@@ -148,7 +148,7 @@ class Catalog:
         for file, version, skill in loaded:
             if (rival := self._files.get(skill.name)) and rival.source is file.source:
                 cause, remedy = f"{rival.origin} has the same name", "Give it a name of its own"
-                problems.append((skip_message(file.origin, cause, remedy), version))
+                problems.append((skip_finding(file.origin, cause, remedy), version))
             else:
                 skills[skill.name], self._files[skill.name] = skill, file
         if skills != self._skills:
@@ -162,18 +162,18 @@ class Catalog:
         if (size := stamp[0]) > limits.SKILL_BYTES:
             cause = f"the file has {size:,} bytes and the limit is {limits.SKILL_BYTES:,}"
             remedy = "Move the detail into other files of its folder"
-            return _Loaded(stamp, size, problem=skip_message(file.origin, cause, remedy))
+            return _Loaded(stamp, size, problem=skip_finding(file.origin, cause, remedy))
         try:
             raw = file.source.read(file.path)
         except StoreError as error:
-            problem = skip_message(file.origin, str(error), "Make the file readable")
+            problem = skip_finding(file.origin, str(error), "Make the file readable")
             return _Loaded(stamp, 0, problem=problem)
         if raw is None:  # deleted since it was listed
             return _Loaded(stamp, 0)
         try:
             return _Loaded(stamp, hash(raw), parse_skill(file.origin, file.name, raw))
         except ArgumentError as error:
-            return _Loaded(stamp, hash(raw), problem=str(error))
+            return _Loaded(stamp, hash(raw), problem=error.finding or str(error))
 
     def _report(self, problems: list[_Problem]) -> None:
         reported, self._reported = self._reported, set(problems)
@@ -229,15 +229,12 @@ def _files_in_skill(file: _File) -> dict[str, tuple[str, int]]:
     return contents
 
 
-def _too_many(first_skipped: _File, total: int) -> str:
-    return (
-        f"{first_skipped.origin}:1: there are {total:,} skills and the limit is "
-        f"{limits.SKILLS:,}, so this one and those after it are skipped. Remove some."
-    )
+def _too_many(first_skipped: _File, total: int) -> Finding:
+    cause = f"there are {total:,} skills and the limit is {limits.SKILLS:,}"
+    problem = f"{cause}, so this one and those after it are skipped. Remove some."
+    return Finding(first_skipped.origin, 1, problem)
 
 
-def _misplaced(path: str) -> str:
-    return (
-        f"{SKILLS}/{path}:1: a skill needs a folder of its own, so this file is skipped. "
-        f"Move it to {SKILLS}/{path[:-3]}/{SKILL_FILE}."
-    )
+def _misplaced(path: str) -> Finding:
+    cause = "a skill needs a folder of its own, so this file is skipped"
+    return Finding(f"{SKILLS}/{path}", 1, f"{cause}. Move it to {SKILLS}/{path[:-3]}/{SKILL_FILE}.")

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from context_agent import limits
-from context_agent.errors import ArgumentError
+from context_agent.errors import ArgumentError, Finding
 from context_agent.store.formats.document import MERGE_MARKER, decode
 from context_agent.store.formats.front_matter import FrontMatter, read_front_matter
 from context_agent.text.sentences import split_sentences
@@ -106,15 +106,15 @@ def canonical(name: str) -> str:
     return re.sub(r"[\s_-]+", "-", unicodedata.normalize("NFKC", name).lower()).strip("-")
 
 
-def skip_message(origin: str, cause: str, remedy: str, line: int = 1) -> str:
-    return f"{origin}:{line}: {cause}, so the skill is skipped. {remedy}."
+def skip_finding(origin: str, cause: str, remedy: str, line: int = 1) -> Finding:
+    return Finding(origin, line, f"{cause}, so the skill is skipped. {remedy}.")
 
 
 def parse_skill(origin: str, folder: str, raw: bytes) -> Skill:
     """Read a SKILL.md. An ArgumentError gives the line, the cause and how to fix it."""
 
     def broken(line: int, cause: str, remedy: str) -> ArgumentError:
-        return ArgumentError(skip_message(origin, cause, remedy, line))
+        return ArgumentError.at(*skip_finding(origin, cause, remedy, line))
 
     document = decode(origin, raw)
     text = unicodedata.normalize("NFC", document.text)
