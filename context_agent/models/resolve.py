@@ -11,7 +11,7 @@ from context_agent.models.model import Model
 
 _PROVIDER_KEYS = {"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY", "ollama": None}
 _KINDS = (
-    'a name such as "local" or "openai:gpt-4o-mini", a LangChain model, '
+    'a name such as "local" or "openai:gpt-5.4-mini", a LangChain model, '
     "an object with invoke(), or a function of one prompt string"
 )
 

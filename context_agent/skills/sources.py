@@ -17,19 +17,12 @@ from context_agent.store.backends.storage import Stamp, Storage
 SKILL_FILE = "SKILL.md"
 
 
-class _SkillLister(Lister):
-    """Goes no deeper than a skill's own folder, below which may lie a whole `node_modules`."""
-
-    def _scan(self, folder: str, suffix: str, hidden: bool) -> tuple[list[str], list[str]]:
-        files, folders = super()._scan(folder, suffix, hidden)
-        return files, [] if folder and any(map(is_skill_file, files)) else folders
-
-
 class FolderSource:
     def __init__(self, root: Path) -> None:
         self.label = str(root)
         self.root = root
-        self._lister = _SkillLister(self.label)
+        # Below a skill's own folder may lie a whole `node_modules`.
+        self._lister = Lister(self.label, stop_at=is_skill_file)
 
     def scan(self) -> dict[str, Stamp]:
         with self._as_store_error("list", ""):

@@ -7,6 +7,7 @@ restores the modification time. A folder's names are read again only when its ow
 import os
 import stat
 import time
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 
 from context_agent.errors import warn
@@ -34,7 +35,9 @@ def _stamp(status: os.stat_result, clock: int) -> Stamp:
 class Lister:
     """Lists the files under a root, and caches each folder's names."""
 
-    def __init__(self, root: str) -> None:
+    def __init__(self, root: str, stop_at: Callable[[str], bool] | None = None) -> None:
+        """A sub-folder that holds a file for which `stop_at` is true is listed no deeper."""
+        self._stop_at = stop_at
         self._root = root + "/"
         self._known: dict[tuple[str, bool], dict[str, tuple[Stamp, _Names]]] = {}
 
@@ -95,4 +98,6 @@ class Lister:
             return [], []  # deleted since its parent was read
         except PermissionError as error:
             warn(f"{folder}: skipped, as it cannot be listed: {error.strerror}")
+        if folder and self._stop_at and any(map(self._stop_at, names[0])):
+            return names[0], []
         return names
