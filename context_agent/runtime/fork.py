@@ -1,0 +1,72 @@
+"""Making objects usable in the child of a `fork()`, as under `gunicorn --preload`.
+
+The child has a copy of every object, but only the thread that forked. Locks that other threads held
+stay locked, workers are gone, and connections are shared with the parent. So:
+
+- For a plain lock, use `ForkSafeLock()` in place of `threading.Lock()` or `threading.RLock()`.
+- For a thread, an executor, a queue, a condition, an event loop or a connection, create it in one
+  method, and have the child call that method again:
+
+      def __init__(self) -> None:
+          self._reset()
+          renew_after_fork(self._reset)
+
+  The method only assigns new values. It never locks, joins, closes or uses the old ones, and it
+  starts no thread, as most children only go on to `exec`. Work that was queued stays the parent's.
+"""
+
+import os
+import threading
+from collections.abc import Callable
+from inspect import ismethod
+from itertools import count
+from weakref import WeakMethod, ref
+
+Renewal = Callable[[], None]
+
+_renewals: dict[int, Callable[[], Renewal | None]] = {}
+_keys = count()
+
+
+def renew_after_fork(renew: Renewal) -> None:
+    """Have each child call a method, or a module's function. Its object is not kept alive."""
+    key, unregister = next(_keys), _renewals.pop
+    reference = WeakMethod if ismethod(renew) else ref
+    _renewals[key] = reference(renew, lambda _: unregister(key))
+
+
+class ForkSafeLock:
+    """A re-entrant lock that a child finds free, unless the thread that forked was holding it.
+
+    Another thread may have been halfway through what the lock guards, so change that in an order
+    that is sound at every step, or drop it with `renew_after_fork`.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+        self._holders: list[int] = []
+        renew_after_fork(self._renew)
+
+    def __enter__(self) -> None:
+        self._lock.acquire()
+        self._holders.append(threading.get_ident())
+
+    def __exit__(self, *_: object) -> None:
+        self._holders.pop()
+        self._lock.release()
+
+    def _renew(self) -> None:
+        self._lock = threading.RLock()
+        self._holders = [holder for holder in self._holders if holder == threading.get_ident()]
+        for _ in self._holders:
+            self._lock.acquire()
+
+
+def _renew_all() -> None:
+    for reference in _renewals.copy().values():
+        if renew := reference():
+            renew()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_renew_all)

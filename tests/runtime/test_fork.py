@@ -1,0 +1,63 @@
+import os
+import threading
+import weakref
+
+from context_agent.runtime.fork import ForkSafeLock, renew_after_fork
+from tests.forking import held_by_a_thread, in_child, needs_fork
+
+pytestmark = needs_fork
+
+
+class Owner:
+    def __init__(self):
+        self.reset()
+        renew_after_fork(self.reset)
+
+    def reset(self):
+        self.process = os.getpid()
+
+
+def test_an_object_is_renewed_in_each_child_and_grandchild_but_not_in_the_parent():
+    owner = Owner()
+
+    def is_renewed():
+        return owner.process == os.getpid()
+
+    assert in_child(lambda: (is_renewed(), in_child(is_renewed))) == (True, True)
+    assert is_renewed()
+
+
+def test_an_object_is_not_kept_alive():
+    reference = weakref.ref(Owner())
+    assert reference() is None
+
+
+def test_a_lock_that_another_thread_held_is_free_in_the_child():
+    lock = ForkSafeLock()
+
+    def enter():
+        with lock:
+            return "entered"
+
+    with held_by_a_thread(lock):
+        assert in_child(enter) == "entered"
+
+
+def test_the_thread_that_forked_keeps_its_hold():
+    lock, order = ForkSafeLock(), []
+
+    def enter():
+        with lock:
+            order.append("other")
+
+    def leave_while_another_waits():
+        other = threading.Thread(target=enter)
+        other.start()
+        other.join(0.1)
+        order.append("holder")
+        lock.__exit__()
+        other.join()
+        return order
+
+    with lock:
+        assert in_child(leave_while_another_waits) == ["holder", "other"]
