@@ -21,6 +21,7 @@ from rank_bm25 import BM25Okapi
 from benchmarks import recall_report
 from benchmarks.recall_data import Conversation, Question, in_runs, load, share_shown
 from context_agent import AgentConfig, ContextAgent
+from context_agent.caches import clear_text_caches
 from context_agent.recall import query, weights
 from context_agent.store.store import Store
 from context_agent.text import terms
@@ -137,9 +138,9 @@ def ablate(data: dict[str, list[Conversation]]) -> dict[str, dict]:
     figures = {}
     for signal, switched_off in WITHOUT.items():
         with switched_off():
-            terms.forget_words()
+            clear_text_caches()
             figures[signal] = measure(through_chat, data, TABLE_SIZES)
-        terms.forget_words()
+        clear_text_caches()
         print(f"without {signal}: {figures[signal]}", flush=True)
     return figures
 

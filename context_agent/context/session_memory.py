@@ -80,6 +80,7 @@ class SessionMemory:
         self._background = BackgroundQueue()
         self._prepared: tuple[int, StoreVersion, int] | None = None
         self.memory.attach(self)
+        self.memory.store.caches.register(self._drop_text)
 
     def prepare(self, message: Any) -> PreparedContext:
         """The prompt for the user's message. It calls no model, and stores nothing."""
@@ -222,6 +223,10 @@ class SessionMemory:
                 _, turn.version, turn.window_room = prepared
             yield from blocking(turn.finish, partial(turn.recorder.save_whole, messages), text)
             yield from self.run_upkeep(turn, turn.exchange(text))
+
+    def _drop_text(self) -> None:
+        self.last_saved = []
+        self.router.forget_topic()
 
     def _open(self, folder: str) -> SessionStateStore:
         state_store = SessionStateStore(Session(self.memory.store, folder), self.config)

@@ -43,6 +43,7 @@ class Memory:
         self._history = History(self._store)
         self._last_prompt: tuple[PromptReport, StoreVersion] | None = None
         self._unconfirmed: str | None = None
+        self._store.caches.register(self._drop_text)
         try:
             self._store.ensure(*layout.NOTE_FILES)
         except StoreError as error:
@@ -157,8 +158,12 @@ class Memory:
     def _finish_pending_writes(self) -> None:
         """Wait for the notes that are still being taken. Only an open session has any."""
 
-    def _drop_caches(self) -> None:
+    def _drop_text(self) -> None:
         self._last_prompt = None
+
+    def _drop_caches(self) -> None:
+        self._store.version()  # so that this erasure is not taken for a new one at the next turn
+        self._store.caches.clear()
         self._recall.wipe()
 
 

@@ -19,7 +19,6 @@ from context_agent.recall.ranking import rank
 from context_agent.recall.scoring import score_query
 from context_agent.store import layout
 from context_agent.store.store import Store
-from context_agent.text.terms import forget_words
 
 MAX_UNSAVED_SHARE = 1 / 32
 """The cache is rewritten once this share of the indexed text is not in it."""
@@ -38,6 +37,7 @@ class Recall:
         self._sync: IndexSync | None = None
         self._erasure: object = None
         self._has_warned = False
+        store.caches.register(self._drop_text)
 
     def search(
         self,
@@ -73,7 +73,6 @@ class Recall:
         """Remove the index from memory and disk. Call it after marking the store as erased."""
         with self._lock:
             self.close()
-            forget_words()
             self._cache.wipe()
 
     def close(self) -> None:
@@ -86,13 +85,15 @@ class Recall:
         """Made for each use, as an erasure may have moved the cache's folder."""
         return IndexCache(self._store)
 
+    def _drop_text(self) -> None:
+        self._sync = None
+
     def _current_index(self) -> Index:
         erasure = self._store.version().erasure
         # Taken out while it changes, so that an interruption leaves no half-updated index.
         sync, self._sync = self._sync, None
         if sync and erasure != self._erasure:
             sync = None
-            forget_words()
         sync = sync or self._cache.load(erasure) or self._empty_index()
         sync.refresh(self._store, self._progress)
         if sum(sync.unsaved_chars.values()) > MAX_UNSAVED_SHARE * len(sync.index.text):

@@ -4,9 +4,9 @@ from collections import deque
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
-from functools import lru_cache
 from typing import Any, Literal
 
+from context_agent.caches import text_cache
 from context_agent.config import AgentConfig
 from context_agent.memory.notes import NoteStore
 from context_agent.messages import Message, ToolCall, now
@@ -43,7 +43,7 @@ class ConversationState:
         """The model's latest reasoning, which replies leave out."""
         self.max_tokens = config.max_context_tokens
         self._session, self._window_size = session, config.window_size
-        self._count = lru_cache(maxsize=8 * config.window_size)(config.token_counter)
+        self._count = text_cache(maxsize=8 * config.window_size)(config.token_counter)
 
     @property
     def messages(self) -> list[Message]:

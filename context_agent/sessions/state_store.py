@@ -51,6 +51,7 @@ class SessionStateStore:
         self._unsaved = Usage()
         self._usage_lock = threading.Lock()
         self._version = session.store.version()
+        session.store.caches.register(self._drop_text)
 
     def add_reply(self, reply: Reply) -> None:
         self.state.usage.last_call = used = reply.usage or Usage()
@@ -121,13 +122,16 @@ class SessionStateStore:
         version = self.session.store.version()
         if version.differs(self._version, self.session.transcript.path):
             self._version = version
-            state.conversation.thoughts.clear()
-            state.runtime.tool_calls.clear()
-            state.debug = DebugTrail()
+            self._drop_text()
         stored = self.session.agent_state().to_dict()
         self._merge(stored, self._stored_values, state.agent_state.values)
         config = _typed(self.session.info().get("user_config"), dict)
         self._merge(config, self._stored_config, state.user_config)
+
+    def _drop_text(self) -> None:
+        self.state.conversation.thoughts.clear()
+        self.state.runtime.tool_calls.clear()
+        self.state.debug = DebugTrail()
 
     def _merge(self, stored: dict[str, Any], known: dict[str, Any], live: dict[str, Any]) -> None:
         """Bring `known` up to `stored`, and `live` too but for the keys that were changed here."""

@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from context_agent.caches import caches_of
 from context_agent.errors import DamagedFileError, StoreError, warn
 from context_agent.store import layout
 from context_agent.store.backends.location import open_storage
@@ -43,6 +44,8 @@ class Store:
         self._redact_secrets = redact_secrets
         self._spellings: dict[str, str] = {}
         self._cached_document = Document("", None)
+        self.caches = caches_of(storage.location)
+        self.caches.register(self._drop_text)
 
     @classmethod
     def open(cls, location: str | os.PathLike[str], *, redact_secrets: bool = True) -> "Store":
@@ -164,11 +167,14 @@ class Store:
         self.write(path, dump_json({"format_version": layout.FORMAT_VERSION} | value))
 
     def version(self) -> StoreVersion:
+        """The present version. If it shows a new erasure, the process's caches are cleared."""
         try:
-            return StoreVersion(self.read_json(layout.VERSIONS))
+            version = StoreVersion(self.read_json(layout.VERSIONS))
         except DamagedFileError:  # as after a git merge. Any new token does the job.
             damaged = self.storage.read(layout.VERSIONS) or b""
-            return StoreVersion({WHOLE_STORE: f"{zlib.crc32(damaged):08x}"})
+            version = StoreVersion({WHOLE_STORE: f"{zlib.crc32(damaged):08x}"})
+        self.caches.observe(version.erasure)
+        return version
 
     def bump_version(self, *paths: str) -> None:
         """Mark everything that was derived from these files as out of date."""
@@ -176,6 +182,9 @@ class Store:
             self.write_json(layout.VERSIONS, dict(self.version().bumped(*paths).tokens))
             if WHOLE_STORE in paths:
                 self.storage.expire_caches()
+
+    def _drop_text(self) -> None:
+        self._cached_document = Document("", None)
 
 
 def text_or_heading(document: Document) -> str:

@@ -7,12 +7,12 @@ That makes the work linear in the input, and lets each distinct word be analysed
 import threading
 import unicodedata
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import pairwise
 
 import regex
 import Stemmer
 
+from context_agent.caches import text_cache
 from context_agent.text.languages import english, others
 
 LONGEST_TERM = 64
@@ -80,11 +80,6 @@ def is_vague(term: str) -> bool:
     return term in _VAGUE_TERMS or (len(term) <= 2 and term.isdecimal())
 
 
-def forget_words() -> None:
-    """Drop the words that were kept for speed, as they may come from erased text."""
-    _analyse_cached.cache_clear()
-
-
 def fold(word: str) -> str:
     """The word without case and accents."""
     if word.isascii():
@@ -107,7 +102,7 @@ def _analyse(word: str) -> tuple[str, ...]:
     return tuple(found)
 
 
-_analyse_cached = lru_cache(maxsize=50_000)(_analyse)
+_analyse_cached = text_cache(maxsize=50_000)(_analyse)
 
 
 def _normalise(word: str) -> str:

@@ -3,7 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from hypothesis import given, strategies as st
 
-from context_agent.text.terms import LONGEST_TERM, forget_words, terms
+from context_agent.caches import clear_text_caches
+from context_agent.text.terms import LONGEST_TERM, terms
 
 
 @pytest.mark.parametrize(
@@ -30,6 +31,6 @@ def test_a_huge_word_gives_only_short_terms(unit):
 def test_threads_get_the_same_terms():
     texts = [f"running{n}ly книгами{n} deliveries" for n in range(400)]
     expected = list(map(terms, texts))
-    forget_words()
+    clear_text_caches()
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(terms, texts)) == expected

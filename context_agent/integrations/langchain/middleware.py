@@ -9,7 +9,7 @@ import os
 import threading
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage
@@ -33,6 +33,7 @@ from context_agent.runtime.flow import Flow, blocking
 from context_agent.sessions.session import Session
 from context_agent.sessions.state_store import warn_on_failure
 from context_agent.store import layout
+from context_agent.store.versions import StoreVersion
 
 with needs_extra("langchain", "MemoryMiddleware"):
     from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
@@ -56,11 +57,17 @@ class _Run(NamedTuple):
     def key(self) -> tuple[str, str | None]:
         return self.session.folder, self.replay.requests[-1].id
 
+    @property
+    def request(self) -> str:
+        return "\n\n".join(each.content for each in self.replay.requests)
 
-class _OpenTurn(NamedTuple):
+
+@dataclass
+class _OpenTurn:
     session: SessionMemory
-    turn: Turn
-    prompt: Prompt
+    version: StoreVersion
+    recalled: tuple[Turn, Prompt] | None
+    """None once text has been erased, which it may hold."""
 
 
 class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
@@ -88,6 +95,7 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
         self.memory = SharedMemory(storage_dir, redact_secrets=config.redact_secrets)
         self._sessions: dict[str, SessionMemory] = {}
         self._turns: dict[tuple[str, str | None], _OpenTurn] = {}
+        self.memory.store.caches.register(self._drop_text)
         self._lock = threading.Lock()
 
     def wrap_model_call(
@@ -143,15 +151,19 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
     def _recall(self, run: _Run, request: ModelRequest[Any]) -> Flow[ModelRequest[Any]]:
         """Recalls once for a turn, so that the prompt starts alike in each round of tools."""
         opened = self._turns.get(run.key)
-        if not opened or opened.turn.version != (yield from blocking(self.memory.store.version)):
-            with SessionLock(run.session, self._config) as lock:
-                yield from lock.acquire()
-                opened = yield from blocking(self._open_turn, run, request)
-            self._keep(self._turns, run.key, opened)
-        return _enriched(request, opened.prompt)
+        is_current = opened and opened.version == (yield from blocking(self.memory.store.version))
+        if opened and is_current and (recalled := opened.recalled):
+            return _enriched(request, recalled[1])
+        with SessionLock(run.session, self._config) as lock:
+            yield from lock.acquire()
+            session, turn, prompt = yield from blocking(self._open_turn, run, request)
+        self._keep(self._turns, run.key, _OpenTurn(session, turn.version, (turn, prompt)))
+        return _enriched(request, prompt)
 
-    def _open_turn(self, run: _Run, request: ModelRequest[Any]) -> _OpenTurn:
-        config, text = self._config, "\n\n".join(each.content for each in run.replay.requests)
+    def _open_turn(
+        self, run: _Run, request: ModelRequest[Any]
+    ) -> tuple[SessionMemory, Turn, Prompt]:
+        config, text = self._config, run.request
         folder = run.session.folder
         session = self._sessions.get(folder) or SessionMemory(self.memory, run.session, config)
         session.use_model(resolve_model(request.model))
@@ -166,7 +178,7 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
         prompt = session.build_prompt(turn, PromptBuilder(inputs, session.model, config), budget)
         if not inputs.history:  # the agent holds all of it, so nobody would read a summary
             turn.window_room = None
-        return _OpenTurn(session, turn, prompt)
+        return session, turn, prompt
 
     def _after_call(self, run: _Run, response: ModelResponse[Any] | None) -> None:
         """A turn that may yet break off is stored as far as it got. Others are stored whole."""
@@ -183,12 +195,22 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
             if not (opened := self._turns.pop(run.key, None)):
                 yield from blocking(replay.finish)  # no model was called, so none can take notes
                 return
-            session, turn, _ = opened
+            session = opened.session
+            if recalled := opened.recalled:
+                turn = recalled[0]
+            else:
+                request = Message.user(run.request)
+                turn = yield from blocking(Turn, session.state_store, self._config, request)
+                turn.version = opened.version
             reply = replay.turn[-1].content if replay.turn[-1].role == "assistant" else ""
             yield from blocking(turn.finish, replay.finish, reply)
             stored_id = yield from blocking(replay.stored_id, replay.requests[-1])
             turn.recorder.request = replace(turn.recorder.request, id=stored_id)
             yield from session.run_upkeep(turn, turn.exchange(reply, replay.earlier))
+
+    def _drop_text(self) -> None:
+        for opened in self._turns.copy().values():
+            opened.recalled = None
 
     def _keep(self, kept: dict[K, V], key: K, value: V) -> V | None:
         """Returns the value that had to make room."""

@@ -6,8 +6,9 @@ Whatever is valid UTF-8 is read as UTF-8, line by line, since programs mix the t
 
 import codecs
 import re
-from functools import lru_cache
 from typing import NamedTuple
+
+from context_agent.caches import text_cache
 
 _BOMS = (
     (codecs.BOM_UTF8, "utf-8"),
@@ -112,7 +113,7 @@ def _is_torn(line: bytes) -> bool:
     return not whole.isascii() or length < len(line) - 1 or not is_word
 
 
-@lru_cache(maxsize=64)
+@text_cache(maxsize=64)
 def _guess_code_page(sample: bytes) -> tuple[str, bool]:
     """The likeliest page, and whether no other reading comes near."""
     import chardet
