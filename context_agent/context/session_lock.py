@@ -5,7 +5,6 @@ each exchange is appended whole.
 """
 
 import asyncio
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,6 +14,7 @@ from weakref import WeakValueDictionary
 from context_agent.config import AgentConfig
 from context_agent.errors import ContextAgentError
 from context_agent.runtime.flow import Flow, blocking
+from context_agent.runtime.fork import ForkSafeLock, renew_after_fork
 from context_agent.sessions.session import Session
 
 UNREAD_SECONDS = 2.0
@@ -28,8 +28,16 @@ class _Queue(list["SessionLock"]):
 
 
 _queues: WeakValueDictionary[str, _Queue] = WeakValueDictionary()
-_lock = threading.RLock()  # re-entrant, as garbage collection may end a stream at any point
+_lock = ForkSafeLock()  # re-entrant, as garbage collection may end a stream at any point
 _enclosing: ContextVar[tuple["SessionLock", ...]] = ContextVar("enclosing_turns", default=())
+
+
+def _drop_queues() -> None:
+    """The turns that were under way at a fork go on in the parent, and never end in the child."""
+    _queues.clear()
+
+
+renew_after_fork(_drop_queues)
 
 
 class SessionLock:

@@ -1,12 +1,12 @@
 """The `Memory` that open sessions share, and that keeps them in step with what is done to it."""
 
-import threading
 from typing import Any, Protocol
 from weakref import WeakSet
 
 from context_agent.memory.memory import Memory
 from context_agent.memory.report import PromptReport
 from context_agent.recall.recall import Recall
+from context_agent.runtime.fork import ForkSafeLock
 from context_agent.store.store import Store
 from context_agent.store.versions import StoreVersion
 
@@ -25,7 +25,7 @@ class SharedMemory(Memory):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._sessions: WeakSet[OpenSession] = WeakSet()
-        self._sessions_lock = threading.Lock()
+        self._sessions_lock = ForkSafeLock()
         super().__init__(*args, **kwargs)  # last, as it may finish an interrupted erasure
 
     @property

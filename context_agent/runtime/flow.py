@@ -3,10 +3,12 @@
 A flow is a generator. It yields requests, which a driver carries out and answers, and pieces of
 the reply, which the driver hands to the reader. A request's exception is raised inside the flow.
 If the reader leaves or is cancelled, `Abandoned` is raised there instead, and only the flow's
-blocking calls are still carried out, so that it can save what it has.
+blocking calls are still carried out, so that it can save what it has. A flow belongs to the
+process that started it: in the child of a fork it ends without saving anything.
 """
 
 import asyncio
+import os
 import threading
 from collections.abc import AsyncGenerator, Callable, Generator
 from contextlib import aclosing, closing, suppress
@@ -14,12 +16,18 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, ParamSpec, Protocol, TypeVar
 
+from context_agent.errors import ContextAgentError
+
 T = TypeVar("T")
 P = ParamSpec("P")
 
 
 class Abandoned(BaseException):
     """Nobody waits for the result any more. Not an `Exception`, so that no handler retries."""
+
+
+class Cancelled(Abandoned):
+    """The caller was still waiting when its task was cancelled, as by a timeout. It may retry."""
 
 
 class Request(Protocol):
@@ -64,14 +72,15 @@ def blocking(call: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> Flow[T]
 
 
 def drive(flow: Flow[T]) -> Generator[str | Done[T], None, None]:
+    flow = _in_this_process(flow)
     step = _resume(flow.send, None)
     while not isinstance(step, Done):
         try:
             answer = (yield step) if isinstance(step, str) else step.run()
         except Exception as error:  # noqa: BLE001  (raised again, in the flow)
             step = _resume(flow.throw, error)
-        except BaseException:
-            _wind_down(flow, step)
+        except BaseException as cause:
+            _wind_down(flow, step, cause)
             raise
         else:
             step = _resume(flow.send, answer)
@@ -79,14 +88,15 @@ def drive(flow: Flow[T]) -> Generator[str | Done[T], None, None]:
 
 
 async def adrive(flow: Flow[T]) -> AsyncGenerator[str | Done[T], None]:
+    flow = _in_this_process(flow)
     step = _resume(flow.send, None)
     while not isinstance(step, Done):
         try:
             answer = (yield step) if isinstance(step, str) else await step.arun()
         except Exception as error:  # noqa: BLE001  (raised again, in the flow)
             step = _resume(flow.throw, error)
-        except BaseException:
-            await asyncio.shield(asyncio.to_thread(_wind_down, flow, step))
+        except BaseException as cause:
+            await asyncio.shield(asyncio.to_thread(_wind_down, flow, step, cause))
             raise
         else:
             step = _resume(flow.send, answer)
@@ -114,6 +124,24 @@ async def apieces(flow: Flow[Any]) -> AsyncGenerator[str, None]:
                 yield event
 
 
+def _in_this_process(flow: Flow[T]) -> Flow[T]:
+    """A child that went on with its copy of a turn, or saved it, would store that turn twice."""
+    process, step = os.getpid(), _resume(flow.send, None)
+    while not isinstance(step, Done):
+        try:
+            resume, outcome = flow.send, (yield step)
+        except BaseException as error:  # noqa: BLE001  (raised again, in the flow)
+            resume, outcome = flow.throw, error
+        if os.getpid() != process:
+            flow.close()
+            if isinstance(outcome, Abandoned | GeneratorExit):
+                raise outcome
+            raise ContextAgentError("this turn began before fork(), and goes on in the parent")
+        step = _resume(resume, outcome)
+    result: T = step.value
+    return result
+
+
 def _resume(resume: Callable[[Any], Request | str], value: Any) -> Request | str | Done[Any]:
     try:
         return resume(value)
@@ -121,15 +149,16 @@ def _resume(resume: Callable[[Any], Request | str], value: Any) -> Request | str
         return Done(end.value)
 
 
-def _wind_down(flow: Flow[Any], interrupted: Request | str) -> None:
+def _wind_down(flow: Flow[Any], interrupted: Request | str, cause: BaseException) -> None:
+    ending = Abandoned if isinstance(cause, GeneratorExit | KeyboardInterrupt) else Cancelled
     if isinstance(interrupted, Blocking):
         interrupted.settle()
     with suppress(Abandoned):
-        step = _resume(flow.throw, Abandoned())
+        step = _resume(flow.throw, ending())
         while not isinstance(step, Done):
             try:
                 if not isinstance(step, Blocking):
-                    raise Abandoned
+                    raise ending
                 answer = step.run()
             except (Exception, Abandoned) as error:  # noqa: BLE001  (raised again, in the flow)
                 step = _resume(flow.throw, error)

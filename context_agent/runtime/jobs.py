@@ -8,17 +8,16 @@ runs on in the background and its result is dropped.
 import asyncio
 import contextvars
 import inspect
-import os
 import queue
 import threading
 import time
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
-from functools import cache
 from typing import Any, Generic, TypeVar
 
 from context_agent.errors import describe
 from context_agent.runtime.flow import Abandoned, Done, Flow
+from context_agent.runtime.fork import ForkSafeLock, renew_after_fork
 
 T = TypeVar("T")
 Emit = Callable[[str], None]
@@ -121,10 +120,15 @@ class Job(Generic[T]):
             except BaseException as error:  # noqa: BLE001  (raised again by `perform`)
                 self._post(error)
 
-        loop = self._loop or _shared_loop(os.getpid())
+        loop = self._loop or _shared_loop.get()
+        renew_after_fork(self._disown_future)
         self._future = asyncio.run_coroutine_threadsafe(finish(), loop)
         if self._stopped:
             self._future.cancel()
+
+    def _disown_future(self) -> None:
+        """Cancelling it in a child would reach into the parent's event loop."""
+        self._future = None
 
     def _emit(self, text: str) -> None:
         if self._stopped:
@@ -142,9 +146,26 @@ def deadline_in(seconds: float | None) -> float:
     return time.monotonic() + (float("inf") if seconds is None else seconds)
 
 
-@cache
-def _shared_loop(process: int) -> asyncio.AbstractEventLoop:
+class _SharedLoop:
     """One loop for the life of the process, as async clients stay bound to their first loop."""
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name=f"context-agent-{process}", daemon=True).start()
-    return loop
+
+    def __init__(self) -> None:
+        self._lock = ForkSafeLock()
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._inherited: list[object] = []
+        renew_after_fork(self._reset)
+
+    def get(self) -> asyncio.AbstractEventLoop:
+        with self._lock:
+            if not self._loop:
+                loop = asyncio.new_event_loop()
+                threading.Thread(target=loop.run_forever, name="context-agent", daemon=True).start()
+                self._loop = loop
+            return self._loop
+
+    def _reset(self) -> None:
+        self._inherited.append(self._loop)  # freeing it would empty the parent's selector too
+        self._loop = None
+
+
+_shared_loop = _SharedLoop()

@@ -7,7 +7,6 @@ the file. While nothing changes, `skills()` returns the same mapping.
 import difflib
 import os
 import posixpath
-import threading
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
@@ -15,6 +14,7 @@ from typing import NamedTuple
 
 from context_agent import limits
 from context_agent.errors import ArgumentError, Finding, StoreError, warn
+from context_agent.runtime.fork import ForkSafeLock
 from context_agent.skills.skill import Skill, canonical, parse_skill, skip_finding
 from context_agent.skills.sources import (
     SKILL_FILE,
@@ -74,7 +74,7 @@ class Catalog:
         self._files: dict[str, _File] = {}
         self._skills: Mapping[str, Skill] = MappingProxyType({})
         self._reported: set[_Problem] = set()
-        self._lock = threading.RLock()
+        self._lock = ForkSafeLock()
 
     def skills(self) -> Mapping[str, Skill]:
         """The skills as their files stand now, in the order of their names."""

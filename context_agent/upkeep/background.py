@@ -5,12 +5,18 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 from context_agent.errors import describe, warn
 from context_agent.runtime.flow import Flow, run
+from context_agent.runtime.fork import renew_after_fork
 
 
 class BackgroundQueue:
     """Runs flows in order on one thread, which is started by the first."""
 
     def __init__(self) -> None:
+        self._reset()
+        renew_after_fork(self._reset)
+
+    def _reset(self) -> None:
+        """Start with no thread and no work. What a parent has queued, the parent does."""
         self._executor: ThreadPoolExecutor | None = None
         self._last: Future[None] | None = None
         self._lock = threading.Lock()

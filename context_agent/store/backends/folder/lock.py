@@ -1,6 +1,7 @@
 """One writer at a time in a folder, among threads and processes, and each in its turn.
 
-The system holds the lock for the process, and releases it if the process dies.
+The system holds the lock for the process, and releases it if the process dies. filelock
+closes a forked child's copy of the descriptor, so a child does not keep its parent's lock alive.
 """
 
 import threading
@@ -13,6 +14,7 @@ from filelock import FileLock, Timeout
 
 from context_agent import limits
 from context_agent.errors import StoreError
+from context_agent.runtime.fork import renew_after_fork
 
 
 class FolderLock:
@@ -20,29 +22,35 @@ class FolderLock:
 
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._threads = threading.RLock()
         self._queue_path = root / ".lock-queue"
+        self._reset()
+        renew_after_fork(self._reset)
+
+    def _reset(self) -> None:
+        """A child has no part in its parent's hold, not even in the thread that forked."""
+        self._threads = threading.RLock()
         self._processes, self._queue = (
             FileLock(path, thread_local=False, poll_interval=0.002)
-            for path in (root / ".lock", self._queue_path)
+            for path in (self._root / ".lock", self._queue_path)
         )
 
     @contextmanager
     def held(self) -> Iterator[None]:
         deadline = time.monotonic() + limits.LOCK_SECONDS
-        if not self._threads.acquire(timeout=limits.LOCK_SECONDS):
+        threads, processes = self._threads, self._processes  # a fork in the block replaces them
+        if not threads.acquire(timeout=limits.LOCK_SECONDS):
             raise self._busy()
         try:
-            if self._processes.is_locked:  # by this thread, further out
+            if processes.is_locked:  # by this thread, further out
                 yield
                 return
             try:
                 self._acquire(deadline)
                 yield
             finally:
-                self._processes.release(force=True)
+                processes.release(force=True)
         finally:
-            self._threads.release()
+            threads.release()
 
     def _acquire(self, deadline: float) -> None:
         try:

@@ -3,6 +3,7 @@
 TCP's own timeouts miss a frozen server or proxy, whose kernel still acknowledges every packet.
 """
 
+import os
 import re
 import time
 from collections.abc import Generator
@@ -12,6 +13,7 @@ import psycopg
 from psycopg.errors import ConnectionTimeout
 from psycopg.rows import TupleRow
 
+from context_agent.runtime.fork import renew_after_fork
 from context_agent.store.backends.postgres.address import Address
 
 CONNECT_SECONDS = 3
@@ -37,6 +39,15 @@ class Connection(psycopg.Connection[TupleRow]):
             self.close()
             raise
 
+    def leave_to_parent(self) -> None:
+        """Drop a child's copy of the socket, which would keep a dead parent's lock held.
+
+        The number stays taken, so libpq can never write to a file that is opened later.
+        """
+        if not self.closed:
+            with open(os.devnull, "rb") as nothing:  # noqa: PTH123
+                os.dup2(nothing.fileno(), self.fileno(), inheritable=False)
+
 
 def connect(address: Address) -> Connection:
     settings: dict[str, Any] = {
@@ -44,7 +55,9 @@ def connect(address: Address) -> Connection:
         "fallback_application_name": "context-agent",
         **dict(address.parameters),
     }
-    return Connection.connect(autocommit=True, **settings)
+    connection = Connection.connect(autocommit=True, **settings)
+    renew_after_fork(connection.leave_to_parent)
+    return connection
 
 
 def is_transient(error: psycopg.Error) -> bool:

@@ -3,7 +3,6 @@
 The connections are opened on demand, and closed when the last user has left or been collected.
 """
 
-import os
 import threading
 import time
 from collections.abc import Callable
@@ -16,6 +15,7 @@ from psycopg.errors import ConnectionTimeout
 from psycopg_pool import PoolClosed
 
 from context_agent.errors import StoreError
+from context_agent.runtime.fork import ForkSafeLock, renew_after_fork
 from context_agent.store.backends.postgres.address import Address
 from context_agent.store.backends.postgres.connection import Connection, is_transient
 from context_agent.store.backends.postgres.file_cache import FileCache
@@ -32,9 +32,10 @@ class Database:
     def __init__(self, address: Address) -> None:
         self.address = address
         self._users: WeakSet[object] = WeakSet()
-        self.reset()
+        self._reset()
+        renew_after_fork(self._reset)
 
-    def reset(self) -> None:
+    def _reset(self) -> None:
         """Start with no connection and nothing cached, as the child of a fork must."""
         self.file_cache = FileCache()
         self._mutex = threading.Lock()
@@ -117,21 +118,9 @@ class Database:
 
 
 _databases: WeakValueDictionary[Address, Database] = WeakValueDictionary()
-_databases_mutex = threading.Lock()
+_databases_mutex = ForkSafeLock()
 
 
 def database_for(address: Address) -> Database:
     with _databases_mutex:
         return _databases.get(address) or _databases.setdefault(address, Database(address))
-
-
-def _after_fork() -> None:
-    """The connections and their threads are the parent's."""
-    global _databases_mutex
-    _databases_mutex = threading.Lock()
-    for database in _databases.values():
-        database.reset()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_after_fork)
