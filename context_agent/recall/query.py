@@ -7,7 +7,7 @@ from datetime import datetime, time, timedelta
 
 from context_agent.messages import Message
 from context_agent.recall import weights
-from context_agent.text.dates import find_periods
+from context_agent.text.dates.questions import find_periods
 from context_agent.text.follow_ups import Sign, is_follow_up
 from context_agent.text.terms import is_vague, terms
 

@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from context_agent.text.dates import find_periods
+from context_agent.text.dates.questions import find_periods
 
 WEDNESDAY = date(2026, 3, 11)
 

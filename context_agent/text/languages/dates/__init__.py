@@ -1,0 +1,1 @@
+"""The words and phrases by which each language names days."""
