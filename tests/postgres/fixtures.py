@@ -1,20 +1,17 @@
 """Fixtures for tests that need a database. One server serves the whole run."""
 
-import os
 import uuid
 
 import pytest
 
 from context_agent.store.backends.location import open_storage
-from tests.postgres.server import NoPostgres, Server
+from tests.postgres.server import Server, if_installed
 
 
 @pytest.fixture(scope="session")
 def server():
-    try:
+    with if_installed():
         server = Server()
-    except NoPostgres as error:
-        (pytest.fail if os.environ.get("CI", "").lower() == "true" else pytest.skip)(str(error))
     with server:
         server.shared_database = server.new_database()
         yield server

@@ -6,17 +6,28 @@ import shutil
 import socket
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from urllib.parse import quote
 
 import psycopg
+import pytest
 
 OWNER = "owner"
 
 
 class NoPostgres(Exception):
     """This machine cannot run a server. The message says why."""
+
+
+@contextmanager
+def if_installed():
+    """Skip a test whose server is missing, but not in CI."""
+    try:
+        yield
+    except NoPostgres as error:
+        (pytest.fail if os.environ.get("CI", "").lower() == "true" else pytest.skip)(str(error))
 
 
 def find_programs() -> Path:
@@ -45,7 +56,7 @@ class Server:
 
     def __init__(self, *, durable: bool = False) -> None:
         self._programs = find_programs()
-        self._account = _unprivileged_account()
+        self._account = unprivileged_account()
         self._durable = durable
         self._numbers = count(1)
         self.password = secrets.token_hex(12)
@@ -128,8 +139,8 @@ class Server:
             raise RuntimeError(f"{program} failed:\n{done.stdout}{done.stderr}{log}")
 
 
-def _unprivileged_account() -> dict:
-    """PostgreSQL refuses to run as root."""
+def unprivileged_account() -> dict:
+    """PostgreSQL and PgBouncer refuse to run as root."""
     if not hasattr(os, "geteuid") or os.geteuid():
         return {}
     import pwd

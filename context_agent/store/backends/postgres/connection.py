@@ -20,7 +20,10 @@ CONNECT_SECONDS = 3
 SILENCE_SECONDS = 5.0
 
 # A refused login carries no error code. If the message is translated, the login is retried.
-_REFUSED = re.compile("authentication failed|no password|pg_hba|not exist|invalid.* value|denied")
+_REFUSED = re.compile(
+    "authentication failed|no password|pg_hba|not exist|invalid.* value|denied"
+    "|no such (database|user)|unsupported startup parameter"  # PgBouncer's
+)
 _TRANSIENT = (
     "08",  # the connection failed
     "25P03",  # it was ended for idling in a transaction
@@ -38,6 +41,14 @@ class Connection(psycopg.Connection[TupleRow]):
         except _ServerTimeout:
             self.close()
             raise
+
+    def adapt_to_pooler(self) -> None:
+        """Prepare no statements behind a pooler, which may run each on another server connection.
+
+        A pooler gives itself away at login: the process id that it announces is made up.
+        """
+        if self.execute("SELECT pg_backend_pid()").fetchone() != (self.info.backend_pid,):
+            self.prepare_threshold = None
 
     def leave_to_parent(self) -> None:
         """Drop a child's copy of the socket, which would keep a dead parent's lock held.

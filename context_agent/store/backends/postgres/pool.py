@@ -88,6 +88,7 @@ class _Connector:
         connection = None
         try:
             connection = connect(self._address)
+            connection.adapt_to_pooler()
             schema.ensure(connection)
         except Exception as error:
             self._fault = time.monotonic(), copy.copy(error)  # a copy holds no connection
