@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from context_agent.cli.options import add_agent_options, joined
-from context_agent.cli.streams import decoded, remark
+from context_agent.cli.streams import input_lines, remark
 from context_agent.errors import ArgumentError
 
 
@@ -41,4 +41,4 @@ def _read_stdin() -> str:
         return ""
     if sys.stdin.isatty():
         remark("Type the message, and end it with Ctrl-D.")
-    return decoded(sys.stdin.read()).removeprefix("\ufeff").rstrip("\r\n")
+    return "".join(input_lines()).rstrip("\r\n")

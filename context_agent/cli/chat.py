@@ -5,7 +5,7 @@ import os
 import sys
 
 from context_agent.cli.options import add_agent_options
-from context_agent.cli.streams import decoded, report
+from context_agent.cli.streams import input_lines, report
 from context_agent.errors import ContextAgentError
 
 
@@ -26,9 +26,9 @@ def _line_by_line(arguments: argparse.Namespace) -> int:
 
     output, status = PlainOutput(), 0
     with open_agent(arguments, output.step) as agent:
-        for line in filter(str.strip, sys.stdin or ()):
+        for line in filter(str.strip, input_lines()):
             try:
-                output.reply(agent, decoded(line).removeprefix("\ufeff").rstrip("\r\n"))
+                output.reply(agent, line.rstrip("\r\n"))
             except ContextAgentError as error:
                 report("error", error)
                 status = 1

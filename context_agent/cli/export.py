@@ -6,6 +6,7 @@ from pathlib import Path
 
 from context_agent.cli.options import existing_store
 from context_agent.errors import ArgumentError
+from context_agent.text.display import printable_json
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from context_agent.importers import export_session
 
-    data = export_session(arguments.session, existing_store(arguments.dir)).encode()
+    data = printable_json(export_session(arguments.session, existing_store(arguments.dir))).encode()
     if not arguments.output:
         sys.stdout.buffer.write(data)
         return 0

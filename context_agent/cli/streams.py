@@ -2,6 +2,7 @@
 
 import io
 import sys
+from collections.abc import Iterator
 
 from context_agent.text.display import printable
 
@@ -15,6 +16,30 @@ def tolerate_any_text() -> None:
 def decoded(text: str) -> str:
     """An argument or input, with the bytes that the locale could not decode read as UTF-8."""
     return text.encode(errors="surrogateescape").decode(errors="replace")
+
+
+def input_lines() -> Iterator[str]:
+    """Standard input. Pipes and files mostly hold UTF-8 whatever the locale, so that comes first.
+
+    Text in another encoding is hardly ever valid UTF-8, and is read in the locale's.
+    """
+    stdin = sys.stdin
+    if isinstance(stdin, io.TextIOWrapper) and not stdin.isatty() and _extends_ascii(stdin):
+        lines = (_utf8_or(stdin.encoding, line) for line in stdin.buffer)
+    else:
+        lines = (decoded(line) for line in stdin or ())
+    return (line.removeprefix("\ufeff").replace("\r\n", "\n") for line in lines)
+
+
+def _extends_ascii(stream: io.TextIOWrapper) -> bool:
+    return "\n".encode(stream.encoding) == b"\n"
+
+
+def _utf8_or(encoding: str, line: bytes) -> str:
+    try:
+        return line.decode()
+    except UnicodeDecodeError:
+        return decoded(line.decode(encoding, errors="surrogateescape"))
 
 
 def say(text: object) -> None:

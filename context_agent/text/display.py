@@ -10,6 +10,11 @@ def printable(text: str) -> str:
     return _UNSAFE.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
+def printable_json(text: str) -> str:
+    """The same JSON values, with an escape for each character that could steer a terminal."""
+    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
 def snippet(text: str, length: int = 100) -> str:
     """The start of a text, printable and on one line."""
     line = printable(" ".join(text[: length * 20].split()))

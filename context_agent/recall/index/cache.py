@@ -20,6 +20,7 @@ from context_agent.errors import StoreError
 from context_agent.recall.index.index import Index, rows_by_file
 from context_agent.recall.index.postings import Postings
 from context_agent.recall.index.sync import FileFingerprint, IndexSync
+from context_agent.store.backends.folder.files import make_folder
 from context_agent.store.store import Store
 
 VERSION = f"10 {Stemmer.version()} {unicodedata.unidata_version}"
@@ -47,7 +48,7 @@ class IndexCache:
 
     def save(self, sync: IndexSync, erasure: object) -> None:
         """Write a compacted index, unless another process is writing one. Raises OSError."""
-        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_folder(self._folder)
         with suppress(Timeout), self._lock(timeout=0):
             # Whoever erases text sets the token and then wipes under this lock. So either the
             # token shows it here, or the wipe is still to come.

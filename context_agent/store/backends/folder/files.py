@@ -7,12 +7,16 @@ that Windows and macOS also have are relied on. Faults are the system's own `OSE
 import errno
 import os
 import stat
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from context_agent.messages import new_id
+
+if sys.platform != "win32":
+    import fcntl
 
 DRAFTS = ".context-agent-*.tmp"
 
@@ -30,7 +34,7 @@ def append(target: Path, data: bytes) -> None:
         try:
             while written < len(data):
                 written += os.write(file, data[written:])
-            os.fsync(file)
+            sync(file)
         except BaseException:
             if os.fstat(file).st_size == size + written:  # or else it would cut another's line
                 os.ftruncate(file, size)
@@ -47,7 +51,7 @@ def replace(target: Path, data: bytes, expected: bytes | None) -> bool:
             written = 0
             while written < len(data):
                 written += os.write(file, data[written:])
-            os.fsync(file)
+            sync(file)
         return _create(draft, target) if expected is None else _swap(draft, target, expected)
     except FileNotFoundError:
         return False  # the file, its folder or the draft was deleted meanwhile
@@ -55,7 +59,20 @@ def replace(target: Path, data: bytes, expected: bytes | None) -> bool:
         draft.unlink(missing_ok=True)
 
 
+def sync(file: int) -> None:
+    """On macOS, `fsync` leaves the data in the drive's own cache, where a power cut loses it."""
+    if sys.platform != "win32" and hasattr(fcntl, "F_FULLFSYNC"):
+        try:
+            fcntl.fcntl(file, fcntl.F_FULLFSYNC)
+            return
+        except OSError as error:
+            if error.errno not in (*_REFUSALS, errno.ENOTTY):  # as on network drives
+                raise
+    os.fsync(file)
+
+
 def make_folder(folder: Path) -> None:
+    """Create it and its missing parents for their owner alone, which `Path.mkdir` does not."""
     if not folder.is_dir():
         make_folder(folder.parent)
         folder.mkdir(mode=0o700, exist_ok=True)
@@ -67,7 +84,7 @@ def sync_folder(folder: Path) -> None:
         return
     with opened(folder, os.O_RDONLY) as file:
         try:
-            os.fsync(file)
+            sync(file)
         except OSError as error:
             if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # as on network drives
                 raise

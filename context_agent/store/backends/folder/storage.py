@@ -12,9 +12,11 @@ from pathlib import Path
 
 from context_agent import limits
 from context_agent.errors import ArgumentError, StoreError
+from context_agent.store import layout
 from context_agent.store.backends.folder import files
 from context_agent.store.backends.folder.listing import Lister
 from context_agent.store.backends.folder.lock import FolderLock
+from context_agent.store.backends.folder.session_names import SessionNames
 from context_agent.store.backends.storage import Stamp
 
 
@@ -35,9 +37,11 @@ class FolderStorage:
         self.cache_dir = self.root / ".cache"
         self._lister = Lister(self.location)
         self._lock = FolderLock(self.root)
+        self._session_names = SessionNames(self.root)
 
     def read(self, path: str) -> bytes | None:
         with self._faults("read", path):
+            self._session_names.check(path)
             try:
                 with files.opened(f"{self.location}/{path}", os.O_RDONLY) as file:
                     status = os.fstat(file)
@@ -59,6 +63,7 @@ class FolderStorage:
 
     def delete(self, path: str) -> None:
         with self.lock(), self._faults("delete", path):
+            self._session_names.check(path)
             target = self.root / path
             if not os.path.lexists(target):
                 return
@@ -71,6 +76,7 @@ class FolderStorage:
 
     def list(self, folder: str = "", *, suffix: str = "", hidden: bool = False) -> dict[str, Stamp]:
         with self._faults("list", folder):
+            self._session_names.check(f"{folder}/{layout.CHAT}")
             return self._lister.list(folder, suffix, hidden)
 
     def lock(self) -> AbstractContextManager[None]:
@@ -84,6 +90,7 @@ class FolderStorage:
 
     def _prepare(self, path: str) -> Path:
         """Create the file's folders, and return the file that the path leads to."""
+        self._session_names.check(path)
         target = self.root / path
         files.make_folder(target.parent)
         return _follow(target)
