@@ -1,35 +1,29 @@
-"""Erasing a piece of text from a whole store: its files, their copies in the history, the index.
+"""Erasing a piece of text from a store: its memory and bookkeeping, the history, the index.
 
 The request to erase is stored before the first file changes and deleted after the last, and every
 step can be repeated, so whoever opens the store next finishes an erasure that was interrupted.
+Other files in the store's folder are only searched, and never under the lock.
 """
 
-import json
-import re
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict, dataclass, fields
+from itertools import islice
 from typing import Literal
 
-from context_agent.errors import DamagedFileError, LimitError, StoreError
+from context_agent.caches import clear_text_caches
+from context_agent.errors import LimitError, StoreError
+from context_agent.memory.erasure_plan import Derived, ErasurePlan
 from context_agent.store import layout
 from context_agent.store.formats.document import Document, decode
-from context_agent.store.formats.merge import split_lines
-from context_agent.store.formats.note_edits import remove_notes
-from context_agent.store.formats.notes import Note
-from context_agent.store.formats.transcript import message_key
-from context_agent.store.history import RECORD, History, original_path
+from context_agent.store.history import History, is_record, original_path
+from context_agent.store.ownership import is_draft, is_ours
 from context_agent.store.retries import swap_attempts
 from context_agent.store.scrubbing import Scrubber
-from context_agent.store.store import Revision, Store, body_of, dump_json
-from context_agent.store.transcript import Transcript
+from context_agent.store.store import Revision, Store, body_of
 from context_agent.store.versions import WHOLE_STORE
-from context_agent.text.display import snippet
 
-_DERIVED = "sources", "sessions", "summarised"
-_WORDS_IN_JSON = {"description", "agent_id", "title", "state", "thoughts", "user_config"}
-"""The fields of our JSON files that can hold someone's words. The others are structure."""
-_DRAFT = re.compile(r"(?:^|/)\.[^/]+\.(?:md|jsonl?)\.tmp$", re.IGNORECASE)
+MOST_SEARCHED_BYTES = 20_000_000
+"""A larger file that is not ours, such as a video, is listed without being read."""
 
 
 @dataclass(frozen=True)
@@ -41,113 +35,112 @@ class Occurrence:
     text: str
     kind: Literal["text", "note", "summary", "stays"] = "text"
     """A sentence or list item that holds the text; a note or summary that was made from a message
-    that does; or a place that cannot be changed, such as a file's name."""
+    that does; or a place that is not changed, such as a file's name or a file that is not ours."""
 
     @property
     def place(self) -> str:
         return f"{self.path}:{self.line}"
 
 
-@dataclass
 class Erasure:
-    """One text to erase, and what was derived from the messages that hold it."""
+    """One text to erase, with what was derived from the messages that hold it."""
 
-    store: Store
-    text: str
-    sources: set[str] = field(default_factory=set)
-    """Those messages, as notes cite them."""
-    sessions: set[str] = field(default_factory=set)
-    """The folders of their sessions."""
-    summarised: set[str] = field(default_factory=set)
-    """The folders whose summary covers one of them."""
-
-    def __post_init__(self) -> None:
-        self._whole, self._cut_off = Scrubber(self.text), Scrubber(self.text, cut_off=True)
-        self._note_quotes: set[str] = set()
+    def __init__(self, store: Store, text: str, derived: Derived | None = None) -> None:
+        self._store, self._text = store, text
+        self._plan = ErasurePlan(text, derived or Derived())
+        self._unsearched: dict[str, str] = {}
+        """Why each file that could not be searched was not."""
 
     @classmethod
     def interrupted(cls, store: Store) -> "Erasure | None":
         pending = store.read_json(layout.PENDING_ERASURE)
-        derived = (set(pending.get(key, ())) for key in _DERIVED)
-        return cls(store, str(pending["text"]), *derived) if pending.get("text") else None
+        derived = Derived(*(set(pending.get(each.name, ())) for each in fields(Derived)))
+        return cls(store, str(pending["text"]), derived) if pending.get("text") else None
 
     def preview(self) -> list[Occurrence]:
         """All that would go, and what would have to stay."""
-        self._find_derived()
-        return [each for document in self._documents() for each in self._occurrences(document)]
+        sizes = self._sizes()
+        self._trace(sizes)
+        found = [each for document in self._ours(sizes) for each in self._occurrences(document)]
+        return found + self._out_of_reach(sizes)
 
     def carry_out(self, wipe_cache: Callable[[], None]) -> list[Occurrence]:
-        """Erase the text, and return where it still stands because it cannot be taken out."""
-        faults = []
-        with self.store.lock():
-            self._find_derived()
-            derived = {key: sorted(getattr(self, key)) for key in _DERIVED}
-            self.store.write_json(layout.PENDING_ERASURE, {"text": self.text, **derived})
-            for document in self._documents():
-                try:
-                    self._rewrite(document)
-                except StoreError as error:  # one read-only file must not stop the rest
-                    faults.append(error)
-            self.store.bump_version(WHOLE_STORE)
-            with suppress(DamagedFileError):  # `undo` reports it, and no text is left in it
-                History(self.store).drop_idle()
+        """Erase the text, and return where it still stands or may stand."""
+        store = self._store
+        with store.lock():
+            faults = self._rewrite_all()
+            store.bump_version(WHOLE_STORE)
+            History(store).drop_idle()
         wipe_cache()
         if faults:
             raise StoreError(f"{faults[0]}. The erasure goes on at the next start.") from faults[0]
-        with self.store.lock():
-            if self.store.read_json(layout.PENDING_ERASURE).get("text") == self.text:
-                self.store.storage.delete(layout.PENDING_ERASURE)
-        return [each for d in self._documents() for each in self._left_in(d, d.text)]
+        with store.lock():
+            if store.read_json(layout.PENDING_ERASURE).get("text") == self._text:
+                store.storage.delete(layout.PENDING_ERASURE)
+        sizes = self._sizes()
+        left = [each for file in self._ours(sizes) for each in self._left_in(file, file.text)]
+        left += self._out_of_reach(sizes)
+        clear_text_caches()  # decoding the files in which it stays may have cached it again
+        return left
 
-    def _documents(self) -> Iterator[Document]:
-        """Every file. History records come first, as they are matched against unerased notes."""
-        storage = self.store.storage
-        for path in sorted(storage.list(hidden=True), key=lambda p: (not _is_record(p), p)):
-            if path not in (layout.PENDING_ERASURE, layout.VERSIONS):
-                yield decode(path, storage.read(path))
+    def _sizes(self) -> dict[str, int]:
+        """Every file. History records come last, as they are matched against the erased notes."""
+        stamps = self._store.storage.list(hidden=True)
+        paths = stamps.keys() - {layout.PENDING_ERASURE, layout.VERSIONS}
+        return {path: stamps[path][0] for path in sorted(paths, key=lambda p: (is_record(p), p))}
 
-    def _find_derived(self) -> None:
-        keys: dict[str, set[str]] = {}
-        for document in self._documents():
-            path = original_path(document.path)
-            if layout.kind_of(path) == "transcript" and (folder := layout.session_folder_of(path)):
-                for entry in self._whole.messages(document.text):
-                    keys.setdefault(folder, set()).add(message_key(entry.message))
-        for folder, erased in keys.items():
-            self.sessions.add(folder)
-            self.sources |= {layout.source_of(folder, key) for key in erased}
-            if self._is_summarised(folder, erased):
-                self.summarised.add(folder)
-        notes = (note for document in self._documents() for note in self._notes(document))
-        self._note_quotes = {f"“{snippet(n.text, width)}”" for n in notes for width in (60, 100)}
+    def _read(self, paths: Iterable[str]) -> Iterator[Document]:
+        for path in paths:
+            try:
+                yield decode(path, self._store.storage.read(path))
+            except (StoreError, LimitError) as error:
+                self._unsearched[path] = str(error)
 
-    def _is_summarised(self, folder: str, erased: set[str]) -> bool:
-        try:
-            info = self.store.read_json(f"{folder}/{layout.SESSION_INFO}")
-        except DamagedFileError:
-            info = {}
-        if not isinstance(summary := info.get("summary"), dict):
-            # Nothing records a summary. With no session.json at all, one may cover anything.
-            # The one in a Claude export covers the whole conversation.
-            ledger = info.get("imported")
-            return not info or (isinstance(ledger, dict) and ledger.get("format") == "claude")
-        later: set[str] = set()
-        for stored in Transcript(self.store, folder).backwards():
-            if (key := message_key(stored.message)) == summary.get("through"):
-                return not erased <= later
-            later.add(key)
-        return True
+    def _ours(self, paths: Iterable[str]) -> Iterator[Document]:
+        return self._read(path for path in paths if is_ours(path) or is_draft(path))
+
+    def _trace(self, paths: Iterable[str]) -> None:
+        transcripts = (p for p in paths if layout.kind_of(original_path(p)) == "transcript")
+        self._plan.trace(self._store, self._ours(transcripts))
+
+    def _rewrite_all(self) -> list[StoreError]:
+        """Returns the faults, as one read-only file must not stop the rest."""
+        paths, plan, faults = self._sizes(), self._plan, []
+        self._trace(paths)
+        planned = ((document, plan.scrubbed(document)) for document in self._ours(paths))
+        changes = [(old, text) for old, text in planned if text != old.text or is_draft(old.path)]
+        derived = {name: sorted(values) for name, values in asdict(plan.derived).items()}
+        self._store.write_json(layout.PENDING_ERASURE, {"text": self._text, **derived})
+        # The records are written first: after a crash, their notes could no longer be looked up.
+        for document, text in reversed(changes):
+            try:
+                self._rewrite(document, text)
+            except StoreError as error:
+                faults.append(error)
+        return faults
+
+    def _rewrite(self, document: Document, text: str) -> None:
+        path, storage = document.path, self._store.storage
+        if is_draft(path):  # a crash left it, and it may end within the text
+            storage.delete(path)
+            return
+        for _ in swap_attempts(path):
+            if text == document.text or self._store.apply(_revision(document, text)):
+                return
+            document = decode(path, storage.read(path))
+            text = self._plan.scrubbed(document)
 
     def _occurrences(self, document: Document) -> Iterator[Occurrence]:
-        path, text, scrubber = document.path, document.text, self._scrubber(document.path)
-        stays = {each.text: each for each in self._left_in(document, self._scrubbed(document))}
-        if self._drops_summary(document):
+        path, text, plan = document.path, document.text, self._plan
+        scrubber = plan.scrubber(path)
+        stays = {each.text: each for each in self._left_in(document, plan.scrubbed(document))}
+        if plan.drops_summary(document):
             yield Occurrence(path, 1, body_of(text), "summary")
         elif not document.binary_line:
-            notes = self._notes(document)
+            notes = plan.notes(document)
             gone = {line for note in notes for line in range(note.line, note.last_line + 1)}
             for note in notes:
-                is_drawn = note.source in self.sources and not scrubber.pattern.search(note.text)
+                is_drawn = plan.is_derived(note) and not scrubber.finds(note.text)
                 yield Occurrence(path, note.line, note.text, "note" if is_drawn else "text")
             for line, sentence in _sentences(scrubber, text):
                 if line not in gone and sentence not in stays:
@@ -155,83 +148,27 @@ class Erasure:
         yield from stays.values()
 
     def _left_in(self, document: Document, text: str) -> Iterator[Occurrence]:
-        if self._whole.pattern.search(document.path):
-            yield Occurrence(document.path, 0, "(in the name of the file)", "stays")
+        """Where the text stands in `text`, which is the file's, or will be."""
         if document.binary_line:
             text = (document.raw or b"").replace(b"\0", b"").decode(errors="replace")
-        for line, sentence in _sentences(self._whole, text):
+        for line, sentence in _sentences(self._plan.whole, text):
             yield Occurrence(document.path, line, sentence, "stays")
 
-    def _rewrite(self, document: Document) -> None:
-        path = document.path
-        if _DRAFT.search(path):  # a crash left it, and it may end within the text
-            self.store.storage.delete(path)
-            return
-        for _ in swap_attempts(path):
-            text = self._scrubbed(document)
-            if text == document.text or self.store.apply(_revision(document, text)):
-                return
-            document = decode(path, self.store.storage.read(path))
-
-    def _scrubbed(self, document: Document) -> str:
-        path, text = original_path(document.path), document.text
-        scrubber = self._scrubber(document.path)
-        if document.binary_line:
-            return text
-        if self._drops_summary(document):
-            return layout.default_text(path)
-        if notes := self._notes(document):
-            return scrubber.markdown(remove_notes(text, notes))
-        if path.endswith(".json") and (_is_record(document.path) or scrubber.pattern.search(text)):
-            return self._scrubbed_json(text, scrubber)
-        if not scrubber.pattern.search(text):
-            return text
-        if layout.kind_of(path) == "transcript":
-            return scrubber.transcript(text)
-        if document.path == layout.INPUT_HISTORY:
-            return "".join(line for line in split_lines(text) if not scrubber.pattern.search(line))
-        if path.endswith(".jsonl"):
-            return "".join(self._scrubbed_json(line, scrubber, None) for line in split_lines(text))
-        return scrubber.markdown(text)
-
-    def _scrubbed_json(self, text: str, scrubber: Scrubber, indent: int | None = 2) -> str:
-        try:
-            old = json.loads(text)
-        except (ValueError, RecursionError):
-            return scrubber.prose(text)
-        if isinstance(old, dict) and "format_version" in old:
-            new = old | {key: scrubber.value(old[key]) for key in _WORDS_IN_JSON & set(old)}
-            if any(quoted in str(old.get("description")) for quoted in self._note_quotes):
-                new["description"] = scrubber.mark
-        else:
-            new = scrubber.value(old)
-        return text if new == old else dump_json(new, indent).decode()
-
-    def _scrubber(self, path: str) -> Scrubber:
-        holds_snippets = _is_record(path) or layout.kind_of(original_path(path)) == "checkpoint"
-        return self._cut_off if holds_snippets else self._whole
-
-    def _notes(self, document: Document) -> list[Note]:
-        path = original_path(document.path)
-        is_stray = path.lower().endswith(".md") and layout.is_stray_copy(path) and "/" not in path
-        if document.binary_line or not (layout.kind_of(path) == "document" or is_stray):
-            return []
-        try:
-            return self._whole.notes(document.text, path, self.sources)
-        except LimitError:
-            return []  # too large or deep to be read as notes, so it is scrubbed as prose
-
-    def _drops_summary(self, document: Document) -> bool:
-        """Nothing records how far a copy in the history reaches, so it may cover any message."""
-        path = original_path(document.path)
-        covering = self.summarised if path == document.path else self.sessions
-        if layout.kind_of(path) != "summary" or layout.session_folder_of(path) not in covering:
-            return False
-        return not document.binary_line and bool(body_of(document.text))
-
-
-def _is_record(path: str) -> bool:
-    return path.startswith(f"{layout.HISTORY}/") and path.endswith(f"/{RECORD}")
+    def _out_of_reach(self, sizes: dict[str, int]) -> list[Occurrence]:
+        """The names that hold the text, its first place in each other file, and what is unread."""
+        found = []
+        for path, size in sizes.items():
+            if self._plan.whole.finds(path):
+                found.append(Occurrence(path, 0, "(in the name of the file)", "stays"))
+            if not is_ours(path) and not is_draft(path):
+                if size > MOST_SEARCHED_BYTES:
+                    self._unsearched[path] = f"it has {size:,} bytes"
+                else:
+                    for document in self._read([path]):
+                        found += islice(self._left_in(document, document.text), 1)
+            if reason := self._unsearched.get(path):
+                found.append(Occurrence(path, 0, f"(not searched: {reason})", "stays"))
+        return found
 
 
 def _sentences(scrubber: Scrubber, text: str) -> Iterator[tuple[int, str]]:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from context_agent.errors import DamagedFileError, StoreError, warn
+from context_agent.errors import DamagedFileError, LimitError, StoreError, warn
 from context_agent.messages import now
 from context_agent.store import layout
 from context_agent.store.formats.document import decode
@@ -92,7 +92,10 @@ class History:
         """Drop the entries that would undo nothing, as all that they changed has been erased."""
         with self._store.lock():
             for folder in self._complete():
-                sides = ((r.before or b"", r.after or b"") for r in self.revisions(folder))
+                try:
+                    sides = [(r.before or b"", r.after or b"") for r in self.revisions(folder)]
+                except (StoreError, LimitError):
+                    continue  # `undo` reports an entry that cannot be read
                 if all(before.rstrip() == after.rstrip() for before, after in sides):
                     self._drop(folder)
 
@@ -207,6 +210,10 @@ def _listed(record: dict[str, Any], key: str) -> tuple[str, ...]:
 def _damaged(folder: str, fault: str) -> DamagedFileError:
     problem = f"this change cannot be undone, as {fault}. Delete the folder."
     return DamagedFileError.at(f"{folder}/{RECORD}", 1, problem)
+
+
+def is_record(path: str) -> bool:
+    return path.startswith(f"{layout.HISTORY}/") and path.endswith(f"/{RECORD}")
 
 
 def original_path(path: str) -> str:

@@ -5,15 +5,19 @@ number usually give it away. Scrubbing what is scrubbed changes nothing.
 """
 
 import re
-import unicodedata
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+import regex
+
+from context_agent.caches import text_cache
 from context_agent.messages import Message
 from context_agent.store.formats.note_comment import AGENT_COMMENT
-from context_agent.store.formats.notes import Note, parse_notes
+from context_agent.store.formats.note_lookup import notes_around
+from context_agent.store.formats.notes import Note
 from context_agent.store.formats.transcript import Entry, parse, preamble, render
+from context_agent.text.finder import PhraseFinder
 from context_agent.text.sentences import sentence_spans
 
 FORGOTTEN = "[forgotten]"
@@ -28,34 +32,32 @@ _STRUCTURE = re.compile(
 )
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---$", re.DOTALL | re.MULTILINE)
 _FIELD = re.compile(r"^( *[\w-]+: [\"'\[]?)(.*?)([\"'\]]?)$", re.MULTILINE)
-_SPACE = r"(?:\s|\\[nrt])(?:[\s>]|\\[nrt])*"
+_CLOSING_EMPHASIS = regex.compile(r"(?<=\p{Sentence_Terminal})[*_~]{1,3}+(?=\s)")
+_SPACE_AS_FULL_STOP = regex.compile(r"(?<=[\p{Thai}\p{Lao}]) ++(?=[\p{Thai}\p{Lao}])")
+"""These scripts put no space between words, and no mark between sentences."""
 
 
 class Scrubber:
-    """Finds the text whatever its case, spacing, Unicode form or escaping."""
+    """Takes one text out of prose, notes, transcripts and JSON values."""
 
     def __init__(self, text: str, *, cut_off: bool = False) -> None:
         """With `cut_off`, the start of the text counts too where a snippet ends within it."""
-        plain = " ".join(unicodedata.normalize("NFC", text).split())
-        units = [_any_spelling(unit) for unit in re.findall(r"\\+|.", plain)]
-        if cut_off:  # each later character may instead be the "…" that ends the line
-            units[_LEAST_OF_A_CUT:] = [f"(?:{unit}|…|(?<=…))" for unit in units[_LEAST_OF_A_CUT:]]
-        self.pattern = re.compile("".join(units), re.IGNORECASE)
-        self.mark = "[…]" if self.pattern.search(FORGOTTEN) else FORGOTTEN
+        self._finder = PhraseFinder(text, cut_off=cut_off)
+        self.finds = self._finder.is_in
+        self.mark = "[…]" if self.finds(FORGOTTEN) else FORGOTTEN
 
     def sentences(self, text: str) -> Iterator[tuple[int, int]]:
         """Where each sentence that holds the text starts and ends."""
         end = 0
-        for match in self.pattern.finditer(text):
-            if match.end() > end:
-                earliest = max(end, match.start() - _REACH)
-                nearby = text[earliest : match.end() + _REACH]
-                ends = [earliest + stop for _, stop in sentence_spans(nearby)]
-                start = max((each for each in ends if each <= match.start()), default=earliest)
-                stop = min(each for each in ends if each >= match.end())
-                if markup := _MARKUP_BEFORE.match(text[start : match.start()]):
+        for first, last in self._finder.spans(text):
+            if last > end:
+                earliest = max(end, first - _REACH)
+                ends = [earliest + each for each in _sentence_ends(text[earliest : last + _REACH])]
+                start = max((each for each in ends if each <= first), default=earliest)
+                stop = min(each for each in ends if each >= last)
+                if markup := _MARKUP_BEFORE.match(text[start:first]):
                     start += markup.end()
-                end = match.end() + len(text[match.end() : stop].partition("-->")[0].rstrip())
+                end = last + len(text[last:stop].partition("-->")[0].rstrip())
                 yield start, end
 
     def prose(self, text: str) -> str:
@@ -68,17 +70,17 @@ class Scrubber:
     def value(self, value: Any) -> Any:
         """A JSON value. An entry whose key holds the text goes whole."""
         if isinstance(value, dict):
-            return {k: self.value(item) for k, item in value.items() if not self.pattern.search(k)}
+            return {k: self.value(item) for k, item in value.items() if not self.finds(k)}
         if isinstance(value, list):
             return [self.value(item) for item in value]
         if isinstance(value, str):
             return self.prose(value)
         is_number = type(value) in (int, float)
-        return self.mark if is_number and self.pattern.search(str(value)) else value
+        return self.mark if is_number and self.finds(str(value)) else value
 
     def messages(self, text: str) -> list[Entry]:
         """The messages of a transcript that hold the text."""
-        if not self.pattern.search(text):
+        if not self.finds(text):
             return []
         return [entry for entry in parse(text) if self._message(entry.message) != entry.message]
 
@@ -90,24 +92,27 @@ class Scrubber:
             place = entry.end
         return "".join(kept) + text[place:]
 
-    def notes(self, text: str, path: str, sources: Collection[str]) -> list[Note]:
+    def notes(self, text: str, path: str, sources: frozenset[str]) -> list[Note]:
         """The notes that go whole: those drawn from one of `sources`, and some that hold the text.
 
         These are list items and table rows, and what is struck, as half a strike would be none.
         """
-        if not self.pattern.search(text) and not any(source in text for source in sources):
-            return []
+        places = [start for start, _ in self._finder.spans(text)]
+        if sources:
+            places += [found.start() for found in _any_of(sources).finditer(text)]
         lines = text.split("\n")
 
         def holds_it(note: Note) -> bool:
             own = _STRUCTURE.sub("", "\n".join(lines[note.line - 1 : note.last_line]))
             is_whole = note.bullet or own.startswith("|") or "~~" in own.replace("~~~", "")
-            return bool(is_whole and self.pattern.search(own))
+            return bool(is_whole and self.finds(own))
 
-        return [n for n in parse_notes(text, path) if n.source in sources or holds_it(n)]
+        return [n for n in notes_around(text, path, places) if n.source in sources or holds_it(n)]
 
     def markdown(self, text: str) -> str:
         """Prose, but for the default title and the agent's comments, which are nobody's words."""
+        if not self.finds(text):
+            return text
         text = _FRONT_MATTER.sub(lambda header: _FIELD.sub(self._field, header[0]), text)
         parts = _STRUCTURE.split(text)
         return "".join(part if n % 2 else self.prose(part) for n, part in enumerate(parts))
@@ -127,17 +132,13 @@ class Scrubber:
         )
 
 
-def _any_spelling(unit: str) -> str:
-    """The pattern for one character, or for a run of backslashes."""
-    if unit == " ":
-        return _SPACE
-    if unit[0] == "\\":
-        return rf"\\{{1,{8 * len(unit)}}}+"
-    if unit in "'’":
-        return r"(?:\\{0,7}+['’]|\\u2019)"
-    if unit.isascii():
-        return unit if unit.isalnum() else rf"\\{{0,7}}+{re.escape(unit)}"
-    units = unit.encode("utf-16-be", "surrogatepass").hex(" ", 2).split()
-    as_json = "".join(rf"\\{{1,4}}u{each}" for each in units)
-    forms = dict.fromkeys([unit, unicodedata.normalize("NFD", unit)])
-    return f"(?:{'|'.join(map(re.escape, forms))}|{as_json})"
+@text_cache(maxsize=1)
+def _any_of(message_ids: frozenset[str]) -> re.Pattern[str]:
+    return re.compile("|".join(map(re.escape, message_ids)))
+
+
+def _sentence_ends(text: str) -> list[int]:
+    """Where each sentence ends, also if emphasis closes right after its full stop."""
+    text = _CLOSING_EMPHASIS.sub(lambda marks: " " * len(marks[0]), text)
+    ends = {end for _, end in sentence_spans(text)}
+    return sorted(ends | {space.end() for space in _SPACE_AS_FULL_STOP.finditer(text)})

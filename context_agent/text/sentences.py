@@ -14,11 +14,12 @@ Span = tuple[int, int]
 
 # Unicode's list lacks the Tibetan shad, and the Greek question mark, which is typed as a semicolon.
 _TERMINAL = r"\p{Sentence_Terminal}།;\u037e"
+_GREEK_QUESTION = r"(?:\p{Greek}\p{M}?|\p{Greek}{2}\p{M}? [^\s;]{1,40});"  # may end in a number
 # Before a small letter, a mark within brackets or quotes ends only what they hold.
 _CLOSERS = r"""(?:["'”’»)」』）]++(?! \p{Ll}))?"""
 _END = regex.compile(
     rf"[\n{_TERMINAL}](?:(?<=\n)"
-    rf"|(?<=[.!?]|\p{{Greek}}\p{{M}}?;){_CLOSERS}(?=\s)"
+    rf"|(?<=[.!?]|{_GREEK_QUESTION}){_CLOSERS}(?=\s)"
     rf"|(?<![.!?;])(?!(?<=\d．)\d)[\p{{Sentence_Terminal}}]*+[”’»)」』）]*+)\s*+"
 )
 _AFTER_ABBREVIATION = regex.compile(

@@ -233,9 +233,10 @@ def test_the_sentence_or_item_goes_and_the_file_stays_sound(root, text, before, 
 
 
 def test_json_stays_json(root):
-    write(root, "log.jsonl", json.dumps({"a": 'Hi. Zoë said "no".', "b": 1}) + '\n{"c": 2}\n')
+    path = "sessions/main/agent_state.json"
+    write(root, path, json.dumps({"a": 'Hi. Zoë said "no".', "b": 1}))
     erase(root, 'Zoë said "no"')
-    assert (root / "log.jsonl").read_text() == '{"a": "Hi. [forgotten]", "b": 1}\n{"c": 2}\n'
+    assert json.loads((root / path).read_text()) == {"a": "Hi. [forgotten]", "b": 1}
 
 
 def test_what_cannot_be_changed_is_named_before_and_after(root):

@@ -19,7 +19,7 @@ _HEADINGS = {
     "text": "These sentences and list items would go for good:",
     "note": "These notes would go, as they were drawn from a message that holds it:",
     "summary": "These summaries would go, as they may retell it. !compact writes a new one:",
-    "stays": "It would stay in these names, dates, ids and files that are not text:",
+    "stays": "These names, dates, ids and other files would be left as they are:",
 }
 
 
@@ -114,7 +114,7 @@ def describe_erasure(found: Sequence[Occurrence]) -> str:
 def describe_remaining(remaining: Sequence[Occurrence]) -> str:
     if not remaining:
         return "Erased for good."
-    where = "Erased, but for names, dates, ids and files that are not text. Fix these by hand:"
+    where = "Erased, but for these names, dates, ids and other files. Check them by hand:"
     return printable("\n".join([where, *_places(remaining)]))
 
 

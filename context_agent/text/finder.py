@@ -1,0 +1,102 @@
+"""Finding a phrase as a reader would see it, whatever its case, spacing, emphasis or escaping."""
+
+import re
+import unicodedata
+from bisect import bisect_right
+from collections.abc import Iterator
+from itertools import accumulate
+
+from context_agent.caches import text_cache
+from context_agent.text.sentences import Span
+
+_SLICE = 256
+"""Text is folded in slices, as normalising a long run of accents takes quadratic time."""
+_LEAST_OF_A_CUT = 3
+
+_INVISIBLE = "\u00ad\u0640\u200b-\u200f\u2060\ufe0f\ufeff"
+_SPACE = r"(?:\s|\\[nrt])(?:[\s>]|\\[nrt])*"
+_BETWEEN_LETTERS = rf"[*`{_INVISIBLE}]{{0,6}}+"
+_BETWEEN_DIGITS = rf"(?:\*\*|[{_INVISIBLE}]){{0,2}}+"
+_BETWEEN_WORDS = (
+    rf"(?:\]\([^()\s]{{0,300}}+\)|[*_`\[\]{_INVISIBLE}]|~~|==|</?[a-z]{{1,6}}>){{0,8}}+"
+)
+_MARKUP = re.compile(rf"[*_`~=<\[\]\\{_INVISIBLE}]")
+_EMPHASISED = re.compile(r"(?<![\w*])(\*{1,3}|~~|`)(\w[^*~`]*)(?<=\S)\1(?![\w*])")
+_REST_OF_A_LETTER = "[\u0300-\u036f\u11a8-\u11ff\u3099\u309a]"
+"""What decomposing splits off: `Zoe` is not in `Zoë`, nor one Korean syllable in another."""
+
+
+class PhraseFinder:
+    """Finds one phrase, also within longer words, in time linear in the text."""
+
+    def __init__(self, phrase: str, *, cut_off: bool = False) -> None:
+        """With `cut_off`, the start of the phrase counts too where a snippet ends within it."""
+        plain = " ".join(_EMPHASISED.sub(r"\2", unicodedata.normalize("NFC", phrase)).split())
+        units = re.findall(r"\\+|.", plain)
+        parts = [_any_spelling(units[0])]
+        for n, unit in enumerate(units[1:], 1):
+            part = _markup_between(units[n - 1], unit) + _any_spelling(unit)
+            if cut_off and n >= _LEAST_OF_A_CUT:  # it may be the "…" that ends the snippet
+                part = f"(?:{part}|…|(?<=…))"
+            parts.append(part)
+        self._pattern = re.compile(f"{''.join(parts)}(?!{_REST_OF_A_LETTER})")
+
+    def is_in(self, text: str) -> bool:
+        return bool(self._pattern.search("".join(_folded_slices(text))))
+
+    def spans(self, text: str) -> Iterator[Span]:
+        """Where each occurrence starts and ends."""
+        slices = _folded_slices(text)
+        starts = list(accumulate(map(len, slices), initial=0))
+
+        def unfolded(place: int) -> int:
+            """The character of `text` that the folded text has at this place."""
+            n = bisect_right(starts, place) - 1
+            own = text[n * _SLICE : (n + 1) * _SLICE]
+            if own.isascii():
+                return n * _SLICE + place - starts[n]
+            ends = list(accumulate(map(len, map(_fold, own))))
+            return n * _SLICE + bisect_right(ends, place - starts[n])
+
+        for match in self._pattern.finditer("".join(slices)):
+            yield unfolded(match.start()), unfolded(match.end() - 1) + 1
+
+
+@text_cache(maxsize=4096)  # the copies of a file in the undo history have most slices in common
+def _fold(text: str) -> str:
+    """Each character's form for caseless matching. The four Turkish i's count as one."""
+    return unicodedata.normalize("NFD", text.replace("İ", "i").replace("ı", "i").casefold())
+
+
+def _folded_slices(text: str) -> list[str]:
+    if text.isascii():
+        return [text.lower()]
+    return [_fold(text[start : start + _SLICE]) for start in range(0, len(text), _SLICE)]
+
+
+def _markup_between(before: str, after: str) -> str:
+    """The pattern for marks that leave the phrase the same. `my_var` and `2*3` have none."""
+    if _MARKUP.match(after):
+        return ""
+    if before.isdigit() and after.isdigit():
+        return _BETWEEN_DIGITS
+    return _BETWEEN_LETTERS if before.isalnum() and after.isalnum() else _BETWEEN_WORDS
+
+
+def _any_spelling(unit: str) -> str:
+    """The pattern for one character, or for a run of backslashes, in folded text."""
+    if unit == " ":
+        return _SPACE
+    if unit[0] == "\\":
+        return rf"\\{{1,{8 * len(unit)}}}+"
+    if unit in "'’":
+        return r"(?:\\{0,7}+['’]|\\u2019)"
+    if unit.isascii():
+        return unit.lower() if unit.isalnum() else rf"\\{{0,7}}+{re.escape(unit)}"
+    cases = dict.fromkeys(each for each in (unit, unit.lower(), unit.upper()) if len(each) == 1)
+    return f"(?:{'|'.join([re.escape(_fold(unit)), *map(_as_json_escape, cases)])})"
+
+
+def _as_json_escape(character: str) -> str:
+    units = character.encode("utf-16-be", "surrogatepass").hex(" ", 2).split()
+    return "".join(rf"\\\\{{0,3}}u{each}" for each in units)

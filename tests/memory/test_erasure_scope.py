@@ -1,0 +1,208 @@
+"""What an erasure finds, how much goes with it, and which files it may change."""
+
+import pytest
+from hypothesis import given, strategies as st
+
+from context_agent import Memory, StoreError, limits
+from context_agent.store.backends.folder.storage import FolderStorage
+from context_agent.store.formats import note_lookup
+from context_agent.store.formats.notes import read_outline
+
+
+def write(root, path, text):
+    (root / path).parent.mkdir(parents=True, exist_ok=True)
+    (root / path).write_text(text, encoding="utf-8")
+
+
+def read(root, path):
+    return (root / path).read_text(encoding="utf-8")
+
+
+def erase(root, text):
+    """The preview, and the places where the text stays."""
+    with Memory(root) as memory:
+        return memory.forget(text), memory.confirm()
+
+
+@pytest.mark.parametrize(
+    ("first", "middle", "last"),
+    [
+        ("आज मौसम अच्छा है। ", "मेरा पिन 4471 है।", " कल मिलते हैं।"),
+        ("كيف حالك؟ ", "هل الرمز 4471؟", " أراك غدا."),
+        ("آج موسم اچھا ہے۔ ", "میرا پن 4471 ہے۔", " کل ملیں گے۔"),
+        ("Բարև ձեզ։ ", "Կոդը 4471 է։", " Ցտեսություն։"),
+        ("ሰላም ነው። ", "ኮዱ 4471 ነው።", " ደህና ሁን።"),
+        ("Τι κάνεις; ", "Είναι το 4471;", " Αντίο."),
+        ("晴れです。", "番号は4471です。", "またね。"),
+        ("วันนี้อากาศดี ", "รหัสคือ 4471 นะครับ", " แล้วเจอกัน"),
+        ("**Good news.** ", "*The pin is 4471.*", " Bye."),
+    ],
+)
+def test_one_sentence_goes_in_any_script(make_agent, root, first, middle, last):
+    agent = make_agent()
+    agent.chat(first + middle + last)
+    agent.chat("!forget 4471")
+    agent.chat("!confirm")
+    assert f"{first}[forgotten]{last}" in read(root, "sessions/main/chat.md")
+
+
+@pytest.mark.parametrize(
+    ("asked", "written"),
+    [
+        ("Anna Quaglia", "**Anna** Quaglia"),
+        ("Anna Quaglia", "_Anna_ `Quaglia`"),
+        ("Anna Quaglia", "Anna Qua**glia**"),
+        ("Anna Quaglia", "==Anna== <b>Quaglia</b>"),
+        ("Anna Quaglia", "[Anna](people/a.md) [[Quaglia]]"),
+        ("Anna Quaglia", "Anna\u00a0Qua\u00adglia"),
+        ("**Anna** Quaglia", "Anna *Quaglia*"),
+        ("pin: 4471", "**Pin:** 4471"),
+        ("Hauptstraße", "HAUPTSTRASSE"),
+        ("HAUPTSTRASSE", "Hauptstraße"),
+        ("Maßstab", "MASSSTAB"),
+        ("ΟΔΥΣΣΕΑΣ", "Οδυσσεας"),
+        ("İstanbul ılık", "ISTANBUL ILIK"),
+        ("office", "oﬃce"),
+        ("\u091c\u093cरा", "\u095bरा"),
+        ("Zoë", "ZO\\u00cb"),
+    ],
+)
+@pytest.mark.parametrize("before", ["Kept.", "Große Füße, ﬁne. " * 40 + "Kept."], ids=["", "far"])
+def test_the_text_is_found_through_markup_and_case_folding(root, before, asked, written):
+    write(root, "diary.md", f"{before} We saw {written} there. Kept too.\n")
+    assert erase(root, asked)[1] == []
+    assert read(root, "diary.md") == f"{before} [forgotten] Kept too.\n"
+
+
+@pytest.mark.parametrize(
+    ("asked", "written"),
+    [("myvar", "my_var"), ("__init__", "initial"), ("23", "2*3"), ("Zoe", "Zoë"), ("하", "한")],
+)
+def test_another_text_is_not_taken_for_it(root, asked, written):
+    write(root, "diary.md", f"We saw {written} there.\n")
+    with Memory(root) as memory:
+        assert memory.forget(asked) == []
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "tools/plan.py",
+        ".obsidian/plugins/x/main.js",
+        ".obsidian/plugins/x/README.md",
+        ".obsidian/.workspace.json.tmp",
+        "skills/plan/SKILL.md",
+        "data/session.json",
+        "sessions/main/mine.json",
+        "plan (conflicted copy).py",
+    ],
+)
+def test_a_file_that_is_not_ours_is_listed_and_left_alone(root, path):
+    code = "import os\ndef planning():\n    return planning\n"
+    write(root, path, code)
+    write(root, "NOTES.md", "- Ann is my sister\n- Tea\n")
+    found, left = erase(root, "Ann")
+    assert [(each.place, each.kind) for each in left] == [(f"{path}:2", "stays")]
+    assert found[1:] == left
+    assert (read(root, path), read(root, "NOTES.md")) == (code, "- Tea\n")
+
+
+@pytest.mark.parametrize(
+    "path", ["ARCHIVE.md", "people/family.md", "people/family (conflicted copy 2026-01-05).md"]
+)
+def test_memory_and_its_stray_copies_are_changed(root, path):
+    write(root, path, "- Ann is my sister\n- Tea\n")
+    assert erase(root, "Ann")[1] == []
+    assert read(root, path) == "- Tea\n"
+
+
+def test_our_drafts_and_stray_bookkeeping_are_erased_too(root):
+    stray = "sessions/main/agent_state.sync-conflict-20260105-1.json"
+    write(root, stray, '{"sister": "Ann"}')
+    write(root, ".context-agent-1a2b.tmp", "- my sister is An")
+    assert erase(root, "Ann")[1] == []
+    assert "Ann" not in read(root, stray) and not list(root.glob("*.tmp"))
+
+
+@pytest.mark.parametrize("path", ["holiday.mp4", "dump.md"])
+def test_a_file_that_is_too_large_is_listed_and_stops_nothing(root, path):
+    write(root, "NOTES.md", "- Ann is my sister\n- Tea\n")
+    with (root / path).open("wb") as file:
+        file.truncate(limits.FILE_BYTES + 1)
+    found, (left,) = erase(root, "Ann")
+    assert left in found and left.path == path and "not searched" in left.text
+    assert read(root, "NOTES.md") == "- Tea\n"
+
+
+@pytest.mark.parametrize(
+    "path", ["scan.pdf", "locked.md", "sessions/main/session.json", ".history/000001/after/TODO.md"]
+)
+def test_a_file_that_cannot_be_read_is_listed_and_stops_nothing(
+    make_agent, root, monkeypatch, path
+):
+    def refusing(storage, wanted):
+        if wanted == path:
+            raise StoreError(f"cannot read {path}: Permission denied")
+        return real(storage, wanted)
+
+    real, agent = FolderStorage.read, make_agent()
+    agent.memory.todo("buy jars")
+    agent.chat("Ann is my sister.")
+    agent.close()
+    if not (root / path).exists():
+        write(root, path, "unseen")
+    with monkeypatch.context() as patch:
+        patch.setattr(FolderStorage, "read", refusing)
+        found, (left,) = erase(root, "Ann")
+    assert left in found and left.path == path and "Permission denied" in left.text
+    assert "Ann" not in read(root, "sessions/main/chat.md")
+    assert not (root / ".erasing.json").exists()
+
+
+def test_a_long_history_is_not_parsed_copy_by_copy(root, monkeypatch):
+    def counting(text, path):
+        parsed.append(len(text))
+        return read_outline(text, path)
+
+    parsed, crates = [], "".join(f"- Crate {n}\n" for n in range(200))
+    write(root, "NOTES.md", f"{crates}- Ann is my sister\n{crates}")
+    with Memory(root) as memory:
+        for n in range(10):
+            memory.remember(f"Shelf {n} is full")
+        monkeypatch.setattr(note_lookup, "read_outline", counting)
+        memory.forget("Ann")
+        memory.confirm()
+        assert 0 < sum(parsed) < len(crates)
+        while memory.undo():
+            assert "Ann" not in read(root, "NOTES.md")
+    assert read(root, "NOTES.md") == crates * 2
+
+
+BLOCKS = [
+    "- one",
+    "- two\n  lines",
+    "- lazy\nline",
+    "1. first",
+    "* outer\n  - inner",
+    "- with code\n  ```\n  - a\n  ```",
+    "A paragraph.",
+    "## Garden",
+    "```\n- in code\n```",
+    "~~~~\n~~~\n- in code\n~~~~",
+    "<!--\n- in a comment\n-->",
+    "| a | b |\n|---|---|\n| c | d |",
+    "> - quoted",
+]
+
+
+@given(
+    st.sampled_from(["", "---\ntags:\n- a\n---\n"]),
+    st.lists(st.tuples(st.sampled_from(BLOCKS), st.sampled_from(["\n", "\n\n"])), max_size=8),
+)
+def test_notes_read_in_parts_are_those_of_the_whole_file(header, blocks):
+    def outline(notes):
+        return [(note.line, note.last_line, note.text, note.form) for note in notes]
+
+    text = header + "".join(map("".join, blocks))
+    in_parts = note_lookup.notes_around(text, "a.md", range(len(text)))
+    assert outline(in_parts) == outline(read_outline(text, "a.md").notes)
