@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import json
 import os
 from collections.abc import Iterable, Sequence
@@ -13,6 +14,9 @@ from context_agent.errors import ArgumentError
 
 Role = Literal["user", "assistant", "system", "tool"]
 ROLES: tuple[Role, ...] = get_args(Role)
+
+INTERRUPTED, TRUNCATED, REFUSED = "interrupted", "truncated", "refused"
+"""The status of a reply that a failure or the caller ended, or a limit, or the model's refusal."""
 
 
 def new_id() -> str:
@@ -37,6 +41,24 @@ class ToolCall:
     id: str = field(default_factory=lambda: f"call_{new_id()}")
 
 
+@dataclass(frozen=True)
+class Attachment:
+    """An image in a user's message."""
+
+    name: str
+    """Its file's name in the session: a hash of the bytes, and a suffix that gives the format."""
+    data: bytes = field(default=b"", compare=False, repr=False)
+    """Empty until the file is read."""
+
+    @property
+    def media_type(self) -> str:
+        return f"image/{self.name.rpartition('.')[2]}"
+
+    @property
+    def base64(self) -> str:
+        return base64.b64encode(self.data).decode()
+
+
 @dataclass(frozen=True, slots=True)
 class Message:
     """One message. Two are equal when they say the same, whatever their ids and times."""
@@ -49,7 +71,10 @@ class Message:
     name: str | None = None
     """The speaker, or the tool whose result this is."""
     status: str | None = None
-    """`"error"` on a failed tool's result, `"interrupted"` on a reply that was cut short."""
+    """`"error"` on a failed tool's result, and on a reply that is not whole, the reason."""
+    attachments: tuple[Attachment, ...] = ()
+    original: object = field(default=None, compare=False, repr=False)
+    """The provider's own form of it, with reasoning to pass back in this turn. Never stored."""
     id: str | None = field(default=None, compare=False)
     timestamp: datetime | None = field(default=None, compare=False)
 

@@ -32,7 +32,7 @@ def _answer(turn: AgentTurn) -> Flow[str]:
     """Ask the model, and run its tools, until it answers or the turn reaches a limit."""
     rounds = 0
     try:
-        while (reply := (yield from turn.ask_model())).tool_calls:
+        while (reply := (yield from turn.ask_model())).tool_calls and not reply.stop:
             if (rounds := rounds + 1) > turn.config.max_tool_iterations:
                 return (yield from turn.stop("max_tool_iterations", reply.text))
             yield from blocking(turn.record_calls, reply)
@@ -41,4 +41,4 @@ def _answer(turn: AgentTurn) -> Flow[str]:
                 yield from blocking(turn.record_result, call, result)
     except LIMITS as limit:
         return (yield from turn.stop(limit.setting))
-    return reply.text
+    return turn.text_of(reply)

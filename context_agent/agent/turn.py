@@ -9,9 +9,10 @@ from context_agent.context.session_lock import SessionLock
 from context_agent.context.session_memory import SessionMemory
 from context_agent.context.turn import Turn
 from context_agent.errors import ModelError
-from context_agent.messages import Message, ToolCall, new_id
-from context_agent.models.calls import ask, overflowed
+from context_agent.messages import INTERRUPTED, Message, ToolCall, new_id
+from context_agent.models.calls import ask
 from context_agent.models.model import Reply, Usage
+from context_agent.models.rejections import overflowed, rejects_tools
 from context_agent.models.replies import StreamFilter
 from context_agent.prompt.packing import NoRoom, Prompt, PromptBuilder
 from context_agent.runtime.flow import Flow, blocking
@@ -56,6 +57,7 @@ class AgentTurn:
         self._lock, self._streaming, self._parent = lock, streaming, parent
         self._filter = StreamFilter(hide_calls=bool(self._toolbox.schemas))
         self._open_calls: list[ToolCall] = []
+        self._status: str | None = None
         self._has_spoken = self._has_shrunk = self._is_over = False
 
         self._state.status = Status.ACTIVE
@@ -69,25 +71,34 @@ class AgentTurn:
         self.deadline: float = min(parent.deadline, own_deadline) if parent else own_deadline
 
     def ask_model(self) -> Flow[Reply]:
-        """One reply. If the model finds the prompt too long, it gets half as much, once."""
+        """One reply. A request that the model cannot take is sent again in a form that it may."""
         self._state.runtime.iteration_count += 1
-        prompt = yield from blocking(self._build_prompt)
-        try:
-            return (yield from self._ask(prompt))
-        except ModelError as error:
-            if self._has_shrunk or not overflowed(error):
-                raise
-        self._has_shrunk, self._budget = True, min(self._budget, prompt.report.tokens) // 2
-        self._step("The prompt was too long for the model; trying with less")
-        reply = yield from self._ask((yield from blocking(self._build_prompt)))
-        if self._owner.model is self._model:
+        reply = None
+        while reply is None:
+            prompt = yield from blocking(self._build_prompt)
+            try:
+                reply = yield from self._ask(prompt)
+            except ModelError as error:
+                if not self._ask_for_less(prompt, error):
+                    raise
+        if self._has_shrunk and self._owner.model is self._model:
             self._owner.use_model(self._model, self._budget)
         return reply
+
+    def text_of(self, reply: Reply) -> str:
+        """The model's last answer as the turn's reply. If it is not whole, a notice says why."""
+        if not reply.stop:
+            return reply.text
+        self._status = reply.stop.status
+        names = ", ".join(snippet(call.name, 64) for call in reply.tool_calls)
+        not_run = f" Its call of {names} was not run." if names else ""
+        return "\n\n".join(filter(None, [reply.text, f"[Stopped: {reply.stop.reason}.{not_run}]"]))
 
     def record_calls(self, reply: Reply) -> None:
         self._state.runtime.tool_calls += reply.tool_calls
         self._filter, self._open_calls = StreamFilter(hide_calls=True), list(reply.tool_calls)
-        self._turn.recorder.add_to_rounds(Message.assistant(reply.text, reply.tool_calls))
+        calling = Message.assistant(reply.text, reply.tool_calls)
+        self._turn.recorder.add_to_rounds(replace(calling, original=reply.original))
 
     def call_tool(self, call: ToolCall) -> Flow[Message]:
         self._step(f"Running {snippet(call.name, 64)}")
@@ -114,7 +125,7 @@ class AgentTurn:
 
     def finish(self, reply: str) -> None:
         self._step("Saving")
-        self._end([Message.assistant(reply)], reply)
+        self._end([Message("assistant", reply, status=self._status)], reply)
 
     def save_partial(self) -> None:
         """Store what there is of a turn that failed or was left."""
@@ -122,7 +133,7 @@ class AgentTurn:
             self._state.status = Status.PAUSED
             self._close_calls("the turn was interrupted")
             shown = self._filter.shown
-            self._end([Message("assistant", shown, status="interrupted")] if shown else [])
+            self._end([Message("assistant", shown, status=INTERRUPTED)] if shown else [])
 
     def show_rest(self, reply: str) -> Flow[None]:
         return self._show(self._filter.finish(reply))
@@ -137,6 +148,19 @@ class AgentTurn:
     def _build_prompt(self) -> Prompt:
         rounds = self._turn.recorder.rounds
         return self._owner.build_prompt(self._turn, self._builder, self._budget, rounds)
+
+    def _ask_for_less(self, prompt: Prompt, error: ModelError) -> bool:
+        """Give up what the error says is too much, and return whether there was such a thing."""
+        sent = self._model.adapt(prompt.request)
+        if not self._has_shrunk and overflowed(error):
+            self._has_shrunk, self._budget = True, min(self._budget, prompt.report.tokens) // 2
+            self._step("The prompt was too long for the model; trying with less")
+        elif sent.tools and rejects_tools(error):
+            self._model.refuses_tools = True
+            self._step("The model takes no tools; describing them in text")
+        else:
+            return False
+        return True
 
     def _ask(self, prompt: Prompt) -> Flow[Reply]:
         self._step("Asking the model")

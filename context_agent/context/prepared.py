@@ -3,7 +3,7 @@
 from functools import cached_property, partial
 
 from context_agent.memory.report import PromptReport, cited_messages
-from context_agent.models.plain_text import without_native_tools
+from context_agent.models.model import ExternalModel
 from context_agent.prompt.packing import Prompt
 from context_agent.store.store import Store
 
@@ -12,7 +12,7 @@ class PreparedContext:
     """The prompt for one message, whole and in parts, in a form that every provider takes."""
 
     def __init__(self, prompt: Prompt, store: Store) -> None:
-        plain = without_native_tools(prompt.request.messages, ())
+        plain = ExternalModel().adapt(prompt.request).messages
         self.messages = [{"role": message.role, "content": message.content} for message in plain]
         """The system message, the latest exchanges, then the message with what was recalled."""
         self.system = prompt.system

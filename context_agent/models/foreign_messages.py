@@ -8,10 +8,11 @@ import json
 from dataclasses import replace
 
 from context_agent.errors import ArgumentError
-from context_agent.messages import Message, Role, ToolCall
+from context_agent.messages import INTERRUPTED, REFUSED, TRUNCATED, Message, Role, ToolCall
 from context_agent.models.json_fields import Record, checked, get, label
 from context_agent.models.plain_text import read_arguments
 from context_agent.models.replies import words_in
+from context_agent.models.stops import early_stop
 from context_agent.text.display import snippet
 
 _ROLES: dict[str, Role] = {
@@ -61,8 +62,7 @@ class MessageReader:
         if role == "tool":
             return [self._result(record, content)]
         content = content or record.get("refusal") or content
-        status = "interrupted" if record.get("status") == "interrupted" else None
-        empty = Message(role, "", name=label(record, "name") or None, status=status)
+        empty = Message(role, "", name=label(record, "name") or None, status=_status(record))
         calls = [*get(record, "tool_calls", list), *filter(None, [record.get("function_call")])]
         blocks = [
             {"type": "thinking", "thinking": label(record, "reasoning_content", "reasoning")},
@@ -120,6 +120,14 @@ class MessageReader:
             name=name or None,
             status="error" if failed else None,
         )
+
+
+def _status(record: Record) -> str | None:
+    """Why a reply is not whole, by our own mark or by the provider's."""
+    if (status := label(record, "status")) in (INTERRUPTED, TRUNCATED, REFUSED):
+        return status
+    stop = early_stop({"finish_reason": status} | record)
+    return stop.status if stop else None
 
 
 def _is_prose(block: object) -> bool:

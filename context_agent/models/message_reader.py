@@ -185,7 +185,7 @@ def _checked_blocks(blocks: list[Any], role: str) -> list[Any]:
 
 
 def _read_langchain(original: Any, reader: MessageReader) -> list[Message]:
-    from context_agent.models.langchain import from_langchain
+    from context_agent.models.langchain.messages import from_langchain
 
     if not (message := from_langchain(original)):
         role = getattr(original, "role", original.type)

@@ -5,14 +5,19 @@ from __future__ import annotations
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from context_agent.errors import ModelError
 from context_agent.messages import Message, ToolCall
-from context_agent.models.plain_text import flatten, without_native_tools
+from context_agent.models.alternation import alternating, with_portable_calls
+from context_agent.models.plain_text import flatten, without_images, without_native_tools
+from context_agent.models.stops import EarlyStop
 from context_agent.runtime.jobs import Job
 from context_agent.text.tokens import Counter
+
+IMAGE_TOKENS = 1600
+"""What any image counts for. Providers scale a large one down, to about this much."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,8 @@ class ModelRequest:
     """Each tool's `name`, `description` and JSON Schema of `parameters`."""
     purpose: Literal["reply", "notes", "summary"] = "reply"
     streaming: bool = False
+    budget: int = 0
+    """The size that later requests of this kind may reach, if that is known."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +60,10 @@ class Reply:
     tool_calls: Sequence[ToolCall] = ()
     usage: Usage | None = None
     thoughts: Sequence[str] = field(default_factory=tuple)
+    stop: EarlyStop | None = None
+    """Why the answer is not whole, if it is not."""
+    original: object = None
+    """The provider's own message, to send back with the results of its calls."""
 
 
 class Model(ABC):
@@ -63,6 +74,12 @@ class Model(ABC):
     """Too small to be trusted with notes, summaries or its own earlier replies."""
     budget: int | None = None
     """The prompt size that suits it, if the default does not."""
+    takes_images: bool = False
+    """False if it is known not to."""
+    refuses_tools: bool = False
+    """Its client takes tools, but its server does not."""
+    reasons: bool = False
+    """Its provider may refuse calls of this turn that come without the reasoning behind them."""
 
     @property
     def does_upkeep(self) -> bool:
@@ -81,17 +98,23 @@ class Model(ABC):
         return False
 
     def adapt(self, request: ModelRequest) -> ModelRequest:
-        """The request as it is sent: with tools and their calls as text unless they are native."""
-        if request.tools and self.calls_tools(request.tools):
-            return request
-        messages = without_native_tools(request.messages, request.tools)
-        return ModelRequest(messages, (), request.purpose, request.streaming)
+        """The request as it is sent: well formed, and with text for what the model cannot take."""
+        messages, tools = request.messages, request.tools
+        if not self.takes_images:
+            messages = [without_images(message) for message in messages]
+        if tools and not self.refuses_tools and self.calls_tools(tools):
+            messages = with_portable_calls(messages)
+        else:
+            messages, tools = without_native_tools(messages, tools), ()
+        return replace(request, messages=alternating(messages), tools=tools)
 
     def measure(self, request: ModelRequest, count: Counter) -> int:
         """The size of the whole request."""
         sent = self.adapt(request)
         schemas = [{"type": "function", "function": tool} for tool in sent.tools]
-        return count(flatten(sent.messages)) + (count(json.dumps(schemas)) if schemas else 0)
+        images = IMAGE_TOKENS * sum(len(message.attachments) for message in sent.messages)
+        text = count(flatten(sent.messages))
+        return text + images + (count(json.dumps(schemas)) if schemas else 0)
 
 
 class ExternalModel(Model):

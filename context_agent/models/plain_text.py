@@ -3,11 +3,14 @@
 import json
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
+from context_agent import limits
 from context_agent.messages import Message, ToolCall
 
 CALL_OPEN, CALL_CLOSE = "<tool_call>", "</tool_call>"
+IMAGE = "[image]"
 
 _PROTOCOL = f"""\
 To use a tool, answer with this and nothing after it, then wait for the result:
@@ -43,7 +46,15 @@ def as_text(message: Message) -> str:
         + CALL_CLOSE
         for call in message.tool_calls
     ]
-    return "\n".join(filter(None, [message.content, *calls]))
+    return "\n".join(filter(None, [without_images(message).content, *calls]))
+
+
+def without_images(message: Message) -> Message:
+    """The message with a word in place of each image."""
+    if not message.attachments:
+        return message
+    words = [*(IMAGE for _ in message.attachments), message.content]
+    return replace(message, content="\n\n".join(filter(None, words)), attachments=())
 
 
 def without_native_tools(
@@ -83,10 +94,24 @@ def read_calls(text: str) -> list[ToolCall]:
 
 def read_arguments(given: object) -> dict[str, Any] | str:
     """A call's arguments as an object, or as the raw text if they are not a JSON object."""
-    if not isinstance(given, str):
-        return given if isinstance(given, dict) else {} if given is None else json.dumps(given)
     try:
-        parsed = json.loads(given or "{}", strict=False)
+        parsed = json.loads(given or "{}", strict=False) if isinstance(given, str) else given
     except (ValueError, RecursionError):
-        return given
-    return parsed if isinstance(parsed, dict) else given
+        return str(given)
+    if _is_too_deep(parsed):
+        return f"(arguments nested more than {limits.ARGUMENT_DEPTH} deep)"
+    if isinstance(parsed, dict):
+        return parsed
+    return given if isinstance(given, str) else {} if given is None else json.dumps(given)
+
+
+def _is_too_deep(value: object) -> bool:
+    """Level by level, since code that recurses is what such a value would break."""
+    level = [value]
+    for _ in range(limits.ARGUMENT_DEPTH + 1):
+        nested = [each for each in level if isinstance(each, dict | list | tuple)]
+        if not nested:
+            return False
+        inner = (each.values() if isinstance(each, dict) else each for each in nested)
+        level = list({id(item): item for items in inner for item in items}.values())
+    return True

@@ -22,7 +22,7 @@ def resolve_model(llm: Any, argument: str = "llm") -> Model:
     if isinstance(llm, str):
         return _named(llm, argument)
     if is_langchain(llm, "runnables.base", "Runnable"):
-        from context_agent.models.langchain import LangChainModel
+        from context_agent.models.langchain.model import LangChainModel
 
         return LangChainModel(llm)
     function = getattr(llm, "invoke", llm)
@@ -62,7 +62,7 @@ def _named(name: str, argument: str) -> Model:
 
         if provider in _PROVIDER_KEYS:
             __import__(f"langchain_{provider}")
-    from context_agent.models.langchain import LangChainModel
+    from context_agent.models.langchain.model import LangChainModel
 
     options = _options(provider, name)
     try:

@@ -8,6 +8,7 @@ from context_agent.errors import ArgumentError
 from context_agent.messages import Message, ToolCall
 from context_agent.models.model import Model, ModelRequest, Reply
 from context_agent.models.plain_text import flatten
+from context_agent.models.stops import LENGTH, REFUSAL
 from context_agent.runtime.jobs import Emit, Job
 
 Line: TypeAlias = "str | ToolCall | Message | BaseException | Callable[[str], Line]"
@@ -23,6 +24,7 @@ class ScriptedModel(Model):
     """
 
     name = "scripted"
+    takes_images = True
 
     def __init__(
         self,
@@ -71,4 +73,5 @@ def _reply_for(line: Line, prompt: str, emit: Emit | None) -> Reply:
     if emit:
         for word in re.findall(r"\s*\S+", message.content):
             emit(word)
-    return Reply(message.content, message.tool_calls)
+    stop = next((each for each in (LENGTH, REFUSAL) if each.status == message.status), None)
+    return Reply(message.content, message.tool_calls, stop=stop)

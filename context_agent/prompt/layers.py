@@ -9,6 +9,7 @@ from context_agent.prompt.excerpts import pack_excerpts
 from context_agent.prompt.markup import Tag, block
 from context_agent.recall.hits import Hit
 from context_agent.skills.skill import Skill
+from context_agent.text.blobs import without_blobs
 from context_agent.text.display import counted
 from context_agent.text.tokens import Counter, largest
 
@@ -49,6 +50,7 @@ def prose(
     keep_end: bool = False,
 ) -> Fit:
     """A text that is cut between lines, or within its first if even that is too long."""
+    text = without_blobs(text)  # before it is measured, so that it takes no room from the words
 
     def cut(length: int) -> str:
         if length >= len(text):

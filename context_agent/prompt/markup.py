@@ -3,6 +3,8 @@
 import re
 from typing import Literal, get_args
 
+from context_agent.text.blobs import without_blobs
+
 Tag = Literal[
     "standing_brief",
     "prior_summary",
@@ -18,7 +20,8 @@ _TAG = re.compile(rf"<(?=\s{{0,8}}(?:/\s{{0,8}}(?:{_NAMES})\b|(?:{_NAMES})\s{{0,
 
 
 def defuse(text: str) -> str:
-    return _TAG.sub("&lt;", text)
+    """The text as a prompt may hold it: with none of our tags, and no base64."""
+    return _TAG.sub("&lt;", without_blobs(text))
 
 
 def block(tag: Tag, text: str, label: str = "") -> str:

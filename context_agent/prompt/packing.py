@@ -6,19 +6,20 @@ turn is in the last user message. The whole request is measured before it is sen
 
 import datetime
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 from context_agent.config import AgentConfig, Default
 from context_agent.errors import warn
 from context_agent.memory.report import Layer, PromptReport
-from context_agent.messages import Message
+from context_agent.messages import Attachment, Message
 from context_agent.models.model import Model, ModelRequest
 from context_agent.prompt import layers
 from context_agent.prompt.layers import Fit, LayerContent
 from context_agent.prompt.markup import defuse
 from context_agent.prompt.notes import notes
-from context_agent.prompt.window import recent, tool_rounds
+from context_agent.prompt.rounds import tool_rounds, with_next_round
+from context_agent.prompt.window import recent
 from context_agent.recall.hits import Hit
 from context_agent.skills.skill import Skill
 from context_agent.store import layout
@@ -49,6 +50,8 @@ GROWTH = (ROUNDS, BRIEF, DATE, SUMMARY, RECENT, NOTES, EXCERPTS, SKILLS)
 _BARE_CHARS = 20
 _HEADROOM = 0.1
 """The share of the budget that the next turn may need beyond this one, as for a new summary."""
+_FOR_ROUNDS = 0.25
+"""The share of the budget that is kept free for tool results, so that they displace nothing."""
 _SYSTEM = (INSTRUCTIONS, BRIEF, SUMMARY)
 _LAST_MESSAGE = (SKILLS, CHECKPOINT, EXCERPTS, NOTES, DATE)
 
@@ -67,6 +70,8 @@ class PromptInputs:
     skills: Sequence[Skill]
     hits: Sequence[Hit]
     notes: Sequence[Note]
+    attachments: tuple[Attachment, ...] = ()
+    """The request's."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +86,15 @@ class Prompt:
     report: PromptReport
     window_room: int
     """The tokens that the next prompt will likely have for its window, going by this one."""
+
+
+class _Packed(NamedTuple):
+    """A prompt, and what it was made of."""
+
+    prompt: Prompt
+    parts: dict[str, LayerContent]
+    rounds: int
+    least: int
 
 
 class NoRoom(Exception):
@@ -106,9 +120,26 @@ class PromptBuilder:
     ) -> None:
         self._inputs, self._model, self._config, self._tools = inputs, model, config, tools
         self._count = config.token_counter
+        self._last: _Packed | None = None
 
     def pack(self, budget: int, rounds: Sequence[Message] = ()) -> Prompt:
         """The fullest prompt within `budget`. `rounds` are this turn's tool calls and results."""
+        self._last = self._extended(budget, rounds) or self._afresh(budget, rounds)
+        return self._last.prompt
+
+    def _extended(self, budget: int, rounds: Sequence[Message]) -> _Packed | None:
+        """The last prompt with the newest round at its end, if that fits."""
+        last = self._last
+        if not last or last.prompt.request.budget != budget or last.rounds == len(rounds):
+            return None
+        room = budget - last.prompt.report.tokens
+        shown = with_next_round(last.parts[ROUNDS], rounds[last.rounds :], room, self._count)
+        parts = last.parts | {ROUNDS: shown}
+        prompt = self._prompt(parts, budget, last.least)
+        fits = prompt.report.tokens <= budget
+        return _Packed(prompt, parts, len(rounds), last.least) if fits else None
+
+    def _afresh(self, budget: int, rounds: Sequence[Message]) -> _Packed:
         fits = self._layers(budget, rounds)
         least = self._measure(self._assemble({}))
         if least > budget:
@@ -120,10 +151,15 @@ class PromptBuilder:
             room, essential = max(budget // 4, 200), (INSTRUCTIONS, BRIEF, ROUNDS)
             parts = {name: fit(room if name in essential else 0) for name, fit in fits.items()}
             parts[EXCERPTS] = self._excerpts(LayerContent())(0)
-            return self._prompt(parts, budget, least)
+            return _Packed(self._prompt(parts, budget, least), parts, len(rounds), least)
         room = budget - least
+        kept_free = self._kept_free(budget) if not rounds or self._model.reasons else 0
         while True:
-            parts = self._share(fits, budget, room)
+            parts = self._share(fits, budget, max(room - kept_free, 0))
+            is_starved = parts[ROUNDS].left_out and not parts[ROUNDS].messages
+            if kept_free and (is_starved or parts[INSTRUCTIONS].left_out or parts[BRIEF].left_out):
+                kept_free = 0
+                continue
             prompt = self._prompt(parts, budget, least)
             if prompt.report.tokens <= budget or room <= 0:
                 break
@@ -132,7 +168,10 @@ class PromptBuilder:
         for name, shown in ((INSTRUCTIONS, "system_prompt"), (BRIEF, BRIEF)):
             if parts[name].left_out:
                 warn(f"max_context_tokens ({budget:,}) left no room for all of {shown}")
-        return prompt
+        return _Packed(prompt, parts, len(rounds), least)
+
+    def _kept_free(self, budget: int) -> int:
+        return int(_FOR_ROUNDS * budget) if self._tools else 0
 
     def _layers(self, budget: int, rounds: Sequence[Message]) -> dict[str, Fit]:
         given, config, count = self._inputs, self._config, self._count
@@ -163,7 +202,7 @@ class PromptBuilder:
             ),
             NOTES: notes(given.notes, given.request, "".join(requests[-1:]), count, share_of_notes),
             DATE: lambda room: date if date.tokens <= room else LayerContent(left_out="the date"),
-            ROUNDS: tool_rounds(rounds, count),
+            ROUNDS: tool_rounds(rounds, count, as_report=self._model.reasons),
         }
 
     def _excerpts(self, window: LayerContent) -> Fit:
@@ -202,14 +241,15 @@ class PromptBuilder:
     def _assemble(self, parts: dict[str, LayerContent]) -> ModelRequest:
         instructions, recalled = _joined(parts, _SYSTEM), _joined(parts, _LAST_MESSAGE)
         system = [Message.system(instructions)] if instructions else []
-        last = Message.user("\n\n".join(filter(None, [recalled, defuse(self._inputs.request)])))
+        words = "\n\n".join(filter(None, [recalled, defuse(self._inputs.request)]))
+        last = Message("user", words, attachments=self._inputs.attachments)
         window, rounds = (parts.get(name, LayerContent()).messages for name in (RECENT, ROUNDS))
         return ModelRequest([*system, *window, last, *rounds], self._tools)
 
     def _prompt(self, parts: dict[str, LayerContent], budget: int, least: int) -> Prompt:
         if parts[ROUNDS].left_out and not parts[ROUNDS].messages:
             raise NoRoom
-        request = self._assemble(parts)
+        request = replace(self._assemble(parts), budget=budget)
         message = "Message and tool descriptions" if self._tools else "Message"
         parts = parts | {message: LayerContent(least)}
         shown = [
@@ -226,7 +266,7 @@ class PromptBuilder:
         if parts[RECENT].dropped:
             return parts[RECENT].tokens
         claims = {name: min(parts[name].tokens, int(SHARES[name] * budget)) for name in SHARES}
-        claims |= {RECENT: 0, ROUNDS: 0}
+        claims |= {RECENT: 0, ROUNDS: self._kept_free(budget)}
         if self._config.enable_retrieval:
             claims[EXCERPTS] = int(SHARES[EXCERPTS] * budget)
         return budget - sum(claims.values()) - min(least, budget // 4) - int(_HEADROOM * budget)

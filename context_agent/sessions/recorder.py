@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import dropwhile, takewhile
 from typing import Any
 
-from context_agent.messages import Message
+from context_agent.messages import REFUSED, TRUNCATED, Message
 from context_agent.sessions.session import Session, checksum
 from context_agent.store.formats.document import unify_line_ends
 from context_agent.store.formats.transcript import message_key
@@ -99,10 +99,12 @@ def last_finished(session: Session) -> dict[str, Any]:
 
 
 def is_reply(message: Message) -> bool:
-    return message.role == "assistant" and not (message.tool_calls or message.status)
+    """Whether it ends a turn. One that the model cut or refused does, and one that failed not."""
+    is_final = not message.status or message.status in (TRUNCATED, REFUSED)
+    return message.role == "assistant" and not message.tool_calls and is_final
 
 
 def fingerprint(message: Message) -> tuple[object, ...]:
     """What stays the same when a caller builds a message again."""
-    calls = repr(message.tool_calls)
-    return message.role, unify_line_ends(message.content).strip(), message.tool_call_id, calls
+    text, calls = unify_line_ends(message.content).strip(), repr(message.tool_calls)
+    return message.role, text, message.tool_call_id, calls, message.attachments

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from context_agent.config import require, require_count
-from context_agent.messages import Message, split_exchanges
+from context_agent.messages import REFUSED, Message, split_exchanges
 from context_agent.models.plain_text import as_text
 from context_agent.text.tokens import Counter, estimate_tokens
 
@@ -59,6 +59,16 @@ def well_formed(messages: Sequence[Message]) -> list[Message]:
     return [kept for exchange in split_exchanges(messages) for kept in _paired(exchange)]
 
 
+def without_refused(messages: Sequence[Message]) -> list[Message]:
+    """With a notice in place of each request that was refused, as it would be refused again."""
+    kept: list[Message] = []
+    for exchange in split_exchanges(messages):
+        if exchange[-1].status == REFUSED:
+            exchange = [Message.user("(A request that was refused is not shown.)"), exchange[-1]]
+        kept += exchange
+    return kept
+
+
 def _paired(exchange: list[Message]) -> Iterator[Message]:
     unclaimed = [message for message in exchange if message.role == "tool"]
     for message in exchange:
@@ -68,7 +78,7 @@ def _paired(exchange: list[Message]) -> Iterator[Message]:
                 unclaimed.remove(result)
                 calls.append(call)
                 results.append(result)
-        if message.role != "tool" and (calls or message.content.strip()):
+        if message.role != "tool" and (calls or message.content.strip() or message.attachments):
             whole = len(calls) == len(message.tool_calls)
             yield message if whole else replace(message, tool_calls=tuple(calls))
             yield from results

@@ -4,11 +4,13 @@ import copy
 from collections.abc import Iterable
 from typing import Any
 
+from context_agent import limits
 from context_agent.config import require
 from context_agent.errors import ArgumentError, describe
 from context_agent.messages import Message, ToolCall
 from context_agent.models.resolve import is_langchain
 from context_agent.runtime.flow import Flow
+from context_agent.text.tokens import cut_middle
 from context_agent.tools.adapters import FunctionTool, LangChainTool
 from context_agent.tools.tool import BadArgumentsError, BaseTool, ToolContext
 
@@ -31,14 +33,17 @@ class Toolbox:
 
     def call(self, call: ToolCall, host: ToolContext) -> Flow[Message]:
         try:
-            return Message.tool_result(call, (yield from self._run(call, host)))
+            output = yield from self._run(call, host)
+            limits.check("the tool's output", len(output), limits.MESSAGE_CHARS, "characters")
+            return Message.tool_result(call, output)
         except BadArgumentsError as error:
             fault = f"bad arguments for {call.name}: {error}"
         except _UnknownToolError:
             fault = f"unknown tool {call.name!r}. The tools are: {', '.join(self._tools) or 'none'}"
         except Exception as error:  # noqa: BLE001  (the model is told, and the transcript keeps it)
             fault = describe(error)
-        return Message.tool_result(call, f"Error: {fault}", error=True)
+        output = cut_middle(f"Error: {fault}", limits.MESSAGE_CHARS)
+        return Message.tool_result(call, output, error=True)
 
     def _run(self, call: ToolCall, host: ToolContext) -> Flow[str]:
         if call.name not in self._tools:

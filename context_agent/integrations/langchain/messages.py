@@ -8,7 +8,7 @@ from typing import TypeVar
 from langchain_core.messages import BaseMessage, HumanMessage
 
 from context_agent.messages import Message
-from context_agent.models.langchain import from_langchain
+from context_agent.models.langchain.messages import from_langchain
 
 M = TypeVar("M", bound=BaseMessage)
 

@@ -24,7 +24,7 @@ from context_agent.errors import needs_extra
 from context_agent.integrations.langchain.messages import conversation_in, is_made_up, with_text
 from context_agent.integrations.langchain.replay import Replay
 from context_agent.messages import Message
-from context_agent.models.langchain import to_langchain
+from context_agent.models.langchain.messages import to_langchain
 from context_agent.models.plain_text import without_native_tools
 from context_agent.models.resolve import resolve_model
 from context_agent.prompt.packing import Prompt, PromptBuilder

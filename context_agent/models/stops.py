@@ -1,0 +1,44 @@
+"""Why a model stopped before the end of its answer, in any provider's words."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from context_agent.messages import REFUSED, TRUNCATED
+
+
+@dataclass(frozen=True)
+class EarlyStop:
+    """An answer that is not whole."""
+
+    status: str
+    """What marks the stored message."""
+    reason: str
+
+
+LENGTH = EarlyStop(TRUNCATED, "the model reached its output limit")
+REFUSAL = EarlyStop(REFUSED, "the model refused to answer")
+_CONTEXT = EarlyStop(TRUNCATED, "the model's context window was full")
+_FILTER = EarlyStop(REFUSED, "the provider's content filter blocked the answer")
+_UNFINISHED = EarlyStop(TRUNCATED, "the provider ended the answer unfinished")
+
+_FIELDS = ("normalized_finish_reason", "finish_reason", "stop_reason", "stopReason", "done_reason")
+"""LangChain's own field comes first. Not every client sets it, so the providers' follow."""
+_REASONS = {
+    **dict.fromkeys(["length", "max_tokens", "max_output_tokens", "model_length"], LENGTH),
+    **dict.fromkeys(["context_exceeded", "model_context_window_exceeded"], _CONTEXT),
+    "refusal": REFUSAL,
+    **dict.fromkeys(["content_filter", "content_filtered", "guardrail_intervened"], _FILTER),
+    **dict.fromkeys(["safety", "recitation", "prohibited_content", "blocklist", "spii"], _FILTER),
+    **dict.fromkeys(["error", "incomplete", "pause_turn", "malformed_function_call"], _UNFINISHED),
+    "schema_enforcement_failed": _UNFINISHED,
+}
+
+
+def early_stop(metadata: Mapping[str, Any]) -> EarlyStop | None:
+    """What a response's metadata says of its end. None if the answer is whole."""
+    feedback = metadata.get("prompt_feedback")
+    if isinstance(feedback, Mapping) and feedback.get("block_reason"):
+        return _FILTER  # Gemini gives no answer at all to a prompt that it blocks
+    reasons = (str(metadata.get(field)).lower() for field in _FIELDS)
+    return next((_REASONS[reason] for reason in reasons if reason in _REASONS), None)
