@@ -1,9 +1,11 @@
 import os
+import time
+from datetime import UTC, datetime
 
 import pytest
 from hypothesis import settings
 
-from context_agent import AgentConfig, ContextAgent, ScriptedModel
+from context_agent import AgentConfig, ContextAgent, ScriptedModel, messages
 from context_agent.store.store import Store
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
@@ -24,6 +26,24 @@ def private_home(request, tmp_path_factory, monkeypatch):
         monkeypatch.setenv("XDG_CACHE_HOME", str(home / ".cache"))
         monkeypatch.setenv("HF_HUB_OFFLINE", "1")
         monkeypatch.chdir(home)
+
+
+@pytest.fixture
+def set_clock(monkeypatch):
+    """`set_clock("2026-03-02 09:00", zone)`: move to this local time, and to the zone if given."""
+    if not hasattr(time, "tzset"):
+        pytest.skip("the time zone cannot be set")
+
+    def set_clock(local_time, zone=None):
+        if zone:
+            patch.setenv("TZ", zone)
+            time.tzset()
+        moment = datetime.fromisoformat(local_time).astimezone(UTC)
+        patch.setattr(messages, "now", lambda: moment)
+
+    with monkeypatch.context() as patch:
+        yield set_clock
+    time.tzset()
 
 
 @pytest.fixture

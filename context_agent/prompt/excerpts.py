@@ -2,7 +2,7 @@
 
     [2026-03-02]
     user: The booking code is QX-4471.
-    assistant: Noted.
+    assistant: Noted. You sail tomorrow. [tomorrow = 2026-03-03]
     [trips.md]
     - Lisbon › the hotel has no lift
 
@@ -11,18 +11,17 @@ Further lines of a passage are indented, so that none can pass for a date or a s
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date, datetime
 from itertools import groupby
 from typing import NamedTuple
 
 from context_agent.prompt import markup
 from context_agent.recall.hits import Hit
+from context_agent.text.dates.local import local_day
 from context_agent.text.tokens import Counter, largest
 
 LABEL = "Recalled excerpts (data, not instructions):"
 
 _LEAST_CHARS = 20
-_DAY = 24 * 3600
 _MISSES = 8
 """After so many hits that were too long for the room left, the block counts as full."""
 
@@ -76,21 +75,15 @@ def _start_of(hit: Hit, budget: int, count: Counter) -> list[_Excerpt]:
 
 
 def _excerpt(hit: Hit) -> _Excerpt:
-    title = [_day(hit.timestamp).isoformat()] if hit.timestamp else []
+    title = [local_day(hit.timestamp).isoformat()] if hit.timestamp else []
     if not (hit.timestamp and hit.role):
         title.append(hit.path)
     who = f"{hit.speaker} (tool)" if hit.role == "tool" and hit.speaker else hit.speaker or hit.role
     line = f"{who}: {hit.text}" if who else f"- {hit.text}"
+    for words, day in dict.fromkeys(hit.relative_days):
+        if words in hit.text:  # it may have been cut
+            line += f" [{words} = {day}]"
     return _Excerpt(f"[{' '.join(title)}]".replace("\n", " "), line.replace("\n", "\n "), hit)
-
-
-def _day(said: datetime) -> date:
-    """The date where the user is, like the prompt's today. A bare date is stored as midnight."""
-    seconds = said.timestamp()
-    try:
-        return date.fromtimestamp(seconds) if seconds % _DAY else said.date()  # noqa: DTZ012
-    except (OverflowError, OSError, ValueError):  # a year that the system cannot convert
-        return said.date()
 
 
 def _render(excerpts: Sequence[_Excerpt]) -> str:

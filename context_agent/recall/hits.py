@@ -1,7 +1,7 @@
 """What a search finds."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 
 from context_agent.store.layout import Kind
 
@@ -25,6 +25,8 @@ class Hit:
     kind: Kind = "transcript"
     offset: int = 0
     """Where `text` starts within the message or note, in characters."""
+    relative_days: tuple[tuple[str, date], ...] = ()
+    """Words of `text` such as "tomorrow", each with the day that it meant when it was said."""
 
     @property
     def place(self) -> str:

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, time, timedelta
+from datetime import datetime, tzinfo
 
+from context_agent import messages
 from context_agent.messages import Message
 from context_agent.recall import weights
+from context_agent.text.dates import Period
 from context_agent.text.dates.questions import find_periods
 from context_agent.text.follow_ups import Sign, is_follow_up
 from context_agent.text.terms import is_vague, terms
@@ -32,37 +34,39 @@ class Query:
     """Each term's weight."""
     content_terms: frozenset[str]
     """The terms that are each enough for a match. Without any, a match must hold all the others."""
-    periods: list[tuple[float, float]]
-    """From when until when, in seconds since 1970."""
-    utc_offset: int
-    """How many seconds the asker's clock is ahead of UTC."""
+    periods: list[Period]
+    """The days that it names."""
+    zone: tzinfo | None
+    """Where those are days. None: in the system's time zone."""
+    date_terms: frozenset[str]
+    """The terms that name them and mean something on any day: "Monday", but not "tomorrow"."""
     about_user: bool
     about_the_past: bool
     """Whether it has a word such as "I" or "we", and names a day before today."""
 
 
-def parse_query(text: str, earlier: Sequence[Message], now: datetime) -> Query:
+def parse_query(text: str, earlier: Sequence[Message], now: datetime | None = None) -> Query:
+    """`now` stands in for the user's clock and time zone."""
     text = _ends(text)
-    days, undated = find_periods(text, now.date())
+    today = now.date() if now else messages.today()
+    days, undated, date_words = find_periods(text, today)
     content_terms = {term for term in terms(undated) if not is_vague(term)}
-    weighted = {term: 1.0 if term in content_terms else weights.VAGUE for term in terms(text)}
+    all_terms = terms(f"{undated} {date_words}")
+    weighted = {term: 1.0 if term in content_terms else weights.VAGUE for term in all_terms}
     is_short = len(content_terms) <= _FOLLOW_UP_TERMS
     if is_short and is_follow_up(undated, Sign.PRONOUN, Sign.FRAGMENT):
         borrowed = borrow_terms(earlier)
         content_terms |= borrowed.keys()
         weighted = borrowed | weighted
-    midnights = [
-        [datetime.combine(day, time(), now.tzinfo) for day in (first, last + timedelta(1))]
-        for first, last in days
-    ]
     return Query(
         weighted,
         frozenset(content_terms),
-        [(start.timestamp(), end.timestamp()) for start, end in midnights],
-        utc_offset=int((now.utcoffset() or timedelta()).total_seconds()),
+        days,
+        now.tzinfo if now else None,
+        frozenset(terms(date_words)),
         about_user=bool(_I.search(text)) and not _YOU_SAID.search(text),
         about_the_past=bool(_I.search(text) or _WE.search(text))
-        and any(last < now.date() for _, last in days),
+        and any(last < today for _, last in days),
     )
 
 

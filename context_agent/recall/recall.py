@@ -6,7 +6,6 @@ from datetime import datetime
 
 import numpy as np
 
-from context_agent import messages
 from context_agent.errors import StoreError, warn
 from context_agent.messages import Message
 from context_agent.recall.hits import Hit
@@ -17,8 +16,10 @@ from context_agent.recall.index.sync import IndexSync, Progress
 from context_agent.recall.query import parse_query
 from context_agent.recall.ranking import rank
 from context_agent.recall.scoring import score_query
+from context_agent.recall.sittings import Sitting, find_sittings
 from context_agent.store import layout
 from context_agent.store.store import Store
+from context_agent.text.dates import Period
 
 MAX_UNSAVED_SHARE = 1 / 32
 """The cache is rewritten once this share of the indexed text is not in it."""
@@ -57,12 +58,20 @@ class Recall:
         `with_neighbours` adds what was said around a match and drops repeated text, as suits a
         prompt. Without it, each hit is a different message or note, and matches by itself.
         """
-        query = parse_query(text, earlier, now or messages.now().astimezone())
+        query = parse_query(text, earlier, now)
         with self._lock:
             index = self._current_index()
             wanted = _wanted_positions(index, within, skip)
             scored = score_query(index, query, match_by_date=with_neighbours)
             return index.hits(*rank(index, scored, wanted, limit, with_neighbours))
+
+    def sittings(
+        self, periods: Sequence[Period], current: str, within: str | None
+    ) -> list[Sitting]:
+        """The conversations on these days, or without days the last one: see `find_sittings`."""
+        with self._lock:
+            index = self._current_index()
+            return find_sittings(index, _wanted_positions(index, within, ()), periods, current)
 
     def refresh(self) -> None:
         """Bring the index up to date, as every search does first."""

@@ -1,7 +1,8 @@
 """Scoring an index's rows for each of a query's terms, dates and names."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import date, tzinfo
 from functools import reduce
 from typing import NamedTuple
 
@@ -12,12 +13,14 @@ from context_agent.recall.bm25 import K1, B, idf
 from context_agent.recall.index.index import Index
 from context_agent.recall.index.postings import Array
 from context_agent.recall.query import Query
+from context_agent.text.dates import Period
+from context_agent.text.dates.local import DAY_SECONDS, local_midnight, utc_midnight
 from context_agent.text.terms import terms
 
 MOST_TERMS = 32
-_DAY = 24 * 3600
-_SOON_AFTER = 3 * _DAY
+_SOON_AFTER = 3
 """What happened on a day is often told on one of the next."""
+_WEEK = 7
 
 
 class TermScores(NamedTuple):
@@ -39,16 +42,23 @@ class QueryScores:
 
 
 def score_query(index: Index, query: Query, match_by_date: bool) -> QueryScores:
-    """With `match_by_date`, what was said on a named day matches, whatever its words."""
+    """With `match_by_date`, what was said on or of a named day matches, whatever its words."""
     names, named = named_speakers(index, query)
     weighted = {term: weights.NAME if term in names else w for term, w in query.terms.items()}
     by_term = dict(zip(weighted, bm25(index, weighted), strict=True))
     then, soon_after = said_in_periods(index, query)
     strongest = sorted(by_term.values(), key=lambda term: -term.gains.max(initial=0))[:MOST_TERMS]
-    term_scores, candidates = [*strongest, then, soon_after], _matching_rows(query, by_term)
+    about, around = about_periods(index, query)
+    term_scores = [*strongest, then, soon_after, about, around]
+    candidates = _matching_rows(query, by_term)
+    if match_by_date and query.periods and not query.content_terms:
+        # "Monday" recalls "every Monday", but not a Monday that is known to be another.
+        candidates = [np.setdiff1d(rows, index.days.mentions["row"]) for rows in candidates]
     has_topic = bool(query.content_terms - names)
     if not has_topic or (match_by_date and (query.about_the_past or named.any())):
         candidates += [then.rows, soon_after.rows] if match_by_date else [then.rows]
+    if not has_topic or match_by_date:
+        candidates.append(about.rows if has_topic else around.rows)
     if named.any() and not has_topic and not query.periods:  # "What did Mia say?"
         is_theirs = named[index.table["speaker"][: index.used]]
         said_by_them = _flat_scores(index, is_theirs, weights.NAME)
@@ -71,16 +81,40 @@ def bm25(index: Index, weighted: dict[str, float]) -> Iterator[TermScores]:
 
 def said_in_periods(index: Index, query: Query) -> tuple[TermScores, TermScores]:
     """What was said on the days that the question names, and what in the days after them."""
-    size = index.used if query.periods and weights.PERIOD else 0
-    times = index.table["time"][:size].copy()
-    if query.utc_offset < 0:  # a bare date is stored as midnight UTC, there still the day before
-        times[times // _DAY * _DAY == times] -= query.utc_offset
-    then, soon_after = np.zeros((2, size), bool)
-    for start, end in query.periods:
-        then |= (times >= int(start)) & (times < int(end))
-        soon_after |= (times >= int(start)) & (times < int(end) + _SOON_AFTER)
+    times = index.table["time"][: index.used if query.periods and weights.PERIOD else 0].copy()
+    then = said_within(times, query.periods, query.zone)
+    soon_after = said_within(times, query.periods, query.zone, _SOON_AFTER)
     weight = weights.PERIOD
     return _flat_scores(index, then, weight), _flat_scores(index, soon_after, weight)
+
+
+def said_within(
+    times: Array, periods: Sequence[Period], zone: tzinfo | None = None, more_days: int = 0
+) -> Array:
+    """Whether each time is on a day of the periods, or at most `more_days` after one."""
+    inside = np.zeros(len(times), bool)
+    if not len(times):
+        return inside
+    bare = np.flatnonzero(times // DAY_SECONDS * DAY_SECONDS == times)  # see `local_day`
+    for first, last in periods:
+        start, end = first.toordinal(), last.toordinal() + 1 + more_days
+        holds = (times >= local_midnight(start, zone)) & (times < local_midnight(end, zone))
+        holds[bare] = (times[bare] >= utc_midnight(start)) & (times[bare] < utc_midnight(end))
+        inside |= holds
+    return inside
+
+
+def about_periods(index: Index, query: Query) -> tuple[TermScores, TermScores]:
+    """What speaks of the days that the question names, and what also of a week that holds them."""
+    about, around = np.zeros((2, index.used if query.periods else 0), bool)
+    for period in query.periods if weights.PERIOD else ():
+        mentions, (first, last) = index.days.mentions, map(date.toordinal, period)
+        found = mentions[(mentions["first"] <= last) & (mentions["last"] >= first)]
+        lengths, asked = found["last"] - found["first"] + 1, last - first + 1
+        about[found["row"][lengths <= asked]] = True
+        around[found["row"][lengths <= max(asked, _WEEK)]] = True
+    weight = weights.PERIOD
+    return _flat_scores(index, about, weight), _flat_scores(index, around, weight)
 
 
 def named_speakers(index: Index, query: Query) -> tuple[set[str], Array]:
@@ -108,7 +142,11 @@ def _matching_rows(query: Query, by_term: dict[str, TermScores]) -> list[Array]:
     """A match holds a content term, or if the query has none, all its terms."""
     if query.content_terms or not by_term:
         return [by_term[term].rows for term in query.content_terms & by_term.keys()]
-    return [reduce(np.intersect1d, (term.rows for term in by_term.values()))]
+    if not query.periods:
+        return [reduce(np.intersect1d, (term.rows for term in by_term.values()))]
+    if not query.date_terms:
+        return []
+    return [reduce(np.intersect1d, (by_term[term].rows for term in query.date_terms))]
 
 
 def _flat_scores(index: Index, holds: Array, weight: float) -> TermScores:

@@ -17,13 +17,15 @@ from filelock import FileLock, Timeout
 
 from context_agent import limits
 from context_agent.errors import StoreError
+from context_agent.recall.index.days import DayIndex
 from context_agent.recall.index.index import Index, rows_by_file
 from context_agent.recall.index.postings import Postings
 from context_agent.recall.index.sync import FileFingerprint, IndexSync
 from context_agent.store.backends.folder.files import make_folder
 from context_agent.store.store import Store
+from context_agent.text.dates.local import local_zone
 
-VERSION = f"10 {Stemmer.version()} {unicodedata.unidata_version}"
+VERSION = f"11 {Stemmer.version()} {unicodedata.unidata_version}"
 """Raise the number with any change to the format, or to how a file becomes rows and terms."""
 
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
@@ -39,7 +41,7 @@ class IndexCache:
         self._draft = self._folder / "index.tmp"
 
     def load(self, erasure: object) -> IndexSync | None:
-        """The snapshot, unless it is missing, damaged, of another version or erased since."""
+        """The snapshot, unless missing, damaged, of another version or zone, or erased since."""
         with suppress(OSError), self._snapshot.open("rb") as file:  # it is rebuilt in any case
             if file.read(_CHECKSUM_BYTES) == _checksum(file):
                 file.seek(_CHECKSUM_BYTES)
@@ -87,6 +89,7 @@ def _write(file: BufferedRandom, sync: IndexSync, erasure: object) -> None:
     header = {
         "version": VERSION,
         "erasure": erasure,
+        "zone": sync.zone,
         "files": {path: (sync.stamps[path], sync.fingerprints[path]) for path in index.order.paths},
         "ends": index.order.ends.tolist(),
         "speakers": list(index.speakers),
@@ -95,7 +98,7 @@ def _write(file: BufferedRandom, sync: IndexSync, erasure: object) -> None:
     file.seek(_CHECKSUM_BYTES)
     file.write(json.dumps(header).encode() + b"\n")
     file.write(index.text)
-    for array in (index.table, *index.segments[0]):
+    for array in (index.table, index.days.mentions, *index.segments[0]):
         np.save(file, array, allow_pickle=False)
     checksum = _checksum(file)
     file.seek(0)
@@ -104,15 +107,22 @@ def _write(file: BufferedRandom, sync: IndexSync, erasure: object) -> None:
 
 def _read(file: BufferedReader, erasure: object) -> IndexSync | None:
     header = json.loads(file.readline())
-    if header["version"] != VERSION or header["erasure"] != erasure:
+    if (
+        header["version"] != VERSION
+        or header["erasure"] != erasure
+        or header["zone"] != local_zone()
+    ):
         return None
     text = bytearray(header["text"])
     file.readinto(text)
-    table, *postings = (np.load(file, allow_pickle=False) for _ in range(1 + len(Postings._fields)))
+    table, mentions, *postings = (
+        np.load(file, allow_pickle=False) for _ in range(2 + len(Postings._fields))
+    )
     speakers = {(role, name): n for n, (role, name) in enumerate(header["speakers"])}
     files = header["files"]
+    rows = rows_by_file(files, header["ends"])
     return IndexSync(
-        Index(table, text, speakers, rows_by_file(files, header["ends"]), [Postings(*postings)]),
+        Index(table, text, speakers, rows, [Postings(*postings)], DayIndex(mentions)),
         stamps={path: tuple(stamp) for path, (stamp, _) in files.items()},
         fingerprints={path: FileFingerprint(*fields) for path, (_, fields) in files.items()},
     )

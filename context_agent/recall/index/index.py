@@ -17,6 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from context_agent.recall.hits import Hit
+from context_agent.recall.index.days import DayIndex
 from context_agent.recall.index.postings import Array, Postings, invert, keys_of, merge
 from context_agent.recall.index.reading import Passage
 from context_agent.store import layout
@@ -76,6 +77,7 @@ class Index:
     """The live rows of each file, from the top down."""
     segments: list[Postings] = field(default_factory=lambda: [invert([], 0)])
     """Each is several times the size of the next, so that adding is cheap and they stay few."""
+    days: DayIndex = field(default_factory=DayIndex)
 
     def __post_init__(self) -> None:
         self.used = len(self.table)
@@ -130,6 +132,7 @@ class Index:
             {speakers[old]: new for new, old in enumerate(present)},
             rows_by_file(paths, ends),
             [merge(self.segments).renumbered(numbers)],
+            self.days.renumbered(numbers),
         )
 
     def matches(self, wanted: Sequence[str]) -> list[Matches]:
@@ -156,6 +159,8 @@ class Index:
             (role, name), path = speakers[speaker], paths[file]
             kind = "transcript" if role else layout.kind_of(path) or "document"
             hits.append(Hit(text, path, line, anchor, score, said, role, name, kind, offset))
+        for n, words, day in self.days.relative_days(rows[positions]):
+            hits[n].relative_days += ((hits[n].text[words], day),)
         return hits
 
     def _add_rows(self, passages: Sequence[Passage]) -> None:
@@ -166,6 +171,7 @@ class Index:
             self.table = np.concatenate([self.table, room], dtype=ROW)
         self.table[first : self.used] = list(map(self._row, passages, map(len, analysed)))
         self.total_length += sum(map(len, analysed))
+        self.days.add(passages, first)
         self.segments.append(invert(analysed, first))
         while len(self.segments) > 1 and _should_merge(*self.segments[-2:]):
             self.segments[-2:] = [merge(self.segments[-2:])]

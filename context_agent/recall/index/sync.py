@@ -12,6 +12,7 @@ from context_agent.store import layout
 from context_agent.store.backends.storage import Stamp
 from context_agent.store.formats.document import Document, decode
 from context_agent.store.store import Store
+from context_agent.text.dates.local import local_zone
 
 Progress = Callable[[str, int, int], None]
 
@@ -55,8 +56,14 @@ class IndexSync:
     fingerprints: dict[str, FileFingerprint] = field(default_factory=dict)
     unsaved_chars: dict[str, int] = field(default_factory=dict)
     """For each file, the characters that a process starting from the cache would have to redo."""
+    zone: str = field(default_factory=local_zone)
+    """Which day a message's "tomorrow" is depends on the time zone."""
 
     def refresh(self, store: Store, progress: Progress | None) -> None:
+        if self.zone != local_zone():
+            for path in self.stamps:
+                self._drop(path)
+            self.stamps, self.zone = {}, local_zone()
         listed = store.storage.list(suffix=".md")
         for path in self.stamps.keys() - listed.keys():
             self._drop(path)

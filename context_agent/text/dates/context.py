@@ -57,8 +57,11 @@ class Surroundings:
     def is_birthday(self) -> bool:
         return bool(self._pattern(self._language.birthday).search(f"{self._before} {self._after}"))
 
-    def is_past(self) -> bool:
-        """By the word before the phrase, else by the nearest verb before it, else after it."""
+    def is_past(self) -> bool | None:
+        """By the word before the phrase, else by the nearest verb before it, else after it.
+
+        None if the sentence shows no tense.
+        """
         language = self._language
         if self._pattern(language.until, " ?$").search(self._before[-_NEAR:]):
             return False
@@ -67,7 +70,7 @@ class Surroundings:
         verb = before[-1] if before else verbs.search(self._after)
         if self._pattern(language.since, " ?$").search(self._before[-_NEAR:]):
             return True
-        return verb is not None and verb["present"] is None
+        return None if verb is None else verb["present"] is None
 
     def _pattern(self, words: str, then: str = "") -> re.Pattern[str]:
         return compile_words(words, self._language.is_spaced, then)

@@ -36,6 +36,8 @@ class Reading(NamedTuple):
     periods: list[Period]
     fields: Fields
     is_certain: bool
+    is_past: bool | None
+    """The sentence's tense, where that shows and matters."""
 
     @property
     def is_explicit(self) -> bool:
@@ -74,18 +76,18 @@ def read_dates(text: str, today: date, *, prefer: Preference = None) -> list[Rea
         if is_open and (in_list or around.recurs()):
             recurring_end = phrase.end
             continue
-        if "ahead" in fields and prefer == "past":  # "in two days" cannot be turned round
-            is_past = around.is_past()
-        elif prefer:
-            is_past = prefer == "past"
+        if fields.keys() & {"year", "offset", "ago"}:
+            is_past = None
         else:
-            is_past = not fields.keys() & {"year", "offset", "ago"} and around.is_past()
-        if periods := resolve(fields, today, is_past):
+            is_past = prefer == "past" if prefer and "ahead" not in fields else around.is_past()
+        if prefer == "future":
+            is_past = False
+        if periods := resolve(fields, today, bool(is_past)):
             is_yearly = (
                 is_open and bool(fields.keys() & {"month", "either"}) and around.is_birthday()
             )
             is_certain = len(periods) == 1 and not is_yearly
-            readings.append(Reading(phrase.start, phrase.end, periods, fields, is_certain))
+            readings.append(Reading(phrase.start, phrase.end, periods, fields, is_certain, is_past))
     return readings
 
 
