@@ -5,6 +5,7 @@ driver to carry out. `AgentTurn` holds the steps and what they have produced so 
 """
 
 from context_agent.agent.turn import LIMITS, AgentSetup, AgentTurn
+from context_agent.context.delivery import Delivery
 from context_agent.context.session_lock import SessionLock
 from context_agent.messages import Message
 from context_agent.runtime.flow import Abandoned, Flow, blocking
@@ -13,9 +14,9 @@ from context_agent.runtime.flow import Abandoned, Flow, blocking
 def take_turn(
     setup: AgentSetup, request: Message, *, streaming: bool, parent: AgentTurn | None = None
 ) -> Flow[str]:
-    state_store = setup.session_memory.state_store
-    with SessionLock(state_store.session, setup.session_memory.config) as lock:
-        yield from lock.acquire()
+    memory, state_store = setup.session_memory, setup.session_memory.state_store
+
+    def new_turn() -> Flow[str]:
         turn = yield from blocking(AgentTurn, setup, state_store, lock, request, streaming, parent)
         try:
             reply = yield from _answer(turn)
@@ -26,6 +27,16 @@ def take_turn(
         yield from turn.show_rest(reply)
         yield from turn.run_upkeep(reply)
         return reply
+
+    with SessionLock(state_store.session, memory.config) as lock:
+        yield from lock.acquire()
+        delivery = yield from blocking(Delivery, state_store.session, request)
+        if not delivery.held:
+            return (yield from delivery.holding_on_timeout(new_turn()))
+        reply = yield from memory.redeliver(state_store, delivery)
+    if streaming:
+        yield reply
+    return reply
 
 
 def _answer(turn: AgentTurn) -> Flow[str]:

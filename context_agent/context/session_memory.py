@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from context_agent import limits
 from context_agent.config import AgentConfig, checked_config
+from context_agent.context.delivery import Delivery
 from context_agent.context.prepared import PreparedContext
 from context_agent.context.session_lock import SessionLock
 from context_agent.context.shared_memory import SharedMemory
@@ -174,11 +175,12 @@ class SessionMemory:
         return Upkeep(state_store, model, budget, self.config, self.progress.step, deadline)
 
     def run_upkeep(
-        self, turn: Turn, exchange: Exchange, deadline: float | None = None
+        self, turn: Turn, exchange: Exchange, deadline: float | None = None, *, later: bool = False
     ) -> Flow[None]:
         """Take notes on `exchange`, and summarise: by `deadline`, or else in the background."""
         config, source = self.config, message_key(turn.recorder.request)
-        upkeep = self.upkeep(turn.state_store, None if config.background_upkeep else deadline)
+        later = later or config.background_upkeep
+        upkeep = self.upkeep(turn.state_store, None if later else deadline)
         self.last_saved = upkeep.saved
         # A sub-agent's requests are a model's words, so it takes no notes.
         takes_notes = config.enable_structured_notes and not turn.session.depth
@@ -186,10 +188,25 @@ class SessionMemory:
             yield from upkeep.keep_cues(exchange.said, source)
         room = turn.window_room if config.enable_compaction else None
         work = upkeep.after_reply(exchange if takes_notes else None, source, turn.version, room)
-        if config.background_upkeep:
+        if later:
             self._background.submit(work)
         elif deadline is None or time.monotonic() < deadline:
             yield from work
+
+    def redeliver(self, state_store: SessionStateStore, delivery: Delivery) -> Flow[str]:
+        """The held reply. Its upkeep goes to the background, or the retry would time out too."""
+        request, reply = delivery.held[0], delivery.held[-1].content
+
+        def finish() -> Flow[str]:
+            turn = yield from blocking(Turn, state_store, self.config, request)
+            earlier = [stored.message for stored in turn.recorder.history[: -len(delivery.held)]]
+            # With nothing earlier, the request keeps the reply from counting as what came before.
+            exchange = turn.exchange(reply, earlier or [request])
+            yield from self.run_upkeep(turn, exchange, later=True)
+            yield from blocking(warn_on_failure, delivery.release)
+            return reply
+
+        return delivery.holding_on_timeout(finish())
 
     def wait_for_upkeep(self) -> None:
         self._background.wait()
@@ -214,8 +231,8 @@ class SessionMemory:
         messages = [each.stamped() for each in _without_request(request, read_reply(reply))]
         text = messages[-1].content if messages[-1].role == "assistant" else ""
         self.memory.cancel_erasure()
-        with SessionLock(state_store.session, self.config) as lock:
-            yield from lock.acquire()
+
+        def store() -> Flow[None]:
             turn = yield from blocking(Turn, state_store, self.config, request)
             turn.window_room = self.budget
             prepared, self._prepared = self._prepared, None
@@ -223,6 +240,14 @@ class SessionMemory:
                 _, turn.version, turn.window_room = prepared
             yield from blocking(turn.finish, partial(turn.recorder.save_whole, messages), text)
             yield from self.run_upkeep(turn, turn.exchange(text))
+
+        with SessionLock(state_store.session, self.config) as lock:
+            yield from lock.acquire()
+            delivery = yield from blocking(Delivery, state_store.session, request)
+            if delivery.holds(messages[-1]):
+                yield from self.redeliver(state_store, delivery)
+            else:
+                yield from delivery.holding_on_timeout(store())
 
     def _drop_text(self) -> None:
         self.last_saved = []

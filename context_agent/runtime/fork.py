@@ -13,8 +13,10 @@ stay locked, workers are gone, and connections are shared with the parent. So:
 
   The method only assigns new values. It never locks, joins, closes or uses the old ones, and it
   starts no thread, as most children only go on to `exec`. Work that was queued stays the parent's.
+  If merely dropping an old value does harm, pass it to `never_free`.
 """
 
+import ctypes
 import os
 import threading
 from collections.abc import Callable
@@ -33,6 +35,12 @@ def renew_after_fork(renew: Renewal) -> None:
     key, unregister = next(_keys), _renewals.pop
     reference = WeakMethod if ismethod(renew) else ref
     _renewals[key] = reference(renew, lambda _: unregister(key))
+
+
+def never_free(inherited: object) -> None:
+    """Keep a parent's object alive, even at exit, if its destructor would wait for its threads
+    or undo something that the parent still uses."""
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(inherited))
 
 
 class ForkSafeLock:

@@ -17,7 +17,7 @@ from typing import Any, Generic, TypeVar
 
 from context_agent.errors import describe
 from context_agent.runtime.flow import Abandoned, Done, Flow
-from context_agent.runtime.fork import ForkSafeLock, renew_after_fork
+from context_agent.runtime.fork import ForkSafeLock, never_free, renew_after_fork
 
 T = TypeVar("T")
 Emit = Callable[[str], None]
@@ -152,7 +152,6 @@ class _SharedLoop:
     def __init__(self) -> None:
         self._lock = ForkSafeLock()
         self._loop: asyncio.AbstractEventLoop | None = None
-        self._inherited: list[object] = []
         renew_after_fork(self._reset)
 
     def get(self) -> asyncio.AbstractEventLoop:
@@ -164,7 +163,7 @@ class _SharedLoop:
             return self._loop
 
     def _reset(self) -> None:
-        self._inherited.append(self._loop)  # freeing it would empty the parent's selector too
+        never_free(self._loop)  # freeing it would empty the parent's selector too
         self._loop = None
 
 

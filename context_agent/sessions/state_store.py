@@ -5,7 +5,6 @@ session add up their usage and keep each other's keys.
 """
 
 import copy
-import threading
 from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
@@ -13,6 +12,7 @@ from typing import Any
 from context_agent.config import AgentConfig
 from context_agent.errors import ContextAgentError, StoreError, warn
 from context_agent.models.model import Reply, Usage
+from context_agent.runtime.fork import ForkSafeLock, renew_after_fork
 from context_agent.sessions.agent_state import check_json
 from context_agent.sessions.session import Session
 from context_agent.sessions.state import (
@@ -49,7 +49,8 @@ class SessionStateStore:
         self._stored_config = copy.deepcopy(self.state.user_config)
         self._stored_model = self.state.current_model
         self._unsaved = Usage()
-        self._usage_lock = threading.Lock()
+        self._usage_lock = ForkSafeLock()
+        renew_after_fork(self._leave_usage_to_parent)
         self._version = session.store.version()
         session.store.caches.register(self._drop_text)
 
@@ -87,6 +88,10 @@ class SessionStateStore:
             with self._usage_lock:
                 self._unsaved += spent
             raise
+
+    def _leave_usage_to_parent(self) -> None:
+        """It would otherwise be counted once more by each child."""
+        self._unsaved = Usage()
 
     def _write(self, with_thoughts: bool) -> Usage:
         """Returns the usage that it has added to the file."""

@@ -20,12 +20,13 @@ from typing import Any
 import ctranslate2
 
 from context_agent.errors import ModelError, describe
+from context_agent.runtime.fork import ForkSafeLock, never_free, renew_after_fork
 
 _LOOP_REPEATS = 3
 _LOOP_TOKENS = 48
 """A loop is this long at least, so that a table's rule or a large round number is not one."""
 
-_running = threading.Lock()
+_running = ForkSafeLock()
 _exiting = threading.Event()
 
 
@@ -49,9 +50,11 @@ class Decoder:
     """Generates reply tokens with CTranslate2, on a thread of its own."""
 
     def __init__(self, folder: Path, end_tokens: Sequence[int]) -> None:
-        self._end_tokens = list(end_tokens)
+        self._folder, self._end_tokens = folder, list(end_tokens)
+        self._model: Any = None
+        renew_after_fork(self._drop_model)
         with _inside_ctranslate2():
-            self._model = ctranslate2.Generator(str(folder), compute_type="int8")
+            self._loaded_model()
 
     def reply(self, prompt: Sequence[int], limit: int) -> Generator[int, None, None]:
         """Yield up to `limit` tokens. Closing this stops the model at its next token."""
@@ -82,6 +85,16 @@ class Decoder:
         finally:
             closed.set()
 
+    def _loaded_model(self) -> Any:
+        if self._model is None:
+            self._model = ctranslate2.Generator(str(self._folder), compute_type="int8")
+        return self._model
+
+    def _drop_model(self) -> None:
+        """A child lacks the model's threads. Using it would hang, and so would freeing it."""
+        never_free(self._model)
+        self._model = None
+
     def _decode(self, prompt: Sequence[int], limit: int, on_step: Callable[[Any], bool]) -> None:
         # CTranslate2's own thread drops the callback some time after the call returns, and takes
         # the GIL to do it. Until then the job is not over, and Python must not shut down.
@@ -89,7 +102,7 @@ class Decoder:
         dropped: SimpleQueue[object] = SimpleQueue()
         _watch = weakref.ref(callback, dropped.put)
         try:
-            self._model.generate_batch(
+            self._loaded_model().generate_batch(
                 [[str(token) for token in prompt]],
                 max_length=limit,
                 end_token=self._end_tokens,

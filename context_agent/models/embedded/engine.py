@@ -4,12 +4,12 @@ This module imports without the `local` extra; its siblings, which need it, are 
 first load. Nothing here writes to stdout, and a model that is converted loads with no network.
 """
 
-import threading
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 
 from context_agent.errors import ModelError, SetupError, describe, needs_extra
+from context_agent.runtime.fork import ForkSafeLock
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 MAX_REPLY_TOKENS = 512
@@ -47,7 +47,7 @@ class Engine:
         return len(self._format.encode_text(text))
 
 
-_loading = threading.Lock()
+_loading = ForkSafeLock()
 _engines: dict[Path, Engine] = {}
 
 
