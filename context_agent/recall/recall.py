@@ -1,6 +1,5 @@
 """Searching a store: an index that follows the files, a cache to start from, and the ranking."""
 
-import threading
 from collections.abc import Collection, Sequence
 from datetime import datetime
 
@@ -17,6 +16,7 @@ from context_agent.recall.query import parse_query
 from context_agent.recall.ranking import rank
 from context_agent.recall.scoring import score_query
 from context_agent.recall.sittings import Sitting, find_sittings
+from context_agent.runtime.fork import ForkSafeLock
 from context_agent.store import layout
 from context_agent.store.store import Store
 from context_agent.text.dates import Period
@@ -34,7 +34,7 @@ class Recall:
     def __init__(self, store: Store, progress: Progress | None = None) -> None:
         self._store = store
         self._progress = progress
-        self._lock = threading.RLock()
+        self._lock = ForkSafeLock()
         self._sync: IndexSync | None = None
         self._erasure: object = None
         self._has_warned = False
