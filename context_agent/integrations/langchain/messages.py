@@ -7,8 +7,10 @@ from typing import TypeVar
 
 from langchain_core.messages import BaseMessage, HumanMessage
 
+from context_agent import limits
 from context_agent.messages import Message
 from context_agent.models.langchain.messages import from_langchain
+from context_agent.text.tokens import cut_middle
 
 M = TypeVar("M", bound=BaseMessage)
 
@@ -16,7 +18,7 @@ M = TypeVar("M", bound=BaseMessage)
 def conversation_in(messages: Sequence[BaseMessage]) -> list[Message]:
     """What was said, without the agent's instructions and what other middleware has made up."""
     said = ((each, from_langchain(each)) for each in messages if not is_made_up(each))
-    return [replace(message, id=_id(each, message)) for each, message in said if message]
+    return [replace(_storable(message), id=_id(each, message)) for each, message in said if message]
 
 
 def is_made_up(message: BaseMessage) -> bool:
@@ -31,6 +33,13 @@ def with_text(message: M, *, before: str = "", after: str = "") -> M:
         return message.model_copy(update={"content": text})
     first, last = ([{"type": "text", "text": text}] if text else [] for text in (before, after))
     return message.model_copy(update={"content": [*first, *message.content, *last]})
+
+
+def _storable(message: Message) -> Message:
+    """The graph has taken a tool's output whatever its size, so the turn must not fail on it."""
+    if message.role != "tool":
+        return message
+    return replace(message, content=cut_middle(message.content, limits.MESSAGE_CHARS))
 
 
 def _id(original: BaseMessage, message: Message) -> str:

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar
 
-from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage
+from langchain_core.messages import AIMessage
 from langchain_core.runnables.config import ensure_config, var_child_runnable_config
 
 from context_agent.config import SYSTEM_PROMPT, AgentConfig, checked_config
@@ -21,11 +21,10 @@ from context_agent.context.session_memory import SessionMemory
 from context_agent.context.shared_memory import SharedMemory
 from context_agent.context.turn import Turn
 from context_agent.errors import needs_extra
-from context_agent.integrations.langchain.messages import conversation_in, is_made_up, with_text
+from context_agent.integrations.langchain.messages import conversation_in, is_made_up
 from context_agent.integrations.langchain.replay import Replay
+from context_agent.integrations.langchain.request import RequestWithMemory
 from context_agent.messages import Message
-from context_agent.models.langchain.messages import to_langchain
-from context_agent.models.plain_text import without_native_tools
 from context_agent.models.resolve import resolve_model
 from context_agent.prompt.packing import Prompt, PromptBuilder
 from context_agent.runtime import flow
@@ -105,7 +104,7 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
             return handler(request)
         enriched, response = flow.run(self._recall(run, request)), None
         try:
-            return (response := handler(enriched))
+            return (response := enriched.sign(handler(enriched)))
         finally:
             self._after_call(run, response)
 
@@ -118,7 +117,7 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
             return await handler(request)
         enriched, response = await flow.arun(self._recall(run, request)), None
         try:
-            return (response := await handler(enriched))
+            return (response := enriched.sign(await handler(enriched)))
         finally:
             await asyncio.to_thread(self._after_call, run, response)
 
@@ -148,17 +147,17 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
         replay = Replay(session, conversation_in(state["messages"]))
         return _Run(session, replay) if replay.requests else None
 
-    def _recall(self, run: _Run, request: ModelRequest[Any]) -> Flow[ModelRequest[Any]]:
+    def _recall(self, run: _Run, request: ModelRequest[Any]) -> Flow[RequestWithMemory]:
         """Recalls once for a turn, so that the prompt starts alike in each round of tools."""
         opened = self._turns.get(run.key)
         is_current = opened and opened.version == (yield from blocking(self.memory.store.version))
         if opened and is_current and (recalled := opened.recalled):
-            return _enriched(request, recalled[1])
+            return RequestWithMemory.of(request, recalled[1])
         with SessionLock(run.session, self._config) as lock:
             yield from lock.acquire()
             session, turn, prompt = yield from blocking(self._open_turn, run, request)
         self._keep(self._turns, run.key, _OpenTurn(session, turn.version, (turn, prompt)))
-        return _enriched(request, prompt)
+        return RequestWithMemory.of(request, prompt)
 
     def _open_turn(
         self, run: _Run, request: ModelRequest[Any]
@@ -185,7 +184,8 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
         replies = [m for m in response.result if isinstance(m, AIMessage)] if response else []
         if not replies or replies[-1].tool_calls:
             warn_on_failure(run.replay.record)
-            if not response:
+            # A turn that is under way keeps its prompt, which the model's thinking depends on.
+            if not response and run.replay.turn[-1].role == "user":
                 self._turns.pop(run.key, None)
 
     def _finish(self, run: _Run) -> Flow[None]:
@@ -218,25 +218,6 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
             kept.pop(key, None)
             kept[key] = value
             return kept.pop(next(iter(kept))) if len(kept) > _MOST_OPEN else None
-
-
-def _enriched(request: ModelRequest[Any], prompt: Prompt) -> ModelRequest[Any]:
-    messages: list[Any] = list(request.messages)
-    if asked := [n for n, message in enumerate(messages) if isinstance(message, HumanMessage)]:
-        messages[asked[-1]] = with_text(messages[asked[-1]], before=prompt.recalled)
-    window = prompt.window if request.tools else without_native_tools(prompt.window, ())
-    start = _leading_instructions(messages)
-    messages[start:start] = map(to_langchain, window)
-    system = request.system_message
-    if start:  # many providers take only one system message
-        messages[start - 1] = with_text(messages[start - 1], after=prompt.system)
-    elif prompt.system:
-        system = with_text(system or SystemMessage(""), after=prompt.system)
-    return request.override(messages=messages, system_message=system)
-
-
-def _leading_instructions(messages: list[AnyMessage]) -> int:
-    return next((n for n, each in enumerate(messages) if not isinstance(each, SystemMessage)), 0)
 
 
 @contextmanager

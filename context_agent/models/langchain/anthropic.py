@@ -39,6 +39,23 @@ def with_cache_marks(messages: Sequence[M], mark: dict[str, Any], *, has_tools: 
     return [_as_blocks(each, mark if n in ends else None) for n, each in enumerate(messages)]
 
 
+def without_default_marks(messages: Sequence[M]) -> list[M]:
+    """The messages without the marks that are `DEFAULT_MARK` itself. Other people's marks stay."""
+    return [_unmarked(message) for message in messages]
+
+
+def _unmarked(message: M) -> M:
+    if isinstance(message.content, str):
+        return message
+    blocks = [
+        {key: value for key, value in block.items() if value is not DEFAULT_MARK}
+        if isinstance(block, dict)
+        else block
+        for block in message.content
+    ]
+    return message if blocks == message.content else message.model_copy(update={"content": blocks})
+
+
 def _as_blocks(message: M, mark: dict[str, Any] | None) -> M:
     """Every message is given as blocks, so that it reads the same once the mark has moved on."""
     content = message.content if isinstance(message.content, list) else [message.content]
