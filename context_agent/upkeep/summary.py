@@ -13,13 +13,17 @@ from context_agent.models.model import Model, ModelRequest, Usage
 from context_agent.models.plain_text import as_line, as_text
 from context_agent.models.resolve import resolve_model
 from context_agent.prompt.markup import block
+from context_agent.prompt.window import readable
 from context_agent.runtime.flow import Flow, arun, run
 from context_agent.runtime.jobs import deadline_in
+from context_agent.sessions.window import without_refused
 from context_agent.store.formats.document import unify_line_ends
+from context_agent.text.blobs import without_blobs
 from context_agent.text.display import printable, snippet
 from context_agent.text.terms import terms
 from context_agent.text.tokens import Counter, cut_middle, estimate_tokens, largest, shorten
 from context_agent.upkeep.claims import claims, is_about_user, sentences
+from context_agent.upkeep.summary_check import is_summary
 
 _INSTRUCTIONS = (
     "Summarise the conversation in one paragraph of at most 150 words, building on the previous "
@@ -30,13 +34,6 @@ _LONGEST = 3000
 _LONGEST_PICKED = 600
 _LEAST_OF_A_MESSAGE = 200
 _PICKED = "The user said:"
-_NO_SUMMARY = regex.compile(
-    r"\A\W*(?:(?:api |http )?error\b[ :(]|[45]\d\d\b\W|(?:i'm |i am )?sorry\b|i can(?:no|')t\b)"
-    r"|(?:usage|rate|quota|token|spending)[ _-]limit|quota|too many requests|try again later"
-    r"|overloaded|service unavailable|internal server error|invalid api key|credit balance"
-    r"|hit your limit|timed out",
-    regex.IGNORECASE,
-)
 
 
 class RollingSummary:
@@ -126,6 +123,7 @@ class Summariser:
         deadline: float,
         add_usage: Callable[[Usage], None],
     ) -> Flow[str]:
+        messages = [readable(message) for message in without_refused(messages)]
         if not self._model.does_upkeep:
             return _pick_sentences(previous, messages)
         request = self._request(previous, messages)
@@ -134,13 +132,13 @@ class Summariser:
         text = (
             printable(unify_line_ends(reply.text)).strip().removeprefix(self._config.summary_prefix)
         )
-        if _is_no_summary(text, request.messages[-1].content):
+        if not is_summary(text, previous, request.messages[-1].content):
             raise ModelError(f"the model {self._model.name} gave no summary: {snippet(text)!r}")
         return text.strip() if len(text) <= _LONGEST else text[:_LONGEST].rsplit(" ", 1)[0] + " …"
 
     def _request(self, previous: str, messages: Sequence[Message]) -> ModelRequest:
         """Long messages are cut first. Only then do the oldest go, which stay searchable."""
-        previous = shorten(previous, self._budget // 3, self._count)
+        previous = shorten(without_blobs(previous), self._budget // 3, self._count)
         lines = [as_line(message) for message in messages]
 
         def request(number: int, length: int) -> ModelRequest:
@@ -157,13 +155,6 @@ class Summariser:
             raise ModelError(f"no summary can be asked for in {self._budget} tokens")
         longest = min(max(map(len, lines)), 16 * self._budget)
         return request(number, largest(longest, lambda length: fits(number, length)))
-
-
-def _is_no_summary(text: str, source: str) -> bool:
-    """Some providers return their errors as text. A conversation may also be about such errors."""
-    found = _NO_SUMMARY.search(text.replace("’", "'")) if len(text) < 400 else None
-    on_topic = found and len(text.split()) > 8 and found[0].lower() in source.lower()
-    return not text.strip() or (bool(found) and not on_topic)
 
 
 def _pick_sentences(previous: str, messages: Sequence[Message]) -> str:
