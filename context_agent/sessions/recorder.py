@@ -89,7 +89,8 @@ def first_attempt(
 
 def mark_finished(session: Session, request: Message, last: Message) -> None:
     """Record that a turn is over, which its messages do not show if the last is a tool's result."""
-    end = {"request": checksum(request.content), "through": last.id}
+    erasure = session.store.version().erasure
+    end = {"request": checksum(request.content), "through": last.id, "erasure": erasure}
     session.update_info(lambda _: {_FINISHED: end})
 
 

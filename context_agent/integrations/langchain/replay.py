@@ -2,7 +2,8 @@
 
 The current turn is always stored. Earlier exchanges are stored only if they came
 after the last turn that was finished here, so what the owner has since deleted, cleared or erased
-does not come back with the next replay.
+does not come back with the next replay. Nothing records what an erasure took, so after one no
+earlier exchange is stored until a turn has been finished again: any of them might hold that text.
 """
 
 from collections.abc import Sequence
@@ -82,10 +83,13 @@ class Replay:
     def _missed(self) -> list[Message]:
         """Exchanges that took place without this memory: before it was added, or elsewhere."""
         exchanges = split_exchanges(self.earlier)
-        if last := last_finished(self._session).get("request"):
+        version, finished = self._session.store.version(), last_finished(self._session)
+        if finished.get("erasure") != version.erasure:
+            return []
+        if last := finished.get("request"):
             seen = [n for n, each in enumerate(exchanges) if checksum(each[0].content) == last]
             exchanges = exchanges[seen[-1] + 1 :] if seen else []
-        elif self._session.store.version().was_reset(self._session.transcript.path):
+        elif version.was_reset(self._session.transcript.path):
             return []  # cleared or deleted, so its past is not wanted
         if not exchanges:
             return []
