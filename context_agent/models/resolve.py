@@ -3,6 +3,7 @@
 import inspect
 import os
 import sys
+from functools import partial
 from typing import Any
 
 from context_agent.errors import ArgumentError, SetupError, describe, needs_extra
@@ -62,11 +63,11 @@ def _named(name: str, argument: str) -> Model:
 
         if provider in _PROVIDER_KEYS:
             __import__(f"langchain_{provider}")
-    from context_agent.models.langchain.model import LangChainModel
+    from context_agent.models.langchain.named import NamedModel
 
-    options = _options(provider, name)
+    build = partial(init_chat_model, model, model_provider=provider, **_options(provider, name))
     try:
-        return LangChainModel(init_chat_model(model, model_provider=provider, **options), name)
+        return NamedModel(build, name)
     except ImportError as error:
         raise SetupError(f"The model {name} needs a package: {error}") from error
     except Exception as error:
