@@ -45,8 +45,9 @@ def test_a_named_model_never_shares_a_connection_with_another_process(make_agent
 EMBEDDED = """
 import os, sys
 from context_agent.models.embedded.engine import load_engine
-ask = lambda: next(load_engine(sys.argv[1]).generate([{"role": "user", "content": "Hi"}]))
+ask = lambda: "".join(load_engine(sys.argv[1]).generate([{"role": "user", "content": "Hello"}]))
 expected = ask()
+assert expected
 for asks in (True, False):
     if not os.fork():
         sys.exit(asks and ask() != expected)  # a normal exit, which frees what it can

@@ -56,3 +56,15 @@ def test_nor_from_an_exchange_that_this_memory_missed(make_graph, model, root, s
     send(graph, "bye")
     assert not files_with(root, b"Zanzibar")
     assert stored()[-6::2] == ["hello", "missed after the erasure", "bye"]
+
+
+@pytest.mark.parametrize("folder_removed", [False, True])
+def test_nor_from_a_request_that_was_never_answered(make_graph, model, root, folder_removed):
+    graph, model.replies = make_graph(checkpointer=InMemorySaver()), [OSError("down")]
+    with pytest.raises(OSError, match="down"):
+        send(graph, "Zanzibar")
+    forget(root, "Zanzibar")
+    if folder_removed:
+        shutil.rmtree(root / "sessions/t")
+    send(graph, "hello")
+    assert not files_with(root, b"Zanzibar")

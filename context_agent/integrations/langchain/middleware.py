@@ -6,7 +6,6 @@ stored is read from that state, and so has been through the other middleware's r
 
 import asyncio
 import os
-import threading
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -16,6 +15,7 @@ from langchain_core.messages import AIMessage
 from langchain_core.runnables.config import ensure_config, var_child_runnable_config
 
 from context_agent.config import SYSTEM_PROMPT, AgentConfig, checked_config
+from context_agent.context.delivery import Delivery
 from context_agent.context.session_lock import SessionLock
 from context_agent.context.session_memory import SessionMemory
 from context_agent.context.shared_memory import SharedMemory
@@ -29,6 +29,7 @@ from context_agent.models.resolve import resolve_model
 from context_agent.prompt.packing import Prompt, PromptBuilder
 from context_agent.runtime import flow
 from context_agent.runtime.flow import Flow, blocking
+from context_agent.runtime.fork import ForkSafeLock
 from context_agent.sessions.session import Session
 from context_agent.sessions.state_store import warn_on_failure
 from context_agent.store import layout
@@ -95,7 +96,7 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
         self._sessions: dict[str, SessionMemory] = {}
         self._turns: dict[tuple[str, str | None], _OpenTurn] = {}
         self.memory.store.caches.register(self._drop_text)
-        self._lock = threading.Lock()
+        self._lock = ForkSafeLock()
 
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
@@ -103,6 +104,8 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
         if not (run := self._run(request.state)):
             return handler(request)
         enriched, response = flow.run(self._recall(run, request)), None
+        if held := _held_response(run, request):
+            return held
         try:
             return (response := enriched.sign(handler(enriched)))
         finally:
@@ -116,6 +119,8 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
         if not (run := self._run(request.state)):
             return await handler(request)
         enriched, response = await flow.arun(self._recall(run, request)), None
+        if held := await asyncio.to_thread(_held_response, run, request):
+            return held
         try:
             return (response := enriched.sign(await handler(enriched)))
         finally:
@@ -192,21 +197,30 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
         replay = run.replay
         with SessionLock(run.session, self._config) as lock:
             yield from lock.acquire()
-            if not (opened := self._turns.pop(run.key, None)):
-                yield from blocking(replay.finish)  # no model was called, so none can take notes
-                return
-            session = opened.session
-            if recalled := opened.recalled:
-                turn = recalled[0]
+            delivery = yield from blocking(Delivery, run.session, replay.requests[-1])
+            opened = self._turns.pop(run.key, None)
+            if opened and len(replay.turn) == 2 and delivery.holds(replay.turn[-1]):
+                yield from opened.session.redeliver(opened.session.state_store, delivery)
+            elif opened:
+                yield from delivery.holding_on_timeout(self._store(run, opened))
             else:
-                request = Message.user(run.request)
-                turn = yield from blocking(Turn, session.state_store, self._config, request)
-                turn.version = opened.version
-            reply = replay.turn[-1].content if replay.turn[-1].role == "assistant" else ""
-            yield from blocking(turn.finish, replay.finish, reply)
-            stored_id = yield from blocking(replay.stored_id, replay.requests[-1])
-            turn.recorder.request = replace(turn.recorder.request, id=stored_id)
-            yield from session.run_upkeep(turn, turn.exchange(reply, replay.earlier))
+                yield from blocking(replay.finish)  # no model was called, so none can take notes
+                if delivery.held:  # the run was resumed from its checkpoint, which has the reply
+                    yield from blocking(warn_on_failure, delivery.release)
+
+    def _store(self, run: _Run, opened: _OpenTurn) -> Flow[None]:
+        replay, session = run.replay, opened.session
+        if recalled := opened.recalled:
+            turn = recalled[0]
+        else:
+            request = Message.user(run.request)
+            turn = yield from blocking(Turn, session.state_store, self._config, request)
+            turn.version = opened.version
+        reply = replay.turn[-1].content if replay.turn[-1].role == "assistant" else ""
+        yield from blocking(turn.finish, replay.finish, reply)
+        stored_id = yield from blocking(replay.stored_id, replay.requests[-1])
+        turn.recorder.request = replace(turn.recorder.request, id=stored_id)
+        yield from session.run_upkeep(turn, turn.exchange(reply, replay.earlier))
 
     def _drop_text(self) -> None:
         for opened in self._turns.copy().values():
@@ -218,6 +232,14 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
             kept.pop(key, None)
             kept[key] = value
             return kept.pop(next(iter(kept))) if len(kept) > _MOST_OPEN else None
+
+
+def _held_response(run: _Run, request: ModelRequest[Any]) -> ModelResponse[Any] | None:
+    """The stored reply, if this run is the retry of one that timed out during upkeep."""
+    if len(run.replay.turn) > 1 or request.response_format:  # only the text of a reply is stored
+        return None
+    held = Delivery(run.session, run.replay.requests[-1]).held
+    return ModelResponse([AIMessage(held[-1].content)]) if held else None
 
 
 @contextmanager
