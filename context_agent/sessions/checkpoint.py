@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable
 
+from context_agent import messages
 from context_agent.config import require_text
-from context_agent.messages import now, output_text
+from context_agent.messages import output_text
 from context_agent.sessions.session import Session, checksum
 from context_agent.store import layout
 from context_agent.store.formats.note_edits import one_line
@@ -57,7 +58,9 @@ class ContextAggregator:
 def add_checkpoint(session: Session, text: str) -> None:
     """Add a dated entry. The oldest entries make room, but for those that were edited by hand."""
     text = session.store.redact(text)
-    entry = f"## {now():%Y-%m-%d %H:%M} UTC <!-- {checksum(text)} -->\n\n{text}\n"
+    entry = (
+        f"## {messages.now().astimezone():%Y-%m-%d %H:%M %Z} <!-- {checksum(text)} -->\n\n{text}\n"
+    )
 
     def add(present: str) -> str:
         if present.rstrip().endswith(text):

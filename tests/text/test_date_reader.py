@@ -43,6 +43,8 @@ Pay it by [the end of the month] | 2026-12-31
 Rent is due on [the 3rd]. | 2027-01-03
 Call back [in two weeks] | 2027-01-08
 [in 2 months] | 2027-02-25
+a lot happened in the [last month] | 2026-11-25..2026-12-25
+We met last [December 15, 2022] | 2022-12-15
 [3 days ago] | 2026-12-22
 We fly on [March 5th] | 2027-03-05
 We flew on [the 5th of March] | 2026-03-05
@@ -112,6 +114,10 @@ w [przyszły wtorek] | 2026-12-29
 NOT_NAMED = """
 03/04/2026
 every Monday
+I work Monday to Friday
+Monday, Wednesday and Friday
+I reserved it for pickup on December 28
+Start date: December 20
 every other Monday and Thursday
 I swim on Mondays
 Tuesday evenings are free

@@ -29,7 +29,7 @@ LANGUAGES = (
     east_asian.CHINESE,
     east_asian.JAPANESE,
 )
-WORD = re.compile(r"[a-zа-я]+|[0-9]+")
+WORD = re.compile(r"[a-zа-я]+")
 
 _NUMERIC_PHRASES = (
     r"{year}(?P<mark>[-/.]){month_number}(?P=mark){day}(?:t[0-9:.]{5,15}z?)?",
@@ -51,8 +51,10 @@ _NUMBERS = {
 _WHICH_FLAGS = {"previous": LAST, "current": THIS, "following": NEXT}
 _KEY_FIELDS = ("offset", "weekday", "month", "season", "unit")
 _SLOT = re.compile(r"\{([a-z_]+)\}")
-_DIGITS_KEY = "0/0"
-_OTHER_KEYS = re.compile(r"[0-9][-./][0-9]|[\u3041-\u9fff]")
+_PLAIN_FLAG = re.compile(r"\(\?P<(?:ago|ahead|end|after_next)>([\w' |]+)\)")
+_DIGITS_KEY, _YEAR_KEY = "0/0", "2000"
+_ONLY_LETTERS = bytes(code if chr(code).islower() else ord(" ") for code in range(256))
+_OTHER_KEYS = re.compile(r"[0-9\u3041-\u9fff](?:(?<![0-9])|[-./](?=[0-9])|(?<=[12])[09][0-9][0-9])")
 _REACH = 60
 """No phrase goes further from its key word than so many characters."""
 
@@ -79,17 +81,39 @@ def fold(text: str) -> str:
 def find_phrases(folded: str) -> list[Phrase]:
     """Every match of every phrase, by position and the longest first. They may overlap."""
     rules_by_key = _rules_by_key()
-    keys = []
-    if not rules_by_key.keys().isdisjoint(WORD.findall(folded)):
-        keys += [(m[0], m.start()) for m in WORD.finditer(folded) if m[0] in rules_by_key]
-    for found in _OTHER_KEYS.finditer(folded):
-        keys.append((found[0] if len(found[0]) == 1 else _DIGITS_KEY, found.start()))
+    words = set(_split(folded))
     places: dict[_Rule, list[int]] = defaultdict(list)
-    for key, place in keys:
+    for key, near in _find_keys(folded, rules_by_key.keys() & words):
         for rule in rules_by_key.get(key, ()):
-            places[rule].append(place)
-    phrases = [phrase for rule, near in places.items() for phrase in rule.find(folded, near)]
+            if rule.may_match(words):
+                places[rule] += near
+    phrases = [
+        phrase for rule, near in places.items() if near for phrase in rule.find(folded, near)
+    ]
     return sorted(phrases, key=lambda each: (each.start, -each.end, -len(each.fields)))
+
+
+def _split(folded: str) -> list[str]:
+    """As `WORD.findall`, which takes several times as long."""
+    if not folded.isascii():
+        return WORD.findall(folded)
+    return folded.encode().translate(_ONLY_LETTERS).decode().split()
+
+
+def _find_keys(folded: str, words: set[str]) -> Iterator[tuple[str, list[int]]]:
+    """Where each of these key words stands, and each key that is no word."""
+    for word in words:
+        yield word, [found.start() for found in _key_pattern(word).finditer(folded)]
+    for found in _OTHER_KEYS.finditer(folded):
+        key = found[0]
+        if key.isascii():
+            key = _YEAR_KEY if key.isdecimal() else _DIGITS_KEY
+        yield key, [found.start()]
+
+
+@cache
+def _key_pattern(word: str) -> re.Pattern[str]:
+    return re.compile(f"{word}(?<![a-zа-я]{word})(?![a-zа-я])")
 
 
 class _Slot(NamedTuple):
@@ -118,8 +142,24 @@ class _Rule:
         if words:
             return {max(WORD.findall(word), key=len) for word in words}
         if "{year}" in self._phrase:
-            return set(map(str, range(1900, 2100)))
+            return {_YEAR_KEY}
         return {_DIGITS_KEY} if len(self._slots) > 1 else {"st", "nd", "rd", "th"}
+
+    def may_match(self, words: set[str]) -> bool:
+        """Most weeks and days are neither "last" nor "ago", and this tells that cheaply."""
+        return not self._needed or not self._needed.isdisjoint(words)
+
+    @cached_property
+    def _needed(self) -> set[str]:
+        """Every match holds one of these too, if there are any."""
+        if not self._language.is_spaced:
+            return set()
+        if flag := _PLAIN_FLAG.search(self._phrase):
+            return {WORD.findall(words)[-1] for words in flag[1].split("|")}
+        if self._phrase.startswith("{which} ") or self._phrase.endswith("} {which}"):
+            which = next(slot for slot in self._slots if slot.field == "which")
+            return {WORD.findall(words)[-1] for words in which.words}
+        return set()
 
     def find(self, text: str, places: list[int]) -> Iterator[Phrase]:
         for start, end in _stretches_around(places):

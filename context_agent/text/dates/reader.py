@@ -12,6 +12,7 @@ from context_agent.text.dates.periods import MONTH, WEEK, YEAR, Fields, Period, 
 Preference = Literal["future", "past"] | None
 
 _LONGEST_LINK = 10
+_NEAR_DAYS = 31
 
 
 @dataclass(frozen=True)
@@ -65,9 +66,11 @@ def find_dates(text: str, today: date, *, prefer: Preference = None) -> list[Dat
 def read_dates(text: str, today: date, *, prefer: Preference = None) -> list[Reading]:
     """As `find_dates`, with the ambiguous ones too: a search can try each meaning."""
     folded = fold(text)
-    readings = []
+    if not (phrases := find_phrases(folded)):
+        return []
+    readings: list[Reading] = []
     recurring_end: int | None = None
-    for phrase in _joined(folded, _distinct(folded, find_phrases(folded))):
+    for phrase in _joined(folded, _distinct(folded, phrases)):
         fields, around = phrase.fields, Surroundings(folded, phrase)
         if "part" in fields and len(fields) == 2:  # "Sat" names a day only as a part of a date
             continue
@@ -83,12 +86,33 @@ def read_dates(text: str, today: date, *, prefer: Preference = None) -> list[Rea
         if prefer == "future":
             is_past = False
         if periods := resolve(fields, today, bool(is_past)):
+            if "month" in fields and prefer is None:
+                periods += _near_on_the_other_side(fields, today, periods[0], bool(is_past))
             is_yearly = (
                 is_open and bool(fields.keys() & {"month", "either"}) and around.is_birthday()
             )
             is_certain = len(periods) == 1 and not is_yearly
+            if readings and _lists_weekdays(readings[-1], fields, around):
+                readings[-1], is_certain = readings[-1]._replace(is_certain=False), False
             readings.append(Reading(phrase.start, phrase.end, periods, fields, is_certain, is_past))
     return readings
+
+
+def _near_on_the_other_side(
+    fields: Fields, today: date, chosen: Period, is_past: bool
+) -> list[Period]:
+    """The tense is too weak a sign to put a date a year away when it is also just days away."""
+    return [
+        period
+        for period in resolve(fields, today, not is_past)
+        if period != chosen and "day" in fields and abs((period.first - today).days) <= _NEAR_DAYS
+    ]
+
+
+def _lists_weekdays(previous: Reading, fields: Fields, around: Surroundings) -> bool:
+    """Whether this is like "Monday to Friday", which is as often a habit as a plan."""
+    are_bare = previous.fields.keys() == fields.keys() == {"weekday"}
+    return are_bare and around.continues_list(previous.end)
 
 
 def _distinct(folded: str, phrases: list[Phrase]) -> Iterator[Phrase]:

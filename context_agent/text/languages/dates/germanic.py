@@ -28,7 +28,7 @@ ENGLISH = DateWords(
         "(?:{which} )?{weekday}",
         rf"(?:{{which}}|(?<=\bon)|(?<=\bby)|(?<=\bdue)|(?<=\buntil)) {{short_weekday}}{_NO_NOUN}",
         r"{short_weekday}(?=\.?,? (?:\d\d?\w{0,2} [a-z]{3}|[a-z]{3,9} \d))(?P<part>)",
-        r"{which} {unit}(?! of\b)",
+        r"{which} (?<!\bin the last ){unit}(?! of\b)",
         r"(?:(?<=\bat )|(?<=\bover )|(?<=\bon )|(?<=\bfor ))the (?=weekend){unit}(?! of\b)",
         "(?:the )?(?P<end>end) of (?:the|{which}) {unit}",
         "(?:the )?(?P<end>end) of {month}(?:,? {year})?",
@@ -43,7 +43,7 @@ ENGLISH = DateWords(
         rf"{{any_month}}\.? (?:the )?{{day}}{_ORDINAL}?(?: ?- ?{{last_day}}{_ORDINAL}?)?"
         r"(?:(?:, ?| ){year})?",
         r"(?:{any_month}\.?|{season}),? (?:of )?{year}",
-        "{which} (?:{month}|{season})",
+        r"{which} (?:{month}|{season})(?! \d\d?\b)",
         r"(?:in|of|during|since|from|until|by|early|late|mid)[ -](?P<words>{month})(?!'s)",
         r"(?:in|of|during|since|from|early|late|mid)[ -](?P<words>{year})",
         rf"(?:on|by|until|due|for|to) (?P<words>the {{day}}{_ORDINAL}){_NO_NOUN}",

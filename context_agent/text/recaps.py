@@ -1,0 +1,76 @@
+"""Telling a question that asks for whole conversations: "Where did we leave off?"."""
+
+import re
+from datetime import date
+from functools import cache
+from typing import NamedTuple
+
+from context_agent.text.dates import Period
+from context_agent.text.dates.grammar import fold
+from context_agent.text.dates.reader import read_dates
+from context_agent.text.languages import recaps
+from context_agent.text.terms import is_vague, terms
+
+_LONGEST = 200
+"""A longer message is about something of its own."""
+_MOST_TOPIC_WORDS = 4
+_UNSPACED = ("chinese", "japanese")
+_WORD = re.compile(r"[^\W\u3041-\u9fff]+|[\u30a1-\u9fff]+")
+_NO_FILLER = dict.fromkeys(map(ord, recaps.FILLER_CHARACTERS), " ")
+
+
+class RecapRequest(NamedTuple):
+    """A request to be told what was talked about."""
+
+    periods: list[Period]
+    """On which days. Without any, the last time."""
+    topic: str
+    """The words of the question that say about what, if it has any."""
+
+
+def read_recap_request(text: str, today: date) -> RecapRequest | None:
+    if len(text) > _LONGEST:
+        return None
+    folded = fold(text.strip())
+    resume, last_time, talk = _patterns()
+    resumes = resume.search(folded)
+    if not resumes and not talk.search(folded):
+        return None
+    readings = read_dates(text.strip(), today, prefer="past")
+    if not (resumes or readings or last_time.search(folded)):
+        return None
+    periods = [period for each in readings for period in each.periods if period.first <= today]
+    if readings and not periods:
+        return None
+    spans = [(each.start, each.end) for each in readings]
+    spans += [found.span() for each in (resume, last_time, talk) for found in each.finditer(folded)]
+    topic = _topic(text.strip(), spans)
+    # With days and a topic, as in "Summarise Monday's sales report", a search does better.
+    if len(topic) > (0 if periods else _MOST_TOPIC_WORDS):
+        return None
+    return RecapRequest(periods, " ".join(topic))
+
+
+def _topic(text: str, cues: list[tuple[int, int]]) -> list[str]:
+    for start, end in cues:
+        text = text[:start] + " " * (end - start) + text[end:]
+    return [
+        word
+        for word in _WORD.findall(text.translate(_NO_FILLER))
+        if len(word) > 1 and fold(word) not in _filler() and not all(map(is_vague, terms(word)))
+    ]
+
+
+@cache
+def _filler() -> frozenset[str]:
+    return frozenset(" ".join(recaps.FILLER.values()).split())
+
+
+@cache
+def _patterns() -> tuple[re.Pattern[str], ...]:
+    def joined(by_language: dict[str, str]) -> re.Pattern[str]:
+        spaced = "|".join(words for name, words in by_language.items() if name not in _UNSPACED)
+        unspaced = "|".join(by_language[name] for name in _UNSPACED)
+        return re.compile(re.sub(r"\n\s*", "", rf"\b(?:{spaced})\b|{unspaced}"))
+
+    return tuple(map(joined, (recaps.RESUME, recaps.LAST_TIME, recaps.TALK)))
