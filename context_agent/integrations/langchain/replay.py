@@ -6,10 +6,12 @@ does not come back with the next replay. Nothing records what an erasure took, s
 earlier exchange is stored until a turn has been finished again: any of them might hold that text.
 """
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import takewhile
 
+from context_agent.errors import DamagedFileError
 from context_agent.messages import Message, split_exchanges
 from context_agent.prompt.packing import PromptInputs
 from context_agent.recall.hits import Hit
@@ -20,12 +22,18 @@ from context_agent.store.transcript import StoredMessage
 _LOOK_BACK = 50
 """Exchanges. Those of other runs in the same session may lie between the steps of one turn."""
 
+_UNFINISHED = ".unfinished"
+"""How far each session's unfinished turn is stored. It lies outside the session's folder, so that
+removing that does not make the turn look new."""
+
 
 class Replay:
     """What the agent holds now, beside what a session has stored. Each message has an id."""
 
     def __init__(self, session: Session, messages: Sequence[Message]) -> None:
         self._session = session
+        name = hashlib.sha256(session.folder.encode()).hexdigest()[:16]
+        self._unfinished_path = f"{_UNFINISHED}/{name}.json"
         start = max((n for n, each in enumerate(messages) if each.role == "user"), default=0)
         while start and messages[start - 1].role == "user":
             start -= 1
@@ -33,16 +41,19 @@ class Replay:
         self.requests = [message for message in self.turn if message.role == "user"]
 
     def record(self) -> None:
-        """Store what is new."""
-        with self._session.store.lock():
-            new = [*self._missed(), *self._new_in_turn()]
-            self._session.transcript.append([message.stamped() for message in new])
+        """Store what is new in a turn that is not over, and may never be."""
+        store = self._session.store
+        with store.lock():
+            self._append_new()
+            reached = {"through": self.turn[-1].id, "erasure": store.version().erasure}
+            store.write_json(self._unfinished_path, reached)
 
     def finish(self) -> None:
         """Store what is new, and that the turn is over."""
         with self._session.store.lock():
-            self.record()
+            self._append_new()
             mark_finished(self._session, self.requests[-1], self.turn[-1])
+            self._session.store.storage.delete(self._unfinished_path)
 
     def stored_id(self, request: Message) -> str:
         """The id that a request was stored under, which for a retry is that of the first try."""
@@ -66,9 +77,23 @@ class Replay:
         hits = [hit for hit in inputs.hits if not is_held(hit)]
         return replace(inputs, history=list(takewhile(is_older, inputs.history)), hits=hits)
 
+    def _append_new(self) -> None:
+        new = [*self._missed(), *self._new_in_turn()]
+        self._session.transcript.append([message.stamped() for message in new])
+
+    def _stored_before_erasure(self) -> set[object]:
+        """The id up to which an unfinished turn had been stored when text was last erased."""
+        store = self._session.store
+        try:
+            reached = store.read_json(self._unfinished_path)
+        except DamagedFileError:  # then the transcript alone has to tell, as it nearly always can
+            return set()
+        is_older = bool(reached) and reached.get("erasure") != store.version().erasure
+        return {str(reached.get("through"))} if is_older else set()
+
     def _new_in_turn(self) -> list[Message]:
         recent = self._session.transcript.recent(_LOOK_BACK + len(self.requests))
-        ids = {said.message.id for said in recent}
+        ids = {said.message.id for said in recent} | self._stored_before_erasure()
         last_known = max((n for n, each in enumerate(self.turn) if each.id in ids), default=-1)
         # What is sent again after a failure gets new ids, so there the words have to tell.
         tried = {
