@@ -32,21 +32,22 @@ def read_recap_request(text: str, today: date) -> RecapRequest | None:
     if len(text) > _LONGEST:
         return None
     folded = fold(text.strip())
-    resume, last_time, talk = _patterns()
-    resumes = resume.search(folded)
-    if not resumes and not talk.search(folded):
+    resume, last_time, earlier, talk = patterns = _patterns()
+    resumes, talks, is_last = (each.search(folded) for each in (resume, talk, last_time))
+    if not (resumes or talks or is_last):
         return None
     readings = read_dates(text.strip(), today, prefer="past")
-    if not (resumes or readings or last_time.search(folded)):
+    if not (resumes or readings or is_last or earlier.search(folded)):
         return None
     periods = [period for each in readings for period in each.periods if period.first <= today]
     if readings and not periods:
         return None
     spans = [(each.start, each.end) for each in readings]
-    spans += [found.span() for each in (resume, last_time, talk) for found in each.finditer(folded)]
+    spans += [found.span() for each in patterns for found in each.finditer(folded)]
     topic = _topic(text.strip(), spans)
     # With days and a topic, as in "Summarise Monday's sales report", a search does better.
-    if len(topic) > (0 if periods else _MOST_TOPIC_WORDS):
+    may_have_topic = not periods and (resumes or (talks and folded.endswith(("?", "？"))))
+    if len(topic) > (_MOST_TOPIC_WORDS if may_have_topic else 0):
         return None
     return RecapRequest(periods, " ".join(topic))
 
@@ -73,4 +74,4 @@ def _patterns() -> tuple[re.Pattern[str], ...]:
         unspaced = "|".join(by_language[name] for name in _UNSPACED)
         return re.compile(re.sub(r"\n\s*", "", rf"\b(?:{spaced})\b|{unspaced}"))
 
-    return tuple(map(joined, (recaps.RESUME, recaps.LAST_TIME, recaps.TALK)))
+    return tuple(map(joined, (recaps.RESUME, recaps.LAST_TIME, recaps.EARLIER, recaps.TALK)))

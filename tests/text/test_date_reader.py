@@ -45,6 +45,15 @@ Call back [in two weeks] | 2027-01-08
 [in 2 months] | 2027-02-25
 a lot happened in the [last month] | 2026-11-25..2026-12-25
 We met last [December 15, 2022] | 2022-12-15
+[a week from tomorrow] | 2027-01-02
+[two days before Monday] | 2026-12-26
+Dentist on [the 5th of next month] | 2027-01-05
+[下个月5号] | 2027-01-05
+[3 週間後] | 2027-01-15
+am [13.01.27] | 2027-01-13
+[13 янв. 2027] | 2027-01-13
+We decided to launch on [Monday] | 2026-12-28
+My flight leaves on [Monday] and I packed already | 2026-12-28
 [3 days ago] | 2026-12-22
 We fly on [March 5th] | 2027-03-05
 We flew on [the 5th of March] | 2026-03-05

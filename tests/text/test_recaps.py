@@ -17,6 +17,10 @@ Can you recap our previous chat?
 What was our last conversation about?
 What did we do last time?
 Catch me up
+Let's continue from last time
+What did I ask you last time?
+What was the last thing we talked about?
+Where’d we leave off?
 Worüber haben wir letztes Mal gesprochen?
 Wo waren wir stehen geblieben?
 Waar waren we gebleven?
@@ -68,6 +72,11 @@ Can we talk today?
 I talked to Mia yesterday
 Update my resume today
 We did it!
+I worked on the fence recently.
+When did I last talk to Mia?
+昨日電話した
+When was the last time?
+Have you done this before?
 """
 
 

@@ -67,7 +67,8 @@ class Surroundings:
             return False
         verbs = self._pattern(f"(?P<present>{language.not_past})|{language.past}")
         before = list(verbs.finditer(self._before))
-        verb = before[-1] if before else verbs.search(self._after)
+        clause = self._pattern(language.clause_break).split(self._after, maxsplit=1)[0]
+        verb = before[-1] if before else verbs.search(clause)
         if self._pattern(language.since, " ?$").search(self._before[-_NEAR:]):
             return True
         return None if verb is None else verb["present"] is None

@@ -36,7 +36,7 @@ _NUMERIC_PHRASES = (
     r"{year}-(?=\d\d(?!-)){month_number}",
     r"{day}\. ?{month_number}\. ?{year}",
     r"{either}(?P<mark>[-/]){other}(?P=mark){year}",
-    r"(?=\d\d/\d\d){either}/{other}/{short_year}",
+    r"{either}/{other}/{short_year}",
 )
 _NUMBERS = {
     "day": ("day", "[0-3]?[0-9]"),

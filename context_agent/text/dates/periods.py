@@ -34,6 +34,11 @@ def resolve(fields: Fields, today: date, is_past: bool) -> list[Period]:
 
 
 def _resolve(fields: Fields, today: date, is_past: bool) -> list[Period]:
+    if fields.keys() & {"later", "sooner"}:  # a week from Friday
+        start = {name: fields[name] for name in ("offset", "weekday") if name in fields}
+        count = fields["amount"] if "later" in fields else -fields["amount"]
+        days = _resolve(start, today, is_past) if fields["amount"] != FEW else []
+        return [_day(_shift(day, fields["unit"], count)) for day, _ in days]
     if "either" in fields:
         return _either_order(fields, today, is_past)
     if fields.keys() & {"month", "season", "year"}:

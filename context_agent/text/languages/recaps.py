@@ -1,13 +1,13 @@
 """How each language asks what was talked about. All are regular expressions, without accents."""
 
 RESUME = {
-    "english": r"""(?:where|when) (?:\w+ )?(?:we|i|you)(?:'d|'ve| had| last)? (?:left|leave)
+    "english": r"""(?:where|where'd|when) (?:\w+ )?(?:we|i|you)(?:'d|'ve| had| last)? (?:left|leave)
         [ ](?:it |things )?off
         |where (?:were|was|did|had) (?:we|i)(?: (?:stop|stopped|get to|got to|end|finish|up to|at
         |leave it|leave things))?(?= ?(?:[?.!,]|$|again|last time))|where we (?:were|stopped|got to)
         |catch me up|(?:bring|get) me (?:back )?up to (?:speed|date)(?! on)
         |what (?:were|have) we (?:been )?(?:just )?(?:doing|working on|talking about|discussing)
-        |what was i working on|(?:we|i) last (?:talk|spoke|speak|chat|discuss|work)\w*""",
+        |what was i working on|we last (?:talk|spoke|speak|chat|discuss|work)\w*""",
     "german": r"""wo (?:waren|sind|haben|hatten) wir (?:\w+ ){0,3}(?:stehen ?geblieben|aufgehort)
         |wo waren wir(?= ?\?)|wo wir (?:\w+ ){0,2}(?:aufgehort|stehen ?geblieben)""",
     "dutch": r"waar (?:waren|zijn|we) (?:\w+ ){0,4}(?:gebleven|gestopt)",
@@ -26,9 +26,8 @@ RESUME = {
 """These ask for the last conversation by themselves."""
 
 LAST_TIME = {
-    "english": r"""last time|previously|the other day|recently|lately|(?:earlier|before)(?= ?\?|$)
-        |(?:last|previous|latest|most recent|earlier|prior)(?= (?:chat|conversation|session|talk
-        |discussion))|last(?= ?\?|$)""",
+    "english": r"""(?<!was the )last time|(?:last|previous|latest|most recent|earlier|prior)
+        (?= (?:chat|conversation|session|talk|discussion))""",
     "german": r"(?:letzte|vorige)[ns]? mal|zuletzt|neulich|letzte[ns]?(?= gesprach| unterhaltung)",
     "dutch": "(?:vorige|laatste) keer|laatst|(?:vorige|laatste)(?= gesprek)",
     "spanish": "ultima vez|vez (?:pasada|anterior)|ultima(?= conversacion| charla| sesion)",
@@ -40,12 +39,21 @@ LAST_TIME = {
     "chinese": "上一?次|上回",
     "japanese": "前回|この前|この間",
 }
+"""So do these, if the question has no topic."""
+
+EARLIER = {
+    "english": r"""previously|the other day|recently|lately|last thing|last time
+        |(?:earlier|before|last)(?= ?\?|$)""",
+    "chinese": "之前|最近",
+    "japanese": "以前",
+}
 
 TALK = {
     "english": r"""(?<!can )(?<!could )(?<!shall )(?:we|i|you)(?:'ve| have| were| had)?(?: been)?
         (?: (?:talk|chat|discuss|cover|speak|spoke|work(?:ed|ing)? on|go over|went over)\w*)
         |we (?:do|did|say|said|get done)
-        |(?:was|were) discussed|summar(?:y|i[sz]e)|recap|sum up|rundown
+        |(?:was|were) discussed|summar(?:y|i[sz]e)|recap|sum up|rundown|overview
+        |(?:pick up|continue) from
         |(?:our|the|my) (?:\w+ ){0,2}(?:chat|conversation|discussion)s?
         |our (?:\w+ ){0,2}(?:session|talk)s?
         |(?:last|previous) (?:chat|conversation|session)""",
@@ -61,19 +69,19 @@ TALK = {
     "polish": r"rozmawialismy|omawialismy|mowilismy|podsum\w+|stresc|rozmow\w+",
     "russian": r"говорили|обсуждали|обсудили|итоги?|резюмируй|перескажи|разговор\w*|бесед\w+",
     "chinese": "聊|[谈談]|讨论|討論|[说說]了?(?=什)|总结|總結|回[顾顧]",
-    "japanese": "話|まとめ|要約|振り返",
+    "japanese": "(?<![電世童神])話|まとめ|要約|振り返",
 }
-"""With one of LAST_TIME, or with a date, these ask for the conversations of then."""
+"""With one of LAST_TIME or EARLIER, or with a date, these ask for the conversations of then."""
 
 FILLER = {
     "english": """pick continue resume carry start back let lets quick quickly brief briefly short
         main topics exactly together everything catch went left last time chat conversation session
-        talk discussion work""",
+        talk discussion work decide cover""",
     "german": """woruber uber haben hatten hat uns unser unsere unserem unserer die den beim bitte
         mir zusammen worum eigentlich mal noch lass weitermachen machen weiter gib""",
     "dutch": "waar waarover wat over hebben gehad ons onze samen geef van vorige ging",
-    "spanish": "sobre hemos nuestra haz hazme dame favor sigamos estuvimos",
-    "french": "avons avait notre moi fais ce qu est on a t plait peux",
+    "spanish": "sobre hemos nuestra haz hazme dame favor sigamos estuvimos hicimos",
+    "french": "avons avait notre moi fais ce qu est on a t plait peux fait",
     "italian": "cosa abbiamo della nostra fammi fai l il",
     "portuguese": "sobre o na nossa faca faz gente",
     "polish": "o czym co w nasza zrob",

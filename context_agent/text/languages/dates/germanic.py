@@ -35,6 +35,7 @@ ENGLISH = DateWords(
         "the {unit} after (?P<after_next>next)",
         "(?P<ahead>in) {amount} {units}(?:'? time)?(?! of\\b)",
         "{amount} {units} (?P<ahead>from) (?:now|today)",
+        "{amount} {units} (?:(?P<later>from|after)|(?P<sooner>before)) (?:{offset}|{weekday})",
         "{amount} {units} (?P<ago>ago)",
         "(?:(?:last|past) {amount}|past|(?<=\\bin the )last) {units}(?P<span_back>)(?! of\\b)",
         "(?:next|coming) {amount} {units}(?P<span_ahead>)",
@@ -44,9 +45,10 @@ ENGLISH = DateWords(
         r"(?:(?:, ?| ){year})?",
         r"(?:{any_month}\.?|{season}),? (?:of )?{year}",
         r"{which} (?:{month}|{season})(?! \d\d?\b)",
-        r"(?:in|of|during|since|from|until|by|early|late|mid)[ -](?P<words>{month})(?!'s)",
+        r"(?:in|of|during|since|from|until|by|before|early|late|mid)[ -](?P<words>{month})(?!'s)",
         r"(?:in|of|during|since|from|early|late|mid)[ -](?P<words>{year})",
         rf"(?:on|by|until|due|for|to) (?P<words>the {{day}}{_ORDINAL}){_NO_NOUN}",
+        rf"the {{day}}{_ORDINAL} of {{which}} (?=month){{unit}}",
         rf"(?:on|by|until|due) (?P<words>{{either}}/{{other}}){_NO_NOUN}",
     ),
     idioms=r"""(?:black|good|cyber|easter|palm|ash|casual|super) \w+day|sunday (?:school|roast|best)
@@ -65,7 +67,9 @@ ENGLISH = DateWords(
         |ate|ran|left|gave|found|spoke|wrote|flew|drove|sent|paid|won|lost|began|felt|slept|broke
         |spent|heard|fell|been|\w{2,}[^e\W]ed""",
     not_past=r"""(?:is|are|am|be|\w+'(?:s|m|re))(?: \w+ed)?|will|\w+'ll|won't|shall|going to|gonna
-        |have(?! been)|has(?! been)|needs?|must|should|do|does|can|let's|remind|due|starts|plan""",
+        |have(?! been)|has(?! been)|needs?|must|should|do|does|can|let's|remind|due|starts|plan
+        |(?:decided|agreed|promised|planned|offered|arranged|meant|supposed) to|booked(?=:)""",
+    clause_break="and|but|because|so|which|that|as",
     until="for|to|until|till|by|before|due",
     since="since",
     common="the a and is i to of in it you my we that was have with for on",
@@ -102,7 +106,7 @@ GERMAN = DateWords(
         r"{day}\.?(?:(?: ?- ?| bis ){last_day}\.)? ?{any_month}(?:\.? {year})?",
         "{month} {year}",
         "(?:im|seit|ab|bis|anfang|mitte) (?P<words>{month})",
-        r"(?:am|bis|zum|den|ab|vom) (?P<words>{day}\.{month_number}\.)(?!\d)",
+        r"(?:am|bis|zum|den|ab|vom) (?P<words>{day}\.{month_number}\.{short_year}?)(?!\d)",
     ),
     idioms=r"""(?:guten|am|jeden|den|der|dem|einen|eines|ein|diesen|nachsten|fruhen|schonen|zum
         |\w+tag|mittwoch) morgen|morgen,? (?:zusammen|allerseits)|heute noch so""",
@@ -113,6 +117,7 @@ GERMAN = DateWords(
         |\w*ge\w{3,}(?:t|en)(?= ?(?:[.!?,]|$))
         |besprochen|passiert""",
     not_past="wird|werden?|wirst|muss|mussen|soll|will",
+    clause_break="und|aber|weil|denn",
     until="bis|bis zum|fur|auf|auf den",
     since="seit|seit dem",
     common="der die das und ist ich nicht ein eine wir mit zu es bin habe was",
@@ -151,8 +156,9 @@ DUTCH = DateWords(
     birthday="verjaardag|jarig|geboren",
     past=r"was|waren|had|hadden|ging|gingen|deed|kwam|\w*ge\w{3,}(?:[dt]|en)(?= ?(?:[.!?,]|$))",
     not_past="zal|zullen|ga|gaat|gaan|moet|moeten",
+    clause_break="en|maar|omdat|want",
     until="tot|voor|naar|uiterlijk",
     since="sinds",
-    shared="over (?:\\d+|ten) week",
+    shared="over [0-9]+ week",
     common="de het een en ik niet van dat we met op heb ben is",
 )

@@ -48,6 +48,8 @@ class DateWords:
     """A verb in a past tense."""
     not_past: str = NEVER
     """A verb in the present or the future."""
+    clause_break: str = NEVER
+    """A verb beyond this word says nothing of the date."""
     until: str = NEVER
     """Just before a date, this puts it ahead whatever the tense: booked *for* Friday."""
     since: str = NEVER
