@@ -18,13 +18,18 @@ stay locked, workers are gone, and connections are shared with the parent. So:
 
 import ctypes
 import os
+import sys
 import threading
+import time
 from collections.abc import Callable
 from inspect import ismethod
 from itertools import count
+from types import FrameType
 from weakref import WeakMethod, ref
 
 Renewal = Callable[[], None]
+
+_IMPORT_SECONDS = 10
 
 _renewals: dict[int, Callable[[], Renewal | None]] = {}
 _keys = count()
@@ -70,6 +75,28 @@ class ForkSafeLock:
             self._lock.acquire()
 
 
+def _wait_for_imports() -> None:
+    """A module that another thread is importing would stay locked, and half made, in the child.
+
+    This package imports heavy libraries on first use, which may be in the middle of a turn.
+    """
+    deadline, own = time.monotonic() + _IMPORT_SECONDS, threading.get_ident()
+    while time.monotonic() < deadline and any(
+        thread != own and _imports_for_us(frame) for thread, frame in sys._current_frames().items()
+    ):
+        time.sleep(0.005)
+
+
+def _imports_for_us(frame: FrameType | None) -> bool:
+    is_importing = False
+    while frame:
+        if is_importing and frame.f_globals.get("__name__", "").startswith("context_agent."):
+            return True
+        is_importing |= frame.f_code.co_filename == "<frozen importlib._bootstrap>"
+        frame = frame.f_back
+    return False
+
+
 def _renew_all() -> None:
     for reference in _renewals.copy().values():
         if renew := reference():
@@ -77,4 +104,4 @@ def _renew_all() -> None:
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_renew_all)
+    os.register_at_fork(before=_wait_for_imports, after_in_child=_renew_all)

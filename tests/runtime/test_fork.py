@@ -1,9 +1,11 @@
+import importlib
 import os
+import sys
 import threading
 import weakref
 
 from context_agent.runtime.fork import ForkSafeLock, renew_after_fork
-from tests.forking import held_by_a_thread, in_child, needs_fork
+from tests.forking import PATIENCE, held_by_a_thread, in_child, needs_fork
 
 pytestmark = needs_fork
 
@@ -61,3 +63,22 @@ def test_the_thread_that_forked_keeps_its_hold():
 
     with lock:
         assert in_child(leave_while_another_waits) == ["holder", "other"]
+
+
+def test_a_module_that_a_turn_is_importing_is_whole_in_the_child(make_agent, tmp_path, monkeypatch):
+    def llm(prompt):
+        return importlib.import_module("slow_library").ANSWER
+
+    source = "import sys, time\nsys.import_began.set()\ntime.sleep(0.5)\nANSWER = 'ok'\n"
+    (tmp_path / "slow_library.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "import_began", threading.Event(), raising=False)
+    agent = make_agent(llm)
+    turn = threading.Thread(target=agent.chat, args=["parent?"])
+    turn.start()
+    try:
+        assert sys.import_began.wait(PATIENCE)
+        assert in_child(lambda: agent.chat("child?")) == "ok"
+    finally:
+        turn.join()
+        del sys.modules["slow_library"]
