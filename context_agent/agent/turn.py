@@ -5,14 +5,15 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass, replace
 
+from context_agent import limits
 from context_agent.context.session_lock import SessionLock
 from context_agent.context.session_memory import SessionMemory
 from context_agent.context.turn import Turn
 from context_agent.errors import ModelError
 from context_agent.messages import INTERRUPTED, Message, ToolCall, new_id
 from context_agent.models.calls import ask
-from context_agent.models.model import Reply, Usage
-from context_agent.models.rejections import overflowed, rejects_tools
+from context_agent.models.model import IMAGE_TOKENS, Reply, Usage
+from context_agent.models.rejections import overflowed, rejects_images, rejects_tools
 from context_agent.models.replies import StreamFilter
 from context_agent.prompt.packing import NoRoom, Prompt, PromptBuilder
 from context_agent.runtime.flow import Flow, blocking
@@ -20,6 +21,7 @@ from context_agent.runtime.jobs import TimeUp, deadline_in
 from context_agent.sessions.checkpoint import Checkpointer, ContextAggregator
 from context_agent.sessions.state import RuntimeState, Status
 from context_agent.sessions.state_store import SessionStateStore
+from context_agent.store.transcript import StoredMessage
 from context_agent.text.display import snippet
 from context_agent.tools.toolbox import Toolbox
 
@@ -65,8 +67,8 @@ class AgentTurn:
         self._model.warm_up()
         self._turn = Turn(state_store, self.config, request)
         self._step("Recalling")
-        inputs = owner.gather(self._turn)
-        self._builder = PromptBuilder(inputs, self._model, self.config, self._toolbox.schemas)
+        self._inputs = owner.gather(self._turn)
+        self._builder = self._new_builder()
         own_deadline = deadline_in(self.config.max_turn_seconds)
         self.deadline: float = min(parent.deadline, own_deadline) if parent else own_deadline
 
@@ -79,7 +81,7 @@ class AgentTurn:
             try:
                 reply = yield from self._ask(prompt)
             except ModelError as error:
-                if not self._ask_for_less(prompt, error):
+                if not (yield from blocking(self._ask_for_less, prompt, error)):
                     raise
         if self._has_shrunk and self._owner.model is self._model:
             self._owner.use_model(self._model, self._budget)
@@ -145,6 +147,22 @@ class AgentTurn:
         self._state.debug.add(text)
         self.progress.step(f"{self.session.id}: {text}" if self._parent else text)
 
+    def _new_builder(self) -> PromptBuilder:
+        inputs = replace(self._inputs, history=self._history_with_images())
+        return PromptBuilder(inputs, self._model, self.config, self._toolbox.schemas)
+
+    def _history_with_images(self) -> list[StoredMessage]:
+        """The window, with the newest images read: as many as could fit, of those that may go."""
+        room = min(self._budget // IMAGE_TOKENS, limits.IMAGES) if self._model.takes_images else 0
+        history = []
+        for said in reversed(self._inputs.history):
+            names = [image.name for image in said.message.attachments]
+            room -= len(names)
+            if names and room >= 0 and self._model.refused_images.isdisjoint(names):
+                said = said._replace(message=self.session.transcript.attachments.load(said.message))
+            history.append(said)
+        return history[::-1]
+
     def _build_prompt(self) -> Prompt:
         rounds = self._turn.recorder.rounds
         return self._owner.build_prompt(self._turn, self._builder, self._budget, rounds)
@@ -152,12 +170,21 @@ class AgentTurn:
     def _ask_for_less(self, prompt: Prompt, error: ModelError) -> bool:
         """Give up what the error says is too much, and return whether there was such a thing."""
         sent = self._model.adapt(prompt.request)
+        earlier_images = {image.name for each in prompt.window for image in each.attachments}
         if not self._has_shrunk and overflowed(error):
             self._has_shrunk, self._budget = True, min(self._budget, prompt.report.tokens) // 2
             self._step("The prompt was too long for the model; trying with less")
         elif sent.tools and rejects_tools(error):
             self._model.refuses_tools = True
             self._step("The model takes no tools; describing them in text")
+        elif earlier_images and rejects_images(error):
+            self._model.refused_images |= earlier_images
+            self._builder = self._new_builder()
+            self._step("The model refused an earlier image; trying without")
+        elif self._inputs.attachments and rejects_images(error):
+            self._is_over = not self._turn.recorder.rounds  # so that nothing of the turn is stored
+            refusal = f"the model {self._model.name} did not take the attached images"
+            raise ModelError(f"{refusal}: {error.__cause__}") from error.__cause__
         else:
             return False
         return True

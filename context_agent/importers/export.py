@@ -5,6 +5,8 @@ import os
 from typing import Any
 
 from context_agent.messages import Message, ToolCall
+from context_agent.models.images import as_block
+from context_agent.models.plain_text import IMAGE
 from context_agent.sessions.manager import FileSessionManager
 from context_agent.store.formats.transcript import format_time
 from context_agent.store.store import dump_json
@@ -29,7 +31,15 @@ def _record(message: Message) -> dict[str, Any]:
         "timestamp": message.timestamp and format_time(message.timestamp),
     }
     given = {key: value for key, value in optional.items() if value}
-    return {"role": message.role, "content": message.content, **given}
+    return {"role": message.role, "content": _content(message), **given}
+
+
+def _content(message: Message) -> str | list[dict[str, Any]]:
+    if not message.attachments:
+        return message.content
+    missing = {"type": "text", "text": IMAGE}
+    images = [as_block(image) if image.data else missing for image in message.attachments]
+    return [*images, {"type": "text", "text": message.content}] if message.content else images
 
 
 def _call(call: ToolCall) -> dict[str, Any]:

@@ -4,8 +4,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from context_agent import limits
-from context_agent.importers.records import FoundSession, Place
+from context_agent.importers.records import FoundSession, Place, is_our_id
+from context_agent.messages import Attachment
 from context_agent.models.foreign_messages import MessageReader, is_message
+from context_agent.models.images import check_limits, split_images
 from context_agent.models.json_fields import Record, checked, label
 
 _TIMES = ("timestamp", "created_at", "create_time", "created", "time", "ts")
@@ -41,7 +43,7 @@ class SessionBuilder:
 
     def add(self, value: object, place: Place) -> None:
         with place.guard():
-            record = checked(value, dict, "a message")
+            record, images = _split_exported_images(checked(value, dict, "a message"))
             messages = self._reader.read(record)
             own, time = label(record, "id"), place.time(record, *_TIMES)
             for n, message in enumerate(messages):
@@ -49,4 +51,16 @@ class SessionBuilder:
                     "the message", len(message.content), limits.MESSAGE_CHARS, "characters"
                 )
                 key = f"{own}/{n}" if own and n else own or None
-                self.session.messages.append(replace(message, id=key, timestamp=time))
+                message = replace(message, id=key, timestamp=time, attachments=() if n else images)
+                self.session.messages.append(message)
+
+
+def _split_exported_images(record: Record) -> tuple[Record, tuple[Attachment, ...]]:
+    """The images of a message that we exported come back. Other exports' are read as a word."""
+    content = record.get("content")
+    is_ours = record.get("role") == "user" and is_our_id(label(record, "id"))
+    if not is_ours or not isinstance(content, list):
+        return record, ()
+    rest, images = split_images(content)
+    check_limits(images, "the message")
+    return record | {"content": rest or ""}, images

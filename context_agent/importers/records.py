@@ -6,6 +6,7 @@ into a reported problem, so that one bad record costs only itself.
 
 import hashlib
 import json
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -93,3 +94,8 @@ def from_epoch(value: object, per_second: int) -> datetime | None:
 
 def digest(*values: object) -> str:
     return hashlib.sha256(json.dumps(values, default=str).encode()).hexdigest()[:10]
+
+
+def is_our_id(key: str | None) -> bool:
+    """Whether a message has an id such as we give, and so comes from one of our exports."""
+    return bool(key and re.fullmatch("[0-9a-f]{10}", key))

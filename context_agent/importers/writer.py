@@ -12,7 +12,7 @@ from dataclasses import replace
 from itertools import count
 from typing import Any
 
-from context_agent.importers.records import FoundSession, Place, digest
+from context_agent.importers.records import FoundSession, Place, digest, is_our_id
 from context_agent.messages import Message
 from context_agent.models.json_fields import Record
 from context_agent.sessions.session import Session
@@ -22,7 +22,6 @@ from context_agent.store.formats.transcript import format_time
 from context_agent.store.store import Store, body_of, replace_body
 
 _LEDGER = "imported"
-_OUR_ID = re.compile(r"[0-9a-f]{10}")
 
 
 class SessionWriter:
@@ -142,7 +141,7 @@ class SessionUpdate:
 
     def _stamped(self, message: Message, fingerprint: str, position: int) -> Message:
         """With an id that is the same in every run. Our own ids stay, since notes cite them."""
-        key = message.id if _is_exported(message) else digest(self._source, fingerprint, position)
+        key = message.id if is_our_id(message.id) else digest(self._source, fingerprint, position)
         return replace(message, id=key, timestamp=message.timestamp or self._found.created)
 
     def _add_text(self, name: str, text: str) -> None:
@@ -175,10 +174,6 @@ class SessionUpdate:
             if digest(value) != last and (key not in present or digest(present[key]) == last):
                 fresh[key] = value
         return fresh
-
-
-def _is_exported(message: Message) -> bool:
-    return bool(message.id and _OUR_ID.fullmatch(message.id))
 
 
 def _fingerprint(message: Message) -> str:

@@ -13,6 +13,7 @@ from typing import Any
 from context_agent.errors import ArgumentError
 from context_agent.messages import Message, ToolCall
 from context_agent.models.foreign_messages import MessageReader, is_step
+from context_agent.models.images import as_block, check_limits, is_image_block, split_images
 from context_agent.models.json_fields import Record, get, label
 from context_agent.models.replies import split_thoughts, words_in
 from context_agent.models.resolve import is_langchain
@@ -27,17 +28,28 @@ _TEXTS = ("text", "input_text", "output_text")
 
 
 def read_request(message: object) -> Message:
-    """The user's message, from text, a list of content blocks or one message."""
+    """The user's message, from text, a list of content blocks or one message.
+
+    If it came with image blocks, its `original` is the list of those.
+    """
     if isinstance(message, str | list | tuple):
         message = {"role": "user", "content": message}
+    with _errors_at("message"):
+        blocks = _blocks_of(message)
+    rest, images = split_images(blocks)
+    if images:
+        message = _with_content(message, rest or "")
     read = _read(message, "message", MessageReader([]))
     for each in read:
         if each.role != "user" or each.tool_calls:
             found = "a tool call" if each.tool_calls else f"the role {each.role!r}"
             raise ArgumentError(f"message must be the user's own words, but has {found}")
-    if not read or not read[0].content.strip():
+    if not read or not (read[0].content.strip() or read[0].attachments or images):
         raise ArgumentError("message is empty")
-    return read[0]
+    given = [*map(as_block, read[0].attachments), *filter(is_image_block, blocks)]
+    request = replace(read[0], attachments=read[0].attachments + images, original=given or None)
+    check_limits(request.attachments, "message")
+    return request
 
 
 def read_reply(reply: object) -> list[Message]:
@@ -60,6 +72,18 @@ def read_reply(reply: object) -> list[Message]:
             with _errors_at(place):
                 messages.append(_checked(message, unanswered))
     return messages or [Message.assistant()]  # the model did nothing but think
+
+
+def _blocks_of(message: Any) -> list[Any]:
+    is_mapping = isinstance(message, Mapping)
+    content = message.get("content") if is_mapping else getattr(message, "content", None)
+    return list(_as_json(content)) if isinstance(content, list | tuple) else []
+
+
+def _with_content(message: Any, content: object) -> Any:
+    if is_langchain(message, "messages.base", "BaseMessage"):
+        return message.model_copy(update={"content": content})
+    return _as_json(message) | {"content": content}
 
 
 @contextmanager

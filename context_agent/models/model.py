@@ -76,6 +76,8 @@ class Model(ABC):
     """The prompt size that suits it, if the default does not."""
     takes_images: bool = False
     """False if it is known not to."""
+    refused_images: frozenset[str] = frozenset()
+    """The names of stored images that its server would not take."""
     refuses_tools: bool = False
     """Its client takes tools, but its server does not."""
     reasons: bool = False
@@ -122,6 +124,7 @@ class ExternalModel(Model):
 
     name = ""
     does_upkeep = False
+    takes_images = True
 
     def job(self, request: ModelRequest) -> Job[Reply]:
         raise ModelError("this needs a model of its own: set upkeep_llm")

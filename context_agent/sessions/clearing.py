@@ -4,6 +4,7 @@ from enum import Flag, auto
 
 from context_agent.sessions.session import Session
 from context_agent.store import layout
+from context_agent.store.attachments import is_attachment
 from context_agent.store.history import History
 from context_agent.store.store import Revision, cleared
 
@@ -76,6 +77,8 @@ def _kept_files(parts: MemoryPart, session: Session) -> list[str]:
 
 
 def _part_of(path: str, session: Session) -> MemoryPart:
+    if is_attachment(path):
+        return MemoryPart.CHAT
     part = _KINDS.get(layout.kind_of(path) or "", MemoryPart(0))
     # All that a sub-agent's session holds was made from its transcript, and goes with that.
     return MemoryPart.CHAT if part and layout.session_folder_of(path) != session.folder else part

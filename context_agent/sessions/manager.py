@@ -92,7 +92,8 @@ class FileSessionManager:
             session.update_info(lambda _: {})
 
     def load_conversation(self, session_id: str) -> list[Message]:
-        return self._existing(session_id).transcript.messages()
+        transcript = self._existing(session_id).transcript
+        return [transcript.attachments.load(message) for message in transcript.messages()]
 
     def close(self) -> None:
         """Release the connections to a database. A folder needs no closing."""
@@ -106,7 +107,9 @@ class FileSessionManager:
             archives = [Revision(p, store.storage.read(p), None) for p in transcript.archives()]
             chat = store.revise(store.find(transcript.path), transcript.render(messages))
             derived = revisions_to_clear(MemoryPart.SUMMARY | MemoryPart.CHECKPOINT, session)
-            return f"replaced the conversation in {session.folder}", [chat, *archives, *derived]
+            images = transcript.attachments.revisions_to_keep_only(messages)
+            revisions = [chat, *archives, *images, *derived]
+            return f"replaced the conversation in {session.folder}", revisions
 
         store.bump_version(transcript.path)
         History(store).commit(plan)

@@ -13,6 +13,7 @@ from context_agent.errors import StoreError
 from context_agent.messages import now
 from context_agent.store import layout
 from context_agent.store.formats.document import Document
+from context_agent.store.formats.image_links import one_folder_down
 from context_agent.store.formats.transcript import HEADING, Entry, message_key, parse, preamble
 from context_agent.store.retries import FileChangedError, keeps_changing, swap_attempts
 from context_agent.store.store import Store
@@ -57,7 +58,7 @@ class Archive:
 
     def _part(self, chat: Document, start: int, end: int) -> bytes:
         """In UTF-8, unless that would make a guessed code page permanent."""
-        text = self._title + chat.text[start:end]
+        text = self._title + _relinked(chat.text[start:end])
         return chat.encode(text) if chat.guess and chat.encoding == "utf-8" else text.encode()
 
     def _cut(self, path: str, chat: Document, start: int, end: int) -> bool:
@@ -96,6 +97,15 @@ def without_copies(part: Sequence[Entry], chat: Sequence[Entry]) -> Sequence[Ent
     if 2 * len(current.keys() & keys) > len(keys):
         return [entry for entry, key in zip(part, keys, strict=True) if key not in current]
     return [e for e in part if not e.message.id or e.message != current.get(_identity(e))]
+
+
+def _relinked(text: str) -> str:
+    """The messages with links to their images that work from the archive."""
+    if one_folder_down(text) == text:
+        return text
+    parts = ((entry.message, text[entry.start : entry.end]) for entry in parse(text))
+    moved = (one_folder_down(part) if message.attachments else part for message, part in parts)
+    return preamble(text) + "".join(moved)
 
 
 def _identity(entry: Entry) -> tuple[object, ...]:

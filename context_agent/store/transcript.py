@@ -12,6 +12,7 @@ from context_agent.errors import StoreError, warn
 from context_agent.messages import Message
 from context_agent.store import layout
 from context_agent.store.archive import Archive, without_copies
+from context_agent.store.attachments import AttachmentStore
 from context_agent.store.formats.document import Document
 from context_agent.store.formats.transcript import message_key, parse, parse_backwards, render
 from context_agent.store.retries import retry_on_conflict
@@ -35,6 +36,7 @@ class Transcript:
         self.store = store
         self.folder = folder
         self.path = f"{folder}/{layout.CHAT}"
+        self.attachments = AttachmentStore(store, folder)
         self._title = layout.session_title(folder)
         self._archive = Archive(store, folder)
 
@@ -91,6 +93,7 @@ class Transcript:
                 document = self.store.find(self.path)
                 warn(f"{self.path} was not rolled over: {error}")
             if text := _not_yet_in(document, rendered):
+                self.attachments.save(messages)
                 self._write(document, text)
 
     def _write(self, document: Document, text: str) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import deque
 from collections.abc import Iterator
 from datetime import UTC, datetime, time
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from context_agent.store.formats import transcript as transcript_format
 from context_agent.store.formats.document import conflict_line
 from context_agent.store.formats.notes import parse_notes
 from context_agent.store.store import body_of, map_strings
+from context_agent.text.blobs import find_blobs, without_blobs
 
 _BLANK_LINES = re.compile(r"\n*")
 _TODO_MARKS = {"note": "", "todo": "[ ] ", "done": "[x] "}
@@ -67,7 +69,7 @@ def _from_notes(path: str, text: str) -> Iterator[Passage]:
     for note in parse_notes(text, path):
         if not note.struck:
             day = datetime.combine(note.date, time(), UTC) if note.date else None
-            under = "".join(f"{' '.join(title.split())} › " for title in note.context)
+            under = "".join(f"{_one_line(title)} › " for title in note.context)
             for part in _split(Passage(note.text, note.line, note.line, note.place, day)):
                 yield part._replace(text=_TODO_MARKS[note.kind] + under + part.text)
 
@@ -77,20 +79,37 @@ def _words(message: Message) -> str:
     words = message.content.strip("\n")
     for call in message.tool_calls:
         # JSON would write a line break as `\n`, and so glue an n to the next word.
-        arguments = map_strings(call.arguments, lambda value: " ".join(value.split()))
+        arguments = map_strings(call.arguments, _one_line)
         words += f"\n\n{call.name}({json.dumps(arguments, ensure_ascii=False)})"
     return words.lstrip("\n")
 
 
 def _split(message: Passage) -> Iterator[Passage]:
-    text, line = message.text, message.line
+    text, line = without_blobs(message.text), message.line
+    hidden_lines = _lines_in_blobs(message.text)
     for start, end in cut(text):
+        while hidden_lines and hidden_lines[0][0] <= start:
+            line += hidden_lines.popleft()[1]
         part = text[start:end]
         if words := part.lstrip():
             skipped = part.count("\n", 0, len(part) - len(words))
             shown = excerpt(text, (start, end))
             yield message._replace(text=shown, line=line + skipped, whole=len(text), offset=start)
         line += part.count("\n")
+
+
+def _one_line(text: str) -> str:
+    return " ".join(without_blobs(text).split())
+
+
+def _lines_in_blobs(text: str) -> deque[tuple[int, int]]:
+    """For each run of base64: where it ends once it is left out, and the line breaks in it."""
+    found: deque[tuple[int, int]] = deque()
+    removed = 0
+    for start, end, notice in find_blobs(text):
+        removed += end - start - len(notice)
+        found.append((end - removed, text.count("\n", start, end)))
+    return found
 
 
 def _after_blank_lines(text: str, start: int) -> int:

@@ -4,6 +4,7 @@ Headings are found by scanning lines, since an open fence would hide them from a
 Whatever the writer adds to a body, the heading declares, so no body can forge anything:
 
     calls=2      the body ends with a fenced block of two tool calls
+    images=2     before that come two lines that link to images
     fence=added  the writer closed a fence that the message left open
     pad=1,2      the message began with one line break and ended with two
     escaped=1    control characters, and blank space at either end, stand as `&#0;`
@@ -19,13 +20,14 @@ from datetime import UTC, datetime
 from itertools import pairwise
 from typing import NamedTuple
 
-from context_agent.messages import ROLES, Message, Role, ToolCall
+from context_agent.messages import ROLES, Attachment, Message, Role, ToolCall
 from context_agent.store.formats.document import (
     ANY_MERGE_LINE,
     Document,
     conflict_line,
     unify_line_ends,
 )
+from context_agent.store.formats.image_links import render_links, split_links
 from context_agent.store.formats.merge import whole_lines
 
 _ROLE = "|".join(ROLES)
@@ -96,6 +98,9 @@ def render(message: Message) -> str:
     if fence := open_fence(body):
         body += f"\n{fence}"
         fields["fence"] = "added"
+    if message.attachments:
+        body += ("\n\n" if body else "") + render_links(message.attachments)
+        fields["images"] = str(len(message.attachments))
     if message.tool_calls:
         calls = "\n".join(_dump(vars(call)) for call in message.tool_calls)
         body += ("\n\n" if body else "") + f"```tool-calls\n{calls}\n```"
@@ -230,6 +235,10 @@ def _message(heading: re.Match[str], body: str) -> Message:
     calls: tuple[ToolCall, ...] = ()
     if "calls" in fields:
         body, calls = _split_calls(body)
+    images: tuple[Attachment, ...] = ()
+    if "images" in fields:
+        body, images = split_links(body, fields["images"])
+        body = _trimmed(body)
     return Message(
         role or "user",
         _restore(body, fields),
@@ -237,6 +246,7 @@ def _message(heading: re.Match[str], body: str) -> Message:
         tool_call_id=fields.get("call"),
         name=fields.get("name", None if role else word),
         status=fields.get("status"),
+        attachments=images,
         id=fields.get("id"),
         timestamp=parse_time(fields.get("ts", "")),
     )
