@@ -8,7 +8,7 @@ text without any costs one pass, and the work is linear in any text.
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -51,7 +51,12 @@ _NUMBERS = {
 _WHICH_FLAGS = {"previous": LAST, "current": THIS, "following": NEXT}
 _KEY_FIELDS = ("offset", "weekday", "month", "season", "unit")
 _SLOT = re.compile(r"\{([a-z_]+)\}")
-_PLAIN_FLAG = re.compile(r"\(\?P<(?:ago|ahead|end|after_next)>([\w' |]+)\)")
+_PLAIN_PART = re.compile(
+    r"(?:\(\?[=<][^()]*\))?"
+    r"(?:\{(?P<slot>\w+)\}|(?P<word>\w+)|\(\?(?::|P<\w+>)(?P<words>[\w' |]+)\))"
+    r"(?:\(\?![^()]*\)|\(\?P<\w+>\))*"
+)
+"""A slot, a word or a choice of words, with nothing around it but what takes no characters."""
 _DIGITS_KEY, _YEAR_KEY = "0/0", "2000"
 _ONLY_LETTERS = bytes(code if chr(code).islower() else ord(" ") for code in range(256))
 _OTHER_KEYS = re.compile(r"[0-9\u3041-\u9fff](?:(?<![0-9])|[-./](?=[0-9])|(?<=[12])[09][0-9][0-9])")
@@ -131,7 +136,7 @@ class _Rule:
     """One phrase of one language."""
 
     def __init__(self, phrase: str, language: DateWords, slots: dict[str, _Slot]) -> None:
-        self._phrase, self._language = phrase, language
+        self._phrase, self._language, self._slots_by_name = phrase, language, slots
         self._slots = [slots[name] for name in _SLOT.findall(phrase)]
 
     def keys(self) -> set[str]:
@@ -147,19 +152,22 @@ class _Rule:
 
     def may_match(self, words: set[str]) -> bool:
         """Most weeks and days are neither "last" nor "ago", and this tells that cheaply."""
-        return not self._needed or not self._needed.isdisjoint(words)
+        return not any(map(words.isdisjoint, self._needed))
 
     @cached_property
-    def _needed(self) -> set[str]:
-        """Every match holds one of these too, if there are any."""
+    def _needed(self) -> list[set[str]]:
+        """Every match holds a word of each set: one set for each plain part of the phrase."""
         if not self._language.is_spaced:
-            return set()
-        if flag := _PLAIN_FLAG.search(self._phrase):
-            return {WORD.findall(words)[-1] for words in flag[1].split("|")}
-        if self._phrase.startswith("{which} ") or self._phrase.endswith("} {which}"):
-            which = next(slot for slot in self._slots if slot.field == "which")
-            return {WORD.findall(words)[-1] for words in which.words}
-        return set()
+            return []
+        choices: list[Iterable[str]] = []
+        for part in _parts(self._phrase):
+            if found := _PLAIN_PART.fullmatch(part):
+                slot = self._slots_by_name.get(found["slot"])
+                if slot is None:
+                    choices.append((found["word"] or found["words"]).split("|"))
+                elif not slot.digits:
+                    choices.append(slot.words)
+        return [{max(WORD.findall(words), key=len) for words in choice} for choice in choices]
 
     def find(self, text: str, places: list[int]) -> Iterator[Phrase]:
         for start, end in _stretches_around(places):
@@ -192,6 +200,18 @@ class _Rule:
         if "short_year" in fields:
             fields["year"] = 2000 + fields.pop("short_year")
         return fields
+
+
+def _parts(phrase: str) -> list[str]:
+    """The phrase, cut at each space that every match has."""
+    parts, depth = [""], 0
+    for n, character in enumerate(phrase):
+        depth += (character in "([") - (character in ")]")
+        if character == " " and not depth and phrase[n + 1] != "?":
+            parts.append("")
+        else:
+            parts[-1] += character
+    return parts
 
 
 def _stretches_around(places: list[int]) -> Iterator[tuple[int, int]]:

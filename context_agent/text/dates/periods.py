@@ -146,7 +146,8 @@ def _calendar(fields: Fields, today: date, is_past: bool) -> list[Period]:
     if fields.get("unit") == YEAR:
         return [in_year(fields, today.year + _steps(fields))]
     periods = []
-    for year in range(today.year - _LEAP_CYCLE, today.year + _LEAP_CYCLE + 1):
+    reach = _LEAP_CYCLE if fields.get("day") == 29 or "season" in fields else 1
+    for year in range(today.year - reach, today.year + reach + 1):
         with suppress(ValueError):  # 29 February
             periods.append(in_year(fields, year))
     near = [period for period in periods if abs((period.first - today).days) < 366]

@@ -66,7 +66,7 @@ FRENCH = DateWords(
         "(?P<end>fin) (?:(?:du |de la |de l'){unit}|{month})",
         "(?P<ahead>dans|d'ici) {amount} {units}",
         "(?P<ago>il y a) {amount} {units}",
-        "{amount} dernier(?:e?s) {units}(?P<span_back>)",
+        "{amount} (?:derniers|dernieres) {units}(?P<span_back>)",
         r"{day}(?:er)?(?: au {last_day})? {any_month}(?:\.? {year})?",
         "{month} {year}",
         "(?:en|depuis|debut) (?P<words>{month})",
