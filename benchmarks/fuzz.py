@@ -48,7 +48,8 @@ def front_matter(data: bytes) -> None:
 
 def notes(data: bytes) -> None:
     from context_agent.errors import LimitError, StoreError
-    from context_agent.store.formats.note_edits import add_note, one_line, strike_note, tick_note
+    from context_agent.store.formats.note_edits import one_line, render_item, strike_note, tick_note
+    from context_agent.store.formats.note_placement import add_items
     from context_agent.store.formats.notes import read_outline
 
     def read(text: str) -> tuple:
@@ -57,7 +58,7 @@ def notes(data: bytes) -> None:
     text, _, words = as_text(data).partition("\x01")
     with suppress(LimitError, StoreError):  # a refusal by name is a right answer
         words = one_line(words) or "New"
-        added = read(add_note(text, "NOTES.md", words, todo=False, date=DAY, source=None))[-1]
+        *_, added = read(add_items(text, "NOTES.md", [render_item(words, str(DAY))]))
         assert (added.text, added.kind, added.struck) == (words, "note", False), "add"
         true = [note for note in read(text) if not note.struck]
         for note in true[:3]:

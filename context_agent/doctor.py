@@ -18,6 +18,7 @@ from context_agent.store.backends.location import open_storage, require_store
 from context_agent.store.formats import transcript as chat
 from context_agent.store.formats.document import decode
 from context_agent.store.formats.notes import read_outline
+from context_agent.store.formats.tasks import DUE
 from context_agent.store.history import RECORD, History
 from context_agent.store.store import Store, body_of
 
@@ -32,6 +33,7 @@ _NO_MESSAGE = (
     "Put `## User` or `## Assistant` above it."
 )
 _TORN = "this heading stops within its brackets, as after a crash. Close them, or delete the line."
+_NO_SUCH_DAY = "this due date is no real day, so the todo has none. Write it as 2026-03-02."
 _NO_TIME = "this message has no date, as its time is unreadable. Write ts=2026-03-02T09:15:00Z."
 _NO_CALLS = (
     "this message's tool-calls block is missing or not JSON, and is read as text. "
@@ -103,7 +105,11 @@ def _check_file(store: Store, path: str) -> Iterator[Finding]:
         if kind == "transcript":
             yield from _check_transcript(path, document.text)
         else:
-            yield from read_outline(document.text, path).problems
+            outline = read_outline(document.text, path)
+            yield from outline.problems
+            for note in outline.notes:
+                if note.status and not note.struck and not note.due and DUE.search(note.text):
+                    yield Finding(path, note.line, _NO_SUCH_DAY)
 
 
 def _check_transcript(path: str, text: str) -> Iterator[Finding]:

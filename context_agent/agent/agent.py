@@ -15,7 +15,7 @@ from context_agent.config import AgentConfig, checked_config, require_text
 from context_agent.context.session_memory import SessionMemory
 from context_agent.context.state_manager import StateManager
 from context_agent.memory.memory import Memory
-from context_agent.memory.notes import NoteChange
+from context_agent.memory.note_changes import NoteChange
 from context_agent.messages import Message
 from context_agent.models.resolve import resolve_model
 from context_agent.runtime import flow
@@ -172,5 +172,5 @@ class ContextAgent:
             if command := parse(user_input):
                 return execute(command, self._session)
             user_input = unescape(user_input)
-        self._session.memory.cancel_erasure()
+        self._session.memory.cancel_unconfirmed()
         return take_turn(self._setup, Message.user(user_input), streaming=streaming)

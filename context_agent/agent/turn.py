@@ -24,9 +24,15 @@ from context_agent.sessions.state_store import SessionStateStore
 from context_agent.store.transcript import StoredMessage
 from context_agent.text.display import snippet
 from context_agent.tools.toolbox import Toolbox
+from context_agent.upkeep.cues import asks_to_forget
 
 LIMITS = (TimeUp, NoRoom)
 """What ends a turn early without being a failure. Each names its `setting`."""
+
+_FORGET_HINT = (
+    " The user asks you to forget something. Its note is struck after this reply. Tell them that"
+    " typing !forget and the text erases it from every file."
+)
 
 
 @dataclass
@@ -68,6 +74,8 @@ class AgentTurn:
         self._turn = Turn(state_store, self.config, request)
         self._step("Recalling")
         self._inputs = owner.gather(self._turn)
+        if self.config.allow_commands is True and not parent and asks_to_forget(request.content):
+            self._inputs = replace(self._inputs, hint=_FORGET_HINT)
         self._builder = self._new_builder()
         own_deadline = deadline_in(self.config.max_turn_seconds)
         self.deadline: float = min(parent.deadline, own_deadline) if parent else own_deadline

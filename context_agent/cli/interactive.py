@@ -43,6 +43,11 @@ def _greet(screen: Screen, agent: TerminalAgent, location: str) -> None:
     screen.show(f"Model {model.name} · store {location} · session {agent.session_id}", "bold")
     if isinstance(model, LocalModel):
         screen.show(_SMALL, "dim")
+    try:
+        if headline := agent.memory.agenda().headline():
+            screen.show(f"{headline} !agenda lists it.", "dim")
+    except ContextAgentError as error:  # such as a note file past its limit, which can be cleared
+        screen.show(f"Warning: {error}", "yellow")
     screen.show(f"{_KEYS}\n", "dim")
 
 

@@ -14,7 +14,7 @@ from context_agent.context.session_lock import SessionLock
 from context_agent.context.shared_memory import SharedMemory
 from context_agent.context.turn import Turn
 from context_agent.errors import ArgumentError
-from context_agent.memory.notes import NoteChange
+from context_agent.memory.note_changes import NoteChange
 from context_agent.messages import Message
 from context_agent.models.message_reader import read_reply, read_request
 from context_agent.models.model import ExternalModel, Model
@@ -31,10 +31,10 @@ from context_agent.sessions.state_store import SessionStateStore, warn_on_failur
 from context_agent.skills.catalog import Catalog
 from context_agent.skills.router import SkillRouter
 from context_agent.store import layout
-from context_agent.store.formats.transcript import message_key
+from context_agent.store.formats.note import Note
 from context_agent.store.versions import StoreVersion
 from context_agent.upkeep.background import BackgroundQueue
-from context_agent.upkeep.note_taker import Exchange
+from context_agent.upkeep.exchange import Exchange
 from context_agent.upkeep.upkeep import Upkeep
 
 
@@ -178,16 +178,17 @@ class SessionMemory:
         self, turn: Turn, exchange: Exchange, deadline: float | None = None, *, later: bool = False
     ) -> Flow[None]:
         """Take notes on `exchange`, and summarise: by `deadline`, or else in the background."""
-        config, source = self.config, message_key(turn.recorder.request)
+        config = self.config
         later = later or config.background_upkeep
         upkeep = self.upkeep(turn.state_store, None if later else deadline)
         self.last_saved = upkeep.saved
         # A sub-agent's requests are a model's words, so it takes no notes.
         takes_notes = config.enable_structured_notes and not turn.session.depth
         if takes_notes:
-            yield from upkeep.keep_cues(exchange.said, source)
+            self.memory.keep_refusals(upkeep.refused)
+            yield from upkeep.follow_cues(exchange)
         room = turn.window_room if config.enable_compaction else None
-        work = upkeep.after_reply(exchange if takes_notes else None, source, turn.version, room)
+        work = upkeep.after_reply(exchange if takes_notes else None, turn.version, room)
         if later:
             self._background.submit(work)
         elif deadline is None or time.monotonic() < deadline:
@@ -208,12 +209,15 @@ class SessionMemory:
 
         return delivery.holding_on_timeout(finish())
 
+    def choose_topics(self, loose: Sequence[Note], notes: Sequence[Note]) -> dict[Note, str]:
+        return flow.run(self.upkeep(self.state_store).choose_topics(loose, notes))
+
     def wait_for_upkeep(self) -> None:
         self._background.wait()
 
     def _prepare(self, message: Any) -> Flow[PreparedContext]:
         request, state_store = _checked_request(message), self.state_store
-        self.memory.cancel_erasure()
+        self.memory.cancel_unconfirmed()
 
         def build() -> PreparedContext:
             turn = Turn(state_store, self.config, request)
@@ -230,7 +234,7 @@ class SessionMemory:
         request, state_store = _checked_request(message), self.state_store
         messages = [each.stamped() for each in _without_request(request, read_reply(reply))]
         text = messages[-1].content if messages[-1].role == "assistant" else ""
-        self.memory.cancel_erasure()
+        self.memory.cancel_unconfirmed()
 
         def store() -> Flow[None]:
             turn = yield from blocking(Turn, state_store, self.config, request)

@@ -1,12 +1,15 @@
 """The `Memory` that open sessions share, and that keeps them in step with what is done to it."""
 
+from collections.abc import Sequence
 from typing import Any, Protocol
 from weakref import WeakSet
 
 from context_agent.memory.memory import Memory
-from context_agent.memory.report import PromptReport
+from context_agent.memory.report import PromptReport, Refusal
+from context_agent.memory.tidy import TidyPlan
 from context_agent.recall.recall import Recall
 from context_agent.runtime.fork import ForkSafeLock
+from context_agent.store.formats.note import Note
 from context_agent.store.store import Store
 from context_agent.store.versions import StoreVersion
 
@@ -15,6 +18,8 @@ class OpenSession(Protocol):
     def wait_for_upkeep(self) -> None: ...
 
     def drop_cached_text(self) -> None: ...
+
+    def choose_topics(self, loose: Sequence[Note], notes: Sequence[Note]) -> dict[Note, str]: ...
 
 
 class SharedMemory(Memory):
@@ -42,14 +47,26 @@ class SharedMemory(Memory):
 
     def keep_report(self, report: PromptReport, version: StoreVersion) -> None:
         """Keep a prompt's report for `why`. `version` is the store's from before it was built."""
-        self._last_prompt = report, version
+        self._last_prompt, self._refused = (report, version), ()
 
-    def cancel_erasure(self) -> None:
+    def keep_refusals(self, refused: Sequence[Refusal]) -> None:
+        """Have `why` list these too, with any that are still to be added."""
+        self._refused = refused
+
+    @property
+    def is_about_to_tidy(self) -> bool:
+        return isinstance(self._unconfirmed, TidyPlan)
+
+    def cancel_unconfirmed(self) -> None:
         self._unconfirmed = None
 
     def _finish_pending_writes(self) -> None:
         for session in self._open_sessions():
             session.wait_for_upkeep()
+
+    def _choose_topics(self, loose: Sequence[Note], notes: Sequence[Note]) -> dict[Note, str]:
+        sessions = self._open_sessions()
+        return sessions[0].choose_topics(loose, notes) if sessions and loose else {}
 
     def _drop_caches(self) -> None:
         super()._drop_caches()

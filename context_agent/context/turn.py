@@ -16,8 +16,12 @@ from context_agent.sessions.state_store import SessionStateStore, warn_on_failur
 from context_agent.skills.skill import Skill
 from context_agent.store import layout
 from context_agent.store.formats.notes import without_struck
+from context_agent.store.formats.transcript import message_key
 from context_agent.store.store import body_of
-from context_agent.upkeep.note_taker import Exchange
+from context_agent.upkeep.exchange import Exchange, UserMessage
+
+_LOOK_BACK = 20
+"""Messages. A role-play that began before these is taken to be over."""
 
 
 class Turn:
@@ -85,9 +89,16 @@ class Turn:
         warn_on_failure(save_state)
 
     def exchange(self, reply: str, held: Sequence[Message] = ()) -> Exchange:
-        """What the note taker gets. `held` is the history that the caller keeps, if it does."""
+        """What notes are taken from. `held` is the history that the caller keeps, if it does."""
+        # All is redacted first, as a note could reword the label by which a secret is recognised.
+        redact = self.session.store.redact
+
+        def said(message: Message) -> UserMessage:
+            source = layout.source_of(self.session.folder, message_key(message))
+            day = message.timestamp.astimezone().date() if message.timestamp else today()
+            return UserMessage(redact(message.content), source, day)
+
         past = held or [stored.message for stored in self.recorder.history]
         before = past[-1].content if past and past[-1].role == "assistant" else ""
-        texts = self.recorder.request.content, reply, before
-        # Redacted first, as a note could reword the label by which a secret is recognised.
-        return Exchange(*map(self.session.store.redact, texts))
+        earlier = [said(each) for each in past[-_LOOK_BACK:] if each.role == "user"]
+        return Exchange(said(self.recorder.request), redact(reply), redact(before), earlier)

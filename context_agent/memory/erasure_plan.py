@@ -10,8 +10,8 @@ from context_agent.errors import LimitError, StoreError
 from context_agent.store import layout
 from context_agent.store.formats.document import Document
 from context_agent.store.formats.merge import split_lines
+from context_agent.store.formats.note import Note
 from context_agent.store.formats.note_edits import remove_notes
-from context_agent.store.formats.notes import Note
 from context_agent.store.formats.transcript import message_key
 from context_agent.store.history import is_record, original_path
 from context_agent.store.ownership import kind_of_stray_copy
@@ -106,7 +106,7 @@ class ErasurePlan:
         return notes
 
     def is_derived(self, note: Note) -> bool:
-        return note.source in self._sources
+        return not self._sources.isdisjoint(note.sources)
 
     def drops_summary(self, document: Document) -> bool:
         """Nothing records how far a copy in the history reaches, so it may cover any message."""

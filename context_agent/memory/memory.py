@@ -1,26 +1,33 @@
 """A store's memory, for use without a model: search, remember, forget, undo."""
 
+import datetime
 import os
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Self
 
 from context_agent import limits
 from context_agent.config import require, require_count, require_text
 from context_agent.errors import ArgumentError, StoreError, warn
+from context_agent.memory.agenda import DAYS_AHEAD, Agenda
 from context_agent.memory.erasure import Erasure, Occurrence
-from context_agent.memory.notes import NoteChange, NoteStore, normalize, rank_notes
-from context_agent.memory.report import PromptReport, SearchResults, cited_messages
+from context_agent.memory.note_changes import Action, NoteChange
+from context_agent.memory.notes import NoteStore, notes_named, only_todo, rank_notes
+from context_agent.memory.report import PromptReport, Refusal, SearchResults, cited_messages
+from context_agent.memory.tidy import TidyPlan
+from context_agent.messages import today
 from context_agent.recall.recall import Recall
 from context_agent.runtime.progress import Progress
 from context_agent.store import layout
-from context_agent.store.formats.note_edits import one_line
-from context_agent.store.formats.notes import Note, NoteKind
+from context_agent.store.formats.note import PROFILE, Note
+from context_agent.store.formats.note_edits import clean_text, one_line
+from context_agent.store.formats.tasks import with_due
 from context_agent.store.history import Change, History
 from context_agent.store.store import Store
 from context_agent.store.versions import WHOLE_STORE, StoreVersion
 from context_agent.text.display import snippet
-from context_agent.text.terms import terms
 
 
 class Memory:
@@ -42,7 +49,8 @@ class Memory:
         self._notes = NoteStore(self._store)
         self._history = History(self._store)
         self._last_prompt: tuple[PromptReport, StoreVersion] | None = None
-        self._unconfirmed: str | None = None
+        self._refused: Sequence[Refusal] = ()
+        self._unconfirmed: str | TidyPlan | None = None
         self._store.caches.register(self._drop_text)
         try:
             self._store.ensure(*layout.NOTE_FILES)
@@ -62,41 +70,79 @@ class Memory:
         within = None if session_id is None else layout.session_folder(session_id)
         return SearchResults(self._recall.search(query, limit=k, within=within))
 
-    def notes(self) -> list[Note]:
-        """The notes and decisions that are still true."""
-        return [note for note in self._notes.current() if note.category != "todo"]
+    def notes(self, query: str | None = None) -> list[Note]:
+        """The notes and decisions that are still true, or those that match a query, best first."""
+        require("query", query, isinstance(query, str | None), "a string")
+        notes = [note for note in self._notes.current() if note.category != "todo"]
+        if not query:
+            return notes
+        return [note for note, _ in rank_notes(notes, query)] or notes_named(query, notes)
 
     def todos(self) -> list[Note]:
-        """The todos, open and done."""
+        """The todos: open, in progress, done and cancelled."""
         return [note for note in self._notes.current() if note.category == "todo"]
 
-    def remember(self, text: str) -> NoteChange | None:
-        """Add a note. None if it is there already."""
-        return self._add("note", text)
+    def agenda(self, days: int = DAYS_AHEAD) -> Agenda:
+        """What is overdue, and the todos and events of the next `days` days, the earliest first."""
+        require_count("days", days, least=0)
+        return Agenda(self._notes.current(), today(), days)
 
-    def todo(self, text: str) -> NoteChange | None:
-        """Add a todo. None if it is open already."""
-        return self._add("todo", text)
+    def remember(self, text: str, topic: str | None = None) -> NoteChange | None:
+        """Add a note, under the heading `topic` if one is given. None if it is there already."""
+        is_topic = isinstance(topic, str) and len(topic) <= 80 and re.search(r"\w", topic)
+        require("topic", topic, topic is None or is_topic, "a heading of up to 80 characters")
+        return self._change(NoteChange("add", "note", _checked(text), topic=topic))
+
+    def todo(self, text: str, due: datetime.date | None = None) -> NoteChange | None:
+        """Add a todo, due on `due` or else on the day that it names. None if it is open already."""
+        require("due", due, isinstance(due, datetime.date | None), "a date")
+        day = due.date() if isinstance(due, datetime.datetime) else due
+        words = _checked(text)
+        return self._change(NoteChange("add", "todo", with_due(words, day) if day else words))
 
     def decide(self, text: str) -> NoteChange | None:
         """Record a decision. None if it is there already."""
-        return self._add("decision", text)
+        return self._change(NoteChange("add", "decision", _checked(text)))
 
     def done(self, text: str) -> NoteChange:
-        """Tick the one open todo that `text` names."""
+        """Tick the one open todo that `text` names, by its words or its id."""
         require_text("text", text)
         with self._store.lock():
-            todo = _only_match(text, [note for note in self.todos() if note.kind == "todo"])
-            for change in self._notes.apply([NoteChange("done", "todo", todo.text, todo)]):
+            todo = only_todo(text, self.todos())
+            if change := self._change(NoteChange("done", "todo", todo.text, todo)):
                 return change
         raise ArgumentError(f"The todo “{snippet(todo.text)}” was edited just now; try again.")
+
+    def update(self, id: str, text: str) -> NoteChange | None:
+        """Give a note, todo or decision other words. None if it has them already."""
+        return self._change_note("edit", id, _checked(text))
+
+    def remove(self, id: str) -> NoteChange | None:
+        """Delete one note, todo or decision. The message that it came from stays."""
+        return self._change_note("remove", id)
+
+    def pin(self, id: str) -> NoteChange | None:
+        """Move a note to the profile, which is in every prompt. None if it is there already."""
+        return self._change_note("move", id, topic=PROFILE)
+
+    def tidy(self) -> TidyPlan:
+        """Show what would be filed, merged and archived. Nothing is changed until `confirm`."""
+        self._unconfirmed = None
+        self._finish_pending_writes()
+        notes = self._notes.current()
+        plan = TidyPlan(notes, today())
+        plan.file(self._choose_topics(plan.loose, notes))
+        self._unconfirmed = plan or None
+        return plan
 
     def why(self) -> PromptReport | None:
         """What the last prompt built from this memory held. None once anyone has erased text."""
         last = self._last_prompt
         if not last or self._store.version().differs(last[1]):
             return None
-        return last[0].with_origins(partial(cited_messages, self._store))
+        return replace(last[0], refused=list(self._refused)).with_origins(
+            partial(cited_messages, self._store)
+        )
 
     def history(self) -> list[Change]:
         """The changes that can be undone, newest first."""
@@ -126,11 +172,18 @@ class Memory:
         return found
 
     def confirm(self) -> list[Occurrence]:
-        """Erase what `forget` showed, for good. Returns the places where it has to stay."""
+        """Carry out what `forget` or `tidy` showed. Returns the places where erased text stays."""
         if self._unconfirmed is None:
-            raise ArgumentError("There is nothing to confirm: say what to forget first.")
+            raise ArgumentError(
+                "There is nothing to confirm: say what to forget, or tidy, first. "
+                "Any message or command in between cancels."
+            )
+        if isinstance(plan := self._unconfirmed, TidyPlan):
+            plan.carry_out(self._notes)
+            self._unconfirmed = None
+            return []
         self._finish_erasing()
-        remaining = Erasure(self._store, self._unconfirmed).carry_out(self._drop_caches)
+        remaining = Erasure(self._store, plan).carry_out(self._drop_caches)
         self._unconfirmed = None
         return remaining
 
@@ -145,11 +198,26 @@ class Memory:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _add(self, kind: NoteKind, text: str) -> NoteChange | None:
-        require_text("text", text)
-        require_text("text", one_line(text))
-        limits.check("the note", len(text), limits.NOTE_CHARS, "characters")
-        return next(iter(self._notes.apply([NoteChange("add", kind, text)])), None)
+    def _change(self, change: NoteChange) -> NoteChange | None:
+        return next(iter(self._notes.apply([change])), None)
+
+    def _change_note(
+        self, action: Action, note_id: str, text: str = "", topic: str | None = None
+    ) -> NoteChange | None:
+        require_text("id", note_id)
+        with self._store.lock():
+            note = self._notes.get(note_id)
+            if topic and note.category != "note":
+                raise ArgumentError(
+                    f"{note.id} is a {note.category}; the profile holds only notes."
+                )
+            return self._change(
+                NoteChange(action, note.category, text or note.text, note, topic=topic)
+            )
+
+    def _choose_topics(self, loose: Sequence[Note], notes: Sequence[Note]) -> dict[Note, str]:
+        """A topic for each loose note. That takes a model, which only an open session has."""
+        return {}
 
     def _finish_erasing(self) -> None:
         if erasure := Erasure.interrupted(self._store):
@@ -159,7 +227,9 @@ class Memory:
         """Wait for the notes that are still being taken. Only an open session has any."""
 
     def _drop_text(self) -> None:
-        self._last_prompt = None
+        self._last_prompt, self._refused = None, ()
+        if isinstance(self._unconfirmed, TidyPlan):
+            self._unconfirmed = None
 
     def _drop_caches(self) -> None:
         self._store.version()  # so that this erasure is not taken for a new one at the next turn
@@ -167,23 +237,8 @@ class Memory:
         self._recall.wipe()
 
 
-def _only_match(text: str, todos: list[Note]) -> Note:
-    wanted, words = normalize(text), set(terms(text)) - set(terms("done finished"))
-    tries: tuple[Callable[[Note], object], ...] = (
-        lambda todo: wanted == normalize(todo.text),
-        lambda todo: f" {wanted} " in f" {normalize(todo.text)} ",
-        lambda todo: words and words <= set(terms(todo.text)),
-    )
-    for matches in tries:
-        found = {(todo.text, todo.context): todo for todo in todos if matches(todo)}
-        if len(found) == 1:
-            return found.popitem()[1]
-        if found:
-            raise ArgumentError(f"Several todos match. Say which:{_listed(found.values())}")
-    near = [todo for todo, _ in rank_notes(todos, text)[:3]]
-    hint = f" The nearest:{_listed(near)}" if near else ""
-    raise ArgumentError(f"No open todo matches “{snippet(text)}”.{hint}")
-
-
-def _listed(todos: Iterable[Note]) -> str:
-    return "".join(f"\n- {snippet(todo.text)} ({todo.place})" for todo in todos)
+def _checked(text: str) -> str:
+    require_text("text", text)
+    limits.check("the note", len(text), limits.NOTE_CHARS, "characters")
+    require_text("text", one_line(text))
+    return clean_text(text)

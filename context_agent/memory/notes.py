@@ -1,23 +1,29 @@
-"""The notes, todos and decisions: reading them, and changing them one note at a time.
+"""The notes, todos and decisions: reading them, finding them and changing them.
 
 Each change is worked out from the files as they are at that moment, and can be undone.
 """
 
+import datetime
 import re
-import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import lru_cache
-from typing import Literal
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
+from context_agent.caches import text_cache
+from context_agent.errors import ArgumentError
+from context_agent.memory.note_changes import NoteChange, NoteDraft
 from context_agent.messages import today
 from context_agent.recall.bm25 import Ranker
 from context_agent.store import layout
-from context_agent.store.formats.note_edits import add_note, one_line, strike_note, tick_note
-from context_agent.store.formats.notes import Note, NoteKind, parse_notes
+from context_agent.store.formats.note import Note, NoteKind
+from context_agent.store.formats.note_dates import with_days_fixed, with_due_fixed, without_days
+from context_agent.store.formats.note_edits import clean_text
+from context_agent.store.formats.note_placement import heading_text
+from context_agent.store.formats.notes import parse_notes
 from context_agent.store.history import History
 from context_agent.store.store import Revision, Store, text_or_heading
-from context_agent.text.display import snippet
+from context_agent.text.display import counted, snippet
+from context_agent.text.terms import terms
+from context_agent.text.wording import normalize
 
 FILES: dict[NoteKind, str] = {
     "note": layout.NOTES,
@@ -25,22 +31,10 @@ FILES: dict[NoteKind, str] = {
     "decision": layout.DECISIONS,
 }
 
+Edit = Callable[[dict[str, str]], tuple[str, dict[str, str]]]
+"""From files' texts by path, to a description of the change and their new texts."""
 
-@dataclass(frozen=True)
-class NoteChange:
-    """One change to the notes, wanted or made."""
-
-    action: Literal["add", "replace", "done"]
-    kind: NoteKind
-    text: str
-    target: Note | None = None
-    """The note that is struck or ticked."""
-
-    def __str__(self) -> str:
-        what = "done" if self.action == "done" else self.kind
-        old = self.target if self.action == "replace" else None
-        was = f" (was “{snippet(old.text, 60)}”)" if old else ""
-        return f"{what} “{snippet(self.text)}”{was}"
+_MOST_DESCRIBED = 12
 
 
 class NoteStore:
@@ -54,75 +48,104 @@ class NoteStore:
         documents = [self._store.find(path) for path in FILES.values()]
         return [n for each in documents for n in parse_notes(each.text, each.path) if not n.struck]
 
-    def apply(self, wanted: Sequence[NoteChange], source: str | None = None) -> list[NoteChange]:
+    def get(self, note_id: str) -> Note:
+        wanted, notes = note_id.strip().lower(), self.current()
+        found = [note for note in notes if note.id == wanted]
+        # While a note has a copy, their ids are made with their headings. One may have gone since.
+        found = found or [note for note in notes if note.former_id == wanted]
+        if not found:
+            raise ArgumentError(
+                f"No note has the id “{snippet(note_id, 40)}”. It is mistyped, or its note was "
+                "reworded, struck or removed. !notes and !todo show the present ids."
+            )
+        return found[0]
+
+    def apply(self, wanted: Sequence[NoteChange]) -> list[NoteChange]:
         """Make the changes as one step of the history, and return those that changed anything."""
         made: list[NoteChange] = []
+        changes = [self._storable(change) for change in wanted]
 
-        def plan() -> tuple[str, list[Revision]]:
-            documents = {each.path: each for each in map(self._store.find, FILES.values())}
-            texts = {path: text_or_heading(each) for path, each in documents.items()}
-            draft = _Draft(dict(texts))
-            redacted = (replace(c, text=one_line(self._store.redact(c.text))) for c in wanted)
-            made[:] = [done for change in redacted if (done := draft.make(change, source))]
-            changed = sorted(path for path in texts if draft.texts[path] != texts[path])
-            revisions = [self._store.revise(documents[path], draft.texts[path]) for path in changed]
-            return "; ".join(map(str, made)), revisions
+        def edit(texts: dict[str, str]) -> tuple[str, dict[str, str]]:
+            draft = NoteDraft(texts, dict(zip(FILES, texts, strict=True)))
+            made[:] = [done for change in changes if (done := draft.make(change))]
+            more = [f"and {counted(len(made) - _MOST_DESCRIBED, 'other change')}"]
+            described = [
+                *map(str, made[:_MOST_DESCRIBED]),
+                *(more if made[_MOST_DESCRIBED:] else []),
+            ]
+            return "; ".join(described), draft.texts()
 
-        History(self._store).commit(plan)
+        self.commit(edit)
         return made
 
+    def commit(self, edit: Edit, *further_paths: str) -> None:
+        """Edit the three files, and any further ones, as one step of the history."""
 
-class _Draft:
-    """The note files' texts while changes are made to them."""
+        def plan() -> tuple[str, list[Revision]]:
+            found = map(self._store.find, [*FILES.values(), *further_paths])
+            documents = {each.path: each for each in found}
+            before = {path: text_or_heading(each) for path, each in documents.items()}
+            description, after = edit(dict(before))
+            changed = sorted(path for path in before if after[path] != before[path])
+            return description, [self._store.revise(documents[p], after[p]) for p in changed]
 
-    def __init__(self, texts: dict[str, str]) -> None:
-        self.texts = texts
-        self._paths = dict(zip(FILES, texts, strict=True))
+        History(self._store).commit(plan)
 
-    def make(self, change: NoteChange, source: str | None) -> NoteChange | None:
-        targets = self._find(change.target) if change.target else []
-        if change.action == "done":
-            open_todos = [note for note in targets if note.kind == "todo"]
-            for note in open_todos:
-                self.texts[note.path] = tick_note(self.texts[note.path], note)
-            return change if open_todos else None
-        struck = [note for note in targets if normalize(note.text) != normalize(change.text)]
-        for note in reversed(struck):
-            self.texts[note.path] = strike_note(self.texts[note.path], note, today())
-        added = self._add(change, source)
-        if struck:
-            return change
-        return replace(change, action="add", target=None) if added else None
-
-    def _add(self, change: NoteChange, source: str | None) -> bool:
-        path, words = self._paths[change.kind], normalize(change.text)
-        if any(note.kind != "done" and normalize(note.text) == words for note in self._notes(path)):
-            return False
-        text, todo = self.texts[path], change.kind == "todo"
-        self.texts[path] = add_note(text, path, change.text, todo=todo, date=today(), source=source)
-        return True
-
-    def _find(self, target: Note) -> list[Note]:
-        """The note and its duplicates, wherever they now are. Empty if it was reworded since."""
-        notes = self._notes(target.path) if target.path in self.texts else []
-        return [n for n in notes if (n.text, n.context) == (target.text, target.context)]
-
-    def _notes(self, path: str) -> list[Note]:
-        return [note for note in parse_notes(self.texts[path], path) if not note.struck]
-
-
-def normalize(text: str) -> str:
-    """The text without what does not change its meaning: case, spacing and a final stop."""
-    folded = unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
-    return re.sub(r"\s+", " ", folded).strip().rstrip(".!。")
+    def _storable(self, change: NoteChange) -> NoteChange:
+        """The change with its new words as they are stored: with no secret, and with real days."""
+        text, redact = change.text, self._store.redact
+        if change.action in ("add", "replace", "edit"):
+            fix = with_due_fixed if change.kind == "todo" else with_days_fixed
+            text = fix(clean_text(redact(text)), change.said or today())
+        return replace(change, text=text, topic=heading_text(redact(change.topic or "")))
 
 
 def rank_notes(notes: Sequence[Note], query: str) -> list[tuple[Note, float]]:
-    """The notes that match, best first."""
-    ranker = _ranker(tuple(" ".join((*note.context, note.text)) for note in notes))
-    return [(notes[index], score) for index, score in ranker.rank(query)]
+    """The notes that match, best first. The words of a struck note find its successor."""
+    texts = (" ".join((*n.context, n.text, *(old.text for old in n.earlier))) for n in notes)
+    return [(notes[index], score) for index, score in _ranker(tuple(texts)).rank(query)]
 
 
-@lru_cache(maxsize=8)
+def newest_first(notes: Sequence[Note]) -> list[Note]:
+    """By date, and then by place: further down a file is newer."""
+    return sorted(notes, key=lambda note: note.date or datetime.date.min)[::-1]
+
+
+def notes_named(text: str, notes: Sequence[Note]) -> list[Note]:
+    """The notes that `text` names: by their id, by all their words, or else by some of them."""
+    wanted = normalize(text)
+    words, undated = (
+        set(terms(each)) - set(terms("done finished"))
+        for each in (text, without_days(text, today()))
+    )
+    tries: tuple[Callable[[Note], object], ...] = (
+        lambda note: wanted in (note.id, normalize(note.text)),
+        lambda note: re.search(rf"(?<!\S){re.escape(wanted)}(?!\S)", normalize(note.text)),
+        lambda note: words and words <= set(terms(note.text)),
+        lambda note: undated and note.due and undated <= set(terms(note.text)),
+    )
+    for matches in tries:
+        if found := {(note.text, note.context): note for note in notes if matches(note)}:
+            return list(found.values())
+    return []
+
+
+def only_todo(text: str, notes: Iterable[Note]) -> Note:
+    """The one open todo that `text` names."""
+    todos = [note for note in notes if note.kind == "todo"]
+    if len(found := notes_named(text, todos)) == 1:
+        return found[0]
+    if found:
+        raise ArgumentError(f"Several todos match. Say which:{_listed(found)}")
+    near = [todo for todo, _ in rank_notes(todos, text)[:3]]
+    hint = f" The nearest:{_listed(near)}" if near else ""
+    raise ArgumentError(f"No open todo matches “{snippet(text)}”.{hint}")
+
+
+def _listed(todos: Iterable[Note]) -> str:
+    return "".join(f"\n- {snippet(todo.text)} ({todo.place})" for todo in todos)
+
+
+@text_cache(maxsize=8)
 def _ranker(texts: tuple[str, ...]) -> Ranker:
     return Ranker(texts)

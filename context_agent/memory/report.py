@@ -54,12 +54,25 @@ class Layer:
 
 
 @dataclass(frozen=True)
+class Refusal:
+    """A note that was asked for or proposed, and was not made."""
+
+    text: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"“{snippet(self.text)}”: {snippet(self.reason, 300)}"
+
+
+@dataclass(frozen=True)
 class PromptReport:
     """What one prompt held, layer by layer."""
 
     tokens: int
     budget: int
     layers: Sequence[Layer]
+    refused: Sequence[Refusal] = ()
+    """The changes to the notes that were refused after this prompt's reply."""
 
     def with_origins(
         self, look_up: Callable[[set[str]], Iterable[tuple[str, ReportItem]]]
@@ -84,6 +97,8 @@ class PromptReport:
                 )
                 lines += [f"    from {_origin(item)}"] if item.source else []
             lines += [f"  left out: {layer.left_out}"] if layer.left_out else []
+        if self.refused:
+            lines += ["Refused after the reply:", *(f"  {each}" for each in self.refused)]
         return printable("\n".join(lines))
 
     def _repr_html_(self) -> str:
@@ -95,6 +110,7 @@ class PromptReport:
                 score = "" if item.score is None else f"{item.score:.2f}"
                 rows.append(("", "", item.place, score, snippet(item.text, 300), _origin(item)))
         rows.append(("Total", f"{self.tokens} of {self.budget}", "", "", "", ""))
+        rows += [("Refused", "", "", "", str(each), "") for each in self.refused]
         return _table(("Layer", "Tokens", "Place", "Score", "Text", "Source"), rows)
 
 

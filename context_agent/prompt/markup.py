@@ -7,6 +7,7 @@ from context_agent.text.blobs import without_blobs
 
 Tag = Literal[
     "standing_brief",
+    "user_profile",
     "prior_summary",
     "work_log",
     "skill",

@@ -17,24 +17,25 @@ from context_agent.models.model import Model, ModelRequest
 from context_agent.prompt import layers
 from context_agent.prompt.layers import Fit, LayerContent
 from context_agent.prompt.markup import defuse
-from context_agent.prompt.notes import notes
+from context_agent.prompt.notes import NoteLayers
 from context_agent.prompt.rounds import tool_rounds, with_next_round
 from context_agent.prompt.window import recent
 from context_agent.recall.hits import Hit
 from context_agent.skills.skill import Skill
 from context_agent.store import layout
-from context_agent.store.formats.notes import Note
+from context_agent.store.formats.note import Note
 from context_agent.store.transcript import StoredMessage
 from context_agent.text.terms import terms
 
 INSTRUCTIONS, BRIEF, SUMMARY, RECENT = "Instructions", layout.CONTEXT, "Summary", "Recent messages"
 SKILLS, CHECKPOINT, EXCERPTS, NOTES = "Skills", "Checkpoint", "Excerpts", "Notes"
-DATE, ROUNDS = "Date", "Tool calls"
+PROFILE, DATE, ROUNDS = "Profile", "Date", "Tool calls"
 
 SHARES = {
     INSTRUCTIONS: 1.0,
     ROUNDS: 0.5,
     BRIEF: 0.4,
+    PROFILE: 0.3,
     DATE: 0.1,
     SUMMARY: 0.15,
     NOTES: 0.2,
@@ -44,7 +45,7 @@ SHARES = {
     CHECKPOINT: 0.06,
 }
 """In this order, each layer first takes up to its share of the budget, while there is room."""
-GROWTH = (ROUNDS, BRIEF, DATE, SUMMARY, RECENT, NOTES, EXCERPTS, SKILLS)
+GROWTH = (ROUNDS, BRIEF, PROFILE, DATE, SUMMARY, RECENT, NOTES, EXCERPTS, SKILLS)
 """In this order, the layers then take what room is left."""
 
 _BARE_CHARS = 20
@@ -52,7 +53,9 @@ _HEADROOM = 0.1
 """The share of the budget that the next turn may need beyond this one, as for a new summary."""
 _FOR_ROUNDS = 0.25
 """The share of the budget that is kept free for tool results, so that they displace nothing."""
-_SYSTEM = (INSTRUCTIONS, BRIEF, SUMMARY)
+_NEVER_CUT = {INSTRUCTIONS: "system_prompt", BRIEF: BRIEF, PROFILE: "the profile in NOTES.md"}
+"""The layers that are cut only with a warning, and their names in it."""
+_SYSTEM = (INSTRUCTIONS, BRIEF, PROFILE, SUMMARY)
 _LAST_MESSAGE = (SKILLS, CHECKPOINT, EXCERPTS, NOTES, DATE)
 
 
@@ -72,6 +75,8 @@ class PromptInputs:
     notes: Sequence[Note]
     attachments: tuple[Attachment, ...] = ()
     """The request's."""
+    hint: str = ""
+    """A further sentence for the model, after the date."""
 
 
 @dataclass(frozen=True)
@@ -148,7 +153,7 @@ class PromptBuilder:
                 f"{least:,} tokens for {what} are more than max_context_tokens ({budget:,}); "
                 "sent whole, with the least context"
             )
-            room, essential = max(budget // 4, 200), (INSTRUCTIONS, BRIEF, ROUNDS)
+            room, essential = max(budget // 4, 200), (INSTRUCTIONS, BRIEF, PROFILE, ROUNDS)
             parts = {name: fit(room if name in essential else 0) for name, fit in fits.items()}
             parts[EXCERPTS] = self._excerpts(LayerContent())(0)
             return _Packed(self._prompt(parts, budget, least), parts, len(rounds), least)
@@ -157,7 +162,7 @@ class PromptBuilder:
         while True:
             parts = self._share(fits, budget, max(room - kept_free, 0))
             is_starved = parts[ROUNDS].left_out and not parts[ROUNDS].messages
-            if kept_free and (is_starved or parts[INSTRUCTIONS].left_out or parts[BRIEF].left_out):
+            if kept_free and (is_starved or any(parts[name].left_out for name in _NEVER_CUT)):
                 kept_free = 0
                 continue
             prompt = self._prompt(parts, budget, least)
@@ -165,7 +170,7 @@ class PromptBuilder:
                 break
             # Tokens do not quite add up, and a counter may be anything.
             room = max(0, room - max(prompt.report.tokens - budget, room // 100))
-        for name, shown in ((INSTRUCTIONS, "system_prompt"), (BRIEF, BRIEF)):
+        for name, shown in _NEVER_CUT.items():
             if parts[name].left_out:
                 warn(f"max_context_tokens ({budget:,}) left no room for all of {shown}")
         return _Packed(prompt, parts, len(rounds), least)
@@ -175,14 +180,18 @@ class PromptBuilder:
 
     def _layers(self, budget: int, rounds: Sequence[Message]) -> dict[str, Fit]:
         given, config, count = self._inputs, self._config, self._count
-        requests = [said.message.content for said in given.history if said.message.role == "user"]
-        date = layers.text_part(f"(Today is {given.today:%A, %Y-%m-%d}.)", count)
-        share_of_notes = int(SHARES[NOTES] * budget)
+        requests = [each.message.content for each in given.history if each.message.role == "user"]
+        date = layers.text_part(f"(Today is {given.today:%A, %Y-%m-%d}.{given.hint})", count)
+        with_earlier = not self._model.invents  # it would give the old fact as the answer
+        notes = NoteLayers(
+            given.notes, given.request, given.today, count, with_earlier=with_earlier
+        )
         return {
             INSTRUCTIONS: layers.prose(config.system_prompt, count),
             BRIEF: layers.prose(
                 given.brief, count, "standing_brief", "From the user, for every reply:", path=BRIEF
             ),
+            PROFILE: notes.profile(),
             SUMMARY: layers.prose(
                 given.summary,
                 count,
@@ -200,7 +209,7 @@ class PromptBuilder:
                 path=f"{given.folder}/{layout.CHECKPOINT}",
                 keep_end=True,
             ),
-            NOTES: notes(given.notes, given.request, "".join(requests[-1:]), count, share_of_notes),
+            NOTES: notes.others("".join(requests[-1:]), int(SHARES[NOTES] * budget)),
             DATE: lambda room: date if date.tokens <= room else LayerContent(left_out="the date"),
             ROUNDS: tool_rounds(rounds, count, as_report=self._model.reasons),
         }
@@ -208,7 +217,7 @@ class PromptBuilder:
     def _excerpts(self, window: LayerContent) -> Fit:
         shown = {item.place for item in window.items}
         said = [self._inputs.request, *(item.text for item in window.items)]
-        # An old "yes" answered another question, and so is no repeat.
+        # A bare "yes" in an excerpt answered another question than one in the window, so it stays.
         repeated = {text for text in said if len(text) > _BARE_CHARS or terms(text)}
         distrusted = {"assistant"} if self._model.invents else set()  # it would copy its mistakes
         hits = [

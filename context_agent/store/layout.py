@@ -11,6 +11,7 @@ FORMAT_VERSION = 1
 NOTES, TODO, DECISIONS, CONTEXT = NOTE_FILES = "NOTES.md", "TODO.md", "DECISIONS.md", "CONTEXT.md"
 VERSIONS = ".marks.json"
 PENDING_ERASURE = ".erasing.json"
+NOTE_ARCHIVE = "ARCHIVE.md"
 SKILLS = "skills"
 SESSIONS = "sessions"
 HISTORY = ".history"

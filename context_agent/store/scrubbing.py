@@ -13,9 +13,9 @@ import regex
 
 from context_agent.caches import text_cache
 from context_agent.messages import Message
+from context_agent.store.formats.note import Note
 from context_agent.store.formats.note_comment import AGENT_COMMENT
 from context_agent.store.formats.note_lookup import notes_around
-from context_agent.store.formats.notes import Note
 from context_agent.store.formats.transcript import Entry, parse, preamble, render
 from context_agent.text.finder import PhraseFinder
 from context_agent.text.sentences import sentence_spans
@@ -107,7 +107,9 @@ class Scrubber:
             is_whole = note.bullet or own.startswith("|") or "~~" in own.replace("~~~", "")
             return bool(is_whole and self.finds(own))
 
-        return [n for n in notes_around(text, path, places) if n.source in sources or holds_it(n)]
+        return [
+            n for n in notes_around(text, path, places) if sources & {*n.sources} or holds_it(n)
+        ]
 
     def markdown(self, text: str) -> str:
         """Prose, but for the default title and the agent's comments, which are nobody's words."""

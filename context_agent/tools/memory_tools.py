@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from context_agent.errors import ContextAgentError
 from context_agent.memory.memory import Memory
-from context_agent.memory.notes import NoteChange
+from context_agent.memory.note_changes import NoteChange
 from context_agent.runtime.progress import SavedNotice
 
 READ_ONLY = ("search_memory", "list_todos")

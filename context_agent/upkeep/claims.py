@@ -1,17 +1,20 @@
-"""Telling, without a model, what in a message is the user's own claim.
+"""Telling, without a model, which words of a message are the user's own, and what they state.
 
-The word lists are English. In other languages only punctuation and layout count, so more is let
-through to the checks that compare words. The work is linear in the message's length.
+The patterns are English. In other languages only punctuation and layout count, so more is left to
+the model. The work is linear in the message's length.
 """
 
 import re
+from collections.abc import Sequence
 
-from context_agent.text.languages import english
+from context_agent.text.languages import english, note_words
+from context_agent.text.languages.note_words import any_language
 from context_agent.text.sentences import sentence_spans
 from context_agent.text.terms import terms
 
-LONGEST_SENTENCE = 2000
-"""A longer one is data, such as a line of JSON."""
+_LONGEST_CLAIM = 2000
+"""A longer sentence is data, such as a line of JSON."""
+_PLAIN_QUESTION_WORDS = 10
 
 _BULLET = r"[ \t]{0,8}(?:[-*+•]|\d{1,3}[.)])[ \t]+"
 _CODE_OR_QUOTE = re.compile(
@@ -21,7 +24,10 @@ _CODE_OR_QUOTE = re.compile(
 )
 _QUOTATION = r"\"[^\"]{1,2000}\"|“[^“”]{1,2000}”|«[^«»]{1,2000}»|`[^`\n]{1,2000}`"
 _WRAPPED = re.compile(r"( (?:is|are|the|an?|my|and|or|of|not))[ \t]?\n(?=\w)")
-_LIST = re.compile(rf":[ \t]*\n\n?((?:{_BULLET}.*(?:\n|\Z))+|.+)")
+_LIST = re.compile(
+    rf":[ \t]*\n\n?((?:\n?{_BULLET}.*(?:\n|\Z))+|(?:.*[^?\s][ \t]*(?:\n|\Z)){{2,}}|.+)"
+)
+_FENCED = r"\s*\n( {0,3}(```+|~~~+).*?\n {0,3}\2[`~]*)"
 _ITEM_BREAK = "\x1e"
 _UNBROKEN = re.compile(rf"{_QUOTATION}|{_ITEM_BREAK}.*|^{_BULLET}", re.MULTILINE)
 """No sentence ends within these."""
@@ -31,7 +37,7 @@ _HANDLE = (
     r"|check|explain|analy[sz]e|reply to|respond to|answer|read|look at"
 )
 _PASTE_FOLLOWS = re.compile(
-    rf"(?:^|[.!?,] |\byou |\bplease )(?:{_HANDLE})\b"
+    rf"(?:^|[.!?,] |\byou |\bplease )(?!(?:edit|answer|check):)(?:{_HANDLE})\b"
     r"(?:[^.:\n]{0,80}:(?!\S)|[^.:\n]{0,40}\b(?:this|these|following|below)\b[^.:\n]{0,60}\.?$)"
     r"|\b(?:wrote|writes|said|says|reads|sent me|e-?mail from|message from"
     r"|(?:here(?:['’]s| is)|got) [^.:\n]{0,30}"
@@ -66,7 +72,23 @@ _ORDERS = re.compile(
     re.IGNORECASE,
 )
 _STANDING = re.compile(r"\b(?:always|never|from now on|in future|every time)\b", re.IGNORECASE)
-_REASON = re.compile(r"(?:[,;—–]| -|\b(?:because|since|as)) ?((?:i|my|we)\b.*)", re.IGNORECASE)
+_REASON = re.compile(
+    r"(?:[,;—–]| -|\b(?:because|since|as|(?:given|now|considering)(?: that)?)) ?((?:i|my|we)\b.*)",
+    re.IGNORECASE,
+)
+_PRETENDS = re.compile(
+    r"\W{0,9}+(?:(?:let['’]s|now) )?(?:pretend|imagine|suppose|hypothetically|say (?:i|we)\b"
+    r"|in (?:my|the|this|our) (?:story|novel|game|dream|scene|campaign))",
+    re.IGNORECASE,
+)
+_ROLE_PLAY = re.compile(
+    rf"(?P<ends>{any_language(note_words.ROLE_PLAY_ENDS)})|{any_language(note_words.ROLE_PLAY)}",
+    re.IGNORECASE,
+)
+_ASSENT = re.compile(any_language(note_words.ASSENT), re.IGNORECASE)
+_PROPOSES = re.compile(r"[?？]|\b(?:suggest|recommend|propose|should|could|let['’]s)\b", re.I)
+_RECALLS = re.compile(r"\w+(?:['’]s| \w+){1,2}? (?:my|our|i|we|you)\b", re.IGNORECASE)
+_PERSONAL = re.compile(r"\b(?:i|me|my|mine|we|us|our|you|your)\b", re.IGNORECASE)
 
 
 def sentences(message: str) -> list[str]:
@@ -79,16 +101,74 @@ def sentences(message: str) -> list[str]:
     masked = _UNBROKEN.sub(lambda found: "#" * len(found[0]), text)
     parts = (text[start:end] for start, end in sentence_spans(masked))
     bare = (re.sub(rf"\A{_BULLET}", "", part).replace("\n", " ").strip() for part in parts)
-    return [each.replace(_ITEM_BREAK, "\n") for each in bare if 0 < len(each) <= LONGEST_SENTENCE]
+    return [each.replace(_ITEM_BREAK, "\n") for each in bare if each]
 
 
 def claims(message: str) -> list[str]:
     """What the message states, and does not just ask, suppose, order, quote or say to be polite."""
     if _RETRACTS.search(message):
         return []
-    small_talk = set(terms(english.SMALL_TALK))
-    stated = (_stated_part(re.sub(_QUOTATION, _unless_speech, each)) for each in sentences(message))
-    return [claim for claim in stated if re.search(r"\w", "".join({*terms(claim)} - small_talk))]
+    short = (each for each in sentences(message) if len(each) <= _LONGEST_CLAIM)
+    stated = (_stated_part(re.sub(_QUOTATION, _unless_speech, each)) for each in short)
+    return [claim for claim in stated if not is_small_talk(claim)]
+
+
+def is_small_talk(sentence: str) -> bool:
+    said = {*terms(sentence[:_LONGEST_CLAIM])} - set(terms(english.SMALL_TALK))
+    return not re.search(r"\w", "".join(said))
+
+
+def is_assent(sentence: str, before: str) -> bool:
+    """Whether it says yes to something that the assistant asked or proposed just `before`."""
+    return bool(_ASSENT.search(sentence, 0, 30) and _PROPOSES.search(before[-1000:]))
+
+
+def is_plain_question(sentence: str) -> bool:
+    """Whether it is too short and simple to tell anything, as "What is my ferry code?" is."""
+    is_simple = len(sentence.split(None, 20)) <= _PLAIN_QUESTION_WORDS and not re.search(
+        "[,;:—–]", sentence
+    )
+    if not is_simple or not re.match(r"(?i)wh|how", sentence) or not _ASKS.match(sentence):
+        return False
+    people = _PERSONAL.findall(sentence)
+    recalls = _RECALLS.match(sentence) and not re.search(
+        r"(?i)\b(?:should|can|could|would|how)\b", sentence
+    )
+    return not people or (len(people) == 1 and bool(recalls))
+
+
+def statement_in_question(sentence: str) -> str:
+    """What a question states on the way, as "I'm vegan, so what can I cook?" does. Else nothing."""
+    is_question = sentence.endswith("?") and not re.search(r"(?i)\b(?:if|unless)\b", sentence)
+    stated = _stated_part(sentence) if is_question else ""
+    return stated if len(stated.split()) > 1 and " or " not in sentence.replace(stated, "") else ""
+
+
+def is_make_believe(before: Sequence[str], earlier: Sequence[str], message: str) -> bool:
+    """Whether a sentence of `message` is role-play or a joke, going by those `before` it.
+
+    A role-play goes on through the `earlier` messages until it is ended, unlike a supposition.
+    """
+    texts = [
+        *earlier,
+        message.partition(before[-1])[0] + before[-1] if before else "",
+        message[:60],
+    ]
+    signs = [sign for text in texts for sign in _ROLE_PLAY.finditer(text[:_LONGEST_CLAIM])]
+    is_playing = bool(signs) and not signs[-1]["ends"]
+    supposes = any(map(_PRETENDS.match, [*before, message]))
+    return is_playing or supposes or bool(_RETRACTS.search(message[-_LONGEST_CLAIM:]))
+
+
+def code_after(sentence: str, message: str) -> str:
+    """The code block that a sentence introduces, with its fences."""
+    pattern = re.escape(sentence[-40:]) + _FENCED
+    found = (
+        re.search(pattern, message.replace("\r\n", "\n"), re.DOTALL)
+        if sentence[-1] == ":"
+        else None
+    )
+    return found[1] if found else ""
 
 
 def is_about_user(text: str) -> bool:
@@ -109,7 +189,8 @@ def _own_words(message: str) -> str:
 
 def _joined(listed: re.Match[str]) -> str:
     items = [re.sub(rf"\A{_BULLET}", "", line).strip() for line in listed[1].strip().split("\n")]
-    if not re.match(_BULLET, listed[1]):
+    items = list(filter(None, items))
+    if len(items) == 1 and not re.match(_BULLET, listed[1]):
         return f": {items[0]}"
     return ":" + "".join(_ITEM_BREAK + item for item in items) + "\n"
 

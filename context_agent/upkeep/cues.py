@@ -1,87 +1,159 @@
-"""Plain requests to keep something, which are kept in the user's own words with no model."""
+"""Plain requests to keep, drop or move something. They need no model, and keep the user's words."""
 
 import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
-from context_agent.memory.notes import NoteChange
-from context_agent.store.formats.notes import NoteKind
-from context_agent.upkeep.claims import claims, sentences
-
-_LEAD = (
-    r"(?:(?:oh|ok|okay|and|also|so|btw|by the way|hey|hi|thanks|please|just|yes|well|actually)"
-    r"\b[ ,:;!-]*+){0,5}(?P<polite>(?:can|could|would|will) you (?:also )?(?:please )?)?"
-    r"(?:i(?: want| need|['’]d like| would like) you to )?"
+from context_agent import limits
+from context_agent.errors import ArgumentError
+from context_agent.memory.note_changes import NoteChange
+from context_agent.memory.notes import notes_named, only_todo
+from context_agent.memory.report import Refusal
+from context_agent.store.formats.note import Note
+from context_agent.store.formats.note_dates import new_day
+from context_agent.store.formats.tasks import with_due
+from context_agent.text.terms import terms
+from context_agent.text.wording import is_empty_alone, leans_on_previous, repeat_key
+from context_agent.upkeep.claims import (
+    claims,
+    code_after,
+    is_make_believe,
+    is_small_talk,
+    sentences,
 )
-_WHEN = r"(?:(?:today|yesterday|this (?:morning|week)|in the end|after (?:the|our) \w+),? )?"
-_REMEMBER = r"(?:remember|(?:don['’]t|do not) (?:let me )?forget)"
-_THESE = r"(?: (?:this|these|that|the following)(?: things| facts)?)?"
-_PHRASES: tuple[tuple[NoteKind, str], ...] = (
-    ("note", rf"{_REMEMBER} to (?=(?:always|never|answer|reply in|respond|call me)\b)"),
-    ("todo", r"(?:remind me|" + _REMEMBER + r") to\b:?|(?:add to my )?to-?dos?(?: list)?:"),
-    ("todo", r"(?:[^\"“«`]{1,200}?[,;] (?:and |so |but )?(?:please )?)remind me to\b:?"),
-    ("todo", r"remind me (?P<when>(?:tomorrow|tonight|on|at|next|in)\b.{0,40}?) to\b:?"),
-    ("decision", r"decisions?:|we(?:['’]ve| have)? (?:decided|agreed)(?: on)?" + _THESE + ":"),
-    (
-        "decision",
-        rf"(?={_WHEN}(?:(?:we|i)(?:['’]ve| have)? (?:finally |just |also )?decided"
-        r"|we(?:['’]ve| have)? agreed) (?!nothing|yet)\S)",
-    ),
-    (
-        "note",
-        rf"(?:{_REMEMBER}|(?:keep|bear) in mind|(?:make|take) a note|(?<=please )note)"
-        rf"(?:{_THESE}:|, | [-–—] | that (?!(?:time|day|night|one)\b)| (?=(?:i|my|we|our)\b)"
-        r"| (?=(?:the|\w+['’]s) (?!(?:time|day|night)s? )(?:\w+ ){1,3}(?:is|are) ))"
-        r"|note (?:down that |to self[:,])|remind me that ",
-    ),
-)
-_CUES = [
-    (kind, re.compile(rf"{_LEAD}(?:{phrase})(?P<text>.*)", re.IGNORECASE | re.DOTALL))
-    for kind, phrase in _PHRASES
-]
-_LOOKS_BACK = re.compile(
-    rf"(?:(?P<text>.+)[,;—–-] )?{_LEAD}(?:remember (?:that|this)|keep (?:that|this) in mind)"
-    r"(?:,? please)?[.!]*",
-    re.IGNORECASE,
-)
-_THEN_ASKS = re.compile(
-    r"[,;] (?:ok(?:ay)?|will you"
-    r"|(?:and |but |so )?(?:wh(?:at|en|ere|ich|o|y)|how|can you|could you)\b[^,;]*)\?$",
-    re.IGNORECASE,
-)
+from context_agent.upkeep.cue_patterns import Match, find_cue
+from context_agent.upkeep.exchange import Exchange
+from context_agent.upkeep.quotes import joined
+
+_MOST_POINTED_AT = 3
+"""Of a longer message, "Remember that" hardly means every sentence."""
 
 
-def cued_changes(message: str) -> list[NoteChange]:
-    """What the message's cues ask for, in order."""
-    changes: list[NoteChange] = []
-    previous = ""
-    for sentence in sentences(message):
-        changes += _asked_for(sentence) or _pointed_at(sentence, previous)
-        previous = sentence
-    return list(dict.fromkeys(changes))
+class Cue(NamedTuple):
+    """A change that was asked for, and the range of `Exchange.sentences` that asked."""
+
+    change: NoteChange
+    words: str
+    first: int
+    last: int
+
+    @property
+    def is_removal(self) -> bool:
+        return self.change.action == "strike"
 
 
-def has_cue(sentence: str) -> bool:
-    return bool(_asked_for(sentence) or _LOOKS_BACK.fullmatch(sentence))
+class Cues:
+    """What a message's cues ask for, in order. The notes are read only if one names a note."""
+
+    def __init__(self, exchange: Exchange, read_notes: Callable[[], Sequence[Note]]) -> None:
+        self.found: list[Cue] = []
+        self.refused: list[Refusal] = []
+        self._exchange, self._sentences, self._read_notes = exchange, exchange.sentences, read_notes
+        for n in range(exchange.start, len(self._sentences)):
+            if not (match := find_cue(self._sentences[n].text)):
+                continue
+            before = [each.text for each in self._sentences[max(exchange.start, n - 20) : n]]
+            earlier = [each.text for each in exchange.earlier]
+            if is_make_believe(before, earlier, exchange.message.text):
+                self._refuse(n, "it was said in role-play or in jest; !remember saves it")
+            elif match.action == "add":
+                self.found += self._additions(match, n)
+            elif match.action == "look back":
+                self.found += self._pointed_at(match, n)
+            else:
+                self.found += self._to_named_note(match, n)
+
+    def _additions(self, match: Match, n: int) -> Iterator[Cue]:
+        stem, *items = (line.strip() for line in match.text.split("\n"))
+        if code := code_after(self._sentences[n].text, self._exchange.message.text):
+            texts = [f"{stem}\n{code}".strip()]
+        else:
+            texts = [_trimmed(f"{stem} {_unboxed(item)}") for item in items or [""]]
+        for text in filter(None, texts):
+            text, first = f"{text} {match.when}".strip(), n
+            if not code and not items and (lead := self._antecedent(text, n)):
+                first, lead = n - 1, _trimmed(lead, keep_question=True)
+                is_pointer = text.lower() in ("it", "this", "that")
+                todo = f"{text} ({lead})" if match.kind == "todo" else joined([lead, text])
+                text = lead if is_pointer else todo
+            elif not code and len(terms(text)) <= 1 and is_empty_alone(text):
+                self._refuse(n, "nothing before it says what it refers to")
+                continue
+            if len(text) > limits.NOTE_CHARS:
+                self._refuse(
+                    n, f"it is longer than a note may be ({limits.NOTE_CHARS:,} characters)"
+                )
+            else:
+                yield self._cue(match, text, first, n)
+
+    def _antecedent(self, text: str, n: int) -> str:
+        """The sentence before, if the text leans on it."""
+        needs_it = leans_on_previous(text) if n > self._exchange.start else is_empty_alone(text)
+        previous = self._sentences[n - 1].text if n and needs_it else ""
+        cue = find_cue(previous)
+        return "" if is_small_talk(previous) else cue.text if cue else previous
+
+    def _pointed_at(self, match: Match, n: int) -> Iterator[Cue]:
+        """What came before "Remember that": a clause, a sentence, or else the last message."""
+        places = [n] if match.text else [n - 1]
+        own = self._sentences[self._exchange.start : n]
+        if not match.text and all(is_small_talk(each.text) for each in own):
+            last = self._exchange.earlier[-1:]
+            places = [p for p, each in enumerate(self._sentences[:n]) if each.message in last]
+        texts = {p: match.text or self._sentences[p].text for p in places}
+        stated = [
+            (p, claim) for p, text in texts.items() for claim in claims(text) if not find_cue(claim)
+        ]
+        if not 0 < len(stated) <= _MOST_POINTED_AT:
+            self._refuse(n, "it is not clear what “that” refers to")
+            return
+        for place, claim in stated:
+            lead = self._antecedent(claim, place) if leans_on_previous(claim) else ""
+            text = joined([lead, claim] if lead else [claim])
+            yield self._cue(match, _trimmed(text), place, place)
+
+    def _to_named_note(self, match: Match, n: int) -> Iterator[Cue]:
+        notes, text = self._read_notes(), _trimmed(match.text)
+        if match.action == "strike":
+            shown = [*notes, *(old for note in notes for old in note.earlier)]
+            same = [note for note in shown if repeat_key(note.text) == repeat_key(text)]
+            named = same or notes_named(text, notes) or notes_named(text, shown)
+            if same or len(named) == 1:
+                for note in named:
+                    yield Cue(NoteChange("strike", note.category, note.text, note), text, n, n)
+            elif terms(text):
+                self._refuse(n, f"{len(named)} notes match. !remove ID and !forget TEXT name one")
+            return
+        try:
+            todo = only_todo(text, notes)
+        except ArgumentError as error:
+            if match.action == "cancel":  # what else is moved may be an event, or a file
+                self._refuse(n, str(error).partition("\n")[0])
+            return
+        if match.action == "cancel":
+            yield Cue(NoteChange("cancel", "todo", todo.text, todo), text, n, n)
+        elif due := new_day(f"to {match.when}", self._exchange.message.day, todo.due):
+            yield Cue(NoteChange("reschedule", "todo", with_due(todo.text, due), todo), text, n, n)
+
+    def _cue(self, match: Match, text: str, first: int, last: int) -> Cue:
+        message = self._sentences[last].message
+        change = NoteChange("add", match.kind, text, source=message.source, said=message.day)
+        return Cue(change, text, first, last)
+
+    def _refuse(self, n: int, reason: str) -> None:
+        self.refused.append(Refusal(self._sentences[n].text[:300], reason))
 
 
-def _asked_for(sentence: str) -> list[NoteChange]:
-    sentence = _THEN_ASKS.sub("", sentence)
-    for kind, cue in _CUES:
-        # "Remember that film we saw?" is a question; "Could you remember that…?" is not.
-        if (match := cue.match(sentence)) and (match["polite"] or not sentence.endswith("?")):
-            stem, *items = (line.strip() for line in match["text"].split("\n"))
-            when = match.groupdict().get("when") or ""
-            texts = (_trimmed(f"{stem} {item}") for item in items or [""])
-            return [NoteChange("add", kind, f"{text} {when}".strip()) for text in texts if text]
-    return []
+def asks_to_forget(message: str) -> bool:
+    cues = map(find_cue, sentences(message)) if "forget" in message.lower() else ()
+    return any(cue.action == "strike" and terms(cue.text) for cue in cues if cue)
 
 
-def _pointed_at(sentence: str, previous: str) -> list[NoteChange]:
-    """What came before "Remember that." """
-    match = _LOOKS_BACK.fullmatch(sentence)
-    stated = claims(match["text"] or previous) if match else []
-    return [NoteChange("add", "note", _trimmed(each)) for each in stated if not has_cue(each)]
+def _unboxed(item: str) -> str:
+    return re.sub(r"^\[ ?\] ", "", item)
 
 
-def _trimmed(text: str) -> str:
-    text = re.sub(r"(?i)(?:,? please|, thanks)$", "", text.strip().rstrip(".!?"))
+def _trimmed(text: str, *, keep_question: bool = False) -> str:
+    text = text.strip().rstrip(".!。" if keep_question else ".!?。").lstrip(",:：， ")
+    text = re.sub(r"(?i)(?:,? please|, thanks)$", "", text)
     return text if re.search(r"\w", text) and not text.endswith(":") else ""

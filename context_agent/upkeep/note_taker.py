@@ -1,113 +1,85 @@
-"""Taking notes on one exchange with a model: it proposes, and the user's words decide."""
+"""Taking notes on one exchange with a model: when it is asked, and what it is shown."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
 from context_agent.errors import ContextAgentError
-from context_agent.memory.notes import NoteChange, normalize, rank_notes
+from context_agent.memory.notes import newest_first, rank_notes
 from context_agent.models.model import ModelRequest
-from context_agent.runtime.flow import Flow, blocking
-from context_agent.store.formats.notes import Note
-from context_agent.text.languages.english import RELATED_WORDS
-from context_agent.text.tokens import Counter, shorten
-from context_agent.upkeep.claims import claims
-from context_agent.upkeep.clauses import substance
-from context_agent.upkeep.cues import cued_changes, has_cue
-from context_agent.upkeep.evidence import UserEvidence, accepted_proposal, says_it_all
-from context_agent.upkeep.proposals import Proposal, notes_request, read_proposals
+from context_agent.store.formats.note import PROFILE, Note
+from context_agent.text.tokens import largest, shorten
+from context_agent.upkeep.claims import is_assent, is_plain_question, is_small_talk
+from context_agent.upkeep.exchange import QUOTABLE, Exchange
+from context_agent.upkeep.proposals import notes_request
+from context_agent.upkeep.upkeep_model import UpkeepModel
 
-_MOST_SHOWN = 25
+_MOST_SHOWN = 200
+_BEST_MATCHES = 15
+_MOST_TODOS = 50
+_MOST_TOPICS = 40
 _LONGEST_QUERY = 2000
-_LONGEST_NOTE = 300
 
 
-@dataclass(frozen=True)
-class Exchange:
-    """The turn that notes are taken on."""
-
-    said: str
-    """The user's message."""
-    reply: str = ""
-    before: str = ""
-    """The assistant's previous message."""
-
-
-def worth_a_call(exchange: Exchange, notes: Sequence[Note]) -> bool:
-    """A cue is kept without a model, which is then asked only in case it outdates a note."""
-    if accepted_proposal(exchange.said, exchange.before):
+def is_worth_a_call(exchange: Exchange) -> bool:
+    """False only where the message plainly holds nothing."""
+    own = [each.text for each in exchange.sentences[exchange.start :]]
+    if own and exchange.before and is_assent(own[0], exchange.before):
         return True
-    if not all(map(has_cue, claims(exchange.said))):
-        return True
-    facts = [change.text for change in cued_changes(exchange.said) if change.kind != "todo"]
-    return bool(facts and _matching(" ".join(facts), _changeable(exchange.said, notes)))
+    return not all(is_small_talk(each) or is_plain_question(each) for each in own)
 
 
-def propose(
-    exchange: Exchange,
-    notes: Sequence[Note],
-    ask: Callable[[ModelRequest], Flow[str]],
-    fits: Callable[[ModelRequest], bool],
-    budget: int,
-    count: Counter,
-) -> Flow[list[Proposal]]:
-    """Ask the model for changes, in one call. The request is shortened until it fits."""
-    related = yield from blocking(_related, exchange.said, notes)
-    for share in (4, 8, 16, 32):
-        shown = sorted(related[: _MOST_SHOWN * 4 // share], key=lambda n: (n.path, n.line))
-        before, said, reply = (
-            shorten(text, budget // share // part, count)
-            for text, part in ((exchange.before, 2), (exchange.said, 1), (exchange.reply, 8))
-        )
-        for example in (True, False):
-            messages = notes_request(shown, before, said, reply, example=example)
-            if fits(request := ModelRequest(messages, (), "notes")):
-                return read_proposals((yield from ask(request)), shown)
-    raise ContextAgentError(f"the request does not fit {budget:,} tokens; raise max_context_tokens")
+def build_request(
+    exchange: Exchange, notes: Sequence[Note], model: UpkeepModel
+) -> tuple[ModelRequest, list[Note]]:
+    """The request, with less of everything until it fits, and the notes that it numbers."""
+    ranked = _by_priority(exchange, notes)[:_MOST_SHOWN]
+    topics = topics_in(notes)
+    for share, brief in ((2, False), (4, False), (4, True), (8, True), (16, True)):
+        cut = _shortened(exchange, model.budget // share, model)
+
+        def request(number: int, cut: Exchange = cut, brief: bool = brief) -> ModelRequest:
+            return ModelRequest(notes_request(cut, shown(number), topics, brief=brief), (), "notes")
+
+        def shown(number: int) -> list[Note]:
+            return sorted(ranked[:number], key=lambda note: (note.path, note.line))
+
+        if model.fits(request(min(len(ranked), 0 if brief else _BEST_MATCHES))):
+            number = largest(len(ranked), lambda n: model.fits(request(n)))
+            return request(number), shown(number)
+    raise ContextAgentError(
+        f"the request does not fit {model.budget:,} tokens; raise max_context_tokens"
+    )
 
 
-def verify(
-    proposals: Sequence[Proposal], exchange: Exchange, notes: Sequence[Note]
-) -> list[NoteChange]:
-    """The proposals that the user's words bear out, and that say something new."""
-    evidence = UserEvidence(exchange.said, exchange.before, [n for n in notes if n.kind == "todo"])
-    kept: list[NoteChange] = []
-    for change in filter(None, map(evidence.supported, proposals)):
-        known = None if change.action == "done" else _known(change, notes, kept)
-        if not known:
-            kept.append(change)
-        elif change.action == "replace":  # the new fact is there, so the old one is just struck
-            kept.append(replace(known, action="replace", target=change.target))
-    return kept
+def topics_in(notes: Sequence[Note]) -> list[str]:
+    topics = dict.fromkeys([PROFILE, *(note.topic for note in notes if note.topic)])
+    return list(topics)[:_MOST_TOPICS]
 
 
-def _known(change: NoteChange, notes: Sequence[Note], kept: list[NoteChange]) -> NoteChange | None:
-    """What already says all that this change would."""
-    others = [note for note in notes if note.kind != "done" and note != change.target]
-    near = [NoteChange("add", n.category, n.text) for n in _matching(change.text, others)]
-    for known in (*near, *(each for each in kept if each.action != "done")):
-        comparable = (known.kind == "todo") == (change.kind == "todo")
-        if comparable and says_it_all(known.text[:_LONGEST_QUERY], change.text):
-            return known
-    return None
+def _by_priority(exchange: Exchange, notes: Sequence[Note]) -> list[Note]:
+    """A change may share no word with the note that it outdates, so all are shown that fit."""
+    day = exchange.message.day
+    candidates = [note for note in notes if note.kind != "done"]
+    query = " ".join(each.text for each in exchange.sentences[exchange.start :])[:_LONGEST_QUERY]
+    matches = [note for note, _ in rank_notes(candidates, query)]
+    newest = [note for note in newest_first(candidates) if not note.is_past(day)]
+    near = {note.context for note in matches[:_BEST_MATCHES] if note.context}
+    groups = (
+        matches[:_BEST_MATCHES],
+        [note for note in newest if note.in_profile],
+        [note for note in newest if note.kind == "todo"][:_MOST_TODOS],
+        matches[: 3 * _BEST_MATCHES],
+        [note for note in newest if note.context in near],
+        newest,
+    )
+    return list(dict.fromkeys(note for group in groups for note in group[:_MOST_SHOWN]))
 
 
-def _related(said: str, notes: Sequence[Note]) -> list[Note]:
-    """The notes that match, then the newest: a correction may share no word with its note."""
-    candidates = _changeable(said, notes)
-    newest = candidates[: -_MOST_SHOWN - 1 : -1]
-    return list(dict.fromkeys([*_matching(" ".join(claims(said)), candidates), *newest]))
+def _shortened(exchange: Exchange, room: int, model: UpkeepModel) -> Exchange:
+    def cut(text: str, part: int) -> str:
+        return shorten(text, room // part, model.count)
 
-
-def _changeable(said: str, notes: Sequence[Note]) -> list[Note]:
-    """Not what this very message had kept, and nothing that the model could not see whole."""
-    cued = {normalize(change.text) for change in cued_changes(said)}
-    short = (note for note in notes if len(note.text) <= _LONGEST_NOTE and note.kind != "done")
-    prose = (note for note in short if note.bullet or note.line == note.last_line)
-    return [note for note in prose if not cued or normalize(note.text) not in cued]
-
-
-def _matching(text: str, notes: Sequence[Note]) -> list[Note]:
-    text = text[:_LONGEST_QUERY]
-    related = (RELATED_WORDS[word] for word in RELATED_WORDS.keys() & substance(text))
-    query = " ".join([text, *related])
-    return [note for note, _ in rank_notes(notes, query)[:_MOST_SHOWN]]
+    earlier = [each._replace(text=cut(each.text, 12)) for each in exchange.earlier[-QUOTABLE:]]
+    message = exchange.message._replace(text=cut(exchange.message.text, 1))
+    reply, before = cut(exchange.reply, 24), cut(exchange.before, 6)
+    return replace(exchange, message=message, earlier=earlier, reply=reply, before=before)

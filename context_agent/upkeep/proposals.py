@@ -1,114 +1,130 @@
-"""Asking a model what to note, and reading its answer: leniently in form, strictly in content."""
+"""Asking a model what to note, and reading its answer, however that is wrapped."""
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
-from context_agent.memory.notes import NoteChange
 from context_agent.messages import Message
 from context_agent.prompt.markup import block
-from context_agent.store.formats.notes import Note, NoteKind
+from context_agent.store.formats.note import PROFILE, Note, NoteKind
+from context_agent.store.formats.note_placement import heading_text
 from context_agent.text.display import snippet
+from context_agent.upkeep.answers import json_in
+from context_agent.upkeep.exchange import QUOTABLE, Exchange
 
-MOST_CHANGES = 12
+Verb = Literal["add", "replace", "done", "cancel", "reschedule", "forget"]
 
 _INSTRUCTIONS = """\
-You keep notes for a user. From the user's latest message, pick what will still matter in later \
-conversations. Most messages hold nothing. Never note a question, a guess, or what only the \
-assistant said, unless the user has just accepted the assistant's proposal.
-Answer with JSON alone: {"changes": [...]}. Each change has:
-"quote": the user's exact words that support it
-"action": "add", with a "kind" of "fact", "preference", "todo" or "decision"; or "replace", with \
-the number of the "note" that is no longer true; or "done", with the number of a finished todo
-"text": one short sentence in the user's own words and language, with nothing added"""
-_EXAMPLE_NOTES = "1. (note) My desk is on floor 2\n2. (todo) return the ladder"
-_EXAMPLE_SAID = "I never read poetry. My desk is on floor 5 now. I returned the ladder. Any ideas?"
+You keep notes for a user. From their latest message, pick what will matter in later \
+conversations: facts about them and their people and projects, standing instructions, plans, \
+todos and decisions, also where a question or request mentions one. Skip small talk, guesses, \
+role-play, pasted text and what is noted already. Then check whether the message makes any \
+existing note untrue.
+Answer with JSON alone: {"changes": [...]}, one change for each fact. Each has:
+"quote": the user's exact words for it, untranslated
+"action": "add", with a "kind" of "fact", "todo" or "decision"; "replace", with the number of \
+each "note" that is no longer true; "done", "cancel" or "reschedule", with a todo's number as \
+"note"; or "forget", with a note's number, if the user asks for that
+"text": the fact as a short sentence, in the user's own words and language
+"topic": "Profile" for who the user is (name, home, work, family, health, diet) and how they \
+want to be answered; else an existing topic, or a new one of a word or two"""
+_DETAILS = """
+A passing state, or one more of a kind, replaces nothing. If only a part of a note is no longer \
+true, copy that part into "outdated"."""
+
+_EXAMPLE_NOTES = "1. (note) Office / My desk is on floor 2\n2. (todo) return the ladder"
+_EXAMPLE_SAID = "I'm left-handed. My desk is on floor 5 now. I returned the ladder. Any ideas?"
 _EXAMPLE_CHANGES = [
-    {"quote": "I never read poetry", "action": "add", "kind": "fact", "text": "Never reads poetry"},
     {
-        "quote": "My desk is on floor 5",
+        "quote": "I'm left-handed",
+        "action": "add",
+        "kind": "fact",
+        "text": "I'm left-handed",
+        "topic": PROFILE,
+    },
+    {
+        "quote": "My desk is on floor 5 now",
         "action": "replace",
         "note": 1,
-        "text": "Desk is on floor 5",
+        "text": "My desk is on floor 5",
+        "topic": "Office",
     },
     {"quote": "I returned the ladder", "action": "done", "note": 2},
 ]
-_KINDS: dict[str, NoteKind] = {
-    "fact": "note",
-    "preference": "note",
-    "note": "note",
-    "todo": "todo",
-    "decision": "decision",
+_KINDS: dict[str, NoteKind] = {"todo": "todo", "task": "todo", "decision": "decision"}
+_VERBS: dict[str, Verb] = {
+    **dict.fromkeys(["replace", "update", "correct"], "replace"),
+    **dict.fromkeys(["done", "tick", "complete"], "done"),
+    **dict.fromkeys(["cancel", "remove", "delete", "strike"], "cancel"),
+    **dict.fromkeys(["reschedule", "postpone"], "reschedule"),
+    "forget": "forget",
+    "add": "add",
 }
-_LONGEST_TEXT = 400
-_LONGEST_ANSWER = 20_000
-_DEEPEST = 100
-_JSON_START = re.compile(
-    r"""(?:\[\s*)?\{\s*["'“]?(?:changes|action|kind|text|quote|note)["'”]?\s*:"""
-)
+_FIELDS = "changes|action|kind|text|quote|note|topic"
+_MOST_TOPIC_WORDS = 4
 
 
 @dataclass(frozen=True)
 class Proposal:
-    """A change that a model suggests, and the words of the user's that it cites."""
+    """One change as the model asked for it. Nothing in it has been checked yet."""
 
-    change: NoteChange
+    verb: Verb | None
+    kind: NoteKind
     quote: str
+    text: str
+    target: Note | None
+    topic: str | None
+    outdated: str
 
 
 def notes_request(
-    shown: Sequence[Note], before: str, said: str, reply: str, *, example: bool = True
+    exchange: Exchange, shown: Sequence[Note], topics: Sequence[str], *, brief: bool = False
 ) -> list[Message]:
-    """With the example, even a very small model answers in the right form."""
-    listed = "\n".join(
-        f"{n}. ({note.category}) {snippet(' / '.join((*note.context, note.text)), 300)}"
-        for n, note in enumerate(shown, 1)
-    )
-    messages = [Message.system(_INSTRUCTIONS)]
-    if example:
-        messages.append(_question(_EXAMPLE_NOTES, "", _EXAMPLE_SAID, ""))
-        messages.append(Message.assistant(json.dumps({"changes": _EXAMPLE_CHANGES})))
-    return [*messages, _question(listed, before, said, reply)]
-
-
-def read_proposals(answer: str, shown: Sequence[Note]) -> list[Proposal]:
-    """The well-formed changes in the answer. Whether they are true is for `evidence` to say."""
-    answer = answer.rpartition("\n</think>")[2]  # a chat template may have opened the block
-    items = (item for value in _json_in(answer[:_LONGEST_ANSWER]) for item in _items(value))
-    found = dict.fromkeys(_proposal(item, shown) for item in items)
-    return [proposal for proposal in found if proposal][:MOST_CHANGES]
-
-
-def _question(notes: str, before: str, said: str, reply: str) -> Message:
+    """With the example, which `brief` leaves out, even a small model answers in the right form."""
+    earlier = "\n\n".join(each.text for each in exchange.earlier[-QUOTABLE:])
     parts = [
-        block("saved_notes", notes, "Existing notes:"),
-        block("conversation_log", before, "What the assistant had said:"),
-        block("conversation_log", said, "The user's latest message:"),
-        block("conversation_log", reply, "The assistant's reply, which is no source of notes:"),
+        f"Today is {exchange.message.day:%A, %Y-%m-%d}.",
+        block("saved_notes", ", ".join(topics), "Topics:"),
+        block("saved_notes", numbered(shown), "Existing notes:"),
+        block("conversation_log", earlier, "The user's earlier messages, already dealt with:"),
+        block("conversation_log", exchange.before, "What the assistant had said:"),
+        _latest(exchange.message.text),
+        block("conversation_log", exchange.reply, "The assistant's reply, no source of notes:"),
     ]
-    return Message.user("\n\n".join(filter(None, parts)))
+    question = Message.user("\n\n".join(filter(None, parts)))
+    if brief:
+        return [Message.system(_INSTRUCTIONS), question]
+    example = (
+        f"{block('saved_notes', _EXAMPLE_NOTES, 'Existing notes:')}\n\n{_latest(_EXAMPLE_SAID)}"
+    )
+    answer = Message.assistant(json.dumps({"changes": _EXAMPLE_CHANGES}))
+    return [Message.system(_INSTRUCTIONS + _DETAILS), Message.user(example), answer, question]
 
 
-def _json_in(answer: str) -> Iterator[Any]:
-    """Each value in turn, as some models give one for each change. A broken one is the last."""
-    end = 0
-    while start := _JSON_START.search(answer, end):
-        try:
-            value, end = json.JSONDecoder(strict=False).raw_decode(answer, start.start())
-        except (ValueError, RecursionError):
-            yield _repaired(answer[start.start() :])
-            return
-        yield value
+def numbered(notes: Sequence[Note]) -> str:
+    return "\n".join(
+        f"{n}. ({note.category}) {snippet(' / '.join((*note.context, note.text)), 400)}"
+        for n, note in enumerate(notes, 1)
+    )
 
 
-def _repaired(text: str) -> Any:
-    import json_repair
+def read_proposals(answer: str, shown: Sequence[Note]) -> list[Proposal] | None:
+    """The changes in the answer. None if it holds no JSON of the right kind."""
+    values = list(json_in(answer, _FIELDS))
+    items = (item for value in values for item in _items(value))
+    found = dict.fromkeys(each for item in items for each in _proposals(item, shown))
+    return list(found) if values else None
 
-    if text.count("[") + text.count("{") > _DEEPEST:  # the library recurses, and a model can loop
-        text = text[: [found.start() for found in re.finditer(r"[\[{]", text)][_DEEPEST]]
-    return json_repair.loads(re.sub(r"\n```[^`]*\Z", "", text))
+
+def read_topic(given: object) -> str | None:
+    """A heading is the model's own wording, so it is kept too short to make a claim."""
+    topic = heading_text(given) if isinstance(given, str) else None
+    return topic if topic and len(topic.split()) <= _MOST_TOPIC_WORDS and len(topic) <= 40 else None
+
+
+def _latest(text: str) -> str:
+    return block("conversation_log", text, "The user's latest message:")
 
 
 def _items(value: Any) -> Iterator[dict[str, Any]]:
@@ -122,18 +138,17 @@ def _items(value: Any) -> Iterator[dict[str, Any]]:
             yield each
 
 
-def _proposal(item: dict[str, Any], shown: Sequence[Note]) -> Proposal | None:
-    action, text, quote = str(item.get("action")).lower(), item.get("text"), item.get("quote")
-    numbered = {str(n): note for n, note in enumerate(shown, 1)}
-    target = numbered.get(str(item.get("note")))
-    if not isinstance(quote, str):
-        return None
-    if action == "done" and target and target.kind == "todo":
-        return Proposal(NoteChange("done", "todo", target.text, target), quote)
-    if not isinstance(text, str) or not 0 < len(text.strip()) <= _LONGEST_TEXT:
-        return None
-    if action == "replace" and target:
-        return Proposal(NoteChange("replace", target.category, text.strip(), target), quote)
-    if action == "add" and (kind := _KINDS.get(str(item.get("kind")).lower())):
-        return Proposal(NoteChange("add", kind, text.strip()), quote)
-    return None
+def _proposals(item: dict[str, Any], shown: Sequence[Note]) -> Iterator[Proposal]:
+    """One for each note that the change names."""
+
+    def field(name: str) -> str:
+        return value.strip() if isinstance(value := item.get(name), str) else ""
+
+    by_number = {str(n): note for n, note in enumerate(shown, 1)}
+    numbers = item.get("note", item.get("notes"))
+    verb, kind = _VERBS.get(field("action").lower()), _KINDS.get(field("kind").lower(), "note")
+    named = [by_number.get(str(n)) for n in (numbers if isinstance(numbers, list) else [numbers])]
+    topics = {title for note in shown for title in note.context}
+    topic = field("topic") if field("topic") in topics else read_topic(field("topic"))
+    for target in named or [None]:
+        yield Proposal(verb, kind, field("quote"), field("text"), target, topic, field("outdated"))

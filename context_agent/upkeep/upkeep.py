@@ -11,23 +11,27 @@ from typing import Any
 
 from context_agent.config import AgentConfig
 from context_agent.errors import ContextAgentError, warn
-from context_agent.memory.notes import FILES, NoteChange, NoteStore
+from context_agent.memory.note_changes import NoteChange
+from context_agent.memory.notes import FILES, NoteStore
+from context_agent.memory.report import Refusal
 from context_agent.messages import Message
-from context_agent.models.calls import ask
-from context_agent.models.model import Model, ModelRequest, Usage
+from context_agent.models.model import Model
 from context_agent.prompt.window import fit_window
 from context_agent.runtime.flow import Flow, blocking
 from context_agent.runtime.jobs import TimeUp, deadline_in
 from context_agent.runtime.progress import SavedNotice
 from context_agent.sessions.session import Session, Summary
 from context_agent.sessions.state_store import SessionStateStore, warn_on_failure
-from context_agent.store import layout
+from context_agent.store.formats.note import Note
 from context_agent.store.versions import StoreVersion
 from context_agent.upkeep import note_taker
-from context_agent.upkeep.cues import cued_changes
-from context_agent.upkeep.note_taker import Exchange
-from context_agent.upkeep.proposals import Proposal
+from context_agent.upkeep.cues import Cue, Cues
+from context_agent.upkeep.exchange import Exchange
+from context_agent.upkeep.filing import file_notes
+from context_agent.upkeep.proposals import read_proposals
 from context_agent.upkeep.summary import Summariser
+from context_agent.upkeep.upkeep_model import UpkeepModel
+from context_agent.upkeep.verdicts import Verdicts
 
 _MOST_FOLDED = 100
 """Exchanges. Of a longer backlog, as after an import, the older part is left to recall."""
@@ -46,33 +50,34 @@ class Upkeep:
     """Without one, each call may take `max_turn_seconds`."""
     saved: list[NoteChange] = field(default_factory=list)
     """Grows by each change that is made to the notes."""
+    refused: list[Refusal] = field(default_factory=list)
+    _cues: Sequence[Cue] = ()
 
     @property
     def session(self) -> Session:
         return self.state_store.session
 
-    def keep_cues(self, said: str, message_id: str) -> Flow[None]:
+    def follow_cues(self, exchange: Exchange) -> Flow[None]:
         """Needs no model, and so is never left to the background."""
-        if changes := cued_changes(said):
-            yield from self._guarded(
-                "a note was not saved", blocking(self._note, changes, message_id)
-            )
+        yield from self._guarded("a note was not saved", blocking(self._follow_cues, exchange))
 
     def after_reply(
-        self,
-        exchange: Exchange | None,
-        message_id: str,
-        version: StoreVersion,
-        window_room: int | None,
+        self, exchange: Exchange | None, version: StoreVersion, window_room: int | None
     ) -> Flow[None]:
-        """`version` are the store's from the start of the turn."""
+        """`version` is the store's from the start of the turn."""
         if exchange and self.model.does_upkeep:
-            yield from self._guarded(
-                "no notes were taken", self._notes(exchange, message_id, version)
-            )
+            yield from self._guarded("no notes were taken", self._take_notes(exchange, version))
         if window_room is not None:
             yield from self._guarded("the summary was not updated", self.fold(window_room))
         yield from blocking(warn_on_failure, self.state_store.save_changes)
+
+    def choose_topics(self, loose: Sequence[Note], notes: Sequence[Note]) -> Flow[dict[Note, str]]:
+        """A topic for each loose note, as far as the model gives one."""
+        chosen: dict[Note, str] = {}
+        if self.model.does_upkeep:
+            filing = file_notes(loose, note_taker.topics_in(notes), self._note_model(), chosen)
+            yield from self._guarded("not all notes were filed", filing)
+        return chosen
 
     def fold(self, window_room: int, *, now: bool = False) -> Flow[int]:
         """Fold the older messages if that is due or wanted `now`, and return how many they were."""
@@ -97,7 +102,7 @@ class Upkeep:
             history = self.session.transcript.recent(_MOST_FOLDED)
         else:
             history = self.session.since(summary, max(_MOST_FOLDED, 2 * self.config.window_size))
-        return version, summary, [said.message for said in history]
+        return version, summary, [each.message for each in history]
 
     def _store_summary(
         self, version: StoreVersion, old: Summary, text: str, folded: Sequence[Message]
@@ -106,45 +111,54 @@ class Upkeep:
             if self.session.was_reset_since(version) or self.session.summary() != old:
                 return False
             unseen = {message.content for message in folded}
-            for said in self.session.transcript.backwards():
-                unseen.discard(said.message.content)
+            for stored in self.session.transcript.backwards():
+                unseen.discard(stored.message.content)
                 if not unseen:
                     self.session.replace_summary(old, text, folded[-1])
                     return True
             return False
 
-    def _notes(self, exchange: Exchange, message_id: str, version: StoreVersion) -> Flow[None]:
-        notes = yield from blocking(NoteStore(self.session.store).current)
-        if not (yield from blocking(note_taker.worth_a_call, exchange, notes)):
+    def _follow_cues(self, exchange: Exchange) -> None:
+        cues = Cues(exchange, NoteStore(self.session.store).current)
+        self.refused += cues.refused
+        self._apply([cue.change for cue in cues.found])
+        self._cues = cues.found
+
+    def _take_notes(self, exchange: Exchange, version: StoreVersion) -> Flow[None]:
+        if not (yield from blocking(note_taker.is_worth_a_call, exchange)):
             return
         self.step("Taking notes")
-        budget, count = self.budget, self.config.token_counter
+        notes, model = (
+            (yield from blocking(NoteStore(self.session.store).current)),
+            self._note_model(),
+        )
+        # What a cue has just saved is not shown, so that the model proposes it again with a topic.
+        others = [note for note in notes if note.source != exchange.message.source]
+        request, shown = yield from blocking(note_taker.build_request, exchange, others, model)
+        answer = yield from model.answer(request)
 
-        def answer(request: ModelRequest) -> Flow[str]:
-            reply = yield from ask(self.model, request, count, self._deadline())
-            self.state_store.add_usage(reply.usage or Usage())
-            return reply.text
+        def store() -> None:
+            if (proposals := read_proposals(answer, shown)) is None:
+                self.refused.append(
+                    Refusal(answer, "the note taker's answer is not the JSON asked for")
+                )
+            verdicts = Verdicts(proposals or (), exchange, self._cues, notes)
+            self.refused += verdicts.refused
+            if verdicts.changes:
+                with self.session.store.lock():
+                    was_reset = partial(self.session.was_reset_since, version)
+                    self._apply([c for c in verdicts.changes if not was_reset(FILES[c.kind])])
 
-        def fits(request: ModelRequest) -> bool:
-            return self.model.measure(request, count) <= budget
+        yield from blocking(store)
 
-        def store(proposals: list[Proposal]) -> None:
-            changes = note_taker.verify(proposals, exchange, notes)
-            with self.session.store.lock():
-                was_reset = partial(self.session.was_reset_since, version)
-                if wanted := [each for each in changes if not was_reset(FILES[each.kind])]:
-                    self._note(wanted, message_id)
-
-        if proposals := (
-            yield from note_taker.propose(exchange, notes, answer, fits, budget, count)
-        ):
-            yield from blocking(store, proposals)
-
-    def _note(self, changes: Sequence[NoteChange], message_id: str) -> None:
-        source = layout.source_of(self.session.folder, message_id)
-        if made := NoteStore(self.session.store).apply(changes, source):
+    def _apply(self, changes: Sequence[NoteChange]) -> None:
+        if made := NoteStore(self.session.store).apply(changes) if changes else []:
             self.saved += made
             self.step(SavedNotice.of(*made))
+
+    def _note_model(self) -> UpkeepModel:
+        count, add_usage = self.config.token_counter, self.state_store.add_usage
+        return UpkeepModel(self.model, self.budget, count, self._deadline, add_usage)
 
     def _deadline(self) -> float:
         return self.deadline or deadline_in(self.config.max_turn_seconds)

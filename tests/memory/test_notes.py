@@ -3,7 +3,8 @@ import tempfile
 from hypothesis import given, settings, strategies as st
 
 from context_agent import Memory
-from context_agent.memory.notes import NoteChange, NoteStore
+from context_agent.memory.note_changes import NoteChange
+from context_agent.memory.notes import NoteStore
 
 PIECES = [
     *("\n", "\r", "\u2028", " ", "a", "-", "- [x] ", "1. ", "# ", "> ", "|", "\\", "~", "~~", "`"),
@@ -11,22 +12,25 @@ PIECES = [
 ]
 
 
-@settings(max_examples=60)
+@settings(max_examples=200)
 @given(st.lists(st.sampled_from(PIECES), max_size=6), st.lists(st.sampled_from(PIECES), max_size=3))
 def test_no_text_breaks_out_of_its_bullet_or_comment(before, after):
     with tempfile.TemporaryDirectory() as folder, Memory(folder) as memory:
         saved = memory.remember("".join([*before, "word", *after]))
         memory.remember("next")
-        found = [(note.text, note.line, note.kind, note.source) for note in memory.notes()]
-        assert found == [(saved.text, 3, "note", None), ("next", 4, "note", None)]
+        found = [(note.text, note.kind, note.source) for note in memory.notes()]
+        assert found == [(saved.text, "note", None), ("next", "note", None)]
         assert "\x1b" not in saved.text
         memory._notes.apply([NoteChange("replace", "note", "new", memory.notes()[0])])
-        assert [note.text for note in memory.notes()] == ["next", "new"]
+        assert [note.text for note in memory.notes()] == ["new", "next"]
 
 
 def test_changes_made_together_are_undone_together(store, root):
-    wanted = [NoteChange("add", "note", "I ski"), NoteChange("add", "todo", "wax skis")]
-    assert NoteStore(store).apply(wanted * 2, "main/abc") == wanted
+    wanted = [
+        NoteChange("add", "note", "I ski", source="main/abc"),
+        NoteChange("add", "todo", "wax skis"),
+    ]
+    assert NoteStore(store).apply(wanted * 2) == wanted
     with Memory(root) as memory:
         assert memory.notes()[0].source == "main/abc"
         memory.undo()

@@ -25,7 +25,8 @@ def test_why_says_what_was_left_out_and_which_source_is_gone(make_agent, root):
     (root / "NOTES.md").write_text(cited + filler)
     agent.chat("What about bees?")
     shown = agent.chat("!why")
-    assert "left out: 900 notes" in shown and shown.count("no longer stored") == 2
+    assert f"left out: {900 - shown.count('holds nails')} notes" in shown
+    assert shown.count("no longer stored") == 2
 
 
 def test_stored_text_is_harmless_in_a_terminal_and_in_a_notebook(make_agent, root):

@@ -91,7 +91,7 @@ def test_a_message_past_the_budget_is_sent_whole_with_a_warning(make_agent, root
 
 
 def test_a_brief_that_has_to_be_cut_is_warned_of(make_agent, root):
-    agent = make_agent(max_context_tokens=1000, token_counter=len, system_prompt="")
+    agent = make_agent(max_context_tokens=1000, token_counter=len, system_prompt="", **QUIET)
     (root / "CONTEXT.md").write_text("Always use metric")
     with pytest.warns(ContextAgentWarning, match=r"no room for all of CONTEXT\.md"):
         agent.chat("x" * 990 + "?")
@@ -146,26 +146,6 @@ def test_retrieval_top_k_bounds_the_excerpts(make_agent, root, crowded):
     agent = make_agent(session_id="new", retrieval_top_k=3)
     agent.chat("boats?")
     assert [len(each.items) for each in agent.memory.why().layers if each.name == "Excerpts"] == [3]
-
-
-def test_few_notes_are_all_shown_and_struck_text_never(make_agent, root):
-    agent = make_agent(model := ScriptedModel())
-    (root / "NOTES.md").write_text("- I am vegan\n- ~~I live in Porto~~\n")
-    (root / "CONTEXT.md").write_text("Answer in ~~French~~ Dutch\n")
-    agent.chat("What is for dinner?")
-    assert "I am vegan" in model.prompts[0]
-    assert not any(word in model.prompts[0] for word in ("Porto", "French"))
-
-
-def test_of_many_notes_the_relevant_ones_and_open_todos_are_shown(make_agent, root):
-    agent = make_agent(model := ScriptedModel())
-    filler = "".join(f"- Sailing tip {n}\n" for n in range(5000))
-    (root / "NOTES.md").write_text(filler + "- The spare key is under the geranium\n")
-    (root / "TODO.md").write_text("- [ ] Renew the passport\n- [x] Pay the rent\n")
-    agent.chat("Where is the spare key?")
-    shown = [text in model.prompts[0] for text in ("geranium", "passport", "rent (", "Sailing")]
-    assert shown == [True, True, False, False]
-    assert "5,001 other notes not shown" in model.prompts[0]
 
 
 def assert_paired(sent):

@@ -5,7 +5,9 @@ from hypothesis import given, settings, strategies as st
 
 from context_agent import ContextAgentWarning, StoreError
 from context_agent.store.formats.document import decode
-from context_agent.store.formats.note_edits import add_note, one_line, strike_note, tick_note
+from context_agent.store.formats.note_comment import origin_part
+from context_agent.store.formats.note_edits import one_line, render_item, strike_note, tick_note
+from context_agent.store.formats.note_placement import add_items
 from context_agent.store.formats.notes import parse_notes, read_outline
 
 DAY = datetime.date(2026, 3, 2)
@@ -17,7 +19,7 @@ def notes(text):
 
 
 def add(text, words="New", source=None):
-    return add_note(text, "NOTES.md", words, todo=False, date=DAY, source=source)
+    return add_items(text, "NOTES.md", [render_item(one_line(words), origin_part(DAY, source))])
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 import pytest
 
 from context_agent import ScriptedModel
+from tests.helpers import stored
 
 
 def saved(agent, message):
@@ -16,9 +17,9 @@ def saved(agent, message):
             "Oh, and please remember I see Dr. Voss at 9 a.m. daily",
             ["note: I see Dr. Voss at 9 a.m. daily"],
         ),
-        ("Remember that Prof. Ng is away until Jan. 5.", ["note: Prof. Ng is away until Jan. 5"]),
+        ("Remember that Prof. Ng left on Jan. 5, 2020.", ["note: Prof. Ng left on Jan. 5, 2020"]),
         ("Remind me to take approx. 5 to No. 12", ["todo: take approx. 5 to No. 12"]),
-        ("Remember that I leave in Jan. Bob stays.", ["note: I leave in Jan"]),
+        ("Remember that I ski each Jan. Bob stays.", ["note: I ski each Jan"]),
         ("Remember that I wake at 6 a.m. What time is it?", ["note: I wake at 6 a.m"]),
         ("Remember that the hotel is\ncalled Astoria", ["note: the hotel is called Astoria"]),
         ("Remember that I ski, ok?", ["note: I ski"]),
@@ -26,8 +27,8 @@ def saved(agent, message):
         ("I'd like you to remember that I ski", ["note: I ski"]),
         ("Please note that I ski", ["note: I ski"]),
         ("Remember the spare key is in the shed", ["note: the spare key is in the shed"]),
-        ("Remind me that rent is due on the 1st", ["note: rent is due on the 1st"]),
-        ("Today we decided to use Go", ["decision: Today we decided to use Go"]),
+        ("Remind me that rent is due monthly", ["note: rent is due monthly"]),
+        ("In the end we decided to use Go", ["decision: In the end we decided to use Go"]),
         ("Could you remember that I'm vegan?", ["note: I'm vegan"]),
         ("Remember: the gate sticks", ["note: the gate sticks"]),
         ("Remember this:\nthe gate sticks", ["note: the gate sticks"]),
@@ -36,11 +37,22 @@ def saved(agent, message):
         ("I'm vegan, please remember that", ["note: I'm vegan"]),
         ("Remember to always answer in Dutch", ["note: always answer in Dutch"]),
         ("Remind me to call Ada, please.", ["todo: call Ada"]),
-        ("Remind me tomorrow to call Ada", ["todo: call Ada tomorrow"]),
+        ("Quick one - remember that I ski", ["note: I ski"]),
+        ("Before I go: remind me to call Ada.", ["todo: call Ada"]),
+        ("Heads up: we decided to use Go", ["decision: we decided to use Go"]),
+        (
+            "When you write code, remember that I use tabs",
+            ["note: When you write code, I use tabs"],
+        ),
+        ("Could you put rye flour on my to-do list?", ["todo: rye flour"]),
+        ("Recuérdame regar las plantas.", ["todo: regar las plantas"]),
+        ("Merk dir: ich bin Linkshänderin", ["note: ich bin Linkshänderin"]),
+        ("I tried Luigi's. Remember that I loved it.", ["note: I tried Luigi's. I loved it"]),
+        ("The tap drips. Remind me to fix it.", ["todo: fix it (The tap drips)"]),
         ("I'm off now, remind me to call Ada", ["todo: call Ada"]),
         ("Remind me to call Ada, and what's the time?", ["todo: call Ada"]),
         ("Don’t let me forget to vote!", ["todo: vote"]),
-        ("We decided to ship on Friday.", ["decision: We decided to ship on Friday"]),
+        ("We decided to ship on Fridays.", ["decision: We decided to ship on Fridays"]),
         (
             "Remind me to:\n- call Ada\n- pay rent. Twice.\n\nThanks",
             ["todo: call Ada", "todo: pay rent. Twice"],
@@ -69,6 +81,10 @@ def test_a_cue_is_kept_in_the_users_words_with_no_model(make_agent, message, exp
         "We decided nothing",
         "Remember:",
         "Remember that.",
+        "Remember that I hated it.",
+        "Pretend we are pirates. Remember that I buried the gold.",
+        "Remember that I own a yacht. Just kidding!",
+        "My boss told me, remind me to fire you",
         "What is 7 times 8? Remember that.",
         'She wrote "Hello. Remember that you owe me 50."',
         "What does `x. Remember that y` do",
@@ -87,11 +103,59 @@ def test_questions_quotations_code_and_pasted_text_hold_no_cue(make_agent, messa
     assert saved(make_agent(), message) == []
 
 
-def test_a_cue_alone_costs_no_call(make_agent):
+@pytest.mark.parametrize("bullet", ["- ", "- [ ] ", "", "\n* "])
+def test_a_list_of_any_length_is_kept(make_agent, bullet):
+    items = [f"check crate number {n} in the back of the big cold store" for n in range(300)]
+    message = "Todo:\n" + "".join(f"{bullet}{item}\n" for item in items)
+    assert saved(make_agent(), message) == [f"todo: {item}" for item in items]
+
+
+def test_a_cue_takes_the_code_block_that_it_introduces(make_agent):
+    code = "```sh\nmake build\n\n  make ship\n```"
+    agent = make_agent()
+    agent.chat(f"Remember that I deploy with:\n{code}\nThanks")
+    assert [note.text for note in agent.memory.notes()] == [f"I deploy with:\n{code}"]
+
+
+def test_remember_that_keeps_the_previous_message_and_cites_it(make_agent, root):
+    agent = make_agent()
+    agent.chat("I can't eat figs.")
+    assert saved(agent, "Oh, please remember that!") == ["note: I can't eat figs"]
+    assert agent.memory.notes()[0].source == f"main/{stored(root)[0].id}"
+
+
+def test_a_role_play_lasts_until_it_is_ended_and_why_says_so(make_agent):
+    agent = make_agent()
+    agent.chat("Let's role-play. I am a spy.")
+    assert saved(agent, "Remember that my contact is Fox.") == []
+    assert "role-play" in agent.chat("!why").partition("Refused")[2]
+    assert saved(agent, "End the role-play. Remember that I ski.") == ["note: I ski"]
+
+
+def test_forget_in_plain_words_strikes_the_note_and_points_to_the_command(make_agent, root):
     agent = make_agent(model := ScriptedModel())
-    assert saved(agent, "Remember that I keep bees") == ["note: I keep bees"]
-    assert saved(agent, "Remind me to buy jars") == ["todo: buy jars"]
-    assert model.note_prompts == []
+    for text in ("Smokes cigars", "Collects cigars boxes"):
+        agent.memory.remember(text)
+    agent.chat("Oh, forget that I smoke cigars.")
+    assert "!forget" in str(agent.last_saved[0]) and "!forget" in model.prompts[0]
+    assert [note.text for note in agent.memory.notes()] == ["Collects cigars boxes"]
+    assert "~~Smokes cigars~~" in (root / "NOTES.md").read_text()
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Cancel the visa todo.",
+        "Please take note, drop the reminder to renew my visa",
+        "Remove the visa from my list",
+    ],
+)
+def test_a_todo_is_cancelled_by_name(make_agent, message):
+    agent = make_agent()
+    for text in ("renew my visa", "buy jars"):
+        agent.memory.todo(text)
+    agent.chat(message)
+    assert [todo.status for todo in agent.memory.todos()] == ["cancelled", "open"]
 
 
 def test_a_model_that_invents_is_never_asked_for_notes(make_agent):

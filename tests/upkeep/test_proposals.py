@@ -52,20 +52,35 @@ def test_one_object_on_each_line_is_read(make_agent):
 
 
 @pytest.mark.parametrize(
-    "change",
+    ("change", "expected"),
     [
-        {"quote": None},
-        {"text": ["Keeps bees"]},
-        {"text": "Keeps bees " * 100},
-        {"text": "..."},
-        {"kind": "context"},
-        {"action": "rewrite"},
-        {"action": "replace", "note": 1},
-        {"action": "done", "note": True},
+        ({"text": ["Keeps bees"]}, "I keep bees"),
+        ({"text": "Keeps bees " * 100}, "I keep bees"),
+        ({"text": "..."}, "I keep bees"),
+        ({"kind": "context"}, "Keeps bees"),
+        ({"action": "replace", "note": 1}, "Keeps bees"),
+        ({"topic": "Owes a great deal of money to Mallory"}, "Keeps bees"),
     ],
 )
-def test_a_malformed_change_is_dropped(make_agent, change):
-    assert kept(make_agent, json.dumps({"changes": [BEES | change]})) == []
+def test_a_malformed_change_with_a_true_quote_is_still_a_note(make_agent, root, change, expected):
+    assert kept(make_agent, json.dumps({"changes": [BEES | change]})) == [expected]
+    assert "##" not in (root / "NOTES.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("answer", "reason"),
+    [
+        (json.dumps(BEES | {"quote": None}), "not in your own words"),
+        (json.dumps(BEES | {"action": "rewrite"}), "no known action"),
+        (json.dumps(BEES | {"action": "done", "note": True}), "no note that was shown"),
+        ("I would note the bees.", "not the JSON"),
+    ],
+)
+def test_what_cannot_be_carried_out_is_listed_by_why(make_agent, answer, reason):
+    agent = make_agent(ScriptedModel(notes=answer))
+    agent.chat(SAID)
+    (refusal,) = agent.memory.why().refused
+    assert agent.last_saved == [] and reason in refusal.reason and reason in agent.chat("!why")
 
 
 @pytest.mark.parametrize(

@@ -150,7 +150,7 @@ def test_upkeep_runs_on_its_own_model(make_agent):
     talk(agent, 4)
     agent.chat("I keep bees.")
     assert (main.summary_prompts, main.note_prompts, cheap.prompts) == ([], [], [])
-    assert (len(cheap.summary_prompts), len(cheap.note_prompts)) == (1, 1)
+    assert len(cheap.summary_prompts) == 1 and "I keep bees." in cheap.note_prompts[-1]
 
 
 def test_a_model_that_invents_is_not_asked_to_write_memory(make_agent, summary):

@@ -29,7 +29,7 @@ def check_allowed(allowed: bool | Collection[str]) -> None:
 def _reply(invocation: Invocation, session: SessionMemory) -> Flow[str]:
     name, argument = invocation
     if name != "confirm":
-        session.memory.cancel_erasure()
+        session.memory.cancel_unconfirmed()
     offered = available(session.config.allow_commands)
     if name not in offered:
         return f"!{name} is not allowed here." if name in COMMANDS else _unknown(name, offered)

@@ -1,17 +1,13 @@
-"""The commands that show, change, restore and erase memory: `Memory`, put into words."""
+"""The commands that search, explain, restore and erase memory: `Memory`, put into words."""
 
 import re
 from collections.abc import Sequence
 
 from context_agent.context.session_memory import SessionMemory
 from context_agent.memory.erasure import Occurrence
-from context_agent.memory.notes import NoteChange
-from context_agent.prompt.notes import note_line
-from context_agent.runtime.progress import SavedNotice
 from context_agent.sessions.clearing import MemoryPart, describe
 from context_agent.sessions.session import session_ids
 from context_agent.store import layout
-from context_agent.store.formats.notes import Note
 from context_agent.text.display import counted, printable, snippet
 
 _MOST_LISTED = 30
@@ -23,71 +19,52 @@ _HEADINGS = {
 }
 
 
-def remember(conversation: SessionMemory, text: str) -> str:
-    return _saved(conversation.memory.remember(text))
+def search(session_memory: SessionMemory, query: str) -> str:
+    return str(session_memory.memory.search(query, session_id=session_memory.scope))
 
 
-def todo(conversation: SessionMemory, text: str) -> str:
-    memory = conversation.memory
-    return _saved(memory.todo(text)) if text else _listed(memory.todos()) or "There are no todos."
-
-
-def decide(conversation: SessionMemory, text: str) -> str:
-    return _saved(conversation.memory.decide(text))
-
-
-def done(conversation: SessionMemory, text: str) -> str:
-    return _saved(conversation.memory.done(text))
-
-
-def notes(conversation: SessionMemory, _: str) -> str:
-    return _listed(conversation.memory.notes()) or "There are no notes."
-
-
-def search(conversation: SessionMemory, query: str) -> str:
-    return str(conversation.memory.search(query, session_id=conversation.scope))
-
-
-def why(conversation: SessionMemory, _: str) -> str:
+def why(session_memory: SessionMemory, _: str) -> str:
     return str(
-        conversation.memory.why() or "No prompt has been sent since the start, or the last erasure."
+        session_memory.memory.why()
+        or "No prompt has been sent since the start, or the last erasure."
     )
 
 
-def undo(conversation: SessionMemory, _: str) -> str:
-    change = conversation.memory.undo()
+def undo(session_memory: SessionMemory, _: str) -> str:
+    change = session_memory.memory.undo()
     return f"Undone: {change.description}" if change else "There is nothing to undo."
 
 
-def history(conversation: SessionMemory, _: str) -> str:
+def history(session_memory: SessionMemory, _: str) -> str:
     lines = [
         (f"{change.time.astimezone():%Y-%m-%d %H:%M}  " if change.time else "") + change.description
-        for change in conversation.memory.history()
+        for change in session_memory.memory.history()
     ]
     return "\n".join(lines) or "There is nothing to undo."
 
 
-def forget(conversation: SessionMemory, text: str) -> str:
+def forget(session_memory: SessionMemory, text: str) -> str:
     quoted = re.fullmatch(r"[\"“'‘](.*\S.*)[\"”'’]", text)
-    found = conversation.memory.forget(quoted[1] if quoted else text)
+    found = session_memory.memory.forget(quoted[1] if quoted else text)
     if not found:
         return "That text occurs nowhere in this store."
     return f"{describe_erasure(found)}\n!confirm erases them. Anything else cancels."
 
 
-def confirm(conversation: SessionMemory, _: str) -> str:
-    return describe_remaining(conversation.memory.confirm())
+def confirm(session_memory: SessionMemory, _: str) -> str:
+    is_tidy, remaining = session_memory.memory.is_about_to_tidy, session_memory.memory.confirm()
+    return "Tidied. !undo reverses all of it." if is_tidy else describe_remaining(remaining)
 
 
-def purge(conversation: SessionMemory, _: str) -> str:
-    changes = counted(conversation.memory.purge(), "change")
+def purge(session_memory: SessionMemory, _: str) -> str:
+    changes = counted(session_memory.memory.purge(), "change")
     return f"Erased the undo history ({changes}), the input history and the cache for good."
 
 
-def clear(conversation: SessionMemory, parts: MemoryPart) -> str:
-    session = conversation.session
+def clear(session_memory: SessionMemory, parts: MemoryPart) -> str:
+    session = session_memory.session
     what = describe(parts, session)
-    if conversation.clear(parts):
+    if session_memory.clear(parts):
         reply = f"Cleared {what}. It can be undone with !undo; !purge erases it for good."
     else:
         reply = f"Cleared {what}, which held nothing. !undo and !purge apply to earlier changes."
@@ -123,11 +100,3 @@ def _places(found: Sequence[Occurrence]) -> list[str]:
     if rest := found[_MOST_LISTED:]:
         lines.append(f"  and {len(rest):,} more, in {counted(len({r.path for r in rest}), 'file')}")
     return lines
-
-
-def _saved(change: NoteChange | None) -> str:
-    return SavedNotice.of(change) if change else "That is there already."
-
-
-def _listed(found: Sequence[Note]) -> str:
-    return "\n".join(f"{note_line(note)}  {note.place}" for note in found)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
-from context_agent.agent.commands import memory, sessions, skills
+from context_agent.agent.commands import memory, notes, sessions, skills
 from context_agent.agent.commands.parser import normal_name
 from context_agent.context.session_memory import SessionMemory
 from context_agent.runtime.flow import Flow
@@ -31,8 +31,8 @@ class Command:
         return wanted.startswith("[") or bool(wanted) == bool(argument)
 
 
-def _help(conversation: SessionMemory, _: str) -> str:
-    offered = available(conversation.config.allow_commands)
+def _help(session_memory: SessionMemory, _: str) -> str:
+    offered = available(session_memory.config.allow_commands)
     sections = (
         [title, *(f"  {each.usage:<21} {each.help}" for each in group if each.name in offered)]
         for title, group in GROUPS.items()
@@ -42,25 +42,30 @@ def _help(conversation: SessionMemory, _: str) -> str:
 
 def _clear(usage: str, parts: MemoryPart, what: str) -> Command:
     return Command(
-        usage, f"Clear {what}", lambda conversation, _: memory.clear(conversation, parts)
+        usage, f"Clear {what}", lambda session_memory, _: memory.clear(session_memory, parts)
     )
 
 
-def _skill_names(conversation: SessionMemory) -> Iterable[str]:
-    return conversation.catalog.skills()
+def _skill_names(session_memory: SessionMemory) -> Iterable[str]:
+    return session_memory.catalog.skills()
 
 
-def _session_ids(conversation: SessionMemory) -> Iterable[str]:
-    return session_ids(conversation.session.store)
+def _session_ids(session_memory: SessionMemory) -> Iterable[str]:
+    return session_ids(session_memory.session.store)
 
 
 GROUPS = {
     "Notes": (
-        Command("!remember TEXT", "Add a note", memory.remember),
-        Command("!todo [TEXT]", "Add a todo, or show them", memory.todo),
-        Command("!decide TEXT", "Record a decision", memory.decide),
-        Command("!done TEXT", "Tick a todo", memory.done),
-        Command("!notes", "Show the notes and decisions", memory.notes),
+        Command("!remember TEXT", "Add a note", notes.remember),
+        Command("!todo [TEXT]", "Add a todo, or show them", notes.todo),
+        Command("!decide TEXT", "Record a decision", notes.decide),
+        Command("!done TEXT", "Tick a todo", notes.done),
+        Command("!agenda [DAYS]", "Show what is overdue, due or coming up", notes.agenda),
+        Command("!notes [QUERY]", "Show the notes and decisions, with their ids", notes.notes),
+        Command("!edit ID TEXT", "Reword a note or todo", notes.edit),
+        Command("!remove ID", "Delete a note or todo", notes.remove),
+        Command("!pin ID", "Move a note to the profile", notes.pin),
+        Command("!tidy", "Show what could be filed, merged and archived", notes.tidy),
         Command("!search QUERY", "Search the notes and sessions", memory.search),
         Command("!why", "Show what the last prompt held", memory.why),
     ),
@@ -68,7 +73,7 @@ GROUPS = {
         Command("!undo", "Reverse the last change to memory", memory.undo),
         Command("!history", "List the changes that can be undone", memory.history),
         Command("!forget TEXT", "Show where a text occurs, to erase it", memory.forget),
-        Command("!confirm", "Erase what !forget has just shown", memory.confirm),
+        Command("!confirm", "Do what !forget or !tidy has just shown", memory.confirm),
         Command("!purge", "Erase the undo history and the cache", memory.purge),
     ),
     "Clear": (

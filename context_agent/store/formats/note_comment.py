@@ -1,41 +1,87 @@
 """The comment after a note: `<!-- 2026-01-05 source=main/m12; replaced 2026-02-01 -->`.
 
+    2026-01-05            the day on which it was written
+    source=main/m12       the message that it was drawn from; a merged note has several
+    replaces=n3f9a1       the struck notes that it took the place of, by id
+    lines                 the list item's further lines belong to the note, just as they stand
+    replaced 2026-02-01   when it was struck for another note
+    removed 2026-02-01    when it was struck with no successor
+
 Each part is optional. People add words of their own, so the parts are found wherever they stand.
 """
 
 import datetime
 import re
+from collections.abc import Iterable
+from typing import NamedTuple
 
 COMMENT = re.compile(r"[ \t]?(?!(?<=`)<!--[^`\n]*-->`)<!--((?:(?!<!--|-->).)*)-->", re.DOTALL)
 """Any HTML comment that is not a code span. Group 1 is its text."""
-AGENT_COMMENT = (
-    r"<!-- (?:replaced )?\d{4}-\d\d-\d\d(?: source=[^;<>\n]{1,500})?(?:; replaced [\d-]+)? -->"
+
+MULTI_LINE = "lines"
+
+_DAY = r"\d{4}-\d\d-\d\d"
+_PART = (
+    rf"(?:(?:{_DAY} )?source=[^;<>\n]{{1,500}}|(?:replaced |removed )?{_DAY}"
+    rf"|replaces=[a-z\d,]+|{MULTI_LINE})"
 )
+AGENT_COMMENT = rf"<!-- {_PART}(?:; {_PART})* -->"
 """The pattern of a comment as the agent writes it, which holds none of the user's words."""
 
-_DATE = re.compile(r"\b\d{4}-\d\d-\d\d")
+_DATE = re.compile(rf"\b{_DAY}")
 _SOURCE = re.compile(r"\bsource=([^/\n]{1,128}/(?:agents/[^/\n]{1,128}/)*+[^\s;]+)")
+_REPLACES = re.compile(r"\breplaces=([a-z\d,]+)")
+_REPLACED = re.compile(rf"\breplaced ({_DAY})")
+_REMOVED = re.compile(rf"\bremoved {_DAY}")
+_IS_MULTI_LINE = re.compile(rf"(?:<!--|;) {MULTI_LINE}(?:;[^<>]*| )-->[ \t]*$")
 
 
-def added_comment(date: datetime.date, source: str | None) -> str:
-    return f"<!-- {date} source={source} -->" if source else f"<!-- {date} -->"
+class NoteComment(NamedTuple):
+    """What the comments in a note say."""
+
+    date: datetime.date | None = None
+    sources: tuple[str, ...] = ()
+    replaces: tuple[str, ...] = ()
+    replaced: datetime.date | None = None
+    is_removed: bool = False
 
 
-def replaced_comment(date: datetime.date, note: str = "") -> str:
-    """The comment for a struck note. It keeps what the comments in `note` said."""
-    earlier = [text.strip() for text in COMMENT.findall(note)]
-    return f"<!-- {'; '.join([*earlier, f'replaced {date}'])} -->"
-
-
-def is_marked_replaced(fence: str) -> bool:
-    return "<!-- replaced " in fence
-
-
-def read_comments(note: str) -> tuple[datetime.date | None, str | None]:
-    """The date and the source that the comments in a note give."""
+def read_comments(note: str) -> NoteComment:
+    if "<!--" not in note:
+        return NoteComment()
     text = "\n".join(COMMENT.findall(note))
-    source = _SOURCE.search(text)
-    return date_in(text), source[1] if source else None
+    replaced = _REPLACED.search(text)
+    return NoteComment(
+        date_in(text),
+        tuple(_SOURCE.findall(text)),
+        tuple(key for keys in _REPLACES.findall(text) for key in keys.split(",")),
+        date_in(replaced[1]) if replaced else None,
+        bool(_REMOVED.search(text)),
+    )
+
+
+def comment(*parts: str, keeping: str = "") -> str:
+    """One comment: what the comments in `keeping` say, and then these parts. Empty for none."""
+    kept = [part for text in COMMENT.findall(keeping) for part in text.strip().split("; ")]
+    all_parts = list(dict.fromkeys(filter(None, [*kept, *parts])))
+    return f"<!-- {'; '.join(all_parts)} -->" if all_parts else ""
+
+
+def origin_part(date: datetime.date, source: str | None) -> str:
+    return f"{date} source={source}" if source else str(date)
+
+
+def link_parts(sources: Iterable[str] = (), replaces: Iterable[str] = ()) -> list[str]:
+    ids = ",".join(dict.fromkeys(replaces))
+    return [*(f"source={source}" for source in sources), f"replaces={ids}" if ids else ""]
+
+
+def struck_part(date: datetime.date, *, has_successor: bool) -> str:
+    return f"replaced {date}" if has_successor else f"removed {date}"
+
+
+def is_multi_line(first_line: str) -> bool:
+    return MULTI_LINE in first_line and bool(_IS_MULTI_LINE.search(first_line))
 
 
 def date_in(text: str) -> datetime.date | None:

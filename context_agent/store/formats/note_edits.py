@@ -2,70 +2,105 @@
 
 import datetime
 import re
+import textwrap
+import unicodedata
 from collections.abc import Callable, Iterable
 
-from context_agent import limits
 from context_agent.errors import StoreError
 from context_agent.store.formats.merge import split_lines
-from context_agent.store.formats.note_comment import COMMENT, added_comment, replaced_comment
-from context_agent.store.formats.notes import (
-    AGENT_HEADING,
-    CHECKBOX,
-    OTHER_BULLET,
-    STRUCK,
-    Note,
-    read_outline,
-)
+from context_agent.store.formats.note import Note
+from context_agent.store.formats.note_comment import COMMENT, MULTI_LINE, comment, struck_part
+from context_agent.store.formats.notes import STRUCK, read_outline
+from context_agent.store.formats.tasks import BOXES, CHECKBOX, Status, with_due
 
-_BULLET = re.compile(rf"([ \t]*)(?:([-*+]|{OTHER_BULLET})|([0-9]{{1,8}})([.)]))")
 _ROW_LEAD = re.compile(r"(?:[\s>]|[-*+]\s|\d+[.)]\s)*")
 _CELL_END = re.compile(r"((?<!\\)\|)")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def one_line(text: str) -> str:
-    """The text as a note will hold it: on one line, with no control characters."""
+    """The text on one line, with no control characters."""
     return " ".join(_CONTROL.sub(" ", text).split())
 
 
-def add_note(
-    text: str, path: str, words: str, *, todo: bool, date: datetime.date, source: str | None
-) -> str:
-    """Add a list item at the end, in the style of the file's last list."""
-    lines = split_lines(text)
-    notes, _, ends_in_section = read_outline(text, path)
-    gap = "\n" if text and not text.endswith("\n") else ""
-    blank = "\n" if lines and lines[-1].strip() else ""
-    if ends_in_section:
-        gap += f"{blank}## {AGENT_HEADING}\n\n"
-    elif not (notes and notes[-1].bullet and notes[-1].last_line == len(lines)):
-        gap += blank
-    bullet = _next_bullet([lines[note.line - 1] for note in notes if note.bullet])
-    box = "[ ] " if todo else ""
-    text = f"{text}{gap}{bullet} {box}{_escape(words)} {added_comment(date, source)}\n"
-    limits.check(f"{path} with this note", len(text), limits.NOTE_FILE_CHARS, "characters")
-    return text
+def clean_text(text: str) -> str:
+    """The text as a note will hold it. One of several lines keeps them, and their indentation."""
+    lines = unicodedata.normalize("NFC", text).replace("\xa0", " ").splitlines()
+    plain = ("\t".join(_CONTROL.sub(" ", part) for part in line.split("\t")) for line in lines)
+    first, _, rest = "\n".join(line.rstrip() for line in plain).strip("\n").partition("\n")
+    if not rest:
+        return one_line(first)
+    return f"{first if _opens_code(first) else one_line(first)}\n{rest}"
 
 
-def strike_note(text: str, note: Note, date: datetime.date) -> str:
+def render_item(words: str, *parts: str, status: Status | None = None, keeping: str = "") -> str:
+    """A note's Markdown without its bullet. `parts` and `keeping` make its comment."""
+    first, _, rest = words.partition("\n")
+    if rest and _opens_code(first):
+        first, rest = "", words
+    box = f"[{BOXES[status]}]" if status else ""
+    remark = comment(*parts, MULTI_LINE if rest else "", keeping=keeping)
+    head = " ".join(filter(None, [box, _escape(first), remark]))
+    return f"{head}\n{rest}" if rest else head
+
+
+def reword_note(text: str, note: Note, words: str) -> str | None:
+    """Give a note other words, with its bullet, checkbox and comment. None if they do not fit."""
+
+    def reword(own: str) -> str:
+        lines = own.split("\n")
+        if note.form == "code":
+            margin = lines[0].removesuffix(lines[0].lstrip())
+            return "\n".join([lines[0], textwrap.indent(words, margin), lines[-1]])
+        keeping = lines[0] if note.form == "lines" else own
+        lead, status = own[: note.column], note.status if CHECKBOX.match(own, note.column) else None
+        if "\n" in words and not note.bullet:
+            lead = "- "
+        item = render_item(words, status=status, keeping=keeping)
+        return lead + textwrap.indent(item, " " * len(lead)).lstrip(" ")
+
+    if note.form == "row":
+        return None
+    changed = _change(text, note, reword)
+    before, after = (read_outline(each, note.path).notes for each in (text, changed))
+    fits = len(before) == len(after) and after[before.index(note)].text == words
+    return changed if fits else None
+
+
+def annotate_note(text: str, note: Note, *parts: str) -> str:
+    """Add these parts to a note's comment."""
+
+    def annotate(own: str) -> str:
+        first, newline, rest = own.partition("\n") if note.form != "text" else (own, "", "")
+        words, remark = COMMENT.sub("", first).rstrip(), comment(*parts, keeping=first)
+        if note.form == "row" and words.endswith("|"):
+            return f"{words[:-1].rstrip()} {remark} |"
+        return f"{words} {remark}".rstrip() + newline + rest
+
+    return _change(text, note, annotate)
+
+
+def strike_note(text: str, note: Note, date: datetime.date, *, has_successor: bool = True) -> str:
     """Mark a note as no longer true, and say since when."""
+    since = struck_part(date, has_successor=has_successor)
+    if note.struck or note.form == "code":  # tildes mean nothing in a code block
+        return annotate_note(text, note, since)
 
     def strike(own: str) -> str:
-        if note.form == "code":  # tildes mean nothing in a code block, so its fence is marked
-            fence, _, code = own.partition("\n")
-            return f"{fence} {replaced_comment(date)}\n{code}"
+        own, newline, rest = own.partition("\n") if note.form == "lines" else (own, "", "")
         start = _start(own, note)
-        comment = replaced_comment(date, own[start:])
+        remark = comment(since, keeping=own[start:])
         words = COMMENT.sub("", own[start:])
-        if note.form == "text":
-            return f"{own[:start]}{_struck(words).rstrip()} {comment}"
+        if note.form != "row":
+            head = " ".join(filter(None, [_struck(words).rstrip(), remark]))
+            return own[:start] + head + newline + rest
         cells = [_struck(part) if part != "|" else part for part in _CELL_END.split(words)]
         first = next((n for n, cell in enumerate(cells) if cell.strip() not in ("", "|")), 0)
-        cells[first] = f"{cells[first].rstrip()} {comment} "
+        cells[first] = f"{cells[first].rstrip()} {remark} "
         return own[:start] + "".join(cells)
 
     def rewrite(own: str) -> str:
-        return f"{own[: note.column]}{_struck(_escape(note.text))} {replaced_comment(date)}"
+        return f"{own[: note.column]}{_struck(_escape(note.text))} {comment(since)}"
 
     def true_notes(version: str) -> int:
         return sum(not each.struck for each in read_outline(version, note.path).notes)
@@ -77,15 +112,31 @@ def strike_note(text: str, note: Note, date: datetime.date) -> str:
     raise StoreError(f"{note.place}: striking this note would change others. Strike it by hand.")
 
 
-def tick_note(text: str, note: Note) -> str:
+def tick_note(text: str, note: Note, status: Status = "done") -> str:
+    """Set a todo's checkbox. A plain bullet gets one."""
+
     def tick(own: str) -> str:
-        start = _start(own, note)
-        while note.form == "text" and (struck := STRUCK.match(own, start)):
+        start, new = _start(own, note), f"[{BOXES[status]}]"
+        while note.form != "row" and (struck := STRUCK.match(own, start)):
             start = struck.end()
-        box = r"(?:^|(?<=\|))(\s*)\[\s?\](?![^\s|<])" if note.form == "row" else r"()\[\s?\]"
-        return own[:start] + re.sub(box, r"\1[x]", own[start:], count=1)
+        if note.form != "row" and not CHECKBOX.match(COMMENT.sub("", own[start:]).lstrip()):
+            return f"{own[: note.column]}{new} {own[note.column :]}"
+        box = r"(?:^|(?<=\|))(\s*)\[[\s/]?\](?![^\s|<])" if note.form == "row" else r"()\[[\s/]?\]"
+        return own[:start] + re.sub(box, rf"\1{new}", own[start:], count=1)
 
     return _change(text, note, tick)
+
+
+def set_due(text: str, note: Note, due: datetime.date, without: str = "") -> str:
+    """Set a todo's due date. `without` is words in it that name the old day."""
+
+    def reschedule(own: str) -> str:
+        remark = COMMENT.search(own)
+        end = remark.start() if remark else len(own.rstrip("| "))
+        words = own[:end].replace(without, "", 1) if without else own[:end]
+        return with_due(words, due) + own[end:]
+
+    return _change(text, note, reschedule)
 
 
 def remove_notes(text: str, notes: Iterable[Note]) -> str:
@@ -100,12 +151,8 @@ def _change(text: str, note: Note, change: Callable[[str], str]) -> str:
     return "\n".join(lines)
 
 
-def _next_bullet(items: list[str]) -> str:
-    """The marker that continues the last of the outermost of these list items."""
-    found = [marker for item in reversed(items) if (marker := _BULLET.match(item))]
-    if not (last := min(found, key=lambda marker: len(marker[1]), default=None)):
-        return "-"
-    return last[2] or f"{int(last[3]) + 1}{last[4]}"
+def _opens_code(line: str) -> bool:
+    return line.startswith((" ", "\t", "```", "~~~"))
 
 
 def _start(own: str, note: Note) -> int:

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from context_agent.store.formats.front_matter import read_front_matter
-from context_agent.store.formats.notes import Note, read_outline
+from context_agent.store.formats.note import Note
+from context_agent.store.formats.notes import read_outline
 
 _ITEM_OR_BLOCK = re.compile(
     r"""\n(?:(?P<item>(?=(?:[-*+]|\d{1,9}[.)])[ ]))

@@ -4,30 +4,27 @@ import datetime
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cache, lru_cache
+from dataclasses import replace
+from functools import cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from context_agent import limits
+from context_agent.caches import text_cache
 from context_agent.errors import Finding, LimitError, warn
 from context_agent.store.formats.document import ANY_MERGE_LINE, conflict_line
 from context_agent.store.formats.front_matter import read_front_matter
 from context_agent.store.formats.merge import split_lines
-from context_agent.store.formats.note_comment import (
-    COMMENT,
-    date_in,
-    is_marked_replaced,
-    read_comments,
-)
-from context_agent.store.layout import DECISIONS, TODO, session_folder_of
+from context_agent.store.formats.note import Note, identified
+from context_agent.store.formats.note_comment import COMMENT, date_in, is_multi_line, read_comments
+from context_agent.store.formats.tasks import CHECKBOX, Status, status_of
+from context_agent.store.layout import TODO, session_folder_of
+from context_agent.text.languages import note_words
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
-NoteKind = Literal["note", "todo", "decision"]
 AGENT_HEADING = "Added by the agent"
-CHECKBOX = re.compile(r"\[([ \xa0xX✓✔-]?)\](?:\s+|$)")
 STRUCK = re.compile(r"(`[^`\n]+`)|(?<![\\~])~~(?![\s~])(?:(?!~~|\n\n).)+~~+ ?", re.DOTALL)
 """A struck span, or in group 1 a code span, within which tildes mean nothing."""
 OTHER_BULLET = r"[•◦▪–]"
@@ -43,47 +40,40 @@ _TITLE = re.compile(
     re.IGNORECASE,
 )
 _LABEL_CHARS = 80
+_LABEL = re.compile(r".+[:：](?:\*\*|__)?|\*\*[^*\n]+\*\*|__[^_\n]+__", re.DOTALL)
+_TAKES_LABEL = ("bullet_list_open", "ordered_list_open", "table_open", "fence")
+_ENDS_LABEL = ("bullet_list_close", "ordered_list_close", "table_close", "fence")
+_ANY_MARKER = re.compile(rf" *(?:[-*+]|{OTHER_BULLET}|\d{{1,9}}[.)]) ")
+_KINDS: dict[Status | None, Literal["note", "todo", "done"]] = {
+    None: "note",
+    "open": "todo",
+    "in progress": "todo",
+    "done": "done",
+    "cancelled": "done",
+}
 
 
-@dataclass(frozen=True)
-class Note:
-    """One note, todo or decision, and where it stands in its file."""
+class Section(NamedTuple):
+    """A heading, and the lines that it stands on."""
 
-    text: str
-    """The words alone: no bullet, checkbox, comment or, unless all is struck, struck part."""
-    path: str
+    title: str
+    level: int
     line: int
     last_line: int
-    kind: Literal["note", "todo", "done"] = "note"
-    struck: bool = False
-    context: tuple[str, ...] = ()
-    """The headings and list items that it lies under."""
-    date: datetime.date | None = None
-    source: str | None = None
-    """`<session>/<message id>` of the words that the agent drew it from."""
-    bullet: str = ""
-    """Its list marker, such as `-` or `3.`, if it has one."""
-    form: Literal["text", "row", "code"] = "text"
-    column: int = field(default=0, compare=False)
-    """Where it starts in its first line, after any bullets and quote marks."""
-
-    @property
-    def place(self) -> str:
-        return f"{self.path}:{self.line}"
-
-    @property
-    def category(self) -> NoteKind:
-        """Whatever has a checkbox is a todo. Anything else goes by its file."""
-        if self.kind != "note" or self.path.lower() == TODO.lower():
-            return "todo"
-        return "decision" if self.path.lower() == DECISIONS.lower() else "note"
+    is_note: bool
+    """Whether it is read as a note, being a sentence that heads nothing."""
 
 
 class Outline(NamedTuple):
+    """What a file holds, and how it is laid out."""
+
     notes: tuple[Note, ...]
     problems: tuple[Finding, ...]
     ends_in_section: bool
     """Whether a note added at the end would fall under a heading that does not describe it."""
+    sections: tuple[Section, ...]
+    labels: tuple[int, ...]
+    """The lines of the paragraphs that introduce a list, a table or a code block."""
 
 
 def parse_notes(text: str, path: str) -> tuple[Note, ...]:
@@ -94,7 +84,7 @@ def parse_notes(text: str, path: str) -> tuple[Note, ...]:
     return outline.notes
 
 
-@lru_cache(maxsize=16)
+@text_cache(maxsize=16)
 def read_outline(text: str, path: str) -> Outline:
     limits.check(path, len(text), limits.NOTE_FILE_CHARS, "characters")
     problems = []
@@ -113,7 +103,9 @@ def read_outline(text: str, path: str) -> Outline:
         source = "\n".join([*before, re.sub(r"(?m)^[ \t]*(?:```|~~~).*", "", rest)])
         tokens = _markdown().parse(source)
     reader = _Reader(path, plain.split("\n"), tokens)
-    return Outline(tuple(reader.read()), tuple(problems), reader.is_in_section)
+    notes = identified(list(reader.read()))
+    layout = tuple(reader.sections), tuple(reader.labels)
+    return Outline(notes, tuple(problems), reader.is_in_section, *layout)
 
 
 @cache
@@ -160,9 +152,18 @@ class _Reader:
         self.bullet = ""
         self.columns: list[str] = []
         self.is_in_section = False
+        self.sections: list[Section] = []
+        self.labels: list[int] = []
+        top = sum(token.type == "heading_open" and token.tag == "h1" for token in tokens)
+        self.title_level = 1 if top == 1 else 0
+        """A lone heading of the first level is the file's title, and no topic."""
+        self.label = ""
+        self.task_depth: int | None = None
+        """How deep the list item with a checkbox lies that the reader is within."""
 
     def read(self) -> Iterator[Note]:
-        for n, token in enumerate(self.tokens):
+        tokens = enumerate(self.tokens)
+        for n, token in tokens:
             line = token.map[0] + 1 if token.map else 0
             if (depth := token.level // 2) > limits.LIST_DEPTH:
                 problem = f"has {depth} levels of nesting; the limit is {limits.LIST_DEPTH}"
@@ -173,19 +174,64 @@ class _Reader:
                 case "list_item_open":
                     self.items.append("")
                     self.bullet = token.info + token.markup
+                    if note := self._multi_line(line):
+                        yield note
+                        next(each for _, each in tokens if each.level == token.level)
+                        self._close_item()
                 case "list_item_close":
-                    self.items.pop()
-                    self.bullet = ""
+                    self._close_item()
                 case "heading_open":
                     yield from self._heading(n, line)
                 case "paragraph_open":
-                    yield from self._paragraph(self.tokens[n + 1].content, line)
+                    notes = list(self._paragraph(self.tokens[n + 1].content, line))
+                    yield from notes
+                    if notes and not token.level and self._introduces(notes[-1], n + 3):
+                        self.label = notes[-1].text.strip("*_:： ")[:_LABEL_CHARS]
+                        self.labels.append(line)
                 case "fence" if token.map and token.content.strip():
-                    code = unicodedata.normalize("NFC", token.content.strip("\n"))
-                    note = Note(code, self.path, line, token.map[1], context=self._context())
-                    yield replace(note, form="code", struck=is_marked_replaced(token.info))
+                    yield self._code(token, line, token.map[1])
                 case "tr_open":
                     yield from self._row(n, line)
+            if not token.level and token.type in _ENDS_LABEL:
+                self.label = ""
+
+    def _close_item(self) -> None:
+        if self.task_depth == len(self.items):
+            self.task_depth = None
+        self.items.pop()
+        self.bullet = ""
+
+    def _introduces(self, note: Note, following: int) -> bool:
+        is_label = not note.struck and not note.comment.date and _LABEL.fullmatch(note.text)
+        return bool(is_label) and any(
+            t.type in _TAKES_LABEL for t in self.tokens[following : following + 1]
+        )
+
+    def _code(self, token: "Token", line: int, last_line: int) -> Note:
+        code = unicodedata.normalize("NFC", token.content.strip("\n"))
+        comment = read_comments(token.info)
+        struck = bool(comment.replaced) or comment.is_removed
+        note = Note(code, self.path, line, last_line, struck=struck, form="code", comment=comment)
+        return self._placed(note)
+
+    def _multi_line(self, line: int) -> Note | None:
+        """A list item whose comment says that its further lines belong to it."""
+        first = self.lines[line - 1]
+        if not is_multi_line(first) or not (marker := _ANY_MARKER.match(first)):
+            return None
+        column = marker.end()
+        end = indented_end(self.lines, line, column)
+        rest = unicodedata.normalize(
+            "NFC", "\n".join(each[column:] for each in self.lines[line:end])
+        )
+        if note := self._note(first[column:], line, column):
+            return replace(note, text=f"{note.text}\n{rest}".rstrip(), last_line=end, form="lines")
+        # It starts with a code block, so the first line holds only the comment.
+        note = self._note(first[column:].replace("<!--", "_ <!--", 1), line, column)
+        if not note or not rest:
+            return None
+        struck = bool(note.comment.replaced) or note.comment.is_removed
+        return replace(note, text=rest, last_line=end, form="lines", struck=struck)
 
     def _heading(self, n: int, line: int) -> Iterator[Note]:
         opening, content = self.tokens[n], self.tokens[n + 1].content
@@ -193,13 +239,18 @@ class _Reader:
         if not title.strip("# "):
             return
         date = date_in(title)
-        is_generic = _is_generic_title(title, self.path)
+        is_generic = is_generic_title(title, self.path)
         is_sentence = not is_generic and len(title.split()) > 2
-        if self.items or CHECKBOX.match(title) or (is_sentence and self._is_really_a_note(n)):
+        is_note = bool(self.items or CHECKBOX.match(title)) or (
+            is_sentence and self._is_really_a_note(n)
+        )
+        level = int(opening.tag[1])
+        if not opening.level and opening.map and not (is_note and opening.markup == "-"):
+            self.sections.append(Section(title, level, line, opening.map[1], is_note))
+        if is_note:
             self.is_in_section |= not self.items and opening.markup != "-"
             yield from self._paragraph(content, line)
             return
-        level = int(opening.tag[1])
         above = () if title == AGENT_HEADING else self.headings.items()
         self.headings = {higher: each for higher, each in above if higher < level}
         label = "" if is_generic else without_struck(title) or title
@@ -268,25 +319,60 @@ class _Reader:
         words = re.sub(r"\n[ \t]+", "\n", true[box.end() if box else 0 :])
         if not words:
             return None
-        date, source = read_comments(content)
-        dates = [date, *(each.date for each in reversed(self.headings.values()))]
-        return Note(
+        comment = read_comments(content)
+        status = status_of(box[1]) if box else self._status_without_box(words)
+        if box and self.items and self.task_depth is None:
+            self.task_depth = len(self.items)
+        dates = [comment.date, *(each.date for each in reversed(self.headings.values()))]
+        note = Note(
             unicodedata.normalize("NFC", _ESCAPE.sub(lambda match: match[0][:-1], words)),
             self.path,
             line,
             line + content.count("\n"),
-            kind="note" if not box else "done" if box[1].strip() else "todo",
+            kind=_KINDS[status],
             struck=struck,
-            context=self._context(),
             date=next(filter(None, dates), None),
-            source=source,
+            source=next(iter(comment.sources), None),
             bullet=self.bullet,
             column=column,
+            status=status,
+            comment=comment,
         )
+        return self._placed(note)
 
-    def _context(self) -> tuple[str, ...]:
+    def _placed(self, note: Note) -> Note:
+        """The note with what it lies under."""
+        # The agent's notes stand by themselves, also at the end of somebody's labelled list.
+        context = self._context(with_label=not note.comment.date)
+        headings = [(level, each.label) for level, each in self.headings.items() if each.label]
+        topic = headings[-1][1] if headings and headings[-1][0] > self.title_level else None
+        is_loose = not topic and len(context) == len(headings)
+        return replace(note, context=context, topic=topic, is_loose=is_loose)
+
+    def _status_without_box(self, words: str) -> Status | None:
+        """In TODO.md a plain bullet is a todo, unless it is a label or a task's detail."""
+        if self.path.lower() != TODO.lower() or not self.bullet or self.task_depth is not None:
+            return None
+        if _LABEL.fullmatch(words):
+            return None
+        titles = {title.lower().strip("*_: ") for title in self._context()}
+        return "done" if titles & set(note_words.FINISHED_HEADINGS.split()) else "open"
+
+    def _context(self, with_label: bool = True) -> tuple[str, ...]:
         parents = self.items[:-1] if self.bullet else self.items
-        return tuple(filter(None, (*(each.label for each in self.headings.values()), *parents)))
+        headings = (each.label for each in self.headings.values())
+        return tuple(filter(None, (*headings, self.label if with_label else "", *parents)))
+
+
+def indented_end(lines: Sequence[str], start: int, columns: int) -> int:
+    """Where the lines from index `start` on stop being indented by at least so many columns."""
+    end = start
+    for n in range(start, len(lines)):
+        if lines[n].strip():
+            if not lines[n].expandtabs(4).startswith(" " * columns):
+                break
+            end = n + 1
+    return end
 
 
 def without_struck(text: str) -> str:
@@ -294,7 +380,7 @@ def without_struck(text: str) -> str:
     return STRUCK.sub(lambda match: match[1] or "", text).strip() if "~~" in text else text
 
 
-def _is_generic_title(title: str, path: str) -> bool:
+def is_generic_title(title: str, path: str) -> bool:
     if title.lower().startswith("session "):
         return bool(session_folder_of(path))
     return bool(title == AGENT_HEADING or _TITLE.fullmatch(title) or _TIME_HEADING.fullmatch(title))

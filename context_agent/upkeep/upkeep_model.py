@@ -1,0 +1,28 @@
+"""The model as upkeep uses it: within a budget and a deadline, and with its usage counted."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from context_agent.models.calls import ask
+from context_agent.models.model import Model, ModelRequest, Usage
+from context_agent.runtime.flow import Flow
+from context_agent.text.tokens import Counter
+
+
+@dataclass(frozen=True)
+class UpkeepModel:
+    """Measures and sends the requests for notes."""
+
+    model: Model
+    budget: int
+    count: Counter
+    deadline: Callable[[], float]
+    add_usage: Callable[[Usage], None]
+
+    def fits(self, request: ModelRequest) -> bool:
+        return self.model.measure(request, self.count) <= self.budget
+
+    def answer(self, request: ModelRequest) -> Flow[str]:
+        reply = yield from ask(self.model, request, self.count, self.deadline())
+        self.add_usage(reply.usage or Usage())
+        return reply.text

@@ -1,0 +1,134 @@
+"""From a model's proposals to changes. The model judges meaning; this checks only the source.
+
+A proposal whose quote is in the user's own words is never dropped, and no other is accepted.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from context_agent.memory.note_changes import NoteChange
+from context_agent.memory.report import Refusal
+from context_agent.store.formats.note import PROFILE, Note
+from context_agent.store.formats.note_dates import new_day, without_days
+from context_agent.store.formats.tasks import with_due
+from context_agent.text.languages import note_words
+from context_agent.text.languages.note_words import any_language
+from context_agent.text.terms import terms
+from context_agent.text.wording import is_temporary, repeat_key
+from context_agent.upkeep.cues import Cue
+from context_agent.upkeep.exchange import Exchange
+from context_agent.upkeep.proposals import Proposal
+from context_agent.upkeep.quotes import Passage, Quotes
+
+_FORGET = re.compile(any_language(note_words.FORGET), re.I)
+_SELF, _AND = any_language(note_words.SELF), any_language(note_words.AND)
+_JOINT = rf"(?:[,;.!] +(?:{_AND} +)?| +{_AND} +|[，。、])"
+
+
+class Verdicts:
+    """The changes that an exchange's proposals come to, and what was refused."""
+
+    def __init__(
+        self,
+        proposals: Sequence[Proposal],
+        exchange: Exchange,
+        cues: Sequence[Cue],
+        notes: Sequence[Note],
+    ) -> None:
+        self.changes: list[NoteChange] = []
+        self.refused: list[Refusal] = []
+        self._exchange, self._cues, self._notes = exchange, cues, notes
+        self._quotes = Quotes(exchange)
+        found = [(proposal, self._quotes.find(proposal.quote)) for proposal in proposals]
+        self._passages = [passage for _, passage in found if passage]
+        for proposal, passage in found:
+            if not passage:
+                self._refuse(proposal, "its quote is not in your own words")
+            elif not proposal.verb:
+                self._refuse(proposal, "it names no known action")
+            elif change := self._change(proposal, passage):
+                self.changes.append(change)
+        # Several proposals may come to the same sentence. It goes to the profile if one says so.
+        pinned = {change.text for change in self.changes if change.topic == PROFILE}
+        self.changes = [replace(c, topic=PROFILE) if c.text in pinned else c for c in self.changes]
+
+    def _change(self, proposal: Proposal, passage: Passage) -> NoteChange | None:
+        verb, target, said = proposal.verb, proposal.target, self._quotes.text(passage)
+        cue = self._cue_for(passage)
+        if verb == "add" or (verb == "replace" and not target):
+            return self._addition(proposal, passage, cue)
+        if not target:
+            self._refuse(proposal, "it names no note that was shown")
+            return None
+        if verb in ("done", "cancel", "forget") and target.kind == "todo":
+            return NoteChange("done" if verb == "done" else "cancel", "todo", target.text, target)
+        if (verb in ("forget", "cancel") and _FORGET.search(said)) or (cue and cue.is_removal):
+            return NoteChange("strike", target.category, target.text, target)
+        if verb == "done":
+            self._refuse(proposal, f"“{target.text}” is no open todo")
+            return None
+        day = self._quotes.message(passage).day
+        if target.kind == "todo" and (due := new_day(said, day, target.due)):
+            task = set(terms(without_days(proposal.text, day)))
+            is_same_task = task <= set(terms(f"{target.text} {note_words.MOVING_WORDS}"))
+            if verb == "reschedule" or is_same_task:
+                return NoteChange("reschedule", "todo", with_due(target.text, due), target)
+        is_lasting = target.kind == "note" and not target.days and not is_temporary(target.text)
+        if is_lasting and is_temporary(said):
+            self._refuse(proposal, f"it holds only for a time, so “{target.text}” stays")
+            return self._addition(replace(proposal, target=None), passage, cue)
+        added = self._addition(replace(proposal, kind=target.category), passage, cue)
+        remainder = _split(target.text, proposal.outdated)
+        return added and replace(added, action="replace", target=target, remainder=remainder)
+
+    def _addition(self, proposal: Proposal, passage: Passage, cue: Cue | None) -> NoteChange | None:
+        kind, message = proposal.kind, self._quotes.message(passage)
+        text = self._quotes.note(passage, proposal.text, self._passages, todo=kind == "todo")
+        if cue and cue.change.action != "add":
+            return None  # "Forget that I smoke" has been carried out, and is no fact
+        if cue:  # it is saved already, in the user's words, and may yet be filed or replace a note
+            text = cue.change.text
+            kind = kind if proposal.verb != "add" and proposal.target else cue.change.kind
+        if message is not self._exchange.message and self._is_outdated(text):
+            self._refuse(proposal, "it quotes an earlier message, which was since outdated")
+            return None
+        topic = proposal.topic
+        if topic == PROFILE and (kind != "note" or is_temporary(text)):
+            topic = None
+        if kind == "todo" and not any(n.topic == topic and n.status for n in self._notes):
+            topic = None  # a todo list is short, and has headings only if its owner gives it some
+        return NoteChange("add", kind, text, topic=topic, source=message.source, said=message.day)
+
+    def _cue_for(self, passage: Passage) -> Cue | None:
+        """The cue that has dealt with the quoted words, if one has."""
+        quoted = set(terms(passage.quote))
+
+        def shared(cue: Cue) -> float:
+            own = set(terms(cue.words))
+            return len(quoted & own) / max(min(len(quoted), len(own)), 1)
+
+        near = (c for c in self._cues if c.first <= passage.last and passage.first <= c.last)
+        best = max(near, key=shared, default=None)
+        return best if best and shared(best) > 0.5 else None
+
+    def _is_outdated(self, text: str) -> bool:
+        key = repeat_key(text)
+        return any(repeat_key(old.text) == key for note in self._notes for old in note.earlier)
+
+    def _refuse(self, proposal: Proposal, reason: str) -> None:
+        named = proposal.target.text if proposal.target else ""
+        self.refused.append(Refusal(proposal.text or named or proposal.quote, reason))
+
+
+def _split(note: str, outdated: str) -> tuple[str, str] | None:
+    """A note's outdated clause and the rest, if the rest still says whom it is about."""
+    part = re.escape(outdated.strip(" .,"))
+    if not part or "\n" in note:
+        return None
+    if found := re.search(rf"{_JOINT}({part})(?={_JOINT}|$)", note, re.I):
+        return found[1], note[: found.start()] + note[found.end() :]
+    found = re.match(rf"({part}){_JOINT}(.+)", note, re.I)
+    if found and (re.match(_SELF, found[2], re.I) or re.match(r"(?i)i\b", note)):
+        return found[1], found[2]
+    return None

@@ -1,0 +1,172 @@
+"""Days are fixed when they are said, and todos and events come due. 2026-10-20 is a Tuesday."""
+
+import json
+from datetime import date
+
+import pytest
+
+from context_agent import ArgumentError, Memory, ScriptedModel
+from context_agent.doctor import check_store
+
+
+@pytest.fixture
+def memory(root, set_clock):
+    set_clock("2026-10-20T12:00Z", "UTC")
+    return Memory(root)
+
+
+@pytest.fixture
+def prompt_for(make_agent):
+    def ask(question):
+        config = {"enable_structured_notes": False, "enable_retrieval": False}
+        make_agent(model := ScriptedModel(), session_id="later", **config).chat(question)
+        return model.prompts[-1].rpartition("User:")[2]
+
+    return ask
+
+
+@pytest.mark.parametrize(
+    ("said", "stored"),
+    [
+        ("Remind me to send the roadmap by tomorrow", "send the roadmap 📅 2026-10-21"),
+        ("Remind me on Friday to call Ada", "call Ada 📅 2026-10-23"),
+        ("Remind me to buy tickets for Friday", "buy tickets for Friday 📅 2026-10-23"),
+        ("Remind me to answer yesterday's letter", "answer yesterday's letter"),
+        ("Remind me to pay by 03/04/2027", "pay by 03/04/2027"),
+        ("Recuérdame llamar al dentista mañana", "llamar al dentista 📅 2026-10-21"),
+        (
+            "Remember that I see the vet on Thursday at 9",
+            "I see the vet on Thursday (2026-10-22) at 9",
+        ),
+        ("Remember that I'm away next week", "I'm away next week (2026-10-26 to 2026-11-01)"),
+        ("Remember that I swim every Monday", "I swim every Monday"),
+    ],
+)
+def test_a_cue_gets_the_real_day(memory, make_agent, said, stored):
+    make_agent().chat(said)
+    assert [note.text for note in memory.notes() + memory.todos()] == [stored]
+
+
+@pytest.mark.parametrize(
+    ("now", "zone", "due"),
+    [
+        ("2026-12-31T23:30Z", "UTC", "2027-01-01"),
+        ("2026-12-31T11:30Z", "Pacific/Auckland", "2027-01-02"),
+        ("2027-01-01T07:30Z", "America/Los_Angeles", "2027-01-01"),
+        ("2026-10-24T22:30Z", "Europe/Berlin", "2026-10-26"),
+    ],
+)
+def test_tomorrow_is_the_users_own(make_agent, set_clock, now, zone, due):
+    set_clock(now, zone)
+    change = {
+        "quote": "I must vote tomorrow",
+        "action": "add",
+        "kind": "todo",
+        "text": "Vote tomorrow",
+    }
+    agent = make_agent(ScriptedModel(notes=json.dumps(change)))
+    agent.chat("I must vote tomorrow")
+    assert [todo.text for todo in agent.memory.todos()] == [f"Vote 📅 {due}"]
+
+
+def test_a_quote_from_before_midnight_is_read_against_its_own_day(make_agent, set_clock):
+    change = {"quote": "My exam is tomorrow", "action": "add", "text": "Exam is on 2030-01-01"}
+    agent = make_agent(ScriptedModel(notes=['{"changes": []}', json.dumps(change)]))
+    set_clock("2026-10-20T23:59Z", "UTC")
+    agent.chat("My exam is tomorrow")
+    set_clock("2026-10-21T00:01Z", "UTC")
+    agent.chat("Do note down the exam")
+    assert agent.memory.notes()[0].text == "My exam is tomorrow (2026-10-21)"
+
+
+def test_due_dates_are_read_in_each_form_and_from_old_words(memory, root):
+    (root / "TODO.md").write_text(
+        "- [ ] a 📅 2026-10-21\n- [ ] b due:2026-10-22\n- [ ] c [due:: 2026-10-23]\n"
+        "- [ ] send it by tomorrow <!-- 2026-08-01 -->\n- [ ] d tomorrow\n- [ ] e ➕ 2026-10-01\n",
+        encoding="utf-8",
+    )
+    days = [todo.due and todo.due.isoformat()[5:] for todo in memory.todos()]
+    assert days == ["10-21", "10-22", "10-23", "08-02", None, None]
+
+
+def test_the_agenda_lists_what_is_overdue_due_and_coming_in_order(memory, make_agent, set_clock):
+    memory.todo("far off", due=date(2026, 12, 1))
+    memory.remember("Physio is on Friday")
+    memory.todo("file the report", due=date(2026, 10, 20))
+    memory.todo("done with", due=date(2026, 10, 1))
+    memory.done("done with")
+    set_clock("2026-10-22T12:00Z", "UTC")
+    assert [note.text[:6] for note in memory.agenda()] == ["file t", "Physio"]
+    assert len(memory.agenda(days=0)) == 1 and len(memory.agenda(days=60)) == 3
+    assert memory.agenda().headline() == "On your agenda: 1 overdue, 1 in the next 7 days."
+    first, second = make_agent().chat("!agenda").splitlines()
+    assert "(overdue since 2026-10-20) file" in first and "(tomorrow) Physio" in second
+    with pytest.raises(ArgumentError, match="due must be a date"):
+        memory.todo("x", due="soon")
+
+
+def test_what_is_due_is_in_the_prompt_unasked_at_any_size(memory, root, prompt_for, set_clock):
+    memory.todo("Send the roadmap by tomorrow")
+    with (root / "TODO.md").open("a") as file:
+        file.writelines(f"- [ ] crate {n} <!-- 2026-11-01 -->\n" for n in range(500))
+    set_clock("2026-12-20T12:00Z", "UTC")
+    assert "(overdue since 2026-10-21) Send the roadmap" in prompt_for("Tell me a joke")
+
+
+def test_a_passing_fact_is_shown_as_past_and_only_when_relevant(memory, prompt_for, set_clock):
+    for text in ("I have a cold this week", "I adopted a cat today", "My flight is tomorrow"):
+        memory.remember(text)
+    assert "cold" in prompt_for("Hello")
+    set_clock("2027-01-20T12:00Z", "UTC")
+    unasked = prompt_for("What is on tomorrow?")
+    assert [word in unasked for word in ("cat", "cold", "flight")] == [True, False, False]
+    assert "(past) My flight is tomorrow (2026-10-21)" in prompt_for("When was my flight?")
+    assert "flight" in prompt_for("What did I do on 21 October 2026?")
+
+
+@pytest.mark.parametrize(
+    ("said", "change"),
+    [
+        ("Move the landlord call to Monday", None),
+        ("Der Vermieter kann erst am Montag", {"action": "reschedule"}),
+        (
+            "Not Friday, I'll ring him on Monday",
+            {"action": "replace", "text": "Call the landlord on Monday"},
+        ),
+    ],
+)
+def test_a_todo_is_rescheduled_in_place(memory, make_agent, root, said, change):
+    line = "* [/] call the landlord ⏫ due:2026-10-23 #flat ^a1\n"
+    (root / "TODO.md").write_text(line, encoding="utf-8")
+    changes = [change | {"quote": said, "note": 1}] if change else []
+    make_agent(ScriptedModel(notes=json.dumps({"changes": changes}))).chat(said)
+    assert (root / "TODO.md").read_text(encoding="utf-8") == line.replace("10-23", "10-26")
+
+
+def test_todos_are_read_and_ticked_as_people_write_them(memory, root):
+    page = "- oil the hinges 🔁 every week\n- [/] paint the shed\n  - green\n- [-] buy a pony\n"
+    page += "\n## Done\n- dig\n"
+    (root / "TODO.md").write_text(page, encoding="utf-8")
+    assert [todo.status for todo in memory.todos()] == [
+        "open",
+        "in progress",
+        None,
+        "cancelled",
+        "done",
+    ]
+    memory.done("hinges")
+    memory.done("paint")
+    ticked = page.replace("- oil", "- [x] oil").replace("[/]", "[x]")
+    assert (root / "TODO.md").read_text(encoding="utf-8") == ticked
+
+
+def test_a_todo_is_found_by_the_words_that_it_was_added_with(memory):
+    memory.todo("call Ada tomorrow")
+    assert memory.todo("Call Ada tomorrow.") is None
+    assert memory.done("call Ada tomorrow").target.due == date(2026, 10, 21)
+
+
+def test_an_impossible_date_is_named_by_the_doctor_and_the_todo_stays(memory, root):
+    (root / "TODO.md").write_text("# TODO\n\n- [ ] pay 📅 2026-02-30\n", encoding="utf-8")
+    assert [(todo.status, todo.due) for todo in memory.todos()] == [("open", None)]
+    assert [(each.path, each.line) for each in check_store(root)] == [("TODO.md", 3)]
