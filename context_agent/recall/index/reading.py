@@ -13,11 +13,11 @@ from context_agent.store import layout
 from context_agent.store.formats import transcript as transcript_format
 from context_agent.store.formats.document import conflict_line
 from context_agent.store.formats.notes import parse_notes
+from context_agent.store.formats.tasks import BOXES
 from context_agent.store.store import body_of, map_strings
 from context_agent.text.blobs import find_blobs, without_blobs
 
 _BLANK_LINES = re.compile(r"\n*")
-_TODO_MARKS = {"note": "", "todo": "[ ] ", "done": "[x] "}
 
 
 class Passage(NamedTuple):
@@ -70,8 +70,11 @@ def _from_notes(path: str, text: str) -> Iterator[Passage]:
         if not note.struck:
             day = datetime.combine(note.date, time(), UTC) if note.date else None
             under = "".join(f"{_one_line(title)} › " for title in note.context)
-            for part in _split(Passage(note.text, note.line, note.line, note.place, day)):
-                yield part._replace(text=_TODO_MARKS[note.kind] + under + part.text)
+            box = f"[{BOXES[note.status]}] " if note.status else ""
+            # The words of a note that was replaced find its successor.
+            text = note.text + "".join(f" (earlier: {old.text})" for old in note.earlier)
+            for part in _split(Passage(text, note.line, note.line, note.place, day)):
+                yield part._replace(text=box + under + part.text)
 
 
 def _words(message: Message) -> str:
