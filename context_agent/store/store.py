@@ -19,7 +19,7 @@ from context_agent.store.formats.document import Document, decode, decode_again
 from context_agent.store.formats.front_matter import read_front_matter
 from context_agent.store.formats.merge import whole_lines
 from context_agent.store.retries import retry_on_conflict, swap_attempts
-from context_agent.store.secrets import redact, redact_json
+from context_agent.store.secrets.redaction import redact, redact_json
 from context_agent.store.versions import WHOLE_STORE, StoreVersion
 
 _MAX_APPEND_BYTES = 4096

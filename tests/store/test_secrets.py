@@ -2,8 +2,9 @@ import json
 
 import pytest
 
+from benchmarks.redaction_forms import FORMS, examples, leaks as is_partly_in
 from context_agent import ScriptedModel, ToolCall
-from context_agent.store.secrets import REDACTED, redact
+from context_agent.store.secrets.redaction import REDACTED, redact, redact_json
 
 # Made of parts, so that no scanner takes this file for a leak.
 BODY = "Zq7Lm2Xv9Rt4Kb8Nw3Hs6Yd1Fg5Jc0Pa7Ue2Vi4O"
@@ -109,3 +110,97 @@ def test_a_secret_that_arrives_in_pieces_is_redacted(make_agent, root):
 def test_redaction_can_be_turned_off(make_agent, root):
     make_agent(redact_secrets=False).chat(f"Is {KEY} valid?")
     assert root / "sessions/main/chat.md" in leaks(root)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_no_generated_secret_is_left_in_any_form(form):
+    for text, secret in examples(form, 60):
+        stored = redact(text)
+        assert not is_partly_in(secret, stored) and redact(stored) == stored, text
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "Mail fails after export SMTP_PASS=§, any idea why?",
+        "AZURE_OPENAI_KEY=§",
+        "DB_PASSWORD=§\nDB_HOST=localhost",
+        "[db]\npassword = §\nport = 5432",
+        "db:\n  password: §",
+        'connect(user="ada", password="§")',
+        'os.environ["X_API_KEY"] = "§"',
+        'api_key: str = "§"',
+        "**API key:** §",
+        "api_key = “§”",
+        "run --api-key § --verbose",
+        "Server=db;Password=§;Encrypt=true",
+        "AccountName=ada;AccountKey=§;EndpointSuffix=example.org",
+        "postgresql://ada:§@db/shop",
+    ],
+)
+@pytest.mark.parametrize("secret", ["Heron52moss", "tulips", "90210417", "ab/cd+9!x"])
+def test_the_name_and_the_syntax_decide_however_plain_the_value_is(form, secret):
+    assert redact(form.replace("§", secret)) == form.replace("§", REDACTED)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "API_KEY=your_api_key_here",
+        "API_KEY=<paste it here> DB_PASS=$DB_PASS TOKEN=${CI_TOKEN} SECRET=%APP_SECRET%",
+        "token: ${{ secrets.DEPLOY }}",
+        "API_KEY=sk-... or PASSWORD=******** or TOKEN=xxxxxxxx",
+        "DB_PASS=\nDB_HOST=localhost",
+        "Password: [Your Password]",
+        'password = request.form["password"]',
+        'password = input("Password: ") or ask("Again")',
+        "connect(password=entered, api_key=config.openai)",
+        "self.password = raw",
+        "const token = await login();",
+        "def log_in(password: str, api_key: SecretStr | None = None):",
+        "if password==confirmation:\n    return",
+        "if not password:\n    raise",
+        "headers = {'Authorization': 'Bearer ' + load('x')}",
+        'lockout_key = f"lockout:{username}"',
+        'cache_key = "a81f03bc77d2e9a4"; STORAGE_KEY = "todo_items"',
+        'required = ("API_KEY", "DB_HOST")',
+        '{"password": "Must have eight characters"}',
+        "KEY_FILE=id_ed25519 PWD=/home/ada/src",
+        "Use the --password flag, or pass --token TOKEN.",
+        "- **Unique Passwords**: 1Password can generate them",
+        "The secret: patience. Consistency is key: practise daily.",
+        "Password: stored in the safe",
+        "Authorization: granted by the board",
+        "secret_santa_gift_exchange_list_2025 and re_compile_all_the_patterns_v2",
+    ],
+)
+def test_placeholders_variables_and_prose_stay(text):
+    assert redact(text) == text
+
+
+@pytest.mark.parametrize(
+    "told",
+    [
+        "my wifi password is Heron52moss",
+        "my wifi password is x7Kp2mQ9vL4nR8sT",
+        "the wifi password: Tr0ub4dor&3",
+    ],
+)
+def test_a_password_told_in_prose_is_remembered(make_agent, told):
+    agent = make_agent()
+    agent.chat(f"Remember that {told}")
+    assert [note.text for note in agent.memory.notes()] == [told]
+
+
+def test_a_named_password_reaches_no_file(make_agent, root):
+    make_agent().chat("Mail fails after export SMTP_PASS=Heron52moss, any idea why?")
+    assert f"SMTP_PASS={REDACTED}, any" in (root / "sessions/main/chat.md").read_text()
+
+
+def test_a_json_value_is_judged_by_its_key():
+    def call(secret):
+        env = [{"name": "DB_PASS", "value": secret}, {"name": "DB_HOST", "value": "db"}]
+        headers = {"Authorization": f"Token {secret}"}
+        return {"password": secret, "headers": headers, "env": env, "key": "colour"}
+
+    assert redact_json(call("Heron52moss")) == call(REDACTED)

@@ -1,0 +1,1 @@
+"""Recognising credentials, so that they reach no file."""

@@ -1,0 +1,72 @@
+"""What a name such as `DB_PASS`, `apiKey` or `sort_key` says about its value."""
+
+import re
+from enum import Enum, auto
+
+NOUN = r"(?i:key|token|secret|pass|pw|auth|cred|sig|salt|sess|sid|pat)"
+"""Part of every name that can be a secret's, by which to find such names quickly."""
+
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_LAST_WORD = re.compile(
+    r"(?P<glued>.*?)(?:(?P<password>passw(?:or)?d|passphrase|passcode|pwd)"
+    r"|(?P<noun>secret|token|key|pass|pw))"
+)
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_SUFFIXES = _words("base value val str string hex b raw prod production dev staging test live old")
+"""What may follow the noun and leave its meaning. `KEY_FILE` and `token_count` are no secrets."""
+_GRANTING = _words(
+    "api secret access private account auth authorization bearer refresh client app application"
+    " license licence master admin root encryption signing subscription service shared consumer"
+    " webhook bot jwt oauth security deploy db database sql mysql pg postgres redis smtp mail"
+    " email ftp ssh ldap proxy user login store keystore"
+)
+_HARMLESS = _words(
+    "primary foreign sort partition cache public publishable idempotency row object hash index"
+    " unique lookup group routing translation hot short max min num next page start end stop eos"
+    " bos pad first second last final render by com sur mon don tur hoc whis is has"
+)
+_WEAK_NOUNS = _words(
+    "auth authorization credential credentials creds sig signature salt session sessionid"
+    " jsessionid phpsessid sid pat"
+)
+
+
+class Telling(Enum):
+    """How surely a name shows that its value is a secret."""
+
+    NOT = auto()
+    WEAK = auto()
+    """`key` or `auth`, which mean many things."""
+    LIKELY = auto()
+    """`stripe_key` or `token`, which may also hold a label."""
+    CREDENTIAL = auto()
+    PASSWORD = auto()
+
+
+def words_of(name: str) -> list[str]:
+    return [word.lower() for word in _WORD.findall(name)]
+
+
+def telling(name: str) -> Telling:
+    words = words_of(name)
+    while len(words) > 1 and words[-1] in _SUFFIXES:
+        words.pop()
+    if not words:
+        return Telling.NOT
+    if not (last := _LAST_WORD.fullmatch(words[-1])):
+        return Telling.WEAK if words[-1] in _WEAK_NOUNS else Telling.NOT
+    if last["password"]:
+        return Telling.PASSWORD
+    noun, qualifier = last["noun"], last["glued"] or "".join(words[-2:-1])
+    if qualifier in _HARMLESS:
+        return Telling.NOT
+    if noun in ("pass", "pw"):
+        return Telling.PASSWORD if qualifier in _GRANTING or noun == "pw" else Telling.LIKELY
+    if noun == "secret" or (qualifier in _GRANTING and qualifier != "user"):
+        return Telling.CREDENTIAL
+    return Telling.LIKELY if qualifier or noun == "token" else Telling.WEAK

@@ -1,0 +1,94 @@
+"""Telling a secret from what else can stand in its place: a placeholder, a variable, a label."""
+
+import re
+
+from context_agent.store.secrets.names import Telling, words_of
+
+REDACTED = "[redacted secret]"
+JUDGED_CHARS = 200
+"""A value is judged by this much of its start, which bounds the work for each."""
+
+_LEAST_CHARS = {Telling.PASSWORD: 3, Telling.CREDENTIAL: 4, Telling.LIKELY: 8, Telling.WEAK: 16}
+
+_NAME_PART = re.compile(
+    r"(?:[a-z]{1,24}+|[A-Z][a-z]{2,20}+)(?:[A-Z][a-z]{2,20}+)*+(?:Id|T|[A-Z]{2,4}+)?\d{0,4}"
+    r"|[A-Z]{1,16}+(?:[a-z]{3,20}+(?:[A-Z][a-z]{3,20}+)*+)?\d{0,4}|\d{1,10}|[a-z]\d[a-z]|(?:b|base|sha|utf)\d{1,3}[a-z]{3,9}"
+)
+_UNSPEAKABLE = re.compile(
+    r"(?i:[b-df-hj-np-tv-xz]{6})|[B-DF-HJ-NP-TV-XZ][b-df-hj-np-tv-xz]{2,}+(?![a-z])"
+)
+_SEPARATORS = re.compile(r"[-_./:,'’()*!? ]+")
+_TEMPLATE = re.compile(
+    r"\$?\{\{(?:-? .*|.*\}\}|[\w.]*+)|\$\{[A-Za-z_][\w.]*+(?:[:}].*)?"
+    r"|\$\([a-z]{2,}+(?:[ )].*)?|<%=?(?: .*)?|%s|%\(\w+\)s"
+)
+_WRAPPED = re.compile(r"[<\[]([\w .'/-]+)[>\]]|%(\w+)%|\$(?:env:)?(\w+)")
+_FIELD = re.compile(r"[$#]?\{([A-Za-z_][\w.]*+)(?:[\[(][\w'\"]*+[\])]?)?(?:\}|$)")
+_OPENED = re.compile(r"[<\[({]([A-Za-z]+)")
+_MASK = re.compile(r"\W*|[\w-]{0,12}(?:\.{3}|…|\*{4,}|•+|(?<![^_-])[xX]{4,}+(?:-[xX]+)*+)\w{0,4}")
+_PATH = re.compile(r"(?:~|\.\.?)?(?:/[A-Z]?[a-z._][a-z\d._-]*+){2,}/?|\./[\w.-]+|https?://.*")
+_STAND_IN = re.compile(
+    r"password|passwd|secret|token|apikey|placeholder|changeme|example|redacted|^your"
+    r"|^(?:my|test|new|old|the|user|db)?(?:key|pass|pwd?)$|^(?:here|dummy|replace|insert)$"
+)
+_KEYWORDS = re.compile(
+    r"none|null|nil|undefined|true|false|yes|off|str|string|text|int|bytes|bool|boolean|any"
+    r"|required|optional|hidden|empty|unset|todo|tbd|n/a|value|await|new|lambda|function|change.me",
+    re.IGNORECASE,
+)
+_SENTENCE = re.compile(r"[A-Z][a-z]+(?: [\w',-]+){2,}[.!?:]?")
+_CALL = re.compile(r"\$?[A-Za-z_]\w++(?:(?:\??\.|->|::)\w++)*+!?[(\[<][\w.,:=*'\"()\[\]{}<>/$-]*")
+_PLAIN_CALL = re.compile(
+    r"(?:[A-Za-z_]\w++\.){0,5}+[a-z_][a-z\d_]{5,}+\(|[a-z]{2,}+\.[a-z_]{3,}+\("
+)
+"""Is a call whatever its arguments are."""
+_TOKEN = re.compile(r"[\w+/.~=%:-]+")
+_VARIABLE = re.compile(r"[A-Za-z_]\w*+(?:\??\.[A-Za-z_]\w*+)*+!?")
+
+
+def is_secret(value: str, name: Telling) -> bool:
+    """Whether a literal value is one. Only beside a doubtful name does its look matter."""
+    value = value[:JUDGED_CHARS]
+    if name is Telling.NOT or len(value) < _LEAST_CHARS[name] or is_placeholder(value):
+        return False
+    if name in (Telling.PASSWORD, Telling.CREDENTIAL):
+        return True
+    if name is Telling.WEAK and not _TOKEN.fullmatch(value):
+        return False
+    return value.isascii() and " " not in value and not is_readable(value)
+
+
+def is_placeholder(value: str) -> bool:
+    """Whether it stands for a secret, or says where to find one."""
+    if REDACTED in value or _SENTENCE.fullmatch(value):
+        return True
+    if any(each.fullmatch(value) for each in (_TEMPLATE, _MASK, _PATH, _KEYWORDS)):
+        return True
+    if "{" in value and (filled := _FIELD.sub(r" \1 ", value)) != value and is_readable(filled):
+        return True
+    if wrapped := _WRAPPED.fullmatch(value) or _OPENED.fullmatch(value):
+        return _has_only_names(wrapped[wrapped.lastindex or 0])
+    if re.search(r"(?<![vV])\d", value) or not is_readable(value):
+        return False
+    return any(map(_STAND_IN.search, words_of(value)))
+
+
+def is_readable(value: str) -> bool:
+    """Whether it is made of words and numbers, as a label or an identifier is."""
+    parts = filter(None, _SEPARATORS.split(value))
+    return all(_NAME_PART.fullmatch(part) for part in parts) and not _UNSPEAKABLE.search(value)
+
+
+def is_call(value: str) -> bool:
+    """Whether it starts an expression such as `os.environ["KEY"]` or `read_token(path)`."""
+    if (plain := _PLAIN_CALL.match(value)) and _has_only_names(plain[0]):
+        return True
+    return bool(_CALL.fullmatch(value)) and _has_only_names(value)
+
+
+def is_variable(value: str) -> bool:
+    return bool(_VARIABLE.fullmatch(value)) and _has_only_names(value)
+
+
+def _has_only_names(code: str) -> bool:
+    return all(map(_NAME_PART.fullmatch, re.findall(r"[^\W_]+", code)))
