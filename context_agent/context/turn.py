@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from context_agent.config import AgentConfig
+from context_agent.context.recap import in_turns, recap
 from context_agent.errors import StoreError, warn
 from context_agent.memory.notes import NoteStore
 from context_agent.messages import Message, today
@@ -18,6 +19,7 @@ from context_agent.store import layout
 from context_agent.store.formats.notes import without_struck
 from context_agent.store.formats.transcript import message_key
 from context_agent.store.store import body_of
+from context_agent.text.recaps import read_recap_request
 from context_agent.upkeep.exchange import Exchange, UserMessage
 
 _LOOK_BACK = 20
@@ -47,16 +49,8 @@ class Turn:
         """Read all that could go into the prompt. `scope` is the only session to recall, if any."""
         session, config, history = self.session, self._config, self.recorder.history
         request = self.recorder.request.content
-        hits: Sequence[Hit] = ()
-        if config.enable_retrieval and config.retrieval_top_k != 0:
-            hits = recall.search(
-                request,
-                limit=hits_wanted(config.max_context_tokens) + len(history),
-                earlier=[stored.message for stored in history],
-                within=scope and layout.session_folder(scope),
-                skip=[*layout.NOTE_FILES, *map(session.path, (layout.SUMMARY, layout.CHECKPOINT))],
-                with_neighbours=True,
-            )
+        is_on = config.enable_retrieval and config.retrieval_top_k != 0
+        hits = self._recall(recall, scope) if is_on else []
         return PromptInputs(
             request,
             today(),
@@ -69,6 +63,26 @@ class Turn:
             hits=hits,
             notes=NoteStore(session.store).current(),
         )
+
+    def _recall(self, recall: Recall, scope: str | None) -> list[Hit]:
+        """What a search finds for the request, or the conversations that it asks to be told of."""
+        session, config, history = self.session, self._config, self.recorder.history
+        request, within = self.recorder.request.content, scope and layout.session_folder(scope)
+
+        def search(text: str) -> list[Hit]:
+            return recall.search(
+                text,
+                limit=hits_wanted(config.max_context_tokens) + len(history),
+                earlier=[stored.message for stored in history],
+                within=within,
+                skip=[*layout.NOTE_FILES, *map(session.path, (layout.SUMMARY, layout.CHECKPOINT))],
+                with_neighbours=True,
+            )
+
+        if not (asked := read_recap_request(request, today())):
+            return search(request)
+        on_topic = search(asked.topic) if asked.topic else []
+        return in_turns([on_topic, recap(recall, session, asked.periods, within)])
 
     def finish(
         self, save_messages: Callable[[], None], reply: str | None, checkpoint: str = ""

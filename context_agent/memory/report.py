@@ -10,6 +10,7 @@ from context_agent.store import layout
 from context_agent.store.formats.transcript import message_key
 from context_agent.store.store import Store
 from context_agent.store.transcript import Transcript
+from context_agent.text.dates.local import local_day
 from context_agent.text.display import counted, printable, snippet
 
 
@@ -136,7 +137,7 @@ def _origin(item: ReportItem) -> str:
 
 
 def _day(time: datetime.datetime | None) -> str:
-    return f"{time:%Y-%m-%d}" if time else ""
+    return local_day(time).isoformat() if time else ""
 
 
 def _speaker(hit: Hit) -> str:

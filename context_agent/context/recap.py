@@ -1,0 +1,69 @@
+"""What earlier conversations were about, as excerpts: their summaries, or else their gist."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from itertools import zip_longest
+
+from context_agent.errors import StoreError, warn
+from context_agent.recall.hits import Hit
+from context_agent.recall.passages import cut, excerpt
+from context_agent.recall.recall import Recall
+from context_agent.recall.sittings import Sitting
+from context_agent.sessions.session import Session
+from context_agent.store import layout
+from context_agent.store.formats.notes import without_struck
+from context_agent.store.formats.transcript import parse_time
+from context_agent.text.dates import Period
+from context_agent.text.dates.local import local_day
+
+
+def recap(
+    recall: Recall, asking: Session, periods: Sequence[Period], within: str | None
+) -> list[Hit]:
+    """The conversations on these days, or the last one. Each gets a line before any gets two."""
+    sittings = recall.sittings(periods, asking.folder, within)
+    by_session: dict[str, list[Sitting]] = {}
+    for sitting in sittings:
+        by_session.setdefault(sitting.folder, []).append(sitting)
+    parts: list[list[Hit]] = []
+    for folder, own in by_session.items():
+        gists = [sitting.gist for sitting in own]
+        if folder != asking.folder:  # whose summary is in the prompt already
+            gists = _with_summary(Session(asking.store, folder), gists, periods)
+        parts += gists
+    return in_turns(parts)
+
+
+def in_turns(rankings: Iterable[Sequence[Hit]]) -> list[Hit]:
+    """The first of each ranking, then the second of each, and so on, with no passage twice."""
+    hits: dict[tuple[str, int, int], Hit] = {}
+    for hit in (hit for rank in zip_longest(*rankings) for hit in rank if hit):
+        hits.setdefault((hit.path, hit.anchor, hit.offset), hit)
+    return list(hits.values())
+
+
+def _with_summary(
+    session: Session, gists: list[list[Hit]], periods: Sequence[Period]
+) -> list[list[Hit]]:
+    """The summary in place of the messages that it stands for, if it was made on those days."""
+    try:
+        summary = session.summary()
+    except StoreError as error:  # a newer format, say, which must not fail another session's turn
+        warn(f"the summary of {session.folder} is left out: {error}")
+        return gists
+    text, folded = without_struck(summary.text), parse_time(str(summary.reach.get("time")))
+    time = folded or max((hit.timestamp for hit in gists[0] if hit.timestamp), default=None)
+    if not text.strip() or (periods and not _is_within(time, periods)):
+        return gists
+    path = session.path(layout.SUMMARY)
+    passages = [
+        Hit(excerpt(text, span), path, 1, 1, 1.0, time, kind="summary", offset=span[0])
+        for span in cut(text)
+    ]
+    if folded:  # times are to the second, so a message of that very second may be the later one
+        gists = [[hit for hit in gist if (hit.timestamp or folded) >= folded] for gist in gists]
+    return [passages, *gists]
+
+
+def _is_within(time: datetime | None, periods: Sequence[Period]) -> bool:
+    return time is not None and any(first <= local_day(time) <= last for first, last in periods)

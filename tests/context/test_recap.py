@@ -1,0 +1,136 @@
+"""Picking up again: "Where did we leave off?" and "Summarise last week"."""
+
+import pytest
+
+from context_agent import AgentConfig, SessionMemory
+from context_agent.messages import Message
+from context_agent.sessions.session import Session
+from context_agent.store.transcript import Transcript
+
+LAST_TIME = "What did we talk about last time?"
+
+
+@pytest.fixture
+def talk(store, set_clock):
+    set_clock("2026-12-25 10:00", "Pacific/Auckland")
+
+    def talk(session, when, *texts):
+        set_clock(when)
+        roles = ("user", "assistant")
+        said = [Message(roles[n % 2], text).stamped() for n, text in enumerate(texts)]
+        Transcript(store, f"sessions/{session}").append(said)
+        return said
+
+    return talk
+
+
+@pytest.fixture
+def ask(root, set_clock):
+    def ask(question, session="new", **config):
+        set_clock("2026-12-25 10:00")
+        with SessionMemory(root, session_id=session, config=AgentConfig(**config)) as memory:
+            return memory.prepare(question)
+
+    return ask
+
+
+def fold(store, name, text, through):
+    session = Session(store, f"sessions/{name}")
+    session.replace_summary(session.summary(), text, through)
+
+
+@pytest.mark.parametrize("question", [LAST_TIME, "Where did we leave off?", "我们上次聊了什么？"])
+def test_a_short_session_gives_its_gist(talk, ask, question):
+    talk("z", "2026-10-01 09:00", "Last weekend we talked about time off.", "Good.")
+    talk("a", "2026-12-24 09:00", "Plan the Ghent trip.", "Train or car?", "Train.", "Booked.")
+    assert (
+        "<past>\n[2026-12-24]\nuser: Plan the Ghent trip.\nassistant: Train or car?\n"
+        "user: Train.\nassistant: Booked.\n</past>"
+    ) in ask(question).text
+
+
+def test_a_long_session_gives_its_summary_and_what_came_after(store, talk, ask):
+    talk("a", "2026-12-23 09:00", "First, the roof tiles.", "Slate.")
+    folded = talk("a", "2026-12-23 09:10", "And the gutters?", "Zinc.")
+    fold(store, "a", "Chose materials for the house.", folded[-1])
+    talk("a", "2026-12-23 09:30", "Now the windows.", "Oak frames?")
+    context = ask(LAST_TIME)
+    assert "[2026-12-23 sessions/a/session_summary.md]\n- Chose materials" in context.text
+    assert "Now the windows." in context.text
+    assert "roof tiles" not in context.text
+    assert "sessions/a/session_summary.md" in str(context.report)
+
+
+def test_a_week_gives_each_of_its_sessions_by_local_days(store, talk, ask):
+    talk("before", "2026-12-13 23:50", "About otters.", "Yes.")
+    said = talk("monday", "2026-12-14 00:10", "About bees.", "Yes.")
+    fold(store, "monday", "Planned a hive.", said[-1])
+    talk("sunday", "2026-12-20 23:50", "About kayaks.", "Yes.")
+    talk("after", "2026-12-21 00:10", "About tax, as I said last week.", "Yes.")
+    text = ask("Summarise last week").text
+    assert "Planned a hive." in text
+    assert "[2026-12-20]\nuser: About kayaks." in text
+    assert "otters" not in text
+    assert "tax" not in text
+
+
+def test_a_summary_from_other_days_does_not_stand_for_the_week(store, talk, ask):
+    talk("a", "2026-12-16 09:00", "About bees.", "Yes.")
+    fold(store, "a", "All about tax.", talk("a", "2026-12-23 09:00", "About tax.", "Yes.")[-1])
+    text = ask("Summarise last week").text
+    assert "bees" in text
+    assert "tax" not in text
+
+
+def test_each_session_gets_a_line_within_a_small_budget(talk, ask):
+    for day in range(14, 21):
+        chatter = [f"Further thought number {n} of that day." for n in range(60)]
+        talk(f"s{day}", f"2026-12-{day} 09:00", f"Opening {day}.", *chatter)
+    context = ask("Summarise last week", max_context_tokens=400)
+    assert context.report.tokens <= 400
+    assert all(f"Opening {day}." in context.text for day in range(14, 21))
+
+
+def test_the_present_sitting_and_sub_agents_are_not_last_time(talk, ask):
+    talk("a", "2026-12-22 09:00", "About bees.", "Yes.")
+    talk("a/agents/helper", "2026-12-23 09:00", "Count the hives.", "Four.")
+    talk("new", "2026-12-25 09:59", "Good morning.", "Morning.")
+    text = ask(LAST_TIME).text
+    assert "bees" in text
+    assert "hives" not in text
+
+
+def test_in_one_long_session_last_time_is_the_sitting_before(talk, ask):
+    talk("other", "2026-12-01 09:00", "About otters.", "Yes.")
+    talk("main", "2026-12-22 09:00", "About bees.", "Yes.")
+    talk("main", "2026-12-25 09:59", "Good morning.", "Morning.")
+    text = ask(LAST_TIME, "main", window_size=1).text
+    assert "bees" in text
+    assert "otters" not in text
+
+
+@pytest.mark.parametrize("config", [{"recall_scope": "session"}, {"enable_retrieval": False}])
+@pytest.mark.parametrize("question", [LAST_TIME, "Summarise last week"])
+def test_other_sessions_stay_out_where_recall_would_leave_them(store, talk, ask, config, question):
+    fold(store, "a", "Kept bees.", talk("a", "2026-12-16 09:00", "About bees.", "Yes.")[-1])
+    assert "bees" in ask(question).text
+    assert "bees" not in ask(question, **config).text
+
+
+def test_a_topic_is_searched_for_too(talk, ask):
+    talk("a", "2026-12-01 09:00", "The Atlas budget is 40k.", "Noted.")
+    talk("b", "2026-12-22 09:00", "About bees.", "Yes.")
+    assert "40k" in ask("Where did we leave off with the Atlas budget?").text
+
+
+def test_an_empty_store_has_no_last_time(talk, ask):
+    assert "<past>" not in ask(LAST_TIME).text
+
+
+def test_the_agents_first_call_has_it_and_why_shows_it(talk, make_agent):
+    talk("a", "2026-12-22 09:00", "About bees.", "Yes.")
+    prompts = []
+    agent = make_agent(lambda prompt: prompts.append(prompt) or "Bees.")
+    agent.chat(LAST_TIME)
+    assert "About bees." in prompts[0]
+    assert "sessions/a/chat.md" in agent.chat("!why")
