@@ -1,162 +1,52 @@
-"""A loopback server that speaks OpenAI's Chat Completions and Anthropic's Messages API.
+"""A loopback server that speaks the APIs of OpenAI, Anthropic, Gemini and Ollama.
 
-It gives scripted replies, keeps each request, and refuses a malformed one with status 400. To add
-a provider's rule, write a function that yields what is wrong with a request's body, and list it in
-that provider's `rules`.
+It gives scripted replies, keeps each request, and refuses a malformed one with status 400. The
+rules are in `apis/`, a module for each API, and were written from the providers' documentation.
 """
 
 import json
 import threading
 from collections import deque
-from collections.abc import Callable
-from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from context_agent import ToolCall
-
-
-def has_model_and_messages(body):
-    for field in ("model", "messages"):
-        if not body.get(field):
-            yield f"`{field}` is required"
-
-
-def messages_have_content(body):
-    for message in body["messages"]:
-        content = message.get("content")
-        if not isinstance(content, str | list | None):
-            yield "`content` must be text or a list of blocks"
-        elif not content and not message.get("tool_calls"):
-            yield "a message has no content"
-
-
-def roles_are(*roles):
-    def rule(body):
-        for message in body["messages"]:
-            if message.get("role") not in roles:
-                yield f"unknown role {message.get('role')!r}"
-
-    return rule
-
-
-def fields_are(*fields):
-    def rule(body):
-        for message in body["messages"]:
-            for field in message.keys() - set(fields):
-                yield f"unknown field {field!r} in a message"
-
-    return rule
-
-
-def each_tool_call_has_one_result(body):
-    waiting = set()
-    for message in body["messages"]:
-        if message["role"] == "tool":
-            if message.get("tool_call_id") not in waiting:
-                yield "a tool message answers no call"
-            waiting.discard(message.get("tool_call_id"))
-        elif waiting:
-            break
-        else:
-            waiting = {call["id"] for call in message.get("tool_calls") or ()}
-    if waiting:
-        yield "a tool call has no result"
-
-
-def strict_schemas_are_closed(body):
-    formats = [tool["function"] for tool in body.get("tools", ())]
-    formats.append(body.get("response_format", {}).get("json_schema", {}))
-    for each in formats:
-        if each.get("strict"):
-            schema = each.get("schema") or each["parameters"]
-            optional = schema["properties"].keys() - set(schema.get("required", ()))
-            if optional or schema.get("additionalProperties") is not False:
-                yield "a strict schema must require all its properties, and forbid others"
-
-
-def has_max_tokens(body):
-    if "max_tokens" not in body:
-        yield "`max_tokens` is required"
-
-
-def openai_response(model, reply):
-    message, finish = {"role": "assistant", "content": reply, "refusal": None}, "stop"
-    if isinstance(reply, ToolCall):
-        function = {"name": reply.name, "arguments": json.dumps(reply.arguments)}
-        call = {"id": reply.id, "type": "function", "function": function}
-        message, finish = message | {"content": None, "tool_calls": [call]}, "tool_calls"
-    return {
-        "id": "chatcmpl-1",
-        "object": "chat.completion",
-        "created": 1,
-        "model": model,
-        "choices": [{"index": 0, "message": message, "finish_reason": finish}],
-        "usage": {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2},
-    }
-
-
-def anthropic_response(model, reply):
-    block, stop = {"type": "text", "text": reply}, "end_turn"
-    if isinstance(reply, ToolCall):
-        block = {"type": "tool_use", "id": reply.id, "name": reply.name, "input": reply.arguments}
-        stop = "tool_use"
-    return {
-        "id": "msg_1",
-        "type": "message",
-        "role": "assistant",
-        "model": model,
-        "content": [block],
-        "stop_reason": stop,
-        "usage": {"input_tokens": 1, "output_tokens": 1},
-    }
-
-
-@dataclass(frozen=True)
-class Provider:
-    """One API. Its rules run in order, so each may rely on those before it."""
-
-    rules: list[Callable]
-    response: Callable
-
-
-PROVIDERS = {
-    "/v1/chat/completions": Provider(
-        rules=[
-            has_model_and_messages,
-            roles_are("system", "developer", "user", "assistant", "tool"),
-            fields_are("role", "content", "name", "refusal", "tool_calls", "tool_call_id"),
-            messages_have_content,
-            each_tool_call_has_one_result,
-            strict_schemas_are_closed,
-        ],
-        response=openai_response,
-    ),
-    "/v1/messages": Provider(
-        rules=[
-            has_model_and_messages,
-            has_max_tokens,
-            roles_are("user", "assistant"),
-            fields_are("role", "content"),
-            messages_have_content,
-        ],
-        response=anthropic_response,
-    ),
-}
+from tests.providers.apis.anthropic_messages import AnthropicMessages
+from tests.providers.apis.base import Answer, Api, Failure
+from tests.providers.apis.gemini import Gemini
+from tests.providers.apis.ollama_chat import OllamaChat
+from tests.providers.apis.openai_chat import OpenAIChat
+from tests.providers.apis.openai_responses import OpenAIResponses
 
 
 class ProviderServer(ThreadingHTTPServer):
-    """Serves inside a `with` block. Put texts or `ToolCall`s in `replies`, and read `requests`."""
+    """Serves inside a `with` block.
+
+    Put texts, `ToolCall`s, `Answer`s or `Failure`s in `replies`, and read `requests`.
+    """
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.replies = deque()
         self.requests = []
+        self.refusals = []
+        """What the rules have found wrong."""
+        self.anthropic = AnthropicMessages()
+        self._apis = {
+            "/v1/chat/completions": OpenAIChat(),
+            "/v1/responses": OpenAIResponses(),
+            "/v1/messages": self.anthropic,
+            "/v1beta/models/": Gemini(),
+            "/api/chat": OllamaChat(),
+        }
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.environment = {
             "OPENAI_BASE_URL": f"{self.url}/v1",
             "OPENAI_API_KEY": "test",
             "ANTHROPIC_BASE_URL": self.url,
             "ANTHROPIC_API_KEY": "test",
+            "GOOGLE_GEMINI_BASE_URL": self.url,
+            "GOOGLE_API_KEY": "test",
+            "OLLAMA_HOST": self.url,
             "no_proxy": "127.0.0.1",
         }
 
@@ -169,29 +59,38 @@ class ProviderServer(ThreadingHTTPServer):
         self.server_close()
 
     def answer(self, path, body):
-        """The status and the JSON for one request."""
+        """The status, the content type and the text for one request."""
         self.requests.append(body)
-        if path not in PROVIDERS:
-            return 404, error(f"no such path: {path}")
-        for rule in PROVIDERS[path].rules:
+        api = next((api for start, api in self._apis.items() if path.startswith(start)), None)
+        reply = self._reply(api, body) if api else Failure(404, f"no such path: {path}")
+        if isinstance(reply, Failure):
+            error = (api or Api()).error(reply.status, reply.message)
+            return reply.status, "application/json", json.dumps(error)
+        response = api.response(body, reply)
+        if api.streams(path, body):
+            return 200, api.stream_type, "".join(map(api.encode, api.events(response)))
+        return 200, "application/json", json.dumps(response)
+
+    def _reply(self, api, body):
+        for rule in api.rules:
             if problems := list(rule(body)):
-                return 400, error("; ".join(problems))
+                self.refusals += problems
+                return Failure(400, "; ".join(problems))
         if not self.replies:
-            return 400, error("the test scripted no further reply")
-        return 200, PROVIDERS[path].response(body["model"], self.replies.popleft())
-
-
-def error(message):
-    return {"type": "error", "error": {"type": "invalid_request_error", "message": message}}
+            return Failure(400, "the test scripted no further reply")
+        reply = self.replies.popleft()
+        if isinstance(reply, ToolCall):
+            return Answer(calls=(reply,))
+        return Answer(reply) if isinstance(reply, str) else reply
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        status, answer = self.server.answer(self.path.partition("?")[0], body)
-        data = json.dumps(answer).encode()
+        status, content_type, text = self.server.answer(self.path.partition("?")[0], body)
+        data = text.encode()
         self.send_response(status)
-        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Type", content_type)
         self.send_header("Content-Length", str(len(data)))
         self.end_headers()
         self.wfile.write(data)

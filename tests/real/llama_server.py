@@ -26,14 +26,14 @@ def find_binary() -> str | None:
 
 
 @contextmanager
-def llama_server(context: int = 4096) -> Iterator[str]:
+def llama_server(context: int = 4096, template: Path = TEMPLATE) -> Iterator[str]:
     """Yield the base URL of a server with one slot of `context` tokens."""
     if not (binary := find_binary()):
         raise SetupError(NO_BINARY)
     model, port = gguf_model(), free_port()
     command = [binary, "--model", model, "--host", HOST, "--port", str(port)]
     command += ["--ctx-size", str(context), "--parallel", "1", "--n-predict", "512"]
-    command += ["--temp", "0", "--jinja", "--chat-template-file", TEMPLATE]
+    command += ["--temp", "0", "--jinja", "--chat-template-file", template]
     with tempfile.TemporaryFile() as log:
         process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         try:
