@@ -71,7 +71,12 @@ class Replay:
         def is_older(stored: StoredMessage) -> bool:
             return stored.message.id not in ids and fingerprint(stored.message) not in asked
 
+        # A call's excerpt is not its text, and a resumed turn must recall what it did at first.
+        places = {(each.path, each.line) for each in inputs.history if each.message.id in ids}
+
         def is_held(hit: Hit) -> bool:
+            if (hit.path, hit.anchor) in places:
+                return True
             return hit.path.startswith(f"{inputs.folder}/") and hit.text.strip("… ") in text
 
         hits = [hit for hit in inputs.hits if not is_held(hit)]

@@ -65,13 +65,14 @@ class RequestWithMemory(ModelRequest[Any]):
     def _marked(
         cls, request: ModelRequest[Any], instructions: str, prompt_hash: str
     ) -> "RequestWithMemory":
-        """With cache marks if the model is Anthropic's, and nobody else has set any."""
+        """With the cache marks that suit its model, and those that others have set by now."""
         system = [request.system_message] if request.system_message else []
-        messages: list[Any] = anthropic.without_default_marks([*system, *request.messages])
-        if _wants_marks(request, messages):
-            has_tools = bool(request.tools)
-            mark = anthropic.DEFAULT_MARK
-            messages = anthropic.with_cache_marks(messages, mark, has_tools=has_tools)
+        messages = anthropic.with_cache_marks(
+            [*system, *request.messages],
+            request.model,
+            has_tools=bool(request.tools),
+            settings=[request.model_settings, *(getattr(t, "extras", t) for t in request.tools)],
+        )
         marked = cls.__new__(cls)
         vars(marked).update(  # `ModelRequest` warns of any assignment
             vars(request),
@@ -109,14 +110,3 @@ def _with_context(request: ModelRequest[Any], prompt: Prompt) -> Any:
     own = "\n".join([request.system_prompt or "", *(each.text for each in request.messages)])
     context = ollama.context_for(estimate_tokens(own) + prompt.request.budget)
     return with_settings(request.model, num_ctx=context)
-
-
-def _wants_marks(request: ModelRequest[Any], messages: Sequence[BaseMessage]) -> bool:
-    if anthropic.cache_mark(request.model) is not anthropic.DEFAULT_MARK:
-        return False
-    blocks = [
-        block for each in messages if isinstance(each.content, list) for block in each.content
-    ]
-    tools = [getattr(tool, "extras", tool) for tool in request.tools]
-    places = [request.model_settings, *tools, *blocks]
-    return not any(isinstance(each, dict) and "cache_control" in each for each in places)

@@ -1,6 +1,6 @@
 """Marking the stable parts of a request for Anthropic, which caches nothing that is not marked."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
 from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
@@ -9,46 +9,61 @@ from context_agent.models.langchain.wrappers import AnyRunnable, first_step, is_
 
 M = TypeVar("M", bound=BaseMessage)
 
-DEFAULT_MARK = {"type": "ephemeral"}
+_KEY = "cache_control"
+_MOST_MARKS = 4
 
 
-def cache_mark(runnable: AnyRunnable) -> dict[str, Any] | None:
-    """The `cache_control` to use. None if the request may reach another provider."""
-    chain = list(layers(runnable))
-    fallbacks = [each for layer in chain for each in vars(layer).get("fallbacks", ())]
-    if not all(is_a(first_step(each), "ChatAnthropic") for each in (runnable, *fallbacks)):
-        return None
-    # A long-lived mark may not follow a short-lived one, so the caller's own sets the lifetime.
-    settings = [vars(layer).get(name) for layer in chain for name in ("kwargs", "model_kwargs")]
-    own = (each.get("cache_control") for each in settings if isinstance(each, dict))
-    return next(filter(None, own), DEFAULT_MARK)
+class _OurMark(dict[str, Any]):
+    """A `cache_control` that can be told from those that the caller has set."""
 
 
-def with_cache_marks(messages: Sequence[M], mark: dict[str, Any], *, has_tools: bool) -> list[M]:
-    """Copies with at most three marks, of the four that a request may hold.
+def with_cache_marks(
+    messages: Sequence[M], model: AnyRunnable, *, has_tools: bool, settings: Iterable[object] = ()
+) -> list[M]:
+    """The messages with our marks set afresh, or with none if they may reach another provider.
 
     The next turn starts with the same system message and the same earlier messages. The next round
-    of tools starts with all of this request.
+    of tools starts with all of this request. `settings` may hold marks of the caller's.
     """
+    messages = [_unmarked(message) for message in messages]
+    if not _is_claude(model):
+        return messages
+    others = _marks_of_others(messages, model, settings)
+    # A long-lived mark may not follow a short-lived one, so the caller's set the lifetime.
+    if len({mark.get("ttl", "5m") for mark in others}) > 1:
+        return messages
+    mark = _OurMark(others[0] if others else {"type": "ephemeral"})
     asked = max((n for n, each in enumerate(messages) if isinstance(each, HumanMessage)), default=0)
-    ends = {asked - 1}
-    if messages and isinstance(messages[0], SystemMessage):
-        ends.add(0)
+    ends = [asked - 1] if asked else []
+    if isinstance(messages[0], SystemMessage):
+        ends.append(0)
     if has_tools:
-        ends.add(len(messages) - 1)
+        ends.append(len(messages) - 1)
+    ends = list(dict.fromkeys(ends))[: max(_MOST_MARKS - len(others), 0)]
     return [_as_blocks(each, mark if n in ends else None) for n, each in enumerate(messages)]
 
 
-def without_default_marks(messages: Sequence[M]) -> list[M]:
-    """The messages without the marks that are `DEFAULT_MARK` itself. Other people's marks stay."""
-    return [_unmarked(message) for message in messages]
+def _is_claude(model: AnyRunnable) -> bool:
+    fallbacks = [each for layer in layers(model) for each in vars(layer).get("fallbacks", ())]
+    return all(is_a(first_step(each), "ChatAnthropic") for each in (model, *fallbacks))
+
+
+def _marks_of_others(
+    messages: Sequence[BaseMessage], model: AnyRunnable, settings: Iterable[object]
+) -> list[dict[str, Any]]:
+    bound = [
+        vars(layer).get(name) for layer in layers(model) for name in ("kwargs", "model_kwargs")
+    ]
+    contents = (message.content for message in messages if isinstance(message.content, list))
+    places = [*settings, *bound, *(block for content in contents for block in content)]
+    return [each[_KEY] for each in places if isinstance(each, dict) and each.get(_KEY)]
 
 
 def _unmarked(message: M) -> M:
     if isinstance(message.content, str):
         return message
     blocks = [
-        {key: value for key, value in block.items() if value is not DEFAULT_MARK}
+        {key: value for key, value in block.items() if not isinstance(value, _OurMark)}
         if isinstance(block, dict)
         else block
         for block in message.content
@@ -56,10 +71,10 @@ def _unmarked(message: M) -> M:
     return message if blocks == message.content else message.model_copy(update={"content": blocks})
 
 
-def _as_blocks(message: M, mark: dict[str, Any] | None) -> M:
+def _as_blocks(message: M, mark: _OurMark | None) -> M:
     """Every message is given as blocks, so that it reads the same once the mark has moved on."""
     content = message.content if isinstance(message.content, list) else [message.content]
     blocks = [{"type": "text", "text": b} if isinstance(b, str) else b for b in content if b]
     if mark and blocks and blocks[-1].get("type") == "text":
-        blocks[-1] = blocks[-1] | {"cache_control": mark}
+        blocks[-1] = {_KEY: mark} | blocks[-1]
     return message.model_copy(update={"content": blocks}) if blocks else message

@@ -38,7 +38,6 @@ class LangChainModel(Model):
         settings = (vars(first).get(key) for key in ("thinking", "reasoning"))
         self.reasons = bool(profile.get("reasoning_output")) or any(settings)
         self.budget = ollama.budget_within_context(first)
-        self._cache_mark = anthropic.cache_mark(runnable)
         self._largest_prompt = 0
         self._bound: tuple[Sequence[dict[str, Any]], AnyRunnable | None] = (), None
 
@@ -79,10 +78,9 @@ class LangChainModel(Model):
         if not self._takes_messages:
             return flatten(request.messages)
         messages = [to_langchain(message) for message in request.messages]
-        if self._cache_mark and request.purpose == "reply":
-            has_tools = bool(request.tools)
-            return anthropic.with_cache_marks(messages, self._cache_mark, has_tools=has_tools)
-        return messages
+        if request.purpose != "reply":
+            return messages  # their stable part is too short to be cached
+        return anthropic.with_cache_marks(messages, self._runnable, has_tools=bool(request.tools))
 
     def _with_tools(self, tools: Sequence[dict[str, Any]]) -> AnyRunnable | None:
         if self._bound[0] != tools:

@@ -90,7 +90,7 @@ class AnthropicMessages(base.Api):
 
     def response(self, body, answer):
         blocks, content = blocks_of(body), []
-        self._use_cache(blocks)
+        self._use_cache([each for each in blocks if each[1].get("type") != "thinking"])
         if body["model"].startswith("claude-") and answer.stop != "refusal":
             thinking = {"type": "thinking", "thinking": base.THOUGHT}
             content.append(thinking | {"signature": prefix(blocks)})
