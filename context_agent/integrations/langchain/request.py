@@ -1,7 +1,6 @@
 """The agent's request to its model, with the memory in it."""
 
 import hashlib
-from collections.abc import Sequence
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
