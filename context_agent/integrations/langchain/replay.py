@@ -72,7 +72,8 @@ class Replay:
             return stored.message.id not in ids and fingerprint(stored.message) not in asked
 
         # A call's excerpt is not its text, and a resumed turn must recall what it did at first.
-        places = {(each.path, each.line) for each in inputs.history if each.message.id in ids}
+        recent = [*inputs.history, *self._session.transcript.recent(len(self.requests))]
+        places = {(each.path, each.line) for each in recent if each.message.id in ids}
 
         def is_held(hit: Hit) -> bool:
             if (hit.path, hit.anchor) in places:
