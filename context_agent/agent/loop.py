@@ -9,12 +9,25 @@ from context_agent.context.delivery import Delivery
 from context_agent.context.session_lock import SessionLock
 from context_agent.messages import Message
 from context_agent.runtime.flow import Abandoned, Flow, blocking
+from context_agent.sessions.state_store import SessionStateStore
 
 
 def take_turn(
     setup: AgentSetup, request: Message, *, streaming: bool, parent: AgentTurn | None = None
 ) -> Flow[str]:
-    memory, state_store = setup.session_memory, setup.session_memory.state_store
+    """The turn belongs to the session that is open now, even if a stream is read only later."""
+    state_store = setup.session_memory.state_store
+    return _take_turn(setup, state_store, request, streaming, parent)
+
+
+def _take_turn(
+    setup: AgentSetup,
+    state_store: SessionStateStore,
+    request: Message,
+    streaming: bool,
+    parent: AgentTurn | None,
+) -> Flow[str]:
+    memory = setup.session_memory
 
     def new_turn() -> Flow[str]:
         turn = yield from blocking(AgentTurn, setup, state_store, lock, request, streaming, parent)

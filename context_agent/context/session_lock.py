@@ -54,11 +54,11 @@ class SessionLock:
         self._unread_since: float | None = None
         self._was_displaced = False
 
-    def acquire(self) -> Flow[None]:
-        """Wait for the turns before this one, unless it runs within a tool of the present one."""
+    def acquire(self, *, within_tool: bool = False) -> Flow[None]:
+        """Wait for the turns before this one. `within_tool` lets the running turn's tools pass."""
         self._loop = _running_loop()
         with _lock:
-            if self._queue and self._queue[0] in _enclosing.get():
+            if within_tool and self._queue and self._queue[0] in _enclosing.get():
                 return
             self._queue.append(self)
         first, since = self, time.monotonic()
@@ -66,7 +66,7 @@ class SessionLock:
             if holder is not first:
                 first, since = holder, time.monotonic()
             if self._displaces(holder):
-                yield from blocking(holder._step_aside)
+                yield from blocking(holder._save_and_release)
             elif time.monotonic() - since > self._timeout:
                 raise ContextAgentError("another turn of this session has not come to an end")
             else:
@@ -74,7 +74,7 @@ class SessionLock:
 
     @contextmanager
     def running_a_tool(self) -> Iterator[None]:
-        """A tool that uses this session must not wait for the turn that is waiting for it."""
+        """Lets a tool that reads this session tell that the running turn is waiting for it."""
         outer = _enclosing.get()
         _enclosing.set((*outer, self))
         try:
@@ -86,8 +86,8 @@ class SessionLock:
         before = self._queue[: self._queue.index(self)]
         if self._loop and any(t._loop is self._loop and t._unread_since is None for t in before):
             raise ContextAgentError(
-                "chat() would block the event loop on which another turn of this session is "
-                "running; use achat()"
+                "a sync call would block the event loop on which another turn of this session is "
+                "running; use achat(), or the async form of the method that you called"
             )
         time.sleep(_POLL_SECONDS)
 
@@ -107,6 +107,9 @@ class SessionLock:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.release()
+
+    def release(self) -> None:
         with _lock:
             if self in self._queue:
                 self._queue.remove(self)
@@ -119,7 +122,7 @@ class SessionLock:
                 holder._was_displaced = True
             return displaces
 
-    def _step_aside(self) -> None:
+    def _save_and_release(self) -> None:
         with self:
             self._save_partial()
 

@@ -37,6 +37,8 @@ from context_agent.upkeep.background import BackgroundQueue
 from context_agent.upkeep.exchange import Exchange
 from context_agent.upkeep.upkeep import Upkeep
 
+_MOST_PREPARED = 100
+
 
 class SessionMemory:
     """One session's memory, for any loop: `prepare` before the model's call, `record` after it.
@@ -79,7 +81,8 @@ class SessionMemory:
         self.last_saved: list[NoteChange] = []
         self.state_store = self._open(folder)
         self._background = BackgroundQueue()
-        self._prepared: tuple[int, StoreVersion, int] | None = None
+        self._prepared: dict[int, tuple[StoreVersion, int]] = {}
+        """For the hash of each message that is prepared and not recorded: how its turn began."""
         self.memory.attach(self)
         self.memory.store.caches.register(self._drop_text)
 
@@ -223,11 +226,13 @@ class SessionMemory:
             turn = Turn(state_store, self.config, request)
             builder = PromptBuilder(self.gather(turn), self.model, self.config)
             prompt = self.build_prompt(turn, builder, self.budget)
-            self._prepared = hash(request.content), turn.version, prompt.window_room
+            self._prepared[hash(request.content)] = turn.version, prompt.window_room
+            if len(self._prepared) > _MOST_PREPARED:
+                self._prepared.pop(next(iter(self._prepared)))
             return PreparedContext(prompt, self.memory.store)
 
         with SessionLock(state_store.session, self.config) as lock:
-            yield from lock.acquire()
+            yield from lock.acquire(within_tool=True)
             return (yield from blocking(build))
 
     def _record(self, message: Any, reply: Any) -> Flow[None]:
@@ -238,10 +243,8 @@ class SessionMemory:
 
         def store() -> Flow[None]:
             turn = yield from blocking(Turn, state_store, self.config, request)
-            turn.window_room = self.budget
-            prepared, self._prepared = self._prepared, None
-            if prepared and prepared[0] == hash(request.content):  # the turn began with `prepare`
-                _, turn.version, turn.window_room = prepared
+            unprepared = turn.version, self.budget
+            turn.version, turn.window_room = self._prepared.pop(hash(request.content), unprepared)
             yield from blocking(turn.finish, partial(turn.recorder.save_whole, messages), text)
             yield from self.run_upkeep(turn, turn.exchange(text))
 
@@ -278,10 +281,12 @@ def _checked_request(message: Any) -> Message:
 def _without_request(request: Message, messages: list[Message]) -> list[Message]:
     """A turn's messages may start with the request, as the user typed it or as it was sent."""
     first, words = messages[0], request.content
-    if first.role == "user" and first.content.endswith((words, defuse(words))):
+    if first.role == "user":
+        if first.content != words and not first.content.endswith(
+            (f"\n\n{words}", f"\n\n{defuse(words)}")
+        ):
+            raise ArgumentError("reply[0] is another user message than `message`")
         messages = messages[1:]
-    if not messages or any(each.role == "user" for each in messages):
-        raise ArgumentError(
-            "reply must hold what followed the user's message, and no other user message"
-        )
+    if not messages:
+        raise ArgumentError("reply must hold what followed the user's message")
     return messages

@@ -53,7 +53,7 @@ class TurnRecorder:
     def save(self, *messages: Message) -> None:
         """Store the messages, after whatever is not stored yet."""
         if not self._unsaved and self.was_reset and not self._request_is_stored():
-            # The start of the turn was cleared. Its reply counts as said after that.
+            # The start of the turn was cleared. Only a reply is still stored, with its request.
             if not messages or messages[-1].role == "tool" or messages[-1].tool_calls:
                 return
             self._unsaved = [self.request]
@@ -64,7 +64,10 @@ class TurnRecorder:
     def save_whole(self, messages: Sequence[Message]) -> None:
         """Store a turn that is over, whatever its last message is. Each message has an id."""
         with self._session.store.lock():
-            self.save(*messages)
+            # A turn that failed and was repeated has its first tool rounds stored already.
+            pairs = zip(self.rounds, map(self._session.transcript.storable, messages), strict=False)
+            known = len(list(takewhile(lambda pair: len({*map(fingerprint, pair)}) == 1, pairs)))
+            self.save(*messages[known:])
             if not is_reply(messages[-1]):
                 mark_finished(self._session, self.request, messages[-1])
 

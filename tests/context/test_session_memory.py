@@ -120,6 +120,7 @@ def test_what_was_recalled_is_not_stored_as_the_users_words(open_session, root):
         ("Hello", [], "reply"),
         ("Hello", [{"role": "assistant", "content": "Hi."}, {"content": "?"}], r"reply\[1\]"),
         ("Hello", [Message.user("Older"), Message.assistant("Hi.")], "user message"),
+        ("no", [Message.user("I play the piano"), Message.assistant("Hi.")], r"reply\[0\]"),
         ("Hello", [Message.user("Hello")], "reply"),
     ],
 )
@@ -170,6 +171,7 @@ def test_no_note_comes_of_a_turn_during_which_text_was_erased(open_session, root
     session = open_session(upkeep_llm=ScriptedModel(notes=BEES))
     session.record("Zanzibar is far.", "Yes.")
     session.prepare("I keep bees.")
+    session.prepare("Another caller's message")
     (memory := Memory(root)).forget("Zanzibar")
     memory.confirm()
     session.record("I keep bees.", "Nice.")
@@ -192,6 +194,40 @@ def test_a_request_whose_turn_failed_is_shown_and_stored_once(open_session, make
     assert [each["role"] for each in session.prepare("Tide?").messages] == ["system", "user"]
     session.record("Tide?", "At 06:40.")
     assert said(root) == [("user", "Tide?"), ("assistant", "At 06:40.")]
+
+
+def test_the_tool_rounds_of_a_failed_turn_are_not_stored_again(open_session, make_agent, root):
+    def tide(port: str) -> str:
+        """The next high tide."""
+        return "06:40"
+
+    with pytest.raises(ModelError):
+        make_agent(ScriptedModel([CALL, RuntimeError("down")]), [tide]).chat("Tide?")
+    open_session().record("Tide?", TOOL_TURNS["ours"])
+    assert stored(root) == [Message.user("Tide?"), *TOOL_TURNS["ours"]]
+
+
+def test_a_turn_that_a_tool_starts_waits_for_the_tools_own(make_agent, root):
+    async def later() -> str:
+        """Starts another turn."""
+        started.append(asyncio.create_task(agent.achat("later")))
+        await asyncio.sleep(0.1)
+        return "started"
+
+    async def both():
+        await agent.achat("go")
+        await started[0]
+
+    agent, started = make_agent(ScriptedModel([ToolCall("later"), "ok"]), [later]), []
+    asyncio.run(both())
+    assert [text for _, text in said(root)] == ["go", "", "started", "ok", "later", "ok"]
+
+
+def test_a_stream_stays_in_the_session_that_it_was_asked_in(make_agent, root):
+    agent = make_agent()
+    pieces = agent.stream("Hello")
+    agent.chat("!session other")
+    assert "".join(pieces) == "OK." and len(said(root)) == 2 and said(root, "other") == []
 
 
 def test_a_turn_that_ends_with_a_tools_result_may_be_repeated(open_session, root):

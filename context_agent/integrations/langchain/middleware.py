@@ -86,7 +86,7 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
         config: AgentConfig | None = None,
     ) -> None:
         config = checked_config(config)
-        if config.system_prompt == SYSTEM_PROMPT:  # the agent has a character of its own
+        if config.system_prompt == SYSTEM_PROMPT:  # the agent has its own instructions
             config = replace(config, system_prompt=_INSTRUCTIONS)
         if config.upkeep_llm is not None:  # once, for all sessions
             config = replace(config, upkeep_llm=resolve_model(config.upkeep_llm, "upkeep_llm"))
@@ -159,7 +159,7 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
         if opened and is_current and (recalled := opened.recalled):
             return RequestWithMemory.of(request, recalled[1])
         with SessionLock(run.session, self._config) as lock:
-            yield from lock.acquire()
+            yield from lock.acquire(within_tool=True)
             session, turn, prompt = yield from blocking(self._open_turn, run, request)
         self._keep(self._turns, run.key, _OpenTurn(session, turn.version, (turn, prompt)))
         return RequestWithMemory.of(request, prompt)
@@ -196,19 +196,19 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
     def _finish(self, run: _Run) -> Flow[None]:
         replay = run.replay
         with SessionLock(run.session, self._config) as lock:
-            yield from lock.acquire()
+            yield from lock.acquire(within_tool=True)
             delivery = yield from blocking(Delivery, run.session, replay.requests[-1])
             opened = self._turns.pop(run.key, None)
             if opened and len(replay.turn) == 2 and delivery.holds(replay.turn[-1]):
                 yield from opened.session.redeliver(opened.session.state_store, delivery)
             elif opened:
-                yield from delivery.holding_on_timeout(self._store(run, opened))
+                yield from delivery.holding_on_timeout(self._store(run, opened, lock))
             else:
                 yield from blocking(replay.finish)  # no model was called, so none can take notes
                 if delivery.held:  # the run was resumed from its checkpoint, which has the reply
                     yield from blocking(warn_on_failure, delivery.release)
 
-    def _store(self, run: _Run, opened: _OpenTurn) -> Flow[None]:
+    def _store(self, run: _Run, opened: _OpenTurn, lock: SessionLock) -> Flow[None]:
         replay, session = run.replay, opened.session
         if recalled := opened.recalled:
             turn = recalled[0]
@@ -220,6 +220,7 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
         yield from blocking(turn.finish, replay.finish, reply)
         stored_id = yield from blocking(replay.stored_id, replay.requests[-1])
         turn.recorder.request = replace(turn.recorder.request, id=stored_id)
+        lock.release()  # runs that share a session do not wait for each other's upkeep
         yield from session.run_upkeep(turn, turn.exchange(reply, replay.earlier))
 
     def _drop_text(self) -> None:
