@@ -46,7 +46,7 @@ WITHOUT: dict[str, Callable[[], AbstractContextManager]] = {
     "brevity": lambda: patch.multiple(weights, BREVITY=0),
     "variety": lambda: patch.multiple(weights, FURTHER_PASSAGE=1),
     "vague words counting less": lambda: patch.multiple(weights, VAGUE=1),
-    "stemming": lambda: patch.multiple(terms, _stem=str),
+    "stemming": lambda: patch.multiple(terms, stem=str),
 }
 
 

@@ -1,12 +1,13 @@
 """Ranking a small collection that is held in memory, such as notes or skills."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
 
 from rank_bm25 import BM25Okapi
 
+from context_agent.recall import weights
+from context_agent.text.spelling import EXAMPLES, near_terms
 from context_agent.text.terms import is_vague, terms
 
 K1, B = 1.2, 0.75
@@ -23,9 +24,12 @@ class Ranker:
     def __init__(self, texts: Sequence[str]) -> None:
         corpus = [terms(text) for text in texts]
         self._bm25 = BM25Okapi(corpus, k1=K1, b=B) if any(corpus) else None
+        self._holders: dict[str, list[str]] = {}
+        for text, found in zip(texts, corpus, strict=True):
+            for term in set(found):
+                self._holders.setdefault(term, []).append(text)
         if self._bm25:
-            holding = Counter(chain.from_iterable(self._bm25.doc_freqs))
-            self._bm25.idf = {term: idf(count, len(corpus)) for term, count in holding.items()}
+            self._bm25.idf = {t: idf(len(held), len(corpus)) for t, held in self._holders.items()}
 
     def rank(self, query: str) -> list[tuple[int, float]]:
         """The index and score of each text that matches, best first.
@@ -35,11 +39,16 @@ class Ranker:
         if self._bm25 is None:
             return []
         wanted = set(terms(query))
-        content = {term for term in wanted if not is_vague(term)}
-        scores = self._bm25.get_scores(sorted(wanted & self._bm25.idf.keys())).tolist()
+        near = set(chain.from_iterable(near_terms(query, self._examples).values()))
+        content = {term for term in wanted | near if not is_vague(term)}
+        exact = self._bm25.get_scores(sorted(wanted & self._holders.keys()))
+        scores = (exact + weights.NEAR_SPELLING * self._bm25.get_scores(sorted(near))).tolist()
         matches = [
             (index, score)
             for index, (score, held) in enumerate(zip(scores, self._bm25.doc_freqs, strict=True))
             if score > 0 and (held.keys() & content if content else held.keys() >= wanted)
         ]
         return sorted(matches, key=lambda match: -match[1])
+
+    def _examples(self, wanted: Sequence[str]) -> dict[str, list[str]]:
+        return {term: self._holders[term][:EXAMPLES] for term in wanted if term in self._holders}

@@ -5,10 +5,17 @@ VAGUE = 0.25
 """A word such as "tell" or "kind", a small number, or a part of a date."""
 NAME = 0.25
 """A speaker's name. In a message it is mostly a greeting, and by someone else."""
+NEAR_SPELLING = 0.5
+"""Another form of one of the question's words, or what a typo may have meant."""
 EARLIER = 0.5
 """A word that a follow-up borrows from the request before it."""
 PERIOD = 1.0
 """Having been said on the days that the question names."""
+
+MEANING = 1.0
+"""What the passage nearest in meaning gains, beside 1 for the best match by words."""
+NEAREST = 100
+"""How many passages gain by their meaning, from the whole of it down to nothing."""
 
 # What a passage gets of a term that it lacks, and that stands near it.
 FROM_BEFORE = 0.6
@@ -29,3 +36,16 @@ FURTHER_PASSAGE = 0.5
 
 FLOOR = 0.05
 """A prompt gets no passage that scores less than this share of the best."""
+
+# Similarity in meaning: about 0 for unrelated texts, and 1 for the same.
+RELATED = 0.2
+"""From here on, a passage matches without sharing a word."""
+
+# How strong a match is. A pair holds the values at which its strength is 0 and 1.
+SIMILARITY = (0.3, 0.5)
+WORDS_HELD = (0.5, 0.8)
+"""The share of the question's IDF that two neighbouring passages hold, and RARE_WORD."""
+RARE_WORD = 0.25
+"""What is added to that share for each rare word's worth of IDF."""
+ANCHORED = 1.0
+"""What is added to the strength if the question names a speaker, or a day that the store knows."""

@@ -1,7 +1,8 @@
 """From text to the terms by which it is found.
 
-Text and queries go the same way, and no term depends on what lies beyond the nearest white space.
-That makes the work linear in the input, and lets each distinct word be analysed just once.
+Text and queries go the same way. Apart from numbers with spaces in them, no term depends on what
+lies beyond the nearest white space. That makes the work linear in the input, and lets each distinct
+word be analysed just once.
 """
 
 import threading
@@ -14,6 +15,7 @@ import Stemmer
 
 from context_agent.caches import text_cache
 from context_agent.text.languages import english, others
+from context_agent.text.numbers import number_forms, spaced_number_forms
 
 LONGEST_TERM = 64
 
@@ -38,6 +40,7 @@ _TOKEN = regex.compile(
 _CLITIC = regex.compile(r"^\w+n't$|'(?:s|d|m|ll|re|ve)$|^(?:[cdjlmnst]|qu)'", regex.IGNORECASE)
 _SEPARATOR = regex.compile(r"[-._]+")
 _CAMEL_CASE = regex.compile(r"(?<=\p{Ll}{2})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})")
+_DIGIT = regex.compile(r"\d")
 _CHARACTER = regex.compile(r"\P{M}\p{M}*")
 _STANDS_ALONE = regex.compile(r"\p{Han}")
 _INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}\u0640]")
@@ -72,6 +75,7 @@ def terms(text: str) -> list[str]:
     found: list[str] = []
     for word in text.split():
         found += _analyse_cached(word) if len(word) <= LONGEST_TERM else _analyse(word)
+    found += (form[:LONGEST_TERM] for form in spaced_number_forms(text))
     return found
 
 
@@ -99,6 +103,11 @@ def _analyse(word: str) -> tuple[str, ...]:
             found.append(token[0])
         else:
             found += _whole_and_parts(token[0])
+    if _DIGIT.search(word):
+        # Stemmed like any token, so that a hash's start is the term that the short hash gives.
+        forms = dict.fromkeys(map(stem, number_forms(word)))
+        known = set(found)
+        found += [form for form in forms if form not in known]
     return tuple(found)
 
 
@@ -107,7 +116,8 @@ _analyse_cached = text_cache(maxsize=50_000)(_analyse)
 
 def _normalise(word: str) -> str:
     # Normalising sorts each run of marks in quadratic time, and no script stacks this many.
-    return unicodedata.normalize("NFKC", regex.sub(r"(?<=\p{M}{8})\p{M}+", "", word))
+    word = unicodedata.normalize("NFKC", regex.sub(r"(?<=\p{M}{8})\p{M}+", "", word))
+    return _DIGIT.sub(lambda digit: str(unicodedata.decimal(digit[0], digit[0])), word)
 
 
 def _pairs(run: str) -> Iterator[str]:
@@ -129,13 +139,14 @@ def _whole_and_parts(token: str) -> Iterator[str]:
     parts = [part for piece in _SEPARATOR.split(token) for part in _CAMEL_CASE.split(piece) if part]
     if len(parts) > 1:
         # Between digits the separator matters: 2.1 is not 21.
-        yield _stem(fold(regex.sub(r"(?<!\d)[-._]+|[-._]+(?!\d)", "", token[: 2 * LONGEST_TERM])))
+        yield stem(fold(regex.sub(r"(?<!\d)[-._]+|[-._]+(?!\d)", "", token[: 2 * LONGEST_TERM])))
     for part in parts:
         if (folded := fold(part)) not in _STOP_WORDS or part in _NAMES:
-            yield _stem(folded)
+            yield stem(folded)
 
 
-def _stem(word: str) -> str:
+def stem(word: str) -> str:
+    """The term of a folded word."""
     word = _BASE_FORMS.get(word, word)[:LONGEST_TERM]
     stemmer = _stemmers.by_script.get(unicodedata.name(word[0], "").partition(" ")[0])
     return (stemmer.stemWord(word) or word) if stemmer else word
