@@ -36,6 +36,8 @@ class AgentConfig:
     """Whether other sessions are recalled too."""
     retrieval_top_k: int | None = None
     """The most excerpts in a prompt. None: as many as are relevant and fit."""
+    embeddings: Any = None
+    """Recall by meaning too: "local", "provider:model" or a LangChain `Embeddings`."""
     enable_structured_notes: bool = True
     """Take notes after each turn."""
     enable_compaction: bool = True
@@ -77,6 +79,7 @@ class AgentConfig:
                 require_count(field.name, value, least=int(field.name not in _MAY_BE_ZERO))
         for name, (wanted, holds) in _RULES.items():
             require(name, getattr(self, name), holds(getattr(self, name)), wanted)
+        require_embeddings(self.embeddings)
 
 
 def checked_config(config: AgentConfig | None) -> AgentConfig:
@@ -96,6 +99,17 @@ def require_count(name: str, value: object, least: int = 1) -> None:
 
 def require_text(name: str, value: object) -> None:
     require(name, value, isinstance(value, str) and value.strip(), "a string that is not empty")
+
+
+def require_embeddings(value: object) -> None:
+    if isinstance(value, str):
+        provider, _, model = value.partition(":")
+        holds = value == "local" or bool(provider and model.strip())
+    else:
+        methods = (getattr(value, name, None) for name in ("embed_query", "embed_documents"))
+        holds = value is None or (all(map(callable, methods)) and not isinstance(value, type))
+    wanted = 'None, "local", "local:<repo or folder>", "provider:model" or a LangChain Embeddings'
+    require("embeddings", value, holds, wanted)
 
 
 def _all_of(value: object, *kinds: type) -> bool:

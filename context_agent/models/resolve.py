@@ -57,15 +57,14 @@ def _named(name: str, argument: str) -> Model:
         return LocalModel(model)
     if not provider or not model:
         raise ArgumentError(f'{argument} {name!r} is neither "local" nor "provider:model"')
-    extra = provider if provider in _PROVIDER_KEYS else "langchain"
-    with needs_extra(extra, f"The model {name}"):
-        from langchain.chat_models import init_chat_model
+    import_provider(provider, name)
+    from langchain.chat_models import init_chat_model
 
-        if provider in _PROVIDER_KEYS:
-            __import__(f"langchain_{provider}")
     from context_agent.models.langchain.named import NamedModel
 
-    build = partial(init_chat_model, model, model_provider=provider, **_options(provider, name))
+    build = partial(
+        init_chat_model, model, model_provider=provider, **provider_options(provider, name)
+    )
     try:
         return NamedModel(build, name)
     except ImportError as error:
@@ -74,7 +73,15 @@ def _named(name: str, argument: str) -> Model:
         raise ArgumentError(f"{argument} {name!r} cannot be set up: {describe(error)}") from error
 
 
-def _options(provider: str, name: str) -> dict[str, Any]:
+def import_provider(provider: str, name: str) -> None:
+    """Import LangChain and the provider's package, or say which extra has them."""
+    with needs_extra(provider if provider in _PROVIDER_KEYS else "langchain", f"The model {name}"):
+        __import__("langchain.chat_models")
+        if provider in _PROVIDER_KEYS:
+            __import__(f"langchain_{provider}")
+
+
+def provider_options(provider: str, name: str) -> dict[str, Any]:
     key = _PROVIDER_KEYS.get(provider)
     if key is None or os.environ.get(key):
         return {}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from context_agent.memory.report import ReportItem
 from context_agent.messages import Message
-from context_agent.prompt.excerpts import pack_excerpts
+from context_agent.prompt.excerpts import pack_excerpts, room_deserved
 from context_agent.prompt.markup import Tag, block
 from context_agent.recall.hits import Hit
 from context_agent.skills.skill import Skill
@@ -94,10 +94,17 @@ def skills(active: Sequence[Skill], count: Counter) -> Fit:
 
 
 def excerpts(hits: Sequence[Hit], count: Counter, top_k: int | None) -> Fit:
+    deserved = room_deserved(hits)
+
     def fit(room: int) -> LayerContent:
+        is_held_back = deserved is not None and deserved < room
+        room = min(room, deserved or room)
         text, shown = pack_excerpts(hits[:top_k], room - 1, count) if hits else ("", [])
         items = [ReportItem(hit.text, hit.place, hit.score) for hit in shown]
         rest = len(hits) - len(shown)
-        return text_part(text, count, items, counted(rest, "weaker excerpt") if rest else "")
+        left_out = counted(rest, "weaker excerpt") if rest else ""
+        if is_held_back and len(shown) < len(hits[:top_k]):
+            left_out += f"; recall held back to {room:,} tokens, as the past matches only weakly"
+        return text_part(text, count, items, left_out)
 
     return fit

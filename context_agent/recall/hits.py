@@ -1,6 +1,6 @@
 """What a search finds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
 
 from context_agent.store.layout import Kind
@@ -27,6 +27,8 @@ class Hit:
     """Where `text` starts within the message or note, in characters."""
     relative_days: tuple[tuple[str, date], ...] = ()
     """Words of `text` such as "tomorrow", each with the day that it meant when it was said."""
+    strength: float = field(default=1.0, repr=False, compare=False)
+    """In a prompt's hits, from 0 for a chance match to 1 for a clear one, whatever the query."""
 
     @property
     def place(self) -> str:

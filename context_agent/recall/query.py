@@ -30,10 +30,15 @@ _YOU_SAID = re.compile(
 class Query:
     """A question, parsed for ranking."""
 
+    text: str
+    antecedent: str
+    """For a follow-up, the request that it follows up."""
     terms: dict[str, float]
     """Each term's weight."""
     content_terms: frozenset[str]
     """The terms that are each enough for a match. Without any, a match must hold all the others."""
+    own_terms: frozenset[str]
+    """Those of them that are not borrowed."""
     periods: list[Period]
     """The days that it names."""
     zone: tzinfo | None
@@ -47,20 +52,24 @@ class Query:
 
 def parse_query(text: str, earlier: Sequence[Message], now: datetime | None = None) -> Query:
     """`now` stands in for the user's clock and time zone."""
-    text = _ends(text)
+    text = ends_of(text)
     today = now.date() if now else messages.today()
     days, undated, date_words = find_periods(text, today)
-    content_terms = {term for term in terms(undated) if not is_vague(term)}
+    content_terms = content_terms_of(undated)
     all_terms = terms(f"{undated} {date_words}")
     weighted = {term: 1.0 if term in content_terms else weights.VAGUE for term in all_terms}
-    is_short = len(content_terms) <= _FOLLOW_UP_TERMS
-    if is_short and is_follow_up(undated, Sign.PRONOUN, Sign.FRAGMENT):
+    own_terms, antecedent = frozenset(content_terms), ""
+    if _leans_on_earlier(undated):
+        antecedent = _antecedent(earlier)
         borrowed = borrow_terms(earlier)
         content_terms |= borrowed.keys()
         weighted = borrowed | weighted
     return Query(
+        text,
+        antecedent,
         weighted,
         frozenset(content_terms),
+        own_terms,
         days,
         now.tzinfo if now else None,
         frozenset(terms(date_words)),
@@ -75,12 +84,29 @@ def borrow_terms(earlier: Sequence[Message]) -> dict[str, float]:
     borrowed: dict[str, float] = {}
     spoken = [each for each in earlier if each.role in ("user", "assistant") and each.content]
     for age, message in enumerate(reversed(spoken[-4:])):
-        found = dict.fromkeys(term for term in terms(_ends(message.content)) if not is_vague(term))
+        found = dict.fromkeys(
+            term for term in terms(ends_of(message.content)) if not is_vague(term)
+        )
         halvings = age // 2 + (message.role != "user")
         weight = weights.EARLIER / 2**halvings / max(1, len(found) / (2 * _FOLLOW_UP_TERMS))
         borrowed |= {term: weight for term in found if weight > borrowed.get(term, 0)}
     return borrowed
 
 
-def _ends(text: str) -> str:
+def content_terms_of(text: str) -> set[str]:
+    return {term for term in terms(text) if not is_vague(term)}
+
+
+def _leans_on_earlier(text: str) -> bool:
+    is_short = len(content_terms_of(text)) <= _FOLLOW_UP_TERMS
+    return is_short and is_follow_up(text, Sign.PRONOUN, Sign.FRAGMENT)
+
+
+def _antecedent(earlier: Sequence[Message]) -> str:
+    """The last request, or the one before if that has nothing but a "why?" or the like."""
+    requests = [ends_of(each.content) for each in earlier if each.role == "user"][-2:]
+    return next((text for text in reversed(requests) if content_terms_of(text)), "")
+
+
+def ends_of(text: str) -> str:
     return text if len(text) <= 2 * _END_CHARS else f"{text[:_END_CHARS]} {text[-_END_CHARS:]}"

@@ -1,6 +1,7 @@
 """Searching a store: an index that follows the files, a cache to start from, and the ranking."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 
 import numpy as np
@@ -12,10 +13,16 @@ from context_agent.recall.index.cache import IndexCache
 from context_agent.recall.index.index import Index
 from context_agent.recall.index.postings import Array
 from context_agent.recall.index.sync import IndexSync, Progress
-from context_agent.recall.query import parse_query
+from context_agent.recall.query import Query, parse_query
 from context_agent.recall.ranking import rank
-from context_agent.recall.scoring import score_query
+from context_agent.recall.scoring import named_speakers, score_query, with_meaning
+from context_agent.recall.semantic.cache import CachedVector, VectorCache
+from context_agent.recall.semantic.embedder import Embedder
+from context_agent.recall.semantic.erasing import prune_vectors, restore_vectors, vectors_at_risk
+from context_agent.recall.semantic.search import SEARCH_SECONDS, TURN_SECONDS, SemanticSearch
+from context_agent.recall.semantic.space import Closeness
 from context_agent.recall.sittings import Sitting, find_sittings
+from context_agent.recall.strength import strengths
 from context_agent.runtime.fork import ForkSafeLock
 from context_agent.store import layout
 from context_agent.store.store import Store
@@ -26,18 +33,22 @@ MAX_UNSAVED_SHARE = 1 / 32
 
 
 class Recall:
-    """Full-text search over a store's messages and notes.
+    """Search over a store's messages and notes: by their words, and with an embedder by meaning.
 
     Safe to share between threads. It holds no file open, and reads none until it is used.
     """
 
-    def __init__(self, store: Store, progress: Progress | None = None) -> None:
+    def __init__(
+        self, store: Store, progress: Progress | None = None, embedder: Embedder | None = None
+    ) -> None:
+        self.semantic = SemanticSearch(store, embedder) if embedder else None
         self._store = store
         self._progress = progress
         self._lock = ForkSafeLock()
         self._sync: IndexSync | None = None
         self._erasure: object = None
         self._has_warned = False
+        self._held_vectors: list[CachedVector] = []
         store.caches.register(self._drop_text)
 
     def search(
@@ -61,9 +72,22 @@ class Recall:
         query = parse_query(text, earlier, now)
         with self._lock:
             index = self._current_index()
+            names, _ = named_speakers(index, query)
+        seconds = TURN_SECONDS if with_neighbours else SEARCH_SECONDS
+        vector = self._prepare_meaning(query, names, earlier, seconds)
+        with self._lock:
+            index = self._recent_index()
             wanted = _wanted_positions(index, within, skip)
             scored = score_query(index, query, match_by_date=with_neighbours)
-            return index.hits(*rank(index, scored, wanted, limit, with_neighbours))
+            if closeness := self._closeness(vector, index, index.order.rows[wanted]):
+                scored = with_meaning(index, scored, closeness)
+            positions, scores = rank(index, scored, wanted, limit, with_neighbours)
+            hits = index.hits(positions, scores)
+            if with_neighbours and hits:
+                found = strengths(index, scored, closeness, positions).tolist()
+                for hit, strength in zip(hits, found, strict=True):
+                    hit.strength = strength
+            return hits
 
     def sittings(
         self, periods: Sequence[Period], current: str, within: str | None
@@ -78,14 +102,46 @@ class Recall:
         with self._lock:
             self._current_index()
 
-    def wipe(self) -> None:
-        """Remove the index from memory and disk. Call it after marking the store as erased."""
+    def complete(self) -> None:
+        """Bring the index, its snapshot and the vectors up to date, however long that takes."""
         with self._lock:
-            self.close()
+            self._current_index(unsaved_share=0)
+        while self.semantic:
+            space = self.semantic.open()
+            with self._lock:
+                index = self._recent_index()
+                if space.erasure != self._erasure:
+                    continue
+                missing = len(set(index.table["key"][space.follow(index)].tolist()))
+            if self.semantic.finish(space, missing, self._progress):
+                return
+
+    @contextmanager
+    def erasing(self) -> Iterator[None]:
+        """Around an erasure, so that `wipe` can keep the vectors of the text that stays."""
+        self._held_vectors = vectors_at_risk(self._store)
+        try:
+            yield
+        finally:
+            self._held_vectors = []
+
+    def wipe(self) -> None:
+        """Remove the index, and the vectors of erased text. Call it after marking the erasure."""
+        with self._lock:
+            self._sync = None
             self._cache.wipe()
+            erasure, sync = self._store.version().erasure, IndexSync()
+            if self._held_vectors or VectorCache(self._store).exists():
+                sync.refresh(self._store, self._progress)
+                self._sync, self._erasure = sync, erasure
+            prune_vectors(self._store, sync.index, after_erasure=True)
+            if self._held_vectors:
+                restore_vectors(self._store, sync.index, self._held_vectors, erasure)
 
     def close(self) -> None:
         """Free the memory. A later search starts from the cache again."""
+        if self.semantic:
+            self.semantic.close()
         with self._lock:
             self._sync = None
 
@@ -97,15 +153,48 @@ class Recall:
     def _drop_text(self) -> None:
         self._sync = None
 
-    def _current_index(self) -> Index:
+    def _prepare_meaning(
+        self, query: Query, names: set[str], earlier: Sequence[Message], seconds: float
+    ) -> Array | None:
+        """The query's vector. The embedder is waited for outside the lock, to hold up nobody."""
+        if not self.semantic or (vector := self.semantic.embed_query(query, names)) is None:
+            return None
+        space = self.semantic.space(vector)
+        with self._lock:
+            index = self._recent_index()
+            if space.erasure != self._erasure:
+                return None
+            times = index.table["time"][space.follow(index)]
+        # The last exchange is new at every turn, and stands in the prompt anyway.
+        shown = [int(message.timestamp.timestamp()) for message in earlier if message.timestamp]
+        self.semantic.catch_up(space, int(np.isin(times, shown, invert=True).sum()), seconds)
+        return vector
+
+    def _closeness(self, vector: Array | None, index: Index, rows: Array) -> Closeness | None:
+        if not self.semantic or vector is None:
+            return None
+        space = self.semantic.space(vector)
+        return space.nearest_rows(vector, index, rows) if space.erasure == self._erasure else None
+
+    def _recent_index(self) -> Index:
+        """The index as it was a moment ago, unless an erasure has dropped it since."""
+        sync = self._sync
+        return sync.index if sync else self._current_index()
+
+    def _current_index(self, unsaved_share: float | None = None) -> Index:
         erasure = self._store.version().erasure
         # Taken out while it changes, so that an interruption leaves no half-updated index.
         sync, self._sync = self._sync, None
         if sync and erasure != self._erasure:
             sync = None
-        sync = sync or self._cache.load(erasure) or self._empty_index()
+        sync = sync or self._cache.load(erasure)
+        is_new, sync = sync is None, sync or self._empty_index()
         sync.refresh(self._store, self._progress)
-        if sum(sync.unsaved_chars.values()) > MAX_UNSAVED_SHARE * len(sync.index.text):
+        share = MAX_UNSAVED_SHARE if unsaved_share is None else unsaved_share
+        is_due = sum(sync.unsaved_chars.values()) > share * len(sync.index.text)
+        if is_new or (is_due and sync.index.used > len(sync.index.order.rows)):
+            self._prune_vectors(sync.index)
+        if is_due:
             sync.index, sync.unsaved_chars = sync.index.compacted(), {}
             try:
                 self._cache.save(sync, erasure)
@@ -113,6 +202,14 @@ class Recall:
                 self._warn_once(error)
         self._sync, self._erasure = sync, erasure
         return sync.index
+
+    def _prune_vectors(self, index: Index) -> None:
+        """Deleted text leaves the vectors when it leaves the snapshot."""
+        if VectorCache(self._store).exists():
+            try:
+                prune_vectors(self._store, index, after_erasure=False)
+            except StoreError as error:
+                self._warn_once(error)
 
     def _empty_index(self) -> IndexSync:
         try:

@@ -1,7 +1,7 @@
 """Scoring an index's rows for each of a query's terms, dates and names."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, tzinfo
 from functools import reduce
 from typing import NamedTuple
@@ -12,9 +12,11 @@ from context_agent.recall import weights
 from context_agent.recall.bm25 import K1, B, idf
 from context_agent.recall.index.index import Index
 from context_agent.recall.index.postings import Array
-from context_agent.recall.query import Query
+from context_agent.recall.query import Query, content_terms_of
+from context_agent.recall.semantic.space import Closeness
 from context_agent.text.dates import Period
 from context_agent.text.dates.local import DAY_SECONDS, local_midnight, utc_midnight
+from context_agent.text.spelling import near_terms
 from context_agent.text.terms import terms
 
 MOST_TERMS = 32
@@ -30,6 +32,10 @@ class TermScores(NamedTuple):
     gains: Array
 
 
+Topic = list[Array]
+"""For each word that says what a request is about, the rows that hold it in any spelling."""
+
+
 @dataclass(frozen=True)
 class QueryScores:
     """All that the index says of one query, before it is combined into a ranking."""
@@ -39,18 +45,26 @@ class QueryScores:
     """The rows that match. Others may have a score, but are shown only as neighbours."""
     speaker_weights: Array
     """A factor for each of the index's speakers."""
+    topics: list[Topic]
+    """The query's, and for a follow-up that of the request before it."""
+    is_anchored: bool
+    """Whether it names a speaker, or a day on which or of which something was said."""
 
 
 def score_query(index: Index, query: Query, match_by_date: bool) -> QueryScores:
     """With `match_by_date`, what was said on or of a named day matches, whatever its words."""
     names, named = named_speakers(index, query)
     weighted = {term: weights.NAME if term in names else w for term, w in query.terms.items()}
+    near = near_terms(query.text, index.examples) if weights.NEAR_SPELLING else {}
+    near = {term: others for term, others in near.items() if term in query.own_terms - names}
+    respelled = {other for others in near.values() for other in others}
+    weighted = dict.fromkeys(sorted(respelled), weights.NEAR_SPELLING) | weighted
     by_term = dict(zip(weighted, bm25(index, weighted), strict=True))
     then, soon_after = said_in_periods(index, query)
     strongest = sorted(by_term.values(), key=lambda term: -term.gains.max(initial=0))[:MOST_TERMS]
     about, around = about_periods(index, query)
     term_scores = [*strongest, then, soon_after, about, around]
-    candidates = _matching_rows(query, by_term)
+    candidates = _matching_rows(query, by_term) + [by_term[term].rows for term in respelled]
     if match_by_date and query.periods and not query.content_terms:
         # "Monday" recalls "every Monday", but not a Monday that is known to be another.
         candidates = [np.setdiff1d(rows, index.days.mentions["row"]) for rows in candidates]
@@ -65,7 +79,38 @@ def score_query(index: Index, query: Query, match_by_date: bool) -> QueryScores:
         term_scores.append(said_by_them)
         candidates.append(said_by_them.rows)
     term_scores = [term for term in term_scores if len(term.rows)]
-    return QueryScores(term_scores, candidates, speaker_weights(index, query, named))
+    topics = [
+        [_rows_of(by_term, term, *near.get(term, ())) for term in sorted(subject - names)]
+        for subject in (query.own_terms, content_terms_of(query.antecedent) & by_term.keys())
+    ]
+    return QueryScores(
+        term_scores,
+        candidates,
+        speaker_weights(index, query, named),
+        [topic for topic in topics if topic],
+        is_anchored=bool(named.any() or len(soon_after.rows) or len(around.rows)),
+    )
+
+
+def with_meaning(index: Index, scored: QueryScores, closeness: Closeness) -> QueryScores:
+    """The scores with meaning as one more term, which the passages nearest to the query hold."""
+    order = np.argsort(-closeness.contrasts, kind="stable")[: weights.NEAREST + 1]
+    contrasts, similarities = closeness.contrasts[order], closeness.similarities[order]
+    least = max(contrasts[-1], 0) if len(order) > weights.NEAREST else min(contrasts[-1], 0) - 0.1
+    shares = (contrasts - least) / max(contrasts[0] - least, 1e-6)
+    # Some passage is always the nearest, so that counts in full only if it is near.
+    nearness = np.clip(similarities.max() / (2 * weights.RELATED), 0, 1)
+    sums = np.zeros(index.used, np.float32)
+    for term in scored.term_scores:
+        sums[term.rows] += term.gains
+    best_by_words = max(sums.max(), idf(1, len(index.order.rows)) / 2)
+    gains = (weights.MEANING * nearness * best_by_words * shares).astype(np.float32)
+    rows = closeness.rows[order]
+    return replace(
+        scored,
+        term_scores=[*scored.term_scores, TermScores(rows[gains > 0], gains[gains > 0])],
+        candidates=[*scored.candidates, rows[(gains > 0) & (similarities >= weights.RELATED)]],
+    )
 
 
 def bm25(index: Index, weighted: dict[str, float]) -> Iterator[TermScores]:
@@ -147,6 +192,10 @@ def _matching_rows(query: Query, by_term: dict[str, TermScores]) -> list[Array]:
     if not query.date_terms:
         return []
     return [reduce(np.intersect1d, (by_term[term].rows for term in query.date_terms))]
+
+
+def _rows_of(by_term: dict[str, TermScores], *spellings: str) -> Array:
+    return np.concatenate([by_term[term].rows for term in spellings])
 
 
 def _flat_scores(index: Index, holds: Array, weight: float) -> TermScores:

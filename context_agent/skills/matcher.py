@@ -1,13 +1,14 @@
 """Which skills a request calls for, judged by their names and descriptions.
 
 BM25 puts the skills in order, but some skill always comes first. So each must also show more
-evidence than chance would give a request and a description of their lengths.
+evidence than chance would give a request and a description of their lengths. With embeddings,
+being the nearest skill in meaning is evidence too.
 """
 
 import math
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, product
 
@@ -21,12 +22,15 @@ from context_agent.skills.request import (
     words_of,
 )
 from context_agent.skills.skill import Skill
+from context_agent.text.sentences import split_sentences
 
 # Evidence is counted in shared words: an ordinary word that few skills have counts as one.
 _KEY_WORD = 1.5
 _CUE = 1.0
 _NEIGHBOURS = 0.5
 _NEEDED = {Intent.TASK: 2.25, Intent.STATEMENT: 2.75, Intent.MEMORY: math.inf}
+_UNRELATED, _PER_SIMILARITY = 0.2, 20  # each 0.05 of similarity above that counts as a word
+_MOST_PARTS = 24
 _FREE_PAIRINGS = 200
 _PER_DOUBLING = 0.4
 _SMALLEST_CATALOG = 30  # below this, that two skills share a word says little about the word
@@ -55,6 +59,8 @@ class _Profile:
     """The name, and each single word that the description quotes."""
     phrases: tuple[str, ...]
     """What the description quotes, and a name of several words. Any one of them is enough."""
+    parts: tuple[str, ...]
+    """Those phrases and the description's sentences, whose meaning is sharper than the whole's."""
 
     @classmethod
     def of(cls, skill: Skill) -> "_Profile":
@@ -66,6 +72,8 @@ class _Profile:
         words = words_of(text)
         counts = Counter(term for word in words_of(_QUOTED.sub("", description)) for term in word)
         repeated = {term for term, count in counts.items() if count > 1}
+        phrases = [text for text in quoted if " " in text]
+        sentences = split_sentences(_QUOTED.sub("", description).rstrip(", ."))
         return cls(
             text,
             frozenset().union(*words),
@@ -73,8 +81,13 @@ class _Profile:
             frozenset(repeated).union(*(word for cue in cues for word in cue)),
             frozenset(pair for a, b in pairwise(words) for pair in product(a, b)),
             tuple(cue for cue in cues if cue),
-            tuple(f" {plain_text(text)} " for text in quoted if " " in text),
+            tuple(f" {plain_text(text)} " for text in phrases),
+            tuple([*phrases, *sentences][:_MOST_PARTS]),
         )
+
+    def similarity(self, by_text: Mapping[str, float]) -> float:
+        whole = by_text[self.text]
+        return (whole + max((by_text[part] for part in self.parts), default=whole)) / 2
 
     def is_quoted_in(self, request: SkillRequest) -> bool:
         """A question about the past is left to the memory, unless a skill quotes that question."""
@@ -96,28 +109,48 @@ class SkillMatcher:
         self._rarity = _rarities([profile.terms for profile in self._profiles])
         self._name_rarity = _rarities([profile.name_terms for profile in self._profiles])
 
-    def match(self, request: SkillRequest, without: Collection[str]) -> list[str]:
-        """The names of the skills that the request calls for, best first."""
+    def texts(self) -> dict[str, tuple[str, ...]]:
+        """For each skill's name, the texts that stand for its meaning."""
+        pairs = zip(self._names, self._profiles, strict=True)
+        return {name: (profile.text, *profile.parts) for name, profile in pairs}
+
+    def match(
+        self, request: SkillRequest, without: Collection[str], similarities: Mapping[str, float]
+    ) -> list[str]:
+        """The names of the skills that the request calls for, best first.
+
+        `similarities` says how near the request is to each of `texts`, or is empty.
+        """
         scores = dict(self._ranker.rank(request.text))
+        by_meaning = self._evidence_of_meaning(similarities)
         passed = []
         for index, profile in enumerate(self._profiles):
-            quoted = profile.is_quoted_in(request)
-            if quoted or (index in scores and self._has_enough_evidence(request, profile)):
-                passed.append((quoted, scores.get(index, 0.0), index))
+            quoted, meaning = profile.is_quoted_in(request), by_meaning.get(index, 0.0)
+            evidence = meaning + (self._evidence(request, profile) if index in scores else 0)
+            if quoted or evidence >= _NEEDED[request.intent]:
+                passed.append((quoted, meaning + scores.get(index, 0.0), index))
         names: list[str] = []
         explained: set[Word] = set()
         for quoted, _, index in sorted(passed, key=lambda found: found[:2], reverse=True):
             shared = {word for word in request.words if word & self._profiles[index].terms}
             # A further skill must answer to a part of the request that the others leave open.
-            if self._names[index] not in without and (quoted or shared - explained):
+            if self._names[index] not in without and (quoted or not names or shared - explained):
                 names.append(self._names[index])
                 explained |= shared
         return names
 
-    def _has_enough_evidence(self, request: SkillRequest, profile: _Profile) -> bool:
+    def _evidence_of_meaning(self, similarities: Mapping[str, float]) -> dict[int, float]:
+        """Only the nearest skill has any."""
+        if not similarities:
+            return {}
+        found = [profile.similarity(similarities) for profile in self._profiles]
+        return {found.index(max(found)): _PER_SIMILARITY * max(max(found) - _UNRELATED, 0)}
+
+    def _evidence(self, request: SkillRequest, profile: _Profile) -> float:
+        """What the shared words are worth, beyond chance."""
         shared = list(dict.fromkeys(filter(None, (word & profile.terms for word in request.words))))
         if not shared:
-            return False
+            return 0
         evidence = sum(max(self._weight(term, profile) for term in word) for word in shared)
         evidence += len(shared) / len(request.words)
         evidence += _NEIGHBOURS * sum(
@@ -128,7 +161,7 @@ class SkillMatcher:
             evidence += _CUE
         pairings = len(request.words) * len(profile.terms)
         chance = _PER_DOUBLING * math.log2(max(pairings / _FREE_PAIRINGS, 1))
-        return evidence >= _NEEDED[request.intent] + chance
+        return evidence - chance
 
     def _weight(self, term: str, profile: _Profile) -> float:
         if term in profile.name_terms:

@@ -27,6 +27,8 @@ _ASKING = re.compile(r"\b(?:help|please|(?:can|could|would) you|let's|(?:need|wa
 _STATEMENT = re.compile(
     _OPENING + r"(?:i|we|he|she|they|it|my|our|his|her|their|the|this|that|there|a|an)\b"
 )
+_WH_QUESTION = re.compile(_OPENING + r"(?:how|what|which|who|when|where|why)\b")
+_PERSONAL = re.compile(r"\b(?:i|me|my|we|us|our|this|these)\b")
 _CLOSING = re.compile(r"\b(?:thanks?|bye|goodbye)\b")
 _NEW_WORDS_WHEN_POINTING_BACK = 3
 
@@ -57,6 +59,12 @@ class SkillRequest:
             message = f"{message[:_END_CHARS]}\n{message[-_END_CHARS:]}"
         plain = plain_text(message)
         return cls(message, plain, tuple(dict.fromkeys(words_of(message))), _intent(message, plain))
+
+    @property
+    def is_work(self) -> bool:
+        """Whether it asks for something to be done, unlike "How long is a fortnight?"."""
+        is_general = _WH_QUESTION.match(self.plain) and not _PERSONAL.search(self.plain)
+        return self.intent is Intent.TASK and bool(self.words) and not is_general
 
     def continues(self, topic: frozenset[str]) -> bool:
         """Whether this carries on a topic that has these terms, and does not open another."""

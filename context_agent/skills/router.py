@@ -2,16 +2,25 @@
 
 from collections.abc import Mapping
 
+from context_agent.recall.semantic.cache import Origin
+from context_agent.recall.semantic.search import SemanticSearch
 from context_agent.skills.catalog import Catalog
 from context_agent.skills.matcher import SkillMatcher
 from context_agent.skills.request import SkillRequest, words_of
 from context_agent.skills.skill import Skill
+from context_agent.store import layout
 
 
 class SkillRouter:
     """Chooses the skills for each request, and keeps them through its follow-ups."""
 
-    def __init__(self, catalog: Catalog, max_active: int, enabled: bool) -> None:
+    def __init__(
+        self,
+        catalog: Catalog,
+        max_active: int,
+        enabled: bool,
+        semantic: SemanticSearch | None = None,
+    ) -> None:
         self.enabled = enabled
         self.forced: set[str] = set()
         self.blocked: set[str] = set()
@@ -20,6 +29,9 @@ class SkillRouter:
         self._chosen: list[str] = []
         self._topic: frozenset[str] = frozenset()
         self._matching: tuple[Mapping[str, Skill], SkillMatcher] | None = None
+        self._semantic = semantic
+        if semantic:
+            semantic.keep_embedded(self._texts)
 
     def choose(self, request: str) -> list[Skill]:
         """The forced skills, then those that this request calls for or follows up on."""
@@ -28,7 +40,9 @@ class SkillRouter:
             return []
         skills = self._catalog.skills()
         asked = SkillRequest.parse(request)
-        if matched := self._matcher(skills).match(asked, without=self.blocked):
+        if matched := self._matcher(skills).match(
+            asked, self.blocked, self._similarities(asked, skills)
+        ):
             self._chosen = [name for name in matched if name not in self.forced][: self._max_active]
             about = [asked.text, *(skills[name].description for name in self._chosen)]
             self._topic = frozenset().union(*words_of(" ".join(about)))
@@ -61,6 +75,24 @@ class SkillRouter:
     def _active(self, skills: Mapping[str, Skill]) -> list[Skill]:
         names = dict.fromkeys([*sorted(self.forced), *self._chosen])
         return [skills[name] for name in names if name in skills and name not in self.blocked]
+
+    def _similarities(self, asked: SkillRequest, skills: Mapping[str, Skill]) -> dict[str, float]:
+        """A remark or a general question may be on a skill's subject, and still not call for it."""
+        if not self._semantic or not asked.is_work:
+            return {}
+        texts = self._texts(skills)
+        found = self._semantic.similarities(asked.text, texts)
+        return found if len(found) == len(texts) else {}  # or the nearest may be a missing one
+
+    def _texts(self, skills: Mapping[str, Skill] | None = None) -> dict[str, Origin]:
+        if not self.enabled:
+            return {}
+        skills = self._catalog.skills() if skills is None else skills
+        origins: dict[str, Origin] = {}
+        for name, texts in self._matcher(skills).texts().items():
+            is_stored = skills[name].origin.startswith(f"{layout.SKILLS}/")
+            origins |= dict.fromkeys(texts, Origin.STORE if is_stored else Origin.ELSEWHERE)
+        return origins
 
     def _matcher(self, skills: Mapping[str, Skill]) -> SkillMatcher:
         if self._matching is None or self._matching[0] is not skills:

@@ -18,10 +18,13 @@ import platformdirs
 from filelock import FileLock, Timeout
 
 from context_agent.errors import SetupError
-from context_agent.models.embedded.sources import find_source
+from context_agent.models.embedded.checkpoint import read_config
+from context_agent.models.embedded.sources import Check, find_source
 
 
-def converted(source: str, format_name: str, convert: Callable[[Path, Path], None]) -> Path:
+def converted(
+    source: str, format_name: str, convert: Callable[[Path, Path], None], check: Check = read_config
+) -> Path:
     """The folder that `convert(checkpoint, folder)` filled, now or in an earlier process."""
     origin = find_source(source)
     label = re.sub(r"[^\w.-]", "-", Path(origin.name).name)[:48]
@@ -34,7 +37,7 @@ def converted(source: str, format_name: str, convert: Callable[[Path, Path], Non
         home.parent.mkdir(parents=True, exist_ok=True)
         with _acquire_lock(home.with_name(f"{format_name}.lock"), source):
             if not target.is_dir():
-                checkpoint = origin.fetch()
+                checkpoint = origin.fetch(check)
                 print(f"Converting {source}. This happens once.", file=sys.stderr)
                 _build(target, lambda draft: convert(checkpoint, draft))
     except OSError as error:

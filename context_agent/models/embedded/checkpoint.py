@@ -1,4 +1,4 @@
-"""Read a Llama model from a folder in Hugging Face's layout, without torch.
+"""Read a Llama or BERT model from a folder in Hugging Face's layout, without torch.
 
 What cannot be computed faithfully is refused by name: a model that ran with one of its settings
 ignored would write fluent nonsense.
@@ -6,7 +6,7 @@ ignored would write fluent nonsense.
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import safetensors
@@ -23,7 +23,10 @@ _ONLY_SUPPORTED = {
     "partial_rotary_factor": 1,
     "quantization_config": None,
 }
+_ONLY_SUPPORTED_IN_BERT = {"hidden_act": "gelu", "position_embedding_type": "absolute"}
 _STORED_AS = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}
+
+Config = TypeVar("Config", bound=BaseModel)
 
 
 class LlamaConfig(BaseModel, frozen=True):
@@ -48,6 +51,19 @@ class LlamaConfig(BaseModel, frozen=True):
     @property
     def head_size(self) -> int:
         return self.head_dim or self.hidden_size // self.num_attention_heads
+
+
+class BertConfig(BaseModel, frozen=True):
+    """The same for a text encoder."""
+
+    vocab_size: PositiveInt
+    hidden_size: PositiveInt
+    intermediate_size: PositiveInt
+    num_hidden_layers: PositiveInt
+    num_attention_heads: PositiveInt
+    max_position_embeddings: PositiveInt = 512
+    type_vocab_size: PositiveInt = 2
+    layer_norm_eps: PositiveFloat = 1e-12
 
 
 def read_json(path: Path) -> dict[str, Any]:
@@ -75,11 +91,28 @@ def read_config(folder: Path) -> LlamaConfig:
         if scaling not in (None, "default"):
             raise _unsupported(path, key, rope)
         settings |= rope
-    for key, supported in _ONLY_SUPPORTED.items():
+    return _validated(LlamaConfig, settings, _ONLY_SUPPORTED, path)
+
+
+def read_bert_config(folder: Path) -> BertConfig:
+    path = folder / "config.json"
+    settings = read_json(path)
+    if (kind := settings.get("model_type")) != "bert":
+        raise ArgumentError(
+            f"{path} describes a {kind!r} model, and the embedded encoder runs only the 'bert' "
+            "architecture. Serve this model with Ollama, or pass a LangChain Embeddings."
+        )
+    return _validated(BertConfig, settings, _ONLY_SUPPORTED_IN_BERT, path)
+
+
+def _validated(
+    kind: type[Config], settings: dict[str, Any], only_supported: dict[str, Any], path: Path
+) -> Config:
+    for key, supported in only_supported.items():
         if settings.get(key) not in (None, supported):
             raise _unsupported(path, key, settings[key])
     try:
-        return LlamaConfig.model_validate(settings)
+        return kind.model_validate(settings)
     except ValidationError as error:
         faults = "; ".join(f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors())
         raise ArgumentError(f"The model's {path} is unusable ({faults}).") from error
@@ -102,10 +135,10 @@ class Weights:
                 raise ArgumentError(f"Cannot read the weights in {path}: {error}") from error
             self._tensors.update(tensors)
 
-    def take(self, name: str, *shape: int) -> NDArray[np.float32]:
-        """The weight of the module `name` as float32, which must have this shape."""
-        tensor = self._tensors.pop(f"{name}.weight", None)
-        subject = f"The tensor {name}.weight in {self._folder}"
+    def take(self, name: str, *shape: int, part: str = "weight") -> NDArray[np.float32]:
+        """The weight or bias of the module `name` as float32, which must have this shape."""
+        tensor = self._tensors.pop(f"{name}.{part}", None)
+        subject = f"The tensor {name}.{part} in {self._folder}"
         if tensor is None:
             raise ArgumentError(f"{subject} is missing.")
         if tensor["dtype"] not in _STORED_AS:

@@ -5,11 +5,11 @@ Only `HubRepository.fetch` touches the network.
 
 import re
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from context_agent.errors import ArgumentError, SetupError, describe
-from context_agent.models.embedded.checkpoint import read_config
 
 SETTINGS_FILES = (
     "config.json",
@@ -18,7 +18,18 @@ SETTINGS_FILES = (
     "tokenizer_config.json",
     "chat_template.jinja",
 )
-_ALL_FILES = (*SETTINGS_FILES, "model*.safetensors", "model.safetensors.index.json")
+_ALL_FILES = (
+    *SETTINGS_FILES,
+    "modules.json",
+    "sentence_bert_config.json",
+    "config_sentence_transformers.json",
+    "1_Pooling/config.json",
+    "model*.safetensors",
+    "model.safetensors.index.json",
+)
+
+Check = Callable[[Path], object]
+"""Reads the config.json in a folder, and raises if the model is of an unsupported kind."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +44,7 @@ class LocalFolder:
         stats = [(file.name, file.stat()) for file in files]
         return repr([(name, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in stats])
 
-    def fetch(self) -> Path:
+    def fetch(self, check: Check) -> Path:
         return Path(self.name)
 
 
@@ -47,12 +58,12 @@ class HubRepository:
         """Never changes, since asking for the newest revision would need the network."""
         return "main"
 
-    def fetch(self) -> Path:
+    def fetch(self, check: Check) -> Path:
         from huggingface_hub.utils.tqdm import disable_progress_bars
 
         # An unsupported model is refused before its gigabytes are downloaded.
         with disable_progress_bars():
-            read_config(self._download("config.json"))
+            check(self._download("config.json"))
         print(f"Downloading {self.name}. This happens once.", file=sys.stderr)
         return self._download(*_ALL_FILES)
 

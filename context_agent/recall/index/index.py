@@ -19,8 +19,9 @@ import numpy as np
 from context_agent.recall.hits import Hit
 from context_agent.recall.index.days import DayIndex
 from context_agent.recall.index.postings import Array, Postings, invert, keys_of, merge
-from context_agent.recall.index.reading import Passage
+from context_agent.recall.index.reading import Passage, content_key, labelled
 from context_agent.store import layout
+from context_agent.text.spelling import EXAMPLES
 from context_agent.text.terms import terms
 
 ROW = np.dtype(
@@ -30,6 +31,7 @@ ROW = np.dtype(
         ("size", "<u2"),
         ("length", "<u2"),  # how many terms it has; 0 once it is dead
         ("whole", "<u4"),  # how many characters its message has; 0 once it is dead
+        ("key", "<i8"),  # the `content_key` of its vector
         ("digest", "<u4"),  # a hash of its text
         ("speaker", "<u4"),  # its place in `Index.speakers`
         ("thread", "<u4"),  # a hash of `Passage.thread`
@@ -147,6 +149,23 @@ class Index:
             found.append(Matches(rows[live], counts[live], lengths[live]))
         return found
 
+    def examples(self, wanted: Sequence[str]) -> dict[str, list[str]]:
+        """For each of the terms that live rows hold, the texts of a few of them."""
+        keys = keys_of(wanted)
+        is_known = np.any([segment.holds(keys) for segment in self.segments], axis=0)
+        known = [wanted[n] for n in np.flatnonzero(is_known).tolist()]
+        found = {}
+        for term, matches in zip(known, self.matches(known), strict=True):
+            # Chosen by content, so that an index that grew gives what a fresh one would.
+            chosen = matches.rows[self.table["key"][matches.rows].argsort()[:EXAMPLES]]
+            if len(chosen):
+                found[term] = list(map(self.text_of, chosen.tolist()))
+        return found
+
+    def text_of(self, row: int) -> str:
+        start, size = int(self.table["start"][row]), int(self.table["size"][row])
+        return self.text[start : start + size].decode(errors="surrogatepass")
+
     def hits(self, positions: Array, scores: Array) -> list[Hit]:
         paths, ends, rows = self.order
         speakers, files = list(self.speakers), ends.searchsorted(positions, "right").tolist()
@@ -183,7 +202,8 @@ class Index:
         speaker = self.speakers.setdefault((passage.role, passage.speaker), len(self.speakers))
         self._rows_by_speaker[speaker] += 1
         thread = zlib.crc32(passage.thread.encode(errors="surrogatepass"))
-        words = start, len(data), length, passage.whole, zlib.crc32(data)
+        key = content_key(labelled(passage.speaker, passage.text))
+        words = start, len(data), length, passage.whole, key, zlib.crc32(data)
         return time, *words, speaker, thread, passage.line, passage.anchor, passage.offset
 
 

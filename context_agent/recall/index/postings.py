@@ -29,6 +29,9 @@ class Postings(NamedTuple):
         lasts = self.starts[self.keys.searchsorted(keys, "right")].tolist()
         return list(map(slice, firsts, lasts))
 
+    def holds(self, keys: Array) -> Array:
+        return np.asarray(self.keys.searchsorted(keys, "right") > self.keys.searchsorted(keys))
+
     def renumbered(self, numbers: Array) -> "Postings":
         """With row `n` called `numbers[n]`, or left out where that is negative."""
         rows = numbers[self.rows]

@@ -1,5 +1,6 @@
 """From a file's text to the passages that are indexed, each short enough to be shown whole."""
 
+import hashlib
 import json
 import re
 from collections import deque
@@ -12,7 +13,7 @@ from context_agent.recall.passages import cut, excerpt
 from context_agent.store import layout
 from context_agent.store.formats import transcript as transcript_format
 from context_agent.store.formats.document import conflict_line
-from context_agent.store.formats.notes import parse_notes
+from context_agent.store.formats.notes import Note, parse_notes
 from context_agent.store.formats.tasks import BOXES
 from context_agent.store.store import body_of, map_strings
 from context_agent.text.blobs import find_blobs, without_blobs
@@ -53,6 +54,27 @@ def only_adds_messages(path: str, text: str, start: int) -> bool:
     )
 
 
+def note_passages(note: Note) -> Iterator[Passage]:
+    day = datetime.combine(note.date, time(), UTC) if note.date else None
+    under = "".join(f"{_one_line(title)} › " for title in note.context)
+    box = f"[{BOXES[note.status]}] " if note.status else ""
+    # The words of a note that was replaced find its successor.
+    text = note.text + "".join(f" (earlier: {old.text})" for old in note.earlier)
+    for part in _split(Passage(text, note.line, note.line, note.place, day)):
+        yield part._replace(text=box + under + part.text)
+
+
+def labelled(speaker: str | None, text: str) -> str:
+    """A passage as it is embedded."""
+    return f"{speaker}: {text}" if speaker else text
+
+
+def content_key(text: str) -> int:
+    """The name of a text's vector: a hash that fits a signed 64-bit column."""
+    digest = hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest()
+    return int.from_bytes(digest, signed=True)
+
+
 def _from_transcript(thread: str, text: str, start: int) -> Iterator[Passage]:
     if not start and (body := body_of(preamble := transcript_format.preamble(text))):
         line = preamble.count("\n", 0, max(0, preamble.rfind(body))) + 1
@@ -68,13 +90,7 @@ def _from_transcript(thread: str, text: str, start: int) -> Iterator[Passage]:
 def _from_notes(path: str, text: str) -> Iterator[Passage]:
     for note in parse_notes(text, path):
         if not note.struck:
-            day = datetime.combine(note.date, time(), UTC) if note.date else None
-            under = "".join(f"{_one_line(title)} › " for title in note.context)
-            box = f"[{BOXES[note.status]}] " if note.status else ""
-            # The words of a note that was replaced find its successor.
-            text = note.text + "".join(f" (earlier: {old.text})" for old in note.earlier)
-            for part in _split(Passage(text, note.line, note.line, note.place, day)):
-                yield part._replace(text=box + under + part.text)
+            yield from note_passages(note)
 
 
 def _words(message: Message) -> str:

@@ -1,0 +1,117 @@
+"""From whatever was passed as `embeddings` to an embedder. Nothing is loaded before it is used."""
+
+from pathlib import Path
+from typing import Any
+
+from context_agent.config import require_embeddings
+from context_agent.errors import ArgumentError, SetupError, describe, needs_extra
+from context_agent.models.resolve import import_provider, provider_options
+from context_agent.recall.semantic.embedder import Embedder
+from context_agent.runtime.fork import ForkSafeLock, never_free, renew_after_fork
+
+LOCAL_MODELS = {
+    "": "sentence-transformers/all-MiniLM-L6-v2",
+    "multilingual": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+}
+
+_NAMING_FIELDS = (
+    "model",
+    "model_name",
+    "model_id",
+    "deployment",
+    "dimensions",
+    "size",
+    "base_url",
+    "openai_api_base",
+)
+"""The attributes by which LangChain's integrations say which model they are."""
+
+
+class LocalEmbedder:
+    """The encoder behind `embeddings="local"`, which runs in this process."""
+
+    def __init__(self, source: str) -> None:
+        self._source = LOCAL_MODELS.get(source, source)
+        self._folder: Path | None = None
+        self._lock = ForkSafeLock()
+
+    def identity(self) -> str:
+        """The converted model's place in the cache names its source, format and version."""
+        return "/".join(self._converted().parts[-3:])
+
+    def embed_query(self, text: str) -> Any:
+        encoder = self._encoder()
+        return encoder.encode([encoder.settings.query_prefix + text])[0]
+
+    def embed_documents(self, texts: list[str]) -> Any:
+        encoder = self._encoder()
+        return encoder.encode([encoder.settings.document_prefix + text for text in texts])
+
+    def _converted(self) -> Path:
+        with self._lock, needs_extra("local", "The local embedding model"):
+            from context_agent.models.embedded.encoder import encoder_folder
+
+            self._folder = self._folder or encoder_folder(self._source)
+            return self._folder
+
+    def _encoder(self) -> Any:
+        folder = self._converted()
+        from context_agent.models.embedded.encoder import load_encoder
+
+        return load_encoder(folder)
+
+
+class LangChainEmbedder:
+    """A LangChain `Embeddings`, or the name of one as `provider:model`."""
+
+    def __init__(self, embeddings: Any) -> None:
+        self._given = self._embeddings = embeddings
+        renew_after_fork(self._leave_client_to_parent)
+
+    def identity(self) -> str:
+        embeddings = self._resolved()
+        values = {name: getattr(embeddings, name, None) for name in _NAMING_FIELDS}
+        named = {name: value for name, value in values.items() if isinstance(value, str | int)}
+        return f"{type(embeddings).__qualname__} {named}"
+
+    def embed_query(self, text: str) -> Any:
+        return self._resolved().embed_query(text)
+
+    def embed_documents(self, texts: list[str]) -> Any:
+        return self._resolved().embed_documents(texts)
+
+    def _resolved(self) -> Any:
+        if isinstance(self._embeddings, str):
+            self._embeddings = _of_provider(self._embeddings)
+        return self._embeddings
+
+    def _leave_client_to_parent(self) -> None:
+        """One that was given by name is made again, as two processes cannot share a connection."""
+        never_free(self._embeddings)
+        self._embeddings = self._given
+
+
+def resolve_embedder(embeddings: Any) -> Embedder | None:
+    require_embeddings(embeddings)
+    if embeddings is None:
+        return None
+    if isinstance(embeddings, str) and embeddings.partition(":")[0] == "local":
+        return LocalEmbedder(embeddings.partition(":")[2])
+    return LangChainEmbedder(embeddings)
+
+
+def _of_provider(name: str) -> Any:
+    provider, _, model = name.partition(":")
+    import_provider(provider, name)
+    from langchain.embeddings import init_embeddings
+
+    options = provider_options(provider, name)
+    if provider == "openai":
+        # Or it would download a tokenizer and send token ids, which other servers do not take.
+        options["check_embedding_ctx_length"] = False
+    try:
+        return init_embeddings(model, provider=provider, **options)
+    except ImportError as error:
+        raise SetupError(f"The model {name} needs a package: {error}") from error
+    except Exception as error:
+        raise ArgumentError(f"embeddings {name!r} cannot be set up: {describe(error)}") from error

@@ -1,0 +1,183 @@
+"""Recall by meaning, as the rest of the package sees it: it may have no answer, and never fails."""
+
+import time
+from collections.abc import Callable
+from weakref import WeakMethod
+
+from context_agent.errors import ContextAgentError, ModelError, describe, warn
+from context_agent.recall import weights
+from context_agent.recall.index.postings import Array
+from context_agent.recall.index.sync import Progress
+from context_agent.recall.query import Query, content_terms_of, ends_of
+from context_agent.recall.semantic.backlog import BATCH, RETRY_SECONDS
+from context_agent.recall.semantic.embedder import Embedder, query_vector, unit
+from context_agent.recall.semantic.space import UNRELATED, Texts, VectorSpace
+from context_agent.runtime import flow
+from context_agent.runtime.fork import ForkSafeLock, renew_after_fork
+from context_agent.runtime.jobs import Job, TimeUp, deadline_in
+from context_agent.store.store import Store
+from context_agent.text.terms import terms
+
+QUERY_SECONDS = 5.0
+"""How long a search waits for its query's vector, loading the model included."""
+TURN_SECONDS = 0.5
+"""How long a turn waits for a few new texts, such as a note that was just saved."""
+SEARCH_SECONDS = 5.0
+"""The same for a search that someone asked for, which may be all that the process does."""
+FEW_TEXTS = 4 * BATCH
+"""More than these are a backlog, for which nobody waits."""
+
+_CLOSING_SECONDS = 2.0
+_QUERIES_KEPT = 8
+_PROGRESS_SECONDS = 1.0
+_PROGRESS_LABEL = "Embedding memory"
+
+
+class SemanticSearch:
+    """An embedder, and its vectors for one store. Nothing is loaded until it is first asked.
+
+    While the embedder fails or lags there is no query vector, and callers go by words alone.
+    """
+
+    def __init__(self, store: Store, embedder: Embedder) -> None:
+        self._store, self._embedder = store, embedder
+        self._lock = ForkSafeLock()
+        self._space: VectorSpace | None = None
+        self._identity = ""
+        self._queries: dict[str, Array] = {}
+        self._text_sources: list[WeakMethod[Callable[[], Texts]]] = []
+        self._retry_at = 0.0
+        self._warned: set[str] = set()
+        store.caches.register(self.drop)
+        renew_after_fork(self._after_fork)
+
+    def embed(self, query: str) -> Array | None:
+        """The query's vector. One turn asks several times, and the model only once."""
+        if (known := self._queries.get(query)) is not None:
+            return known
+        if not query.strip() or time.monotonic() < self._retry_at:
+            return None
+        try:
+            job = Job(lambda _: self._embed_now(query))
+            vector: Array = flow.run(job.perform(deadline_in(QUERY_SECONDS)))
+        except (ContextAgentError, TimeUp) as error:
+            self._retry_at = time.monotonic() + RETRY_SECONDS
+            self._warn_of(error)
+            return None
+        self._queries = dict([*self._queries.items(), (query, vector)][-_QUERIES_KEPT:])
+        return vector
+
+    def embed_query(self, query: Query, names: set[str]) -> Array | None:
+        """What the query is about. Whose words are wanted is another signal, so `names` go."""
+
+        def embed(text: str) -> Array | None:
+            return self.embed(" ".join(w for w in text.split() if names.isdisjoint(terms(w))))
+
+        own = embed(query.text) if query.own_terms - names else None
+        earlier = embed(query.antecedent) if content_terms_of(query.antecedent) - names else None
+        if own is None or earlier is None:
+            return earlier if own is None else own
+        return unit(own + weights.EARLIER * earlier)
+
+    def space(self, query: Array) -> VectorSpace:
+        """The vectors to which this one can be compared."""
+        with self._lock:
+            space = self._space
+            erasure = self._store.version().erasure
+            if space is None or space.erasure != erasure or space.table.width != len(query):
+                if space:
+                    space.backlog.cancel()
+                space = VectorSpace(self._store, self._embedder, self._identity, len(query))
+            self._space = space
+            return space
+
+    def open(self) -> VectorSpace:
+        """The vectors, however long the model takes to load. A failure is raised."""
+        return self.space(self._embed_now(next(iter(UNRELATED))))
+
+    def finish(self, space: VectorSpace, missing: int, progress: Progress | None) -> bool:
+        """Wait for the whole backlog, and raise what stops it. False if an erasure cut it short."""
+        backlog, before = space.backlog, len(space.table)
+        for source in self._text_sources:
+            if texts := source():
+                missing += space.order(texts())
+        missing += space.order(UNRELATED)
+        backlog.resume(at_once=True)
+        while not backlog.wait(_PROGRESS_SECONDS):
+            if progress and (done := len(space.table) - before) < missing:
+                progress(_PROGRESS_LABEL, done, missing)
+        if backlog.error:
+            raise backlog.error
+        if progress and missing:
+            progress(_PROGRESS_LABEL, missing, missing)
+        self.report(space)
+        return space is self._space
+
+    def catch_up(self, space: VectorSpace, needed: int, seconds: float) -> None:
+        """Let the work go on, and wait for it if just a few texts are needed."""
+        backlog = space.backlog
+        self.report(space)
+        needed += space.order(UNRELATED)
+        was_idle = backlog.wait(0)
+        backlog.resume()
+        if 0 < needed <= FEW_TEXTS and (was_idle or seconds > TURN_SECONDS):
+            backlog.wait(seconds)
+        self.report(space)
+
+    def similarities(self, query: str, texts: Texts) -> dict[str, float]:
+        """How near each text that has a vector is to the query: about 0 if unrelated, at most 1."""
+        if not texts or (vector := self.embed(" ".join(ends_of(query).split()))) is None:
+            return {}
+        space = self.space(vector)
+        self.catch_up(space, space.order(texts), TURN_SECONDS)
+        return space.similarities(vector, list(texts))
+
+    def keep_embedded(self, texts: Callable[[], Texts]) -> None:
+        """Have `finish` embed what a bound method returns. This does not keep its object alive."""
+        with self._lock:
+            alive = [each for each in self._text_sources if each()]
+            self._text_sources = [*alive, WeakMethod(texts)]
+
+    def report(self, space: VectorSpace) -> None:
+        """Warn of what went wrong in the background."""
+        if error := space.backlog.error:
+            self._warn_of(error)
+        if error := space.backlog.cache_error:
+            problem = f"vectors are kept in memory only, so each start computes them again: {error}"
+            self._warn_once("cache", problem)
+
+    def drop(self) -> None:
+        """Let go of all vectors and texts in memory."""
+        space, self._space, self._queries = self._space, None, {}
+        if space:
+            space.backlog.cancel()
+
+    def close(self) -> None:
+        """Stop the work, and give the batch that is under way a moment to be saved."""
+        space = self._space
+        self.drop()
+        if space:
+            space.backlog.wait(_CLOSING_SECONDS)
+            self.report(space)
+
+    def _embed_now(self, query: str) -> Array:
+        vector = query_vector(self._embedder, query)
+        self._identity = self._embedder.identity()
+        self._retry_at = 0  # also if the caller has given up by now
+        return vector
+
+    def _after_fork(self) -> None:
+        self._space, self._retry_at = None, 0
+
+    def _warn_of(self, error: BaseException) -> None:
+        if isinstance(error, TimeUp):
+            late = f"the embedding model was not ready within {QUERY_SECONDS:g} s"
+            self._warn_once("late", f"{late}, so recall goes by words alone until it is")
+        else:
+            cause = error if isinstance(error, ContextAgentError) else ModelError(describe(error))
+            self._warn_once("failed", f"recall goes by words alone for now. {cause}")
+
+    def _warn_once(self, kind: str, message: str) -> None:
+        if kind not in self._warned:
+            self._warned.add(kind)
+            warn(message)
