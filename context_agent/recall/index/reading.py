@@ -13,7 +13,8 @@ from context_agent.recall.passages import cut, excerpt
 from context_agent.store import layout
 from context_agent.store.formats import transcript as transcript_format
 from context_agent.store.formats.document import conflict_line
-from context_agent.store.formats.notes import Note, parse_notes
+from context_agent.store.formats.note import Note
+from context_agent.store.formats.notes import parse_notes
 from context_agent.store.formats.tasks import BOXES
 from context_agent.store.store import body_of, map_strings
 from context_agent.text.blobs import find_blobs, without_blobs

@@ -7,7 +7,7 @@ import numpy as np
 
 from context_agent.errors import ContextAgentError, ModelError, describe
 from context_agent.recall.index.postings import Array
-from context_agent.store.secrets import redact
+from context_agent.store.secrets.redaction import redact
 from context_agent.text.blobs import without_blobs
 
 
