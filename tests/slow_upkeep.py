@@ -6,7 +6,8 @@ import threading
 
 import pytest
 
-SAID = "I keep bees in the garden."
+NOTE = "I keep bees in the garden"
+SAID = f"{NOTE}."
 PATIENCE = 30
 
 
@@ -19,7 +20,7 @@ class SlowUpkeep:
     def invoke(self, prompt):
         self.asked.set()
         self._may_answer.wait(PATIENCE)
-        change = {"action": "add", "kind": "note", "text": "Keeps bees", "quote": "I keep bees"}
+        change = {"action": "add", "kind": "note", "text": NOTE, "quote": NOTE}
         return json.dumps({"changes": [change]})
 
     def hurry(self):

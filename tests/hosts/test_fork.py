@@ -25,7 +25,7 @@ from context_agent import (
 )
 from tests.forking import PATIENCE, child, held_by_a_thread, in_child, needs_fork
 from tests.helpers import said
-from tests.slow_upkeep import SAID, SlowUpkeep
+from tests.slow_upkeep import NOTE, SAID, SlowUpkeep
 
 pytest_plugins = ["tests.postgres.fixtures"]
 pytestmark = needs_fork
@@ -127,7 +127,7 @@ def test_upkeep_runs_in_the_child_and_the_parents_is_not_repeated(open_agent):
         agent.chat(SAID)
         agent.chat(SAID)  # its upkeep is queued
         assert upkeep.asked.wait(PATIENCE)
-        assert in_child(work) == ([], ["Keeps bees"])
+        assert in_child(work) == ([], [NOTE])
 
 
 @pytest.mark.parametrize("step", ["model", "tool", "index", "skills"])

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 
-from tests.slow_upkeep import SAID, SlowUpkeep
+from tests.slow_upkeep import NOTE, SAID, SlowUpkeep
 
 THREAD = {"configurable": {"thread_id": "t"}}
 
@@ -37,7 +37,7 @@ def test_the_retry_gets_the_stored_reply(time_out, make_graph, stored, saver, is
     assert retry(request(), THREAD)["messages"][-1].text == "Reply 1"
     assert stored() == [SAID, "Reply 1"]
     (middleware := make_graph.middleware[0]).close()
-    assert [note.text for note in middleware.memory.notes()] == ["Keeps bees"]
+    assert [note.text for note in middleware.memory.notes()] == [NOTE]
     graph.invoke(request(), THREAD)
     assert stored() == [SAID, "Reply 1", SAID, "Reply 2"]
 
