@@ -27,7 +27,7 @@ _NAME_AND_LINK = re.compile(
         (?P<field>{_QUOTE}?,?\s{{1,40}}+{_QUOTE}?(?i:value){_QUOTE}?{_GAP}[:=])  # name and value
       | (?P<closed>{_QUOTE}\]?)?(?:\*\*|__|\*)?{_GAP}
         (?: (?P<equals>(?::{_GAP}&?[A-Za-z][\w.\[\]| ]{{0,30}}?[ ]|string[ ])?
-                       (?:=>(?=[ "'])|[:?]?=(?!=)|(?<=\w)=(?==[^ ="'])))
+                       (?:=>(?=[ "'])|[:?]?=(?!=)|(?<=\w)=(?=={{1,3}}[^ ="'])))
           | (?P<colon>[:：](?!:))(?:\*\*(?=\s))? )
       | (?P<verb>(?:\*\*|`)?[ ]is:?(?=\s))
       | (?P<argument>{_QUOTE},)
@@ -179,7 +179,7 @@ def _without_what_follows(run: str, name: _Name, is_last: bool) -> str:
 def _is_literal(text: str, link: re.Match[str], name: _Name, value: str, end: int) -> bool:
     """Whether a value without quotes is data, as opposed to code or the next word of a sentence."""
     ends_line, following = _LINE_END.match(text, end), text[end : end + 2]
-    if value.startswith("=") and (is_call(value[1:]) or is_variable(value[1:])):
+    if (operand := value.lstrip("=")) != value and (is_call(operand) or is_variable(operand)):
         return False  # a comparison
     if (argument := _LAST_ARGUMENT.match(value)) and is_placeholder(argument[1]):
         return False

@@ -23,7 +23,7 @@ _TEMPLATE = re.compile(
     r"|\$\([a-z]{2,}+(?:[ )].*)?|<%=?(?: .*)?|%s|%\(\w+\)s"
 )
 _WRAPPED = re.compile(r"[<\[]([\w .'/-]+)[>\]]|%(\w+)%|\$(?:env:)?(\w+)")
-_FIELD = re.compile(r"[$#]?\{([A-Za-z_][\w.]*+)(?:[\[(][\w'\"]*+[\])]?)?(?:\}|$)")
+_FIELD = re.compile(r"[$#]?\{([A-Za-z_][\w.]*+)(?:[\[(][\w'\"]*+[\])])?(?:\}|$)")
 _OPENED = re.compile(r"[<\[({]([A-Za-z]+)")
 _MASK = re.compile(r"\W*|[\w-]{0,12}(?:\.{3}|…|\*{4,}|•+|(?<![^_-])[xX]{4,}+(?:-[xX]+)*+)\w{0,4}")
 _PATH = re.compile(r"(?:~|\.\.?)?(?:/[A-Z]?[a-z._][a-z\d._-]*+){2,}/?|\./[\w.-]+|https?://.*")
@@ -87,7 +87,9 @@ def is_call(value: str) -> bool:
 
 
 def is_variable(value: str) -> bool:
-    return bool(_VARIABLE.fullmatch(value)) and _has_only_names(value)
+    if not _VARIABLE.fullmatch(value):
+        return False
+    return is_readable(value) if value.isalnum() else _has_only_names(value)
 
 
 def _has_only_names(code: str) -> bool:
