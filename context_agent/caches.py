@@ -13,18 +13,22 @@ that another process has, which is at the start of the next turn at the latest.
 import re
 from collections.abc import Callable
 from functools import lru_cache
+from types import MethodType
 from typing import Any, ParamSpec, TypeVar, cast
-from weakref import WeakMethod, WeakValueDictionary, ref
+from weakref import WeakValueDictionary, ref
 
 import regex
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
+_Registry = dict[int, tuple[ref[Any], Callable[[Any], object]]]
+"""Objects, weakly held, each with the function that empties it."""
+
 _UNKNOWN = object()
 
 # These registries are plain dicts, copied before each pass, as a lock could be held across a fork.
-_functions: dict[int, ref[Any]] = {}
+_functions: _Registry = {}
 
 
 def text_cache(maxsize: int) -> Callable[[Callable[P, T]], Callable[P, T]]:
@@ -32,15 +36,14 @@ def text_cache(maxsize: int) -> Callable[[Callable[P, T]], Callable[P, T]]:
 
     def decorate(function: Callable[P, T]) -> Callable[P, T]:
         cached = lru_cache(maxsize)(function)
-        _add(_functions, ref, cached)
+        _add(_functions, cached, lambda function: function.cache_clear())
         return cast("Callable[P, T]", cached)
 
     return decorate
 
 
 def clear_text_caches() -> None:
-    for function in _alive(_functions):
-        function.cache_clear()
+    _call_all(_functions)
     # Both modules cache their patterns, and the one that found the erased text spells it out.
     re.purge()
     regex.purge()
@@ -50,7 +53,7 @@ class StoreCaches:
     """All that this process keeps in memory of one store's text."""
 
     def __init__(self) -> None:
-        self._methods: dict[int, ref[Any]] = {}
+        self._methods: _Registry = {}
         self._erasure = _UNKNOWN
 
     def register(self, drop_text: Callable[[], object]) -> None:
@@ -59,7 +62,8 @@ class StoreCaches:
         It may be called in any thread and under any lock, so it should only let go of references:
         it must not wait for a lock, use the store or raise.
         """
-        _add(self._methods, WeakMethod, drop_text)
+        method = cast("MethodType", drop_text)
+        _add(self._methods, method.__self__, method.__func__)
 
     def observe(self, erasure: object) -> None:
         """Take note of the store's `StoreVersion.erasure`, and clear the caches if it is new."""
@@ -68,8 +72,7 @@ class StoreCaches:
             self.clear()
 
     def clear(self) -> None:
-        for drop_text in _alive(self._methods):
-            drop_text()
+        _call_all(self._methods)
         clear_text_caches()
 
 
@@ -81,10 +84,13 @@ def caches_of(location: str) -> StoreCaches:
     return _stores.setdefault(location, StoreCaches())
 
 
-def _add(registry: dict[int, ref[Any]], kind: Callable[..., ref[Any]], target: object) -> None:
-    reference = kind(target, lambda dead: registry.pop(id(dead), None))
-    registry[id(reference)] = reference
+def _add(registry: _Registry, owner: object, empty: Callable[[Any], object]) -> None:
+    # Not a `WeakMethod`, whose callback fails if the registry is collected along with the object.
+    reference = ref(owner, lambda dead: registry.pop(id(dead), None))
+    registry[id(reference)] = reference, empty
 
 
-def _alive(registry: dict[int, ref[Any]]) -> list[Any]:
-    return [target for reference in registry.copy().values() if (target := reference()) is not None]
+def _call_all(registry: _Registry) -> None:
+    for reference, empty in registry.copy().values():
+        if (owner := reference()) is not None:
+            empty(owner)

@@ -1,10 +1,18 @@
 """What `SessionMemory.prepare` returns."""
 
+from dataclasses import replace
 from functools import cached_property, partial
 
+from context_agent.config import AgentConfig, require_text
+from context_agent.context.shared_memory import SharedMemory
+from context_agent.context.turn import Turn
 from context_agent.memory.report import PromptReport, cited_messages
+from context_agent.messages import Message, new_id
 from context_agent.models.model import ExternalModel
-from context_agent.prompt.packing import Prompt
+from context_agent.prompt.packing import Prompt, PromptBuilder
+from context_agent.sessions.session import Session
+from context_agent.sessions.state_store import SessionStateStore
+from context_agent.store import layout
 from context_agent.store.store import Store
 
 
@@ -25,3 +33,15 @@ class PreparedContext:
     def report(self) -> PromptReport:
         """What `!why` shows."""
         return self._report.with_origins(partial(cited_messages, self._store))
+
+
+def context_outside_sessions(
+    memory: SharedMemory, request: str, config: AgentConfig | None = None
+) -> PreparedContext:
+    """The context for a caller whose conversation this store never sees. Nothing is stored."""
+    require_text("request", request)
+    config = replace(config or AgentConfig(), system_prompt="")
+    empty = Session(memory.store, layout.session_folder(new_id()))
+    turn = Turn(SessionStateStore(empty, config), config, Message.user(request))
+    builder = PromptBuilder(turn.gather(memory.recall, (), None), ExternalModel(), config)
+    return PreparedContext(builder.pack(config.max_context_tokens), memory.store)

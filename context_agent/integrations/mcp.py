@@ -4,11 +4,13 @@ import inspect
 from collections.abc import Callable
 from importlib.metadata import version
 
+from context_agent.config import AgentConfig
+from context_agent.context.prepared import context_outside_sessions
 from context_agent.context.shared_memory import SharedMemory
-from context_agent.errors import ContextAgentError, needs_extra
+from context_agent.errors import ContextAgentError, needs_extra, warn
+from context_agent.integrations.memory_tools import CHANGES_A_NOTE, READ_ONLY, tools_of
 from context_agent.store import layout
 from context_agent.store.store import text_or_heading
-from context_agent.tools.memory_tools import READ_ONLY, tools_of
 
 with needs_extra("mcp", "The MCP server"):
     from mcp.server import MCPServer
@@ -16,8 +18,8 @@ with needs_extra("mcp", "The MCP server"):
     from mcp.types import ToolAnnotations
 
 _INSTRUCTIONS = (
-    "The user's long-term memory. Search it before you answer anything that may rest on an earlier "
-    "conversation. Save only what the user has said or confirmed."
+    "The user's long-term memory. Call get_context before you answer anything that may rest on an "
+    "earlier conversation. Save only what the user has said or confirmed."
 )
 _RESOURCES = {
     layout.NOTES: "Facts and preferences. Struck text is no longer true.",
@@ -31,13 +33,15 @@ def memory_server(memory: SharedMemory) -> MCPServer:
     """A server for this memory. Its `run()` serves stdio until the client leaves."""
     server = MCPServer(
         "context-agent",
-        instructions=_INSTRUCTIONS,
+        instructions=_instructions(memory),
         version=version("context-agent"),
         log_level="WARNING",
     )
     for tool in tools_of(memory, ToolError):
         hints = ToolAnnotations(
-            read_only_hint=tool.__name__ in READ_ONLY, destructive_hint=False, open_world_hint=False
+            read_only_hint=tool.__name__ in READ_ONLY,
+            destructive_hint=tool.__name__ in CHANGES_A_NOTE,
+            open_world_hint=False,
         )
         server.add_tool(
             tool, description=inspect.getdoc(tool), annotations=hints, structured_output=False
@@ -47,6 +51,18 @@ def memory_server(memory: SharedMemory) -> MCPServer:
             f"memory:///{path}", name=path, description=description, mime_type="text/markdown"
         )(_reader(memory, path))
     return server
+
+
+def _instructions(memory: SharedMemory) -> str:
+    """A client reads these once, so they hold what seldom changes: CONTEXT.md and the profile."""
+    try:
+        stable = context_outside_sessions(
+            memory, "Hello", AgentConfig(enable_retrieval=False)
+        ).system
+    except ContextAgentError as error:
+        warn(f"the server's instructions lack CONTEXT.md and the profile: {error}")
+        stable = ""
+    return f"{_INSTRUCTIONS}\n\n{stable}".strip()
 
 
 def _reader(memory: SharedMemory, path: str) -> Callable[[], str]:

@@ -60,15 +60,11 @@ def test_the_server_and_a_running_agent_share_one_memory(root, make_agent):
 def test_nothing_erases_and_a_refusal_says_why(root):
     async def conversation(client):
         tools = (await client.list_tools()).tools
-        assert {tool.name: tool.annotations.read_only_hint for tool in tools} == {
-            "search_memory": True,
-            "list_todos": True,
-            "remember": False,
-            "record_decision": False,
-            "add_todo": False,
-            "complete_todo": False,
-        }
-        assert all(tool.description and not tool.annotations.destructive_hint for tool in tools)
+        writing = {tool.name for tool in tools if not tool.annotations.read_only_hint}
+        changing = {tool.name for tool in tools if tool.annotations.destructive_hint}
+        assert changing == {"update_note", "remove_note"}
+        assert writing - changing == {"remember", "record_decision", "add_todo", "complete_todo"}
+        assert all(tool.description for tool in tools)
         for name, text, cause in (
             ("remember", " ", "not empty"),
             ("complete_todo", "moon", "No open todo matches"),
@@ -81,6 +77,18 @@ def test_nothing_erases_and_a_refusal_says_why(root):
             assert not (await call(client, "remember", text=text))[0]
         notes = (root / "NOTES.md").read_text()
         assert all(kept in notes for kept in ("reset_memory", "null", "1, 2", "redacted secret"))
+
+    talk(root, conversation)
+
+
+def test_the_instructions_carry_the_standing_brief_and_the_profile(root):
+    root.mkdir()
+    (root / "CONTEXT.md").write_text("Always use metric.")
+    (root / "NOTES.md").write_text("## Profile\n- Is left-handed\n\n## Shed\n- The saw is blunt\n")
+
+    async def conversation(client):
+        shown = [each in client.instructions for each in ("metric", "left-handed", "saw is")]
+        assert shown == [True, True, False]
 
     talk(root, conversation)
 

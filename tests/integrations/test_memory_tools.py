@@ -1,9 +1,12 @@
+import re
+
 import pytest
 from langchain_tests.integration_tests import ToolsIntegrationTests
 from langchain_tests.unit_tests import ToolsUnitTests
 
 from context_agent import Memory
 from context_agent.integrations.langchain import memory_tools
+from tests.helpers import markdown_files
 
 EXAMPLES = {
     "search_memory": {"query": "jars"},
@@ -12,6 +15,12 @@ EXAMPLES = {
     "add_todo": {"text": "Paint the hive"},
     "complete_todo": {"text": "jars"},
     "list_todos": {},
+    "show_agenda": {"days": 3},
+    "list_notes": {"query": "jars"},
+    "update_note": {"id": "t00000", "text": "Buy lids"},
+    "remove_note": {"id": "t00000"},
+    "read_file": {"path": "TODO.md"},
+    "get_context": {"request": "What should I buy?"},
 }
 
 
@@ -60,3 +69,39 @@ def test_a_refusal_reaches_the_model_as_an_error(tools):
     result = tools["complete_todo"].invoke(call)
     assert result.status == "error"
     assert "No open todo matches" in result.content
+
+
+def test_a_note_is_updated_and_removed_by_the_id_that_the_list_gives(tools, root):
+    def only_id():
+        return re.search(r"  (\w{6})  ", tools["list_notes"].invoke({"query": "buy"}))[1]
+
+    tools["update_note"].invoke({"id": only_id(), "text": "Buy lids"})
+    assert "[ ] Buy lids" in tools["read_file"].invoke({"path": "todo.md"})
+    tools["remove_note"].invoke({"id": only_id()})
+    assert tools["list_notes"].invoke({}) == "No notes."
+    assert Memory(root).undo().description == "removed “Buy lids”"
+
+
+def test_a_due_date_reaches_the_agenda(tools):
+    tools["add_todo"].invoke({"text": "Pay the vet", "due": "2020-01-05"})
+    assert "(overdue since 2020-01-05) Pay the vet" in tools["show_agenda"].invoke({})
+    assert "due must be a day" in tools["add_todo"].invoke({"text": "Pay", "due": "soon"})
+
+
+def test_the_context_holds_the_profile_and_the_past_and_stores_nothing(tools, root, make_agent):
+    make_agent(session_id="global_session").chat("The ferry code is QX-4471.")
+    tools["remember"].invoke({"text": "Is left-handed", "topic": "Profile"})
+    before = markdown_files(root)
+    context = tools["get_context"].invoke({"request": "What is the ferry code?"})
+    assert all(each in context for each in ("left-handed", "QX-4471", "Buy jars"))
+    assert markdown_files(root) == before
+
+
+@pytest.mark.parametrize(
+    "path",
+    ["../outside.md", "/outside.md", ".history/000001/after/TODO.md", ".marks.json", "no.md"],
+)
+def test_only_the_memorys_own_files_can_be_read(tools, root, path):
+    (root.parent / "outside.md").write_text("Buy jars")
+    answer = tools["read_file"].invoke({"path": path})
+    assert "is not" in answer and "jars" not in answer

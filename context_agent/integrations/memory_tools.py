@@ -1,0 +1,120 @@
+"""The tools that someone else's agent is given, whether through LangChain or MCP.
+
+A tool's name, parameters and docstring are what the model reads. None erases anything for good.
+"""
+
+import datetime
+import functools
+from collections.abc import Callable
+
+from context_agent.context.prepared import context_outside_sessions
+from context_agent.context.shared_memory import SharedMemory
+from context_agent.errors import ArgumentError, ContextAgentError
+from context_agent.memory.note_changes import NoteChange
+from context_agent.memory.note_display import listing
+from context_agent.memory.notes import rank_notes
+from context_agent.messages import today
+from context_agent.runtime.progress import SavedNotice
+from context_agent.store import layout
+from context_agent.text.display import counted
+from context_agent.tools import ready_made
+
+READ_ONLY = ("search_memory", "get_context", "list_notes", "list_todos", "show_agenda", "read_file")
+CHANGES_A_NOTE = ("update_note", "remove_note")
+
+_MOST_LISTED = 200
+
+
+def tools_of(memory: SharedMemory, failure: type[Exception]) -> list[Callable[..., str]]:
+    """`failure` is the exception whose text the framework shows to the model."""
+
+    def search_memory(query: str) -> str:
+        return ready_made.search(memory, query)
+
+    search_memory.__doc__ = ready_made.search.__doc__
+
+    def get_context(request: str) -> str:
+        """Fetch what the memory holds for a request: the user's profile, notes and related past.
+
+        Call it with the user's message before you answer.
+        """
+        context = context_outside_sessions(memory, request)
+        return f"{context.system}\n\n{context.text}".strip()
+
+    def remember(text: str, topic: str = "") -> str:
+        """Save one lasting fact or preference, as a sentence that makes sense by itself.
+
+        The topic is a heading. Use "Profile" for who the user is and how they want to be answered.
+        """
+        return _outcome(memory.remember(text, topic or None))
+
+    def record_decision(text: str) -> str:
+        """Save a decision that the user has made, with its reason if there is one."""
+        return _outcome(memory.decide(text))
+
+    def add_todo(text: str, due: str = "") -> str:
+        """Add one task to the user's todo list. A due date is written as 2026-03-02."""
+        return _outcome(memory.todo(text, _day(due) if due else None))
+
+    def complete_todo(text: str) -> str:
+        """Tick an open todo. Give its text, or words that only it has."""
+        return _outcome(memory.done(text))
+
+    def list_todos() -> str:
+        """List the user's open todos."""
+        lines = [f"- {todo.text}" for todo in memory.todos() if todo.kind == "todo"]
+        return "\n".join(lines) or "No open todos."
+
+    def show_agenda(days: int = 7) -> str:
+        """List what is overdue, and the todos and events of the next days."""
+        return str(memory.agenda(days))
+
+    def list_notes(query: str = "") -> str:
+        """List the notes, decisions and todos, or those that match a query, each with its id."""
+        notes = memory.notes() + memory.todos()
+        notes = [note for note, _ in rank_notes(notes, query)] if query else notes
+        rest = counted(len(notes) - _MOST_LISTED, "more note")
+        more = f"\n({rest}; give a narrower query)" if notes[_MOST_LISTED:] else ""
+        return listing(notes[:_MOST_LISTED], today()) + more or "No notes."
+
+    def update_note(id: str, text: str) -> str:
+        """Reword or correct one note, decision or todo. list_notes gives the ids."""
+        return _outcome(memory.update(id, text))
+
+    def remove_note(id: str) -> str:
+        """Delete one note, decision or todo, which the user can undo. list_notes gives the ids."""
+        return _outcome(memory.remove(id))
+
+    def read_file(path: str, offset: int = 0) -> str:
+        """Read a file of the memory, such as NOTES.md or one that a search result names."""
+        is_memory = layout.kind_of(layout.check_path(path)) and "/." not in f"/{path}"
+        if not is_memory or (document := memory.store.find(path)).raw is None:
+            raise ArgumentError(f"{path!r} is not a file of this memory")
+        return ready_made.page(document.text, offset)
+
+    tools: list[Callable[..., str]]
+    tools = [search_memory, remember, record_decision, add_todo, complete_todo, list_todos]
+    tools += [show_agenda, list_notes, update_note, remove_note, read_file, get_context]
+    return [_failing_with(failure, tool) for tool in tools]
+
+
+def _day(text: str) -> datetime.date:
+    try:
+        return datetime.date.fromisoformat(text)
+    except ValueError as error:
+        raise ArgumentError(f"due must be a day such as 2026-03-02, not {text!r:.40}") from error
+
+
+def _outcome(change: NoteChange | None) -> str:
+    return str(SavedNotice.of(change)) if change else "That is saved already."
+
+
+def _failing_with(failure: type[Exception], tool: Callable[..., str]) -> Callable[..., str]:
+    @functools.wraps(tool)
+    def call(**arguments: object) -> str:
+        try:
+            return tool(**arguments)
+        except ContextAgentError as error:
+            raise failure(str(error)) from error
+
+    return call
