@@ -19,6 +19,7 @@ from context_agent.store import layout
 from context_agent.store.formats.notes import without_struck
 from context_agent.store.formats.transcript import message_key
 from context_agent.store.store import body_of
+from context_agent.text.blobs import without_blobs
 from context_agent.text.recaps import read_recap_request
 from context_agent.upkeep.exchange import Exchange, UserMessage
 
@@ -48,7 +49,7 @@ class Turn:
     def gather(self, recall: Recall, skills: Sequence[Skill], scope: str | None) -> PromptInputs:
         """Read all that could go into the prompt. `scope` is the only session to recall, if any."""
         session, config, history = self.session, self._config, self.recorder.history
-        request = self.recorder.request.content
+        request = without_blobs(self.recorder.request.content)
         is_on = config.enable_retrieval and config.retrieval_top_k != 0
         hits = self._recall(recall, scope) if is_on else []
         return PromptInputs(
@@ -61,6 +62,7 @@ class Turn:
             history=history,
             skills=skills,
             hits=hits,
+            attachments=self.recorder.request.attachments,
             notes=NoteStore(session.store).current(),
         )
 
@@ -104,15 +106,17 @@ class Turn:
 
     def exchange(self, reply: str, held: Sequence[Message] = ()) -> Exchange:
         """What notes are taken from. `held` is the history that the caller keeps, if it does."""
-        # All is redacted first, as a note could reword the label by which a secret is recognised.
-        redact = self.session.store.redact
+
+        def clean(text: str) -> str:
+            # Redacted first, as a note could reword the label by which a secret is recognised.
+            return without_blobs(self.session.store.redact(text))
 
         def said(message: Message) -> UserMessage:
             source = layout.source_of(self.session.folder, message_key(message))
             day = message.timestamp.astimezone().date() if message.timestamp else today()
-            return UserMessage(redact(message.content), source, day)
+            return UserMessage(clean(message.content), source, day)
 
         past = held or [stored.message for stored in self.recorder.history]
         before = past[-1].content if past and past[-1].role == "assistant" else ""
         earlier = [said(each) for each in past[-_LOOK_BACK:] if each.role == "user"]
-        return Exchange(said(self.recorder.request), redact(reply), redact(before), earlier)
+        return Exchange(said(self.recorder.request), clean(reply), clean(before), earlier)

@@ -12,8 +12,10 @@ from typing import Literal
 
 from context_agent.caches import clear_text_caches
 from context_agent.errors import LimitError, StoreError
+from context_agent.memory.erased_images import ErasedImages
 from context_agent.memory.erasure_plan import Derived, ErasurePlan
 from context_agent.store import layout
+from context_agent.store.attachments import is_attachment
 from context_agent.store.formats.document import Document, decode
 from context_agent.store.history import History, is_record, original_path
 from context_agent.store.ownership import is_draft, is_ours
@@ -33,9 +35,9 @@ class Occurrence:
     path: str
     line: int
     text: str
-    kind: Literal["text", "note", "summary", "stays"] = "text"
+    kind: Literal["text", "note", "summary", "image", "stays"] = "text"
     """A sentence or list item that holds the text; a note or summary that was made from a message
-    that does; or a place that is not changed, such as a file's name or a file that is not ours."""
+    that does; an image of that exchange; or a place that is not changed, such as a file's name."""
 
     @property
     def place(self) -> str:
@@ -48,6 +50,7 @@ class Erasure:
     def __init__(self, store: Store, text: str, derived: Derived | None = None) -> None:
         self._store, self._text = store, text
         self._plan = ErasurePlan(text, derived or Derived())
+        self._images = ErasedImages(self._plan.whole)
         self._unsearched: dict[str, str] = {}
         """Why each file that could not be searched was not."""
 
@@ -62,6 +65,8 @@ class Erasure:
         sizes = self._sizes()
         self._trace(sizes)
         found = [each for document in self._ours(sizes) for each in self._occurrences(document)]
+        images = (path for path in sizes if original_path(path) in self._images.paths)
+        found += [Occurrence(path, 0, "(an image)", "image") for path in images]
         return found + self._out_of_reach(sizes)
 
     def carry_out(self, wipe_cache: Callable[[], None]) -> list[Occurrence]:
@@ -97,20 +102,28 @@ class Erasure:
                 self._unsearched[path] = str(error)
 
     def _ours(self, paths: Iterable[str]) -> Iterator[Document]:
-        return self._read(path for path in paths if is_ours(path) or is_draft(path))
+        ours = (path for path in paths if is_ours(path) or is_draft(path))
+        return self._read(path for path in ours if not is_attachment(original_path(path)))
 
     def _trace(self, paths: Iterable[str]) -> None:
         transcripts = (p for p in paths if layout.kind_of(original_path(p)) == "transcript")
-        self._plan.trace(self._store, self._ours(transcripts))
+        self._plan.trace(self._store, map(self._images.trace, self._ours(transcripts)))
+
+    def _scrubbed(self, document: Document) -> str:
+        return self._images.unlinked(document, self._plan.scrubbed(document))
 
     def _rewrite_all(self) -> list[StoreError]:
         """Returns the faults, as one read-only file must not stop the rest."""
         paths, plan, faults = self._sizes(), self._plan, []
         self._trace(paths)
-        planned = ((document, plan.scrubbed(document)) for document in self._ours(paths))
+        planned = ((document, self._scrubbed(document)) for document in self._ours(paths))
         changes = [(old, text) for old, text in planned if text != old.text or is_draft(old.path)]
         derived = {name: sorted(values) for name, values in asdict(plan.derived).items()}
         self._store.write_json(layout.PENDING_ERASURE, {"text": self._text, **derived})
+        # The images go before the text, as after a crash they could no longer be traced to it.
+        History(self._store).drop_copies(self._images.paths)
+        for path in self._images.paths & paths.keys():
+            self._store.storage.delete(path)
         # The records are written first: after a crash, their notes could no longer be looked up.
         for document, text in reversed(changes):
             try:
@@ -128,7 +141,7 @@ class Erasure:
             if text == document.text or self._store.apply(_revision(document, text)):
                 return
             document = decode(path, storage.read(path))
-            text = self._plan.scrubbed(document)
+            text = self._scrubbed(document)
 
     def _occurrences(self, document: Document) -> Iterator[Occurrence]:
         path, text, plan = document.path, document.text, self._plan
@@ -160,7 +173,7 @@ class Erasure:
         for path, size in sizes.items():
             if self._plan.whole.finds(path):
                 found.append(Occurrence(path, 0, "(in the name of the file)", "stays"))
-            if not is_ours(path) and not is_draft(path):
+            if not (is_ours(path) or is_draft(path) or is_attachment(path)):
                 if size > MOST_SEARCHED_BYTES:
                     self._unsearched[path] = f"it has {size:,} bytes"
                 else:

@@ -13,6 +13,7 @@ from context_agent.prompt.markup import Tag, block
 from context_agent.recall.passages import best_passage
 from context_agent.store.formats.note import Note
 from context_agent.store.formats.note_dates import days_about, without_days
+from context_agent.text.blobs import without_blobs
 from context_agent.text.display import counted
 from context_agent.text.languages import note_words
 from context_agent.text.languages.note_words import any_language
@@ -133,6 +134,7 @@ class NoteLayers:
         return text_part(render(number), self._count, items, left_out)
 
     def _line(self, note: Note, query: str, longest: int | None) -> str:
-        is_long = longest is not None and len(note.text) > longest
-        text = f"… {best_passage(note.text, query, longest or 0)} …" if is_long else ""
+        text = without_blobs(note.text)
+        if longest is not None and len(text) > longest:
+            text = f"… {best_passage(text, query, longest)} …"
         return note_line(note, self._today, text, with_earlier=self._with_earlier)

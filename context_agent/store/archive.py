@@ -58,7 +58,7 @@ class Archive:
 
     def _part(self, chat: Document, start: int, end: int) -> bytes:
         """In UTF-8, unless that would make a guessed code page permanent."""
-        text = self._title + _relinked(chat.text[start:end])
+        text = self._title + relinked(chat.text[start:end])
         return chat.encode(text) if chat.guess and chat.encoding == "utf-8" else text.encode()
 
     def _cut(self, path: str, chat: Document, start: int, end: int) -> bool:
@@ -99,7 +99,7 @@ def without_copies(part: Sequence[Entry], chat: Sequence[Entry]) -> Sequence[Ent
     return [e for e in part if not e.message.id or e.message != current.get(_identity(e))]
 
 
-def _relinked(text: str) -> str:
+def relinked(text: str) -> str:
     """The messages with links to their images that work from the archive."""
     if one_folder_down(text) == text:
         return text

@@ -5,7 +5,8 @@ merges, so it keeps what was written since, and leaves alone a file that the cha
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -98,6 +99,19 @@ class History:
                     continue  # `undo` reports an entry that cannot be read
                 if all(before.rstrip() == after.rstrip() for before, after in sides):
                     self._drop(folder)
+
+    def drop_copies(self, paths: Collection[str]) -> None:
+        """Take these files out of every entry, so that no undo brings them back."""
+        with self._store.lock():
+            for folder, files in self._entries().items() if paths else ():
+                copies = [each for each in files if original_path(each) in paths]
+                if copies and (path := f"{folder}/{RECORD}") in files:
+                    with suppress(DamagedFileError):  # it cannot be undone as it is
+                        record = self._store.read_json(path)
+                        kept = [each for each in _listed(record, "paths") if each not in paths]
+                        self._store.write_json(path, record | {"paths": kept})
+                for copy in copies:
+                    self._storage.delete(copy)
 
     def purge(self) -> int:
         """Erase all of `.history/`, and return how many changes could have been undone."""

@@ -9,6 +9,7 @@ from context_agent.messages import Message
 from context_agent.prompt.markup import block
 from context_agent.store.formats.note import PROFILE, Note, NoteKind
 from context_agent.store.formats.note_placement import heading_text
+from context_agent.text.blobs import without_blobs
 from context_agent.text.display import snippet
 from context_agent.upkeep.answers import json_in
 from context_agent.upkeep.exchange import QUOTABLE, Exchange
@@ -103,10 +104,10 @@ def notes_request(
 
 
 def numbered(notes: Sequence[Note]) -> str:
-    return "\n".join(
-        f"{n}. ({note.category}) {snippet(' / '.join((*note.context, note.text)), 400)}"
-        for n, note in enumerate(notes, 1)
-    )
+    def words(note: Note) -> str:
+        return snippet(without_blobs(" / ".join((*note.context, note.text))), 400)
+
+    return "\n".join(f"{n}. ({note.category}) {words(note)}" for n, note in enumerate(notes, 1))
 
 
 def read_proposals(answer: str, shown: Sequence[Note]) -> list[Proposal] | None:

@@ -1,0 +1,55 @@
+"""The images that an erasure takes: those sent in an exchange that holds the text."""
+
+from dataclasses import replace
+
+from context_agent.store import layout
+from context_agent.store.archive import relinked
+from context_agent.store.formats.document import Document
+from context_agent.store.formats.image_links import FOLDER
+from context_agent.store.formats.transcript import parse, preamble, render
+from context_agent.store.history import original_path
+from context_agent.store.scrubbing import Scrubber
+
+_HAS_LINKS = f"{FOLDER}/"
+
+
+class ErasedImages:
+    """Finds those images, which may show the text, and takes their links out of the transcripts."""
+
+    def __init__(self, scrubber: Scrubber) -> None:
+        self._scrubber = scrubber
+        self.paths: set[str] = set()
+
+    def trace(self, transcript: Document) -> Document:
+        """Add the images of this file's exchanges, and pass the file on."""
+        text = transcript.text
+        found = self._scrubber.messages(text) if _HAS_LINKS in text else []
+        holding, images = {entry.start for entry in found}, set()
+        for entry in parse(text) if holding else ():
+            if entry.message.role == "user":
+                images = {_path(transcript, image.name) for image in entry.message.attachments}
+            if entry.start in holding:
+                self.paths |= images
+        return transcript
+
+    def unlinked(self, document: Document, text: str) -> str:
+        """`text`, which will be the file's, without links to those images."""
+        path = original_path(document.path)
+        is_touched = text != document.text or any(p.rpartition("/")[2] in text for p in self.paths)
+        if layout.kind_of(path) != "transcript" or _HAS_LINKS not in text or not is_touched:
+            return text
+        pieces = [preamble(text)]
+        for message, _, start, end in parse(text):
+            images = message.attachments
+            kept = tuple(each for each in images if _path(document, each.name) not in self.paths)
+            if kept == images:
+                pieces.append(text[start:end])
+            else:
+                content = message.content or self._scrubber.mark
+                pieces.append(render(replace(message, content=content, attachments=kept)))
+        is_archived = path.startswith(f"{layout.session_folder_of(path)}/{layout.ARCHIVE}/")
+        return relinked("".join(pieces)) if is_archived else "".join(pieces)
+
+
+def _path(transcript: Document, name: str) -> str:
+    return f"{layout.session_folder_of(original_path(transcript.path))}/{FOLDER}/{name}"
