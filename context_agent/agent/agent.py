@@ -14,14 +14,18 @@ from context_agent.agent.turn import AgentSetup
 from context_agent.config import AgentConfig, checked_config, require_text
 from context_agent.context.session_memory import SessionMemory
 from context_agent.context.state_manager import StateManager
+from context_agent.errors import ArgumentError
 from context_agent.memory.memory import Memory
 from context_agent.memory.note_changes import NoteChange
 from context_agent.messages import Message
+from context_agent.models.images import ImageSource, read_attachments
 from context_agent.models.resolve import resolve_model
 from context_agent.runtime import flow
 from context_agent.runtime.progress import Progress
 from context_agent.sessions.clearing import MemoryPart
 from context_agent.tools.toolbox import Toolbox
+
+Images = Iterable[ImageSource] | None
 
 
 class ContextAgent:
@@ -60,19 +64,19 @@ class ContextAgent:
         self._llm, self._setup = llm, AgentSetup(self._session, toolbox)
         self._state = StateManager(self._session)
 
-    def chat(self, user_input: str) -> str:
-        """Answer a message, or carry out a bang command."""
-        return flow.run(self._respond(user_input, streaming=False))
+    def chat(self, user_input: str, attachments: Images = None) -> str:
+        """Answer a message, or carry out a bang command. `attachments` are paths or bytes."""
+        return flow.run(self._respond(user_input, attachments, streaming=False))
 
-    async def achat(self, user_input: str) -> str:
-        return await flow.arun(self._respond(user_input, streaming=False))
+    async def achat(self, user_input: str, attachments: Images = None) -> str:
+        return await flow.arun(self._respond(user_input, attachments, streaming=False))
 
-    def stream(self, user_input: str) -> Generator[str, None, None]:
+    def stream(self, user_input: str, attachments: Images = None) -> Generator[str, None, None]:
         """The reply in pieces. If you stop early, what was said so far is kept."""
-        return flow.pieces(self._respond(user_input, streaming=True))
+        return flow.pieces(self._respond(user_input, attachments, streaming=True))
 
-    def astream(self, user_input: str) -> AsyncGenerator[str, None]:
-        return flow.apieces(self._respond(user_input, streaming=True))
+    def astream(self, user_input: str, attachments: Images = None) -> AsyncGenerator[str, None]:
+        return flow.apieces(self._respond(user_input, attachments, streaming=True))
 
     @property
     def memory(self) -> Memory:
@@ -165,12 +169,19 @@ class ContextAgent:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _respond(self, user_input: str, *, streaming: bool) -> flow.Flow[str]:
-        require_text("user_input", user_input)
+    def _respond(self, user_input: str, attachments: Images, *, streaming: bool) -> flow.Flow[str]:
+        images, model = read_attachments(attachments), self._session.model
+        if not (images and isinstance(user_input, str)):  # an image needs no words
+            require_text("user_input", user_input)
         limits.check("user_input", len(user_input), limits.MESSAGE_CHARS, "characters")
         if self.config.allow_commands is not False:
             if command := parse(user_input):
+                if images:
+                    raise ArgumentError("a command takes no attachments")
                 return execute(command, self._session)
             user_input = unescape(user_input)
+        if images and not model.takes_images:
+            raise ArgumentError(f"the model {model.name} takes no images, so nothing was sent")
         self._session.memory.cancel_unconfirmed()
-        return take_turn(self._setup, Message.user(user_input), streaming=streaming)
+        request = Message("user", user_input, attachments=images)
+        return take_turn(self._setup, request, streaming=streaming)

@@ -22,6 +22,7 @@ from context_agent.sessions.checkpoint import Checkpointer, ContextAggregator
 from context_agent.sessions.state import RuntimeState, Status
 from context_agent.sessions.state_store import SessionStateStore
 from context_agent.store.transcript import StoredMessage
+from context_agent.text.blobs import without_blobs
 from context_agent.text.display import snippet
 from context_agent.tools.toolbox import Toolbox
 from context_agent.upkeep.cues import asks_to_forget
@@ -120,8 +121,8 @@ class AgentTurn:
         arguments = json.dumps(store.redact_json(call.arguments), ensure_ascii=False, default=str)
         self.actions.record_action(
             self.session.id if self._parent else "the agent",
-            f"Called {snippet(call.name, 64)} with {snippet(arguments, 160)}",
-            [snippet(store.redact(result.content), 160)],
+            f"Called {snippet(call.name, 64)} with {snippet(without_blobs(arguments), 160)}",
+            [snippet(without_blobs(store.redact(result.content)), 160)],
         )
         self._open_calls.remove(call)
         self._turn.recorder.add_to_rounds(result)

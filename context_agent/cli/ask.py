@@ -13,6 +13,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "text", nargs="*", metavar="TEXT", help="a message or a !command; - or none reads stdin"
     )
     add_agent_options(parser)
+    parser.add_argument(
+        "--attach", action="append", default=[], metavar="IMAGE", help="an image; may be repeated"
+    )
     parser.add_argument("--why", action="store_true", help="show what the prompt held, on stderr")
 
 
@@ -21,12 +24,12 @@ def run(arguments: argparse.Namespace) -> int:
     from context_agent.cli.turns import PlainOutput, open_agent
 
     text = _read_stdin() if arguments.text in ([], ["-"]) else joined(arguments.text)
-    if not text.strip():
+    if not text.strip() and not arguments.attach:
         raise ArgumentError("The message is empty. Give it as TEXT, or on stdin.")
     command, output = parse(text), PlainOutput()
     with open_agent(arguments, output.step, needs_model=not command) as agent:
         try:
-            output.reply(agent, text)
+            output.reply(agent, text, arguments.attach)
         finally:
             if arguments.why:
                 remark(agent.memory.why() or "No prompt was sent.")

@@ -2,7 +2,7 @@
 
 import argparse
 from collections import deque
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import replace
 
@@ -52,11 +52,13 @@ def open_agent(
     )
 
 
-def reply_to(agent: ContextAgent, text: str) -> Generator[str, None, None]:
+def reply_to(
+    agent: ContextAgent, text: str, images: Sequence[str] = ()
+) -> Generator[str, None, None]:
     """The reply in printable pieces: all of it, even if it then cannot be saved."""
     said, held = [], ""
     try:
-        with closing(agent.stream(text)) as pieces:
+        with closing(agent.stream(text, images)) as pieces:
             for piece in pieces:
                 said.append(piece)
                 whole = held + piece
@@ -78,10 +80,10 @@ class PlainOutput:
         if isinstance(text, SavedNotice):
             self._saved.append(text)
 
-    def reply(self, agent: ContextAgent, text: str) -> None:
+    def reply(self, agent: ContextAgent, text: str, images: Sequence[str] = ()) -> None:
         last = "\n"
         try:
-            with closing(reply_to(agent, text)) as pieces:
+            with closing(reply_to(agent, text, images)) as pieces:
                 for piece in filter(None, pieces):
                     print(last := piece, end="", flush=True)
         finally:

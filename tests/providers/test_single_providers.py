@@ -6,6 +6,7 @@ import pytest
 from langchain_core.callbacks import BaseCallbackHandler
 
 from context_agent import ArgumentError, FileSessionManager, Message, ModelError, ToolCall
+from context_agent.cli.main import main
 from tests.helpers import Chat, said
 from tests.images import png
 from tests.providers.apis.base import Answer, Failure
@@ -155,3 +156,14 @@ def test_a_trace_tells_replies_notes_and_summaries_apart(make_agent):
     make_agent(model, trigger_chars=10, keep_recent=0, **upkeep).chat("I live in Ghent.")
     names = [f"context_agent:{purpose}" for purpose in ("reply", "notes", "summary")]
     assert runs == [(name, {name, "context_agent", "mine"}) for name in names]
+
+
+def test_ask_attaches_images_and_names_one_that_it_cannot_read(server, root, tmp_path, capsys):
+    (tmp_path / "gull.png").write_bytes(png())
+    ask = ["ask", "--dir", str(root), "--model", "ollama:able", "Which bird?", "--attach"]
+    server.replies += ["A gull."]
+    assert main([*ask, str(tmp_path / "gull.png")]) == 0
+    assert capsys.readouterr().out == "A gull.\n"
+    assert len(server.requests[0]["messages"][-1]["images"]) == 1
+    assert main([*ask, "tern.png"]) != 0
+    assert "'tern.png' is not a file" in capsys.readouterr().err
