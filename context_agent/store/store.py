@@ -14,6 +14,7 @@ from context_agent.caches import caches_of
 from context_agent.errors import DamagedFileError, StoreError, warn
 from context_agent.store import layout
 from context_agent.store.backends.location import open_storage
+from context_agent.store.backends.read_only import ReadOnlyStorage
 from context_agent.store.backends.storage import Storage
 from context_agent.store.formats.document import Document, decode, decode_again
 from context_agent.store.formats.front_matter import read_front_matter
@@ -48,10 +49,20 @@ class Store:
         self.caches.register(self._drop_text)
 
     @classmethod
-    def open(cls, location: str | os.PathLike[str], *, redact_secrets: bool = True) -> "Store":
-        store = cls(open_storage(location), redact_secrets=redact_secrets)
+    def open(
+        cls,
+        location: str | os.PathLike[str],
+        *,
+        redact_secrets: bool = True,
+        read_only: bool = False,
+    ) -> "Store":
+        store = cls(open_storage(location, read_only=read_only), redact_secrets=redact_secrets)
         store.version()  # raises if the store is in a newer format
         return store
+
+    @property
+    def is_read_only(self) -> bool:
+        return isinstance(self.storage, ReadOnlyStorage)
 
     def redact(self, text: str) -> str:
         """The text as it may be stored. All new text passes through here on its way to a file."""

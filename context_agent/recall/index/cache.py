@@ -50,6 +50,8 @@ class IndexCache:
 
     def save(self, sync: IndexSync, erasure: object) -> None:
         """Write a compacted index, unless another process is writing one. Raises OSError."""
+        if self._store.is_read_only:
+            return  # an erasure by the store's owner could not reach a reader's copy of the text
         make_folder(self._folder)
         with suppress(Timeout), self._lock(timeout=0):
             # Whoever erases text sets the token and then wipes under this lock. So either the

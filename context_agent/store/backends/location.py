@@ -8,6 +8,7 @@ from pathlib import Path
 from context_agent.errors import ArgumentError, needs_extra
 from context_agent.store import layout
 from context_agent.store.backends.folder.storage import FolderStorage
+from context_agent.store.backends.read_only import ReadOnlyStorage
 from context_agent.store.backends.storage import Storage
 
 
@@ -16,8 +17,16 @@ def names_folder(location: str) -> bool:
     return not re.search(r"://|^postgres(ql)?:|(^|\s)password\s*=", location)
 
 
-def open_storage(location: str | os.PathLike[str]) -> Storage:
-    """Open the folder or the `postgresql://` namespace that `location` names."""
+def open_storage(location: str | os.PathLike[str], *, read_only: bool = False) -> Storage:
+    """Open the folder or the `postgresql://` namespace that `location` names.
+
+    With `read_only`, nothing is created or changed there: no folder, table, lock or cache.
+    """
+    storage = _open_back_end(location, create=not read_only)
+    return ReadOnlyStorage(storage) if read_only else storage
+
+
+def _open_back_end(location: str | os.PathLike[str], create: bool) -> Storage:
     if not isinstance(location, str | os.PathLike) or not os.fspath(location):
         shown = repr(location) if names_folder(repr(location)) else type(location).__name__
         raise ArgumentError(f"storage_dir must be a folder or a database URL, not {shown}")
@@ -25,14 +34,14 @@ def open_storage(location: str | os.PathLike[str]) -> Storage:
     if text.startswith(("postgresql://", "postgres://")):
         with needs_extra("postgres", "A store in PostgreSQL"):
             from context_agent.store.backends.postgres.storage import PostgresStorage
-        return PostgresStorage(text)
+        return PostgresStorage(text, create=create)
     if not names_folder(text):
         start = re.split("[:=]", text)[0]
         raise ArgumentError(
             "storage_dir must be a folder, or a string that starts with postgresql://; "
             f"it starts with {text[: len(start) + 1]}"
         )
-    return FolderStorage(Path(text))
+    return FolderStorage(Path(text), create=create)
 
 
 def require_store(location: str | os.PathLike[str], *, laid_out: bool = False) -> None:

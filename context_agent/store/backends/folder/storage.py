@@ -23,10 +23,11 @@ from context_agent.store.backends.storage import Stamp
 class FolderStorage:
     """The `Storage` for a folder on disk."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, *, create: bool = True) -> None:
         try:
             self.root = root.expanduser().resolve()
-            self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if create:
+                self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
         except (FileExistsError, NotADirectoryError) as error:
             raise ArgumentError(f"storage_dir must be a folder, but {root} is a file") from error
         except (ValueError, RuntimeError) as error:

@@ -34,6 +34,8 @@ class Address:
     """One database, and how to log in to it."""
 
     parameters: tuple[tuple[str, str], ...] = field(repr=False)
+    creates_tables: bool = True
+    """Whether a connection sets the database up if nobody has yet."""
 
     @property
     def identity(self) -> tuple[str, ...]:

@@ -54,9 +54,11 @@ WHERE relname = 'context_agent_schema' AND nspname = ANY (current_schemas(false)
 """
 
 
-def ensure(connection: Connection) -> None:
+def ensure(connection: Connection, *, create: bool = True) -> None:
     """Where the tables exist, this needs no right but to read them."""
     if not connection.execute(_EXISTS).rowcount:
+        if not create:
+            raise StoreError("the database holds no store: it has none of context-agent's tables")
         _create(connection)
     [(version,)] = connection.execute("SELECT max(version) FROM context_agent_schema")
     check(version)

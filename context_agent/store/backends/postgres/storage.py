@@ -8,6 +8,7 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -26,8 +27,9 @@ class PostgresStorage:
 
     root = None
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, *, create: bool = True) -> None:
         address, namespace = parse(url)
+        address = replace(address, creates_tables=create)
         self.location = f"{address}#{namespace if namespace.isprintable() else ascii(namespace)}"
         self._cache = NamespaceCache(database_for(address), namespace)
         self._transactions: dict[tuple[int, int], Transaction] = {}
