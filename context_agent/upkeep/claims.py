@@ -87,7 +87,9 @@ _ROLE_PLAY = re.compile(
 )
 _ASSENT = re.compile(any_language(note_words.ASSENT), re.IGNORECASE)
 _PROPOSES = re.compile(r"[?？]|\b(?:suggest|recommend|propose|should|could|let['’]s)\b", re.I)
-_RECALLS = re.compile(r"\w+(?:['’]s| \w+){1,2}? (?:my|our|i|we|you)\b", re.IGNORECASE)
+_RECALLS = re.compile(
+    r"wh\w+(?: \w+)?(?:['’]s| is| are| was| were| did| do| does) (?:my|our|i|we|you)\b", re.I
+)
 _PERSONAL = re.compile(r"\b(?:i|me|my|mine|we|us|our|you|your)\b", re.IGNORECASE)
 
 
@@ -125,16 +127,13 @@ def is_assent(sentence: str, before: str) -> bool:
 
 def is_plain_question(sentence: str) -> bool:
     """Whether it is too short and simple to tell anything, as "What is my ferry code?" is."""
-    is_simple = len(sentence.split(None, 20)) <= _PLAIN_QUESTION_WORDS and not re.search(
-        "[,;:—–]", sentence
-    )
-    if not is_simple or not re.match(r"(?i)wh|how", sentence) or not _ASKS.match(sentence):
+    words = len(sentence.split(None, _PLAIN_QUESTION_WORDS))
+    if words > _PLAIN_QUESTION_WORDS or re.search("[,;:—–]", sentence) or not _ASKS.match(sentence):
         return False
-    people = _PERSONAL.findall(sentence)
-    recalls = _RECALLS.match(sentence) and not re.search(
-        r"(?i)\b(?:should|can|could|would|how)\b", sentence
-    )
-    return not people or (len(people) == 1 and bool(recalls))
+    people = [word.lower() for word in _PERSONAL.findall(sentence)]
+    if not people or (words <= 4 and people in (["i"], ["we"])):
+        return True
+    return len(people) == 1 and bool(_RECALLS.match(sentence))
 
 
 def statement_in_question(sentence: str) -> str:

@@ -29,10 +29,14 @@ each "note" that is no longer true; "done", "cancel" or "reschedule", with a tod
 "note"; or "forget", with a note's number, if the user asks for that
 "text": the fact as a short sentence, in the user's own words and language
 "topic": "Profile" for who the user is (name, home, work, family, health, diet) and how they \
-want to be answered; else an existing topic, or a new one of a word or two"""
-_DETAILS = """
+want to be answered; else an existing topic, or a new one of a word or two
 A passing state, or one more of a kind, replaces nothing. If only a part of a note is no longer \
 true, copy that part into "outdated"."""
+_BRIEF_INSTRUCTIONS = """\
+Note what will matter later from the user's latest message. Answer with JSON alone: \
+{"changes": [...]}. Each has a "quote" of their exact words; an "action": "add" with a "kind" \
+("fact", "todo", "decision"), or "replace", "done" or "cancel" with a "note" number; a short \
+"text" in their words; and a "topic" ("Profile" for who they are)."""
 
 _EXAMPLE_NOTES = "1. (note) Office / My desk is on floor 2\n2. (todo) return the ladder"
 _EXAMPLE_SAID = "I'm left-handed. My desk is on floor 5 now. I returned the ladder. Any ideas?"
@@ -82,7 +86,7 @@ class Proposal:
 def notes_request(
     exchange: Exchange, shown: Sequence[Note], topics: Sequence[str], *, brief: bool = False
 ) -> list[Message]:
-    """With the example, which `brief` leaves out, even a small model answers in the right form."""
+    """The example keeps a small model to the right form. `brief` is for a very small budget."""
     earlier = "\n\n".join(each.text for each in exchange.earlier[-QUOTABLE:])
     parts = [
         f"Today is {exchange.message.day:%A, %Y-%m-%d}.",
@@ -95,12 +99,12 @@ def notes_request(
     ]
     question = Message.user("\n\n".join(filter(None, parts)))
     if brief:
-        return [Message.system(_INSTRUCTIONS), question]
+        return [Message.system(_BRIEF_INSTRUCTIONS), question]
     example = (
         f"{block('saved_notes', _EXAMPLE_NOTES, 'Existing notes:')}\n\n{_latest(_EXAMPLE_SAID)}"
     )
     answer = Message.assistant(json.dumps({"changes": _EXAMPLE_CHANGES}))
-    return [Message.system(_INSTRUCTIONS + _DETAILS), Message.user(example), answer, question]
+    return [Message.system(_INSTRUCTIONS), Message.user(example), answer, question]
 
 
 def numbered(notes: Sequence[Note]) -> str:

@@ -8,6 +8,7 @@ import asyncio
 import contextlib
 import dataclasses
 import enum
+import functools
 import inspect
 import io
 import json
@@ -140,6 +141,8 @@ def member_of(kind, name):
     member = getattr(kind, name, None)
     if isinstance(member, property):
         return {"offers": ["assignment"]} if member.fset else {}
+    if isinstance(member, functools.cached_property):
+        return {}
     is_field = name in getattr(kind, "__dataclass_fields__", ())
     return call_of(member) if inspect.isroutine(member) and not is_field else {}
 

@@ -97,7 +97,11 @@ def test_arguments_that_were_cut_off_are_not_repaired_and_run(make_agent, root):
     deleted = []
     cut = {"name": "delete", "args": '{"path": "/a/b', "id": "1", "index": 0}
     script = [[AIMessageChunk("", tool_call_chunks=[cut])], [AIMessageChunk("Sorry.")]]
-    agent = make_agent(StreamingChat(script=script), [Tool("delete", "Delete.", deleted.append)])
+    agent = make_agent(
+        StreamingChat(script=script),
+        [Tool("delete", "Delete.", deleted.append)],
+        enable_structured_notes=False,
+    )
     assert "".join(agent.stream("Delete /a/b/c?")) == "Sorry."
     assert deleted == []
     assert "not a valid JSON object" in said(root)[2][1]
