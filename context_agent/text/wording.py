@@ -35,6 +35,10 @@ _PRONOUN = re.compile(f"{_PERSONAL.pattern}|{any_language(note_words.OTHER_PRONO
 _FOR_A_WHILE = re.compile(any_language(note_words.FOR_A_WHILE), re.I)
 _THIS_PERIOD = re.compile(any_language(note_words.THIS_PERIOD), re.I)
 _LASTING_CHANGE = re.compile(any_language(note_words.LASTING_CHANGE), re.I)
+_HABIT = re.compile(any_language(note_words.HABIT), re.I)
+_CLAUSE_END = re.compile(
+    rf"[,;.!?] |[，。、—]| [-–] | (?={any_language(note_words.CLAUSE_JOINS)})", re.I
+)
 _LOOKED_AT = 2000
 
 
@@ -79,16 +83,27 @@ def is_empty_alone(sentence: str) -> bool:
     return leans_on_previous(sentence) and (is_short or bool(_PERSONAL.search(sentence)))
 
 
-def is_lasting_change(sentence: str) -> bool:
-    """Whether it tells of something that has happened or begins, as in "I moved today"."""
-    return bool(_LASTING_CHANGE.search(sentence[:_LOOKED_AT]))
+def clauses(text: str) -> list[str]:
+    """The text in parts that can each be about a time of their own. A mere phrase is no part."""
+    found = [""]
+    for part in _CLAUSE_END.split(text[:_LOOKED_AT]):
+        if len(found[-1].split()) > 3 and len(part.split()) > 3:
+            found.append("")
+        found[-1] = f"{found[-1]}, {part}" if found[-1] else part
+    return found
+
+
+def lasts(sentence: str) -> bool:
+    """Whether it outlasts the day that it names, as "I moved today" and a habit do."""
+    start = sentence[:_LOOKED_AT]
+    return bool(_LASTING_CHANGE.search(start) or _HABIT.search(start))
 
 
 def is_temporary(sentence: str) -> bool:
     """Whether it says that it holds only for a time, as in "No coffee for me today"."""
     start = sentence[:_LOOKED_AT]
     limited = _FOR_A_WHILE.search(start)
-    return bool(limited or (_THIS_PERIOD.search(start) and not is_lasting_change(start)))
+    return bool(limited or (_THIS_PERIOD.search(start) and not lasts(start)))
 
 
 def _in_third_person(words: list[str]) -> list[str]:

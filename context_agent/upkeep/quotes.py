@@ -17,7 +17,9 @@ from context_agent.text.languages.note_words import any_language
 from context_agent.text.sentences import split_sentences
 from context_agent.text.terms import terms
 from context_agent.text.wording import (
+    clauses,
     is_empty_alone,
+    is_temporary,
     leans_on_previous,
     says_the_same,
     without_openers,
@@ -29,6 +31,7 @@ _LONGEST_SENTENCE = 2000
 _SELF, _AND = any_language(note_words.SELF), any_language(note_words.AND)
 _CLAUSE_BREAK = re.compile(rf"; +|, +{_AND} +|(?:, +| +{_AND} +|，)(?={_SELF})", re.I)
 _SPEAKS_OF_SELF = re.compile(rf"{_SELF}|please\b|always\b|never\b", re.I)
+_DOUBT = re.compile(r"(?:or|if|unless|oder|wenn|ou|si|o|of|czy)\b", re.I)
 _ASSENT = re.compile(any_language(note_words.ASSENT), re.I)
 _UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u2e80-\ud7ff]")
 
@@ -72,6 +75,16 @@ class Quotes:
     def text(self, passage: Passage) -> str:
         return joined([each.text for each in self._sentences[passage.first : passage.last + 1]])
 
+    def is_temporary(self, passage: Passage) -> bool:
+        """Whether the clauses that are quoted hold only for a time, whatever the others do."""
+        quoted, parts = set(terms(passage.quote)), clauses(self.text(passage))
+        held = [
+            part
+            for part in parts
+            if 2 * len(quoted & {*terms(part)}) >= min(len(quoted), len(terms(part)))
+        ]
+        return is_temporary(", ".join(held or parts))
+
     def note(self, passage: Passage, wording: str, others: Sequence[Passage], *, todo: bool) -> str:
         """The words to save for a proposal. `others` are the passages of all the proposals."""
         own = self._own_words(passage, others)
@@ -83,28 +96,13 @@ class Quotes:
         return wording if wording and says_the_same(wording, own, todo=todo) else own
 
     def _own_words(self, passage: Passage, others: Sequence[Passage]) -> str:
-        text, quote = self.text(passage), _bare(passage.quote)
+        text = self.text(passage)
         if len(text) > _LONGEST_SENTENCE:  # dictation with no full stop, say
             return f"… {passage.quote.strip()} …"
         if passage.first == passage.last:
-            # A sentence is split only if each clause becomes a note, so that nothing is left out.
-            clauses = _CLAUSE_BREAK.split(text)
             quotes = [_bare(each.quote) for each in others if each[:2] == passage[:2]]
-            holding = [[each for each in quotes if each in _bare(f"{c} and")] for c in clauses]
-            if all(holding) and (
-                _SPEAKS_OF_SELF.match(text) or _SPEAKS_OF_SELF.match(without_openers(text))
-            ):
-                whole = not any(map(leans_on_previous, clauses[1:]))
-                text = next(
-                    (
-                        c
-                        for c, held in zip(clauses, holding, strict=True)
-                        if whole and quote in held
-                    ),
-                    text,
-                )
-            if quote in _bare(stated := statement_in_question(text)):
-                text = stated
+            quote = _bare(passage.quote)
+            text = _without_question(_quoted_clause(text, quote, quotes), quote)
         return without_openers(text).rstrip(" .!。")
 
     def _lead(self, passage: Passage, own: str, wording: str) -> str:
@@ -136,6 +134,30 @@ class Quotes:
         best = max(reversed(asked), key=lambda each: len(borrowed & set(terms(each))), default="")
         is_answer = len(own.split()) <= 3 and before.rstrip().endswith(best) and not agrees
         return best[:300] if is_answer or borrowed & set(terms(best)) else ""
+
+
+def _quoted_clause(sentence: str, quote: str, all_quotes: Sequence[str]) -> str:
+    """A sentence is split only if each clause becomes a note, so that nothing is left out."""
+    parts = _CLAUSE_BREAK.split(sentence)
+    held = [[each for each in all_quotes if each in _bare(f"and {part} and")] for part in parts]
+    if not all(held) or not _speaks_of_self(sentence) or any(map(leans_on_previous, parts[1:])):
+        return sentence
+    return next((part for part, own in zip(parts, held, strict=True) if quote in own), sentence)
+
+
+def _without_question(sentence: str, quote: str) -> str:
+    """The quoted statement alone, if the rest of its sentence only asks something."""
+    head, _, question = sentence.rpartition(", ")
+    casts_doubt = len(question.split()) < 3 or _DOUBT.match(question)
+    is_quoted = _bare(without_openers(head)) == _bare(without_openers(quote))
+    if question.endswith("?") and is_quoted and not casts_doubt and _speaks_of_self(head):
+        return head
+    stated = statement_in_question(sentence)
+    return stated if quote in _bare(stated) else sentence
+
+
+def _speaks_of_self(sentence: str) -> bool:
+    return any(map(_SPEAKS_OF_SELF.match, (sentence, without_openers(sentence))))
 
 
 def joined(sentences: Sequence[str]) -> str:

@@ -49,9 +49,22 @@ class Verdicts:
                 self._refuse(proposal, "it names no known action")
             elif change := self._change(proposal, passage):
                 self.changes.append(change)
-        # Several proposals may come to the same sentence. It goes to the profile if one says so.
-        pinned = {change.text for change in self.changes if change.topic == PROFILE}
-        self.changes = [replace(c, topic=PROFILE) if c.text in pinned else c for c in self.changes]
+        self.changes = [self._with_others(change) for change in self.changes]
+
+    def _with_others(self, change: NoteChange) -> NoteChange:
+        """Proposals whose words overlap become one note, in the profile if any of them says so."""
+        if change.action != "add" or any(cue.change.text == change.text for cue in self._cues):
+            return change
+        alike = [
+            c for c in self.changes if c.kind == change.kind and c.action in ("add", "replace")
+        ]
+        text = max(
+            (c.text for c in alike if c.text.startswith((f"{change.text}. ", f"{change.text}。"))),
+            key=len,
+            default=change.text,
+        )
+        is_pinned = any(c.topic == PROFILE and text.startswith(c.text) for c in alike)
+        return replace(change, text=text, topic=PROFILE if is_pinned else change.topic)
 
     def _change(self, proposal: Proposal, passage: Passage) -> NoteChange | None:
         verb, target, said = proposal.verb, proposal.target, self._quotes.text(passage)
@@ -75,7 +88,7 @@ class Verdicts:
             if verb == "reschedule" or is_same_task:
                 return NoteChange("reschedule", "todo", with_due(target.text, due), target)
         is_lasting = target.kind == "note" and not target.days and not is_temporary(target.text)
-        if is_lasting and is_temporary(said):
+        if is_lasting and self._quotes.is_temporary(passage):
             self._refuse(proposal, f"it holds only for a time, so “{target.text}” stays")
             return self._addition(replace(proposal, target=None), passage, cue)
         added = self._addition(replace(proposal, kind=target.category), passage, cue)
@@ -94,7 +107,7 @@ class Verdicts:
             self._refuse(proposal, "it quotes an earlier message, which was since outdated")
             return None
         topic = proposal.topic
-        if topic == PROFILE and (kind != "note" or is_temporary(text)):
+        if topic == PROFILE and (kind != "note" or self._quotes.is_temporary(passage)):
             topic = None
         if kind == "todo" and not any(n.topic == topic and n.status for n in self._notes):
             topic = None  # a todo list is short, and has headings only if its owner gives it some

@@ -116,10 +116,14 @@ def test_what_is_due_is_in_the_prompt_unasked_at_any_size(memory, root, prompt_f
 def test_a_passing_fact_is_shown_as_past_and_only_when_relevant(memory, prompt_for, set_clock):
     for text in ("I have a cold this week", "I adopted a cat today", "My flight is tomorrow"):
         memory.remember(text)
+    for text in ("I drive a blue van, its service is due tomorrow", "I row every week, today too"):
+        memory.remember(text)
     assert "cold" in prompt_for("Hello")
     set_clock("2027-01-20T12:00Z", "UTC")
     unasked = prompt_for("What is on tomorrow?")
-    assert [word in unasked for word in ("cat", "cold", "flight")] == [True, False, False]
+    assert [word in unasked for word in ("cat", "van", "row", "cold", "flight")] == [True] * 3 + [
+        False
+    ] * 2
     assert "(past) My flight is tomorrow (2026-10-21)" in prompt_for("When was my flight?")
     assert "flight" in prompt_for("What did I do on 21 October 2026?")
 

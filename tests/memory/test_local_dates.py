@@ -5,7 +5,7 @@ import pytest
 from context_agent import Memory
 from context_agent.sessions.checkpoint import add_checkpoint, read_checkpoint
 from context_agent.sessions.session import Session
-from context_agent.tools.memory_tools import search_memory
+from context_agent.tools.ready_made import search
 
 
 @pytest.mark.parametrize(
@@ -19,7 +19,7 @@ def test_a_search_shows_the_local_day_and_a_notes_own(store, root, set_clock, zo
     with Memory(root) as memory:
         assert day in str(memory.search("lido"))
         assert day in memory.search("lido")._repr_html_()
-        assert day in search_memory(memory, "lido")
+        assert day in search(memory, "lido")
         assert "2026-03-10" in str(memory.search("bees"))
 
 

@@ -1,6 +1,7 @@
 """What becomes of a proposal: the model judges meaning, and the words are always the user's."""
 
 import json
+from datetime import date
 
 import pytest
 
@@ -147,6 +148,33 @@ def test_a_sentence_comes_with_the_one_that_it_leans_on(after, said, quote, text
 )
 def test_a_bare_answer_comes_with_what_it_answers(after, before, said, text, expected):
     assert texts(after(said, add(text), earlier=["Help me"], before=before)) == [expected]
+
+
+def test_a_sentence_that_another_leans_on_is_not_saved_twice(after):
+    first = add("My sister is called Ana", quote="My sister is called Ana", topic="Profile")
+    agent = after(
+        "My sister is called Ana. She is vegan.", first, add("Ana is vegan", quote="She is vegan")
+    )
+    assert [(n.text, n.in_profile) for n in agent.memory.notes()] == [
+        ("My sister is called Ana. She is vegan", True)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("said", "expected"),
+    [
+        ("Ich fahre ein Lastenrad, wo kann man das parken?", "Ich fahre ein Lastenrad"),
+        ("I ride a cargo bike, or is it a trike?", "I ride a cargo bike, or is it a trike?"),
+    ],
+)
+def test_a_question_is_left_off_a_statement_unless_it_casts_doubt(after, said, expected):
+    assert texts(after(said, add("Cycles", quote=said.partition(",")[0]))) == [expected]
+
+
+def test_a_day_in_another_clause_does_not_make_a_fact_pass(after):
+    change = add("Allergic to sesame", quote="I'm allergic to sesame", topic="Profile")
+    (note,) = after("I'm allergic to sesame so none of that tonight", change).memory.notes()
+    assert note.in_profile and not note.is_past(date.max)
 
 
 def test_a_sentence_is_split_only_if_every_clause_becomes_a_note(after):

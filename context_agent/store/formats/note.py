@@ -85,7 +85,12 @@ class Note:
 
     def is_past(self, today: datetime.date) -> bool:
         """Whether it tells of an event or a passing state that is over."""
-        if self.category != "note" or not self.days or self.days[-1].last >= today:
+        if (
+            not self.days
+            or self.days[-1].last >= today
+            or self.category != "note"
+            or self.in_profile
+        ):
             return False
         return is_passing(self.text, self.days, self.date)
 

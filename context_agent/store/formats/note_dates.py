@@ -16,7 +16,7 @@ from context_agent.store.formats.tasks import DUE, due_date, with_due, without_d
 from context_agent.text.dates import DateMention, find_dates
 from context_agent.text.languages import note_words
 from context_agent.text.terms import terms
-from context_agent.text.wording import is_lasting_change
+from context_agent.text.wording import clauses, lasts
 
 _DAY = r"\d{4}-\d\d-\d\d"
 _FIXED = re.compile(rf" ?\((?P<first>{_DAY})(?: to (?P<last>{_DAY}))?\)")
@@ -105,7 +105,9 @@ def days_about(text: str, said: datetime.date | None) -> list[Days]:
 
 def is_passing(text: str, days: Sequence[Days], said: datetime.date | None) -> bool:
     """Whether a note ends with its days, unlike one on what had happened or what will last."""
-    return bool(said and days[0].last >= said and not is_lasting_change(text))
+    # In "I drive a van, its service is tomorrow", the day belongs to an aside.
+    is_about_them = bool(days_about(clauses(text)[0], said))
+    return bool(said and days[0].last >= said) and is_about_them and not lasts(text)
 
 
 def _spelled(first: datetime.date, last: datetime.date) -> str:

@@ -136,6 +136,22 @@ LASTING_CHANGE = {
 }
 """Signs that a day is when a change took place, and not how long a statement holds."""
 
+HABIT = {
+    "english": "every|each|always|usually|daily|weekly",
+    "dutch": "elke|altijd",
+    "french": "chaque|tous les|toujours",
+    "german": "jede[nrs]?|immer",
+    "italian": "ogni|sempre",
+    "polish": "codziennie|zawsze",
+    "portuguese": "todos os|todas as",
+    "russian": "кажд\\w+|всегда",
+    "spanish": "cada|siempre|todos los",
+    "chinese": "每",
+    "japanese": "毎",
+}
+CLAUSE_JOINS = {"english": "so|but|because", "french": "mais|donc", "spanish": "pero|así que"}
+"""Words that start a clause with no comma before them."""
+
 REMEMBER = {
     "dutch": "onthoud?,? dat",
     "french": "(?:souviens-toi|retiens|n['’]oublie pas) que",
