@@ -9,15 +9,17 @@ _LEAST_IN_A_URI = 64
 _LEAST_BARE = 1000
 """A shorter run may be a token or a key, which a model has to pass on."""
 _LEAST_LINE = 40
+_LONGEST_PREFIX = 320
 
 _ALPHABET = f"{string.ascii_letters}{string.digits}+/_-"
-_CHAR = r"(?:[A-Za-z0-9+/_-]|\\/|%2[BbFf])"  # JSON may escape a slash, and a URL a plus too
+_PLAIN, _ESCAPED = "[A-Za-z0-9+/_-]", r"\\/|%2[BbFf]"  # as in JSON, and in a URL
+_CHAR = f"(?:{_PLAIN}|{_ESCAPED})"
+_LINE = f"(?={_CHAR}{{{_LEAST_LINE}}})(?:{_PLAIN}++|{_ESCAPED})++"
 _BREAK = r"(?:[ \t]*+\r?\n[ \t>]*+|(?:\\r)?\\n)"
 _PADDING = r"(?:=|%3[Dd]){1,2}"
 _RUN = re.compile(
     r"(?P<uri>data:(?P<type>[\w.+-]{1,40}/[\w.+-]{1,80})?(?:;[\w.=-]{1,40}){0,4}?;base64,\s{0,8})?"
-    rf"(?<![A-Za-z0-9+/_-])(?P<data>{_CHAR}{{{_LEAST_LINE},}}+"
-    rf"(?:{_BREAK}{_CHAR}{{{_LEAST_LINE},}}+)*+"
+    rf"(?<!{_PLAIN})(?P<data>{_LINE}(?:{_BREAK}{_LINE})*+"
     rf"(?:{_PADDING}|{_BREAK}{_CHAR}*+{_PADDING}|{_BREAK}(?:{_CHAR}{{4}})++(?=[)\"']))?)"
 )
 _AS_ONE_BYTE = bytes.maketrans(f"{_ALPHABET}\\%".encode(), b"x" * (len(_ALPHABET) + 2))
@@ -32,11 +34,12 @@ class Blob(NamedTuple):
 
 
 def find_blobs(text: str) -> Iterator[Blob]:
-    # Nearly all text has no long run, which this finds out far sooner than the pattern.
-    if b"x" * _LEAST_LINE not in text.encode(errors="replace").translate(_AS_ONE_BYTE):
-        return
-    for run in _RUN.finditer(text):
-        size = len(data := run["data"])
+    # A byte for each character, in which a long run is found far sooner than the pattern could.
+    outline, position = text.encode("ascii", errors="replace").translate(_AS_ONE_BYTE), 0
+    while (start := outline.find(b"x" * _LEAST_LINE, position)) >= 0:
+        if not (run := _RUN.search(text, max(position, start - _LONGEST_PREFIX))):
+            return
+        position, size = run.end(), len(data := run["data"])
         if size >= _LEAST_IN_A_URI if run["uri"] else size >= _LEAST_BARE and _looks_encoded(data):
             yield Blob(*run.span(), f"[{run['type'] or 'base64'} data, {size} characters]")
 
