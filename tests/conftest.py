@@ -18,6 +18,7 @@ def private_home(request, tmp_path_factory, monkeypatch):
     for name in list(os.environ):
         if name in ("CONTEXT_AGENT_DIR", "CONTEXT_AGENT_MODEL") or name.endswith("_API_KEY"):
             monkeypatch.delenv(name)
+    monkeypatch.setenv("CONTEXT_AGENT_EMBEDDINGS", "none")
     monkeypatch.setenv("LANGSMITH_TRACING", "false")
     if not any(request.node.get_closest_marker(name) for name in ("real_model", "packaging")):
         home = tmp_path_factory.mktemp("home")

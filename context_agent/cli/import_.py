@@ -1,9 +1,8 @@
 """`context-agent import`: progress and problems go to stderr, and the outcome to stdout."""
 
 import argparse
-import sys
 
-from context_agent.cli.streams import report, say
+from context_agent.cli.streams import report, say, show_progress
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,14 +17,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from context_agent.importers import import_path
 
-    outcome = import_path(arguments.path, arguments.dir, progress_callback=_show)
+    outcome = import_path(arguments.path, arguments.dir, progress_callback=show_progress)
     for kind, lines in (("passed over", outcome.passed_over), ("problem", outcome.problems)):
         for line in lines:
             report(kind, line)
     say(outcome)
     return 1 if outcome.problems else 0
-
-
-def _show(line: str) -> None:
-    is_redrawn = sys.stderr.isatty() and not line.endswith("100%")
-    print(line, end="\r" if is_redrawn else "\n", file=sys.stderr, flush=True)

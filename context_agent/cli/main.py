@@ -22,6 +22,7 @@ SUBCOMMANDS = {
     "chat": ("chat", "chat in the terminal (the default)"),
     "ask": ("ask", "run one turn, and print only the reply"),
     "search": ("search", "search the notes and sessions"),
+    "index": ("index", "bring the search index and the embeddings up to date"),
     "sessions": ("sessions", "list, show or delete sessions"),
     "forget": ("forget", "erase a text from the whole store"),
     "doctor": ("doctor", "check the store, and say how to fix it"),

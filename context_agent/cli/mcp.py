@@ -2,8 +2,11 @@
 
 import argparse
 
+from context_agent.cli.options import add_embeddings_option, embeddings_of
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_embeddings_option(parser)
     parser.epilog = "An MCP client starts this itself, so give it --dir as an absolute path."
 
 
@@ -11,6 +14,6 @@ def run(arguments: argparse.Namespace) -> int:
     from context_agent.context.shared_memory import SharedMemory
     from context_agent.integrations.mcp import memory_server
 
-    with SharedMemory(arguments.dir) as memory:
+    with SharedMemory(arguments.dir, embeddings=embeddings_of(arguments)) as memory:
         memory_server(memory).run()
     return 0

@@ -2,8 +2,11 @@
 
 import argparse
 import os
+from importlib.util import find_spec
 
 from context_agent.cli.streams import decoded
+
+_LOCAL_EXTRA = ("ctranslate2", "huggingface_hub", "safetensors", "tokenizers")
 
 
 def add_agent_options(parser: argparse.ArgumentParser) -> None:
@@ -25,6 +28,23 @@ def add_agent_options(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="the most tokens in a prompt (default: what suits the model)",
     )
+    add_embeddings_option(parser)
+
+
+def add_embeddings_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--embeddings",
+        default=os.environ.get("CONTEXT_AGENT_EMBEDDINGS") or None,
+        metavar="NAME",
+        help="recall by meaning too: local, local:multilingual, local:REPO, PROVIDER:MODEL, or "
+        "none (default: $CONTEXT_AGENT_EMBEDDINGS, or local if that extra is installed)",
+    )
+
+
+def embeddings_of(arguments: argparse.Namespace) -> str | None:
+    if arguments.embeddings is None:
+        return "local" if all(map(find_spec, _LOCAL_EXTRA)) else None
+    return None if arguments.embeddings == "none" else str(arguments.embeddings)
 
 
 def count(text: str) -> int:

@@ -4,7 +4,13 @@ import argparse
 import json
 from typing import TYPE_CHECKING
 
-from context_agent.cli.options import count, existing_store, joined
+from context_agent.cli.options import (
+    add_embeddings_option,
+    count,
+    embeddings_of,
+    existing_store,
+    joined,
+)
 from context_agent.cli.streams import say
 
 if TYPE_CHECKING:
@@ -18,13 +24,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-k", type=count, default=10, metavar="N", help="the most hits (default: %(default)s)"
     )
     parser.add_argument("--session", metavar="ID", help="leave out every other session")
+    add_embeddings_option(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     from context_agent.context.shared_memory import SharedMemory
     from context_agent.sessions.manager import existing_session
 
-    with SharedMemory(existing_store(arguments.dir)) as memory:
+    with SharedMemory(existing_store(arguments.dir), embeddings=embeddings_of(arguments)) as memory:
         if arguments.session is not None:
             existing_session(memory.store, arguments.session)
         hits = memory.search(joined(arguments.query), arguments.k, session_id=arguments.session)

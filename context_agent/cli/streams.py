@@ -51,5 +51,10 @@ def remark(text: object) -> None:
     print(printable(str(text)), file=sys.stderr, flush=True)
 
 
+def show_progress(line: str) -> None:
+    is_redrawn = sys.stderr.isatty() and not line.endswith("100%")
+    print(line, end="\r" if is_redrawn else "\n", file=sys.stderr, flush=True)
+
+
 def report(kind: str, message: object) -> None:
     remark(f"context-agent: {kind}: {message}")

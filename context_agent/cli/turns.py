@@ -7,6 +7,7 @@ from contextlib import closing
 from dataclasses import replace
 
 from context_agent.agent.agent import ContextAgent
+from context_agent.cli.options import embeddings_of
 from context_agent.cli.streams import remark
 from context_agent.config import AgentConfig
 from context_agent.context.session_memory import SessionMemory
@@ -39,7 +40,8 @@ class TerminalAgent(ContextAgent):
 def open_agent(
     arguments: argparse.Namespace, on_step: Callable[[str], None], *, needs_model: bool = True
 ) -> TerminalAgent:
-    name, config = arguments.model, AgentConfig(background_upkeep=True)
+    name = arguments.model
+    config = AgentConfig(background_upkeep=True, embeddings=embeddings_of(arguments))
     if arguments.max_context_tokens:
         config = replace(config, max_context_tokens=arguments.max_context_tokens)
     loads_lazily = name.partition(":")[0] == "local"

@@ -72,11 +72,17 @@ class SessionMemory:
             storage_dir = SharedMemory(
                 storage_dir,
                 redact_secrets=config.redact_secrets,
+                embeddings=config.embeddings,
                 progress_callback=progress_callback,
             )
         self.memory = storage_dir
         self.catalog = Catalog(self.memory.store, config.skill_dirs)
-        self.router = SkillRouter(self.catalog, config.max_active_skills, config.enable_skills)
+        self.router = SkillRouter(
+            self.catalog,
+            config.max_active_skills,
+            config.enable_skills,
+            self.memory.recall.semantic,
+        )
         self.model: Model = ExternalModel()
         self.last_saved: list[NoteChange] = []
         self.state_store = self._open(folder)
@@ -175,7 +181,15 @@ class SessionMemory:
     def upkeep(self, state_store: SessionStateStore, deadline: float | None = None) -> Upkeep:
         own = self.upkeep_model
         model, budget = (own, budget_for(own, self.config)) if own else (self.model, self.budget)
-        return Upkeep(state_store, model, budget, self.config, self.progress.step, deadline)
+        return Upkeep(
+            state_store,
+            model,
+            budget,
+            self.config,
+            self.progress.step,
+            deadline,
+            self.memory.recall.semantic,
+        )
 
     def run_upkeep(
         self, turn: Turn, exchange: Exchange, deadline: float | None = None, *, later: bool = False

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from context_agent.config import AgentConfig
 from context_agent.context.recap import in_turns, recap
 from context_agent.errors import StoreError, warn
-from context_agent.memory.notes import NoteStore
+from context_agent.memory.notes import NoteStore, note_similarities
 from context_agent.messages import Message, today
 from context_agent.prompt.excerpts import hits_wanted
 from context_agent.prompt.packing import PromptInputs
@@ -52,6 +52,7 @@ class Turn:
         request = without_blobs(self.recorder.request.content)
         is_on = config.enable_retrieval and config.retrieval_top_k != 0
         hits = self._recall(recall, scope) if is_on else []
+        notes = NoteStore(session.store).current()
         return PromptInputs(
             request,
             today(),
@@ -63,7 +64,8 @@ class Turn:
             skills=skills,
             hits=hits,
             attachments=self.recorder.request.attachments,
-            notes=NoteStore(session.store).current(),
+            notes=notes,
+            note_similarities=note_similarities(notes, request, recall.semantic),
         )
 
     def _recall(self, recall: Recall, scope: str | None) -> list[Hit]:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Self
+from typing import Any, Self
 
 from context_agent import limits
 from context_agent.config import require, require_count, require_text
@@ -14,10 +14,17 @@ from context_agent.errors import ArgumentError, StoreError, warn
 from context_agent.memory.agenda import DAYS_AHEAD, Agenda
 from context_agent.memory.erasure import Erasure, Occurrence
 from context_agent.memory.note_changes import Action, NoteChange
-from context_agent.memory.notes import NoteStore, notes_named, only_todo, rank_notes
+from context_agent.memory.notes import (
+    NoteStore,
+    note_similarities,
+    notes_named,
+    only_todo,
+    rank_notes,
+)
 from context_agent.memory.report import PromptReport, Refusal, SearchResults, cited_messages
 from context_agent.memory.tidy import TidyPlan
 from context_agent.messages import today
+from context_agent.models.embeddings import resolve_embedder
 from context_agent.recall.recall import Recall
 from context_agent.runtime.progress import Progress
 from context_agent.store import layout
@@ -34,6 +41,7 @@ class Memory:
     """A store's notes and past, to search, add to, undo and erase. It calls no model.
 
     `storage_dir` is a folder or a `postgresql://` URL. A store that is not there is created.
+    `embeddings` is as in `AgentConfig`, and lets a search go by meaning too.
     """
 
     def __init__(
@@ -41,11 +49,13 @@ class Memory:
         storage_dir: str | os.PathLike[str] = ".context_agent",
         *,
         redact_secrets: bool = True,
+        embeddings: Any = None,
         progress_callback: Callable[[str], object] | None = None,
     ) -> None:
         progress = Progress(callback=progress_callback)
+        embedder = resolve_embedder(embeddings)
         self._store = Store.open(storage_dir, redact_secrets=redact_secrets)
-        self._recall = Recall(self._store, progress.count)
+        self._recall = Recall(self._store, progress.count, embedder)
         self._notes = NoteStore(self._store)
         self._history = History(self._store)
         self._last_prompt: tuple[PromptReport, StoreVersion] | None = None
@@ -70,13 +80,21 @@ class Memory:
         within = None if session_id is None else layout.session_folder(session_id)
         return SearchResults(self._recall.search(query, limit=k, within=within))
 
+    def index(self) -> None:
+        """Bring every cache up to date, and return when that is done. A failing embedder raises."""
+        self._finish_pending_writes()
+        self._recall.complete()
+
     def notes(self, query: str | None = None) -> list[Note]:
         """The notes and decisions that are still true, or those that match a query, best first."""
         require("query", query, isinstance(query, str | None), "a string")
         notes = [note for note in self._notes.current() if note.category != "todo"]
         if not query:
             return notes
-        return [note for note, _ in rank_notes(notes, query)] or notes_named(query, notes)
+        if named := [note for note in notes if note.id == query]:
+            return named
+        ranked = rank_notes(notes, query, note_similarities(notes, query, self._recall.semantic))
+        return [note for note, _ in ranked] or notes_named(query, notes)
 
     def todos(self) -> list[Note]:
         """The todos: open, in progress, done and cancelled."""
@@ -157,8 +175,9 @@ class Memory:
         """Erase the undo history and the cache for good. Returns how many changes it held."""
         self._finish_pending_writes()
         count = self._history.purge()
-        self._store.bump_version(WHOLE_STORE)
-        self._drop_caches()
+        with self._recall.erasing():
+            self._store.bump_version(WHOLE_STORE)
+            self._drop_caches()
         return count
 
     def forget(self, text: str) -> list[Occurrence]:
@@ -183,7 +202,8 @@ class Memory:
             self._unconfirmed = None
             return []
         self._finish_erasing()
-        remaining = Erasure(self._store, plan).carry_out(self._drop_caches)
+        with self._recall.erasing():
+            remaining = Erasure(self._store, plan).carry_out(self._drop_caches)
         self._unconfirmed = None
         return remaining
 

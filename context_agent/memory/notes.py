@@ -5,14 +5,18 @@ Each change is worked out from the files as they are at that moment, and can be 
 
 import datetime
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from context_agent.caches import text_cache
 from context_agent.errors import ArgumentError
 from context_agent.memory.note_changes import NoteChange, NoteDraft
 from context_agent.messages import today
-from context_agent.recall.bm25 import Ranker
+from context_agent.recall.bm25 import Ranker, with_related
+from context_agent.recall.index.reading import note_passages
+from context_agent.recall.query import content_terms_of
+from context_agent.recall.semantic.cache import Origin
+from context_agent.recall.semantic.search import SemanticSearch
 from context_agent.store import layout
 from context_agent.store.formats.note import Note, NoteKind
 from context_agent.store.formats.note_dates import with_days_fixed, with_due_fixed, without_days
@@ -100,10 +104,32 @@ class NoteStore:
         return replace(change, text=text, topic=heading_text(redact(change.topic or "")))
 
 
-def rank_notes(notes: Sequence[Note], query: str) -> list[tuple[Note, float]]:
-    """The notes that match, best first. The words of a struck note find its successor."""
+def rank_notes(
+    notes: Sequence[Note], query: str, similarities: Mapping[Note, float] | None = None
+) -> list[tuple[Note, float]]:
+    """The notes that match by words or by `note_similarities`, best first.
+
+    The words of a struck note find its successor.
+    """
     texts = (" ".join((*n.context, n.text, *(old.text for old in n.earlier))) for n in notes)
-    return [(notes[index], score) for index, score in _ranker(tuple(texts)).rank(query)]
+    ranked = _ranker(tuple(texts)).rank(query)
+    if similarities:
+        ranked = with_related(ranked, [similarities.get(note, 0) for note in notes])
+    return [(notes[index], score) for index, score in ranked]
+
+
+def note_similarities(
+    notes: Sequence[Note], query: str, semantic: SemanticSearch | None
+) -> dict[Note, float]:
+    """How near each note is in meaning, by the vectors that it has as a passage of the index."""
+    if not semantic or not content_terms_of(query):
+        return {}
+    passages = [(note, passage.text) for note in notes for passage in note_passages(note)]
+    by_text = semantic.similarities(query, {text: Origin.INDEX for _, text in passages})
+    found: dict[Note, float] = {}
+    for note, text in passages:
+        found[note] = max(found.get(note, 0), by_text.get(text, 0))
+    return found
 
 
 def newest_first(notes: Sequence[Note]) -> list[Note]:

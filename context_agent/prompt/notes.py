@@ -42,11 +42,12 @@ class NoteLayers:
         count: Counter,
         *,
         with_earlier: bool,
+        similarities: Mapping[Note, float],
     ) -> None:
         self._profile = [note for note in notes if note.in_profile]
         self._others = [note for note in notes if not note.in_profile]
         self._request, self._today, self._count = request[-_LONGEST_QUERY:], today, count
-        self._with_earlier = with_earlier
+        self._with_earlier, self._similarities = with_earlier, similarities
 
     def profile(self) -> Fit:
         """It does not depend on the request, so that a provider's prompt cache can hold it."""
@@ -57,7 +58,7 @@ class NoteLayers:
         """What is due or asked for may take any room. The newest only fill up `share` tokens."""
         notes, today = self._others, self._today
         due = dict.fromkeys(Agenda(notes, today)[-_MOST_DUE:])
-        matches = self._matches(self._request) or self._matches(previous_request[-_LONGEST_QUERY:])
+        matches = self._matches(previous_request[-_LONGEST_QUERY:])
         newest = newest_first(notes)
         current = [note for note in newest if note.kind != "done" and not note.is_past(today)]
         on_those_days, whole_kinds = self._by_days(), self._by_kind(newest)
@@ -76,9 +77,15 @@ class NoteLayers:
 
         return fit
 
-    def _matches(self, request: str) -> dict[Note, float]:
-        """By words. Those that name a day are left out, or "tomorrow" would find an old one."""
-        return dict(rank_notes(self._others, without_days(request, self._today)))
+    def _matches(self, previous_request: str) -> dict[Note, float]:
+        """By meaning, and by the request's words or, if no note has any, by the previous one's.
+
+        Words that name a day are left out, or "tomorrow" would find an old one.
+        """
+        words = without_days(self._request, self._today)
+        if not rank_notes(self._others, words):
+            words = without_days(previous_request, self._today)
+        return dict(rank_notes(self._others, words, self._similarities))
 
     def _by_days(self) -> list[Note]:
         asked = days_about(self._request.replace("\n", " "), self._today)

@@ -5,7 +5,7 @@ turn is in the last user message. The whole request is measured before it is sen
 """
 
 import datetime
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -73,6 +73,8 @@ class PromptInputs:
     skills: Sequence[Skill]
     hits: Sequence[Hit]
     notes: Sequence[Note]
+    note_similarities: Mapping[Note, float]
+    """How near each note is to the request in meaning. Empty without embeddings."""
     attachments: tuple[Attachment, ...] = ()
     """The request's."""
     hint: str = ""
@@ -184,7 +186,12 @@ class PromptBuilder:
         date = layers.text_part(f"(Today is {given.today:%A, %Y-%m-%d}.{given.hint})", count)
         with_earlier = not self._model.invents  # it would give the old fact as the answer
         notes = NoteLayers(
-            given.notes, given.request, given.today, count, with_earlier=with_earlier
+            given.notes,
+            given.request,
+            given.today,
+            count,
+            with_earlier=with_earlier,
+            similarities=given.note_similarities,
         )
         return {
             INSTRUCTIONS: layers.prose(config.system_prompt, count),

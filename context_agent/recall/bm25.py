@@ -12,10 +12,25 @@ from context_agent.text.terms import is_vague, terms
 
 K1, B = 1.2, 0.75
 
+_MOST_RELATED = 10
+
 
 def idf(holding: int, total: int) -> float:
     """Lucene's weight for a term. Okapi's own is zero or negative in a tiny collection."""
     return math.log(1 + (total - holding + 0.5) / (holding + 0.5))
+
+
+def with_related(
+    ranked: Sequence[tuple[int, float]], similarities: Sequence[float]
+) -> list[tuple[int, float]]:
+    """A `Ranker`'s result, with the few texts that are nearest in meaning added or moved up."""
+    scores, best = dict(ranked), max((score for _, score in ranked), default=1)
+    nearest = sorted(enumerate(similarities), key=lambda each: -each[1])[:_MOST_RELATED]
+    for index, similarity in nearest:
+        if similarity >= weights.RELATED:
+            share = similarity / max(nearest[0][1], 2 * weights.RELATED)
+            scores[index] = scores.get(index, 0) + weights.MEANING * share * best
+    return sorted(scores.items(), key=lambda match: -match[1])
 
 
 class Ranker:

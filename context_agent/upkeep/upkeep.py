@@ -17,6 +17,7 @@ from context_agent.memory.report import Refusal
 from context_agent.messages import Message
 from context_agent.models.model import Model
 from context_agent.prompt.window import fit_window
+from context_agent.recall.semantic.search import SemanticSearch
 from context_agent.runtime.flow import Flow, blocking
 from context_agent.runtime.jobs import TimeUp, deadline_in
 from context_agent.runtime.progress import SavedNotice
@@ -48,6 +49,7 @@ class Upkeep:
     step: Callable[[str], None]
     deadline: float | None
     """Without one, each call may take `max_turn_seconds`."""
+    semantic: SemanticSearch | None = None
     saved: list[NoteChange] = field(default_factory=list)
     """Grows by each change that is made to the notes."""
     refused: list[Refusal] = field(default_factory=list)
@@ -134,7 +136,9 @@ class Upkeep:
         )
         # What a cue has just saved is not shown, so that the model proposes it again with a topic.
         others = [note for note in notes if note.source != exchange.message.source]
-        request, shown = yield from blocking(note_taker.build_request, exchange, others, model)
+        request, shown = yield from blocking(
+            note_taker.build_request, exchange, others, model, self.semantic
+        )
         answer = yield from model.answer(request)
 
         def store() -> None:

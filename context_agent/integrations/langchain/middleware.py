@@ -92,7 +92,9 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
             config = replace(config, upkeep_llm=resolve_model(config.upkeep_llm, "upkeep_llm"))
         self._config = config
         self._folder = None if session_id is None else layout.session_folder(session_id)
-        self.memory = SharedMemory(storage_dir, redact_secrets=config.redact_secrets)
+        self.memory = SharedMemory(
+            storage_dir, redact_secrets=config.redact_secrets, embeddings=config.embeddings
+        )
         self._sessions: dict[str, SessionMemory] = {}
         self._turns: dict[tuple[str, str | None], _OpenTurn] = {}
         self.memory.store.caches.register(self._drop_text)

@@ -26,6 +26,7 @@ class MemoryRetriever(BaseRetriever):
     storage_dir: str | Path = Field(default=".context_agent", repr=False, exclude=True)
     k: int = 4
     session_id: str | None = None
+    embeddings: Any = Field(default=None, repr=False, exclude=True)
     _memory: Memory = PrivateAttr()
 
     def __init__(self, **fields: Any) -> None:
@@ -33,7 +34,7 @@ class MemoryRetriever(BaseRetriever):
         super().__init__(**fields)
         if self.session_id is not None:
             layout.check_name("session_id", self.session_id)
-        self._memory = Memory(self.storage_dir)
+        self._memory = Memory(self.storage_dir, embeddings=self.embeddings)
 
     def _get_relevant_documents(
         self, query: str, *, run_manager: CallbackManagerForRetrieverRun, k: int | None = None

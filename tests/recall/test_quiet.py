@@ -1,0 +1,54 @@
+"""The room for excerpts follows the strength of the match."""
+
+import pytest
+
+from context_agent import AgentConfig, SessionMemory
+from context_agent.prompt.excerpts import LEAST_ROOM
+from tests.embeddings import SubjectEmbeddings
+
+
+@pytest.fixture(params=[None, SubjectEmbeddings], ids=["words", "meaning"])
+def session(request, root, say):
+    for n in range(150):
+        say(
+            f"Good morning, the greenhouse reads {n} degrees.",
+            f"Vent {n} is open.",
+            session=f"s{n}",
+        )
+    say("The best film I saw was Arrival.", session="evening")
+    config = AgentConfig(embeddings=request.param and request.param())
+    with SessionMemory(root, "asking", config) as session:
+        session.memory.index()
+        yield session
+
+
+def excerpts(session, request):
+    return next(each for each in session.prepare(request).report.layers if each.name == "Excerpts")
+
+
+def test_a_chance_match_gets_little_room_and_the_report_says_so(session):
+    weak = excerpts(session, "Translate good evening into German, Polish and Czech")
+    clear = excerpts(session, "What does the greenhouse read?")
+    assert 0 < weak.tokens <= LEAST_ROOM < clear.tokens / 5
+    assert "held back" in weak.left_out
+    assert "held back" not in clear.left_out
+
+
+def test_a_weak_match_still_gets_its_best_passages(session):
+    assert "Arrival" in session.prepare("Suggest a film for a rainy sofa marathon").text
+
+
+def test_a_follow_up_is_as_strong_as_its_request(session):
+    session.record("What does the greenhouse read?", "It varies with sunshine, wind and season.")
+    assert excerpts(session, "And what else?").tokens > 5 * LEAST_ROOM
+
+
+def test_a_match_in_the_window_earns_the_excerpts_no_room(session, say):
+    say(*(f"Do polish the brass handle of door {n}." for n in range(40)), session="chores")
+    session.record("Translate good evening into German, Polish and Czech", "Guten Abend.")
+    again = excerpts(session, "Translate good night into German, Polish and Czech")
+    assert again.tokens <= LEAST_ROOM and "held back" in again.left_out
+
+
+def test_a_typo_finds_the_past(session):
+    assert excerpts(session, "What does the grenhouse read?").tokens > 5 * LEAST_ROOM
