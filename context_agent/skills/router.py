@@ -31,7 +31,7 @@ class SkillRouter:
         self._matching: tuple[Mapping[str, Skill], SkillMatcher] | None = None
         self._semantic = semantic
         if semantic:
-            semantic.keep_embedded(self._texts)
+            semantic.keep_embedded(self)
 
     def choose(self, request: str) -> list[Skill]:
         """The forced skills, then those that this request calls for or follows up on."""
@@ -72,6 +72,9 @@ class SkillRouter:
         """Carry nothing over to the next request."""
         self._chosen, self._topic = [], frozenset()
 
+    def texts_to_embed(self) -> dict[str, Origin]:
+        return self._texts(self._catalog.skills()) if self.enabled else {}
+
     def _active(self, skills: Mapping[str, Skill]) -> list[Skill]:
         names = dict.fromkeys([*sorted(self.forced), *self._chosen])
         return [skills[name] for name in names if name in skills and name not in self.blocked]
@@ -84,10 +87,7 @@ class SkillRouter:
         found = self._semantic.similarities(asked.text, texts)
         return found if len(found) == len(texts) else {}  # or the nearest may be a missing one
 
-    def _texts(self, skills: Mapping[str, Skill] | None = None) -> dict[str, Origin]:
-        if not self.enabled:
-            return {}
-        skills = self._catalog.skills() if skills is None else skills
+    def _texts(self, skills: Mapping[str, Skill]) -> dict[str, Origin]:
         origins: dict[str, Origin] = {}
         for name, texts in self._matcher(skills).texts().items():
             is_stored = skills[name].origin.startswith(f"{layout.SKILLS}/")

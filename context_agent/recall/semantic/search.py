@@ -1,8 +1,8 @@
 """Recall by meaning, as the rest of the package sees it: it may have no answer, and never fails."""
 
 import time
-from collections.abc import Callable
-from weakref import WeakMethod
+from typing import Protocol
+from weakref import WeakSet
 
 from context_agent.errors import ContextAgentError, ModelError, describe, warn
 from context_agent.recall import weights
@@ -33,6 +33,10 @@ _PROGRESS_SECONDS = 1.0
 _PROGRESS_LABEL = "Embedding memory"
 
 
+class TextSource(Protocol):
+    def texts_to_embed(self) -> Texts: ...
+
+
 class SemanticSearch:
     """An embedder, and its vectors for one store. Nothing is loaded until it is first asked.
 
@@ -45,7 +49,7 @@ class SemanticSearch:
         self._space: VectorSpace | None = None
         self._identity = ""
         self._queries: dict[str, Array] = {}
-        self._text_sources: list[WeakMethod[Callable[[], Texts]]] = []
+        self._text_sources: WeakSet[TextSource] = WeakSet()
         self._retry_at = 0.0
         self._warned: set[str] = set()
         store.caches.register(self.drop)
@@ -98,9 +102,9 @@ class SemanticSearch:
     def finish(self, space: VectorSpace, missing: int, progress: Progress | None) -> bool:
         """Wait for the whole backlog, and raise what stops it. False if an erasure cut it short."""
         backlog, before = space.backlog, len(space.table)
-        for source in self._text_sources:
-            if texts := source():
-                missing += space.order(texts())
+        with self._lock:
+            sources = list(self._text_sources)
+        missing += sum(space.order(source.texts_to_embed()) for source in sources)
         missing += space.order(UNRELATED)
         backlog.resume(at_once=True)
         while not backlog.wait(_PROGRESS_SECONDS):
@@ -132,11 +136,10 @@ class SemanticSearch:
         self.catch_up(space, space.order(texts), TURN_SECONDS)
         return space.similarities(vector, list(texts))
 
-    def keep_embedded(self, texts: Callable[[], Texts]) -> None:
-        """Have `finish` embed what a bound method returns. This does not keep its object alive."""
+    def keep_embedded(self, source: TextSource) -> None:
+        """Have `finish` embed its texts too. This does not keep it alive."""
         with self._lock:
-            alive = [each for each in self._text_sources if each()]
-            self._text_sources = [*alive, WeakMethod(texts)]
+            self._text_sources.add(source)
 
     def report(self, space: VectorSpace) -> None:
         """Warn of what went wrong in the background."""
