@@ -29,12 +29,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from context_agent.context.shared_memory import SharedMemory
+    from context_agent.memory.plain_folder import is_plain_folder, search_folder
     from context_agent.sessions.manager import existing_session
 
-    with SharedMemory(existing_store(arguments.dir), embeddings=embeddings_of(arguments)) as memory:
-        if arguments.session is not None:
-            existing_session(memory.store, arguments.session)
-        hits = memory.search(joined(arguments.query), arguments.k, session_id=arguments.session)
+    query, embeddings = joined(arguments.query), embeddings_of(arguments)
+    if arguments.session is None and is_plain_folder(arguments.dir):
+        hits = search_folder(arguments.dir, query, arguments.k, embeddings)
+    else:
+        with SharedMemory(existing_store(arguments.dir), embeddings=embeddings) as memory:
+            if arguments.session is not None:
+                existing_session(memory.store, arguments.session)
+            hits = memory.search(query, arguments.k, session_id=arguments.session)
     # JSON in ASCII is exact, and yet safe on every terminal and in every locale.
     say(json.dumps([_record(hit) for hit in hits], indent=2) if arguments.json else hits)
     return 0

@@ -189,6 +189,10 @@ def test_a_closed_pipe_is_no_traceback(root):
 def test_searching_a_folder_that_is_no_store_leaves_it_as_it_was(cli, root):
     root.mkdir()
     (root / "README.md").write_text("Someone's project")
+    status, out, _ = cli("search", "project")
+    assert (status, [path.name for path in root.iterdir()]) == (0, ["README.md"])
+    assert "README.md:1" in out
+    (root / "README.md").unlink()
     status, _, err = cli("search", "project")
-    assert (status, [path.name for path in root.iterdir()]) == (1, ["README.md"])
-    assert "There is no store" in err
+    assert (status, list(root.iterdir())) == (1, [])
+    assert "holds no memory" in err

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from context_agent import Memory, StoreError
+from context_agent.cli.main import main
 from context_agent.recall.recall import Recall
 from context_agent.store.backends.location import open_storage
 from context_agent.store.store import Store
@@ -50,3 +51,13 @@ def test_no_table_is_created(server):
         open_storage(f"{server.url(database)}#team", read_only=True)
     tables = "SELECT tablename FROM pg_tables WHERE schemaname = 'public'"
     assert server.sql(tables, database=database) == []
+
+
+@pytest.mark.parametrize("name", ["trip.md", "TODO.md", "sessions/first.md"])
+def test_the_command_searches_a_plain_folder_and_leaves_it_as_it_is(root, name, capsys):
+    (root / name).parent.mkdir(parents=True)
+    (root / name).write_text("The ferry leaves from pier 4\n")
+    before = sorted(root.rglob("*"))
+    assert main(["search", "--dir", str(root), "--embeddings", "none", "ferry"]) == 0
+    assert f"{name}:1" in capsys.readouterr().out
+    assert sorted(root.rglob("*")) == before

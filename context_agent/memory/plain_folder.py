@@ -1,0 +1,36 @@
+"""Searching a folder of Markdown that is no store, without making it one."""
+
+import os
+from contextlib import closing
+from typing import Any
+
+from context_agent.errors import ArgumentError
+from context_agent.memory.report import SearchResults
+from context_agent.models.embeddings import resolve_embedder
+from context_agent.recall.recall import Recall
+from context_agent.store import layout
+from context_agent.store.backends.location import names_folder
+from context_agent.store.store import Store
+
+
+def is_plain_folder(location: str) -> bool:
+    """Whether it is a folder, and opening it as a store would add a note file to it."""
+    folder = os.path.expanduser(location)  # noqa: PTH111 (pathlib's raises on an unknown ~user)
+    try:
+        names = set(os.listdir(folder)) if names_folder(location) else None  # noqa: PTH208
+    except (OSError, ValueError):  # whoever opens it says what is wrong
+        return False
+    if names is None or names & {layout.VERSIONS, layout.PENDING_ERASURE}:
+        return False
+    return not set(map(str.lower, layout.NOTE_FILES)) <= set(map(str.lower, names))
+
+
+def search_folder(folder: str, query: str, k: int, embeddings: Any = None) -> SearchResults:
+    store = Store.open(folder, read_only=True)
+    with closing(Recall(store, embedder=resolve_embedder(embeddings))) as recall:
+        hits = recall.search(query, limit=k)
+        if not hits and not any(map(layout.kind_of, store.storage.list())):
+            raise ArgumentError(
+                f"There is no store at {store.storage.location}: it holds no memory."
+            )
+        return SearchResults(hits)
