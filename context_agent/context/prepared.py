@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property, partial
+from typing import Any
 
 from context_agent.config import AgentConfig, require_text
 from context_agent.context.shared_memory import SharedMemory
@@ -19,10 +20,16 @@ from context_agent.store.store import Store
 class PreparedContext:
     """The prompt for one message, whole and in parts, in a form that every provider takes."""
 
-    def __init__(self, prompt: Prompt, store: Store) -> None:
+    def __init__(self, prompt: Prompt, store: Store, request: Message) -> None:
         plain = ExternalModel().adapt(prompt.request).messages
-        self.messages = [{"role": message.role, "content": message.content} for message in plain]
+        self.messages: list[dict[str, Any]] = [
+            {"role": message.role, "content": message.content} for message in plain
+        ]
         """The system message, the latest exchanges, then the message with what was recalled."""
+        if isinstance(images := request.original, list):
+            # The caller's own blocks are in the form that the caller's provider takes.
+            kind = "input_text" if images[0]["type"] == "input_image" else "text"
+            self.messages[-1]["content"] = [*images, {"type": kind, "text": plain[-1].content}]
         self.system = prompt.system
         """The part that seldom changes: the instructions, `CONTEXT.md` and the summary."""
         self.text = prompt.recalled
@@ -42,6 +49,7 @@ def context_outside_sessions(
     require_text("request", request)
     config = replace(config or AgentConfig(), system_prompt="")
     empty = Session(memory.store, layout.session_folder(new_id()))
-    turn = Turn(SessionStateStore(empty, config), config, Message.user(request))
+    message = Message.user(request)
+    turn = Turn(SessionStateStore(empty, config), config, message)
     builder = PromptBuilder(turn.gather(memory.recall, (), None), ExternalModel(), config)
-    return PreparedContext(builder.pack(config.max_context_tokens), memory.store)
+    return PreparedContext(builder.pack(config.max_context_tokens), memory.store, message)

@@ -243,7 +243,7 @@ class SessionMemory:
             self._prepared[hash(request.content)] = turn.version, prompt.window_room
             if len(self._prepared) > _MOST_PREPARED:
                 self._prepared.pop(next(iter(self._prepared)))
-            return PreparedContext(prompt, self.memory.store)
+            return PreparedContext(prompt, self.memory.store, request)
 
         with SessionLock(state_store.session, self.config) as lock:
             yield from lock.acquire(within_tool=True)

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from context_agent.errors import ContextAgentError, ModelError, describe
-from context_agent.messages import Message, ToolCall
+from context_agent.messages import Message
 from context_agent.models.model import Model, ModelRequest, Reply, Usage
-from context_agent.models.plain_text import as_text, read_arguments, read_calls
+from context_agent.models.plain_text import as_text, read_calls, readable_call
 from context_agent.models.replies import before_calls, split_thoughts
 from context_agent.runtime.flow import Flow
 from context_agent.text.tokens import Counter
@@ -29,7 +29,7 @@ def ask(
     if reply.stop and request.purpose != "reply":  # half a summary must not pass for a whole one
         raise ModelError(f"{model.name}: {reply.stop.reason}")
     text, thoughts = split_thoughts(reply.text)
-    calls = [_readable(call) for call in reply.tool_calls]
+    calls = [readable_call(call) for call in reply.tool_calls]
     written = as_text(Message.assistant(reply.text, calls))
     if request.tools and not sent.tools:
         text, calls = before_calls(text), read_calls(text)
@@ -39,9 +39,3 @@ def ask(
     usage = reply.usage or Usage(model.measure(request, count), count(written), 1, estimated=True)
     thoughts = [*reply.thoughts, *thoughts]
     return replace(reply, text=text, tool_calls=calls, usage=usage, thoughts=thoughts)
-
-
-def _readable(call: ToolCall) -> ToolCall:
-    if isinstance(call.arguments, str):
-        return call
-    return replace(call, arguments=read_arguments(call.arguments))

@@ -10,13 +10,16 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
+from context_agent import limits
 from context_agent.errors import ArgumentError
 from context_agent.messages import Message, ToolCall
 from context_agent.models.foreign_messages import MessageReader, is_step
 from context_agent.models.images import as_block, check_limits, is_image_block, split_images
 from context_agent.models.json_fields import Record, get, label
+from context_agent.models.plain_text import readable_call
 from context_agent.models.replies import split_thoughts, words_in
 from context_agent.models.resolve import is_langchain
+from context_agent.text.tokens import cut_middle
 
 _STREAM = "a stream, or a piece of one: pass the text or the message that it adds up to"
 _WRAPPERS = {
@@ -105,17 +108,20 @@ def _checked(message: Message, unanswered: list[ToolCall]) -> Message:
         if not calls:
             raise ArgumentError(f"the tool result {message.tool_call_id!r} answers no call")
         unanswered.remove(calls[0])
-        return replace(message, name=calls[0].name)
+        # The caller's model has had the output whatever its size, so the turn must not be lost.
+        output = cut_middle(message.content, limits.MESSAGE_CHARS)
+        return replace(message, content=output, name=calls[0].name)
     for call in message.tool_calls:
         if message.role == "user":
             raise ArgumentError("a user message cannot hold a tool call")
         if not isinstance(call, ToolCall) or not call.name:
             raise ArgumentError("a tool call has no name")
-        json.dumps(call.arguments)
+        json.dumps(readable_call(call).arguments)
         unanswered.append(call)
     if message.role == "user":
         return message
-    return replace(message, content=split_thoughts(message.content)[0])
+    text = split_thoughts(message.content)[0]
+    return replace(message, content=text, tool_calls=tuple(map(readable_call, message.tool_calls)))
 
 
 def _read(value: object, place: str, reader: MessageReader) -> list[Message]:

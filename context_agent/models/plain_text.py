@@ -105,6 +105,13 @@ def read_arguments(given: object) -> dict[str, Any] | str:
     return given if isinstance(given, str) else {} if given is None else json.dumps(given)
 
 
+def readable_call(call: ToolCall) -> ToolCall:
+    """The call, with a notice in place of arguments that are nested too deep to be handled."""
+    if isinstance(call.arguments, str):
+        return call
+    return replace(call, arguments=read_arguments(call.arguments))
+
+
 def _is_too_deep(value: object) -> bool:
     """Level by level, since code that recurses is what such a value would break."""
     level = [value]

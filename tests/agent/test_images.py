@@ -6,6 +6,7 @@ import json
 import re
 
 import pytest
+from langchain_core.messages import HumanMessage
 
 from context_agent import (
     ArgumentError,
@@ -113,6 +114,29 @@ def test_images_count_toward_the_budget_and_the_oldest_go_first(make_agent):
         assert IMAGE_TOKENS * len(sent(model)) < agent.memory.why().tokens <= 8000
     assert sent(model)[-2:] == [png(6), png(7)]
     assert "[image]\n\nAnd picture 0?" in [each.content for each in model.seen[-1]]
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        {"type": "image_url", "image_url": {"url": URL}},
+        {"type": "input_image", "image_url": URL},
+        {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": ENCODED}},
+        {"type": "image", "base64": ENCODED, "mime_type": "image/png"},
+    ],
+)
+@pytest.mark.parametrize("wrap", [list, HumanMessage, lambda c: {"role": "user", "content": c}])
+def test_an_own_loop_gets_its_block_back_and_the_image_is_stored(root, chat_md, block, wrap):
+    message = wrap([{"type": "text", "text": "Which bird?"}, block])
+    with SessionMemory(root, "main") as session:
+        context = session.prepare(message)
+        image, words = context.messages[-1]["content"]
+        assert image == block and words["text"].endswith("Which bird?")
+        assert context.report.tokens > IMAGE_TOKENS
+        session.record(message, [context.messages[-1], {"role": "assistant", "content": "A gull."}])
+        assert session.prepare("Which colour?").messages[1]["content"] == "[image]\n\nWhich bird?"
+    assert said(root) == [("user", "Which bird?"), ("assistant", "A gull.")]
+    assert shown_in(chat_md) == [GULL]
 
 
 def test_record_refuses_an_image_past_the_limit(root):

@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 from langchain_core.messages import AIMessage
 
-from context_agent import FileSessionManager, Message, ScriptedModel, ToolCall
+from context_agent import FileSessionManager, Message, ScriptedModel, SessionMemory, ToolCall
 from tests.helpers import ToolChat, stored
 
 
@@ -57,3 +57,16 @@ def test_a_deeply_nested_call_is_an_error_result(make_agent, root, form, depth):
         model = ToolChat(script=[AIMessage("", tool_calls=calls), "Too deep."])
     assert make_agent(model, [read_log], enable_structured_notes=False).chat("Go") == "Too deep."
     assert stored(root)[2].status == "error"
+
+
+def test_an_own_loops_turn_is_stored_despite_both(root):
+    arguments = {}
+    for _ in range(900):
+        arguments = {"filters": arguments}
+    call = ToolCall("read_log", arguments)
+    turn = [Message.assistant("", [call]), Message.tool_result(call, "ab " * 4_000_000)]
+    with SessionMemory(root, "main") as session:
+        session.record("Go", [*turn, Message.assistant("Done.")])
+    _, calling, result, reply = stored(root)
+    assert "nested more than 100 deep" in calling.tool_calls[0].arguments
+    assert "characters cut" in result.content and reply.content == "Done."

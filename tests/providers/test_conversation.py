@@ -4,6 +4,7 @@ import asyncio
 import json
 
 import pytest
+from langchain_core.output_parsers import StrOutputParser
 
 from context_agent import FileSessionManager, Message, ModelError, ToolCall
 from tests.helpers import said, stored
@@ -137,6 +138,22 @@ def test_a_cut_reply_says_so_and_is_marked(server, make_agent, root, client, way
     reply = say(make_agent(client(server)), way, "When?")
     assert reply == "The ferry leaves at\n\n[Stopped: the model reached its output limit.]"
     assert (stored(root)[-1].content, stored(root)[-1].status) == (reply, "truncated")
+
+
+@pytest.mark.parametrize("way", ["chat", "stream", "achat"])
+def test_a_cut_is_noticed_behind_a_parser(server, make_agent, way):
+    server.replies += [Answer("It leaves at", stop="length"), "At 09:30."]
+    agent = make_agent(claude(server) | StrOutputParser())
+    assert say(agent, way, "When?").endswith("its output limit.]")
+    assert say(agent, way, "When, again?") == "At 09:30."
+
+
+@each_client
+@both_ways
+def test_a_call_of_a_name_that_the_api_refuses_gets_its_error(server, make_agent, client, way):
+    server.replies += [ToolCall("web.run"), "I cannot browse."]
+    assert say(make_agent(client(server), [departures]), way, "Browse.") == "I cannot browse."
+    assert "unknown tool" in json.dumps(server.requests[-1])
 
 
 @each_client

@@ -34,6 +34,7 @@ from context_agent.sessions.session import Session
 from context_agent.sessions.state_store import warn_on_failure
 from context_agent.store import layout
 from context_agent.store.versions import StoreVersion
+from context_agent.text.blobs import without_blobs
 
 with needs_extra("langchain", "MemoryMiddleware"):
     from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
@@ -180,7 +181,7 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
         if any(map(is_made_up, request.messages)):
             inputs = replace(inputs, history=[])  # what other middleware has summarised stays out
         # The agent owns its own messages, so the budget bounds only what is added.
-        budget = config.max_context_tokens + config.token_counter(text)
+        budget = config.max_context_tokens + config.token_counter(without_blobs(text))
         prompt = session.build_prompt(turn, PromptBuilder(inputs, session.model, config), budget)
         if not inputs.history:  # the agent holds all of it, so nobody would read a summary
             turn.window_room = None

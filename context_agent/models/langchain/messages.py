@@ -41,11 +41,8 @@ def to_langchain(message: Message) -> BaseMessage:
         for c in message.tool_calls
     ]
     built = AIMessage(message.content, tool_calls=calls)
-    if isinstance(message.original, AIMessage):
-        # Its calls may have been given other ids since, and some clients refuse a malformed one.
-        changes = {"tool_calls": built.tool_calls, "invalid_tool_calls": []}
-        return message.original.model_copy(update=changes)
-    return built
+    original = message.original
+    return _with_calls_of(built, original) if isinstance(original, AIMessage) else built
 
 
 def from_langchain(message: BaseMessage) -> Message | None:
@@ -81,6 +78,25 @@ def to_reply(outputs: list[Any]) -> Reply:
     stop = REFUSAL if refusal else _stop(chunks or [message])
     original = message_chunk_to_message(message) if calls else None
     return Reply(text or refusal, calls, usage, _thoughts(message), stop, original)
+
+
+def _with_calls_of(built: AIMessage, original: AIMessage) -> AIMessage:
+    """The provider's message, but with our calls, whose names, ids and arguments are valid."""
+    names = {call["id"]: call["name"] for call in built.tool_calls}
+
+    def renamed(block: str | dict[str, Any]) -> str | dict[str, Any]:
+        # The Responses API's calls are sent as they stand in the content.
+        if isinstance(block, dict) and block.get("call_id") in names:
+            return block | {"name": names[block["call_id"]]}
+        return block
+
+    content = original.content
+    changes = {
+        "content": content if isinstance(content, str) else [renamed(each) for each in content],
+        "tool_calls": built.tool_calls,
+        "invalid_tool_calls": [],
+    }
+    return original.model_copy(update=changes)
 
 
 def _with_images(message: Message) -> list[str | dict[str, Any]]:

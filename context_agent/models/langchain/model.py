@@ -1,16 +1,18 @@
 """LangChain's chat models, completion models and other Runnables."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, get_origin
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import BaseMessage
-from langchain_core.runnables import RunnableConfig, RunnableLambda
+from langchain_core.runnables import RunnableConfig, RunnableLambda, RunnableSequence
 
 from context_agent.config import AgentConfig
 from context_agent.models.langchain import anthropic, ollama
 from context_agent.models.langchain.messages import to_langchain, to_reply
-from context_agent.models.langchain.wrappers import AnyRunnable, first_step, with_settings
+from context_agent.models.langchain.piped import StopListener
+from context_agent.models.langchain.wrappers import AnyRunnable, first_step, layers, with_settings
 from context_agent.models.model import Model, ModelRequest, Reply
 from context_agent.models.plain_text import flatten
 from context_agent.models.replies import text_of
@@ -47,20 +49,26 @@ class LangChainModel(Model):
     def job(self, request: ModelRequest) -> Job[Reply]:
         runnable, given = self._runnable_for(request), self._input(request)
         name = f"{_TAG}:{request.purpose}"
-        config = RunnableConfig(run_name=name, tags=[_TAG, name])
+        config, listener = RunnableConfig(run_name=name, tags=[_TAG, name]), StopListener()
+        if any(isinstance(layer, RunnableSequence) for layer in layers(runnable)):
+            config = listener.added_to(config)
+
+        def reply_in(outputs: list[Any]) -> Reply:
+            reply = to_reply(outputs)
+            return replace(reply, stop=reply.stop or listener.stop)
 
         def work(emit: Emit) -> Any:
             if isinstance(self._first, RunnableLambda) and not hasattr(self._first, "func"):
                 return awork(emit)  # made of an async function, and so async only
             if not request.streaming:
-                return to_reply([runnable.invoke(given, config)])
-            return to_reply([_emitted(chunk, emit) for chunk in runnable.stream(given, config)])
+                return reply_in([runnable.invoke(given, config)])
+            return reply_in([_emitted(chunk, emit) for chunk in runnable.stream(given, config)])
 
         async def awork(emit: Emit) -> Reply:
             if not request.streaming:
-                return to_reply([await runnable.ainvoke(given, config)])
+                return reply_in([await runnable.ainvoke(given, config)])
             chunks = runnable.astream(given, config)
-            return to_reply([_emitted(chunk, emit) async for chunk in chunks])
+            return reply_in([_emitted(chunk, emit) async for chunk in chunks])
 
         return Job(work, awork)
 

@@ -5,9 +5,7 @@ from itertools import pairwise
 
 from tests.providers.apis import base
 
-
-def signature(call):
-    return base64.b64encode(base.digest(call["name"], call.get("args", {})).encode()).decode()
+SIGNATURE = base64.b64encode(base.digest(base.THOUGHT).encode()).decode()
 
 
 def parts_with(content, field):
@@ -32,7 +30,7 @@ def signatures_come_back(body):
         if content["role"] == "user" and not parts_with(content, "functionResponse"):
             return
         for part in parts_with(content, "functionCall")[:1]:
-            if part.get("thoughtSignature") != signature(part["functionCall"]):
+            if part.get("thoughtSignature") != SIGNATURE:
                 yield "a function call is missing its thought_signature"
 
 
@@ -46,7 +44,7 @@ class Gemini(base.Api):
         parts = [{"text": answer.text}] if answer.text else []
         for n, call in enumerate(answer.calls):
             called = {"name": call.name, "args": {} if answer.stop == "length" else call.arguments}
-            signed = {} if n else {"thoughtSignature": signature(called)}
+            signed = {} if n else {"thoughtSignature": SIGNATURE}
             parts.append({"functionCall": called} | signed)
         finish = {"end": "STOP", "length": "MAX_TOKENS", "refusal": "SAFETY"}[answer.stop]
         return {
