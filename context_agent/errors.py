@@ -12,6 +12,7 @@ ContextAgentError
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import NamedTuple, Self
 
 
@@ -74,8 +75,21 @@ class ContextAgentWarning(UserWarning):
     finding: Finding | None = None
 
 
+_warning_prefix = ContextVar("warning_prefix", default="")
+
+
+@contextmanager
+def warnings_about(subject: str) -> Iterator[None]:
+    """Start each warning in the block with whose it is, lest it be taken for the user's store's."""
+    token = _warning_prefix.set(f"{subject}: ")
+    try:
+        yield
+    finally:
+        _warning_prefix.reset(token)
+
+
 def warn(message: str | Finding) -> None:
-    warning = ContextAgentWarning(str(message))
+    warning = ContextAgentWarning(f"{_warning_prefix.get()}{message}")
     warning.finding = message if isinstance(message, Finding) else None
     warnings.warn(warning, stacklevel=2)
 

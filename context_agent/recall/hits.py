@@ -29,6 +29,8 @@ class Hit:
     """Words of `text` such as "tomorrow", each with the day that it meant when it was said."""
     strength: float = field(default=1.0, repr=False, compare=False)
     """In a prompt's hits, from 0 for a chance match to 1 for a clear one, whatever the query."""
+    source: str | None = None
+    """The label of the source that it is from. Then `path` starts with that and a colon."""
 
     @property
     def place(self) -> str:

@@ -1,8 +1,9 @@
 """Searching a store: an index that follows the files, a cache to start from, and the ranking."""
 
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from datetime import datetime
+from types import MappingProxyType
 
 import numpy as np
 
@@ -14,15 +15,14 @@ from context_agent.recall.index.index import Index
 from context_agent.recall.index.postings import Array
 from context_agent.recall.index.sync import IndexSync, Progress
 from context_agent.recall.query import Query, parse_query
-from context_agent.recall.ranking import rank
-from context_agent.recall.scoring import named_speakers, score_query, with_meaning
+from context_agent.recall.scoring import named_speakers
 from context_agent.recall.semantic.cache import CachedVector, VectorCache
 from context_agent.recall.semantic.embedder import Embedder
 from context_agent.recall.semantic.erasing import prune_vectors, restore_vectors, vectors_at_risk
 from context_agent.recall.semantic.search import SEARCH_SECONDS, TURN_SECONDS, SemanticSearch
 from context_agent.recall.semantic.space import Closeness
+from context_agent.recall.shards import Shard, search_shards
 from context_agent.recall.sittings import Sitting, find_sittings
-from context_agent.recall.strength import strengths
 from context_agent.runtime.fork import ForkSafeLock
 from context_agent.store import layout
 from context_agent.store.store import Store
@@ -61,6 +61,7 @@ class Recall:
         skip: Collection[str] = (),
         with_neighbours: bool = False,
         now: datetime | None = None,
+        sources: Mapping[str, "Recall"] = MappingProxyType({}),
     ) -> list[Hit]:
         """The passages that bear on `text`, best first, from the files as they are now.
 
@@ -68,6 +69,7 @@ class Recall:
         folder, and keeps other sessions out. `skip` holds paths that are not wanted.
         `with_neighbours` adds what was said around a match and drops repeated text, as suits a
         prompt. Without it, each hit is a different message or note, and matches by itself.
+        `sources` are searched too, by their labels, as of their last refresh.
         """
         query = parse_query(text, earlier, now)
         with self._lock:
@@ -75,19 +77,21 @@ class Recall:
             names, _ = named_speakers(index, query)
         seconds = TURN_SECONDS if with_neighbours else SEARCH_SECONDS
         vector = self._prepare_meaning(query, names, earlier, seconds)
+        if self.semantic and vector is not None:
+            for other in sources.values():
+                other._borrow_meaning(self.semantic, vector, seconds)
+        with ExitStack() as locks:
+            # Sources are shared between threads, so all take their locks in the same order.
+            for each in (self, *sorted(sources.values(), key=id)):
+                locks.enter_context(each._lock)
+            shards = [self._shard(vector, within, skip)]
+            shards += [other._shard(vector, None, (), label) for label, other in sources.items()]
+            return search_shards(shards, query, limit, with_neighbours)
+
+    def paths(self) -> list[str]:
+        """The files that are searched now."""
         with self._lock:
-            index = self._recent_index()
-            wanted = _wanted_positions(index, within, skip)
-            scored = score_query(index, query, match_by_date=with_neighbours)
-            if closeness := self._closeness(vector, index, index.order.rows[wanted]):
-                scored = with_meaning(index, scored, closeness)
-            positions, scores = rank(index, scored, wanted, limit, with_neighbours)
-            hits = index.hits(positions, scores)
-            if with_neighbours and hits:
-                found = strengths(index, scored, closeness, positions).tolist()
-                for hit, strength in zip(hits, found, strict=True):
-                    hit.strength = strength
-            return hits
+            return self._current_index().order.paths
 
     def sittings(
         self, periods: Sequence[Period], current: str, within: str | None
@@ -159,16 +163,40 @@ class Recall:
         """The query's vector. The embedder is waited for outside the lock, to hold up nobody."""
         if not self.semantic or (vector := self.semantic.embed_query(query, names)) is None:
             return None
-        space = self.semantic.space(vector)
+        return vector if self._catch_up(self.semantic, vector, earlier, seconds) else None
+
+    def _borrow_meaning(self, asker: SemanticSearch, vector: Array, seconds: float) -> None:
+        """Get ready for another's query, which is thus embedded once, and not kept here."""
+        if self.semantic:
+            self.semantic.use_model_of(asker)
+            self._catch_up(self.semantic, vector, (), seconds)
+
+    def _catch_up(
+        self, semantic: SemanticSearch, vector: Array, earlier: Sequence[Message], seconds: float
+    ) -> bool:
+        """Have new passages embedded. False if an erasure has come in between."""
+        space = semantic.space(vector)
         with self._lock:
             index = self._recent_index()
             if space.erasure != self._erasure:
-                return None
+                return False
             times = index.table["time"][space.follow(index)]
         # The last exchange is new at every turn, and stands in the prompt anyway.
         shown = [int(message.timestamp.timestamp()) for message in earlier if message.timestamp]
-        self.semantic.catch_up(space, int(np.isin(times, shown, invert=True).sum()), seconds)
-        return vector
+        semantic.catch_up(space, int(np.isin(times, shown, invert=True).sum()), seconds)
+        return True
+
+    def _shard(
+        self,
+        vector: Array | None,
+        within: str | None,
+        skip: Collection[str],
+        source: str | None = None,
+    ) -> Shard:
+        index = self._recent_index()
+        wanted = _wanted_positions(index, within, skip)
+        closeness = self._closeness(vector, index, index.order.rows[wanted])
+        return Shard(index, wanted, closeness, source)
 
     def _closeness(self, vector: Array | None, index: Index, rows: Array) -> Closeness | None:
         if not self.semantic or vector is None:

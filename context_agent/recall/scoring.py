@@ -51,18 +51,22 @@ class QueryScores:
     """Whether it names a speaker, or a day on which or of which something was said."""
 
 
-def score_query(index: Index, query: Query, match_by_date: bool) -> QueryScores:
-    """With `match_by_date`, what was said on or of a named day matches, whatever its words."""
+def score_query(
+    index: Index, query: Query, match_by_date: bool, others: Sequence[Index] = ()
+) -> QueryScores:
+    """With `match_by_date`, what was said on or of a named day matches, whatever its words.
+
+    `others` are searched beside this index, and count towards how rare a term or a day is.
+    """
     names, named = named_speakers(index, query)
     weighted = {term: weights.NAME if term in names else w for term, w in query.terms.items()}
     near = near_terms(query.text, index.examples) if weights.NEAR_SPELLING else {}
     near = {term: others for term, others in near.items() if term in query.own_terms - names}
     respelled = {other for others in near.values() for other in others}
     weighted = dict.fromkeys(sorted(respelled), weights.NEAR_SPELLING) | weighted
-    by_term = dict(zip(weighted, bm25(index, weighted), strict=True))
-    then, soon_after = said_in_periods(index, query)
+    by_term = dict(zip(weighted, bm25(index, weighted, others), strict=True))
     strongest = sorted(by_term.values(), key=lambda term: -term.gains.max(initial=0))[:MOST_TERMS]
-    about, around = about_periods(index, query)
+    then, soon_after, about, around = date_scores(index, query, others)
     term_scores = [*strongest, then, soon_after, about, around]
     candidates = _matching_rows(query, by_term) + [by_term[term].rows for term in respelled]
     if match_by_date and query.periods and not query.content_terms:
@@ -92,19 +96,31 @@ def score_query(index: Index, query: Query, match_by_date: bool) -> QueryScores:
     )
 
 
-def with_meaning(index: Index, scored: QueryScores, closeness: Closeness) -> QueryScores:
-    """The scores with meaning as one more term, which the passages nearest to the query hold."""
+def best_by_words(indexes: Sequence[Index], scores: Sequence[QueryScores]) -> float:
+    """The highest score in any of the indexes, or a modest one if words find next to nothing."""
+    best = idf(1, sum(len(index.order.rows) for index in indexes)) / 2
+    for index, scored in zip(indexes, scores, strict=True):
+        sums = np.zeros(index.used, np.float32)
+        for term in scored.term_scores:
+            sums[term.rows] += term.gains
+        best = max(best, sums.max(initial=0))
+    return best
+
+
+def with_meaning(
+    scored: QueryScores, closeness: Closeness, by_words: float, nearest: float
+) -> QueryScores:
+    """The scores with meaning as one more term, which the passages nearest to the query hold.
+
+    `by_words` and `nearest` are the best score and similarity in all the indexes that are searched.
+    """
     order = np.argsort(-closeness.contrasts, kind="stable")[: weights.NEAREST + 1]
     contrasts, similarities = closeness.contrasts[order], closeness.similarities[order]
     least = max(contrasts[-1], 0) if len(order) > weights.NEAREST else min(contrasts[-1], 0) - 0.1
     shares = (contrasts - least) / max(contrasts[0] - least, 1e-6)
     # Some passage is always the nearest, so that counts in full only if it is near.
-    nearness = np.clip(similarities.max() / (2 * weights.RELATED), 0, 1)
-    sums = np.zeros(index.used, np.float32)
-    for term in scored.term_scores:
-        sums[term.rows] += term.gains
-    best_by_words = max(sums.max(), idf(1, len(index.order.rows)) / 2)
-    gains = (weights.MEANING * nearness * best_by_words * shares).astype(np.float32)
+    nearness = np.clip(similarities.max() / max(nearest, 2 * weights.RELATED), 0, 1)
+    gains = (weights.MEANING * nearness * by_words * shares).astype(np.float32)
     rows = closeness.rows[order]
     return replace(
         scored,
@@ -113,15 +129,29 @@ def with_meaning(index: Index, scored: QueryScores, closeness: Closeness) -> Que
     )
 
 
-def bm25(index: Index, weighted: dict[str, float]) -> Iterator[TermScores]:
-    """Okapi BM25 with Lucene's IDF, as in `bm25.Ranker`."""
-    total = len(index.order.rows)
-    slope = np.float32(K1 * B * total / max(index.total_length, 1))
-    for found, weight in zip(index.matches(list(weighted)), weighted.values(), strict=True):
+def bm25(index: Index, weighted: dict[str, float], others: Sequence[Index]) -> Iterator[TermScores]:
+    """Okapi BM25 with Lucene's IDF, as in `bm25.Ranker`, with the counts of all the indexes."""
+    indexes = index, *others
+    total = sum(len(each.order.rows) for each in indexes)
+    slope = np.float32(K1 * B * total / max(sum(each.total_length for each in indexes), 1))
+    matches = (each.matches(list(weighted)) for each in indexes)
+    for weight, found, *elsewhere in zip(weighted.values(), *matches, strict=True):
         counts = found.counts.astype(np.float32)
-        most = weight * idf(len(found.rows), total) * (K1 + 1)
+        most = weight * idf(sum(len(each.rows) for each in (found, *elsewhere)), total) * (K1 + 1)
         gains = most * counts / (counts + K1 * (1 - B) + slope * found.lengths)
         yield TermScores(found.rows, gains)
+
+
+def date_scores(index: Index, query: Query, others: Sequence[Index]) -> list[TermScores]:
+    """`said_in_periods` and `about_periods`, with the counts of all the indexes."""
+    indexes = index, *others
+    found = [(*said_in_periods(each, query), *about_periods(each, query)) for each in indexes]
+    total = sum(len(each.order.rows) for each in indexes)
+    pooled = []
+    for own, *elsewhere in zip(*found, strict=True):
+        gain = weights.PERIOD * idf(sum(len(each.rows) for each in (own, *elsewhere)), total)
+        pooled.append(TermScores(own.rows, np.full_like(own.gains, gain)))
+    return pooled
 
 
 def said_in_periods(index: Index, query: Query) -> tuple[TermScores, TermScores]:

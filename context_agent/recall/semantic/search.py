@@ -95,6 +95,10 @@ class SemanticSearch:
             self._space = space
             return space
 
+    def use_model_of(self, other: "SemanticSearch") -> None:
+        """Take the query vectors of one that has the same embedder, and has already asked it."""
+        self._identity = other._identity
+
     def open(self) -> VectorSpace:
         """The vectors, however long the model takes to load. A failure is raised."""
         return self.space(self._embed_now(next(iter(UNRELATED))))
