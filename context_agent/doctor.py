@@ -40,8 +40,18 @@ _NO_CALLS = (
     "Fix the block, or delete calls= from the heading."
 )
 _STRAY_COPY = (
-    "this looks like a sync tool's or an editor's copy, so it is not read. "
-    "Move what you need into the real file and delete it, or give it another name."
+    "this looks like a sync tool's or an editor's copy of {}, so it is not read. "
+    "Move what you need into that file and delete it, or give it another name."
+)
+_NOT_SEARCHED = (
+    "only .md, .markdown and .txt files are searched. "
+    f"Save its text as one of those, or name it in {layout.IGNORE}."
+)
+_OTHER_DOCUMENTS = (
+    *(".pdf", ".doc", ".docx", ".odt", ".rtf", ".pages", ".epub", ".html", ".htm", ".eml"),
+    *(".org", ".rst", ".adoc", ".tex", ".text", ".mdx", ".mdown", ".mkd", ".qmd", ".rmd"),
+    *(".csv", ".tsv", ".xls", ".xlsx", ".ods", ".ppt", ".pptx", ".odp", ".ipynb", ".canvas"),
+    *(".enex", ".one", ".opml"),
 )
 _OTHER_CASE = (
     "{} differs from this name only in case, and is the one that is kept up. "
@@ -60,11 +70,14 @@ def check_store(storage_dir: str | os.PathLike[str] = ".context_agent") -> list[
         paths: list[str] = []
         found = _findings(".", lambda: paths.extend(storage.list(hidden=True)))
         found += _findings(layout.SKILLS, lambda: _load_skills(store))
-        found += _findings(".", lambda: _check_names(paths))
+        memory: set[str] = set()
+        found += _findings(".", lambda: memory.update(store.files.list()))
+        found += _findings(".", lambda: _check_names(sorted(memory)))
+        found += _findings(".", lambda: _check_unread(store, paths))
         if root := storage.root:
             found += _findings(".", lambda: _check_folder(root))
         for path in paths:
-            found += _findings(path, partial(_check_file, store, path))
+            found += _findings(path, partial(_check_file, store, path, path in memory))
     return sorted(set(found))
 
 
@@ -92,14 +105,14 @@ def _load_skills(store: Store) -> None:
     Catalog(store).skills()
 
 
-def _check_file(store: Store, path: str) -> Iterator[Finding]:
+def _check_file(store: Store, path: str, is_memory: bool) -> Iterator[Finding]:
     name, kind = path.rpartition("/")[2], layout.kind_of(path)
     if re.fullmatch(rf"{layout.HISTORY}/\d+/{RECORD}", path):
         History(store).revisions(path.rpartition("/")[0])
     elif name in _OUR_JSON and (path == name or layout.session_folder_of(path)):
         if store.read_json(path) and path == layout.PENDING_ERASURE:
             yield Finding(path, 1, _INTERRUPTED)
-    elif kind and not _is_hidden(path):
+    elif is_memory:
         document = decode(path, store.storage.read(path))
         yield from document.problems()
         if kind == "transcript":
@@ -132,13 +145,21 @@ def _check_transcript(path: str, text: str) -> Iterator[Finding]:
         yield Finding(path, line, fault)
 
 
+def _check_unread(store: Store, paths: list[str]) -> Iterator[Finding]:
+    """The files that their owner may take for memory, and has not left out on purpose."""
+    for path, original in store.files.copies().items():
+        yield Finding(path, 1, _STRAY_COPY.format(original))
+    rules = store.files.ignore_rules()
+    for path in paths:
+        is_wanted = not _is_hidden(path) and not path.startswith(f"{layout.SKILLS}/")
+        if is_wanted and path.lower().endswith(_OTHER_DOCUMENTS) and not rules.excludes(path):
+            yield Finding(path, 1, _NOT_SEARCHED)
+
+
 def _check_names(paths: list[str]) -> Iterator[Finding]:
-    shown = [path for path in paths if path.lower().endswith(".md") and not _is_hidden(path)]
-    spellings = {name.lower(): name for name in layout.NOTE_FILES if name in shown}
-    for path in shown:
-        if layout.is_stray_copy(path) and path.rpartition("/")[2][0] != "~":
-            yield Finding(path, 1, _STRAY_COPY)
-        elif (used := spellings.setdefault(path.lower(), path)) != path:
+    spellings = {name.lower(): name for name in layout.NOTE_FILES if name in paths}
+    for path in paths:
+        if (used := spellings.setdefault(path.lower(), path)) != path:
             yield Finding(path, 1, _OTHER_CASE.format(used))
         if (folder := layout.session_folder_of(path)) and path == f"{folder}/{layout.CHAT}":
             try:

@@ -16,7 +16,7 @@ from context_agent.sessions.recorder import TurnRecorder
 from context_agent.sessions.state_store import SessionStateStore, warn_on_failure
 from context_agent.skills.skill import Skill
 from context_agent.store import layout
-from context_agent.store.formats.notes import without_struck
+from context_agent.store.formats.notes import as_memory
 from context_agent.store.formats.transcript import message_key
 from context_agent.store.store import body_of
 from context_agent.text.blobs import without_blobs
@@ -57,8 +57,8 @@ class Turn:
             request,
             today(),
             session.folder,
-            brief=without_struck(body_of(session.store.find(layout.CONTEXT).text)),
-            summary=without_struck(self._summary.text),
+            brief=as_memory(body_of(session.store.find(layout.CONTEXT).text)),
+            summary=as_memory(self._summary.text),
             checkpoint=read_checkpoint(session),
             history=history,
             skills=skills,

@@ -16,6 +16,7 @@ from context_agent.memory.notes import rank_notes
 from context_agent.messages import today
 from context_agent.runtime.progress import SavedNotice
 from context_agent.store import layout
+from context_agent.store.formats.private_comments import without_private
 from context_agent.text.display import counted
 from context_agent.tools import ready_made
 
@@ -87,10 +88,11 @@ def tools_of(memory: SharedMemory, failure: type[Exception]) -> list[Callable[..
 
     def read_file(path: str, offset: int = 0) -> str:
         """Read a file of the memory, such as NOTES.md or one that a search result names."""
-        is_memory = layout.kind_of(layout.check_path(path)) and "/." not in f"/{path}"
-        if not is_memory or (document := memory.store.find(path)).raw is None:
+        if not (found := memory.store.files.find(layout.check_path(path))):
             raise ArgumentError(f"{path!r} is not a file of this memory")
-        return ready_made.page(document.text, offset)
+        text = memory.store.read(found).text
+        is_transcript = layout.kind_of(found) == "transcript"
+        return ready_made.page(text if is_transcript else without_private(text), offset)
 
     tools: list[Callable[..., str]]
     tools = [search_memory, remember, record_decision, add_todo, complete_todo, list_todos]

@@ -51,6 +51,7 @@ class Erasure:
         self._store, self._text = store, text
         self._plan = ErasurePlan(text, derived or Derived())
         self._images = ErasedImages(self._plan.whole)
+        self._ignore_rules = store.files.ignore_rules()
         self._unsearched: dict[str, str] = {}
         """Why each file that could not be searched was not."""
 
@@ -102,8 +103,14 @@ class Erasure:
                 self._unsearched[path] = str(error)
 
     def _ours(self, paths: Iterable[str]) -> Iterator[Document]:
-        ours = (path for path in paths if is_ours(path) or is_draft(path))
+        ours = filter(self._may_change, paths)
         return self._read(path for path in ours if not is_attachment(original_path(path)))
+
+    def _may_change(self, path: str) -> bool:
+        """A document that its owner keeps out of the memory is no more ours than a script is."""
+        is_document = not path.startswith((f"{layout.HISTORY}/", f"{layout.SESSIONS}/"))
+        is_ignored = is_document and self._ignore_rules.excludes(path)
+        return is_draft(path) or (is_ours(path) and not is_ignored)
 
     def _trace(self, paths: Iterable[str]) -> None:
         transcripts = (p for p in paths if layout.kind_of(original_path(p)) == "transcript")
@@ -173,7 +180,7 @@ class Erasure:
         for path, size in sizes.items():
             if self._plan.whole.finds(path):
                 found.append(Occurrence(path, 0, "(in the name of the file)", "stays"))
-            if not (is_ours(path) or is_draft(path) or is_attachment(path)):
+            if not (self._may_change(path) or is_attachment(path)):
                 if size > MOST_SEARCHED_BYTES:
                     self._unsearched[path] = f"it has {size:,} bytes"
                 else:

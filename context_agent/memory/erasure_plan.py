@@ -14,7 +14,6 @@ from context_agent.store.formats.note import Note
 from context_agent.store.formats.note_edits import remove_notes
 from context_agent.store.formats.transcript import message_key
 from context_agent.store.history import is_record, original_path
-from context_agent.store.ownership import kind_of_stray_copy
 from context_agent.store.scrubbing import Scrubber
 from context_agent.store.store import Store, body_of, dump_json
 from context_agent.store.transcript import Transcript
@@ -92,8 +91,8 @@ class ErasurePlan:
     def notes(self, document: Document) -> list[Note]:
         """The notes that go whole."""
         path = original_path(document.path)
-        is_stray = kind_of_stray_copy(path) and not layout.session_folder_of(path)
-        if document.binary_line or not (layout.kind_of(path) == "document" or is_stray):
+        is_beside_chat = path.rpartition("/")[0] == layout.session_folder_of(path)
+        if document.binary_line or layout.kind_of(path) != "document" or is_beside_chat:
             return []
         if (notes := self._notes.get((path, document.text))) is None:
             try:

@@ -64,7 +64,7 @@ def _save(store: Store, original: Document, edited: Document, erasure: object) -
 
 
 def _check_mergeable(present: Document, base: str, ours: str, theirs: str, erased: bool) -> None:
-    if not present.path.lower().endswith(".md"):
+    if not layout.is_text(present.path):
         raise StoreError("it was changed in the meantime, and only Markdown can be merged")
     collides = _changed_lines(base, ours) & _changed_lines(base, theirs)
     # What was erased is recorded nowhere, so every word that left the file counts as erased.

@@ -163,7 +163,7 @@ class History:
                 return
 
     def _restore(self, path: str, before: bytes | None, after: bytes | None) -> bool:
-        is_markdown = path.lower().endswith(".md")
+        is_markdown = layout.is_text(path)
         present = self._store.find(path) if is_markdown else decode(path, self._storage.read(path))
         if present.raw == before:
             return True

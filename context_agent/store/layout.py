@@ -12,6 +12,8 @@ NOTES, TODO, DECISIONS, CONTEXT = NOTE_FILES = "NOTES.md", "TODO.md", "DECISIONS
 VERSIONS = ".marks.json"
 PENDING_ERASURE = ".erasing.json"
 NOTE_ARCHIVE = "ARCHIVE.md"
+IGNORE = ".memoryignore"
+UNFINISHED = ".unfinished"
 SKILLS = "skills"
 SESSIONS = "sessions"
 HISTORY = ".history"
@@ -27,6 +29,8 @@ AGENT_STATE = "agent_state.json"
 ARCHIVE = "archive"
 AGENTS = "agents"
 
+TEXT_SUFFIXES = ".md", ".markdown", ".txt"
+
 Kind = Literal["transcript", "summary", "checkpoint", "document"]
 
 _SESSION_FILE = re.compile(
@@ -38,17 +42,7 @@ _SESSION_KINDS: dict[str, Kind] = {
     EARLIER_SUMMARIES: "summary",
     CHECKPOINT: "checkpoint",
 }
-_STRAY_COPY = re.compile(
-    r"""(?:^|/)(?:~                                            # an editor's lock or backup
-      | [^/]*(?:conflicted[ ]copy | [._-]sync-conflict | _conflict-\d
-              | \((?:sf)?conflict(?:ed)?(?:\) | [ ]copy | [^)]*\d)
-              | [._](?:BACKUP|BASE|LOCAL|REMOTE)[._]\d+\.)     # sync tools, git mergetool
-      | (?:notes|todo|decisions|context|chat|session_summary|checkpoint)
-        (?:[ ]\d{1,2} | [ ]?\(\d+\) | (?:[ ]-)?[ ]copy[^/]* | -(?:desktop|laptop)-\w+
-           | \.(?:bak|orig))\.md$
-    )""",
-    re.IGNORECASE | re.VERBOSE,
-)
+_NOTE_FILES = {name.lower() for name in NOTE_FILES}
 _FORBIDDEN = re.compile(r'[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff<>:"/\\|?*]')
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\..*)?", re.IGNORECASE)
 _NAME_BYTES = 128
@@ -81,18 +75,30 @@ def source_of(folder: str, message_id: str) -> str:
 
 
 def kind_of(path: str) -> Kind | None:
-    """How a file is read as memory. None for skills, stray copies and all that is not Markdown."""
-    if not path.lower().endswith(".md") or path.startswith(f"{SKILLS}/") or is_stray_copy(path):
+    """How a file is read as memory. None for skills, editors' lock files and all that is not text.
+
+    Whether it is read also depends on the files around it, which `MemoryFiles` knows.
+    """
+    if not is_text(path) or path.startswith(f"{SKILLS}/") or path.rpartition("/")[2][0] == "~":
         return None
     match = _SESSION_FILE.fullmatch(path)
-    if match and match[2]:
+    if match and match[2] and path.lower().endswith(".md"):
         return "transcript"
     return _SESSION_KINDS.get(match[3].lower(), "document") if match and match[3] else "document"
 
 
-def is_stray_copy(path: str) -> bool:
-    """Whether an editor or a sync tool left this file beside the real one."""
-    return bool(_STRAY_COPY.search(path.rpartition("/")[2]))
+def is_text(path: str) -> bool:
+    return path.lower().endswith(TEXT_SUFFIXES)
+
+
+def is_note_file(path: str) -> bool:
+    return path.lower() in _NOTE_FILES
+
+
+def is_owners_document(path: str) -> bool:
+    """Whether this is memory that its owner named, so that the name says what it is about."""
+    is_ours = is_note_file(path) or path.lower() == NOTE_ARCHIVE.lower()
+    return not is_ours and kind_of(path) == "document"
 
 
 def check_name(argument: str, name: object) -> str:

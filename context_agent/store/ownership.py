@@ -5,6 +5,7 @@ from pathlib import PurePosixPath
 
 from context_agent.store import layout
 from context_agent.store.backends.folder.files import DRAFTS
+from context_agent.store.conflict_copies import possible_copies
 
 _SESSION_RECORDS = layout.SESSION_INFO, layout.AGENT_STATE
 
@@ -15,15 +16,8 @@ def is_ours(path: str) -> bool:
         return True
     if "/." in f"/{path}":  # recall reads nothing that is hidden
         return False
-    return bool(layout.kind_of(path) or kind_of_stray_copy(path)) or _is_session_record(path)
-
-
-def kind_of_stray_copy(path: str) -> layout.Kind | None:
-    """How the file would be read if its name did not show it to be a sync tool's copy."""
-    if not layout.is_stray_copy(path):
-        return None
-    file = PurePosixPath(path)
-    return layout.kind_of(str(file.with_stem("original")))
+    is_memory = layout.is_text(path) and not path.startswith(f"{layout.SKILLS}/")
+    return is_memory or _is_session_record(path)
 
 
 def is_draft(path: str) -> bool:
@@ -41,6 +35,7 @@ def _is_session_record(path: str) -> bool:
     folder, _, name = path.rpartition("/")
     if folder != layout.session_folder_of(path):
         return False
-    if layout.is_stray_copy(path) and name.endswith(".json"):
-        return any(name.startswith(each.removesuffix(".json")) for each in _SESSION_RECORDS)
-    return name in _SESSION_RECORDS
+    return any(
+        name == record or any(copy.is_certain for copy in possible_copies([name, record]))
+        for record in _SESSION_RECORDS
+    )

@@ -25,8 +25,9 @@ FORGOTTEN = "[forgotten]"
 _REACH = 300
 """Characters. A sentence that goes on for longer on either side of the text is cut there."""
 _LEAST_OF_A_CUT = 3
-_MARKUP_BEFORE = re.compile(r"(?s).*<!-- ?|(?:[ \t>]|[-*+] |#+ |\d+[.)] )*")
+_MARKUP_BEFORE = re.compile(r"(?s).*(?:<!--|%%) ?|(?:[ \t>]|[-*+] |#+ |\d+[.)] )*")
 """What opens a comment, a quote, a list item or a heading. It stays when its sentence goes."""
+_COMMENT_EDGE = re.compile("-->|%%")
 _STRUCTURE = re.compile(
     rf"(\A# (?:NOTES|TODO|DECISIONS|CONTEXT|Session .*)$|{AGENT_COMMENT})", re.MULTILINE
 )
@@ -57,7 +58,7 @@ class Scrubber:
                 stop = min(each for each in ends if each >= last)
                 if markup := _MARKUP_BEFORE.match(text[start:first]):
                     start += markup.end()
-                end = last + len(text[last:stop].partition("-->")[0].rstrip())
+                end = last + len(_COMMENT_EDGE.split(text[last:stop])[0].rstrip())
                 yield start, end
 
     def prose(self, text: str) -> str:
@@ -105,7 +106,8 @@ class Scrubber:
         def holds_it(note: Note) -> bool:
             own = _STRUCTURE.sub("", "\n".join(lines[note.line - 1 : note.last_line]))
             is_whole = note.bullet or own.startswith("|") or "~~" in own.replace("~~~", "")
-            return bool(is_whole and self.finds(own))
+            splits_comment = own.count("%%") % 2  # the rest of which would become memory
+            return bool(is_whole and not splits_comment and self.finds(own))
 
         return [
             n for n in notes_around(text, path, places) if sources & {*n.sources} or holds_it(n)

@@ -19,6 +19,7 @@ from context_agent.store.backends.storage import Storage
 from context_agent.store.formats.document import Document, decode, decode_again
 from context_agent.store.formats.front_matter import read_front_matter
 from context_agent.store.formats.merge import whole_lines
+from context_agent.store.memory_files import MemoryFiles
 from context_agent.store.retries import retry_on_conflict, swap_attempts
 from context_agent.store.secrets.redaction import redact, redact_json
 from context_agent.store.versions import WHOLE_STORE, StoreVersion
@@ -42,6 +43,7 @@ class Store:
     def __init__(self, storage: Storage, *, redact_secrets: bool = True) -> None:
         self.storage = storage
         self.lock = storage.lock
+        self.files = MemoryFiles(storage)
         self._redact_secrets = redact_secrets
         self._spellings: dict[str, str] = {}
         self._cached_document = Document("", None)
@@ -88,7 +90,7 @@ class Store:
             if (document := self.read(known)).raw is not None:
                 return document
         self._spellings.pop(path, None)
-        listed = self.storage.list(path.rpartition("/")[0], suffix=".md")
+        listed = self.storage.list(path.rpartition("/")[0], suffix=layout.TEXT_SUFFIXES)
         if spelling := next((name for name in listed if name.lower() == path.lower()), None):
             self._spellings[path] = spelling
             return self.read(spelling)

@@ -187,6 +187,8 @@ def test_swap_files_and_conflict_copies_are_not_memory(root):
     for name in [*copies, "NOTES_REMOTE_12.md", ".trash/old.md", "sessions/a/chat (1).md"]:
         save(root, name, "## User\n\nswordfish\n")
     save(root, "a (conflict 2026-03-02).md", "swordfish\n")
+    for original in ("a.md", "sessions/a/chat.md"):
+        save(root, original, "## User\n\nherring\n")
     real = {"conflict resolution.md", "Team (conflict styles).md", "#general.md"}
     for name in real:
         save(root, name, f"swordfish in {name}\n")

@@ -86,9 +86,10 @@ def test_text_before_the_first_heading_counts_but_the_title_does_not(root, recal
 
 
 def test_skills_history_and_stray_copies_are_not_memory(root, found):
-    for path in ("skills/a/SKILL.md", ".history/a.md", "NOTES (1).md", "a.txt"):
+    for path in ("skills/a/SKILL.md", ".history/a.md", "NOTES (1).md", "a.py"):
         (root / path).parent.mkdir(parents=True, exist_ok=True)
         (root / path).write_text("tea")
+    (root / "NOTES.md").write_text("milk")
     assert found("tea") == []
 
 

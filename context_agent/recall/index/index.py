@@ -183,7 +183,7 @@ class Index:
         return hits
 
     def _add_rows(self, passages: Sequence[Passage]) -> None:
-        analysed = [terms(passage.text) for passage in passages]
+        analysed = [[*terms(passage.text), *passage.keywords] for passage in passages]
         first, self.used = self.used, self.used + len(passages)
         if self.used > len(self.table):
             room = np.zeros(self.used - len(self.table) + self.used // 8, ROW)

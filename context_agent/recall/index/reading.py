@@ -5,7 +5,8 @@ import json
 import re
 from collections import deque
 from collections.abc import Iterator
-from datetime import UTC, datetime, time
+from datetime import UTC, date, datetime, time
+from posixpath import basename, splitext
 from typing import NamedTuple
 
 from context_agent.messages import Message
@@ -13,12 +14,18 @@ from context_agent.recall.passages import cut, excerpt
 from context_agent.store import layout
 from context_agent.store.formats import transcript as transcript_format
 from context_agent.store.formats.document import conflict_line
+from context_agent.store.formats.file_dates import file_date
+from context_agent.store.formats.front_matter import read_front_matter
 from context_agent.store.formats.note import Note
 from context_agent.store.formats.notes import parse_notes
+from context_agent.store.formats.private_comments import without_private
 from context_agent.store.formats.tasks import BOXES
 from context_agent.store.store import body_of, map_strings
 from context_agent.text.blobs import find_blobs, without_blobs
+from context_agent.text.terms import terms
 
+_NAMING_FIELDS = "title", "aliases", "alias", "tags", "tag"
+_MOST_KEYWORDS = 40
 _BLANK_LINES = re.compile(r"\n*")
 
 
@@ -37,12 +44,16 @@ class Passage(NamedTuple):
     whole: int = 0
     """How many characters the message or note has."""
     offset: int = 0
+    keywords: tuple[str, ...] = ()
+    """Terms that find it without being in its text, such as those of its file's name."""
 
 
 def read_passages(path: str, text: str, start: int = 0) -> Iterator[Passage]:
     """The file's passages, from `start` on if `only_adds_messages` allows that."""
     if layout.kind_of(path) == "transcript":
         return _from_transcript(layout.session_folder_of(path) or path, text, start)
+    if layout.is_owners_document(path):
+        return _from_document(path, text)
     return _from_notes(path, text)
 
 
@@ -56,7 +67,7 @@ def only_adds_messages(path: str, text: str, start: int) -> bool:
 
 
 def note_passages(note: Note) -> Iterator[Passage]:
-    day = datetime.combine(note.date, time(), UTC) if note.date else None
+    day = _midnight(note.date)
     under = "".join(f"{_one_line(title)} › " for title in note.context)
     box = f"[{BOXES[note.status]}] " if note.status else ""
     # The words of a note that was replaced find its successor.
@@ -92,6 +103,34 @@ def _from_notes(path: str, text: str) -> Iterator[Passage]:
     for note in parse_notes(text, path):
         if not note.struck:
             yield from note_passages(note)
+
+
+def _from_document(path: str, text: str) -> Iterator[Passage]:
+    """Every passage is found by the document's names, and the first by all its front matter."""
+    matter, name = read_front_matter(text), splitext(path)[0]
+    fields = {
+        key: _one_line(without_private(", ".join(each))) for key, each in matter.values.items()
+    }
+    naming = [name, *(fields.get(key, "") for key in _NAMING_FIELDS)]
+    names = _keywords(*naming)
+    passages = _from_notes(path, text)
+    first = next(passages, None)
+    header = "; ".join(f"{key}: {value}" for key, value in fields.items() if value)
+    if header or not first:  # an empty note can still be found by its name
+        day = _midnight(file_date(path, matter.fields))
+        for part in _split(Passage(header or basename(name), 1, 1, f"{path}:0", day)):
+            yield part._replace(keywords=names)
+    if first:
+        yield first._replace(keywords=_keywords(*naming, *fields.values()))
+    yield from (passage._replace(keywords=names) for passage in passages)
+
+
+def _keywords(*texts: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(terms(" ".join(texts))))[:_MOST_KEYWORDS]
+
+
+def _midnight(day: date | None) -> datetime | None:
+    return datetime.combine(day, time(), UTC) if day else None
 
 
 def _words(message: Message) -> str:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from context_agent.errors import LimitError, StoreError, warn
 from context_agent.recall.index.index import Index
 from context_agent.recall.index.reading import only_adds_messages, read_passages
-from context_agent.store import layout
 from context_agent.store.backends.storage import Stamp
 from context_agent.store.formats.document import Document, decode
 from context_agent.store.store import Store
@@ -64,11 +63,11 @@ class IndexSync:
             for path in self.stamps:
                 self._drop(path)
             self.stamps, self.zone = {}, local_zone()
-        listed = store.storage.list(suffix=".md")
+        listed = store.files.list()
         for path in self.stamps.keys() - listed.keys():
             self._drop(path)
         known, self.stamps = self.stamps, dict(listed)
-        changed = [p for p, stamp in listed.items() if stamp != known.get(p) and layout.kind_of(p)]
+        changed = [path for path, stamp in listed.items() if stamp != known.get(path)]
         new_bytes = [abs(listed[path][0] - (known.get(path) or (0,))[0]) for path in changed]
         done, total = 0, sum(new_bytes)
         for path, amount in zip(changed, new_bytes, strict=True):

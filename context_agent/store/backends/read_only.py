@@ -7,7 +7,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from context_agent.errors import StoreError
-from context_agent.store.backends.storage import Stamp, Storage
+from context_agent.store.backends.storage import Stamp, Storage, Suffix
 
 
 class ReadOnlyStorage:
@@ -28,7 +28,9 @@ class ReadOnlyStorage:
     def read(self, path: str) -> bytes | None:
         return self._storage.read(path)
 
-    def list(self, folder: str = "", *, suffix: str = "", hidden: bool = False) -> dict[str, Stamp]:
+    def list(
+        self, folder: str = "", *, suffix: Suffix = "", hidden: bool = False
+    ) -> dict[str, Stamp]:
         return self._storage.list(folder, suffix=suffix, hidden=hidden)
 
     def close(self) -> None:

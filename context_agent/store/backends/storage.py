@@ -11,6 +11,8 @@ from typing import Protocol
 Stamp = tuple[int, ...]
 """A file's size, then numbers that only the back end understands. Equal stamps mean equal bytes."""
 
+Suffix = str | tuple[str, ...]
+
 
 class Storage(Protocol):
     """A tree of files as bytes, with one lock for all writers."""
@@ -38,8 +40,10 @@ class Storage(Protocol):
     def delete(self, path: str) -> None:
         """Remove a file if it is there."""
 
-    def list(self, folder: str = "", *, suffix: str = "", hidden: bool = False) -> dict[str, Stamp]:
-        """Every file at any depth under `folder` whose lower-cased name ends in `suffix`.
+    def list(
+        self, folder: str = "", *, suffix: Suffix = "", hidden: bool = False
+    ) -> dict[str, Stamp]:
+        """Every file at any depth under `folder` whose lower-cased name ends in a `suffix`.
 
         Names below `folder` that start with a dot are left out unless `hidden`. The back end's own
         files and the cache never appear. The caller must not change the result.

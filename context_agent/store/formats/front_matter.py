@@ -28,6 +28,8 @@ class FrontMatter:
     """Why the header is not valid YAML, in which case `fields` is a reading line by line."""
     refused: bool = False
     """Whether the header is past a limit, and was not read at all."""
+    values: dict[str, list[str]] = field(default_factory=dict)
+    """Every text under each top-level key, also those in lists and nested fields."""
 
 
 def read_front_matter(text: str) -> FrontMatter:
@@ -39,7 +41,10 @@ def read_front_matter(text: str) -> FrontMatter:
     import yaml
 
     try:
-        return FrontMatter(body, lines, _parse(header))
+        loaded = _parse(header)
+        texts = {key: value for key, value in loaded.items() if isinstance(value, str)}
+        values = {key: _texts_in(value) for key, value in loaded.items()}
+        return FrontMatter(body, lines, texts, values=values)
     except LimitError as error:
         return FrontMatter(body, lines, problem=str(error), refused=True)
     except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
@@ -47,7 +52,9 @@ def read_front_matter(text: str) -> FrontMatter:
         if "description" not in fields and _has_paragraphs(header):  # a skill's may run on
             return FrontMatter(text)
         cause = getattr(error, "problem", None) or type(error).__name__
-        return FrontMatter(body, lines, fields, f"the front matter is not valid YAML ({cause})")
+        problem = f"the front matter is not valid YAML ({cause})"
+        values = {key: [value] for key, value in fields.items() if value}
+        return FrontMatter(body, lines, fields, problem, values=values)
 
 
 def _is_header(block: str) -> bool:
@@ -73,7 +80,19 @@ def _top_level(block: str) -> list[str]:
     return [line for line in block.split("\n") if line[:1] not in " \t#"]
 
 
-def _parse(header: str) -> dict[str, str]:
+def _texts_in(value: object) -> list[str]:
+    """An alias is followed once, or the texts could double at every level."""
+    texts, seen, pending = [], set(), [value]
+    while pending:
+        if isinstance(each := pending.pop(), str):
+            texts.append(each)
+        elif isinstance(each, list | dict) and id(each) not in seen:
+            seen.add(id(each))
+            pending += reversed(list(each.values()) if isinstance(each, dict) else each)
+    return [text for text in texts if text.strip()]
+
+
+def _parse(header: str) -> dict[str, object]:
     import yaml
     from frontmatter.default_handlers import YAMLHandler
 
@@ -87,4 +106,4 @@ def _parse(header: str) -> dict[str, str]:
         limits.check("the front matter", depth, limits.LIST_DEPTH, "levels of nesting")
     loaded = YAMLHandler().load(header, Loader=yaml.BaseLoader)
     fields = loaded.items() if isinstance(loaded, dict) else ()
-    return {key.lower(): value for key, value in fields if isinstance(value, str)}
+    return {key.lower(): value for key, value in fields}

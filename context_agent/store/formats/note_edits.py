@@ -11,6 +11,7 @@ from context_agent.store.formats.merge import split_lines
 from context_agent.store.formats.note import Note
 from context_agent.store.formats.note_comment import COMMENT, MULTI_LINE, comment, struck_part
 from context_agent.store.formats.notes import STRUCK, read_outline
+from context_agent.store.formats.private_comments import private_comments
 from context_agent.store.formats.tasks import BOXES, CHECKBOX, Status, with_due
 
 _ROW_LEAD = re.compile(r"(?:[\s>]|[-*+]\s|\d+[.)]\s)*")
@@ -57,7 +58,8 @@ def reword_note(text: str, note: Note, words: str) -> str | None:
         if "\n" in words and not note.bullet:
             lead = "- "
         item = render_item(words, status=status, keeping=keeping)
-        return lead + textwrap.indent(item, " " * len(lead)).lstrip(" ")
+        private = "".join(f" {own[start:end]}" for start, end, _ in private_comments(own))
+        return lead + textwrap.indent(item, " " * len(lead)).lstrip(" ") + private
 
     if note.form == "row":
         return None
@@ -185,7 +187,7 @@ def _between_tildes(text: str) -> str:
 def _escape(words: str) -> str:
     """Keep words from ending their bullet, opening a comment or striking themselves."""
     words = re.sub(r"~(?=~)|(?<=[~\\])~|^~", r"\\~", one_line(words))
-    words = re.sub(r"(?<=<)(?=\\*!--)|(?<=--)(?=\\*>)", r"\\", words)
+    words = re.sub(r"(?<=<)(?=\\*!--)|(?<=--)(?=\\*>)|(?<=%)(?=\\*%)", r"\\", words)
     words = re.sub(r"^(\d+)(?=[.)](?: |$))", r"\1\\", words)
     opens_block = r"^(?=[#>+•◦▪–-]|\\(?!~)[\W_]|\[.?\]|```|[*_](?:[ *_]*$| ))"
     return re.sub(opens_block, r"\\", words)

@@ -12,12 +12,18 @@ from context_agent import limits
 from context_agent.caches import text_cache
 from context_agent.errors import Finding, LimitError, warn
 from context_agent.store.formats.document import ANY_MERGE_LINE, conflict_line
+from context_agent.store.formats.file_dates import file_date
 from context_agent.store.formats.front_matter import read_front_matter
 from context_agent.store.formats.merge import split_lines
 from context_agent.store.formats.note import Note, identified
 from context_agent.store.formats.note_comment import COMMENT, date_in, is_multi_line, read_comments
+from context_agent.store.formats.private_comments import (
+    comment_lines,
+    unclosed_comment_line,
+    without_private,
+)
 from context_agent.store.formats.tasks import CHECKBOX, Status, status_of
-from context_agent.store.layout import TODO, session_folder_of
+from context_agent.store.layout import TODO, is_owners_document, session_folder_of
 from context_agent.text.languages import note_words
 
 if TYPE_CHECKING:
@@ -30,7 +36,9 @@ STRUCK = re.compile(r"(`[^`\n]+`)|(?<![\\~])~~(?![\s~])(?:(?!~~|\n\n).)+~~+ ?", 
 OTHER_BULLET = r"[•◦▪–]"
 
 _OWN_LINE_COMMENT = re.compile(r"^[ \t]*<!--(?:(?!<!--|-->).)*-->[ \t]*$", re.DOTALL | re.MULTILINE)
-_ESCAPE = re.compile(r"\\(?=~)|(?<=<)\\(?=\\*!--)|(?<=--)\\(?=\\*>)|^\\(?=\W|_)|(?:^\d+)\\(?=[.)])")
+_ESCAPE = re.compile(
+    r"\\(?=~)|(?<=%)\\(?=\\*%)|(?<=<)\\(?=\\*!--)|(?<=--)\\(?=\\*>)|^\\(?=\W|_)|(?:^\d+)\\(?=[.)])"
+)
 _MARKER = re.compile(r"([ \t]*+)([-*+]|\d{1,2}[.)])[ \t]+(?=\S)")
 _NEXT_NOTE = re.compile(r"(?<=-->)[ \t]*\n|\n(?=[ \t]*+(?:[-*+]|\d{1,2}[.)])[ \t]+\S)")
 """Ends a note within a paragraph: the agent's comment, or an item indented too far for Markdown."""
@@ -94,6 +102,10 @@ def read_outline(text: str, path: str) -> Outline:
         problems.append(Finding(path, 1, problem))
     plain = "\n" * matter.lines + matter.body.replace("\xa0", " ")  # as pasted from a web page
     plain = plain.replace("\n\ufeff", "\n ")  # files that are joined keep their BOMs
+    if unclosed := unclosed_comment_line(plain):
+        problem = "this %% comment is never closed, so nothing below it is read. Close it with %%."
+        problems.append(Finding(path, unclosed, problem))
+    comment_ends, plain = comment_lines(plain), without_private(plain)
     source = _prepare(plain)
     tokens = _markdown().parse(source)
     if (line := _unclosed_fence(tokens)) is not None:
@@ -102,8 +114,15 @@ def read_outline(text: str, path: str) -> Outline:
         *before, rest = source.split("\n", line)
         source = "\n".join([*before, re.sub(r"(?m)^[ \t]*(?:```|~~~).*", "", rest)])
         tokens = _markdown().parse(source)
-    reader = _Reader(path, plain.split("\n"), tokens)
-    notes = identified(list(reader.read()))
+    date = file_date(path, matter.fields) if is_owners_document(path) else None
+    reader = _Reader(path, plain.split("\n"), tokens, date)
+    # A note is moved or deleted with all of its comment, as half of one would become memory.
+    notes = identified(
+        [
+            replace(note, last_line=end) if (end := comment_ends.get(note.last_line)) else note
+            for note in reader.read()
+        ]
+    )
     layout = tuple(reader.sections), tuple(reader.labels)
     return Outline(notes, tuple(problems), reader.is_in_section, *layout)
 
@@ -145,8 +164,10 @@ class _Heading(NamedTuple):
 class _Reader:
     """Walks the block tokens, keeping track of the headings and items that it is under."""
 
-    def __init__(self, path: str, lines: list[str], tokens: Sequence["Token"]) -> None:
-        self.path, self.lines, self.tokens = path, lines, tokens
+    def __init__(
+        self, path: str, lines: list[str], tokens: Sequence["Token"], date: datetime.date | None
+    ) -> None:
+        self.path, self.lines, self.tokens, self.date = path, lines, tokens, date
         self.headings: dict[int, _Heading] = {}
         self.items: list[str] = []
         self.bullet = ""
@@ -212,7 +233,7 @@ class _Reader:
         comment = read_comments(token.info)
         struck = bool(comment.replaced) or comment.is_removed
         note = Note(code, self.path, line, last_line, struck=struck, form="code", comment=comment)
-        return self._placed(note)
+        return self._placed(replace(note, date=self.date))
 
     def _multi_line(self, line: int) -> Note | None:
         """A list item whose comment says that its further lines belong to it."""
@@ -323,7 +344,7 @@ class _Reader:
         status = status_of(box[1]) if box else self._status_without_box(words)
         if box and self.items and self.task_depth is None:
             self.task_depth = len(self.items)
-        dates = [comment.date, *(each.date for each in reversed(self.headings.values()))]
+        dates = [comment.date, *(each.date for each in reversed(self.headings.values())), self.date]
         note = Note(
             unicodedata.normalize("NFC", _ESCAPE.sub(lambda match: match[0][:-1], words)),
             self.path,
@@ -378,6 +399,11 @@ def indented_end(lines: Sequence[str], start: int, columns: int) -> int:
 def without_struck(text: str) -> str:
     """The text without what is `~~struck~~`, and so no longer true."""
     return STRUCK.sub(lambda match: match[1] or "", text).strip() if "~~" in text else text
+
+
+def as_memory(text: str) -> str:
+    """A text that goes into a prompt whole, without what is struck or in a private comment."""
+    return without_struck(without_private(text))
 
 
 def is_generic_title(title: str, path: str) -> bool:

@@ -12,7 +12,7 @@ from contextlib import ExitStack, suppress
 
 from context_agent.errors import warn
 from context_agent.store.backends.folder.files import opened
-from context_agent.store.backends.storage import Stamp
+from context_agent.store.backends.storage import Stamp, Suffix
 
 _NEVER_LISTED = frozenset({".cache", ".lock", ".lock-queue", ".git"})
 _SECOND = 1_000_000_000
@@ -39,9 +39,9 @@ class Lister:
         """A sub-folder that holds a file for which `stop_at` is true is listed no deeper."""
         self._stop_at = stop_at
         self._root = root + "/"
-        self._known: dict[tuple[str, bool], dict[str, tuple[Stamp, _Names]]] = {}
+        self._known: dict[tuple[Suffix, bool], dict[str, tuple[Stamp, _Names]]] = {}
 
-    def list(self, folder: str, suffix: str, hidden: bool) -> dict[str, Stamp]:
+    def list(self, folder: str, suffix: Suffix, hidden: bool) -> dict[str, Stamp]:
         with ExitStack() as stack:
             root = None
             if os.stat in os.supports_dir_fd:  # paths relative to a descriptor are quicker to find
@@ -49,7 +49,9 @@ class Lister:
                     root = stack.enter_context(opened(self._root, os.O_RDONLY))
             return self._walk(root, folder, suffix, hidden)
 
-    def _walk(self, root: int | None, folder: str, suffix: str, hidden: bool) -> dict[str, Stamp]:
+    def _walk(
+        self, root: int | None, folder: str, suffix: Suffix, hidden: bool
+    ) -> dict[str, Stamp]:
         known = self._known.setdefault((suffix, hidden), {})
         found: dict[str, Stamp] = {}
         clock = time.time_ns()
@@ -82,7 +84,7 @@ class Lister:
             warn(f"{path}: skipped, as it cannot be reached: {error.strerror}")
             return None
 
-    def _scan(self, folder: str, suffix: str, hidden: bool) -> _Names:
+    def _scan(self, folder: str, suffix: Suffix, hidden: bool) -> _Names:
         names: _Names = [], []
         prefix = f"{folder}/" if folder else ""
         try:

@@ -17,7 +17,7 @@ from context_agent.store.backends.folder import files
 from context_agent.store.backends.folder.listing import Lister
 from context_agent.store.backends.folder.lock import FolderLock
 from context_agent.store.backends.folder.session_names import SessionNames
-from context_agent.store.backends.storage import Stamp
+from context_agent.store.backends.storage import Stamp, Suffix
 
 
 class FolderStorage:
@@ -75,7 +75,9 @@ class FolderStorage:
                 folder = folder.parent
             files.sync_folder(folder)
 
-    def list(self, folder: str = "", *, suffix: str = "", hidden: bool = False) -> dict[str, Stamp]:
+    def list(
+        self, folder: str = "", *, suffix: Suffix = "", hidden: bool = False
+    ) -> dict[str, Stamp]:
         with self._faults("list", folder):
             self._session_names.check(f"{folder}/{layout.CHAT}")
             return self._lister.list(folder, suffix, hidden)

@@ -11,7 +11,7 @@ from functools import reduce
 from operator import xor
 from typing import NamedTuple
 
-from context_agent.store.backends.storage import Stamp
+from context_agent.store.backends.storage import Stamp, Suffix
 
 _MOST_LISTINGS = 32
 
@@ -30,7 +30,7 @@ class Selection(NamedTuple):
     """The arguments of `Storage.list`."""
 
     folder: str
-    suffix: str
+    suffix: Suffix
     hidden: bool
 
     def among(self, paths: Iterable[str]) -> list[str]:

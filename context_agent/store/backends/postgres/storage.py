@@ -18,7 +18,7 @@ from context_agent.store.backends.postgres.database import database_for
 from context_agent.store.backends.postgres.namespace_cache import NamespaceCache
 from context_agent.store.backends.postgres.snapshot import Selection, Snapshot
 from context_agent.store.backends.postgres.transaction import Transaction
-from context_agent.store.backends.storage import Stamp
+from context_agent.store.backends.storage import Stamp, Suffix
 from context_agent.store.retries import retry_on_conflict
 
 
@@ -71,7 +71,9 @@ class PostgresStorage:
         with self._transaction() as transaction:
             transaction.delete(path)
 
-    def list(self, folder: str = "", *, suffix: str = "", hidden: bool = False) -> dict[str, Stamp]:
+    def list(
+        self, folder: str = "", *, suffix: Suffix = "", hidden: bool = False
+    ) -> dict[str, Stamp]:
         selection = Selection(folder, suffix, hidden)
         if transaction := self._transactions.get(_holder()):
             return transaction.list(selection)

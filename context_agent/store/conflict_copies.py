@@ -1,0 +1,89 @@
+"""Telling a sync tool's or an editor's copy of a file from a document with a similar name.
+
+A copy lies beside its original, and has the original's name with something added. Where that
+addition could be a person's too, as in `Chapter 2.md`, the text decides.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from posixpath import basename, splitext
+from typing import NamedTuple
+
+from context_agent.store import layout
+from context_agent.store.formats.front_matter import read_front_matter
+
+_BREAK = re.compile(r"[ ._(（\[-]")
+_CONFLICT = "[ck]onfli[ckt]|конфл[иі]кт|競合|冲突|衝突|충돌"
+_BY_A_TOOL = re.compile(
+    rf"""[ ]?[(（\[] (?: .*(?:{_CONFLICT}).*                  # (conflicted copy)
+                     | (?:[^\W\d][^ ]*[ ]){{3,}}\d{{4}}-\d\d-\d\d[\d ._-]*  # in any language
+                  ) [)）\]] (?:[ ]?\(\d+\))?
+      | [ ]?[._-].*(?:{_CONFLICT}).*\d{{4}}.* | [._](?:sync-)?conflict\w*
+      | [._](?-i:BACKUP|BASE|LOCAL|REMOTE)[._]\d+             # git mergetool
+      | \.(?:bak|orig)
+      | -(?-i:DESKTOP|LAPTOP)-\w+ | -(?:.+[ -])?(?-i:MacBook|iMac|Mac[ -]mini|Mac[ -]Studio).*
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+_NUMBER_OR_DEVICE = re.compile(
+    r" \d{1,2}| ?\(\d{1,2}\)|(?: -)? copy(?: \d+| \(\d+\))?|-(?:desktop|laptop)-\w+|-.*\bpc",
+    re.IGNORECASE,
+)
+_BY_ANYONE = re.compile(r" \d{1,2}| copy\b.*| ?[(（\[].+[)）\]]|(?: - |[._-]).+", re.IGNORECASE)
+_OUR_FILES = (
+    *layout.NOTE_FILES,
+    layout.NOTE_ARCHIVE,
+    layout.CHAT,
+    layout.SUMMARY,
+    layout.EARLIER_SUMMARIES,
+    layout.CHECKPOINT,
+    layout.SESSION_INFO,
+    layout.AGENT_STATE,
+)
+_OUR_NAMES = {name.lower() for name in _OUR_FILES}
+
+
+class PossibleCopy(NamedTuple):
+    path: str
+    original: str
+    is_certain: bool
+    """Whether the name settles it. If not, ask `reads_like_copy`."""
+
+
+def possible_copies(paths: Iterable[str]) -> Iterator[PossibleCopy]:
+    """Each file whose name is that of a file beside it, with an addition that a tool may make."""
+    present = set(paths)
+    for path in present:
+        stem, suffix = splitext(path)
+        for cut in _BREAK.finditer(stem, stem.rfind("/") + 2):
+            original, addition = stem[: cut.start()] + suffix, stem[cut.start() :]
+            if original not in present:
+                continue
+            if _BY_A_TOOL.fullmatch(addition) or (
+                _has_our_name(original) and _NUMBER_OR_DEVICE.fullmatch(addition)
+            ):
+                yield PossibleCopy(path, original, True)
+            elif _BY_ANYONE.fullmatch(addition):
+                yield PossibleCopy(path, original, False)
+
+
+def reads_like_copy(text: str, original_text: str, original: str) -> bool:
+    """Whether at least half of the text's lines are also in the original."""
+    if _has_our_name(original):
+        lines = [line for line in text.split("\n") if line.strip()]
+    else:  # documents made from one template share their fields, headings and labels
+        body = read_front_matter(text).body.split("\n")
+        lines = [line for line in body if not line.startswith("#") and re.search(r"\w \w", line)]
+        if _title(text) != _title(original_text):
+            return False
+    shared = set(original_text.split("\n"))
+    return bool(lines) and 2 * sum(line in shared for line in lines) >= len(lines)
+
+
+def _title(text: str) -> str:
+    title = re.search(r"^# .*", text, re.MULTILINE)
+    return title[0] if title else ""
+
+
+def _has_our_name(path: str) -> bool:
+    return basename(path).lower() in _OUR_NAMES
