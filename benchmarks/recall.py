@@ -10,6 +10,7 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
 from statistics import mean
 from unittest.mock import patch
@@ -18,10 +19,12 @@ import bm25s
 import Stemmer
 from rank_bm25 import BM25Okapi
 
-from benchmarks import recall_report
+from benchmarks import recall_quiet, recall_report
 from benchmarks.recall_data import Conversation, Question, in_runs, load, share_shown
+from benchmarks.recall_embeddings import SharedEmbeddings
 from context_agent import AgentConfig, ContextAgent
 from context_agent.caches import clear_text_caches
+from context_agent.prompt import layers
 from context_agent.recall import query, weights
 from context_agent.store.store import Store
 from context_agent.text import terms
@@ -46,11 +49,15 @@ WITHOUT: dict[str, Callable[[], AbstractContextManager]] = {
     "brevity": lambda: patch.multiple(weights, BREVITY=0),
     "variety": lambda: patch.multiple(weights, FURTHER_PASSAGE=1),
     "vague words counting less": lambda: patch.multiple(weights, VAGUE=1),
+    "near spellings": lambda: patch.multiple(weights, NEAR_SPELLING=0),
+    "holding back": lambda: patch.multiple(layers, room_deserved=lambda hits: None),
     "stemming": lambda: patch.multiple(terms, stem=str),
 }
 
 
-def through_chat(conversation: Conversation, sizes: tuple[int, ...], lead_in=None) -> Prompts:
+def through_chat(
+    conversation: Conversation, sizes: tuple[int, ...], lead_in=None, embeddings=None
+) -> Prompts:
     """Ask each question in an empty session. `lead_in` splits it into two turns."""
     prompts: list[str] = []
 
@@ -67,14 +74,17 @@ def through_chat(conversation: Conversation, sizes: tuple[int, ...], lead_in=Non
                 enable_structured_notes=False,
                 enable_compaction=False,
                 enable_skills=False,
+                embeddings=embeddings,
             )
             agent = ContextAgent(model, storage_dir=folder, session_id="asking", config=config)
+            agent.memory.index()
             for question in conversation.questions:
                 for turn in lead_in(question.text) if lead_in else [question.text]:
                     agent.chat(turn)
                 shutil.rmtree(Path(folder, "sessions", "asking"))
                 assert len(prompts[-1]) <= size, f"a prompt of {len(prompts[-1])} characters"
                 yield question, size, prompts[-1]
+            agent.memory.close()
 
 
 def as_follow_ups(conversation: Conversation, sizes: tuple[int, ...]) -> Prompts:
@@ -135,7 +145,7 @@ def measure(system: System, data: dict[str, list[Conversation]], sizes: tuple[in
 
 
 def ablate(data: dict[str, list[Conversation]]) -> dict[str, dict]:
-    figures = {}
+    figures = {"nothing": measure(through_chat, data, TABLE_SIZES)}
     for signal, switched_off in WITHOUT.items():
         with switched_off():
             clear_text_caches()
@@ -155,14 +165,27 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds locomo/ and beam/")
     parser.add_argument("--write", action="store_true", help="add the ablation; update the docs")
+    parser.add_argument("--embeddings", default="local", help="(default: %(default)s)")
     arguments = parser.parse_args()
     data, sizes = load(arguments.data), SIZES if arguments.write else TABLE_SIZES
+    embeddings = SharedEmbeddings(arguments.embeddings)
+    quiet = {
+        "Never holding back": recall_quiet.measure_without_holding_back(data),
+        "Words": recall_quiet.measure(data, None),
+        "With embeddings": recall_quiet.measure(data, embeddings),
+    }
+    print(recall_report.quiet_table(quiet), flush=True)
     data[RUNS] = list(map(in_runs, data["LoCoMo"]))
-    systems = {"context-agent": through_chat, "rank-bm25": rank_bm25, "bm25s": stemmed_bm25s}
+    systems = {
+        "context-agent with embeddings": partial(through_chat, embeddings=embeddings),
+        "context-agent": through_chat,
+        "rank-bm25": rank_bm25,
+        "bm25s": stemmed_bm25s,
+    }
     figures = {"systems": {name: measure(run, data, sizes) for name, run in systems.items()}}
     print(recall_report.quality_table(figures), flush=True)
     if arguments.write:
-        figures |= {"without": ablate(data), "follow_ups": follow_ups(data)}
+        figures |= {"without": ablate(data), "follow_ups": follow_ups(data), "quiet": quiet}
         recall_report.publish("quality", figures)
 
 

@@ -11,7 +11,12 @@ PLOT = PAGE.parent / "images/recall.svg"
 
 _COLUMNS = ["LoCoMo 9000", "LoCoMo 3000", "BEAM 9000", "BEAM 3000", "LoCoMo in runs 3000"]
 _HEADS = [column.replace("000", ",000") for column in _COLUMNS]
-_COLOURS = {"context-agent": "#0b6bcb", "rank-bm25": "#c2410c", "bm25s": "#6b7280"}
+_COLOURS = {
+    "context-agent with embeddings": "#15803d",
+    "context-agent": "#0b6bcb",
+    "rank-bm25": "#c2410c",
+    "bm25s": "#6b7280",
+}
 
 
 def publish(part: str, measured: object) -> None:
@@ -24,6 +29,7 @@ def publish(part: str, measured: object) -> None:
     for name, table in {
         "quality": quality_table(figures["quality"]),
         "ablation": ablation_table(figures["quality"]),
+        "quiet": quiet_table(figures["quality"]["quiet"]),
         "speed": speed_table(figures["speed"]),
     }.items():
         page = re.sub(rf"(?<=<!-- table: {name} -->\n)(?:\|.*\n|\n)*", f"\n{table}\n\n", page)
@@ -42,14 +48,34 @@ def quality_table(figures: dict) -> str:
 
 
 def ablation_table(figures: dict) -> str:
-    ours, follow_ups = figures["systems"]["context-agent"], figures["follow_ups"]
-    pairs = {signal: (ours, without) for signal, without in figures["without"].items()}
+    runs, follow_ups = dict(figures["without"]), figures["follow_ups"]
+    ours = runs.pop("nothing")
+    pairs = {signal: (ours, without) for signal, without in runs.items()}
     pairs["earlier turns, on follow-ups"] = follow_ups["with"], follow_ups["without"]
     rows = [
         [signal, *(f"{100 * (without[column] - full[column]):+.1f}" for column in _COLUMNS)]
         for signal, (full, without) in pairs.items()
     ]
     return _table(["Points gained or lost without", *_HEADS], rows)
+
+
+def quiet_table(figures: dict) -> str:
+    def tokens(found: dict, kind: str) -> str:
+        return f"{found[kind]:,.0f} ({found[kind] / found['own']:.0%})"
+
+    rows = [
+        [
+            f"{system}, {data}",
+            f"{found['own']:,.0f}",
+            tokens(found, "everyday"),
+            tokens(found, "others"),
+            f"{found['evidence']:.3f}",
+        ]
+        for system, by_data in figures.items()
+        for data, found in by_data.items()
+    ]
+    kinds = ["Its own questions", "Everyday requests", "The other set's questions"]
+    return _table(["Tokens of excerpts", *kinds, "Evidence shown"], rows)
 
 
 def speed_table(runs: list[dict]) -> str:
@@ -91,6 +117,8 @@ def _plot(systems: dict[str, dict], runs: list[dict]) -> None:
             axes.plot(*zip(*points, strict=True), label=system, **style)
             axes.set(title=data, xlabel="characters in the prompt", ylabel="evidence shown")
             axes.set(ylim=(0, 1), xticks=range(0, 18001, 6000))
+        if system != "context-agent" and system not in runs[0]:
+            continue
         key, timed = ("turn", "whole turn") if system == "context-agent" else (system, "one query")
         times = [run["messages"] for run in runs], [run[key] for run in runs]
         speed_axes.loglog(*times, label=f"{system}, {timed}", **style)

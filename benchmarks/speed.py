@@ -29,9 +29,11 @@ ROUNDS, TURNS_A_ROUND = 12, 10
 
 
 @contextmanager
-def agent_process(location: str) -> Iterator[Callable[[str], tuple[float, float]]]:
+def agent_process(
+    location: str, embeddings: str = ""
+) -> Iterator[Callable[[str], tuple[float, float]]]:
     """Start an agent. Asking it gives the turn's seconds and the peak megabytes so far."""
-    command = [sys.executable, "-m", "benchmarks.speed_agent", location]
+    command = [sys.executable, "-m", "benchmarks.speed_agent", location, embeddings]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     # An installed package has its bytecode, so starting must not include compiling it.
     settings = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONUTF8": "1"}

@@ -24,7 +24,7 @@ def peak_megabytes() -> float:
 
 
 def main() -> None:
-    config = AgentConfig(upkeep_llm=upkeep_model)
+    config = AgentConfig(upkeep_llm=upkeep_model, embeddings=sys.argv[2] or None)
     with ContextAgent(lambda prompt: "I see.", storage_dir=sys.argv[1], config=config) as agent:
         for question in sys.stdin:
             start = time.perf_counter()

@@ -14,6 +14,7 @@ LOCAL_MODELS = {
     "multilingual": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
 }
 
+_PURPOSE = "The local embedding model"
 _NAMING_FIELDS = (
     "model",
     "model_name",
@@ -35,6 +36,14 @@ class LocalEmbedder:
         self._folder: Path | None = None
         self._lock = ForkSafeLock()
 
+    def load(self) -> None:
+        with needs_extra("local", _PURPOSE):
+            from context_agent.models.embedded.cache import is_converted
+            from context_agent.models.embedded.convert_encoder import FORMAT
+
+        if self._folder or is_converted(self._source, FORMAT):
+            self._encoder()
+
     def identity(self) -> str:
         """The converted model's place in the cache names its source, format and version."""
         return "/".join(self._converted().parts[-3:])
@@ -48,7 +57,7 @@ class LocalEmbedder:
         return encoder.encode([encoder.settings.document_prefix + text for text in texts])
 
     def _converted(self) -> Path:
-        with self._lock, needs_extra("local", "The local embedding model"):
+        with self._lock, needs_extra("local", _PURPOSE):
             from context_agent.models.embedded.encoder import encoder_folder
 
             self._folder = self._folder or encoder_folder(self._source)
@@ -67,6 +76,9 @@ class LangChainEmbedder:
     def __init__(self, embeddings: Any) -> None:
         self._given = self._embeddings = embeddings
         renew_after_fork(self._leave_client_to_parent)
+
+    def load(self) -> None:
+        self._resolved()
 
     def identity(self) -> str:
         embeddings = self._resolved()

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from itertools import pairwise, product
 
 from context_agent.recall.bm25 import Ranker, idf
+from context_agent.skills.meaning import SkillMeanings
 from context_agent.skills.request import (
     Intent,
     SkillRequest,
@@ -29,8 +30,9 @@ _KEY_WORD = 1.5
 _CUE = 1.0
 _NEIGHBOURS = 0.5
 _NEEDED = {Intent.TASK: 2.25, Intent.STATEMENT: 2.75, Intent.MEMORY: math.inf}
-_UNRELATED, _PER_SIMILARITY = 0.2, 20  # each 0.05 of similarity above that counts as a word
-_MOST_PARTS = 24
+_LEAST_LEAD, _PER_LEAD = -0.05, 30
+_WORDS_BESIDE_MEANING = 0.5  # a shared word also makes the meanings nearer, and would count twice
+_MOST_PARTS = 50
 _FREE_PAIRINGS = 200
 _PER_DOUBLING = 0.4
 _SMALLEST_CATALOG = 30  # below this, that two skills share a word says little about the word
@@ -60,7 +62,7 @@ class _Profile:
     phrases: tuple[str, ...]
     """What the description quotes, and a name of several words. Any one of them is enough."""
     parts: tuple[str, ...]
-    """Those phrases and the description's sentences, whose meaning is sharper than the whole's."""
+    """The texts that give its meaning: its examples, those phrases, and its sentences."""
 
     @classmethod
     def of(cls, skill: Skill) -> "_Profile":
@@ -82,12 +84,8 @@ class _Profile:
             frozenset(pair for a, b in pairwise(words) for pair in product(a, b)),
             tuple(cue for cue in cues if cue),
             tuple(f" {plain_text(text)} " for text in phrases),
-            tuple([*phrases, *sentences][:_MOST_PARTS]),
+            tuple(dict.fromkeys([*sentences, *phrases, *skill.examples]))[:_MOST_PARTS] or (name,),
         )
-
-    def similarity(self, by_text: Mapping[str, float]) -> float:
-        whole = by_text[self.text]
-        return (whole + max((by_text[part] for part in self.parts), default=whole)) / 2
 
     def is_quoted_in(self, request: SkillRequest) -> bool:
         """A question about the past is left to the memory, unless a skill quotes that question."""
@@ -108,25 +106,24 @@ class SkillMatcher:
         self._ranker = Ranker([profile.text for profile in self._profiles])
         self._rarity = _rarities([profile.terms for profile in self._profiles])
         self._name_rarity = _rarities([profile.name_terms for profile in self._profiles])
-
-    def texts(self) -> dict[str, tuple[str, ...]]:
-        """For each skill's name, the texts that stand for its meaning."""
-        pairs = zip(self._names, self._profiles, strict=True)
-        return {name: (profile.text, *profile.parts) for name, profile in pairs}
+        pairs = zip(skills, self._profiles, strict=True)
+        self.meanings = SkillMeanings([(skill, profile.parts) for skill, profile in pairs])
 
     def match(
-        self, request: SkillRequest, without: Collection[str], similarities: Mapping[str, float]
+        self, request: SkillRequest, without: Collection[str], leads: Mapping[str, float]
     ) -> list[str]:
         """The names of the skills that the request calls for, best first.
 
-        `similarities` says how near the request is to each of `texts`, or is empty.
+        `leads` are those of `meanings`, or empty if words alone decide.
         """
         scores = dict(self._ranker.rank(request.text))
-        by_meaning = self._evidence_of_meaning(similarities)
+        nearest = max(leads, key=leads.__getitem__, default=None)
         passed = []
-        for index, profile in enumerate(self._profiles):
-            quoted, meaning = profile.is_quoted_in(request), by_meaning.get(index, 0.0)
-            evidence = meaning + (self._evidence(request, profile) if index in scores else 0)
+        for index, (name, profile) in enumerate(zip(self._names, self._profiles, strict=True)):
+            quoted = profile.is_quoted_in(request)
+            words = self._evidence(request, profile) if index in scores else 0
+            meaning = _PER_LEAD * max(leads[name] - _LEAST_LEAD, 0) if name == nearest else 0
+            evidence = _WORDS_BESIDE_MEANING * words + meaning if leads else words
             if quoted or evidence >= _NEEDED[request.intent]:
                 passed.append((quoted, meaning + scores.get(index, 0.0), index))
         names: list[str] = []
@@ -138,13 +135,6 @@ class SkillMatcher:
                 names.append(self._names[index])
                 explained |= shared
         return names
-
-    def _evidence_of_meaning(self, similarities: Mapping[str, float]) -> dict[int, float]:
-        """Only the nearest skill has any."""
-        if not similarities:
-            return {}
-        found = [profile.similarity(similarities) for profile in self._profiles]
-        return {found.index(max(found)): _PER_SIMILARITY * max(max(found) - _UNRELATED, 0)}
 
     def _evidence(self, request: SkillRequest, profile: _Profile) -> float:
         """What the shared words are worth, beyond chance."""

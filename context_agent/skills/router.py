@@ -8,7 +8,6 @@ from context_agent.skills.catalog import Catalog
 from context_agent.skills.matcher import SkillMatcher
 from context_agent.skills.request import SkillRequest, words_of
 from context_agent.skills.skill import Skill
-from context_agent.store import layout
 
 
 class SkillRouter:
@@ -40,9 +39,8 @@ class SkillRouter:
             return []
         skills = self._catalog.skills()
         asked = SkillRequest.parse(request)
-        if matched := self._matcher(skills).match(
-            asked, self.blocked, self._similarities(asked, skills)
-        ):
+        matcher = self._matcher(skills)
+        if matched := matcher.match(asked, self.blocked, self._leads(asked, matcher)):
             self._chosen = [name for name in matched if name not in self.forced][: self._max_active]
             about = [asked.text, *(skills[name].description for name in self._chosen)]
             self._topic = frozenset().union(*words_of(" ".join(about)))
@@ -73,26 +71,17 @@ class SkillRouter:
         self._chosen, self._topic = [], frozenset()
 
     def texts_to_embed(self) -> dict[str, Origin]:
-        return self._texts(self._catalog.skills()) if self.enabled else {}
+        return self._matcher(self._catalog.skills()).meanings.texts if self.enabled else {}
 
     def _active(self, skills: Mapping[str, Skill]) -> list[Skill]:
         names = dict.fromkeys([*sorted(self.forced), *self._chosen])
         return [skills[name] for name in names if name in skills and name not in self.blocked]
 
-    def _similarities(self, asked: SkillRequest, skills: Mapping[str, Skill]) -> dict[str, float]:
+    def _leads(self, asked: SkillRequest, matcher: SkillMatcher) -> dict[str, float]:
         """A remark or a general question may be on a skill's subject, and still not call for it."""
         if not self._semantic or not asked.is_work:
             return {}
-        texts = self._texts(skills)
-        found = self._semantic.similarities(asked.text, texts)
-        return found if len(found) == len(texts) else {}  # or the nearest may be a missing one
-
-    def _texts(self, skills: Mapping[str, Skill]) -> dict[str, Origin]:
-        origins: dict[str, Origin] = {}
-        for name, texts in self._matcher(skills).texts().items():
-            is_stored = skills[name].origin.startswith(f"{layout.SKILLS}/")
-            origins |= dict.fromkeys(texts, Origin.STORE if is_stored else Origin.ELSEWHERE)
-        return origins
+        return matcher.meanings.leads(asked.text, self._semantic)
 
     def _matcher(self, skills: Mapping[str, Skill]) -> SkillMatcher:
         if self._matching is None or self._matching[0] is not skills:

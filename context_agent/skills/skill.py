@@ -18,6 +18,7 @@ _SUMMARY_CHARS = 100
 _NAME_CHARS = 64
 _TITLES_NAMED = 6
 _TITLE_CHARS = 40
+_EXAMPLE_CHARS = 300
 _CHARS_PER_TOKEN = 16  # more than any tokenizer averages, so a longer text need not be counted
 
 
@@ -38,6 +39,8 @@ class Skill:
     """The file that it came from, for messages."""
     automatic: bool = True
     """False if it is only ever used when forced on."""
+    examples: tuple[str, ...] = ()
+    """Requests that call for it, by which it is chosen when there are embeddings."""
 
     @property
     def summary(self) -> str:
@@ -134,7 +137,13 @@ def parse_skill(origin: str, folder: str, raw: bytes) -> Skill:
     if len(name := canonical(_field(header, "name")) or canonical(folder)) > _NAME_CHARS:
         raise broken(1, f"the name is longer than {_NAME_CHARS} characters", "Shorten it")
     automatic = _field(header, "disable-model-invocation").lower() not in ("true", "yes")
-    return Skill(name, description, body, origin, automatic)
+    return Skill(name, description, body, origin, automatic, _examples(header))
+
+
+def _examples(header: FrontMatter) -> tuple[str, ...]:
+    """One on each line. The format allows further fields only under `metadata`, and only text."""
+    lines = header.fields.get("metadata.examples", "").splitlines()
+    return tuple(line.strip()[:_EXAMPLE_CHARS] for line in lines if line.strip())
 
 
 def _field(header: FrontMatter, key: str) -> str:

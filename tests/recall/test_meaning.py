@@ -98,6 +98,13 @@ def test_a_skill_is_chosen_for_a_task_in_other_words(root):
         assert "Knead it" not in prompt_for(root, other, embeddings=SubjectEmbeddings())
 
 
+def test_a_skill_is_chosen_by_its_examples(root):
+    (root / "skills/oven").mkdir(parents=True)
+    header = "description: Cooking.\nmetadata:\n  examples: |\n    Shape a loaf\n    Slice bread"
+    (root / "skills/oven/SKILL.md").write_text(f"---\n{header}\n---\nKnead it.\n")
+    assert "Knead it" in prompt_for(root, "Rescue my sourdough", embeddings=SubjectEmbeddings())
+
+
 def test_the_retriever_and_the_tools_take_embeddings(root, past):
     Memory(root, embeddings=SubjectEmbeddings()).index()
     retriever = MemoryRetriever(storage_dir=root, embeddings=SubjectEmbeddings())

@@ -81,7 +81,7 @@ def test_two_at_once_share_the_work_in_batches(root, say):
 
 
 def test_words_answer_while_the_backlog_waits_and_the_newest_come_first(say, memory, model):
-    say("I was in Chicago.", *(f"Old {n}" for n in range(200)), on="2025-01-01", session="z")
+    say("I was in Chicago.", *(f"Old {n}" for n in range(300)), on="2025-01-01", session="z")
     say("The newest message", on="2026-01-01")
     model.may_embed.clear()
     assert found(memory, "Chicago") == ["I was in Chicago."]
@@ -217,7 +217,7 @@ def test_a_batch_that_is_under_way_at_an_erasure_is_not_stored(root, say, memory
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 def test_a_child_that_is_forked_amid_the_backlog_finishes_it(say, memory, model):
-    say("I was in Chicago.", *(f"Message {n}" for n in range(5 * backlog.BATCH)))
+    say("I was in Chicago.", *(f"Message {n}" for n in range(10 * backlog.BATCH)))
     model.may_embed.clear()
     memory.search("city")
     if not (child := os.fork()):

@@ -27,9 +27,8 @@ def converted(
 ) -> Path:
     """The folder that `convert(checkpoint, folder)` filled, now or in an earlier process."""
     origin = find_source(source)
-    label = re.sub(r"[^\w.-]", "-", Path(origin.name).name)[:48]
-    models = platformdirs.user_cache_path("context-agent") / "models"
-    home = models / f"{label}-{_digest(origin.name)}" / format_name
+    home = _home(origin.name, format_name)
+    models = home.parents[1]
     try:
         target = home / _digest(origin.version())
         if target.is_dir():
@@ -43,6 +42,21 @@ def converted(
     except OSError as error:
         raise SetupError(f"Cannot convert the model {source} into {models}: {error}") from error
     return target
+
+
+def is_converted(source: str, format_name: str) -> bool:
+    """Whether `converted` would return at once."""
+    origin = find_source(source)
+    try:
+        return (_home(origin.name, format_name) / _digest(origin.version())).is_dir()
+    except OSError:  # which `converted` reports
+        return False
+
+
+def _home(name: str, format_name: str) -> Path:
+    label = re.sub(r"[^\w.-]", "-", Path(name).name)[:48]
+    models = platformdirs.user_cache_path("context-agent") / "models"
+    return models / f"{label}-{_digest(name)}" / format_name
 
 
 def _acquire_lock(path: Path, source: str) -> AbstractContextManager[object]:

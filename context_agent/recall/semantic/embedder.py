@@ -12,7 +12,10 @@ from context_agent.text.blobs import without_blobs
 
 
 class Embedder(Protocol):
-    """An embedding model. Any call may be slow, as the first may have to download it."""
+    """An embedding model. Embedding may take any time, as it may need the network."""
+
+    def load(self) -> None:
+        """Do the work before the first call that needs only this machine, such as imports."""
 
     def identity(self) -> str:
         """A text that is the same in any process for the same model, and differs for another."""

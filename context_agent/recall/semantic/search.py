@@ -1,6 +1,7 @@
 """Recall by meaning, as the rest of the package sees it: it may have no answer, and never fails."""
 
 import time
+from collections.abc import Sequence
 from typing import Protocol
 from weakref import WeakSet
 
@@ -11,7 +12,7 @@ from context_agent.recall.index.sync import Progress
 from context_agent.recall.query import Query, content_terms_of, ends_of
 from context_agent.recall.semantic.backlog import BATCH, RETRY_SECONDS
 from context_agent.recall.semantic.embedder import Embedder, query_vector, unit
-from context_agent.recall.semantic.space import UNRELATED, Texts, VectorSpace
+from context_agent.recall.semantic.space import UNRELATED, Blend, Texts, VectorSpace
 from context_agent.runtime import flow
 from context_agent.runtime.fork import ForkSafeLock, renew_after_fork
 from context_agent.runtime.jobs import Job, TimeUp, deadline_in
@@ -19,12 +20,12 @@ from context_agent.store.store import Store
 from context_agent.text.terms import terms
 
 QUERY_SECONDS = 5.0
-"""How long a search waits for its query's vector, loading the model included."""
+"""How long a search waits for its query's vector, which may need a download."""
 TURN_SECONDS = 0.5
 """How long a turn waits for a few new texts, such as a note that was just saved."""
 SEARCH_SECONDS = 5.0
 """The same for a search that someone asked for, which may be all that the process does."""
-FEW_TEXTS = 4 * BATCH
+FEW_TEXTS = 8 * BATCH
 """More than these are a backlog, for which nobody waits."""
 
 _CLOSING_SECONDS = 2.0
@@ -62,6 +63,7 @@ class SemanticSearch:
         if not query.strip() or time.monotonic() < self._retry_at:
             return None
         try:
+            self._embedder.load()
             job = Job(lambda _: self._embed_now(query))
             vector: Array = flow.run(job.perform(deadline_in(QUERY_SECONDS)))
         except (ContextAgentError, TimeUp) as error:
@@ -134,11 +136,17 @@ class SemanticSearch:
 
     def similarities(self, query: str, texts: Texts) -> dict[str, float]:
         """How near each text that has a vector is to the query: about 0 if unrelated, at most 1."""
-        if not texts or (vector := self.embed(" ".join(ends_of(query).split()))) is None:
+        if not (ready := self._ready_for(query, texts)):
             return {}
-        space = self.space(vector)
-        self.catch_up(space, space.order(texts), TURN_SECONDS)
+        space, vector = ready
         return space.similarities(vector, list(texts))
+
+    def blend_similarities(self, query: str, texts: Texts, blends: Sequence[Blend]) -> list[float]:
+        """The same for weighted sums of the texts. Empty until all of them have a vector."""
+        if not (ready := self._ready_for(query, texts)):
+            return []
+        space, vector = ready
+        return space.blend_similarities(vector, blends)
 
     def keep_embedded(self, source: TextSource) -> None:
         """Have `finish` embed its texts too. This does not keep it alive."""
@@ -166,6 +174,13 @@ class SemanticSearch:
         if space:
             space.backlog.wait(_CLOSING_SECONDS)
             self.report(space)
+
+    def _ready_for(self, query: str, texts: Texts) -> tuple[VectorSpace, Array] | None:
+        if not texts or (vector := self.embed(" ".join(ends_of(query).split()))) is None:
+            return None
+        space = self.space(vector)
+        self.catch_up(space, space.order(texts), TURN_SECONDS)
+        return space, vector
 
     def _embed_now(self, query: str) -> Array:
         vector = query_vector(self._embedder, query)

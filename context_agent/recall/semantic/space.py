@@ -19,6 +19,8 @@ from context_agent.store.store import Store
 
 Texts = Mapping[str, Origin]
 """Texts to embed, and where each is from."""
+Blend = Mapping[str, float]
+"""Texts, and the weight of each in a sum of their vectors."""
 
 _SENTENCES = (
     "The train to the coast leaves at noon.",
@@ -116,6 +118,20 @@ class VectorSpace:
         cosines = np.einsum("ij,j->i", self.table.vectors(slots[slots != MISSING]), query)
         found = _rescaled(cosines, baseline).tolist()
         return dict(zip(compress(texts, slots != MISSING), found, strict=True))
+
+    def blend_similarities(self, query: Array, blends: Sequence[Blend]) -> list[float]:
+        """The same for each weighted sum of texts. Empty unless all the texts have a vector."""
+        baseline, found = self._find_baseline(), []
+        for blend in blends:
+            slots = self.table.slots(list(map(content_key, blend)))
+            if baseline is None or MISSING in slots:
+                return []
+            weights = np.fromiter(blend.values(), float)
+            vector, common = weights @ self.table.vectors(slots), weights.sum()
+            # The cosine, once the direction that the model gives to every text is taken out.
+            length = np.sqrt(max(vector @ vector - baseline * common**2, 1e-9) * (1 - baseline))
+            found.append(float((vector @ query - baseline * common) / length))
+        return found
 
     def _find_baseline(self) -> float | None:
         if self._baseline is None:

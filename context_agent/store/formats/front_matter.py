@@ -23,7 +23,7 @@ class FrontMatter:
     lines: int = 0
     """How many lines of the file lie before the body."""
     fields: dict[str, str] = field(default_factory=dict)
-    """The top-level fields whose values are text, under lower-cased keys."""
+    """The fields that are text, under lower-cased keys: top-level ones and `metadata.<key>`."""
     problem: str | None = None
     """Why the header is not valid YAML, in which case `fields` is a reading line by line."""
     refused: bool = False
@@ -42,7 +42,9 @@ def read_front_matter(text: str) -> FrontMatter:
 
     try:
         loaded = _parse(header)
-        texts = {key: value for key, value in loaded.items() if isinstance(value, str)}
+        nested = metadata if isinstance(metadata := loaded.get("metadata"), dict) else {}
+        flat = loaded | {f"metadata.{key.lower()}": value for key, value in nested.items()}
+        texts = {key: value for key, value in flat.items() if isinstance(value, str)}
         values = {key: _texts_in(value) for key, value in loaded.items()}
         return FrontMatter(body, lines, texts, values=values)
     except LimitError as error:
