@@ -3,15 +3,17 @@
 import datetime
 from collections import defaultdict
 from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import partial
 from typing import Literal
 
+from context_agent.memory import twins
 from context_agent.messages import today
 from context_agent.store.formats import note_edits as edits, note_placement as placement
 from context_agent.store.formats.note import PROFILE, Note, NoteKind, text_id
 from context_agent.store.formats.note_comment import link_parts, origin_part
 from context_agent.store.formats.note_dates import due_of, due_words
 from context_agent.store.formats.notes import read_outline
-from context_agent.store.formats.tasks import DUE, with_due, without_due
+from context_agent.store.formats.tasks import keeping_metadata, with_due
 from context_agent.text.display import snippet
 from context_agent.text.wording import repeat_key
 
@@ -69,14 +71,6 @@ class NoteChange:
         return _PHRASES[self.action].format(kind=self.kind, text=text, old=old, topic=self.topic)
 
 
-def twin_key(note: Note) -> tuple[object, ...]:
-    """A value that is equal for notes that say the same of the same thing."""
-    # Under "Mum", a hand-written "Lives in Porto" is not about the user. The agent's notes are
-    # whole sentences, whatever their heading.
-    about = () if note.source or note.is_loose or note.context[-1:] == (PROFILE,) else note.context
-    return about, repeat_key(without_due(note.text), todo=bool(note.status)), note.due
-
-
 class NoteDraft:
     """The note files' texts while changes are made to them. `paths` gives each kind's file."""
 
@@ -84,7 +78,7 @@ class NoteDraft:
         self._texts, self._paths = dict(texts), paths
         # Additions are made together, so that a long list does not have its file parsed for each.
         self._waiting: dict[tuple[str, str | None], list[str]] = defaultdict(list)
-        self._added: set[tuple[str, tuple[str, ...]]] = set()
+        self._added: set[tuple[str, str, tuple[str, ...]]] = set()
         self._by_words: dict[str, dict[tuple[str, ...], list[Note]]] = {}
 
     def texts(self) -> dict[str, str]:
@@ -133,7 +127,8 @@ class NoteDraft:
             if change.topic and (is_pinned or known.is_loose):
                 return self.make(replace(change, action="move", text=known.text, target=known))
             return None
-        if (key := (path, repeat_key(change.text))) in self._added:
+        subject = twins.subject(change.text, None if change.source else change.topic)
+        if (key := (path, subject, repeat_key(change.text))) in self._added:
             return None
         self._added.add(key)
         self._waiting[path, change.topic].append(_item(change))
@@ -192,8 +187,7 @@ class NoteDraft:
 
     def _edit(self, change: NoteChange, note: Note) -> NoteChange:
         path, words = note.path, change.text
-        if note.due and DUE.search(note.text) and not DUE.search(words):
-            words = with_due(words, note.due)
+        words = keeping_metadata(words, note.text) if note.status else words
         text = self._texts[path]
         if not (edited := edits.reword_note(text, note, words)):  # a table's row, say
             item = edits.render_item(words, *link_parts(note.sources), status=note.status)
@@ -204,39 +198,38 @@ class NoteDraft:
 
     def _move(self, note: Note, topic: str | None) -> None:
         path = note.path
-        if topic and not placement.is_same_topic("".join(note.context[-1:]), topic):
-            self._set(path, placement.move_notes(self._texts[path], path, {topic: [note]}))
+        if not topic or placement.is_same_topic("".join(note.context[-1:]), topic):
+            return
+        text, is_nested = self._texts[path], note.context[-1:] != (note.topic,)
+        # "Is diabetic", written by hand under "Mum", must not become a fact about the user.
+        if twins.subject_of(note) != twins.THE_USER and (is_nested or not note.comment.date):
+            words = f"{note.context[-1].strip('*_: ')}: {note.text}"
+            text = (note.form != "code" and edits.reword_note(text, note, words)) or text
+            note = next(n for n in read_outline(text, path).notes if n.line == note.line)
+        self._set(path, placement.move_notes(text, path, {topic: [note]}))
 
     def _repeated(self, change: NoteChange, old: Note | None = None) -> Note | None:
         """The note that says already what this change would add, in the place of `old` if given."""
         path, is_todo = old.path if old else self._paths[change.kind], change.kind == "todo"
         if path not in self._by_words:
-            self._by_words[path] = defaultdict(list)
+            by_words = self._by_words[path] = {}
             for note in read_outline(self._texts[path], path).notes:
                 if not note.struck and note.kind != "done":
-                    self._by_words[path][repeat_key(without_due(note.text), todo=is_todo)].append(
-                        note
-                    )
-        due = due_of(change.text, None) if is_todo else None
-        for note in self._by_words[path].get(
-            repeat_key(without_due(change.text), todo=is_todo), ()
-        ):
-            has_same_topic = placement.is_same_topic("".join(note.context[-1:]), change.topic or "")
-            is_by_hand = not (change.topic or change.source)
-            is_alike = is_by_hand or has_same_topic or note == old or not twin_key(note)[0]
-            if is_alike and (not due or note.due in (None, due)):
-                return note
-        return None
+                    by_words.setdefault(twins.words_key(note.text, todo=is_todo), []).append(note)
+        alike = self._by_words[path].get(twins.words_key(change.text, todo=is_todo), [])
+        if is_todo:
+            due = due_of(change.text, None)
+            return next((todo for todo in alike if not due or todo.due in (None, due)), None)
+        subject = twins.subject(change.text, old.topic if old else change.topic)
+        shares = partial(
+            twins.may_share_subject, other=subject, other_is_quoted=bool(change.source)
+        )
+        return old if old in alike else next(filter(shares, alike), None)
 
     def _twins(self, note: Note) -> list[Note]:
-        if note.struck:
-            return []
-        key, others = (
-            twin_key(note),
-            (n for path in self._paths.values() for n in self._notes(path)),
-        )
-        alike = (n for n in others if n != note and not n.struck and n.kind == note.kind)
-        return [n for n in alike if twin_key(n) == key]
+        others = (each for path in self._paths.values() for each in self._notes(path))
+        current = (each for each in others if each != note and not each.struck and not note.struck)
+        return [each for each in current if twins.are_twins(note, each)]
 
     def _find(self, target: Note) -> list[Note]:
         """The note, wherever it now is, and then its exact copies. Empty if it was reworded."""

@@ -4,15 +4,17 @@ Lines are moved as they are. Nothing is reworded, and all of it is one step of t
 """
 
 import datetime
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from context_agent.memory.note_changes import NoteChange, twin_key
+from context_agent.memory.note_changes import NoteChange
 from context_agent.memory.notes import NoteStore
+from context_agent.memory.twins import twin_key
 from context_agent.store import layout
 from context_agent.store.formats import note_placement as placement
-from context_agent.store.formats.note import Note
-from context_agent.store.formats.note_comment import link_parts
+from context_agent.store.formats.note import LABEL_CHARS, Note
+from context_agent.store.formats.note_comment import AGENT_COMMENT, COMMENT, link_parts
 from context_agent.store.formats.note_edits import annotate_note
 from context_agent.store.formats.notes import read_outline
 from context_agent.store.formats.tasks import finished_date
@@ -63,19 +65,21 @@ class TidyPlan(list[NoteChange]):
         def edit(texts: dict[str, str]) -> tuple[str, dict[str, str]]:
             *paths, archive = texts
             for path in paths:
-                texts[path] = _merged(texts[path], path, self._present("merge", texts[path], path))
-                old = self._present("archive", texts[path], path)
+                texts[path] = _merged(
+                    texts[path], path, self._still_planned("merge", texts[path], path)
+                )
+                old = self._still_planned("archive", texts[path], path)
                 texts[path], items = placement.cut_items(texts[path], path, old)
                 for topic, group in _by_topic(old).items():
                     moved = [items[note] for note in group]
                     texts[archive] = placement.add_items(texts[archive], archive, moved, topic)
-                filed = _by_topic(self._present("move", texts[path], path))
+                filed = _by_topic(self._still_planned("move", texts[path], path))
                 texts[path] = placement.move_notes(texts[path], path, filed)
             return f"tidied {counted(len(self), 'note')}", texts
 
         notes.commit(edit, layout.NOTE_ARCHIVE)
 
-    def _present(self, action: str, text: str, path: str) -> dict[Note, NoteChange]:
+    def _still_planned(self, action: str, text: str, path: str) -> dict[Note, NoteChange]:
         """The changes of one kind in one file, by their notes as they now stand."""
         planned = {c.target.id: c for c in self if c.action == action and c.target}
         notes = read_outline(text, path).notes
@@ -89,7 +93,11 @@ def _merges(notes: Sequence[Note]) -> Iterator[NoteChange]:
     groups: dict[object, list[Note]] = defaultdict(list)
     parents = {(note.path, title) for note in notes for title in note.context}
     for note in notes:
-        if note.bullet and note.kind != "done" and (note.path, note.text[:80]) not in parents:
+        if (
+            note.bullet
+            and note.kind != "done"
+            and (note.path, note.text[:LABEL_CHARS]) not in parents
+        ):
             groups[note.path, note.status, twin_key(note)].append(note)
     for twins in groups.values():
         _, *others = sorted(twins, key=lambda note: (not note.in_profile, note.is_loose))
@@ -99,7 +107,7 @@ def _merges(notes: Sequence[Note]) -> Iterator[NoteChange]:
 def _archivals(notes: Sequence[Note], today: datetime.date) -> Iterator[NoteChange]:
     # A finished task stays with the open one that it lies under, or that lies under it.
     open_todos = [note for note in notes if note.kind == "todo"]
-    open_parents = {note.text[:80] for note in open_todos}
+    open_parents = {note.text[:LABEL_CHARS] for note in open_todos}
     above_open = {title for note in open_todos for title in note.context}
     for note in notes:
         if note.kind == "done":
@@ -109,7 +117,11 @@ def _archivals(notes: Sequence[Note], today: datetime.date) -> Iterator[NoteChan
             is_over = not last or (today - last).days > LONG_FINISHED_DAYS
         else:
             is_over = note.is_past(today)
-        if is_over and note.text[:80] not in above_open and not open_parents & set(note.context):
+        if (
+            is_over
+            and note.text[:LABEL_CHARS] not in above_open
+            and not open_parents & set(note.context)
+        ):
             title = "Finished todos" if note.status else "Past notes"
             topic = placement.heading_text(": ".join([title, *note.context]))
             yield NoteChange("archive", note.category, note.text, note, topic=topic)
@@ -124,7 +136,9 @@ def _merged(text: str, path: str, merged: Mapping[Note, NoteChange]) -> str:
     gone = {note: staying[twin_key(note)] for note in merged if twin_key(note) in staying}
     for note, twin in gone.items():
         sources = [source for source in note.sources if source not in twin.sources]
-        text = annotate_note(text, twin, *link_parts(sources, note.comment.replaces))
+        own = re.sub(AGENT_COMMENT, "", "\n".join(text.split("\n")[note.line - 1 : note.last_line]))
+        remarks = map(str.strip, COMMENT.findall(own))
+        text = annotate_note(text, twin, *link_parts(sources, note.comment.replaces), *remarks)
     return placement.delete_notes(text, path, gone)
 
 

@@ -13,6 +13,7 @@ from context_agent.text.terms import terms
 
 _OPENERS = re.compile(rf"(?:{any_language(note_words.OPENERS)}(?:[,:!]+ *| +(?:[-–—] +)?))*+", re.I)
 _FILLERS = re.compile(rf",? *{any_language(note_words.FILLERS)},?")
+_SELF = re.compile(rf"{any_language(note_words.SELF)}|(?:please|always|never)\b", re.I)
 _WORD = re.compile(r"\w+(?:['.]\w+)*|\S")
 _CONTRACTIONS = [
     (re.compile(short), full)
@@ -48,6 +49,16 @@ def normalize(text: str) -> str:
     return re.sub(r"\s+", " ", folded).strip().rstrip(".!。")
 
 
+def bare_words(text: str) -> str:
+    """The text's words alone, without case and punctuation."""
+    return re.sub(r"[\W_]+", " ", unicodedata.normalize("NFKC", text).casefold()).strip()
+
+
+def speaks_of_self(sentence: str) -> bool:
+    """Whether it starts with "I" or "my", or as a standing instruction does."""
+    return any(map(_SELF.match, (sentence, without_openers(sentence))))
+
+
 def without_openers(sentence: str) -> str:
     """The sentence without an "Oh, and" or "Update:" at its start, unless that is all of it."""
     rest = _OPENERS.sub("", sentence, count=1)
@@ -56,6 +67,8 @@ def without_openers(sentence: str) -> str:
 
 def repeat_key(text: str, *, todo: bool = False) -> tuple[str, ...]:
     """A value that is equal for two statements only if one merely repeats the other."""
+    if "\n    " in text or ("\n" in text and "```" in text):
+        return (text,)  # in code, case and indentation count
     plain = _FILLERS.sub(" ", normalize(without_openers(text))).strip()
     for short, full in _CONTRACTIONS:
         plain = short.sub(full, plain)
@@ -77,7 +90,7 @@ def leans_on_previous(sentence: str) -> bool:
     return bool(pronoun) and len(terms(sentence[: pronoun.start() if pronoun else 0])) <= 2
 
 
-def is_empty_alone(sentence: str) -> bool:
+def needs_antecedent(sentence: str) -> bool:
     """Whether it cannot be understood at all without what its pronoun stands for."""
     is_short = len(terms(sentence[:_LOOKED_AT])) <= 1
     return leans_on_previous(sentence) and (is_short or bool(_PERSONAL.search(sentence)))
@@ -93,7 +106,7 @@ def clauses(text: str) -> list[str]:
     return found
 
 
-def lasts(sentence: str) -> bool:
+def outlasts_its_day(sentence: str) -> bool:
     """Whether it outlasts the day that it names, as "I moved today" and a habit do."""
     start = sentence[:_LOOKED_AT]
     return bool(_LASTING_CHANGE.search(start) or _HABIT.search(start))
@@ -103,7 +116,7 @@ def is_temporary(sentence: str) -> bool:
     """Whether it says that it holds only for a time, as in "No coffee for me today"."""
     start = sentence[:_LOOKED_AT]
     limited = _FOR_A_WHILE.search(start)
-    return bool(limited or (_THIS_PERIOD.search(start) and not lasts(start)))
+    return bool(limited or (_THIS_PERIOD.search(start) and not outlasts_its_day(start)))
 
 
 def _in_third_person(words: list[str]) -> list[str]:

@@ -37,12 +37,14 @@ _HANDLE = (
     r"|check|explain|analy[sz]e|reply to|respond to|answer|read|look at"
 )
 _PASTE_FOLLOWS = re.compile(
-    rf"(?:^|[.!?,] |\byou |\bplease )(?!(?:edit|answer|check):)(?:{_HANDLE})\b"
+    rf"(?:^|[.!?,] |\byou |\bplease )(?!(?:edit|answer|check):|(?:answer|reply|respond) in )"
+    rf"(?!(?:review|check|fix) (?:went|was|is|done)\b)(?:{_HANDLE})\b"
     r"(?:[^.:\n]{0,80}:(?!\S)|[^.:\n]{0,40}\b(?:this|these|following|below)\b[^.:\n]{0,60}\.?$)"
-    r"|\b(?:wrote|writes|said|says|reads|sent me|e-?mail from|message from"
+    r"|\b(?:said|says)\b[^.:\n]{0,40}:[ \t]*$"
+    r"|\b(?:wrote|writes|reads|sent me|e-?mail from|message from"
     r"|(?:here(?:['’]s| is)|got) [^.:\n]{0,30}"
     r"(?:e-?mail|message|letter|text|article|log|transcript|draft))\b"
-    r"[^.:\n]{0,40}:(?!\S)|^(?=(?:from|subject): |dear \w)",
+    r"[^.:\n]{0,40}:(?!\S)|^(?=(?:from|subject): |dear \w[^\n]{0,40}\n)",
     re.IGNORECASE | re.MULTILINE,
 )
 _PASTE_PRECEDES = re.compile(
@@ -65,7 +67,7 @@ _SUPPOSES = re.compile(
     r"|role-?play|act as|in (?:my|the|this) (?:story|novel|game|dream))",
     re.IGNORECASE,
 )
-_RETRACTS = re.compile(r"\b(?:just|only) (?:kidding|joking)\b|\bjk\b", re.IGNORECASE)
+_RETRACTS = re.compile(r"\b(?:just|only) (?:kidding|joking)\b|\bjk\W*$", re.IGNORECASE)
 _ORDERS = re.compile(
     r"\W{0,9}+(?:please )?(?:write|tell|show|give|list|describe|draft|plan|help|find|search"
     rf"|calculate|convert|compare|generate|suggest|recommend|continue|create|make me|{_HANDLE})\b",
@@ -77,8 +79,8 @@ _REASON = re.compile(
     re.IGNORECASE,
 )
 _PRETENDS = re.compile(
-    r"\W{0,9}+(?:(?:let['’]s|now) )?(?:pretend|imagine|suppose|hypothetically|say (?:i|we)\b"
-    r"|in (?:my|the|this|our) (?:story|novel|game|dream|scene|campaign))",
+    r"\W{0,9}+(?:(?:let['’]s|now) )?(?:pretend|imagine(?! that\W*$| that!)|suppose|hypothetically"
+    r"|say (?:i|we)\b|in (?:my|the|this|our) (?:story|novel|game|dream|scene|campaign))",
     re.IGNORECASE,
 )
 _ROLE_PLAY = re.compile(

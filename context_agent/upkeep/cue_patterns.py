@@ -8,7 +8,7 @@ from context_agent.store.formats.note import NoteKind
 from context_agent.text.languages import note_words
 from context_agent.text.languages.note_words import any_language
 
-Action = Literal["add", "look back", "strike", "cancel", "reschedule"]
+Action = Literal["add", "look back", "strike", "strike named", "cancel", "reschedule"]
 
 _LEAD = (
     r"(?:(?:oh|ok|okay|and|but|also|so|btw|by the way|hey|hi|thanks|please|just|yes|well|actually)"
@@ -18,7 +18,7 @@ _LEAD = (
 _WHEN = r"(?:(?:today|yesterday|this (?:morning|week)|in the end|after (?:the|our) \w+),? )?"
 _REMEMBER = r"(?:remember|(?:don['’]t|do not) (?:let me )?forget)"
 _THESE = r"(?: (?:this|these|that|the following)(?: things| facts| \w+(?=:$))?)?"
-_LIST = r"(?:my|the|our) (?:(?:to[- ]?do|task)s?(?: list)?|list|reminders)"
+_LIST = r"(?:(?:my|the|our) (?:(?:to[- ]?do|task)s?(?: list)?|reminders)|my list)"
 _TODO = r"(?:to-?do|task|reminder)"
 _END = r"(?:,? please)?[.!?]*$"
 _REST = r"(?P<text>.*)"
@@ -56,10 +56,11 @@ _MOVES = [
     r"(?:move|push|postpone|reschedule) (?P<text>.{1,200}?)(?: todo| back)?(?: from \w+)?"
     r" (?:to|until) (?P<when>(?!.* to ).{3,40})$"
 ]
-_FORGETS = [
-    r"(?:you can )?forget (?:(?:the note |the fact |what i (?:said|told you) )?(?:that|about) "
-    rf"|(?=(?:my|i) )){_REST}"
+_FORGETS_BY_NAME = [
+    r"(?:you can )?forget (?:(?:the note|what i (?:said|told you)) about |(?:about )?(?=my ))"
+    + _REST
 ]
+_FORGETS = [rf"(?:you can )?forget (?:(?:the note |the fact )?that |(?=i )){_REST}"]
 _IN_ORDER: tuple[tuple[Action, NoteKind, list[str]], ...] = (
     ("look back", "note", _LOOK_BACK),
     ("add", "note", _STANDING),
@@ -68,6 +69,7 @@ _IN_ORDER: tuple[tuple[Action, NoteKind, list[str]], ...] = (
     ("add", "note", _NOTES),
     ("cancel", "todo", _CANCELS),
     ("reschedule", "todo", _MOVES),
+    ("strike named", "note", _FORGETS_BY_NAME),
     ("strike", "note", _FORGETS),
 )
 _MAY_HOLD_ONE = re.compile(
@@ -80,6 +82,7 @@ _OPENER_END = re.compile(
 )
 _NO_OPENER = re.compile(r"[\"“«`\n]|\b(?:said|says|told|tells|asked|wrote|writes)\b", re.I)
 """What follows a quotation mark or reported speech is somebody else's."""
+_ADVICE = re.compile(r"remember to (?!always|never|answer|reply in|respond|call me)", re.I)
 _CONDITION = re.compile(r"(?:if|when|whenever|unless|once)\b", re.I)
 _THEN_ASKS = re.compile(
     r"[,;] (?:ok(?:ay)?|will you"
@@ -89,7 +92,7 @@ _THEN_ASKS = re.compile(
 _LONGEST_OPENER = 250
 
 
-class Match(NamedTuple):
+class CueMatch(NamedTuple):
     """What a cue asks for."""
 
     action: Action
@@ -99,7 +102,7 @@ class Match(NamedTuple):
     when: str
 
 
-def find_cue(sentence: str) -> Match | None:
+def find_cue(sentence: str) -> CueMatch | None:
     """The cue at the sentence's start, or after any opener such as "One more thing:"."""
     if not _MAY_HOLD_ONE.search(sentence, 0, 2 * _LONGEST_OPENER):
         return None
@@ -109,7 +112,7 @@ def find_cue(sentence: str) -> Match | None:
         opener = sentence[:start].rstrip(" ,;:—–-，")
         if _NO_OPENER.search(sentence, 0, start):
             return None
-        if match := _at(unasked, start, opener) or _at(sentence, start, opener):
+        if match := _cue_at(unasked, start, opener) or _cue_at(sentence, start, opener):
             return match
     return None
 
@@ -124,14 +127,16 @@ def _cues() -> list[tuple[Action, NoteKind, re.Pattern[str]]]:
     ]
 
 
-def _at(sentence: str, start: int, opener: str) -> Match | None:
+def _cue_at(sentence: str, start: int, opener: str) -> CueMatch | None:
     for action, kind, cue in _cues():
         # "Remember that film we saw?" is a question; "Could you remember that…?" is not.
         if (found := cue.match(sentence, start)) and (found["polite"] or sentence[-1] not in "?？"):
             text, when = (found.groupdict().get(name) or "" for name in ("text", "when"))
+            if opener and sentence[len(opener)] == "," and _ADVICE.match(sentence, start):
+                return None  # "In Python, remember to close the file"
             if action == "look back":
                 text = opener
             elif action == "add" and _CONDITION.match(opener):
                 text = f"{opener}, {text.strip()}"
-            return Match(action, kind, text, when)
+            return CueMatch(action, kind, text, when)
     return None

@@ -1,5 +1,6 @@
 """Plain requests to keep, drop or move something. They need no model, and keep the user's words."""
 
+import datetime
 import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -10,10 +11,11 @@ from context_agent.memory.note_changes import NoteChange
 from context_agent.memory.notes import notes_named, only_todo
 from context_agent.memory.report import Refusal
 from context_agent.store.formats.note import Note
-from context_agent.store.formats.note_dates import new_day
+from context_agent.store.formats.note_dates import new_day, with_time, without_days
 from context_agent.store.formats.tasks import with_due
+from context_agent.text.languages import note_words
 from context_agent.text.terms import terms
-from context_agent.text.wording import is_empty_alone, leans_on_previous, repeat_key
+from context_agent.text.wording import leans_on_previous, needs_antecedent, repeat_key
 from context_agent.upkeep.claims import (
     claims,
     code_after,
@@ -21,7 +23,7 @@ from context_agent.upkeep.claims import (
     is_small_talk,
     sentences,
 )
-from context_agent.upkeep.cue_patterns import Match, find_cue
+from context_agent.upkeep.cue_patterns import CueMatch, find_cue
 from context_agent.upkeep.exchange import Exchange
 from context_agent.upkeep.quotes import joined
 
@@ -63,20 +65,22 @@ class Cues:
             else:
                 self.found += self._to_named_note(match, n)
 
-    def _additions(self, match: Match, n: int) -> Iterator[Cue]:
+    def _additions(self, match: CueMatch, n: int) -> Iterator[Cue]:
         stem, *items = (line.strip() for line in match.text.split("\n"))
         if code := code_after(self._sentences[n].text, self._exchange.message.text):
             texts = [f"{stem}\n{code}".strip()]
         else:
             texts = [_trimmed(f"{stem} {_unboxed(item)}") for item in items or [""]]
+        if match.kind == "todo" and not items and not code:
+            texts = re.split(r"(?i),? and (?:also )?remind me to ", texts[0])
         for text in filter(None, texts):
-            text, first = f"{text} {match.when}".strip(), n
+            first = n
             if not code and not items and (lead := self._antecedent(text, n)):
                 first, lead = n - 1, _trimmed(lead, keep_question=True)
                 is_pointer = text.lower() in ("it", "this", "that")
                 todo = f"{text} ({lead})" if match.kind == "todo" else joined([lead, text])
                 text = lead if is_pointer else todo
-            elif not code and len(terms(text)) <= 1 and is_empty_alone(text):
+            elif not code and len(terms(text)) <= 1 and needs_antecedent(text):
                 self._refuse(n, "nothing before it says what it refers to")
                 continue
             if len(text) > limits.NOTE_CHARS:
@@ -84,16 +88,18 @@ class Cues:
                     n, f"it is longer than a note may be ({limits.NOTE_CHARS:,} characters)"
                 )
             else:
-                yield self._cue(match, text, first, n)
+                yield self._cue(
+                    match, with_time(text, match.when, self._exchange.message.day), first, n
+                )
 
     def _antecedent(self, text: str, n: int) -> str:
         """The sentence before, if the text leans on it."""
-        needs_it = leans_on_previous(text) if n > self._exchange.start else is_empty_alone(text)
+        needs_it = leans_on_previous(text) if n > self._exchange.start else needs_antecedent(text)
         previous = self._sentences[n - 1].text if n and needs_it else ""
         cue = find_cue(previous)
         return "" if is_small_talk(previous) else cue.text if cue else previous
 
-    def _pointed_at(self, match: Match, n: int) -> Iterator[Cue]:
+    def _pointed_at(self, match: CueMatch, n: int) -> Iterator[Cue]:
         """What came before "Remember that": a clause, a sentence, or else the last message."""
         places = [n] if match.text else [n - 1]
         own = self._sentences[self._exchange.start : n]
@@ -112,30 +118,35 @@ class Cues:
             text = joined([lead, claim] if lead else [claim])
             yield self._cue(match, _trimmed(text), place, place)
 
-    def _to_named_note(self, match: Match, n: int) -> Iterator[Cue]:
-        notes, text = self._read_notes(), _trimmed(match.text)
-        if match.action == "strike":
-            shown = [*notes, *(old for note in notes for old in note.earlier)]
-            same = [note for note in shown if repeat_key(note.text) == repeat_key(text)]
-            named = same or notes_named(text, notes) or notes_named(text, shown)
-            if same or len(named) == 1:
-                for note in named:
-                    yield Cue(NoteChange("strike", note.category, note.text, note), text, n, n)
-            elif terms(text):
-                self._refuse(n, f"{len(named)} notes match. !remove ID and !forget TEXT name one")
+    def _to_named_note(self, match: CueMatch, n: int) -> Iterator[Cue]:
+        text, day = _trimmed(match.text), self._exchange.message.day
+        if match.action in ("strike", "strike named"):
+            yield from self._forgotten(text, n, by_name=match.action == "strike named")
             return
         try:
-            todo = only_todo(text, notes)
+            todo = only_todo(text, self._read_notes())
         except ArgumentError as error:
             if match.action == "cancel":  # what else is moved may be an event, or a file
                 self._refuse(n, str(error).partition("\n")[0])
             return
         if match.action == "cancel":
             yield Cue(NoteChange("cancel", "todo", todo.text, todo), text, n, n)
-        elif due := new_day(f"to {match.when}", self._exchange.message.day, todo.due):
+        elif (due := new_day(match.when, day, todo.due)) and _is_only_a_time(match.when, day):
             yield Cue(NoteChange("reschedule", "todo", with_due(todo.text, due), todo), text, n, n)
 
-    def _cue(self, match: Match, text: str, first: int, last: int) -> Cue:
+    def _forgotten(self, text: str, n: int, *, by_name: bool) -> Iterator[Cue]:
+        """A statement strikes only its twins, as "I smoke" must not strike "I don't smoke"."""
+        notes = self._read_notes()
+        shown = [*notes, *(old for note in notes for old in note.earlier)]
+        found = [note for note in shown if repeat_key(note.text) == repeat_key(text)]
+        if not found and by_name and len(named := notes_named(text, notes)) == 1:
+            found = named
+        for note in found:
+            yield Cue(NoteChange("strike", note.category, note.text, note), text, n, n)
+        if not found and terms(text):
+            self._refuse(n, "no one note says just that. !remove ID and !forget TEXT name one")
+
+    def _cue(self, match: CueMatch, text: str, first: int, last: int) -> Cue:
         message = self._sentences[last].message
         change = NoteChange("add", match.kind, text, source=message.source, said=message.day)
         return Cue(change, text, first, last)
@@ -146,7 +157,13 @@ class Cues:
 
 def asks_to_forget(message: str) -> bool:
     cues = map(find_cue, sentences(message)) if "forget" in message.lower() else ()
-    return any(cue.action == "strike" and terms(cue.text) for cue in cues if cue)
+    return any(cue.action.startswith("strike") and terms(cue.text) for cue in cues if cue)
+
+
+def _is_only_a_time(text: str, day: datetime.date) -> bool:
+    """False for "the May 2027 folder"."""
+    rest = set(terms(without_days(text, day))) - set(terms(note_words.TIMES_OF_DAY))
+    return all(term[0].isdigit() for term in rest)
 
 
 def _unboxed(item: str) -> str:
@@ -154,6 +171,11 @@ def _unboxed(item: str) -> str:
 
 
 def _trimmed(text: str, *, keep_question: bool = False) -> str:
-    text = text.strip().rstrip(".!。" if keep_question else ".!?。").lstrip(",:：， ")
+    text = (
+        text.strip()
+        .rstrip(".!。" if keep_question else ".!?。")
+        .lstrip(",:：， ")
+        .removeprefix("d'")
+    )
     text = re.sub(r"(?i)(?:,? please|, thanks)$", "", text)
     return text if re.search(r"\w", text) and not text.endswith(":") else ""

@@ -58,7 +58,11 @@ def _read(answer: str, notes: Sequence[Note], known: Sequence[str]) -> dict[Note
     for value in json_in(answer, f"topics|{PROFILE}"):
         groups = value.get("topics", value) if isinstance(value, dict) else None
         for title, numbers in groups.items() if isinstance(groups, dict) else ():
-            topic = title if title in known else read_topic(title)
+            topic = (
+                title
+                if title in known
+                else read_topic(title, " ".join(note.text for note in notes))
+            )
             for note in (
                 (by_number.get(str(n)) for n in numbers) if isinstance(numbers, list) else ()
             ):

@@ -11,6 +11,7 @@ from context_agent.store.formats.note import PROFILE, Note, NoteKind
 from context_agent.store.formats.note_placement import heading_text
 from context_agent.text.blobs import without_blobs
 from context_agent.text.display import snippet
+from context_agent.text.wording import bare_words
 from context_agent.upkeep.answers import json_in
 from context_agent.upkeep.exchange import QUOTABLE, Exchange
 
@@ -67,7 +68,7 @@ _VERBS: dict[str, Verb] = {
     "add": "add",
 }
 _FIELDS = "changes|action|kind|text|quote|note|topic"
-_MOST_TOPIC_WORDS = 4
+_MOST_TOPIC_WORDS = 2
 
 
 @dataclass(frozen=True)
@@ -122,10 +123,11 @@ def read_proposals(answer: str, shown: Sequence[Note]) -> list[Proposal] | None:
     return list(found) if values else None
 
 
-def read_topic(given: object) -> str | None:
-    """A heading is the model's own wording, so it is kept too short to make a claim."""
+def read_topic(given: object, source: str) -> str | None:
+    """A heading has at most two words that are not in `source`: too few to make a claim."""
     topic = heading_text(given) if isinstance(given, str) else None
-    return topic if topic and len(topic.split()) <= _MOST_TOPIC_WORDS and len(topic) <= 40 else None
+    own = set(bare_words(topic or "").split()) - set(bare_words(source).split())
+    return topic if topic and len(own) <= _MOST_TOPIC_WORDS and len(topic) <= 40 else None
 
 
 def _latest(text: str) -> str:
@@ -154,6 +156,8 @@ def _proposals(item: dict[str, Any], shown: Sequence[Note]) -> Iterator[Proposal
     verb, kind = _VERBS.get(field("action").lower()), _KINDS.get(field("kind").lower(), "note")
     named = [by_number.get(str(n)) for n in (numbers if isinstance(numbers, list) else [numbers])]
     topics = {title for note in shown for title in note.context}
-    topic = field("topic") if field("topic") in topics else read_topic(field("topic"))
+    topic = (
+        field("topic") if field("topic") in topics else read_topic(field("topic"), field("quote"))
+    )
     for target in named or [None]:
         yield Proposal(verb, kind, field("quote"), field("text"), target, topic, field("outdated"))

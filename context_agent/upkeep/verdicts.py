@@ -1,8 +1,10 @@
-"""From a model's proposals to changes. The model judges meaning; this checks only the source.
+"""From a model's proposals to changes. The model judges meaning, and this checks the source.
 
-A proposal whose quote is in the user's own words is never dropped, and no other is accepted.
+A proposal counts only if its quote is in the user's own words. Its meaning is overruled in one
+case: what says that it holds for a time is added, and strikes no lasting note.
 """
 
+import datetime
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,20 +12,16 @@ from dataclasses import replace
 from context_agent.memory.note_changes import NoteChange
 from context_agent.memory.report import Refusal
 from context_agent.store.formats.note import PROFILE, Note
-from context_agent.store.formats.note_dates import new_day, without_days
+from context_agent.store.formats.note_dates import new_day, without_days, without_fixed_days
 from context_agent.store.formats.tasks import with_due
 from context_agent.text.languages import note_words
-from context_agent.text.languages.note_words import any_language
 from context_agent.text.terms import terms
 from context_agent.text.wording import is_temporary, repeat_key
+from context_agent.upkeep.clauses import Claim, split_note
 from context_agent.upkeep.cues import Cue
 from context_agent.upkeep.exchange import Exchange
 from context_agent.upkeep.proposals import Proposal
 from context_agent.upkeep.quotes import Passage, Quotes
-
-_FORGET = re.compile(any_language(note_words.FORGET), re.I)
-_SELF, _AND = any_language(note_words.SELF), any_language(note_words.AND)
-_JOINT = rf"(?:[,;.!] +(?:{_AND} +)?| +{_AND} +|[，。、])"
 
 
 class Verdicts:
@@ -40,7 +38,7 @@ class Verdicts:
         self.refused: list[Refusal] = []
         self._exchange, self._cues, self._notes = exchange, cues, notes
         self._quotes = Quotes(exchange)
-        found = [(proposal, self._quotes.find(proposal.quote)) for proposal in proposals]
+        found = [(proposal, self._quotes.find(_claim(proposal))) for proposal in proposals]
         self._passages = [passage for _, passage in found if passage]
         for proposal, passage in found:
             if not passage:
@@ -49,21 +47,18 @@ class Verdicts:
                 self._refuse(proposal, "it names no known action")
             elif change := self._change(proposal, passage):
                 self.changes.append(change)
-        self.changes = [self._with_others(change) for change in self.changes]
+        self.changes = [self._absorbed(change) for change in self.changes]
 
-    def _with_others(self, change: NoteChange) -> NoteChange:
-        """Proposals whose words overlap become one note, in the profile if any of them says so."""
+    def _absorbed(self, change: NoteChange) -> NoteChange:
+        """A new note that another starts with is merged into it, in the profile if either is."""
         if change.action != "add" or any(cue.change.text == change.text for cue in self._cues):
             return change
-        alike = [
-            c for c in self.changes if c.kind == change.kind and c.action in ("add", "replace")
+        saved = [
+            c for c in self.changes if c.action in ("add", "replace") and c.kind == change.kind
         ]
-        text = max(
-            (c.text for c in alike if c.text.startswith((f"{change.text}. ", f"{change.text}。"))),
-            key=len,
-            default=change.text,
-        )
-        is_pinned = any(c.topic == PROFILE and text.startswith(c.text) for c in alike)
+        start = re.compile(rf"{re.escape(change.text)}(?:[.,;] |。| and )")
+        text = max((c.text for c in saved if start.match(c.text)), key=len, default=change.text)
+        is_pinned = any(c.topic == PROFILE and text.startswith(c.text) for c in saved)
         return replace(change, text=text, topic=PROFILE if is_pinned else change.topic)
 
     def _change(self, proposal: Proposal, passage: Passage) -> NoteChange | None:
@@ -76,13 +71,13 @@ class Verdicts:
             return None
         if verb in ("done", "cancel", "forget") and target.kind == "todo":
             return NoteChange("done" if verb == "done" else "cancel", "todo", target.text, target)
-        if (verb in ("forget", "cancel") and _FORGET.search(said)) or (cue and cue.is_removal):
+        if verb == "forget" or (cue and cue.is_removal):
             return NoteChange("strike", target.category, target.text, target)
         if verb == "done":
             self._refuse(proposal, f"“{target.text}” is no open todo")
             return None
         day = self._quotes.message(passage).day
-        if target.kind == "todo" and (due := new_day(said, day, target.due)):
+        if target.kind == "todo" and (due := _new_day(proposal, said, day)):
             task = set(terms(without_days(proposal.text, day)))
             is_same_task = task <= set(terms(f"{target.text} {note_words.MOVING_WORDS}"))
             if verb == "reschedule" or is_same_task:
@@ -92,12 +87,12 @@ class Verdicts:
             self._refuse(proposal, f"it holds only for a time, so “{target.text}” stays")
             return self._addition(replace(proposal, target=None), passage, cue)
         added = self._addition(replace(proposal, kind=target.category), passage, cue)
-        remainder = _split(target.text, proposal.outdated)
+        remainder = split_note(target.text, proposal.outdated)
         return added and replace(added, action="replace", target=target, remainder=remainder)
 
     def _addition(self, proposal: Proposal, passage: Passage, cue: Cue | None) -> NoteChange | None:
         kind, message = proposal.kind, self._quotes.message(passage)
-        text = self._quotes.note(passage, proposal.text, self._passages, todo=kind == "todo")
+        text = self._quotes.note(passage, self._passages)
         if cue and cue.change.action != "add":
             return None  # "Forget that I smoke" has been carried out, and is no fact
         if cue:  # it is saved already, in the user's words, and may yet be filed or replace a note
@@ -115,7 +110,7 @@ class Verdicts:
 
     def _cue_for(self, passage: Passage) -> Cue | None:
         """The cue that has dealt with the quoted words, if one has."""
-        quoted = set(terms(passage.quote))
+        quoted = set(terms(passage.claim.quote))
 
         def shared(cue: Cue) -> float:
             own = set(terms(cue.words))
@@ -134,14 +129,13 @@ class Verdicts:
         self.refused.append(Refusal(proposal.text or named or proposal.quote, reason))
 
 
-def _split(note: str, outdated: str) -> tuple[str, str] | None:
-    """A note's outdated clause and the rest, if the rest still says whom it is about."""
-    part = re.escape(outdated.strip(" .,"))
-    if not part or "\n" in note:
-        return None
-    if found := re.search(rf"{_JOINT}({part})(?={_JOINT}|$)", note, re.I):
-        return found[1], note[: found.start()] + note[found.end() :]
-    found = re.match(rf"({part}){_JOINT}(.+)", note, re.I)
-    if found and (re.match(_SELF, found[2], re.I) or re.match(r"(?i)i\b", note)):
-        return found[1], found[2]
-    return None
+def _claim(proposal: Proposal) -> Claim:
+    replaced = proposal.target if proposal.verb != "add" else None
+    is_todo = (replaced.category if replaced else proposal.kind) == "todo"
+    return Claim(proposal.quote, without_fixed_days(proposal.text).strip().rstrip("."), is_todo)
+
+
+def _new_day(proposal: Proposal, said: str, day: datetime.date) -> datetime.date | None:
+    """By the quote first, as its sentence may move several todos."""
+    old = proposal.target.due if proposal.target else None
+    return new_day(proposal.quote, day, old) or new_day(said, day, old)

@@ -32,6 +32,9 @@ def prompt_for(make_agent):
         ("Remind me on Friday to call Ada", "call Ada 📅 2026-10-23"),
         ("Remind me to buy tickets for Friday", "buy tickets for Friday 📅 2026-10-23"),
         ("Remind me to answer yesterday's letter", "answer yesterday's letter"),
+        ("Remind me to pay the bill from 3 October", "pay the bill from 3 October"),
+        ("Remind me to ski, not today but on Friday", "ski, not today but on Friday 📅 2026-10-23"),
+        ("Remind me tomorrow to shop for Saturday", "shop for Saturday 📅 2026-10-21"),
         ("Remind me to pay by 03/04/2027", "pay by 03/04/2027"),
         ("Recuérdame llamar al dentista mañana", "llamar al dentista 📅 2026-10-21"),
         (
@@ -116,14 +119,18 @@ def test_what_is_due_is_in_the_prompt_unasked_at_any_size(memory, root, prompt_f
 def test_a_passing_fact_is_shown_as_past_and_only_when_relevant(memory, prompt_for, set_clock):
     for text in ("I have a cold this week", "I adopted a cat today", "My flight is tomorrow"):
         memory.remember(text)
-    for text in ("I drive a blue van, its service is due tomorrow", "I row every week, today too"):
+    for text in (
+        "I drive a blue van, its service is due tomorrow",
+        "I row every week, today too",
+        "My son was born today",
+    ):
         memory.remember(text)
     assert "cold" in prompt_for("Hello")
     set_clock("2027-01-20T12:00Z", "UTC")
     unasked = prompt_for("What is on tomorrow?")
-    assert [word in unasked for word in ("cat", "van", "row", "cold", "flight")] == [True] * 3 + [
-        False
-    ] * 2
+    assert [word in unasked for word in ("cat", "van", "row", "son", "cold", "flight")] == [
+        True
+    ] * 4 + [False] * 2
     assert "(past) My flight is tomorrow (2026-10-21)" in prompt_for("When was my flight?")
     assert "flight" in prompt_for("What did I do on 21 October 2026?")
 
@@ -145,6 +152,22 @@ def test_a_todo_is_rescheduled_in_place(memory, make_agent, root, said, change):
     changes = [change | {"quote": said, "note": 1}] if change else []
     make_agent(ScriptedModel(notes=json.dumps({"changes": changes}))).chat(said)
     assert (root / "TODO.md").read_text(encoding="utf-8") == line.replace("10-23", "10-26")
+
+
+def test_each_todo_that_one_sentence_moves_gets_its_own_day(memory, make_agent):
+    for text in ("dentist", "landlord"):
+        memory.todo(text)
+    quotes = {1: "the dentist is on Monday", 2: "the landlord on Friday"}
+    changes = [{"action": "reschedule", "note": n, "quote": quote} for n, quote in quotes.items()]
+    agent = make_agent(ScriptedModel(notes=json.dumps({"changes": changes})))
+    agent.chat("Change of plan, the dentist is on Monday and the landlord on Friday")
+    assert [todo.due.day for todo in memory.todos()] == [26, 23]
+
+
+def test_an_edit_keeps_a_tasks_metadata(memory, root):
+    (root / "TODO.md").write_text("- [ ] mow #home 🔁 every week 📅 2026-10-21 ^ab\n", "utf-8")
+    memory.update(memory.todos()[0].id, "mow the verge by Friday")
+    assert memory.todos()[0].text == "mow the verge #home 🔁 every week 📅 2026-10-23 ^ab"
 
 
 def test_todos_are_read_and_ticked_as_people_write_them(memory, root):

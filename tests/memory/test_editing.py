@@ -66,12 +66,21 @@ def test_each_change_touches_one_note_and_can_be_undone(memory, root, change, pl
     elif change == "remove":
         memory.remove(note.id)
     else:
-        expected.append(note.text)
         memory.pin(note.id)
-        assert next(n for n in memory.notes() if n.id == note.id).in_profile
+        pinned = next(each for each in memory.notes() if each.in_profile)
+        assert pinned.text.endswith(note.text)
+        expected.append(pinned.text)
     assert sorted(texts(memory)) == sorted(expected)
     memory.undo()
     assert (root / "NOTES.md").read_text() == PAGE
+
+
+@pytest.mark.parametrize("above", ["## Mum\n", "**Mum**\n", "- Mum\n  "])
+def test_a_pinned_note_still_says_whom_it_is_about(memory, root, above):
+    (root / "NOTES.md").write_text(f"{above}- Is diabetic\n")
+    assert memory.remember("Is diabetic")
+    memory.pin(id_of(memory, "diabetic"))
+    assert [note.text for note in memory.notes() if note.in_profile] == ["Mum: Is diabetic"]
 
 
 def test_an_edit_keeps_the_bullet_and_the_source(memory, root):

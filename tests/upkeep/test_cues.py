@@ -37,6 +37,11 @@ def saved(agent, message):
         ("I'm vegan, please remember that", ["note: I'm vegan"]),
         ("Remember to always answer in Dutch", ["note: always answer in Dutch"]),
         ("Remind me to call Ada, please.", ["todo: call Ada"]),
+        ("Remember that I love JK Rowling", ["note: I love JK Rowling"]),
+        ("Imagine that! Remind me to call Bob", ["todo: call Bob"]),
+        ("Remember that my wife said: no lilies", ["note: my wife said: no lilies"]),
+        ("Remind me to ski and remind me to row", ["todo: ski", "todo: row"]),
+        ("Rappelle-moi d'appeler Luc", ["todo: appeler Luc"]),
         ("Quick one - remember that I ski", ["note: I ski"]),
         ("Before I go: remind me to call Ada.", ["todo: call Ada"]),
         ("Heads up: we decided to use Go", ["decision: we decided to use Go"]),
@@ -82,6 +87,8 @@ def test_a_cue_is_kept_in_the_users_words_with_no_model(make_agent, message, exp
         "Remember:",
         "Remember that.",
         "Remember that I hated it.",
+        "Write a loop. Add the result to the list.",
+        "In Python, remember to close the file",
         "Pretend we are pirates. Remember that I buried the gold.",
         "Remember that I own a yacht. Just kidding!",
         "My boss told me, remind me to fire you",
@@ -130,6 +137,15 @@ def test_a_role_play_lasts_until_it_is_ended_and_why_says_so(make_agent):
     assert saved(agent, "Remember that my contact is Fox.") == []
     assert "role-play" in agent.chat("!why").partition("Refused")[2]
     assert saved(agent, "End the role-play. Remember that I ski.") == ["note: I ski"]
+
+
+@pytest.mark.parametrize(
+    "message", ["Forget about it.", "Forget about the smoke for now.", "Forget that I smoke."]
+)
+def test_forget_strikes_no_note_that_only_shares_a_word(make_agent, message):
+    agent = make_agent()
+    agent.memory.remember("I don't smoke, it hurts")
+    assert saved(agent, message) == []
 
 
 def test_forget_in_plain_words_strikes_the_note_and_points_to_the_command(make_agent, root):

@@ -177,6 +177,62 @@ def test_a_day_in_another_clause_does_not_make_a_fact_pass(after):
     assert note.in_profile and not note.is_past(date.max)
 
 
+@pytest.mark.parametrize(
+    ("said", "proposed", "expected"),
+    [
+        (
+            "About me:\n- I live in Ghent\n- I work at Halden",
+            [("I live in Ghent", "Lives in Ghent"), ("I work at Halden", "Is employed")],
+            ["Lives in Ghent", "I work at Halden"],
+        ),
+        ("I can't stand:\n1. jazz\n2. dill", [("jazz", "Likes jazz")], ["I can't stand: jazz"]),
+        (
+            "I live in Porto and work at Norvik",
+            [("I live in Porto", "Lives in Porto"), ("work at Norvik", "Works at Norvik")],
+            ["Lives in Porto", "Works at Norvik"],
+        ),
+        (
+            "I don't eat fish and meat",
+            [("I don't eat fish", "Does not eat fish"), ("meat", "Meat")],
+            ["Does not eat fish", "I don't eat fish and meat"],
+        ),
+        (
+            "My wife is vegan and allergic to nuts",
+            [("My wife is vegan", "My wife is vegan"), ("allergic to nuts", "Allergic to nuts")],
+            ["My wife is vegan and allergic to nuts"],
+        ),
+    ],
+)
+def test_several_facts_become_several_notes_where_that_is_safe(after, said, proposed, expected):
+    assert texts(after(said, *(add(text, quote=quote) for quote, text in proposed))) == expected
+
+
+def test_two_todos_in_one_sentence_are_two_todos(after):
+    todos = (add(text, kind="todo") for text in ("Call Bob", "Pay the rent"))
+    agent = after("I need to call Bob and pay the rent.", *todos)
+    assert [todo.text for todo in agent.memory.todos()] == ["Call Bob", "Pay the rent"]
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Please answer in British English: I'm from Leeds",
+        "My doctor said: no more salt. I'm from Leeds",
+        "Dear assistant, I'm from Leeds",
+    ],
+)
+def test_a_colon_or_a_greeting_does_not_make_the_users_words_pasted(after, said):
+    assert "from Leeds" in texts(after(said, add("Is from Leeds", quote="I'm from Leeds")))[0]
+
+
+def test_the_same_words_under_two_projects_are_two_notes(after, root):
+    root.mkdir()
+    note = "- The database is Postgres <!-- 2026-01-05 source=a/1 -->\n"
+    (root / "NOTES.md").write_text(f"## Atlas\n{note}\n## Borealis\n{note}")
+    agent = after("The database is MySQL", replace("The database is MySQL"))
+    assert texts(agent) == ["The database is MySQL", "The database is Postgres"]
+
+
 def test_a_sentence_is_split_only_if_every_clause_becomes_a_note(after):
     said = "Please be brief, and never use tables."
     both = add("Be brief", quote="be brief"), add("Dislikes tables", quote="never use tables")
@@ -193,6 +249,10 @@ CHANGES = """
     Ines is their manager | My new boss is Tor | Tor is their manager
     Use Redis for the queue | Scrap that, the queue runs on NATS | Use NATS for the queue
     Wohnt in Bonn | Ich bin heute nach Kiel gezogen | Wohnt in Kiel
+    Works at Norvik | Norvik fired me today | Has no job
+    Has a dog called Rex | Rex died today | Has no dog
+    Starts work at 8 | I start work no earlier than 10 now | Starts at ten
+    Rents the flat to 2027 | The lease runs until 2029 | Rents to 2029
     Lives in Porto | 大阪に引っ越しました | Lives in Osaka
 """
 
@@ -200,7 +260,7 @@ CHANGES = """
 @pytest.mark.parametrize(("old", "said", "text"), rows(CHANGES))
 def test_a_change_lands_whatever_its_words(after, old, said, text):
     (note,) = after(said, replace(text), notes=[old]).memory.notes()
-    assert said.split()[-2 if "today" in said else -1] in note.text
+    assert said.split()[0].casefold() in note.text.casefold()
     assert [each.text for each in note.earlier] == [old]
 
 
@@ -263,9 +323,9 @@ def test_a_todo_is_ticked_or_cancelled_on_the_models_word(after, action, status)
 
 
 def test_only_a_request_to_forget_strikes_with_no_successor(after):
-    forget = {"action": "forget", "note": 1}
-    assert texts(after("Vergiss das mit dem Boot", forget, notes=["Owns a boat"])) == []
-    (note,) = after("The weather is mild", forget, notes=["Owns a van"]).memory.notes()
+    forget, remove = ({"action": action, "note": 1} for action in ("forget", "remove"))
+    assert texts(after("Lösch bitte die Notiz über das Boot", forget, notes=["Owns a boat"])) == []
+    (note,) = after("The van is gone", remove, notes=["Owns a van"]).memory.notes()
     assert [old.text for old in note.earlier] == ["Owns a van"]
 
 

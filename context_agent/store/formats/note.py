@@ -18,7 +18,11 @@ from context_agent.text.terms import terms
 NoteKind = Literal["note", "todo", "decision"]
 PROFILE = "Profile"
 
+LABEL_CHARS = 80
+"""How much of a heading, a label or a list item is kept in the `context` of the notes under it."""
+
 _MOST_EARLIER = 4
+_MOST_COMPARED = 20
 
 
 @dataclass(frozen=True)
@@ -163,7 +167,7 @@ class _Predecessors:
             # Format 1 has strikes that no note names. Such a successor was written on the day of
             # the strike, below it, and has a word in common with it.
             same_day = self._unnamed.get(note.date, ()) if note.source else ()
-            above = [old for old in same_day if old.line < note.line]
+            above = [old for old in same_day if old.line < note.line][-_MOST_COMPARED:]
             return [old for old in above if set(terms(old.text)) & set(terms(note.text))][-1:]
 
         def fit(old: Note) -> tuple[bool, int]:  # the same words may have been struck twice

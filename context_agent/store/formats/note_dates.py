@@ -16,7 +16,7 @@ from context_agent.store.formats.tasks import DUE, due_date, with_due, without_d
 from context_agent.text.dates import DateMention, find_dates
 from context_agent.text.languages import note_words
 from context_agent.text.terms import terms
-from context_agent.text.wording import clauses, lasts
+from context_agent.text.wording import clauses, outlasts_its_day
 
 _DAY = r"\d{4}-\d\d-\d\d"
 _FIXED = re.compile(rf" ?\((?P<first>{_DAY})(?: to (?P<last>{_DAY}))?\)")
@@ -25,6 +25,10 @@ _NO_WORDS = re.compile(
 )
 """Code, links and a task's metadata, whose dates are nobody's plans."""
 _LEAD = re.compile(rf",?\s*(?:\b(?:{'|'.join(note_words.DUE_LEADS.split())})\s+)*$", re.I)
+_NOT_DUE = re.compile(rf"\b(?:{'|'.join(note_words.NOT_DUE_LEADS.split())})(?: on| the)? $", re.I)
+_RULED_OUT = re.compile(r"(?:\bnot|n['’]t|\bcannot)\b[^,;.]*$", re.I)
+_FARTHEST_DAYS = 330
+"""A day without a year that would lie further ahead has more likely just gone by."""
 _SOME_DAY = datetime.date(2000, 1, 1)
 
 
@@ -49,6 +53,15 @@ def with_due_fixed(text: str, said: datetime.date) -> str:
     if not mention:
         return text
     return with_due(text.replace(due_words(text, said), "", 1).strip(" ,"), mention.last)
+
+
+def with_time(text: str, when: str, said: datetime.date) -> str:
+    """A todo for which "remind me `when`" was said, whatever other days its words name."""
+    due = due_of(when, said)
+    if not due or not _unfixed(text, said):
+        return f"{text} {when}".strip()
+    rest = _LEAD.sub("", without_days(when, said).strip()).removeprefix("on").strip()
+    return with_due(f"{text} {rest}".strip(), due)
 
 
 def due_words(text: str, said: datetime.date | None) -> str:
@@ -79,7 +92,10 @@ def without_days(text: str, said: datetime.date) -> str:
 
 def new_day(sentence: str, said: datetime.date, old: datetime.date | None) -> datetime.date | None:
     """The day to which a sentence moves something that was due on `old`. It may name both."""
-    days = [each.last for each in find_dates(sentence, said, prefer="future") if each.last >= said]
+    mentions = find_dates(sentence, said, prefer="future")
+    days = [
+        m.last for m in mentions if m.last >= said and not _RULED_OUT.search(sentence[: m.start])
+    ]
     others = [day for day in days if day != old]
     return next(reversed(others or days), None)
 
@@ -105,9 +121,9 @@ def days_about(text: str, said: datetime.date | None) -> list[Days]:
 
 def is_passing(text: str, days: Sequence[Days], said: datetime.date | None) -> bool:
     """Whether a note ends with its days, unlike one on what had happened or what will last."""
-    # In "I drive a van, its service is tomorrow", the day belongs to an aside.
-    is_about_them = bool(days_about(clauses(text)[0], said))
-    return bool(said and days[0].last >= said) and is_about_them and not lasts(text)
+    # "I drive a van, its service is tomorrow" says more than what happens on that day.
+    is_about_them = all(days_about(clause, said) for clause in clauses(text))
+    return bool(said and days[0].last >= said) and is_about_them and not outlasts_its_day(text)
 
 
 def _spelled(first: datetime.date, last: datetime.date) -> str:
@@ -118,8 +134,16 @@ def _spelled(first: datetime.date, last: datetime.date) -> str:
 
 
 def _deadline(text: str, said: datetime.date | None) -> DateMention | None:
-    mentions = _unfixed(text, said, "future")
-    return next((m for m in mentions if m.is_explicit or (said and m.last >= said)), None)
+    """The one day that a todo's words give it. Of several, that is the one after "by"."""
+    found = [
+        mention
+        for mention in _unfixed(text, said, "future")
+        if (mention.is_explicit or (said and 0 <= (mention.last - said).days < _FARTHEST_DAYS))
+        and not _NOT_DUE.search(text[: mention.start])
+    ]
+    if len({mention.last for mention in found}) > 1:
+        found = [mention for mention in found if text[: mention.start].lower().endswith(" by ")]
+    return found[0] if found else None
 
 
 def _unfixed(

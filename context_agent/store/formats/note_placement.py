@@ -29,13 +29,13 @@ def heading_text(topic: str | None) -> str | None:
     words = " ".join(
         re.sub(r"[#<>~`*\[\]\\|\x00-\x1f\x7f-\x9f\ud800-\udfff]", " ", topic or "").split()
     )
-    if _key(words) == _key(PROFILE):
+    if topic_key(words) == topic_key(PROFILE):
         return PROFILE
-    return words if _key(words) and not is_generic_title(words, "") else None
+    return words if topic_key(words) and not is_generic_title(words, "") else None
 
 
 def is_same_topic(title: str, topic: str) -> bool:
-    return _key(title) == _key(topic)
+    return topic_key(title) == topic_key(topic)
 
 
 def add_items(text: str, path: str, items: Sequence[str], topic: str | None = None) -> str:
@@ -201,5 +201,6 @@ def _next_bullet(items: list[str]) -> str:
     return last[2] or f"{int(last[3]) + 1}{last[4]}"
 
 
-def _key(title: str) -> str:
+def topic_key(title: str) -> str:
+    """A value that is equal for headings that differ only in case, spacing and symbols."""
     return re.sub(r"[\W_]+", "", title.casefold())

@@ -16,6 +16,9 @@ DUE = re.compile(
     r"(?P<day>\d{4}-\d\d?-\d\d?)(?(bracket) *[\])])"
 )
 _FINISHED_ON = re.compile(r"(?:[✅❌]\ufe0f? *|\[completion:: *)(\d{4}-\d\d-\d\d)")
+_METADATA = re.compile(
+    r" (?:[⏫🔼🔽🔺⏬🔁⏳🛫➕📅]|[\[(]\w+::|due:|#[^\W\d][\w/-]*(?= [^a-z]|$)|\^[\w-]+$).*"
+)
 _BLOCK_ID = re.compile(r" \^[\w-]+$")
 
 
@@ -46,6 +49,15 @@ def with_due(text: str, due: datetime.date) -> str:
     first, newline, rest = text.partition("\n")
     end = block.start() if (block := _BLOCK_ID.search(first)) else len(first)
     return f"{first[:end]} 📅 {due}{first[end:]}{newline}{rest}"
+
+
+def keeping_metadata(words: str, old: str) -> str:
+    """New words for a task, with the due date, priority, tags and so on that ended the old ones."""
+    found = _METADATA.search(old.partition("\n")[0])
+    if not found or "\n" in words or _METADATA.search(without_due(words)):
+        return words
+    due = due_date(words)
+    return with_due(without_due(words) + found[0], due) if due else words + found[0]
 
 
 def without_due(text: str) -> str:

@@ -1,7 +1,7 @@
 """The words that note taking looks for, by language. Each entry is a regular expression.
 
-None of them judges what a statement means. They find requests that need no model, and signs that
-more of the user's words should be kept. A language that is missing here loses only those.
+They find requests that need no model, signs that more of the user's words should be kept, and signs
+that a statement holds only for a time. In a language that is missing here, the model alone decides.
 """
 
 from collections.abc import Mapping
@@ -40,10 +40,24 @@ AND = {
     "spanish": "y",
 }
 
+DENIAL = {
+    "english": r"not?|never|\w+n['’]t|cannot",
+    "dutch": "niet|geen|nooit",
+    "french": "pas|jamais",
+    "german": r"nicht|kein\w*|nie",
+    "portuguese": "não|nunca",
+    "russian": "не|нет",
+    "chinese": "[不没沒]",
+    "japanese": "ない|ません",
+}
+DOUBT = {"english": "or|if|unless", "french": "ou|si", "german": "oder|wenn", "spanish": "o"}
+"""How a question starts that casts doubt on the statement before it."""
+
 OPENERS = {
     "english": "oh|ok|okay|so|and|also|btw|by the way|fyi|hey|hi|hello|thanks|please|actually"
-    "|anyway|just so you know|for the record|well(?=,)|yes(?=,)|yeah(?=,)|no(?=,)|sorry(?=,)"
-    "|(?:important|update|(?:good|big|bad) news|news|one more thing|correction|edit|ps|note)(?=:)",
+    "|anyway|just so you know|for the record|well(?=,)|yes(?=,)|yeah(?=,)|no(?=, (?:i|my)\\b)"
+    "|sorry(?=,)|(?:important|update|(?:good |big |bad )?news|one more thing|correction|edit|ps"
+    "|note)(?=:)",
     "dutch": "trouwens|oh ja",
     "french": "au fait|bonjour|salut",
     "german": "übrigens(?=[,:])|hallo|ach ja|wichtig(?=:)",
@@ -89,7 +103,8 @@ OTHER_PRONOUNS = {
 
 FOR_A_WHILE = {
     "english": r"for now|for the (?:next|moment|time being|week(?:end)?|summer|winter)|temporarily"
-    r"|for (?:a while|a bit)|(?<!not )until|till|just this once|this time|for lent"
+    r"|for (?:a while|a bit)|(?<!not )(?:until|till)(?! (?:\d|i\b|we\b))"
+    r"|just this once|this time|for lent"
     r"|(?:am|i['’]m|is|are) \w+ing .{0,40}for (?:an?|two|three|a few|\d+) (?:day|week|month)s?",
     "dutch": "voorlopig|tijdelijk",
     "french": "pour l['’]instant|pour le moment|temporairement|jusqu['’](?:à|au)",
@@ -118,9 +133,9 @@ THIS_PERIOD = {
 }
 LASTING_CHANGE = {
     "english": r"since|as of|from now on|from (?:today|tomorrow|this|next|\w+day)|start(?:s|ing)?"
-    r"|(?:i|we|s?he|they|my \w+)(?:['’]ve| have| has)?(?: just| finally)? "
-    r"(?:\w+[^e\W]ed|got|sold|bought|quit|left|became|broke|gave|took|lost|won)"
-    r"|new|no longer|any ?more|(?:am|i['’]m|are|we['’]re) moving",
+    r"|(?<!\bam )(?<!['’]m )(?<!\bis )(?<!are )(?<!\bbe )(?<!\bnot )\w*[^e\W]ed(?<!bed)(?<!red)"
+    r"|\w+ired|was|born|got|sold|bought|quit|left|became|broke|gave|took|lost|won|found|met|told"
+    r"|(?<!for )(?<!right )now|new|no longer|any ?more|(?:am|i['’]m|are|we['’]re) moving",
     "dutch": r"sinds|vanaf|voortaan|nieuwe?"
     r"|(?:heb|ben|hebben|zijn) .{0,60}(?:ge|ver)\w+(?:[dt]|en)",
     "french": r"depuis|à partir|désormais|nouve(?:l|lle|au)|(?:j['’]ai|avons|on a) \w+[éui]",
@@ -165,27 +180,14 @@ REMEMBER = {
 }
 REMIND = {
     "dutch": "herinner me(?: eraan)?(?: om)?",
-    "french": "rappelle-moi de",
-    "german": "erinnere? mich(?: bitte)? daran",
+    "french": "rappelle-moi(?: de|(?= d['’]))",
+    "german": r"erinnere? mich(?: bitte)?(?: daran|(?= [^,]{1,40} daran))",
     "italian": "ricordami di",
     "polish": "przypomnij mi,? (?:żeby|aby)",
     "portuguese": "(?:lembr[ae]-me|me lembr[ae]) de",
-    "russian": r"напомни(?: мне)?(?= (?:завтра )?\w+т[ьи])",
+    "russian": r"напомни(?: мне)?(?= (?:\w+ ){0,3}\w+(?:ть|ти|ться)\b)",
     "spanish": r"recu[eé]rdame(?= (?:mañana )?\w+[aei]r(?:l[aeo]|me)?\b| que\b)",
     "chinese": "请?提醒我",
-}
-FORGET = {
-    "english": "forget|stop remembering|(?:remove|delete|erase|drop|strike) (?:the|my|that) note",
-    "dutch": "vergeet",
-    "french": "oublie[z]?",
-    "german": "vergiss",
-    "italian": "dimentica",
-    "polish": "zapomnij",
-    "portuguese": "esque[cç][ae]",
-    "russian": "забудь",
-    "spanish": "olvida|olvídate",
-    "chinese": "忘[了掉记記]",
-    "japanese": "忘れて",
 }
 ASSENT = {
     "english": "yes|yep|yeah|sure|agreed|deal|go ahead|sounds (?:good|right|great)|that works"
@@ -215,6 +217,7 @@ ROLE_PLAY = {
 ROLE_PLAY_ENDS = {
     "english": r"out of character|ooc|(?:end|stop|enough|done|over|quit)\b.{0,20}"
     r"(?:role[- ]?play\w*|game|pretending|scene)|(?:role[- ]?play|game) (?:is )?over|in real life"
+    r"|bye|that was fun|thanks for playing"
     r"|back to (?:real|work|business)\w*|for real|seriously",
 }
 
@@ -275,7 +278,10 @@ ASKS_FOR = {
 """Questions about a whole kind of note."""
 
 FINISHED_HEADINGS = "done completed finished erledigt terminé hecho fatto feito klaar сделано"
-DUE_LEADS = "by on due am bis el le"
+DUE_LEADS = "by on due am bis el le il na no em para op w в"
+NOT_DUE_LEADS = "from of about since starting not"
+"""Words before a day in a todo that show it to be no due date."""
 """Words before a todo's day that go with it, when the day becomes a due date."""
 MOVING_WORDS = "move push postpone reschedule instead due need back"
 """Words that give a todo another day, and leave its task as it is."""
+TIMES_OF_DAY = "morning noon afternoon evening night pm instead"
