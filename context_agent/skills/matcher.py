@@ -31,6 +31,7 @@ _CUE = 1.0
 _NEIGHBOURS = 0.5
 _NEEDED = {Intent.TASK: 2.25, Intent.STATEMENT: 2.75, Intent.MEMORY: math.inf}
 _LEAST_LEAD, _PER_LEAD = -0.05, 30
+_FAR_BEHIND = -0.2
 _WORDS_BESIDE_MEANING = 0.5  # a shared word also makes the meanings nearer, and would count twice
 _MOST_PARTS = 50
 _FREE_PAIRINGS = 200
@@ -123,7 +124,9 @@ class SkillMatcher:
             quoted = profile.is_quoted_in(request)
             words = self._evidence(request, profile) if index in scores else 0
             meaning = _PER_LEAD * max(leads[name] - _LEAST_LEAD, 0) if name == nearest else 0
-            evidence = _WORDS_BESIDE_MEANING * words + meaning if leads else words
+            evidence = _WORDS_BESIDE_MEANING * words + meaning
+            if not leads or (name == nearest and leads[name] > _FAR_BEHIND):  # no cause for doubt
+                evidence = max(evidence, words)
             if quoted or evidence >= _NEEDED[request.intent]:
                 passed.append((quoted, meaning + scores.get(index, 0.0), index))
         names: list[str] = []

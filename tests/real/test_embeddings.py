@@ -76,7 +76,7 @@ sys.exit("Chicago" not in str(memory.search("Which towns were visited?")))
 
 
 def test_meaning_routes_more_tasks_and_no_more_other_messages(root):
-    """On the held-out half. The other is among the bundled skills' examples."""
+    """On the second half of the requests, as the first is among the bundled skills' examples."""
     text = (Path(__file__).parents[1] / "skills/requests.txt").read_text(encoding="utf-8")
     groups = re.findall(r"^\[(.+)\]\n((?:.+\n)+)", text, re.MULTILINE)
     labelled = [(name, line) for name, lines in groups for line in lines.splitlines()[1::2]]
