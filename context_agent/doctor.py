@@ -13,7 +13,7 @@ from pathlib import Path
 
 from context_agent.errors import ArgumentError, ContextAgentWarning, Finding, LimitError, StoreError
 from context_agent.skills.catalog import Catalog
-from context_agent.store import layout
+from context_agent.store import git, layout
 from context_agent.store.backends.location import open_storage, require_store
 from context_agent.store.formats import transcript as chat
 from context_agent.store.formats.document import decode
@@ -57,6 +57,11 @@ _OTHER_CASE = (
     "{} differs from this name only in case, and is the one that is kept up. "
     "Make one file of the two."
 )
+_RETURNED = (
+    "this note was struck, ticked, changed or deleted, and a merge has brought its old line back. "
+    "It is not read. Delete it, or reword it to keep it."
+)
+_GIT_RULES = "for clones of this store to merge cleanly, add these lines: {}."
 _BROKEN_LINK = "this link leads to {}, which is not there. Bring that back, or delete the link."
 _READ_ONLY = "the store is read-only, so no turn can be saved. Make the folder writable."
 _INTERRUPTED = "an erasure was interrupted. Open the store, as with `search`, to finish it."
@@ -76,6 +81,8 @@ def check_store(storage_dir: str | os.PathLike[str] = ".context_agent") -> list[
         found += _findings(".", lambda: _check_unread(store, paths))
         if root := storage.root:
             found += _findings(".", lambda: _check_folder(root))
+        if git.is_in_repository(storage):
+            found += _findings(".", lambda: _check_git_files(store))
         for path in paths:
             found += _findings(path, partial(_check_file, store, path, path in memory))
     return sorted(set(found))
@@ -120,6 +127,7 @@ def _check_file(store: Store, path: str, is_memory: bool) -> Iterator[Finding]:
         else:
             outline = read_outline(document.text, path)
             yield from outline.problems
+            yield from (Finding(path, note.line, _RETURNED) for note in outline.returned)
             for note in outline.notes:
                 if note.status and not note.struck and not note.due and DUE.search(note.text):
                     yield Finding(path, note.line, _NO_SUCH_DAY)
@@ -166,6 +174,17 @@ def _check_names(paths: list[str]) -> Iterator[Finding]:
                 layout.check_name("the session's name", folder.rpartition("/")[2])
             except ArgumentError as error:
                 yield Finding(path, 1, f"{error}, so it cannot be resumed. Rename its folder.")
+
+
+def _check_git_files(store: Store) -> Iterator[Finding]:
+    """One that is missing is written with the next change, but the user's own is never touched."""
+    for name, rules in git.ROOT_RULES.items():
+        if (raw := store.storage.read(name)) is not None:
+            lines = {
+                " ".join(line.split()).lstrip("/") for line in decode(name, raw).text.split("\n")
+            }
+            if missing := [f"`{rule}`" for rule in rules if rule.lstrip("/") not in lines]:
+                yield Finding(name, 1, _GIT_RULES.format(", ".join(missing)))
 
 
 def _check_folder(root: Path) -> Iterator[Finding]:

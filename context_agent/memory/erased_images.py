@@ -6,7 +6,7 @@ from context_agent.store import layout
 from context_agent.store.archive import relinked
 from context_agent.store.formats.document import Document
 from context_agent.store.formats.image_links import FOLDER
-from context_agent.store.formats.transcript import parse, preamble, render
+from context_agent.store.formats.transcript import parse, preamble, render_in_place_of
 from context_agent.store.history import original_path
 from context_agent.store.scrubbing import Scrubber
 
@@ -46,7 +46,8 @@ class ErasedImages:
                 pieces.append(text[start:end])
             else:
                 content = message.content or self._scrubber.mark
-                pieces.append(render(replace(message, content=content, attachments=kept)))
+                new = replace(message, content=content, attachments=kept)
+                pieces.append(render_in_place_of(text[start:end], new))
         is_archived = path.startswith(f"{layout.session_folder_of(path)}/{layout.ARCHIVE}/")
         return relinked("".join(pieces)) if is_archived else "".join(pieces)
 

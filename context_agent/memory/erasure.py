@@ -22,6 +22,7 @@ from context_agent.store.ownership import is_draft, is_ours
 from context_agent.store.retries import swap_attempts
 from context_agent.store.scrubbing import Scrubber
 from context_agent.store.store import Revision, Store, body_of
+from context_agent.store.superseding import with_superseded
 from context_agent.store.versions import WHOLE_STORE
 
 MOST_SEARCHED_BYTES = 20_000_000
@@ -145,7 +146,8 @@ class Erasure:
             storage.delete(path)
             return
         for _ in swap_attempts(path):
-            if text == document.text or self._store.apply(_revision(document, text)):
+            revision = with_superseded(self._store, _revision(document, text))
+            if text == document.text or self._store.apply(revision):
                 return
             document = decode(path, storage.read(path))
             text = self._scrubbed(document)

@@ -1,6 +1,5 @@
 """What an erasure makes of each of our files. Nothing here writes."""
 
-import json
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -9,6 +8,7 @@ from functools import cached_property
 from context_agent.errors import LimitError, StoreError
 from context_agent.store import layout
 from context_agent.store.formats.document import Document
+from context_agent.store.formats.json_records import dump_record, has_repeated_field, load_record
 from context_agent.store.formats.merge import split_lines
 from context_agent.store.formats.note import Note
 from context_agent.store.formats.note_edits import remove_notes
@@ -121,15 +121,17 @@ class ErasurePlan:
 
     def _scrubbed_json(self, text: str, scrubber: Scrubber) -> str:
         try:
-            old = json.loads(text)
+            old = load_record(text)
         except (ValueError, RecursionError):
             return scrubber.prose(text)
         if isinstance(old, dict) and "format_version" in old:
             new = old | {key: scrubber.value(old[key]) for key in _WORDS_IN_JSON & set(old)}
             if any(quoted in str(old.get("description")) for quoted in self._note_quotes):
                 new["description"] = scrubber.mark
-        else:
-            new = scrubber.value(old)
+            # After a merge a field may stand twice, and the value that does not count may hold it.
+            is_unchanged = new == old and not has_repeated_field(text)
+            return text if is_unchanged else dump_record(new).decode()
+        new = scrubber.value(old)
         return text if new == old else dump_json(new).decode()
 
 

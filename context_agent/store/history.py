@@ -5,7 +5,7 @@ merges, so it keeps what was written since, and leaves alone a file that the cha
 """
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -17,8 +17,10 @@ from context_agent.store import layout
 from context_agent.store.formats.document import decode
 from context_agent.store.formats.merge import merge, whole_lines
 from context_agent.store.formats.transcript import format_time, parse_time, split_messages
+from context_agent.store.git import is_in_repository
 from context_agent.store.retries import retry_on_conflict, swap_attempts
 from context_agent.store.store import Revision, Store, text_or_heading
+from context_agent.store.superseding import with_superseded, without_restored
 
 MOST_ENTRIES = 100
 MOST_BYTES = 64_000_000
@@ -26,6 +28,7 @@ ALWAYS_KEPT = 10
 
 RECORD = "change.json"
 
+_FIRST_IN_A_REPOSITORY = 1_000_001
 _SIDES = {"before": "created", "after": "deleted"}
 """Each folder of copies, and the record's list of the files that have none there."""
 _LEAVES_STORE = re.compile(r"^[/\\]|^\w:|(?:^|[/\\])\.\.(?:[/\\]|$)|\0")
@@ -51,12 +54,12 @@ class History:
     def commit(self, plan: Callable[[], tuple[str, Sequence[Revision]]]) -> Sequence[Revision]:
         """Make an undoable change. `plan` gives its description and its revisions."""
         with self._store.lock():
-            description, revisions = _without_no_ops(*plan())
+            description, revisions = self._planned(*plan())
             if revisions:
                 for _ in swap_attempts(revisions[0].path):
                     if not revisions or self._attempt(description, revisions):
                         break
-                    description, revisions = _without_no_ops(*plan())
+                    description, revisions = self._planned(*plan())
             return revisions
 
     def changes(self) -> list[Change]:
@@ -120,6 +123,12 @@ class History:
             self._drop(layout.HISTORY)
             return count
 
+    def _planned(
+        self, description: str, revisions: Sequence[Revision]
+    ) -> tuple[str, list[Revision]]:
+        changing = (each for each in revisions if each.before != each.after)
+        return description, [with_superseded(self._store, each) for each in changing]
+
     def _attempt(self, description: str, revisions: list[Revision]) -> bool:
         folder = self._record(description, revisions)
         done: list[Revision] = []
@@ -141,8 +150,7 @@ class History:
         return False
 
     def _record(self, description: str, revisions: list[Revision]) -> str:
-        newest = max((int(folder.rpartition("/")[2]) for folder in self._entries()), default=0)
-        folder = f"{layout.HISTORY}/{newest + 1:06}"
+        folder = f"{layout.HISTORY}/{self._next_number():06}"
         record: dict[str, Any] = {
             "description": self._store.redact(description),
             "time": format_time(now()),
@@ -156,6 +164,25 @@ class History:
                     record.setdefault(absent, []).append(path)
         self._store.write_json(f"{folder}/{RECORD}", record)
         return folder
+
+    def _next_number(self) -> int:
+        """In a repository, entries keep clear of the numbers that may once have been committed.
+
+        Git goes on tracking a file that is ignored later, and clones would write over each other's.
+        """
+        least = _FIRST_IN_A_REPOSITORY if is_in_repository(self._storage) else 1
+        numbers = [least - 1]
+        for folder, files in self._entries().items():
+            if (number := int(folder.rpartition("/")[2])) < least - 1:
+                number += least - 1
+                self._move(folder, files, f"{layout.HISTORY}/{number}")
+            numbers.append(number)
+        return max(numbers) + 1
+
+    def _move(self, folder: str, files: Iterable[str], target: str) -> None:
+        for path in sorted(files, key=is_record):
+            self._store.write(target + path.removeprefix(folder), self._storage.read(path) or b"")
+        self._drop(folder)
 
     def _reverse(self, revision: Revision) -> None:
         for _ in swap_attempts(revision.path):
@@ -177,6 +204,7 @@ class History:
             warn(f"{path}: restored as far as it could be read. The old file is kept as {copy}")
         split = split_messages if layout.kind_of(path) == "transcript" else whole_lines
         text = merge(text_or_heading(base), text_or_heading(ours), present.text, split)
+        text = without_restored(text, ours.text, base.text, path)
         return text == present.text or self._store.apply(self._store.revise(present, text))
 
     def _change(self, folder: str) -> Change:
@@ -210,10 +238,6 @@ class History:
         paths = self._storage.list(folder, hidden=True)
         for path in sorted(paths, key=lambda path: not path.endswith(RECORD)):
             self._storage.delete(path)
-
-
-def _without_no_ops(description: str, planned: Sequence[Revision]) -> tuple[str, list[Revision]]:
-    return description, [each for each in planned if each.before != each.after]
 
 
 def _listed(record: dict[str, Any], key: str) -> tuple[str, ...]:

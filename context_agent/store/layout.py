@@ -14,6 +14,8 @@ PENDING_ERASURE = ".erasing.json"
 NOTE_ARCHIVE = "ARCHIVE.md"
 IGNORE = ".memoryignore"
 UNFINISHED = ".unfinished"
+"""How far each session's unfinished turn is stored. It lies outside the session's folder, so that
+removing that does not make the turn look new."""
 SKILLS = "skills"
 SESSIONS = "sessions"
 HISTORY = ".history"

@@ -7,7 +7,8 @@ import hashlib
 import json
 import os
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from context_agent.caches import caches_of
@@ -18,7 +19,9 @@ from context_agent.store.backends.read_only import ReadOnlyStorage
 from context_agent.store.backends.storage import Storage
 from context_agent.store.formats.document import Document, decode, decode_again
 from context_agent.store.formats.front_matter import read_front_matter
+from context_agent.store.formats.json_records import dump_record, load_record
 from context_agent.store.formats.merge import whole_lines
+from context_agent.store.git import add_git_files
 from context_agent.store.memory_files import MemoryFiles
 from context_agent.store.retries import retry_on_conflict, swap_attempts
 from context_agent.store.secrets.redaction import redact, redact_json
@@ -42,7 +45,6 @@ class Store:
 
     def __init__(self, storage: Storage, *, redact_secrets: bool = True) -> None:
         self.storage = storage
-        self.lock = storage.lock
         self.files = MemoryFiles(storage)
         self._redact_secrets = redact_secrets
         self._spellings: dict[str, str] = {}
@@ -65,6 +67,13 @@ class Store:
     @property
     def is_read_only(self) -> bool:
         return isinstance(self.storage, ReadOnlyStorage)
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        """The storage's lock. Every write takes it, so this is where a store gets its git files."""
+        with self.storage.lock():
+            add_git_files(self.storage)
+            yield
 
     def redact(self, text: str) -> str:
         """The text as it may be stored. All new text passes through here on its way to a file."""
@@ -159,7 +168,7 @@ class Store:
         document = decode(path, self.storage.read(path))
         is_empty = not document.text.strip() and not document.binary_line
         try:
-            value = {} if is_empty else json.loads(document.text)
+            value = {} if is_empty else load_record(document.text)
         except (ValueError, RecursionError) as error:
             line = getattr(error, "lineno", 1)
             raise DamagedFileError.at(path, line, "not valid JSON. Fix it or delete it.") from error
@@ -177,13 +186,13 @@ class Store:
         return value
 
     def write_json(self, path: str, value: dict[str, Any]) -> None:
-        self.write(path, dump_json({"format_version": layout.FORMAT_VERSION} | value))
+        self.write(path, dump_record(value))
 
     def version(self) -> StoreVersion:
         """The present version. If it shows a new erasure, the process's caches are cleared."""
         try:
             version = StoreVersion(self.read_json(layout.VERSIONS))
-        except DamagedFileError:  # as after a git merge. Any new token does the job.
+        except DamagedFileError:  # any new token does the job
             damaged = self.storage.read(layout.VERSIONS) or b""
             version = StoreVersion({WHOLE_STORE: f"{zlib.crc32(damaged):08x}"})
         self.caches.observe(version.erasure)

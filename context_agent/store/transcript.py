@@ -3,6 +3,7 @@
 Messages are only ever appended. Reading the latest ones costs the same however many there are.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -15,10 +16,13 @@ from context_agent.store.archive import Archive, without_copies
 from context_agent.store.attachments import AttachmentStore
 from context_agent.store.formats.document import Document
 from context_agent.store.formats.transcript import message_key, parse, parse_backwards, render
+from context_agent.store.git import is_in_repository
 from context_agent.store.retries import retry_on_conflict
 from context_agent.store.store import Store
 
 ROLL_OVER_BYTES = 1_000_000
+
+_ENDS_IN_BLANK_LINE = re.compile(r"\n[ \t]*\n\Z")
 
 
 class StoredMessage(NamedTuple):
@@ -83,7 +87,8 @@ class Transcript:
 
         A caller who cannot tell whether this succeeded may repeat it: nothing is stored twice.
         """
-        rendered = [(message.id, render(self.storable(message))) for message in messages]
+        with_tags = is_in_repository(self.store.storage)
+        rendered = [(m.id, render(self.storable(m), with_tags=with_tags)) for m in messages]
         if not rendered:
             return
         with self.store.lock():
@@ -100,7 +105,8 @@ class Transcript:
         def after(present: str) -> str:
             if document.binary_line:  # its text leaves out the noise that it may end with
                 return "\n\n" + text
-            missing = 2 - present.endswith("\n") - present.endswith("\n\n")
+            is_after_blank_line = bool(_ENDS_IN_BLANK_LINE.search(present[-100:]))
+            missing = 2 - present.endswith("\n") - is_after_blank_line
             return ("\n" * missing if present else self._title) + text
 
         try:

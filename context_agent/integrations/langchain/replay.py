@@ -17,14 +17,11 @@ from context_agent.prompt.packing import PromptInputs
 from context_agent.recall.hits import Hit
 from context_agent.sessions.recorder import fingerprint, first_attempt, last_finished, mark_finished
 from context_agent.sessions.session import Session, checksum
+from context_agent.store import layout
 from context_agent.store.transcript import StoredMessage
 
 _LOOK_BACK = 50
 """Exchanges. Those of other runs in the same session may lie between the steps of one turn."""
-
-_UNFINISHED = ".unfinished"
-"""How far each session's unfinished turn is stored. It lies outside the session's folder, so that
-removing that does not make the turn look new."""
 
 
 class Replay:
@@ -33,7 +30,7 @@ class Replay:
     def __init__(self, session: Session, messages: Sequence[Message]) -> None:
         self._session = session
         name = hashlib.sha256(session.folder.encode()).hexdigest()[:16]
-        self._unfinished_path = f"{_UNFINISHED}/{name}.json"
+        self._unfinished_path = f"{layout.UNFINISHED}/{name}.json"
         start = max((n for n, each in enumerate(messages) if each.role == "user"), default=0)
         while start and messages[start - 1].role == "user":
             start -= 1

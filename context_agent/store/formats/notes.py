@@ -22,6 +22,7 @@ from context_agent.store.formats.private_comments import (
     unclosed_comment_line,
     without_private,
 )
+from context_agent.store.formats.superseded import split_returned
 from context_agent.store.formats.tasks import CHECKBOX, Status, status_of
 from context_agent.store.layout import TODO, is_owners_document, session_folder_of
 from context_agent.text.languages import note_words
@@ -82,6 +83,8 @@ class Outline(NamedTuple):
     sections: tuple[Section, ...]
     labels: tuple[int, ...]
     """The lines of the paragraphs that introduce a list, a table or a code block."""
+    returned: tuple[Note, ...]
+    """The old lines that a git merge has brought back, which are not among `notes`."""
 
 
 def parse_notes(text: str, path: str) -> tuple[Note, ...]:
@@ -117,14 +120,13 @@ def read_outline(text: str, path: str) -> Outline:
     date = file_date(path, matter.fields) if is_owners_document(path) else None
     reader = _Reader(path, plain.split("\n"), tokens, date)
     # A note is moved or deleted with all of its comment, as half of one would become memory.
-    notes = identified(
-        [
-            replace(note, last_line=end) if (end := comment_ends.get(note.last_line)) else note
-            for note in reader.read()
-        ]
-    )
+    found = [
+        replace(note, last_line=end) if (end := comment_ends.get(note.last_line)) else note
+        for note in reader.read()
+    ]
+    notes, returned = split_returned(found, text)
     layout = tuple(reader.sections), tuple(reader.labels)
-    return Outline(notes, tuple(problems), reader.is_in_section, *layout)
+    return Outline(identified(notes), tuple(problems), reader.is_in_section, *layout, (*returned,))
 
 
 @cache

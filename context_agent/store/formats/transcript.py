@@ -28,6 +28,7 @@ from context_agent.store.formats.document import (
     unify_line_ends,
 )
 from context_agent.store.formats.image_links import render_links, split_links
+from context_agent.store.formats.line_tags import tagged, untagged
 from context_agent.store.formats.merge import whole_lines
 
 _ROLE = "|".join(ROLES)
@@ -79,8 +80,8 @@ class Entry(NamedTuple):
     end: int
 
 
-def render(message: Message) -> str:
-    """One message, from its heading to the blank line after it."""
+def render(message: Message, *, with_tags: bool = False) -> str:
+    """One message, from its heading to the blank line after it. For tags, see `line_tags`."""
     text = unify_line_ends(message.content)
     lead = min(len(text) - len(text.lstrip("\n")), _MOST_PADDING)
     trail = min(len(text) - lead - len(text[lead:].rstrip("\n")), _MOST_PADDING)
@@ -107,7 +108,13 @@ def render(message: Message) -> str:
         fields["calls"] = str(len(message.tool_calls))
     pairs = " ".join(f"{k}={_quote(value)}" for k, value in fields.items() if value is not None)
     heading = f"## {message.role} ({pairs})" if pairs else f"## {message.role}"
-    return f"{heading}\n\n" + (_TO_ESCAPE.sub(r"\\", body) + "\n\n" if body else "")
+    whole = f"{heading}\n\n" + (_TO_ESCAPE.sub(r"\\", body) + "\n\n" if body else "")
+    return tagged(whole, message.id) if with_tags and message.id else whole
+
+
+def render_in_place_of(old: str, message: Message) -> str:
+    """Its last line stays, or a merge with messages added after it would bring the old one back."""
+    return render(message, with_tags=untagged(old, message.id or "") != old)
 
 
 def parse(text: str, start: int = 0, stop: int | None = None) -> Iterator[Entry]:
@@ -228,6 +235,7 @@ def _message(heading: re.Match[str], body: str) -> Message:
     fields = heading_fields(heading)
     word = heading["role"] or heading["party"] or heading["speaker"] or heading["underlined"]
     role = _ROLE_OF.get(word.casefold())
+    body = untagged(body, fields.get("id", ""))
     if torn := _TORN_END.search(body, max(0, len(body) - 20)):
         body = body[: torn.start()]
     if "\\" in body:
