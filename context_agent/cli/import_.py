@@ -6,11 +6,13 @@ from context_agent.cli.streams import report, say, show_progress
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("path", metavar="PATH", help="an export: a file, a folder or a .zip")
+    parser.add_argument(
+        "path", metavar="PATH", help="an export or Markdown: a file, a folder or a .zip"
+    )
     parser.epilog = (
-        "Reads ChatGPT and Claude exports, kader and tunacode sessions, OpenAI-style messages and "
-        "hana-ai's skills.md. A second run adds only what is new. The exit status is 1 if a "
-        "record could not be read."
+        "Reads ChatGPT and Claude exports, kader and tunacode sessions, OpenAI-style messages, "
+        "Markdown files and hana-ai's skills.md. A second run adds only what is new. The exit "
+        "status is 1 if a record could not be read."
     )
 
 

@@ -12,6 +12,14 @@ from context_agent.models.replies import words_in
 _BOILERPLATE = ("user_editable_context", "model_editable_context", "reasoning_recap")
 _WIDGET = re.compile('\ue200(?:entity\ue202\\["[^"]*", ?"([^"]*)")?[^\ue200\ue201]*\ue201')
 """A citation or a card, between private-use characters. That of an entity holds its name."""
+_OTHER_MARKS = re.compile(
+    r"""\ue200\w*(?:\ue202\w*)*                # one that was cut off
+      | \ue202turn\d+[a-z]+\d+ | [\ue200-\ue206]  # a bare anchor; the ends of a cited passage
+      | 【\d+(?::\d+)?†[^】\n]*】                # as older models cite
+      | :?contentReference\[oaicite:\d+\]\{index=\d+\} | 【oaicite:\d+】
+    """,
+    re.VERBOSE,
+)
 
 
 def recognises(record: Record) -> bool:
@@ -72,7 +80,7 @@ def _as_openai_message(message: Record) -> Record | None:
     files = (checked(each, dict, "an attachment") for each in get(metadata, "attachments", list))
     pieces = [content.get(key) for key in ("title", "url", "parts", "text", "result")]
     text = words_in([*pieces, *(f"[file: {label(file, 'name')}]" for file in files)])
-    text = _WIDGET.sub(lambda widget: widget[1] or "", text)
+    text = _OTHER_MARKS.sub("", _WIDGET.sub(lambda widget: widget[1] or "", text))
     if role == "assistant" and (tool := label(message, "recipient")) not in ("", "all"):
         arguments = read_arguments(text)
         arguments = arguments if isinstance(arguments, dict) else {"input": text}

@@ -1,19 +1,26 @@
-"""The files of an export, be it one file, a folder or a zip archive. Nothing is unpacked."""
+"""The files of an export, be it one file, a folder or a zip archive."""
 
 import os
+import re
+import shutil
+import tempfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
+from typing import IO
 
 from context_agent import limits
-from context_agent.errors import ArgumentError
+from context_agent.errors import ArgumentError, LimitError
+from context_agent.store import layout
 from context_agent.store.formats.document import decode
+from context_agent.store.ignoring import IgnoreRules
 
-_WANTED = (".json", ".jsonl", ".ndjson", "skills.md", "checkpoint.md")
+_WANTED = (".json", ".jsonl", ".ndjson", ".md", ".markdown", ".zip")
+_MOST_ARCHIVES, _DEEPEST = 200, 3
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeDecodeError)
 
 
@@ -25,12 +32,15 @@ class ExportFile:
     """Absolute. For a file in an archive, it starts with the archive's path."""
     shown: str
     size: int
-    read: Callable[[], bytes]
+    open: Callable[[], IO[bytes]]
+    depth: int = 0
+    """How many archives it lies within."""
 
     def text(self) -> str:
         limits.check("the file", self.size, limits.IMPORT_BYTES, "bytes")
         try:
-            return decode(self.shown, self.read()).text
+            with self.open() as file:
+                return decode(self.shown, file.read()).text
         except (OSError, *_ZIP_FAULTS) as error:
             raise ArgumentError(f"cannot be read: {_cause(error)}") from error
 
@@ -39,45 +49,108 @@ class ExportFile:
 def files_in(path: Path, on_problem: Callable[[str], None]) -> Iterator[list[ExportFile]]:
     """The file at `path` whatever its name, or those of a folder or archive with known names."""
     with ExitStack() as stack:
+        archives = _Archives(stack, on_problem)
         try:
             if path.is_dir():
-                files = list(_walk(path, on_problem))
+                files = archives.expanded(_walk(path, on_problem))
             elif path.suffix.lower() == ".zip" or (path.is_file() and zipfile.is_zipfile(path)):
-                files = list(_members(path, stack.enter_context(zipfile.ZipFile(path))))
+                files = archives.members(_on_disk(path))
             else:
-                files = [_on_disk(path)]
+                files = archives.expanded(_listed_in_manifest(path)) or [_on_disk(path)]
         except (OSError, ValueError, *_ZIP_FAULTS) as error:
             raise ArgumentError(f"{path}: cannot be read: {_cause(error)}") from error
         yield sorted(files, key=lambda file: file.path)
+
+
+def is_manifest(path: Path) -> bool:
+    """Claude's export starts as a file that lists the archives to download."""
+    return path.name.lower().startswith("manifest") and path.suffix.lower() == ".json"
+
+
+def absolute(path: Path) -> PurePosixPath:
+    resolved = path.resolve() if path.is_dir() else path.parent.resolve() / path.name
+    return PurePosixPath(resolved.as_posix())
+
+
+class _Archives:
+    """Opens zip archives, also within others, and bounds what those inner ones unpack to."""
+
+    def __init__(self, stack: ExitStack, on_problem: Callable[[str], None]) -> None:
+        self._stack, self._on_problem = stack, on_problem
+        self._opened = self._unpacked = 0
+
+    def expanded(self, files: Iterable[ExportFile]) -> list[ExportFile]:
+        """With each archive's members in its place. A bad one costs only itself."""
+        found = []
+        for file in files:
+            try:
+                found += self.members(file) if file.path.suffix.lower() == ".zip" else [file]
+            except (OSError, ValueError, LimitError, *_ZIP_FAULTS) as error:
+                self._on_problem(f"{file.shown}: cannot be read: {_cause(error)}")
+        return found
+
+    def members(self, file: ExportFile) -> list[ExportFile]:
+        self._opened += 1
+        limits.check("the export", self._opened, _MOST_ARCHIVES, "archives")
+        limits.check("the export", file.depth + 1, _DEEPEST, "archives within each other")
+        archive = self._stack.enter_context(zipfile.ZipFile(self._seekable(file)))
+        members = list(_members(file, archive))
+        if file.depth:
+            self._count(sum(each.size for each in members if each.path.suffix.lower() != ".zip"))
+        return self.expanded(members)
+
+    def _seekable(self, file: ExportFile) -> IO[bytes]:
+        """Each jump within a compressed member would unpack it from its start."""
+        if not file.depth:
+            return self._stack.enter_context(file.open())
+        self._count(file.size)
+        copy = self._stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        with file.open() as member:
+            shutil.copyfileobj(member, copy)
+        return copy
+
+    def _count(self, size: int) -> None:
+        total = self._unpacked + size
+        limits.check("the content of the inner archives", total, limits.IMPORT_BYTES, "bytes")
+        self._unpacked = total
+
+
+def _listed_in_manifest(path: Path) -> list[ExportFile]:
+    """The archives beside a manifest that it names."""
+    if not is_manifest(path):
+        return []
+    names = set(re.findall(r"[\w.-]{1,200}\.zip\b", _on_disk(path).text()))
+    return [_on_disk(path.parent / name) for name in names if (path.parent / name).is_file()]
 
 
 def _walk(root: Path, on_problem: Callable[[str], None]) -> Iterator[ExportFile]:
     def report(error: OSError) -> None:
         on_problem(f"{error.filename}: cannot be read: {_cause(error)}")
 
+    ignore = root / layout.IGNORE
+    rules = IgnoreRules(_on_disk(ignore).text() if ignore.is_file() else "")
     for folder, folders, names in os.walk(root, onerror=report):
         folders[:] = [name for name in folders if not _is_clutter(name)]
         for name in filter(_is_wanted, names):
+            if rules.excludes(Path(folder, name).relative_to(root).as_posix()):
+                continue
             try:
                 yield _on_disk(Path(folder, name))
             except OSError as error:
                 report(error)
 
 
-def _members(path: Path, archive: zipfile.ZipFile) -> Iterator[ExportFile]:
+def _members(file: ExportFile, archive: zipfile.ZipFile) -> Iterator[ExportFile]:
     for member in archive.infolist():
         inner = PurePosixPath(member.filename.replace("\\", "/").lstrip("/"))
         if _is_wanted(inner.name) and not any(map(_is_clutter, inner.parent.parts)):
-            read = partial(archive.read, member)
-            yield ExportFile(_absolute(path) / inner, f"{path}/{inner}", member.file_size, read)
+            path, shown = file.path / inner, f"{file.shown}/{inner}"
+            read = partial(archive.open, member)
+            yield ExportFile(path, shown, member.file_size, read, file.depth + 1)
 
 
 def _on_disk(path: Path) -> ExportFile:
-    return ExportFile(_absolute(path), str(path), path.stat().st_size, path.read_bytes)
-
-
-def _absolute(path: Path) -> PurePosixPath:
-    return PurePosixPath((path.parent.resolve() / path.name).as_posix())
+    return ExportFile(absolute(path), str(path), path.stat().st_size, lambda: path.open("rb"))
 
 
 def _is_wanted(name: str) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from context_agent import limits
+from context_agent.errors import ArgumentError
 from context_agent.importers.records import FoundSession, Place, is_our_id
 from context_agent.messages import Attachment
 from context_agent.models.foreign_messages import MessageReader, is_message
@@ -44,7 +45,11 @@ class SessionBuilder:
     def add(self, value: object, place: Place) -> None:
         with place.guard():
             record, images = _split_exported_images(checked(value, dict, "a message"))
+            thoughts = len(self.session.thoughts)
             messages = self._reader.read(record)
+            is_null = "role" in record and record.get("content", record.get("text")) is None
+            if is_null and not messages and len(self.session.thoughts) == thoughts:
+                raise ArgumentError("the message's `content` is null")
             own, time = label(record, "id"), place.time(record, *_TIMES)
             for n, message in enumerate(messages):
                 limits.check(

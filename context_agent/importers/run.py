@@ -1,30 +1,34 @@
 """`import_path`: find out what each file of an export is, and bring in all that can be read."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from context_agent.config import require
 from context_agent.context.shared_memory import SharedMemory
 from context_agent.errors import ArgumentError
 from context_agent.importers import chatgpt, claude, hana_skills, kader, message_list, tunacode
-from context_agent.importers.files import ExportFile, files_in
+from context_agent.importers.documents import add_document
+from context_agent.importers.files import ExportFile, absolute, files_in, is_manifest
 from context_agent.importers.json_records import JsonRecord, records
 from context_agent.importers.records import FoundSession, Place
 from context_agent.importers.writer import SessionWriter
 from context_agent.models.foreign_messages import is_message
 from context_agent.runtime.progress import Progress
 from context_agent.store import layout
+from context_agent.store.backends.location import names_folder
 from context_agent.store.store import Store
 from context_agent.text.display import counted, snippet
 
 _FORMATS = (
     "a ChatGPT or Claude export, kader sessions, tunacode sessions, OpenAI-style messages in JSON "
-    "or JSON Lines, or hana-ai's skills.md"
+    "or JSON Lines, Markdown files, or hana-ai's skills.md"
 )
+_LIKE_JSON = re.compile(r"[\s\[]*\{")
 _STEPS = 20
 
 
@@ -38,18 +42,24 @@ class ImportReport:
     """How many were added, those of sub-agents included."""
     skills: list[str] = field(default_factory=list)
     unchanged: int = 0
-    """How many sessions and skills were there already."""
+    """How many sessions, skills and documents were there already."""
     problems: list[str] = field(default_factory=list)
     """Each record that could not be read, with its place and the cause."""
     passed_over: list[str] = field(default_factory=list)
     """Files and sections that hold nothing to import, and skills whose names are taken."""
+    documents: list[str] = field(default_factory=list)
+    """The paths in the store of the Markdown files that are new or have changed."""
 
     def __str__(self) -> str:
         messages = (
             f"{counted(self.messages, 'message')} in {counted(len(self.sessions), 'session')}"
         )
         skills = counted(len(self.skills), "skill")
-        new = [messages if self.sessions else "", skills if self.skills else ""]
+        new = [
+            messages if self.sessions else "",
+            skills if self.skills else "",
+            counted(len(self.documents), "document") if self.documents else "",
+        ]
         imported = " and ".join(filter(None, new))
         said = [
             f"Imported {imported}." if imported else "Nothing new.",
@@ -79,17 +89,40 @@ def import_path(
             stack.callback(memory.close)
             return memory.store
 
-        job = _Importer(open_store, Progress(callback=progress_callback))
-        job.run(stack.enter_context(files_in(source, job.report.problems.append)))
+        job = _Importer(open_store, Progress(callback=progress_callback), absolute(source))
+        files = stack.enter_context(files_in(source, job.report.problems.append))
+        job.run(_outside_stores(files, source, storage_dir))
     if not job.recognised:
         raise ArgumentError(_unknown(source, job.report))
     return job.report
 
 
+def _outside_stores(
+    files: list[ExportFile], source: Path, storage_dir: str | os.PathLike[str]
+) -> list[ExportFile]:
+    """Without the Markdown of a store, be it the source itself or the target within the source."""
+    stores = [absolute(source)] if _is_store(source) else []
+    if isinstance(storage_dir, str | os.PathLike) and names_folder(os.fspath(storage_dir)):
+        target = absolute(Path(os.path.expanduser(storage_dir)))  # noqa: PTH111  (never raises)
+        stores += [target] if target.is_relative_to(absolute(source)) else []
+    return [
+        file
+        for file in files
+        if not (layout.is_text(file.path.name) and any(map(file.path.is_relative_to, stores)))
+    ]
+
+
+def _is_store(folder: Path) -> bool:
+    return any(folder.glob(f"{layout.SESSIONS}/*/{layout.CHAT}"))
+
+
 class _Importer:
     """One run. It opens the store only once it recognises something: a mistake creates nothing."""
 
-    def __init__(self, open_store: Callable[[], Store], progress: Progress) -> None:
+    def __init__(
+        self, open_store: Callable[[], Store], progress: Progress, source: PurePosixPath
+    ) -> None:
+        self._source = source
         self.report = ImportReport()
         self.recognised = 0
         self._store, self._progress = cache(open_store), progress
@@ -106,27 +139,52 @@ class _Importer:
             taken.update(inside.values())
             self._done += sum(file.size for file in inside.values())
             self._show_progress(self._done)
-        for file in (each for each in files if each not in taken):
-            if file.path.name != kader.CHECKPOINT:
-                with (place := Place(file.shown, self.report.problems.append)).guard():
-                    self._read(file, place)
+        # Markdown comes last, when it is known whether there are conversations.
+        rest = (file for file in files if file not in taken)
+        for file in sorted(rest, key=lambda file: layout.is_text(file.path.name)):
+            with (place := Place(file.shown, self.report.problems.append)).guard():
+                self._read(file, place)
             self._done += file.size
             self._show_progress(self._done)
 
     def _read(self, file: ExportFile, place: Place) -> None:
         text, before = file.text(), self.recognised
         suffix = file.path.suffix.lower()
-        if suffix != ".md" and ("json" in suffix or text[:1000].lstrip()[:1] in ("{", "[")):
+        is_markdown = suffix in (".md", ".markdown")
+        if not is_markdown and ("json" in suffix or _LIKE_JSON.match(text)):
             self._read_json(file, text, place)
-        else:
-            self._read_skills(text, place)
-        if self.recognised == before:
+        elif sections := self._skills_in(file, text):
+            self._read_skills(sections, place)
+        if self.recognised == before and layout.is_text(file.path.name) and text.strip():
+            self._read_document(file, text)
+        elif self.recognised == before:
             self.report.passed_over.append(f"{file.shown}: not in a known format")
 
-    def _read_skills(self, text: str, place: Place) -> None:
-        sections = list(hana_skills.sections(text))
-        if not any(each.goal for each in sections):
+    def _read_document(self, file: ExportFile, text: str) -> None:
+        if file.depth and self._writer:
+            self.report.passed_over.append(f"{file.shown}: a file that came with conversations")
             return
+        self.recognised += 1
+        base = file.path.parent if file.path == self._source else self._source
+        try:
+            if path := add_document(self._store(), file, text, base):
+                self.report.documents.append(path)
+            else:
+                self.report.unchanged += 1
+        except FileExistsError as error:
+            self.report.passed_over.append(f"{file.shown}: {error}")
+
+    def _skills_in(self, file: ExportFile, text: str) -> list[hana_skills.SkillSection]:
+        """Any Markdown may have a section with a `Goal:`, so the names must be a skill's too."""
+        is_named_so = file.path.name.lower().endswith("skills.md")
+        if not is_named_so and file.path != self._source:
+            return []
+        sections = list(hana_skills.sections(text))
+        titles = [each.title for each in sections if each.goal]
+        is_skills = any(is_named_so or re.fullmatch("[a-z0-9_]+", title) for title in titles)
+        return sections if is_skills else []
+
+    def _read_skills(self, sections: list[hana_skills.SkillSection], place: Place) -> None:
         for section in sections:
             self.recognised += 1
             here = place.line(section.line)
@@ -217,7 +275,11 @@ def _name(file: ExportFile, number: int) -> str:
 
 
 def _unknown(source: Path, report: ImportReport) -> str:
-    if any(source.glob(f"{layout.SESSIONS}/*/{layout.CHAT}")):
+    if is_manifest(source):
+        return (
+            f"{source} only lists an export's .zip files. Download them, and import their folder."
+        )
+    if _is_store(source):
         return f"{source} is a store already, and needs no import. Open it with --dir."
     cause = f", or damaged ({report.problems[0]})" if report.problems else ""
     return f"{source}: unknown format{cause}. Import reads {_FORMATS}."

@@ -31,11 +31,12 @@ _ROOT_FILES = {
     IGNORE: (*ROOT_RULES[IGNORE], *(f"/{folder}/" for folder in (".cache", *_FOLDERS))),
     ATTRIBUTES: (
         *ROOT_RULES[ATTRIBUTES],
+        f"/{layout.IMPORT_LEDGER} merge=union",
         f"/{layout.INPUT_HISTORY} merge=union",  # in case it was committed before it was ignored
         *(f"/{layout.SESSIONS}/{rule}" for rule in _SESSION_RULES),
     ),
 }
-_FALLBACKS = {
+_FALLBACKS: dict[str, dict[str, tuple[str, ...]]] = {
     IGNORE: {f"{folder}/{IGNORE}": ("*",) for folder in _FOLDERS},
     ATTRIBUTES: {f"{layout.SESSIONS}/{ATTRIBUTES}": _SESSION_RULES},
 }

@@ -16,6 +16,8 @@ IGNORE = ".memoryignore"
 UNFINISHED = ".unfinished"
 """How far each session's unfinished turn is stored. It lies outside the session's folder, so that
 removing that does not make the turn look new."""
+IMPORTED = "imported"
+IMPORT_LEDGER = ".imported.json"
 SKILLS = "skills"
 SESSIONS = "sessions"
 HISTORY = ".history"
