@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
 from context_agent.errors import ArgumentError
@@ -38,6 +38,8 @@ class AgentConfig:
     """The most excerpts in a prompt. None: as many as are relevant and fit."""
     embeddings: Any = None
     """Recall by meaning too: "local", "provider:model" or a LangChain `Embeddings`."""
+    sources: Sequence[str | os.PathLike[str]] = field(default=(), repr=False)  # URLs hold passwords
+    """Further folders or stores that are read and never written."""
     enable_structured_notes: bool = True
     """Take notes after each turn."""
     enable_compaction: bool = True
@@ -70,16 +72,17 @@ class AgentConfig:
     """Keep recognisable keys and tokens out of every file."""
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            value = getattr(self, field.name)
-            if field.type in (bool, str):
-                wanted = "True or False" if field.type is bool else "a string"
-                require(field.name, value, type(value) is field.type, wanted)
-            elif field.type is int or (field.name == "retrieval_top_k" and value is not None):
-                require_count(field.name, value, least=int(field.name not in _MAY_BE_ZERO))
+        for each in fields(self):
+            value = getattr(self, each.name)
+            if each.type in (bool, str):
+                wanted = "True or False" if each.type is bool else "a string"
+                require(each.name, value, type(value) is each.type, wanted)
+            elif each.type is int or (each.name == "retrieval_top_k" and value is not None):
+                require_count(each.name, value, least=int(each.name not in _MAY_BE_ZERO))
         for name, (wanted, holds) in _RULES.items():
             require(name, getattr(self, name), holds(getattr(self, name)), wanted)
         require_embeddings(self.embeddings)
+        require_sources(self.sources)
 
 
 def checked_config(config: AgentConfig | None) -> AgentConfig:
@@ -110,6 +113,12 @@ def require_embeddings(value: object) -> None:
         holds = value is None or (all(map(callable, methods)) and not isinstance(value, type))
     wanted = 'None, "local", "local:<repo or folder>", "provider:model" or a LangChain Embeddings'
     require("embeddings", value, holds, wanted)
+
+
+def require_sources(value: object) -> None:
+    """The error does not show the value, which may hold a password."""
+    if not _all_of(value, str, os.PathLike):
+        raise ArgumentError("sources must be a list of folders or postgresql:// URLs, even for one")
 
 
 def _all_of(value: object, *kinds: type) -> bool:

@@ -3,24 +3,31 @@
 import argparse
 import sys
 
-from context_agent.cli.options import existing_store, joined
+from context_agent.cli.options import add_source_option, existing_store, joined
 from context_agent.cli.streams import remark, say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("text", nargs="+", metavar="TEXT", help="the text to erase")
     parser.add_argument("-y", "--yes", action="store_true", help="erase it without asking")
+    add_source_option(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from context_agent.agent.commands.memory import describe_erasure, describe_remaining
+    from context_agent.agent.commands.memory import (
+        describe_erasure,
+        describe_remaining,
+        is_only_in_sources,
+    )
     from context_agent.memory.memory import Memory
 
-    with Memory(existing_store(arguments.dir)) as memory:
+    with Memory(existing_store(arguments.dir), sources=arguments.sources) as memory:
         if not (found := memory.forget(joined(arguments.text))):
             say("That text occurs nowhere in this store.")
             return 0
         say(describe_erasure(found))
+        if is_only_in_sources(found):
+            return 1
         if not (arguments.yes or _agrees()):
             remark("Nothing was erased. To erase, answer y or add --yes.")
             return 1

@@ -29,6 +29,18 @@ def add_agent_options(parser: argparse.ArgumentParser) -> None:
         help="the most tokens in a prompt (default: what suits the model)",
     )
     add_embeddings_option(parser)
+    add_source_option(parser)
+
+
+def add_source_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--source",
+        action="append",
+        default=[],
+        dest="sources",
+        metavar="DIR",
+        help="a further folder or store, which is read and never written; may be repeated",
+    )
 
 
 def add_embeddings_option(parser: argparse.ArgumentParser) -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from context_agent.cli.options import (
     add_embeddings_option,
+    add_source_option,
     count,
     embeddings_of,
     existing_store,
@@ -25,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--session", metavar="ID", help="leave out every other session")
     add_embeddings_option(parser)
+    add_source_option(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -34,9 +36,10 @@ def run(arguments: argparse.Namespace) -> int:
 
     query, embeddings = joined(arguments.query), embeddings_of(arguments)
     if arguments.session is None and is_plain_folder(arguments.dir):
-        hits = search_folder(arguments.dir, query, arguments.k, embeddings)
+        hits = search_folder(arguments.dir, query, arguments.k, embeddings, arguments.sources)
     else:
-        with SharedMemory(existing_store(arguments.dir), embeddings=embeddings) as memory:
+        location = existing_store(arguments.dir)
+        with SharedMemory(location, embeddings=embeddings, sources=arguments.sources) as memory:
             if arguments.session is not None:
                 existing_session(memory.store, arguments.session)
             hits = memory.search(query, arguments.k, session_id=arguments.session)
@@ -55,4 +58,4 @@ def _record(hit: "Hit") -> dict[str, object]:
         "role": hit.role,
         "speaker": hit.speaker,
         "text": hit.text,
-    }
+    } | ({"source": hit.source} if hit.source else {})

@@ -41,7 +41,9 @@ def open_agent(
     arguments: argparse.Namespace, on_step: Callable[[str], None], *, needs_model: bool = True
 ) -> TerminalAgent:
     name = arguments.model
-    config = AgentConfig(background_upkeep=True, embeddings=embeddings_of(arguments))
+    config = AgentConfig(
+        background_upkeep=True, embeddings=embeddings_of(arguments), sources=arguments.sources
+    )
     if arguments.max_context_tokens:
         config = replace(config, max_context_tokens=arguments.max_context_tokens)
     loads_lazily = name.partition(":")[0] == "local"

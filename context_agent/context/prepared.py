@@ -51,5 +51,5 @@ def context_outside_sessions(
     empty = Session(memory.store, layout.session_folder(new_id()))
     message = Message.user(request)
     turn = Turn(SessionStateStore(empty, config), config, message)
-    builder = PromptBuilder(turn.gather(memory.recall, (), None), ExternalModel(), config)
+    builder = PromptBuilder(turn.gather(memory, (), None), ExternalModel(), config)
     return PreparedContext(builder.pack(config.max_context_tokens), memory.store, message)

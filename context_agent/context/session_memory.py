@@ -69,12 +69,7 @@ class SessionMemory:
         llm = config.upkeep_llm
         self.upkeep_model = None if llm is None else resolve_model(llm, "upkeep_llm")
         if not isinstance(storage_dir, SharedMemory):
-            storage_dir = SharedMemory(
-                storage_dir,
-                redact_secrets=config.redact_secrets,
-                embeddings=config.embeddings,
-                progress_callback=progress_callback,
-            )
+            storage_dir = SharedMemory.configured(storage_dir, config, progress_callback)
         self.memory = storage_dir
         self.catalog = Catalog(self.memory.store, config.skill_dirs)
         self.router = SkillRouter(
@@ -166,7 +161,7 @@ class SessionMemory:
 
     def gather(self, turn: Turn) -> PromptInputs:
         skills = self.router.choose(turn.recorder.request.content)
-        return turn.gather(self.memory.recall, skills, self.scope)
+        return turn.gather(self.memory, skills, self.scope)
 
     def build_prompt(
         self, turn: Turn, builder: PromptBuilder, budget: int, rounds: Sequence[Message] = ()

@@ -1,11 +1,14 @@
 """The `Memory` that open sessions share, and that keeps them in step with what is done to it."""
 
-from collections.abc import Sequence
-from typing import Any, Protocol
+import os
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol, Self
 from weakref import WeakSet
 
+from context_agent.config import AgentConfig
 from context_agent.memory.memory import Memory
 from context_agent.memory.report import PromptReport, Refusal
+from context_agent.memory.sources.sources import Sources
 from context_agent.memory.tidy import TidyPlan
 from context_agent.recall.recall import Recall
 from context_agent.runtime.fork import ForkSafeLock
@@ -33,6 +36,21 @@ class SharedMemory(Memory):
         self._sessions_lock = ForkSafeLock()
         super().__init__(*args, **kwargs)  # last, as it may finish an interrupted erasure
 
+    @classmethod
+    def configured(
+        cls,
+        storage_dir: str | os.PathLike[str],
+        config: AgentConfig,
+        progress_callback: Callable[[str], object] | None = None,
+    ) -> Self:
+        return cls(
+            storage_dir,
+            redact_secrets=config.redact_secrets,
+            embeddings=config.embeddings,
+            sources=config.sources,
+            progress_callback=progress_callback,
+        )
+
     @property
     def store(self) -> Store:
         return self._store
@@ -40,6 +58,15 @@ class SharedMemory(Memory):
     @property
     def recall(self) -> Recall:
         return self._recall
+
+    @property
+    def sources(self) -> Sources:
+        return self._sources
+
+    def version(self) -> StoreVersion:
+        """The store's. An erasure since, in it or in a source, has then cleared the caches."""
+        self._sources.notice_erasures()
+        return self._store.version()
 
     def attach(self, session: OpenSession) -> None:
         with self._sessions_lock:

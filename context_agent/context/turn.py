@@ -4,8 +4,10 @@ from collections.abc import Callable, Sequence
 
 from context_agent.config import AgentConfig
 from context_agent.context.recap import in_turns, recap
+from context_agent.context.shared_memory import SharedMemory
 from context_agent.errors import StoreError, warn
 from context_agent.memory.notes import NoteStore, note_similarities
+from context_agent.memory.sources.reading import SourceReader
 from context_agent.messages import Message, today
 from context_agent.prompt.excerpts import hits_wanted
 from context_agent.prompt.packing import PromptInputs
@@ -46,12 +48,15 @@ class Turn:
         self.window_room: int | None = None
         """The tokens that the next prompt will have for its window. None: make no summary."""
 
-    def gather(self, recall: Recall, skills: Sequence[Skill], scope: str | None) -> PromptInputs:
+    def gather(
+        self, memory: SharedMemory, skills: Sequence[Skill], scope: str | None
+    ) -> PromptInputs:
         """Read all that could go into the prompt. `scope` is the only session to recall, if any."""
         session, config, history = self.session, self._config, self.recorder.history
         request = without_blobs(self.recorder.request.content)
         is_on = config.enable_retrieval and config.retrieval_top_k != 0
-        hits = self._recall(recall, scope) if is_on else []
+        recall, sources = memory.recall, memory.sources.reader()
+        hits = self._recall(recall, sources, scope) if is_on else []
         notes = NoteStore(session.store).current()
         return PromptInputs(
             request,
@@ -66,15 +71,17 @@ class Turn:
             attachments=self.recorder.request.attachments,
             notes=notes,
             note_similarities=note_similarities(notes, request, recall.semantic),
+            sources=sources.notes(),
         )
 
-    def _recall(self, recall: Recall, scope: str | None) -> list[Hit]:
+    def _recall(self, recall: Recall, sources: SourceReader, scope: str | None) -> list[Hit]:
         """What a search finds for the request, or the conversations that it asks to be told of."""
         session, config, history = self.session, self._config, self.recorder.history
         request, within = self.recorder.request.content, scope and layout.session_folder(scope)
 
         def search(text: str) -> list[Hit]:
-            return recall.search(
+            return sources.search(
+                recall,
                 text,
                 limit=hits_wanted(config.max_context_tokens) + len(history),
                 earlier=[stored.message for stored in history],

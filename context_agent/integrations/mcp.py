@@ -37,7 +37,7 @@ def memory_server(memory: SharedMemory) -> MCPServer:
         version=version("context-agent"),
         log_level="WARNING",
     )
-    for tool in tools_of(memory, ToolError):
+    for tool in tools_of(lambda: memory, ToolError):
         hints = ToolAnnotations(
             read_only_hint=tool.__name__ in READ_ONLY,
             destructive_hint=tool.__name__ in CHANGES_A_NOTE,

@@ -26,11 +26,13 @@ CHANGES_A_NOTE = ("update_note", "remove_note")
 _MOST_LISTED = 200
 
 
-def tools_of(memory: SharedMemory, failure: type[Exception]) -> list[Callable[..., str]]:
-    """`failure` is the exception whose text the framework shows to the model."""
+def tools_of(
+    memory: Callable[[], SharedMemory], failure: type[Exception]
+) -> list[Callable[..., str]]:
+    """`memory` is asked at each call. The framework shows a `failure`'s text to the model."""
 
     def search_memory(query: str) -> str:
-        return ready_made.search(memory, query)
+        return ready_made.search(memory(), query)
 
     search_memory.__doc__ = ready_made.search.__doc__
 
@@ -39,7 +41,7 @@ def tools_of(memory: SharedMemory, failure: type[Exception]) -> list[Callable[..
 
         Call it with the user's message before you answer.
         """
-        context = context_outside_sessions(memory, request)
+        context = context_outside_sessions(memory(), request)
         return f"{context.system}\n\n{context.text}".strip()
 
     def remember(text: str, topic: str = "") -> str:
@@ -47,32 +49,32 @@ def tools_of(memory: SharedMemory, failure: type[Exception]) -> list[Callable[..
 
         The topic is a heading. Use "Profile" for who the user is and how they want to be answered.
         """
-        return _outcome(memory.remember(text, topic or None))
+        return _outcome(memory().remember(text, topic or None))
 
     def record_decision(text: str) -> str:
         """Save a decision that the user has made, with its reason if there is one."""
-        return _outcome(memory.decide(text))
+        return _outcome(memory().decide(text))
 
     def add_todo(text: str, due: str = "") -> str:
         """Add one task to the user's todo list. A due date is written as 2026-03-02."""
-        return _outcome(memory.todo(text, _day(due) if due else None))
+        return _outcome(memory().todo(text, _day(due) if due else None))
 
     def complete_todo(text: str) -> str:
         """Tick an open todo. Give its text, or words that only it has."""
-        return _outcome(memory.done(text))
+        return _outcome(memory().done(text))
 
     def list_todos() -> str:
         """List the user's open todos."""
-        lines = [f"- {todo.text}" for todo in memory.todos() if todo.kind == "todo"]
+        lines = [f"- {todo.text}" for todo in memory().todos() if todo.kind == "todo"]
         return "\n".join(lines) or "No open todos."
 
     def show_agenda(days: int = 7) -> str:
         """List what is overdue, and the todos and events of the next days."""
-        return str(memory.agenda(days))
+        return str(memory().agenda(days))
 
     def list_notes(query: str = "") -> str:
         """List the notes, decisions and todos, or those that match a query, each with its id."""
-        notes = memory.notes() + memory.todos()
+        notes = memory().notes() + memory().todos()
         notes = [note for note, _ in rank_notes(notes, query)] if query else notes
         rest = counted(len(notes) - _MOST_LISTED, "more note")
         more = f"\n({rest}; give a narrower query)" if notes[_MOST_LISTED:] else ""
@@ -80,17 +82,19 @@ def tools_of(memory: SharedMemory, failure: type[Exception]) -> list[Callable[..
 
     def update_note(id: str, text: str) -> str:
         """Reword or correct one note, decision or todo. list_notes gives the ids."""
-        return _outcome(memory.update(id, text))
+        return _outcome(memory().update(id, text))
 
     def remove_note(id: str) -> str:
         """Delete one note, decision or todo, which the user can undo. list_notes gives the ids."""
-        return _outcome(memory.remove(id))
+        return _outcome(memory().remove(id))
 
     def read_file(path: str, offset: int = 0) -> str:
         """Read a file of the memory, such as NOTES.md or one that a search result names."""
-        if not (found := memory.store.files.find(layout.check_path(path))):
+        if (shared := memory().sources.reader().read(path)) is not None:
+            return ready_made.page(shared, offset)
+        if not (found := memory().store.files.find(layout.check_path(path))):
             raise ArgumentError(f"{path!r} is not a file of this memory")
-        text = memory.store.read(found).text
+        text = memory().store.read(found).text
         is_transcript = layout.kind_of(found) == "transcript"
         return ready_made.page(text if is_transcript else without_private(text), offset)
 

@@ -22,6 +22,7 @@ from context_agent.memory.notes import (
     rank_notes,
 )
 from context_agent.memory.report import PromptReport, Refusal, SearchResults, cited_messages
+from context_agent.memory.sources.sources import Sources
 from context_agent.memory.tidy import TidyPlan
 from context_agent.messages import today
 from context_agent.models.embeddings import resolve_embedder
@@ -41,7 +42,8 @@ class Memory:
     """A store's notes and past, to search, add to, undo and erase. It calls no model.
 
     `storage_dir` is a folder or a `postgresql://` URL. A store that is not there is created.
-    `embeddings` is as in `AgentConfig`, and lets a search go by meaning too.
+    `embeddings` is as in `AgentConfig`, and lets a search go by meaning too. `sources` are further
+    folders or stores that are searched, and never written.
     """
 
     def __init__(
@@ -50,10 +52,12 @@ class Memory:
         *,
         redact_secrets: bool = True,
         embeddings: Any = None,
+        sources: Sequence[str | os.PathLike[str]] = (),
         progress_callback: Callable[[str], object] | None = None,
     ) -> None:
         progress = Progress(callback=progress_callback)
         embedder = resolve_embedder(embeddings)
+        self._sources = Sources(sources, storage_dir, embeddings)
         self._store = Store.open(storage_dir, redact_secrets=redact_secrets)
         self._recall = Recall(self._store, progress.count, embedder)
         self._notes = NoteStore(self._store)
@@ -62,6 +66,7 @@ class Memory:
         self._refused: Sequence[Refusal] = ()
         self._unconfirmed: str | TidyPlan | None = None
         self._store.caches.register(self._drop_text)
+        self._sources.clear_on_erasure(self._store.caches)
         try:
             self._store.ensure(*layout.NOTE_FILES)
         except StoreError as error:
@@ -74,16 +79,18 @@ class Memory:
             warn(f"an interrupted erasure could not be finished: {error}")
 
     def search(self, query: str, k: int = 10, *, session_id: str | None = None) -> SearchResults:
-        """The `k` best matches in the notes and in every session, or in just the one named."""
+        """The `k` best matches in the notes, the sources and every session, or the one named."""
         require("query", query, isinstance(query, str), "a string")
         require_count("k", k)
         within = None if session_id is None else layout.session_folder(session_id)
-        return SearchResults(self._recall.search(query, limit=k, within=within))
+        hits = self._sources.reader().search(self._recall, query, limit=k, within=within)
+        return SearchResults(hits)
 
     def index(self) -> None:
         """Bring every cache up to date, and return when that is done. A failing embedder raises."""
         self._finish_pending_writes()
         self._recall.complete()
+        self._sources.reader().index()
 
     def notes(self, query: str | None = None) -> list[Note]:
         """The notes and decisions that are still true, or those that match a query, best first."""
@@ -125,6 +132,9 @@ class Memory:
     def done(self, text: str) -> NoteChange:
         """Tick the one open todo that `text` names, by its words or its id."""
         require_text("text", text)
+        self._refuse_if_shared(
+            lambda notes: notes_named(text, [n for n in notes if n.kind == "todo"])
+        )
         with self._store.lock():
             todo = only_todo(text, self.todos())
             if change := self._change(NoteChange("done", "todo", todo.text, todo)):
@@ -155,6 +165,7 @@ class Memory:
 
     def why(self) -> PromptReport | None:
         """What the last prompt built from this memory held. None once anyone has erased text."""
+        self._sources.notice_erasures()
         last = self._last_prompt
         if not last or self._store.version().differs(last[1]):
             return None
@@ -186,7 +197,7 @@ class Memory:
         require_text("text", text)
         limits.check("the text to forget", len(text), limits.FORGET_CHARS, "characters")
         self._finish_pending_writes()
-        found = Erasure(self._store, text).preview()
+        found = Erasure(self._store, text).preview() + self._sources.reader().occurrences(text)
         self._unconfirmed = text if found else None
         return found
 
@@ -205,11 +216,12 @@ class Memory:
         with self._recall.erasing():
             remaining = Erasure(self._store, plan).carry_out(self._drop_caches)
         self._unconfirmed = None
-        return remaining
+        return remaining + self._sources.reader().occurrences(plan)
 
     def close(self) -> None:
         self._finish_pending_writes()
         self._recall.close()
+        self._sources.close()
         self._store.storage.close()
 
     def __enter__(self) -> Self:
@@ -225,6 +237,7 @@ class Memory:
         self, action: Action, note_id: str, text: str = "", topic: str | None = None
     ) -> NoteChange | None:
         require_text("id", note_id)
+        self._refuse_if_shared(lambda notes: [n for n in notes if n.id == note_id.strip().lower()])
         with self._store.lock():
             note = self._notes.get(note_id)
             if topic and note.category != "note":
@@ -234,6 +247,11 @@ class Memory:
             return self._change(
                 NoteChange(action, note.category, text or note.text, note, topic=topic)
             )
+
+    def _refuse_if_shared(self, named: Callable[[Sequence[Note]], Sequence[Note]]) -> None:
+        """Say so if a change is meant for a source's note, and for none of the user's own."""
+        if self._sources and not named(self._notes.current()):
+            self._sources.reader().refuse_change(named)
 
     def _choose_topics(self, loose: Sequence[Note], notes: Sequence[Note]) -> dict[Note, str]:
         """A topic for each loose note. That takes a model, which only an open session has."""

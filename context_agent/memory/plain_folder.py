@@ -1,11 +1,13 @@
 """Searching a folder of Markdown that is no store, without making it one."""
 
 import os
+from collections.abc import Sequence
 from contextlib import closing
 from typing import Any
 
 from context_agent.errors import ArgumentError
 from context_agent.memory.report import SearchResults
+from context_agent.memory.sources.sources import Sources
 from context_agent.models.embeddings import resolve_embedder
 from context_agent.recall.recall import Recall
 from context_agent.store import layout
@@ -25,10 +27,12 @@ def is_plain_folder(location: str) -> bool:
     return not set(map(str.lower, layout.NOTE_FILES)) <= set(map(str.lower, names))
 
 
-def search_folder(folder: str, query: str, k: int, embeddings: Any = None) -> SearchResults:
-    store = Store.open(folder, read_only=True)
-    with closing(Recall(store, embedder=resolve_embedder(embeddings))) as recall:
-        hits = recall.search(query, limit=k)
+def search_folder(
+    folder: str, query: str, k: int, embeddings: Any, locations: Sequence[str]
+) -> SearchResults:
+    sources, store = Sources(locations, folder, embeddings), Store.open(folder, read_only=True)
+    with closing(Recall(store, embedder=resolve_embedder(embeddings))) as recall, closing(sources):
+        hits = sources.reader().search(recall, query, limit=k)
         if not hits and not any(map(layout.kind_of, store.storage.list())):
             raise ArgumentError(
                 f"There is no store at {store.storage.location}: it holds no memory."

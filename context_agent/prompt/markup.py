@@ -7,14 +7,19 @@ from context_agent.text.blobs import without_blobs
 
 Tag = Literal[
     "standing_brief",
+    "shared_brief",
     "user_profile",
     "prior_summary",
     "work_log",
     "skill",
     "past",
     "saved_notes",
+    "shared_notes",
     "conversation_log",
 ]
+
+OWN_WINS = "Where they disagree, the user's own words, notes, profile and standing brief win:"
+"""Ends the label of whatever comes from a shared source."""
 
 _NAMES = "|".join(get_args(Tag))
 _TAG = re.compile(rf"<(?=\s{{0,8}}(?:/\s{{0,8}}(?:{_NAMES})\b|(?:{_NAMES})\s{{0,8}}>))", re.I)

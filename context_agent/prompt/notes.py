@@ -54,7 +54,9 @@ class NoteLayers:
         scores = dict.fromkeys(self._profile)
         return lambda room: self._fit(scores, len(scores), room, "user_profile", _PROFILE_LABEL, "")
 
-    def others(self, previous_request: str, share: int) -> Fit:
+    def others(
+        self, previous_request: str, share: int, tag: Tag = "saved_notes", label: str = _LABEL
+    ) -> Fit:
         """What is due or asked for may take any room. The newest only fill up `share` tokens."""
         notes, today = self._others, self._today
         due = dict.fromkeys(Agenda(notes, today)[-_MOST_DUE:])
@@ -70,10 +72,10 @@ class NoteLayers:
         total = len({*wanted, *current})
 
         def fit(room: int) -> LayerContent:
-            part = self._fit(filled, total, min(room, share), "saved_notes", _LABEL, self._request)
+            part = self._fit(filled, total, min(room, share), tag, label, self._request)
             if len(part.items) >= len(wanted):
                 return part
-            return self._fit(wanted, total, room, "saved_notes", _LABEL, self._request)
+            return self._fit(wanted, total, room, tag, label, self._request)
 
         return fit
 

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from context_agent.config import AgentConfig, Default
 from context_agent.errors import warn
 from context_agent.memory.report import Layer, PromptReport
+from context_agent.memory.sources.reading import SourceNotes
 from context_agent.messages import Attachment, Message
 from context_agent.models.model import Model, ModelRequest
 from context_agent.prompt import layers
@@ -19,6 +20,7 @@ from context_agent.prompt.layers import Fit, LayerContent
 from context_agent.prompt.markup import defuse
 from context_agent.prompt.notes import NoteLayers
 from context_agent.prompt.rounds import tool_rounds, with_next_round
+from context_agent.prompt.sources import source_briefs, source_notes
 from context_agent.prompt.window import recent
 from context_agent.recall.hits import Hit
 from context_agent.skills.skill import Skill
@@ -30,6 +32,7 @@ from context_agent.text.terms import terms
 INSTRUCTIONS, BRIEF, SUMMARY, RECENT = "Instructions", layout.CONTEXT, "Summary", "Recent messages"
 SKILLS, CHECKPOINT, EXCERPTS, NOTES = "Skills", "Checkpoint", "Excerpts", "Notes"
 PROFILE, DATE, ROUNDS = "Profile", "Date", "Tool calls"
+SOURCE_BRIEFS, SOURCE_NOTES = "Sources' CONTEXT.md", "Sources' notes"
 
 SHARES = {
     INSTRUCTIONS: 1.0,
@@ -39,13 +42,27 @@ SHARES = {
     DATE: 0.1,
     SUMMARY: 0.15,
     NOTES: 0.2,
+    SOURCE_BRIEFS: 0.15,
     RECENT: 0.35,
+    SOURCE_NOTES: 0.1,
     EXCERPTS: 0.2,
     SKILLS: 0.25,
     CHECKPOINT: 0.06,
 }
 """In this order, each layer first takes up to its share of the budget, while there is room."""
-GROWTH = (ROUNDS, BRIEF, PROFILE, DATE, SUMMARY, RECENT, NOTES, EXCERPTS, SKILLS)
+GROWTH = (
+    ROUNDS,
+    BRIEF,
+    PROFILE,
+    DATE,
+    SUMMARY,
+    SOURCE_BRIEFS,
+    RECENT,
+    NOTES,
+    SOURCE_NOTES,
+    EXCERPTS,
+    SKILLS,
+)
 """In this order, the layers then take what room is left."""
 
 _BARE_CHARS = 20
@@ -55,8 +72,8 @@ _FOR_ROUNDS = 0.25
 """The share of the budget that is kept free for tool results, so that they displace nothing."""
 _NEVER_CUT = {INSTRUCTIONS: "system_prompt", BRIEF: BRIEF, PROFILE: "the profile in NOTES.md"}
 """The layers that are cut only with a warning, and their names in it."""
-_SYSTEM = (INSTRUCTIONS, BRIEF, PROFILE, SUMMARY)
-_LAST_MESSAGE = (SKILLS, CHECKPOINT, EXCERPTS, NOTES, DATE)
+_SYSTEM = (INSTRUCTIONS, SOURCE_BRIEFS, BRIEF, PROFILE, SUMMARY)
+_LAST_MESSAGE = (SKILLS, CHECKPOINT, EXCERPTS, SOURCE_NOTES, NOTES, DATE)
 
 
 @dataclass(frozen=True)
@@ -75,6 +92,7 @@ class PromptInputs:
     notes: Sequence[Note]
     note_similarities: Mapping[Note, float]
     """How near each note is to the request in meaning. Empty without embeddings."""
+    sources: Sequence[SourceNotes] = ()
     attachments: tuple[Attachment, ...] = ()
     """The request's."""
     hint: str = ""
@@ -157,7 +175,7 @@ class PromptBuilder:
             )
             room, essential = max(budget // 4, 200), (INSTRUCTIONS, BRIEF, PROFILE, ROUNDS)
             parts = {name: fit(room if name in essential else 0) for name, fit in fits.items()}
-            parts[EXCERPTS] = self._excerpts(LayerContent())(0)
+            parts[EXCERPTS] = self._excerpts(parts)(0)
             return _Packed(self._prompt(parts, budget, least), parts, len(rounds), least)
         room = budget - least
         kept_free = self._kept_free(budget) if not rounds or self._model.reasons else 0
@@ -217,12 +235,25 @@ class PromptBuilder:
                 keep_end=True,
             ),
             NOTES: notes.others("".join(requests[-1:]), int(SHARES[NOTES] * budget)),
+            SOURCE_BRIEFS: source_briefs(given.sources, count, int(SHARES[BRIEF] * budget)),
+            SOURCE_NOTES: source_notes(
+                given.sources,
+                given.request,
+                "".join(requests[-1:]),
+                given.today,
+                count,
+                int(SHARES[SOURCE_NOTES] * budget),
+                with_earlier=with_earlier,
+            ),
             DATE: lambda room: date if date.tokens <= room else LayerContent(left_out="the date"),
             ROUNDS: tool_rounds(rounds, count, as_report=self._model.reasons),
         }
 
-    def _excerpts(self, window: LayerContent) -> Fit:
-        shown = {item.place for item in window.items}
+    def _excerpts(self, parts: dict[str, LayerContent]) -> Fit:
+        window, briefs = parts[RECENT], parts[SOURCE_BRIEFS]
+        # A source's note files are searched like its documents, for what their layers missed.
+        shown = {item.place for item in (*window.items, *parts[SOURCE_NOTES].items)}
+        shown_whole = {item.place for item in briefs.items if not briefs.left_out}
         said = [self._inputs.request, *(item.text for item in window.items)]
         # A bare "yes" in an excerpt answered another question than one in the window, so it stays.
         repeated = {text for text in said if len(text) > _BARE_CHARS or terms(text)}
@@ -231,6 +262,7 @@ class PromptBuilder:
             hit
             for hit in self._inputs.hits
             if f"{hit.path}:{hit.anchor}" not in shown
+            and f"{hit.path}:1" not in shown_whole
             and hit.text not in repeated
             and hit.role not in distrusted
         ]
@@ -248,7 +280,7 @@ class PromptBuilder:
             room -= parts[name].tokens
         for name in GROWTH:
             if name == EXCERPTS or (room > 0 and parts[name].left_out):
-                fit = self._excerpts(parts[RECENT]) if name == EXCERPTS else fits[name]
+                fit = self._excerpts(parts) if name == EXCERPTS else fits[name]
                 room += parts[name].tokens
                 parts[name] = fit(max(room, 0))
                 room -= parts[name].tokens

@@ -231,7 +231,7 @@ def test_what_is_private_reaches_no_prompt_search_or_tool(root, put, make_agent)
     prompt = prompt_for(make_agent, "When do I walk and swim? See my diary.")
     assert "Walk daily" in prompt and "swordfish" not in prompt
     with SharedMemory(root) as memory:
-        tools = {tool.__name__: tool for tool in tools_of(memory, ValueError)}
+        tools = {tool.__name__: tool for tool in tools_of(lambda: memory, ValueError)}
         assert not memory.search("swordfish") and not memory.agenda()
         assert memory.search("heron") and "`%%d` and `%%s`" in memory.search("printf")[0].text
         page = tools["read_file"](path="Plan.md")

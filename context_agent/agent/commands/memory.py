@@ -5,12 +5,14 @@ from collections.abc import Sequence
 
 from context_agent.context.session_memory import SessionMemory
 from context_agent.memory.erasure import Occurrence
+from context_agent.memory.sources.reading import SourceOccurrence
 from context_agent.sessions.clearing import MemoryPart, describe
 from context_agent.sessions.session import session_ids
 from context_agent.store import layout
 from context_agent.text.display import counted, printable, snippet
 
 _MOST_LISTED = 30
+_IN_SOURCES = "Sources are only read, so it stays in these places until it is erased there:"
 _HEADINGS = {
     "text": "These sentences and list items would go for good:",
     "note": "These notes would go, as they were drawn from a message that holds it:",
@@ -49,6 +51,8 @@ def forget(session_memory: SessionMemory, text: str) -> str:
     found = session_memory.memory.forget(quoted[1] if quoted else text)
     if not found:
         return "That text occurs nowhere in this store."
+    if is_only_in_sources(found):
+        return describe_erasure(found)
     return f"{describe_erasure(found)}\n!confirm erases them. Anything else cancels."
 
 
@@ -76,24 +80,40 @@ def clear(session_memory: SessionMemory, parts: MemoryPart) -> str:
     return reply
 
 
+def is_only_in_sources(found: Sequence[Occurrence]) -> bool:
+    return all(isinstance(each, SourceOccurrence) for each in found)
+
+
 def describe_erasure(found: Sequence[Occurrence]) -> str:
+    if is_only_in_sources(found):
+        return printable("\n".join(["This store does not hold it.", *_in_sources(found)]))
     own = [each for each in found if not each.path.startswith(f"{layout.HISTORY}/")]
     lines = [f"Found in {counted(len(found), 'place')}."]
     for kind, title in _HEADINGS.items():
-        if group := [each for each in own if each.kind == kind]:
+        if group := [
+            each for each in own if each.kind == kind and not isinstance(each, SourceOccurrence)
+        ]:
             lines += [title, *_places(group)]
     if copies := len(found) - len(own):
         lines.append(
             f"{counted(copies, 'place')} in the undo and input history would be erased too."
         )
-    return printable("\n".join(lines))
+    return printable("\n".join([*lines, *_in_sources(found)]))
 
 
 def describe_remaining(remaining: Sequence[Occurrence]) -> str:
     if not remaining:
         return "Erased for good."
-    where = "Erased, but for these names, dates, ids and other files. Check them by hand:"
-    return printable("\n".join([where, *_places(remaining)]))
+    lines = ["Erased from this store for good."]
+    if own := [each for each in remaining if not isinstance(each, SourceOccurrence)]:
+        where = "Erased, but for these names, dates, ids and other files. Check them by hand:"
+        lines = [where, *_places(own)]
+    return printable("\n".join([*lines, *_in_sources(remaining)]))
+
+
+def _in_sources(found: Sequence[Occurrence]) -> list[str]:
+    shared = [each for each in found if isinstance(each, SourceOccurrence)]
+    return [_IN_SOURCES, *_places(shared)] if shared else []
 
 
 def _places(found: Sequence[Occurrence]) -> list[str]:

@@ -9,18 +9,20 @@ import os
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from langchain_core.messages import AIMessage
 from langchain_core.runnables.config import ensure_config, var_child_runnable_config
 
 from context_agent.config import SYSTEM_PROMPT, AgentConfig, checked_config
+from context_agent.context.chosen_stores import ChosenStores, StoreChooser
 from context_agent.context.delivery import Delivery
 from context_agent.context.session_lock import SessionLock
 from context_agent.context.session_memory import SessionMemory
 from context_agent.context.shared_memory import SharedMemory
 from context_agent.context.turn import Turn
-from context_agent.errors import needs_extra
+from context_agent.errors import ArgumentError, needs_extra
 from context_agent.integrations.langchain.messages import conversation_in, is_made_up
 from context_agent.integrations.langchain.replay import Replay
 from context_agent.integrations.langchain.request import RequestWithMemory
@@ -51,12 +53,13 @@ _MOST_OPEN = 1_000
 
 
 class _Run(NamedTuple):
+    memory: SharedMemory
     session: Session
     replay: Replay
 
     @property
-    def key(self) -> tuple[str, str | None]:
-        return self.session.folder, self.replay.requests[-1].id
+    def key(self) -> tuple[SharedMemory, str, str | None]:
+        return self.memory, self.session.folder, self.replay.requests[-1].id
 
     @property
     def request(self) -> str:
@@ -70,19 +73,23 @@ class _OpenTurn:
     recalled: tuple[Turn, Prompt] | None
     """None once text has been erased, which it may hold."""
 
+    def drop_text(self) -> None:
+        self.recalled = None
+
 
 class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
     """Gives an agent a long-term memory. One instance serves any number of threads at once.
 
     Args:
-        storage_dir: The store's folder, or a `postgresql://` URL.
+        storage_dir: The store's folder, or a `postgresql://` URL. Or a function from a run's
+            `context` to either, which gives each user a store of their own.
         session_id: The session of every run. Without it, each `thread_id` has its own.
         config: As for `ContextAgent`. `max_context_tokens` bounds what is added to a request.
     """
 
     def __init__(
         self,
-        storage_dir: str | os.PathLike[str] = ".context_agent",
+        storage_dir: str | os.PathLike[str] | StoreChooser = ".context_agent",
         session_id: str | None = None,
         config: AgentConfig | None = None,
     ) -> None:
@@ -93,18 +100,32 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
             config = replace(config, upkeep_llm=resolve_model(config.upkeep_llm, "upkeep_llm"))
         self._config = config
         self._folder = None if session_id is None else layout.session_folder(session_id)
-        self.memory = SharedMemory(
-            storage_dir, redact_secrets=config.redact_secrets, embeddings=config.embeddings
-        )
-        self._sessions: dict[str, SessionMemory] = {}
-        self._turns: dict[tuple[str, str | None], _OpenTurn] = {}
-        self.memory.store.caches.register(self._drop_text)
+        self._sessions: dict[tuple[SharedMemory, str], SessionMemory] = {}
+        self._turns: dict[tuple[SharedMemory, str, str | None], _OpenTurn] = {}
         self._lock = ForkSafeLock()
+        open_memory = partial(SharedMemory.configured, config=config)
+        self._stores = (
+            ChosenStores(storage_dir, open_memory, self._drop_sessions)
+            if callable(storage_dir)
+            else open_memory(storage_dir)
+        )
+
+    @property
+    def memory(self) -> SharedMemory:
+        """The one store's `Memory`."""
+        if isinstance(self._stores, ChosenStores):
+            raise ArgumentError("Each run has its own store. Use memory_for(context).")
+        return self._stores
+
+    def memory_for(self, context: Any) -> SharedMemory:
+        """The `Memory` of the runs that have this context."""
+        stores = self._stores
+        return stores.memory_for(context) if isinstance(stores, ChosenStores) else stores
 
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
     ) -> ModelResponse[Any]:
-        if not (run := self._run(request.state)):
+        if not (run := self._run(request.state, request.runtime)):
             return handler(request)
         enriched, response = flow.run(self._recall(run, request)), None
         if held := _held_response(run, request):
@@ -119,7 +140,7 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
         request: ModelRequest[Any],
         handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
     ) -> ModelResponse[Any]:
-        if not (run := self._run(request.state)):
+        if not (run := await asyncio.to_thread(self._run, request.state, request.runtime)):
             return await handler(request)
         enriched, response = await flow.arun(self._recall(run, request)), None
         if held := await asyncio.to_thread(_held_response, run, request):
@@ -130,51 +151,53 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
             await asyncio.to_thread(self._after_call, run, response)
 
     def after_agent(self, state: Any, runtime: Any) -> None:
-        if run := self._run(state):
+        if run := self._run(state, runtime):
             with _outside_the_graph():
                 flow.run(self._finish(run))
 
     async def aafter_agent(self, state: Any, runtime: Any) -> None:
-        if run := self._run(state):
+        if run := await asyncio.to_thread(self._run, state, runtime):
             with _outside_the_graph():
                 await flow.arun(self._finish(run))
 
     def close(self) -> None:
         """Wait for upkeep in the background, and free the index's memory."""
-        self.memory.close()
+        self._stores.close()
 
-    def _run(self, state: Any) -> _Run | None:
+    def _run(self, state: Any, runtime: Any) -> _Run | None:
         """Where the run in progress belongs. None if no user has said anything in it."""
-        config = ensure_config()
+        config, memory = ensure_config(), self.memory_for(getattr(runtime, "context", None))
         thread = config["configurable"].get("thread_id")
         name = "global_session" if thread is None else layout.safe_name(str(thread))
-        session = Session(self.memory.store, self._folder or layout.session_folder(name))
+        session = Session(memory.store, self._folder or layout.session_folder(name))
         # An agent that runs within a tool inherits the thread, but its requests are a model's.
         if "|tools:" in f"|{config['configurable'].get('checkpoint_ns')}":
             session = session.sub_agent(str(config["metadata"].get("lc_agent_name", "agent")))
         replay = Replay(session, conversation_in(state["messages"]))
-        return _Run(session, replay) if replay.requests else None
+        return _Run(memory, session, replay) if replay.requests else None
 
     def _recall(self, run: _Run, request: ModelRequest[Any]) -> Flow[RequestWithMemory]:
         """Recalls once for a turn, so that the prompt starts alike in each round of tools."""
         opened = self._turns.get(run.key)
-        is_current = opened and opened.version == (yield from blocking(self.memory.store.version))
+        is_current = opened and opened.version == (yield from blocking(run.memory.version))
         if opened and is_current and (recalled := opened.recalled):
             return RequestWithMemory.of(request, recalled[1])
         with SessionLock(run.session, self._config) as lock:
             yield from lock.acquire(within_tool=True)
             session, turn, prompt = yield from blocking(self._open_turn, run, request)
-        self._keep(self._turns, run.key, _OpenTurn(session, turn.version, (turn, prompt)))
+        opened = _OpenTurn(session, turn.version, (turn, prompt))
+        run.memory.store.caches.register(opened.drop_text)
+        self._keep(self._turns, run.key, opened)
         return RequestWithMemory.of(request, prompt)
 
     def _open_turn(
         self, run: _Run, request: ModelRequest[Any]
     ) -> tuple[SessionMemory, Turn, Prompt]:
         config, text = self._config, run.request
-        folder = run.session.folder
-        session = self._sessions.get(folder) or SessionMemory(self.memory, run.session, config)
+        key = run.memory, run.session.folder
+        session = self._sessions.get(key) or SessionMemory(run.memory, run.session, config)
         session.use_model(resolve_model(request.model))
-        if oldest := self._keep(self._sessions, folder, session):
+        if oldest := self._keep(self._sessions, key, session):
             oldest.wait_for_upkeep()
         turn = Turn(session.state_store, config, Message.user(text))
         inputs = run.replay.without_held(session.gather(turn))
@@ -226,9 +249,10 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
         lock.release()  # runs that share a session do not wait for each other's upkeep
         yield from session.run_upkeep(turn, turn.exchange(reply, replay.earlier))
 
-    def _drop_text(self) -> None:
-        for opened in self._turns.copy().values():
-            opened.recalled = None
+    def _drop_sessions(self, closed: SharedMemory) -> None:
+        with self._lock:
+            for key in [key for key in self._sessions if key[0] is closed]:
+                del self._sessions[key]
 
     def _keep(self, kept: dict[K, V], key: K, value: V) -> V | None:
         """Returns the value that had to make room."""

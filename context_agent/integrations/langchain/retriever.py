@@ -27,6 +27,7 @@ class MemoryRetriever(BaseRetriever):
     k: int = 4
     session_id: str | None = None
     embeddings: Any = Field(default=None, repr=False, exclude=True)
+    sources: Any = Field(default=(), repr=False, exclude=True)
     _memory: Memory = PrivateAttr()
 
     def __init__(self, **fields: Any) -> None:
@@ -34,7 +35,7 @@ class MemoryRetriever(BaseRetriever):
         super().__init__(**fields)
         if self.session_id is not None:
             layout.check_name("session_id", self.session_id)
-        self._memory = Memory(self.storage_dir, embeddings=self.embeddings)
+        self._memory = Memory(self.storage_dir, embeddings=self.embeddings, sources=self.sources)
 
     def _get_relevant_documents(
         self, query: str, *, run_manager: CallbackManagerForRetrieverRun, k: int | None = None

@@ -34,8 +34,8 @@ class Address:
     """One database, and how to log in to it."""
 
     parameters: tuple[tuple[str, str], ...] = field(repr=False)
-    creates_tables: bool = True
-    """Whether a connection sets the database up if nobody has yet."""
+    is_read_only: bool = False
+    """Then no table is created, and a fault is soon given up on, as no write is at stake."""
 
     @property
     def identity(self) -> tuple[str, ...]:

@@ -24,6 +24,7 @@ from context_agent.store.backends.postgres.pool import ConnectionPool
 T = TypeVar("T")
 
 RETRY_SECONDS = 6.0
+READ_ONLY_RETRY_SECONDS = 0.5
 
 
 class Database:
@@ -98,13 +99,14 @@ class Database:
                     pool.renew_idle()  # what broke one has most likely broken them all
                 now = time.monotonic()
                 # The calls that follow a failure try once, or a turn would add up their waits.
-                retry_for = 0.0 if started < self._failing_until else RETRY_SECONDS
+                patience = READ_ONLY_RETRY_SECONDS if self.address.is_read_only else RETRY_SECONDS
+                retry_for = 0.0 if started < self._failing_until else patience
                 deadline = deadline or now + retry_for
                 if now < deadline and timeouts < 2:
                     time.sleep(pause)
                     pause = min(2 * pause + 0.02, 0.25)
                     continue
-                self._failing_until = now + RETRY_SECONDS
+                self._failing_until = now + patience
             verb = "reach" if transient else "use"
             raise StoreError(self.address.masked(f"cannot {verb} {self.address}: {cause}"))
 

@@ -89,7 +89,7 @@ class _Connector:
         try:
             connection = connect(self._address)
             connection.adapt_to_pooler()
-            schema.ensure(connection, create=self._address.creates_tables)
+            schema.ensure(connection, create=not self._address.is_read_only)
         except Exception as error:
             self._fault = time.monotonic(), copy.copy(error)  # a copy holds no connection
             if connection:

@@ -29,7 +29,7 @@ class PostgresStorage:
 
     def __init__(self, url: str, *, create: bool = True) -> None:
         address, namespace = parse(url)
-        address = replace(address, creates_tables=create)
+        address = replace(address, is_read_only=not create)
         self.location = f"{address}#{namespace if namespace.isprintable() else ascii(namespace)}"
         self._cache = NamespaceCache(database_for(address), namespace)
         self._transactions: dict[tuple[int, int], Transaction] = {}

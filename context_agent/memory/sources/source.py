@@ -1,0 +1,122 @@
+"""One source and its index, which all who read it in a process share."""
+
+import os
+import time
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+from weakref import WeakSet, WeakValueDictionary
+
+from context_agent.errors import LimitError, StoreError, warn
+from context_agent.models.embeddings import resolve_embedder
+from context_agent.recall.recall import Recall
+from context_agent.runtime.fork import ForkSafeLock
+from context_agent.store import layout
+from context_agent.store.backends.identity import StoreIdentity
+from context_agent.store.backends.location import open_storage
+from context_agent.store.formats.note import Note
+from context_agent.store.formats.notes import as_memory, parse_notes
+from context_agent.store.sharing import SharedStorage
+from context_agent.store.store import Store, body_of
+
+SLOW_FAILURE_SECONDS = 2.0
+PAUSE_SECONDS = 30.0
+"""A source that took long to fail is left alone for this long, or it would hold up every turn."""
+MOST_IDLE = 8
+"""So many indexes are kept that nobody is using, for a service that opens an agent per request."""
+
+
+class OpenSource(NamedTuple):
+    """A source that could be reached a moment ago."""
+
+    store: Store
+    recall: Recall
+    erasure: object
+
+    def brief(self) -> str:
+        try:
+            return as_memory(body_of(self.store.read(layout.CONTEXT).text))
+        except LimitError as error:
+            warn(f"{layout.CONTEXT} is left out: {error}")
+            return ""
+
+    def notes(self) -> Iterator[Note]:
+        """The notes, decisions and todos that are not struck."""
+        for path in (layout.NOTES, layout.DECISIONS, layout.TODO):
+            try:
+                notes = parse_notes(self.store.read(path).text, path)
+            except LimitError as error:
+                warn(f"{path} is left out: {error}")
+            else:
+                yield from (note for note in notes if not note.struck)
+
+
+class Source:
+    """Opens a source when it is first needed and can be reached, and closes it after its last user.
+
+    It never holds anything of a reader's, not even a query.
+    """
+
+    def __init__(self, identity: StoreIdentity, embeddings: Any) -> None:
+        self._identity, self._embeddings = identity, embeddings
+        self._lock = ForkSafeLock()
+        self._opened: tuple[Store, Recall] | None = None
+        self._users: WeakSet[object] = WeakSet()
+        self._slow_failure = 0.0, ""
+
+    def open(self, user: object) -> OpenSource:
+        """The source as it is now. A `StoreError` says why it cannot be read."""
+        started, (paused_until, cause) = time.monotonic(), self._slow_failure
+        if started < paused_until:
+            raise StoreError(cause)
+        try:
+            return self._open(user)
+        except StoreError as error:
+            if (now := time.monotonic()) - started > SLOW_FAILURE_SECONDS:
+                self._slow_failure = now + PAUSE_SECONDS, str(error)
+            raise
+
+    def release(self, user: object) -> None:
+        with self._lock:
+            self._users.discard(user)
+            if self._opened and not self._users:
+                store, recall = self._opened
+                if recall.semantic:
+                    recall.semantic.close()
+                store.storage.close()
+
+    def _open(self, user: object) -> OpenSource:
+        folder = self._identity.folder
+        if folder and not os.path.isdir(folder):  # noqa: PTH112 (pathlib's raises if forbidden)
+            raise StoreError("there is no such folder")
+        store, recall = self._opened or self._connect()
+        with self._lock:
+            self._users.add(user)
+        erasure = store.version().erasure
+        if not folder and not store.storage.list():
+            raise StoreError("its namespace holds nothing")
+        return OpenSource(store, recall, erasure)
+
+    def _connect(self) -> tuple[Store, Recall]:
+        """Outside the lock, so that threads wait for a silent server side by side."""
+        store = Store(SharedStorage(open_storage(self._identity.location, read_only=True)))
+        with self._lock:
+            if self._opened:
+                store.storage.close()
+            else:
+                self._opened = store, Recall(store, embedder=resolve_embedder(self._embeddings))
+            return self._opened
+
+
+_sources: WeakValueDictionary[tuple[str, object], Source] = WeakValueDictionary()
+_latest: list[Source] = []
+_lock = ForkSafeLock()
+
+
+def source_for(identity: StoreIdentity, embeddings: Any) -> Source:
+    """The process's one `Source` for this place and this embedding model."""
+    # A source keeps its `embeddings` alive, so no other object can come to have that id.
+    key = identity.location, embeddings if isinstance(embeddings, str | None) else id(embeddings)
+    with _lock:
+        source = _sources.get(key) or _sources.setdefault(key, Source(identity, embeddings))
+        _latest[:] = [*(each for each in _latest if each is not source), source][-MOST_IDLE:]
+        return source

@@ -1,0 +1,66 @@
+"""Telling which store a `storage_dir` names, without opening it or showing its password."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from context_agent.errors import ArgumentError, needs_extra
+from context_agent.store.backends.location import names_folder
+
+
+@dataclass(frozen=True)
+class StoreIdentity:
+    """Equal for two spellings of one folder. Two logins to one database stay apart."""
+
+    location: str = field(repr=False)
+    """What opens it: an absolute path, or the URL with its password."""
+    shown: str
+    """What messages call it."""
+    names: tuple[str, ...]
+    """Its own name, then those of what holds it: its parent folders, or its database."""
+    folder: Path | None = None
+    namespace: tuple[str, ...] = field(default=(), repr=False)
+    """All that decides which rows of which database it is, whoever logs in."""
+
+    def is_within(self, other: "StoreIdentity") -> bool:
+        """Whether this is the other store, or a folder somewhere inside it."""
+        if not self.folder or not other.folder:
+            return self.namespace == other.namespace
+        return any(_is_same(each, other.folder) for each in (self.folder, *self.folder.parents))
+
+
+def identify(location: object, argument: str) -> StoreIdentity:
+    """`argument` is what an error calls the location."""
+    text = os.fspath(location) if isinstance(location, str | os.PathLike) else None
+    if isinstance(text, str) and text.startswith(("postgresql://", "postgres://")):
+        return _of_namespace(text)
+    if not isinstance(text, str) or not text.strip() or not names_folder(text):
+        shown = repr(location) if names_folder(f"{location} {location!r}") else "another address"
+        raise ArgumentError(f"{argument} must be a folder or a postgresql:// URL, not {shown:.80}")
+    try:
+        folder = Path(text).expanduser().resolve()
+    except (ValueError, RuntimeError, OSError) as error:
+        raise ArgumentError(f"{argument} cannot be {text!r:.80}: {error}") from error
+    if os.path.isfile(folder):  # noqa: PTH113 (pathlib's raises if the folder is forbidden)
+        raise ArgumentError(f"{argument} must be a folder, but {folder} is a file")
+    # `atlas/.context_agent` is known as atlas.
+    names = tuple(name for name in reversed(folder.parts) if not name.startswith("."))
+    return StoreIdentity(str(folder), str(folder), names, folder)
+
+
+def _of_namespace(url: str) -> StoreIdentity:
+    with needs_extra("postgres", "A store in PostgreSQL"):
+        from context_agent.store.backends.postgres.address import is_ambiguous, parse
+    address, namespace = parse(url)
+    shown = "a store in PostgreSQL" if is_ambiguous(url) else f"{address}#{namespace}"
+    names = namespace, str(address).rpartition("/")[2]
+    rows = str(address), dict(address.parameters).get("options", ""), namespace
+    return StoreIdentity(url, shown, names, namespace=rows)
+
+
+def _is_same(one: Path, other: Path) -> bool:
+    """Also where the file system ignores case."""
+    try:
+        return one == other or one.samefile(other)
+    except OSError:  # one of them is not there yet
+        return False

@@ -1,0 +1,151 @@
+"""One agent, whose middleware chooses the store from each run's context."""
+
+import asyncio
+import gc
+import weakref
+from dataclasses import dataclass
+
+import pytest
+from langchain.agents import create_agent
+from langchain_core.messages import AIMessage, HumanMessage
+
+from context_agent import AgentConfig, ArgumentError, FileSessionManager, Memory
+from context_agent.context import chosen_stores
+from context_agent.integrations.langchain import MemoryMiddleware, memory_tools
+
+pytest_plugins = ["tests.postgres.fixtures"]
+
+THREAD = {"configurable": {"thread_id": "t"}}
+
+
+@dataclass
+class User:
+    name: str
+
+
+@pytest.fixture
+def serve(model, root):
+    """`serve(choose, tools, **config)`: an agent, with its middleware as `serve.middleware`."""
+
+    def serve(choose=lambda user: f"{root}/{user.name}", tools=(), **config):
+        serve.middleware = MemoryMiddleware(choose, config=AgentConfig(**config))
+        return create_agent(model, list(tools), middleware=[serve.middleware], context_schema=User)
+
+    yield serve
+    serve.middleware.close()
+
+
+def request(text):
+    return {"messages": [HumanMessage(text, id="the same for all")]}
+
+
+def ask(agent, name, text):
+    return agent.invoke(request(text), THREAD, context=User(name))
+
+
+def calling(name, **arguments):
+    return AIMessage("", tool_calls=[{"name": name, "args": arguments, "id": "1"}])
+
+
+def transcript(location):
+    return [message.content for message in FileSessionManager(location).load_conversation("t")]
+
+
+def test_users_with_one_thread_id_see_only_their_own(serve, model, location):
+    agent = serve(lambda user: f"{location}-{user.name}", background_upkeep=True)
+    codes = {"ann": "QX-4471", "bob": "ZR-9902"}
+    for name, code in codes.items():
+        ask(agent, name, f"Remember that my ferry code is {code}.")
+    for name, other in (("ann", "bob"), ("bob", "ann")):
+        ask(agent, name, "What is my ferry code?")
+        assert codes[name] in model.prompt and codes[other] not in model.prompt
+    for name, other in (("ann", "bob"), ("bob", "ann")):
+        why = str(serve.middleware.memory_for(User(name)).why())
+        assert codes[name] in why and codes[other] not in why
+    serve.middleware.close()
+    assert model.upkeep_requests
+    assert not any(all(c in str(each) for c in codes.values()) for each in model.upkeep_requests)
+
+
+def test_runs_that_overlap_keep_their_own_turns_past_the_bound(serve, model, root, monkeypatch):
+    monkeypatch.setattr(chosen_stores, "MOST_OPEN", 2)
+    names, everyone = [f"user{n}" for n in range(5)], asyncio.Barrier(5)
+
+    async def wait() -> str:
+        """Wait for the others."""
+        await everyone.wait()
+        return "All here."
+
+    for name in names:
+        Memory(root / name).remember(f"My locker is of {name}")
+    model.replies = [calling("wait") for _ in names]
+    agent = serve(tools=[wait])
+
+    async def run():
+        texts = {name: request(f"Remember that {name} rows.") for name in names}
+        await asyncio.gather(*(agent.ainvoke(texts[n], THREAD, context=User(n)) for n in names))
+
+    asyncio.run(run())
+    assert [sum(name in str(each) for name in names) for each in model.requests] == [1] * 10
+    for name in names:
+        assert transcript(root / name) == [f"Remember that {name} rows.", "", "All here.", "Fine."]
+        assert len(Memory(root / name).notes(name)) == 2
+
+
+def test_only_so_many_stores_stay_open(serve, model, monkeypatch):
+    monkeypatch.setattr(chosen_stores, "MOST_OPEN", 2)
+    agent, memories = serve(), weakref.WeakSet()
+    for n in range(6):
+        ask(agent, f"user{n}", f"Remember that my locker is {n}00.")
+        memories.add(serve.middleware.memory_for(User(f"user{n}")))
+    gc.collect()
+    assert len(memories) == 2
+    ask(agent, "user0", "Which locker is mine?")
+    assert "locker is 000" in model.prompt
+
+
+@pytest.mark.parametrize("context", [None, User(""), User("."), User("../bob"), User("bob/x")])
+def test_a_run_with_no_store_of_its_own_fails(serve, model, root, context):
+    agent = serve()
+    ask(agent, "bob", "Hello")
+    with pytest.raises(ArgumentError, match="storage_dir chose"):
+        agent.invoke(request("Hello"), THREAD, context=context)
+    assert len(model.requests) == 1 and [each.name for each in root.iterdir()] == ["bob"]
+
+
+def test_the_folder_of_all_users_is_nobodys_store(serve, root):
+    agent = serve(lambda user: root / user.name)
+    ask(agent, "bob", "Hello")
+    with pytest.raises(ArgumentError, match="is a store too"):
+        ask(agent, "", "Hello")
+
+
+def test_there_is_no_store_to_fall_back_on(serve):
+    with pytest.raises(ArgumentError, match="must be a folder or a postgresql:// URL, not None"):
+        ask(serve(lambda user: None), "ann", "Hello")
+    with pytest.raises(ArgumentError, match="memory_for"):
+        serve.middleware.memory.why()
+
+
+def test_the_tools_follow_the_run_too(serve, model, root):
+    agent = serve(tools=memory_tools(lambda user: root / user.name))
+    model.replies = [calling("remember", text="The ferry code is QX-4471"), "Saved."]
+    ask(agent, "ann", "Hello")
+    for name in ("ann", "bob"):
+        model.replies = [calling("search_memory", query="ferry")]
+        found = ask(agent, name, "Look it up")["messages"][-2].content
+        assert ("QX-4471" in found) == (name == "ann")
+
+
+def test_an_erasure_in_a_source_reaches_a_turn_that_is_under_way(serve, model, tmp_path):
+    owner = Memory(tmp_path / "team")
+    owner.remember("The staging host is heron-7")
+
+    def erase() -> str:
+        """Erase the host's name."""
+        owner.forget("heron-7")
+        return str(owner.confirm())
+
+    model.replies = [calling("erase")]
+    ask(serve(tools=[erase], sources=[tmp_path / "team"]), "ann", "Which host is staging?")
+    assert ["heron-7" in str(each) for each in model.requests] == [True, False]
