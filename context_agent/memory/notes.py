@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from context_agent.caches import text_cache
 from context_agent.errors import ArgumentError
+from context_agent.memory.document_tasks import document_tasks
 from context_agent.memory.note_changes import NoteChange, NoteDraft
 from context_agent.messages import today
 from context_agent.recall.bm25 import Ranker, with_related
@@ -42,7 +43,7 @@ _MOST_DESCRIBED = 12
 
 
 class NoteStore:
-    """Reads and changes the notes in `NOTES.md`, `TODO.md` and `DECISIONS.md`."""
+    """Reads and changes the notes in `NOTES.md`, `TODO.md` and `DECISIONS.md`, and tasks."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -52,8 +53,16 @@ class NoteStore:
         documents = [self._store.find(path) for path in FILES.values()]
         return [n for each in documents for n in parse_notes(each.text, each.path) if not n.struck]
 
+    def tasks(self, *, has_searched: bool = False) -> list[Note]:
+        """The open tasks with a due date in other documents. A search has just listed those."""
+        files = self._store.files
+        return document_tasks(self._store, files.latest() if has_searched else files.list())
+
+    def with_tasks(self) -> list[Note]:
+        return self.current() + self.tasks()
+
     def get(self, note_id: str) -> Note:
-        wanted, notes = note_id.strip().lower(), self.current()
+        wanted, notes = note_id.strip().lower(), self.with_tasks()
         found = [note for note in notes if note.id == wanted]
         # While a note has a copy, their ids are made with their headings. One may have gone since.
         found = found or [note for note in notes if note.former_id == wanted]
@@ -68,9 +77,10 @@ class NoteStore:
         """Make the changes as one step of the history, and return those that changed anything."""
         made: list[NoteChange] = []
         changes = [self._storable(change) for change in wanted]
+        targets = {change.target.path for change in changes if change.target}
 
         def edit(texts: dict[str, str]) -> tuple[str, dict[str, str]]:
-            draft = NoteDraft(texts, dict(zip(FILES, texts, strict=True)))
+            draft = NoteDraft(texts, dict(zip(FILES, texts, strict=False)))
             made[:] = [done for change in changes if (done := draft.make(change))]
             more = [f"and {counted(len(made) - _MOST_DESCRIBED, 'other change')}"]
             described = [
@@ -79,7 +89,7 @@ class NoteStore:
             ]
             return "; ".join(described), draft.texts()
 
-        self.commit(edit)
+        self.commit(edit, *sorted(filter(layout.is_owners_document, targets)))
         return made
 
     def commit(self, edit: Edit, *further_paths: str) -> None:

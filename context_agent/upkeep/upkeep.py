@@ -121,7 +121,7 @@ class Upkeep:
             return False
 
     def _follow_cues(self, exchange: Exchange) -> None:
-        cues = Cues(exchange, NoteStore(self.session.store).current)
+        cues = Cues(exchange, NoteStore(self.session.store).with_tasks)
         self.refused += cues.refused
         self._apply([cue.change for cue in cues.found])
         self._cues = cues.found
@@ -131,7 +131,7 @@ class Upkeep:
             return
         self.step("Taking notes")
         notes, model = (
-            (yield from blocking(NoteStore(self.session.store).current)),
+            (yield from blocking(NoteStore(self.session.store).with_tasks)),
             self._note_model(),
         )
         # What a cue has just saved is not shown, so that the model proposes it again with a topic.
