@@ -6,6 +6,7 @@ from context_agent.config import AgentConfig
 from context_agent.context.recap import in_turns, recap
 from context_agent.context.shared_memory import SharedMemory
 from context_agent.errors import StoreError, warn
+from context_agent.memory.agenda import Agenda
 from context_agent.memory.notes import NoteStore, note_similarities
 from context_agent.memory.sources.reading import SourceReader
 from context_agent.messages import Message, today
@@ -57,7 +58,8 @@ class Turn:
         is_on = config.enable_retrieval and config.retrieval_top_k != 0
         recall, sources = memory.recall, memory.sources.reader()
         hits = self._recall(recall, sources, scope) if is_on else []
-        notes = NoteStore(session.store).current()
+        note_store = NoteStore(session.store)
+        notes = note_store.current() + Agenda(note_store.tasks(has_searched=is_on), today())
         return PromptInputs(
             request,
             today(),

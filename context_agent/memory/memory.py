@@ -104,13 +104,13 @@ class Memory:
         return [note for note, _ in ranked] or notes_named(query, notes)
 
     def todos(self) -> list[Note]:
-        """The todos: open, in progress, done and cancelled."""
-        return [note for note in self._notes.current() if note.category == "todo"]
+        """The todos, open or not, and the open tasks with a due date in other documents."""
+        return [note for note in self._notes.with_tasks() if note.category == "todo"]
 
     def agenda(self, days: int = DAYS_AHEAD) -> Agenda:
         """What is overdue, and the todos and events of the next `days` days, the earliest first."""
         require_count("days", days, least=0)
-        return Agenda(self._notes.current(), today(), days)
+        return Agenda(self._notes.with_tasks(), today(), days)
 
     def remember(self, text: str, topic: str | None = None) -> NoteChange | None:
         """Add a note, under the heading `topic` if one is given. None if it is there already."""

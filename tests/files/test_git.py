@@ -193,6 +193,18 @@ def test_a_struck_note_stays_struck(clones, comment):
     assert len(texts(clones.there)) == 2 and "Lives in Porto" not in texts(clones.there)
 
 
+@pytest.mark.parametrize("line", ["- [x] Wax the hull", "- [ ] ~~Wax the hull~~"])
+def test_a_cited_note_that_was_ended_by_hand_stays_so(clones, line):
+    path, comment = clones.here / "TODO.md", "<!-- 2026-01-05 source=main/0a1b2c3d4e -->"
+    path.write_text(f"# TODO\n\n- [ ] Wax the hull {comment}\n")
+    chat(clones.here, "Hello")
+    clones.part()
+    path.write_text(f"# TODO\n\n{line} {comment}\n")
+    chat(clones.there, "!todo Patch the sail")
+    clones.meet()
+    assert texts(clones.there) == ["Patch the sail"]
+
+
 def test_neighbouring_todos_ticked_on_either_side_stay_ticked(clones):
     chat(clones.here, "!todo Buy rope", "!todo Wax the hull")
     clones.part()

@@ -49,12 +49,22 @@ def write_superseded(text: str, superseded: Superseded) -> str:
 
 def split_returned(notes: Sequence[Note], text: str) -> tuple[list[Note], list[Note]]:
     """The notes of this text that count, and those that a merge has brought back."""
-    if not (superseded := read_superseded(text)):
-        return list(notes), []
-    keys = [key_of(note) for note in notes]
-    present = {"", *keys}
+    superseded = read_superseded(text)
+    present = {"", *map(key_of, notes)} if superseded else set()
+    # A strike or a tick by hand is on no list, but one message does not give the same note twice.
+    ended = {(note.text, note.sources) for note in notes if note.sources and _has_ended(note)}
+
+    def is_back(note: Note) -> bool:
+        if not _has_ended(note) and (note.text, note.sources) in ended:
+            return True
+        return bool(superseded) and superseded.get(key_of(note)) in present
+
     counted: list[Note] = []
     returned: list[Note] = []
-    for key, note in zip(keys, notes, strict=True):
-        (returned if superseded.get(key) in present else counted).append(note)
+    for note in notes:
+        (returned if is_back(note) else counted).append(note)
     return counted, returned
+
+
+def _has_ended(note: Note) -> bool:
+    return note.struck or note.kind == "done"
