@@ -57,8 +57,11 @@ _PLAIN_PART = re.compile(
     r"(?:\(\?![^()]*\)|\(\?P<\w+>\))*"
 )
 """A slot, a word or a choice of words, with nothing around it but what takes no characters."""
+_LEADING_NUMBER = re.compile(r"\{(day|either|year)\}(?![?*])")
 _DIGITS_KEY, _YEAR_KEY = "0/0", "2000"
 _ONLY_LETTERS = bytes(code if chr(code).islower() else ord(" ") for code in range(256))
+_CYRILLIC = re.compile("[а-я]")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _OTHER_KEYS = re.compile(r"[0-9\u3041-\u9fff](?:(?<![0-9])|[-./](?=[0-9])|(?<=[12])[09][0-9][0-9])")
 _REACH = 60
 """No phrase goes further from its key word than so many characters."""
@@ -80,7 +83,9 @@ class Phrase(NamedTuple):
 
 def fold(text: str) -> str:
     """The text without case and accents, and with each character in its place."""
-    return (text if text.isascii() else text.translate(_plain_characters())).lower()
+    if not text.isascii():  # `translate` is slow, so it gets only the characters that need it
+        text = _NOT_ASCII.sub(lambda found: found[0].translate(_plain_characters()), text)
+    return text.lower()
 
 
 def find_phrases(folded: str) -> list[Phrase]:
@@ -88,7 +93,12 @@ def find_phrases(folded: str) -> list[Phrase]:
     rules_by_key = _rules_by_key()
     words = set(_split(folded))
     places: dict[_Rule, list[int]] = defaultdict(list)
-    for key, near in _find_keys(folded, rules_by_key.keys() & words):
+    for key in rules_by_key.keys() & words:
+        if rules := [rule for rule in rules_by_key[key] if rule.may_match(words)]:
+            near = [found.start() for found in _key_pattern(key).finditer(folded)]
+            for rule in rules:
+                places[rule] += near
+    for key, near in _other_keys(folded).items():
         for rule in rules_by_key.get(key, ()):
             if rule.may_match(words):
                 places[rule] += near
@@ -100,20 +110,20 @@ def find_phrases(folded: str) -> list[Phrase]:
 
 def _split(folded: str) -> list[str]:
     """As `WORD.findall`, which takes several times as long."""
-    if not folded.isascii():
+    if not folded.isascii() and _CYRILLIC.search(folded):
         return WORD.findall(folded)
-    return folded.encode().translate(_ONLY_LETTERS).decode().split()
+    return folded.encode("ascii", "replace").translate(_ONLY_LETTERS).decode().split()
 
 
-def _find_keys(folded: str, words: set[str]) -> Iterator[tuple[str, list[int]]]:
-    """Where each of these key words stands, and each key that is no word."""
-    for word in words:
-        yield word, [found.start() for found in _key_pattern(word).finditer(folded)]
+def _other_keys(folded: str) -> dict[str, list[int]]:
+    """Where each key that is no word stands."""
+    places = defaultdict(list)
     for found in _OTHER_KEYS.finditer(folded):
         key = found[0]
         if key.isascii():
             key = _YEAR_KEY if key.isdecimal() else _DIGITS_KEY
-        yield key, [found.start()]
+        places[key].append(found.start())
+    return places
 
 
 @cache
@@ -171,11 +181,21 @@ class _Rule:
 
     def find(self, text: str, places: list[int]) -> Iterator[Phrase]:
         for start, end in _stretches_around(places):
+            if self._core and not self._core.search(text, start, end):
+                continue
             for found in self._pattern.finditer(text, start, end):
                 if found.end() < end:  # otherwise it may be a word that the stretch has cut short
                     first, last = found.span("words" if "words" in found.re.groupindex else 0)
                     first += text[first] == " "
                     yield Phrase(first, last, self._fields(found), self._language)
+
+    @cached_property
+    def _core(self) -> re.Pattern[str] | None:
+        """Every match holds this number, which is far quicker to look for than the phrase."""
+        for part in _parts(self._phrase):
+            if found := _LEADING_NUMBER.match(part):
+                return re.compile("[12][09][0-9][0-9]" if found[1] == "year" else "[0-9]")
+        return None
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:

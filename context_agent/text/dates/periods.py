@@ -150,9 +150,10 @@ def _calendar(fields: Fields, today: date, is_past: bool) -> list[Period]:
     for year in range(today.year - reach, today.year + reach + 1):
         with suppress(ValueError):  # 29 February
             periods.append(in_year(fields, year))
-    near = [period for period in periods if abs((period.first - today).days) < 366]
-    if on_weekday := [each for each in near if each.first.weekday() == fields.get("weekday")]:
-        return on_weekday[-1:]
+    if "weekday" in fields:
+        near = [period for period in periods if abs((period.first - today).days) < 366]
+        if on_weekday := [each for each in near if each.first.weekday() == fields["weekday"]]:
+            return on_weekday[-1:]
     if fields.get("which") == LAST:
         return [period for period in periods if period.last < today][-1:]
     if fields.get("which") in (NEXT, COMING):
@@ -168,7 +169,9 @@ def in_year(fields: Fields, year: int) -> Period:
         return _months(year, 1, 12)
     month = fields["month"]
     first = date(year, month, fields.get("day", 1))
-    last = date(year, month, fields.get("last_day", fields.get("day", monthrange(year, month)[1])))
+    if "day" not in fields:
+        return Period(first, first.replace(day=monthrange(year, month)[1]))
+    last = first.replace(day=fields["last_day"]) if "last_day" in fields else first
     return Period(first, max(first, last))
 
 
