@@ -8,7 +8,8 @@ from collections.abc import Iterator
 
 import regex
 
-from context_agent.text.languages import english
+from context_agent.text.languages import english, full_stops
+from context_agent.text.languages.dates import germanic, slavic
 
 Span = tuple[int, int]
 
@@ -22,16 +23,44 @@ _END = regex.compile(
     rf"|(?<=[.!?]|{_GREEK_QUESTION}){_CLOSERS}(?=\s)"
     rf"|(?<![.!?;])(?!(?<=\d．)\d)[\p{{Sentence_Terminal}}]*+[”’»)」』）]*+)\s*+"
 )
+
+
+def _words(in_english: str, by_language: dict[str, str]) -> list[str]:
+    return " ".join([in_english, *by_language.values()]).split()
+
+
+def _spellings(abbreviations: list[str]) -> list[str]:
+    """Also with a capital, as at a sentence's start, and spaced: "z.B", "Z.B", "z. B"."""
+    cased = {*abbreviations, *(each[0].upper() + each[1:] for each in abbreviations)}
+    return sorted(cased | {each.replace(".", ". ") for each in cased})
+
+
+_OPENERS = _words(english.SENTENCE_OPENERS, full_stops.SENTENCE_OPENERS)
+_MONTHS = f"{germanic.GERMAN.months} {germanic.GERMAN.short_months} {slavic.POLISH.months}"
+_DAY = r"(?:[12]\d|3[01]|0?[1-9])"
+_AFTER_ORDINAL = regex.compile(
+    r"(?<!\bI(?: am|['’]m) \d+\.)(?! \L<openers>\b)(?:"
+    rf"(?<=(?<![\w.,:]){_DAY}\.) (?:\L<months>\b(?! (?:\d\d?|is|was)\b)|\d\d?\. ?\d{{4}})"
+    rf"|(?<=(?<![\w.,:]){_DAY}\. \d\d?\.) \d{{4}}"
+    r"|(?<=\b\L<articles> \d{1,3}\.(?: ?\d\d?\.)?) \w"
+    r"|(?<=\w,? \d\d?\.(?:\d\d?\.)?) (?-i:\p{Ll}))",
+    regex.IGNORECASE,
+    openers=_OPENERS,
+    months=_MONTHS.replace(",", " ").split(),
+    articles=full_stops.BEFORE_ORDINAL.split(),
+)
 _AFTER_ABBREVIATION = regex.compile(
     r"(?<=\b\L<never>\.)"
     r"|(?<=\b(?:\L<before_name>|\p{Lu})\.)(?! \L<openers>\b)"
-    r"|(?<=\b\L<may_end>\.) [a-z\d]"
+    r"|(?<=\b\L<may_end>\.) [\p{Ll}\d]"
+    r"|(?<=(?<![^\s(])\p{L}\.) \p{L}\."
     r"|(?<=\b\L<before_number>\.) \d",
-    never=english.ABBREVIATIONS_NEVER_LAST.split(),
-    before_name=english.ABBREVIATIONS_BEFORE_NAME.split(),
-    may_end=english.ABBREVIATIONS_MAYBE_LAST.split(),
+    never=english.ABBREVIATIONS_NEVER_LAST.split()
+    + _spellings(_words("", full_stops.ABBREVIATIONS_NEVER_LAST)),
+    before_name=_words(english.ABBREVIATIONS_BEFORE_NAME, full_stops.ABBREVIATIONS_BEFORE_NAME),
+    may_end=_words(english.ABBREVIATIONS_MAYBE_LAST, full_stops.ABBREVIATIONS_MAYBE_LAST),
     before_number=english.ABBREVIATIONS_BEFORE_NUMBER.split(),
-    openers=english.SENTENCE_OPENERS.split(),
+    openers=_OPENERS,
 )
 
 
@@ -40,11 +69,17 @@ def sentence_spans(text: str) -> Iterator[Span]:
     start = 0
     for found in _END.finditer(text):
         mark = found[0]
-        if mark[0] != "." or "\n" in mark or not _AFTER_ABBREVIATION.match(text, found.start() + 1):
+        if mark[0] != "." or "\n" in mark or not _goes_on(text, found.start()):
             yield start, found.end()
             start = found.end()
     if start < len(text):
         yield start, len(text)
+
+
+def _goes_on(text: str, stop: int) -> bool:
+    """Whether the full stop at this place belongs to an ordinal or an abbreviation."""
+    pattern = _AFTER_ORDINAL if text[stop - 1 : stop].isdecimal() else _AFTER_ABBREVIATION
+    return bool(pattern.match(text, stop + 1))
 
 
 def split_sentences(text: str) -> list[str]:
