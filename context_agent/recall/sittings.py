@@ -12,6 +12,7 @@ from context_agent.recall.index.postings import Array
 from context_agent.recall.scoring import said_within
 from context_agent.store import layout
 from context_agent.text.dates import Period
+from context_agent.text.recaps import is_about_nothing
 
 BREAK_SECONDS = 3 * 3600
 """A longer silence ends a sitting."""
@@ -56,10 +57,19 @@ def find_sittings(
             continue
         own = positions[firsts[n] : lasts[n] + 1]
         gist = _gist(own, roles[index.table["speaker"][rows[own]]] == "user")
-        sittings.append(Sitting(folder, index.hits(gist, 1 / np.arange(1, len(gist) + 1))))
+        hits = index.hits(gist, 1 / np.arange(1, len(gist) + 1))
+        if not periods and _is_empty(hits):
+            continue
+        sittings.append(Sitting(folder, hits))
         if not periods or len(sittings) == MOST_SITTINGS:
             break
     return sittings
+
+
+def _is_empty(gist: list[Hit]) -> bool:
+    """Whether the user spoke, but only to greet or to ask what had been talked about."""
+    said = [hit.text for hit in gist if hit.role == "user"]
+    return bool(said) and all(is_about_nothing(text, messages.today()) for text in said)
 
 
 def _top_level_session(path: str) -> str:

@@ -49,6 +49,15 @@ def test_a_short_session_gives_its_gist(talk, ask, question):
     ) in ask(question).text
 
 
+@pytest.mark.parametrize("idle", ["Where did we leave off?", "Hi!", "Guten Morgen", "Recap please"])
+def test_a_sitting_about_nothing_is_passed_over(talk, ask, idle):
+    talk("a", "2026-12-22 09:00", "Hello", "Hello.", "Plan the Ghent trip.", "By train?")
+    talk("b", "2026-12-23 09:00", idle, "At your service.", "Thanks", "Welcome.")
+    text = ask("Where did we leave off?").text
+    assert "Plan the Ghent trip." in text
+    assert "At your service." not in text
+
+
 def test_a_long_session_gives_its_summary_and_what_came_after(store, talk, ask):
     talk("a", "2026-12-23 09:00", "First, the roof tiles.", "Slate.")
     folded = talk("a", "2026-12-23 09:10", "And the gutters?", "Zinc.")

@@ -17,6 +17,15 @@ Can you recap our previous chat?
 What was our last conversation about?
 What did we do last time?
 Catch me up
+Recap please
+Can you give me a quick recap?
+Fill me in
+What did I miss?
+Refresh my memory
+Ponme al día
+Praat me even bij
+Aggiornami
+回顾一下
 Let's continue from last time
 What did I ask you last time?
 What was the last thing we talked about?
@@ -72,6 +81,11 @@ Can we talk today?
 I talked to Mia yesterday
 Update my resume today
 We did it!
+Recap this
+Recap the French Revolution
+Can you recap Hamlet?
+Let's catch up
+I need a refresher on SQL
 I worked on the fence recently.
 When did I last talk to Mia?
 昨日電話した

@@ -5,7 +5,8 @@ RESUME = {
         [ ](?:it |things )?off
         |where (?:were|was|did|had) (?:we|i)(?: (?:stop|stopped|get to|got to|end|finish|up to|at
         |leave it|leave things))?(?= ?(?:[?.!,]|$|again|last time))|where we (?:were|stopped|got to)
-        |catch me up|(?:bring|get) me (?:back )?up to (?:speed|date)(?! on)
+        |(?:catch|fill) me (?:up|in)|what did i miss(?= ?[?.!]|$)|
+        (?:bring|get) me (?:back )?up to (?:speed|date)(?! on)
         |what (?:were|have) we (?:been )?(?:just )?(?:doing|working on|talking about|discussing)
         |what was i working on|we last (?:talk|spoke|speak|chat|discuss|work)\w*""",
     "german": r"""wo (?:waren|sind|haben|hatten) wir (?:\w+ ){0,3}(?:stehen ?geblieben|aufgehort)
@@ -24,6 +25,21 @@ RESUME = {
     "japanese": "どこまで(?:話|進|やり|やっ|でし)|前回の続き",
 }
 """These ask for the last conversation by themselves."""
+
+RECAP = {
+    "english": "recap|refresher|refresh my memory|catch[- ]?up",
+    "german": r"rekapitulier\w*|ruckblick|auf den (?:neuesten|aktuellen) stand",
+    "dutch": "praat me (?:even )?bij|bijpraten",
+    "spanish": r"recapitul\w+|ponme al (?:dia|corriente)",
+    "french": r"recapitul\w+",
+    "italian": r"ricapitol\w+|aggiornami",
+    "portuguese": "me atualiz[ae]",
+    "polish": "przypomnij,? o czym (?:rozmawialismy|mowilismy)",
+    "russian": "введи(?: меня)? в курс дела",
+    "chinese": "回[顾顧]",
+    "japanese": "おさらい",
+}
+"""So do these, if they are all that is asked: "Recap, please", but not "Recap this article"."""
 
 LAST_TIME = {
     "english": r"""(?<!was the )last time|(?:last|previous|latest|most recent|earlier|prior)
@@ -88,4 +104,11 @@ FILLER = {
     "russian": "чем наш подведи кратко",
 }
 """Lists of words that add no topic to such a question, beyond the stop words."""
+GREETINGS = """
+    hallo guten morgen tag abend moin servus danke tschuss hoi goedemorgen bedankt doei hola buenos
+    buenas dias tardes noches gracias adios bonjour bonsoir salut merci ciao buongiorno buonasera
+    grazie ola oi bom boa dia tarde noite obrigado obrigada czesc dzien dobry dziekuje привет
+    здравствуйте добрый доброе день утро спасибо пока 你好 您好 谢谢 早上好 afternoon back
+"""
+"""With English small talk, the words of a message that is about nothing."""
 FILLER_CHARACTERS = "我们們你了什么麼些的一下请請帮幫过過内容都吗嗎呢何私達"
