@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, strategies as st
 
 from context_agent.text.dates import find_dates
+from context_agent.text.dates.reader import read_dates
 
 FRIDAY = date(2026, 12, 25)
 
@@ -177,6 +178,131 @@ def test_the_words_and_their_days(marked, days):
 @pytest.mark.parametrize("text", NOT_NAMED.strip().splitlines())
 def test_other_words_name_no_day(text):
     assert found(text) == []
+
+
+TUESDAY = date(2026, 10, 20)
+
+SAID_ON_TUESDAY = """
+I am getting married on [Saturday] | 2026-10-24
+I have an appointment booked on [Friday] | 2026-10-23
+I am getting vaccinated on [Thursday] | 2026-10-22
+I get paid on [Friday] | 2026-10-23
+We're being evicted on [Friday] | 2026-10-23
+I've got a dentist appointment on [Friday] | 2026-10-23
+I'm having my car serviced on [Friday] | 2026-10-23
+I have a guided tour on [Friday] | 2026-10-23
+Lunch with Alfred on [Friday] | 2026-10-23
+The shop is fully closed on [Friday] | 2026-10-23
+I got married on [Saturday] | 2026-10-17
+I went to Anna's party on [Saturday] | 2026-10-17
+I went for a run on [Sunday] | 2026-10-18
+I have finished it on [Monday] | 2026-10-19
+What did I do on [Friday]? | 2026-10-16
+On [Friday] I booked the flights | 2026-10-16
+The concert on [Saturday] was great | 2026-10-17
+I paid for the car on [15 October] | 2026-10-15
+On [Friday] Anna comes | 2026-10-23
+See you on [Friday] after work | 2026-10-23
+Call her. [Tomorrow] is fine | 2026-10-21
+Her birthday is [Friday] | 2026-10-23
+[in a fortnight] | 2026-11-03
+[a fortnight from Friday] | 2026-11-06
+Away [28 December to 3 January] | 2026-12-28..2027-01-03
+vom [28. Dezember bis 3. Januar] | 2026-12-28..2027-01-03
+del [28 de diciembre al 3 de enero] | 2026-12-28..2027-01-03
+Der Laden ist am [Freitag] geschlossen | 2026-10-23
+Ich bin am [Samstag] eingeladen | 2026-10-24
+Ich bin am [Samstag] nach Ulm gefahren | 2026-10-17
+Ich muss am [Freitag] zum Gericht | 2026-10-23
+Ik word [vrijdag] geopereerd | 2026-10-23
+Sono invitato [sabato] | 2026-10-24
+Sono andato a Roma [sabato] | 2026-10-17
+J'ai dansé [samedi] | 2026-10-17
+Voy el [Domingo] | 2026-10-25
+"""
+
+IN_DOUBT = """
+I got tickets for the show on Saturday
+She invited me to her party on Saturday
+I heard the band plays on Friday
+I resigned and fly home on Monday
+I need the boiler fixed on Friday
+I wanted to swim on Friday
+My appointment on Friday was cancelled
+Ich habe Karten für das Konzert am Samstag gekauft
+Ik heb kaartjes voor het concert op zaterdag gekocht
+He comprado entradas para el concierto del sábado
+J'ai acheté des billets pour le concert samedi
+J'ai piscine vendredi
+Ho comprato i biglietti per il concerto sabato
+Comprei bilhetes para o show no sábado
+Kupiłem bilety na koncert w sobotę
+Я купил билеты на концерт в субботу
+我订了周六的票
+土曜日のチケットを買いました
+I get paid on the 25th
+The fee goes out on the 3rd of every month
+Bin day is Tuesday
+my day off is Friday
+Friday is pizza night
+Payday is Friday
+Mein freier Tag ist Freitag
+mi día libre es el viernes
+the song Yesterday
+watch The Day After Tomorrow
+The Day After Tomorrow is a film
+mi jefe se llama Domingo
+Hablé con Domingo en la oficina
+the Sunday Times
+I like Saturday Night Live
+the day before 5 November
+the Friday after the wedding
+der Tag vor dem 5. November
+the last Friday of November
+the first Monday in May
+am letzten Freitag im November
+el último viernes de noviembre
+Freitag in einer Woche
+vrijdag over een week
+vendredi en huit
+Friday week
+a week on Friday
+a week tomorrow
+every Monday starting next week
+jeden Montag ab nächster Woche
+the invoice from 3 August
+"""
+
+
+@pytest.mark.parametrize(("marked", "days"), rows(SAID_ON_TUESDAY))
+def test_the_event_has_its_own_tense(marked, days):
+    words = marked[marked.index("[") + 1 : marked.index("]")]
+    assert found(marked.replace("[", "").replace("]", ""), TUESDAY) == [(words, days)]
+
+
+@pytest.mark.parametrize("text", IN_DOUBT.strip().splitlines())
+def test_in_doubt_there_is_no_day(text):
+    assert found(text, TUESDAY) == []
+
+
+def test_a_search_tries_both_sides_of_a_doubtful_tense():
+    [reading] = read_dates("I got tickets for the show on Saturday", TUESDAY)
+    assert [first.day for first, _ in reading.periods] == [17, 24]
+
+
+def test_a_preference_does_not_move_a_recent_date_by_a_year():
+    text = "pay the invoice from 3 October by Friday"
+    assert found(text, TUESDAY, prefer="future") == [("Friday", "2026-10-23")]
+    assert found("renew by 3 August", TUESDAY, prefer="future") == [("3 August", "2027-08-03")]
+
+
+@pytest.mark.parametrize(
+    "marked",
+    ["ligar |na sexta", "call |on Friday", "bellen |op vrijdag", "things to do |tomorrow"],
+)
+def test_a_mention_knows_its_preposition(marked):
+    [mention] = find_dates(marked.replace("|", ""), TUESDAY)
+    assert mention.lead_start == marked.index("|")
 
 
 def test_next_friday_is_ambiguous_while_this_week_still_has_one():

@@ -258,6 +258,14 @@ def _rules_by_key() -> dict[str, list[_Rule]]:
     return rules
 
 
+def with_tables(pattern: str, language: DateWords) -> str:
+    """The pattern with each `{name}` spelled out."""
+    if not _SLOT.search(pattern):
+        return pattern
+    slots = _slots(language)
+    return _SLOT.sub(lambda name: f"(?:{slots[name[1]].pattern})", pattern)
+
+
 def _slots(language: DateWords) -> dict[str, _Slot]:
     """What each `{name}` in the language's phrases stands for."""
     months, units = _table(language.months, 1), _table(language.units)

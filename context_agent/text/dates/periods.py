@@ -6,14 +6,14 @@ from contextlib import suppress
 from datetime import date, timedelta
 from typing import NamedTuple
 
-DAY, WEEK, WEEKEND, MONTH, YEAR = range(5)
+DAY, WEEK, WEEKEND, MONTH, YEAR, FORTNIGHT = range(6)
 LAST, THIS, NEXT, COMING = range(-1, 3)
 FEW = -1
 
 Fields = Mapping[str, int]
 """What a phrase says, such as `{"which": NEXT, "weekday": 1}`. A flag's value is 0."""
 
-_UNIT_DAYS = {DAY: 1, WEEK: 7, WEEKEND: 7, MONTH: 30, YEAR: 365}
+_UNIT_DAYS = {DAY: 1, WEEK: 7, WEEKEND: 7, MONTH: 30, YEAR: 365, FORTNIGHT: 14}
 _LEAP_CYCLE = 4
 
 

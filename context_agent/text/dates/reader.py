@@ -1,18 +1,20 @@
 """The days that a text names, for statements and questions alike."""
 
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Literal, NamedTuple
 
-from context_agent.text.dates.context import Surroundings, compile_words
-from context_agent.text.dates.grammar import Phrase, find_phrases, fold
+from context_agent.text.dates.context import Surroundings, Tense, compile_words
+from context_agent.text.dates.grammar import LANGUAGES, Phrase, find_phrases, fold
 from context_agent.text.dates.periods import MONTH, WEEK, YEAR, Fields, Period, resolve
 
 Preference = Literal["future", "past"] | None
 
 _LONGEST_LINK = 10
 _NEAR_DAYS = 31
+_HALF_YEAR = 183
 
 
 @dataclass(frozen=True)
@@ -27,18 +29,30 @@ class DateMention:
     """The same as `first`, unless the words name a week, a month or the like."""
     is_explicit: bool
     """Whether the words give the year too, and so mean the same whenever they are read."""
+    lead_start: int
+    """Where the "on" of "on Friday" or the "na" of "na sexta" starts. Without one, `start`."""
 
 
 class Reading(NamedTuple):
     """Words that name a day, with every meaning that they may have."""
 
-    start: int
-    end: int
+    phrase: Phrase
     periods: list[Period]
-    fields: Fields
     is_certain: bool
     is_past: bool | None
     """The sentence's tense, where that shows and matters."""
+
+    @property
+    def start(self) -> int:
+        return self.phrase.start
+
+    @property
+    def end(self) -> int:
+        return self.phrase.end
+
+    @property
+    def fields(self) -> Fields:
+        return self.phrase.fields
 
     @property
     def is_explicit(self) -> bool:
@@ -56,11 +70,21 @@ def find_dates(text: str, today: date, *, prefer: Preference = None) -> list[Dat
     A bare weekday, or a date without a year, lies on the side that `prefer` gives. Without that it
     is past if the sentence's tense is, and otherwise to come.
     """
-    return [
-        DateMention(each.start, each.end, *each.periods[0], each.is_explicit)
-        for each in read_dates(text, today, prefer=prefer)
-        if each.is_certain
-    ]
+    folded = fold(text)
+    mentions: list[DateMention] = []
+    previous = None
+    for each in read_dates(text, today, prefer=prefer):
+        if each.is_certain:
+            lead_start = Surroundings(text, folded, each.phrase).lead_start()
+            days = each.periods[0]
+            mention = DateMention(each.start, each.end, *days, each.is_explicit, lead_start)
+            if previous and _is_range(folded, previous, each):
+                first = mentions.pop()
+                is_explicit = first.is_explicit or each.is_explicit
+                mention = replace(first, end=each.end, last=days.last, is_explicit=is_explicit)
+            mentions.append(mention)
+        previous = each
+    return mentions
 
 
 def read_dates(text: str, today: date, *, prefer: Preference = None) -> list[Reading]:
@@ -70,68 +94,107 @@ def read_dates(text: str, today: date, *, prefer: Preference = None) -> list[Rea
         return []
     readings: list[Reading] = []
     recurring_end: int | None = None
-    for phrase in _joined(folded, _distinct(folded, phrases)):
-        fields, around = phrase.fields, Surroundings(folded, phrase)
+    for phrase in _joined(folded, _distinct(text, folded, phrases)):
+        fields, around = phrase.fields, Surroundings(text, folded, phrase)
         if "part" in fields and len(fields) == 2:  # "Sat" names a day only as a part of a date
             continue
-        is_open = not fields.keys() & {"year", "offset", "which", "ago"}
+        if around.is_name():
+            continue
         in_list = recurring_end is not None and around.continues_list(recurring_end)
-        if is_open and (in_list or around.recurs()):
+        if _is_open(fields) and (in_list or around.recurs()):
             recurring_end = phrase.end
             continue
-        if fields.keys() & {"year", "offset", "ago"}:
-            is_past = None
-        else:
-            is_past = prefer == "past" if prefer and "ahead" not in fields else around.is_past()
-        if prefer == "future":
-            is_past = False
-        if periods := resolve(fields, today, bool(is_past)):
-            if "month" in fields and prefer is None:
-                periods += _near_on_the_other_side(fields, today, periods[0], bool(is_past))
-            is_yearly = (
-                is_open and bool(fields.keys() & {"month", "either"}) and around.is_birthday()
-            )
-            is_certain = len(periods) == 1 and not is_yearly
-            if readings and _lists_weekdays(readings[-1], fields, around):
-                readings[-1], is_certain = readings[-1]._replace(is_certain=False), False
-            readings.append(Reading(phrase.start, phrase.end, periods, fields, is_certain, is_past))
+        if not (reading := _read(phrase, around, today, prefer)):
+            continue
+        if recurring_end is not None and around.closely_follows(recurring_end):
+            # In "every Monday starting next week", nothing ends with that week.
+            reading = reading._replace(is_certain=reading.is_certain and reading.is_explicit)
+        if readings and _blur_each_other(folded, readings[-1].phrase, phrase, around):
+            readings[-1] = readings[-1]._replace(is_certain=False)
+            reading = reading._replace(is_certain=False)
+        readings.append(reading)
     return readings
 
 
-def _near_on_the_other_side(
-    fields: Fields, today: date, chosen: Period, is_past: bool
+def _is_open(fields: Fields) -> bool:
+    """Whether the words fit many weeks or years."""
+    return not fields.keys() & {"year", "offset", "which", "ago"}
+
+
+def _read(phrase: Phrase, around: Surroundings, today: date, prefer: Preference) -> Reading | None:
+    fields = phrase.fields
+    tense = _tense(fields, around, prefer)
+    is_past = tense in (Tense.PAST, Tense.DOUBTFUL)
+    if not (periods := resolve(fields, today, is_past)):
+        return None
+    if tense is Tense.DOUBTFUL or (not is_past and "month" in fields and around.may_date_a_thing()):
+        periods += _on_the_other_side(fields, today, periods, is_past, _HALF_YEAR)
+    elif fields.keys() >= {"month", "day"} and "year" not in fields and prefer != "past":
+        # The tense is too weak a sign to put a date a year away when it is also just days away.
+        periods += _on_the_other_side(fields, today, periods, is_past, _NEAR_DAYS)
+    is_certain = len(periods) == 1 and not around.is_unsure()
+    if is_certain and _is_open(fields) and fields.keys() & {"month", "either"}:
+        is_certain = not around.is_birthday()
+    return Reading(phrase, periods, is_certain, None if tense is Tense.UNKNOWN else is_past)
+
+
+def _tense(fields: Fields, around: Surroundings, prefer: Preference) -> Tense:
+    if prefer == "future":
+        return Tense.PAST if around.is_since() else Tense.NOT_PAST
+    if fields.keys() & {"year", "offset", "ago"}:
+        return Tense.UNKNOWN
+    return Tense.PAST if prefer and "ahead" not in fields else around.tense()
+
+
+def _on_the_other_side(
+    fields: Fields, today: date, chosen: list[Period], is_past: bool, within_days: int
 ) -> list[Period]:
-    """The tense is too weak a sign to put a date a year away when it is also just days away."""
     return [
         period
         for period in resolve(fields, today, not is_past)
-        if period != chosen and "day" in fields and abs((period.first - today).days) <= _NEAR_DAYS
+        if period not in chosen and abs((period.first - today).days) <= within_days
     ]
 
 
-def _lists_weekdays(previous: Reading, fields: Fields, around: Surroundings) -> bool:
-    """Whether this is like "Monday to Friday", which is as often a habit as a plan."""
-    are_bare = previous.fields.keys() == fields.keys() == {"weekday"}
-    return are_bare and around.continues_list(previous.end)
+def _blur_each_other(folded: str, first: Phrase, second: Phrase, around: Surroundings) -> bool:
+    """As in "Monday to Friday", which may be a habit, or "Friday in a week", which is one day."""
+    if first.fields.keys() == second.fields.keys() == {"weekday"}:
+        return around.continues_list(first.end)
+    kinds = first.fields.keys() | second.fields.keys()
+    is_counted = bool(kinds & {"ahead", "ago"}) and bool(kinds & {"weekday", "offset"})
+    return is_counted and _are_linked(folded, first, second)
 
 
-def _distinct(folded: str, phrases: list[Phrase]) -> Iterator[Phrase]:
+def _is_range(folded: str, first: Reading, second: Reading) -> bool:
+    """Whether two dates are the ends of one period: 28 December to 3 January."""
+    if not first.is_certain or not all(
+        each.fields.keys() >= {"day", "month"} for each in (first, second)
+    ):
+        return False
+    between = folded[first.end : second.start].strip()
+    is_linked = between == "-" or any(
+        compile_words(each.range_link, each).fullmatch(between) for each in LANGUAGES
+    )
+    return is_linked and 0 < (second.periods[0].last - first.periods[0].first).days <= _HALF_YEAR
+
+
+def _distinct(text: str, folded: str, phrases: list[Phrase]) -> Iterator[Phrase]:
     """Of phrases that overlap, the first and longest, unless its words mean something else here."""
     end = 0
-    for phrase in _best_of_each_span(folded, phrases):
+    for phrase in _best_of_each_span(text, folded, phrases):
         if phrase.start >= end:
             end = phrase.end
             yield phrase
 
 
-def _best_of_each_span(folded: str, phrases: list[Phrase]) -> Iterator[Phrase]:
+def _best_of_each_span(text: str, folded: str, phrases: list[Phrase]) -> Iterator[Phrase]:
     """Languages share words, so the same words may match in several. An idiom in any counts."""
     by_span: dict[tuple[int, int], list[Phrase]] = {}
     for phrase in phrases:
         by_span.setdefault((phrase.start, phrase.end), []).append(phrase)
     idiom_end = 0
     for (_, end), same in by_span.items():
-        around = [Surroundings(folded, phrase) for phrase in same]
+        around = [Surroundings(text, folded, phrase) for phrase in same]
         if end <= idiom_end or any(each.is_idiom() for each in around):
             idiom_end = max(idiom_end, end)
             continue
@@ -161,8 +224,7 @@ def _are_linked(folded: str, first: Phrase, second: Phrase) -> bool:
     if "part" in first.fields:
         between = between.strip(".")
     return not between or any(
-        compile_words(each.links, is_spaced=False).fullmatch(between)
-        for each in (first.language, second.language)
+        re.fullmatch(each.links, between) for each in (first.language, second.language)
     )
 
 

@@ -35,12 +35,20 @@ SPANISH = DateWords(
         r"(?:el|del|al) (?P<words>{day}/{month_number})(?! de\b)",
     ),
     idioms=r"""(?:la|una|cada|media|buena|aquella|misma|otra) manana|hoy en dia|hoy por hoy
-        |santo domingo|viernes santo""",
+        |(?:santo|llama|llamo|don|senor) domingo|viernes santo
+        |(?<!el )(?<!este )domingo (?:es mi|me|dijo|y yo)""",
+    lead="(?:para |hasta )?el|antes del",
+    range_link="al|hasta el",
+    unsure=r"""(?:dia(?: \w+){1,3}|hoy) es(?: el)? WEEKDAY|WEEKDAY es (?:mi|el) dia
+        |(?:{units}|{weekday}) (?:antes|despues) del? [A-Z]+|[A-Z]+ de cada {unit}
+        |(?:primer|segundo|tercer|cuarto|ultimo) WEEKDAY|[A-Z]+ en (?:ocho|quince)""",
+    dated="del?",
     links="el|de|del|de la|la|dia",
     every="cada|los|siempre",
     birthday="cumpleanos|cumple|aniversario|naci|nacio",
     past=r"""fui|fue|fuimos|fueron|era|estuv\w+|tuv\w+|hi[cz](?:e|o|imos)|dij\w+|paso|vi|comi|hable
         |hablamos|\w{2,}(?:aron|ieron|aste|iste|aba|abamos)|(?:he|ha|hemos) \w+[ai]do""",
+    looks_ahead=r"para|del [A-Z]+|(?:reserv|invit|program|confirm)\w+|dij\w+|dicho|cita",
     not_past="voy|vas?|vamos|tengo|tiene|tenemos|es|sera|hay",
     clause_break="y|pero|porque",
     until="para|para el|hasta|hasta el|al|antes del",
@@ -75,11 +83,19 @@ FRENCH = DateWords(
     idioms=r"""mardi gras|vendredi saint|(?:le|du|au) (?:lundi|mardi|mercredi|jeudi|vendredi|samedi
         |dimanche)(?! (?:\d|prochain|dernier|de la))|dernier(?:e)? (?:semaine|mois|annee) d[eu]""",
     links="le|de|de la|du|la|l'",
+    lead="(?:avant |d'ici )?le|d'ici",
+    range_link="au|jusqu'au",
+    unsure=r"""(?:jour(?: \w+){1,3},? (?:c')?est|on est|nous sommes) WEEKDAY|[A-Z]+ de chaque {unit}
+        |(?:(?:{units}|{weekday}) (?:avant|apres)|(?:veille|lendemain) d[eu])(?: le)? [A-Z]+
+        |(?:premier|deuxieme|troisieme|quatrieme) WEEKDAY|[A-Z]+ en (?:huit|quinze)
+        |(?:WEEKDAY|DATE) (?:de |d'|du )(?:{month}|mois)""",
+    dated="du|de",
     every="chaque|tous les|toutes les|toujours",
     birthday="anniversaire|nee?(?= le)",
     past=r"""etai(?:s|t|ent)|etions|avai(?:s|t|ent)|(?:ai|as|a|avons|avez|ont)(?:-\w+)?
-        [ ](?:fait|dit|vu|eu|ete|pris|mis|\w{3,}e(?<!une))
+        [ ](?:fait|dit|vu|eu|ete|pris|mis|\w{3,}(?P<accented>e))
         |(?:suis|est|sommes) (?:alle|venu|parti)e?s?""",
+    looks_ahead=r"pour|de [A-Z]+|(?:reserv|invit|command|confirm)e|dit|rendez-vous|rdv",
     not_past="vais|vas?|allons|dois|doit|faut|sera|serai|aura",
     clause_break="et|mais|parce|car",
     until="pour|pour le|avant|avant le|jusqu'a|jusqu'au|a|au|d'ici",
@@ -115,10 +131,18 @@ ITALIAN = DateWords(
     idioms=r"""al giorno d'oggi|(?:il|la|di) (?:lunedi|martedi|mercoledi|giovedi|venerdi|sabato
         |domenica)(?! (?:\d|prossim|scors|della))""",
     links="il|di|della|del|la|l'",
+    lead="(?:entro )?il|entro",
+    range_link="al|fino al",
+    unsure=r"""(?:giorno(?: \w+){1,3}|oggi) e WEEKDAY|[A-Z]+ di ogni {unit}
+        |(?:{units}|{weekday}) (?:prima|dopo)(?: di| del| il)? [A-Z]+
+        |(?:prim|second|terz|quart|ultim)[oa] WEEKDAY""",
+    dated="del|di",
     every="ogni|tutti i|tutte le|sempre",
     birthday="compleanno|anniversario|nat[oa]",
-    past=r"""ero|era|erano|avev\w+|(?:ho|hai|ha|abbiamo|hanno|sono|siamo|e)
-        [ ](?:\w{2,}[aiu]t[oaie]|fatto|detto|visto|preso|successo)""",
+    past=r"""ero|era|erano|avev\w+|(?:ho|hai|ha|abbiamo|hanno)
+        [ ](?:\w{2,}[aiu]to|fatto|detto|visto|preso)|(?:sono|siamo|e)
+        [ ](?:(?:andat|stat|venut|arrivat|partit|tornat|uscit|nat|cadut)[oaie]|successo)""",
+    looks_ahead=r"per|(?:prenot|invit|ordin|fiss|conferm)at[oaie]|detto|appuntamento",
     not_past="devo|deve|dobbiamo|vado|andro|sara|saro",
     clause_break="ma|perche",
     until="per|per il|entro|entro il|fino a|fino al|a|al",
@@ -159,10 +183,17 @@ PORTUGUESE = DateWords(
     ),
     idioms="hoje em dia|sexta-feira santa",
     links="na|no|de|da|do|dia",
+    lead="na|no(?: dia)?|em|ate(?: [ao])?",
+    range_link="a|ate",
+    unsure=r"""(?:dia(?: \w+){1,3}|hoje) e(?: n?[ao])? WEEKDAY|[A-Z]+ de cada {unit}
+        |(?:{units}|{weekday}) (?:antes|depois) d[eoa] [A-Z]+
+        |(?:primeir|segund|terceir|ultim)[oa] WEEKDAY""",
+    dated="de|do dia",
     every="cada|tod[oa]s?|sempre",
     birthday="aniversario|nasci|nasceu",
     past=r"""fui|foi|fomos|foram|era|estive|esteve|tive|teve|fiz|fez|fizemos|disse|falamos
         |\w{3,}(?:ei|ou|aram|eram|ava)(?<!estou)""",
+    looks_ahead=r"para|pra|de [A-Z]+|(?:reserv|convid|agend|confirm|marc|marqu)\w+|disse",
     not_past="vou|vai|vamos|tenho|tem|temos|sera|preciso",
     clause_break="e|mas|porque",
     until="para|ate|ate a|ate o",

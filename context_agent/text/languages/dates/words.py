@@ -5,7 +5,7 @@ from dataclasses import dataclass
 NEVER = "(?!)"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class DateWords:
     """One language's words for dates. Case and accents do not matter.
 
@@ -32,22 +32,34 @@ class DateWords:
     seasons: str = ""
     """Table: spring to winter."""
     plural_units: str = ""
-    """Table: the further forms that `units` take after a number."""
+    """Table: the further forms that `units` take after a number, and then the fortnight."""
     few: str = ""
     is_spaced: bool = True
 
-    # The rest are regular expressions.
+    capitalises_weekdays: bool = False
+
+    # The rest are regular expressions. In `unsure` and `looks_ahead`, a word in capitals stands for
+    # the phrase: WEEKDAY for a bare weekday, DAY for a bare day of the month, DATE for any other.
     idioms: str = NEVER
     """Phrases that hold a date's word and name no day."""
     links: str = NEVER
     """What may stand between two parts of one date: Tuesday *of* next week."""
+    lead: str = NEVER
+    """A preposition or article that only brings in the date: *on* Friday."""
+    range_link: str = NEVER
+    unsure: str = NEVER
+    """The phrase is a routine, or is counted from something else: bin day is WEEKDAY."""
+    dated: str = NEVER
+    """Just before a date, this may say when a thing was made: the invoice *from* 3 October."""
     every: str = NEVER
     """Shortly before a weekday or a date, this makes it recur."""
     birthday: str = NEVER
     past: str = NEVER
-    """A verb in a past tense."""
+    """A verb in a past tense. What a group `accented` matches is one only with its accent."""
     not_past: str = NEVER
     """A verb in the present or the future."""
+    looks_ahead: str = NEVER
+    """From a past verb to the date, this shows that the date may be another event's: I *booked*."""
     clause_break: str = NEVER
     """A verb beyond this word says nothing of the date."""
     until: str = NEVER
