@@ -23,6 +23,7 @@ from context_agent.store.formats.notes import as_memory
 from context_agent.store.formats.transcript import message_key
 from context_agent.store.store import body_of
 from context_agent.text.blobs import without_blobs
+from context_agent.text.dates.local import local_day
 from context_agent.text.recaps import read_recap_request
 from context_agent.upkeep.exchange import Exchange, UserMessage
 
@@ -124,7 +125,7 @@ class Turn:
 
         def said(message: Message) -> UserMessage:
             source = layout.source_of(self.session.folder, message_key(message))
-            day = message.timestamp.astimezone().date() if message.timestamp else today()
+            day = local_day(message.timestamp) if message.timestamp else today()
             return UserMessage(clean(message.content), source, day)
 
         past = held or [stored.message for stored in self.recorder.history]
