@@ -4,14 +4,15 @@ import datetime
 from collections.abc import Sequence
 from dataclasses import replace
 
-from context_agent.memory.notes import rank_notes
 from context_agent.memory.sources.reading import SourceNotes
 from context_agent.prompt import layers
 from context_agent.prompt.layers import Fit, LayerContent
 from context_agent.prompt.markup import OWN_WINS, defuse
 from context_agent.prompt.notes import NoteLayers
+from context_agent.recall.query import content_terms_of
 from context_agent.store import layout
 from context_agent.store.formats.note import PROFILE, Note
+from context_agent.text.terms import terms
 from context_agent.text.tokens import Counter
 
 _NOT_THE_USER = "About the source's owner, not the user"
@@ -62,10 +63,12 @@ def source_notes(
 
 def _offered(source: SourceNotes, request: str) -> list[Note]:
     """A source's profile and todos are someone else's, so they are shown only where they match."""
-    personal = {note for note in source.notes if note.in_profile or note.category == "todo"}
-    if personal:
-        personal -= {note for note, _ in rank_notes(source.notes, request[-_LONGEST_QUERY:])}
-    return [_as_anothers(note) for note in source.notes if note not in personal]
+    asked = content_terms_of(request[-_LONGEST_QUERY:])
+    return [
+        _as_anothers(note)
+        for note in source.notes
+        if not (note.in_profile or note.category == "todo") or asked.intersection(terms(note.text))
+    ]
 
 
 def _as_anothers(note: Note) -> Note:

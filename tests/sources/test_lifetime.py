@@ -12,7 +12,9 @@ from context_agent import ContextAgentWarning, Memory, ScriptedModel, StoreError
 from context_agent.memory.sources import source as source_module
 from context_agent.recall.index import sync
 from context_agent.recall.recall import Recall
+from context_agent.recall.semantic.cache import VectorCache
 from context_agent.store.backends.identity import identify
+from context_agent.store.store import Store
 from tests.embeddings import SubjectEmbeddings
 from tests.forking import held_by_a_thread, in_child, needs_fork
 from tests.postgres.proxy import Proxy
@@ -38,16 +40,10 @@ def test_many_agents_read_each_file_once(team, tmp_path, monkeypatch):
 
 
 def test_a_query_is_embedded_once_for_all_sources(root, team):
-    asked = []
-
-    class Counting(SubjectEmbeddings):
-        def embed_query(self, text):
-            asked.append(text)
-            return super().embed_query(text)
-
-    with Memory(root, sources=[team], embeddings=Counting()) as memory:
+    embeddings = SubjectEmbeddings()
+    with Memory(root, sources=[team], embeddings=embeddings) as memory:
         assert memory.search("staging host")
-    assert asked == ["staging host"]
+    assert embeddings.queries == ["staging host"]
 
 
 def test_a_folder_goes_missing_and_comes_back(team, make_agent, tmp_path):
@@ -138,11 +134,14 @@ def test_its_owners_erasure_reaches_the_reader(any_team, make_agent):
     agent.memory.index()
     agent.chat("Which host is staging?")
     assert "heron-7" in agent.chat("!why")
+    vectors = VectorCache(Store.open(team, read_only=True))
+    before = len(vectors.everything())
     command = [sys.executable, "-m", "context_agent", "forget", "heron-7", "-y", "--dir", str(team)]
     subprocess.run(command, check=True, capture_output=True)
     assert agent.memory.why() is None
     agent.chat("Which host is staging?")
     assert "heron-7" not in model.prompts[-1] and "Tuesdays" in model.prompts[-1]
+    assert len(vectors.everything()) == before - 1
     kept = Path.home().glob(".cache/context-agent/read-only/*/*")
     assert b"Tuesdays" not in b"".join(path.read_bytes() for path in kept)
 

@@ -129,6 +129,18 @@ def test_it_is_found_by_meaning_and_gains_no_file(root, tmp_path, fingerprint):
     assert fingerprint(vault) == before
 
 
+@pytest.mark.parametrize("nearer", ["mine", "vault"])
+def test_the_nearer_in_meaning_wins_wherever_it_is(tmp_path, nearer):
+    for name in ("mine", "vault"):
+        text = "Chicago." if name == nearer else "Lisbon has sourdough."
+        folder_with(tmp_path / name, a=text, b="The boiler needs a valve.")
+    sources = [tmp_path / "vault"]
+    with Memory(tmp_path / "mine", sources=sources, embeddings=SubjectEmbeddings()) as memory:
+        memory.index()
+        first, second = memory.search("cities")
+    assert first.text == "Chicago." and first.score > 1.2 * second.score
+
+
 def test_an_edit_counts_on_the_next_turn(any_team, make_agent):
     agent = make_agent(model := ScriptedModel(), sources=[any_team[0]])
     agent.chat("Which host is staging?")

@@ -53,7 +53,8 @@ def forget(session_memory: SessionMemory, text: str) -> str:
         return "That text occurs nowhere in this store."
     if is_only_in_sources(found):
         return describe_erasure(found)
-    return f"{describe_erasure(found)}\n!confirm erases them. Anything else cancels."
+    what = "those in this store" if _in_sources(found) else "them"
+    return f"{describe_erasure(found)}\n!confirm erases {what}. Anything else cancels."
 
 
 def confirm(session_memory: SessionMemory, _: str) -> str:
