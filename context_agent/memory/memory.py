@@ -250,7 +250,7 @@ class Memory:
 
     def _refuse_if_shared(self, named: Callable[[Sequence[Note]], Sequence[Note]]) -> None:
         """Say so if a change is meant for a source's note, and for none of the user's own."""
-        if self._sources and not named(self._notes.current()):
+        if self._sources and not named(self._notes.with_tasks()):
             self._sources.reader().refuse_change(named)
 
     def _choose_topics(self, loose: Sequence[Note], notes: Sequence[Note]) -> dict[Note, str]:

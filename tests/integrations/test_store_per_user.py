@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import pytest
 from langchain.agents import create_agent
 from langchain_core.messages import AIMessage, HumanMessage
+from langgraph.checkpoint.memory import InMemorySaver
 
 from context_agent import AgentConfig, ArgumentError, FileSessionManager, Memory
 from context_agent.context import chosen_stores
@@ -90,6 +91,22 @@ def test_runs_that_overlap_keep_their_own_turns_past_the_bound(serve, model, roo
     for name in names:
         assert transcript(root / name) == [f"Remember that {name} rows.", "", "All here.", "Fine."]
         assert len(Memory(root / name).notes(name)) == 2
+
+
+@pytest.mark.parametrize("method", ["invoke", "stream"])
+def test_a_checkpointers_thread_is_not_handed_to_another_user(serve, model, root, method):
+    serve()
+    agent = create_agent(model, middleware=[serve.middleware], checkpointer=InMemorySaver())
+
+    def say(name, text):
+        run = getattr(agent, method)
+        list(run({"messages": [("user", text)]}, THREAD, context=User(name)))
+
+    say("ann", "My ferry code is QX-4471.")
+    say("ann", "Thanks.")
+    with pytest.raises(ArgumentError, match="replies from a run with another store"):
+        say("bob", "What is my ferry code?")
+    assert len(model.requests) == 2 and Memory(root / "bob").search("ferry") == []
 
 
 def test_only_so_many_stores_stay_open(serve, model, monkeypatch):

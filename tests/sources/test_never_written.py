@@ -41,6 +41,15 @@ def test_a_change_to_one_of_its_notes_is_refused_by_name(team, memory):
     assert memory.done("wildcard certificate")
 
 
+def test_a_task_in_a_document_is_ticked_only_if_it_is_the_users(root, team, memory):
+    (team / "plan.md").write_text("- [ ] Book the hall 📅 2026-10-21\n")
+    with pytest.raises(ArgumentError, match=r"in the source team \(plan.md:1\)"):
+        memory.done("Book the hall")
+    (root / "plan.md").write_text("- [ ] Book the hall 📅 2026-10-21\n")
+    memory.done("Book the hall")
+    assert ["[x]" in (each / "plan.md").read_text() for each in (root, team)] == [True, False]
+
+
 def test_the_note_taker_is_not_shown_its_notes(team, make_agent):
     agent = make_agent(model := ScriptedModel(), sources=[team])
     agent.chat("I have moved the staging host to my own rack.")

@@ -26,6 +26,7 @@ from context_agent.errors import ArgumentError, needs_extra
 from context_agent.integrations.langchain.messages import conversation_in, is_made_up
 from context_agent.integrations.langchain.replay import Replay
 from context_agent.integrations.langchain.request import RequestWithMemory
+from context_agent.integrations.langchain.thread_owner import ThreadOwner
 from context_agent.messages import Message
 from context_agent.models.resolve import resolve_model
 from context_agent.prompt.packing import Prompt, PromptBuilder
@@ -56,6 +57,8 @@ class _Run(NamedTuple):
     memory: SharedMemory
     session: Session
     replay: Replay
+    owner: ThreadOwner | None
+    """None if all runs have the same store."""
 
     @property
     def key(self) -> tuple[SharedMemory, str, str | None]:
@@ -168,13 +171,17 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
         """Where the run in progress belongs. None if no user has said anything in it."""
         config, memory = ensure_config(), self.memory_for(getattr(runtime, "context", None))
         thread = config["configurable"].get("thread_id")
+        agent, owner = str(config["metadata"].get("lc_agent_name", "agent")), None
+        if isinstance(self._stores, ChosenStores):
+            owner = ThreadOwner.of(agent, memory.store.storage)
+            owner.check(state["messages"])
         name = "global_session" if thread is None else layout.safe_name(str(thread))
         session = Session(memory.store, self._folder or layout.session_folder(name))
         # An agent that runs within a tool inherits the thread, but its requests are a model's.
         if "|tools:" in f"|{config['configurable'].get('checkpoint_ns')}":
-            session = session.sub_agent(str(config["metadata"].get("lc_agent_name", "agent")))
+            session = session.sub_agent(agent)
         replay = Replay(session, conversation_in(state["messages"]))
-        return _Run(memory, session, replay) if replay.requests else None
+        return _Run(memory, session, replay, owner) if replay.requests else None
 
     def _recall(self, run: _Run, request: ModelRequest[Any]) -> Flow[RequestWithMemory]:
         """Recalls once for a turn, so that the prompt starts alike in each round of tools."""
@@ -213,6 +220,8 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
     def _after_call(self, run: _Run, response: ModelResponse[Any] | None) -> None:
         """A turn that may yet break off is stored as far as it got. Others are stored whole."""
         replies = [m for m in response.result if isinstance(m, AIMessage)] if response else []
+        if run.owner:
+            run.owner.mark(replies)
         if not replies or replies[-1].tool_calls:
             warn_on_failure(run.replay.record)
             # A turn that is under way keeps its prompt, which the model's thinking depends on.
@@ -267,7 +276,12 @@ def _held_response(run: _Run, request: ModelRequest[Any]) -> ModelResponse[Any] 
     if len(run.replay.turn) > 1 or request.response_format:  # only the text of a reply is stored
         return None
     held = Delivery(run.session, run.replay.requests[-1]).held
-    return ModelResponse([AIMessage(held[-1].content)]) if held else None
+    if not held:
+        return None
+    reply = AIMessage(held[-1].content)
+    if run.owner:
+        run.owner.mark([reply])
+    return ModelResponse([reply])
 
 
 @contextmanager

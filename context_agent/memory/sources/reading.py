@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from context_agent.caches import clear_text_caches
 from context_agent.errors import ArgumentError, LimitError, StoreError, warn, warnings_about
+from context_agent.memory.document_tasks import document_tasks
 from context_agent.memory.erasure import Occurrence
 from context_agent.memory.sources.source import OpenSource
 from context_agent.recall.hits import Hit
@@ -71,10 +72,10 @@ class SourceReader:
 
     def refuse_change(self, named: Callable[[Sequence[Note]], Sequence[Note]]) -> None:
         """Raise an error that says whose note it is, if `named` picks one of a source's."""
-        for source in self.notes():
-            for note in named(source.notes):
+        for label, notes in self._each(_notes_and_tasks).items():
+            for note in named(notes):
                 raise ArgumentError(
-                    f"“{snippet(note.text)}” is in the source {source.label} ({note.place}), which "
+                    f"“{snippet(note.text)}” is in the source {label} ({note.place}), which "
                     "is only read. Change it there, or save a note of your own, which wins over it."
                 )
 
@@ -112,6 +113,10 @@ class SourceReader:
 def _refreshed(source: OpenSource) -> Recall:
     source.recall.refresh()
     return source.recall
+
+
+def _notes_and_tasks(source: OpenSource) -> list[Note]:
+    return [*source.notes(), *document_tasks(source.store, source.store.files.list())]
 
 
 def _occurrences(source: OpenSource, scrubber: Scrubber) -> Iterator[tuple[str, int, str]]:
