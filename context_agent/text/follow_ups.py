@@ -22,8 +22,6 @@ class Sign(Enum):
 
     PRONOUN = rf"\b{_any_of(english.PRONOUNS)}\b|(?<!is )(?<!are )\bthere\b|[它呢]"
     """As in "Who wrote it?"."""
-    PRONOUN_SUBJECT = rf"^(?:actually |now )?{_any_of(english.SUBJECT_PRONOUNS)}\b"
-    """As in "She lives in Porto"."""
     FRAGMENT = (
         rf"^\W*(?:{_any_of(english.CONJUNCTIONS, *others.CONJUNCTIONS.values())}"
         r"|(?:what|how) about)\b|^那"

@@ -6,7 +6,7 @@ from context_agent.text.follow_ups import Sign, is_follow_up
 @pytest.mark.parametrize(
     ("text", "signs"),
     [
-        ("Who wrote it?", {Sign.PRONOUN, Sign.PRONOUN_SUBJECT}),
+        ("Who wrote it?", {Sign.PRONOUN}),
         ("Did you like them?", {Sign.PRONOUN}),
         ("Und in Gent?", {Sign.FRAGMENT}),
         ("Skip step 3", {Sign.SELECTION}),

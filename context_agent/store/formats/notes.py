@@ -15,7 +15,7 @@ from context_agent.store.formats.document import ANY_MERGE_LINE, conflict_line
 from context_agent.store.formats.file_dates import file_date
 from context_agent.store.formats.front_matter import read_front_matter
 from context_agent.store.formats.merge import split_lines
-from context_agent.store.formats.note import Note, identified
+from context_agent.store.formats.note import LABEL_CHARS, Note, identified
 from context_agent.store.formats.note_comment import COMMENT, date_in, is_multi_line, read_comments
 from context_agent.store.formats.private_comments import (
     comment_lines,
@@ -48,7 +48,6 @@ _TITLE = re.compile(
     r"(?:my )?(?:notes|to[- ]?dos?(?: list)?|tasks|decisions|context|memory)|checkpoint",
     re.IGNORECASE,
 )
-_LABEL_CHARS = 80
 _LABEL = re.compile(r".+[:：](?:\*\*|__)?|\*\*[^*\n]+\*\*|__[^_\n]+__", re.DOTALL)
 _TAKES_LABEL = ("bullet_list_open", "ordered_list_open", "table_open", "fence")
 _ENDS_LABEL = ("bullet_list_close", "ordered_list_close", "table_close", "fence")
@@ -209,7 +208,7 @@ class _Reader:
                     notes = list(self._paragraph(self.tokens[n + 1].content, line))
                     yield from notes
                     if notes and not token.level and self._introduces(notes[-1], n + 3):
-                        self.label = notes[-1].text.strip("*_:： ")[:_LABEL_CHARS]
+                        self.label = notes[-1].text.strip("*_:： ")[:LABEL_CHARS]
                         self.labels.append(line)
                 case "fence" if token.map and token.content.strip():
                     yield self._code(token, line, token.map[1])
@@ -277,7 +276,7 @@ class _Reader:
         above = () if title == AGENT_HEADING else self.headings.items()
         self.headings = {higher: each for higher, each in above if higher < level}
         label = "" if is_generic else without_struck(title) or title
-        self.headings[level] = _Heading(label[:_LABEL_CHARS], date)
+        self.headings[level] = _Heading(label[:LABEL_CHARS], date)
         self.is_in_section = any(map(any, self.headings.values()))
 
     def _is_really_a_note(self, n: int) -> bool:
@@ -303,7 +302,7 @@ class _Reader:
             if note := self._note(words, line, column):
                 yield note
                 if self.items and (marker or not self.items[-1]):
-                    self.items[-1] = "" if note.struck else note.text[:_LABEL_CHARS]
+                    self.items[-1] = "" if note.struck else note.text[:LABEL_CHARS]
             if is_child:
                 self.items.pop()
             line += part.count("\n") + 1
@@ -314,7 +313,7 @@ class _Reader:
         end = next(n for n in range(start, len(tokens)) if tokens[n].type == "tr_close")
         cells = [token.content for token in tokens[start:end] if token.type == "inline"]
         if tokens[start - 1].type == "thead_open":
-            self.columns = [CHECKBOX.sub("", cell[:_LABEL_CHARS]) for cell in cells]
+            self.columns = [CHECKBOX.sub("", cell[:LABEL_CHARS]) for cell in cells]
             if tokens[end + 2].type == "tbody_open":
                 return
             self.columns = [""] * len(cells)

@@ -47,22 +47,11 @@ FILLER_WORDS = """
     without within
 """
 """Words that say nothing of what a skill or a request is about."""
-LIGHT_WORDS = """
-    user name use owns get got currently really actually finally recently still already always new
-    usually generally absolutely definitely totally quite big huge started switched changed instead
-    rather without never today yesterday tonight fyi btw anyway well sorry correction remember note
-    mind going
-"""
-"""Words that a note may add or leave out, and still say the same."""
 SMALL_TALK = """
     ok okay k thanks thank thx cheers great good cool nice fine perfect awesome hello hi hey bye
     goodbye morning evening night yes yeah yep no nope sure right got lol haha hmm wow please lot
     sorry makes sense interesting helpful helps alright appreciate see later understood go ahead
 """
-ASSENT_WORDS = "sure yep great good perfect fine idea plan one sound work go ahead"
-INTENT_WORDS = "need want plan remind forget decide agree todo gotta"
-GENERAL_HEADINGS = "personal profile preferences facts general misc home work life food health"
-RELATED_WORDS = {"live": "live moved based home", "work": "work job joined employer"}
 
 FOLLOW_UP_WORDS = """
     continue proceed ahead next last previous first second third fourth fifth step point item option
@@ -73,7 +62,6 @@ FOLLOW_UP_WORDS = """
 """
 """Words that carry a topic on, and open no new one."""
 PRONOUNS = "it its that this these those they them their he she him his her one ones"
-SUBJECT_PRONOUNS = "he she they it his her its their who which"
 CONJUNCTIONS = "and but also"
 REPLY_OPENERS = "yes yeah ok okay no and but then why"
 LEAD_INS = "ok okay hi hey hello so and but now also btw please thanks yes no then"
@@ -94,6 +82,4 @@ SENTENCE_OPENERS = """
 
 MONTHS = "january february march april may june july august september october november december"
 WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
-NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
 ORDINALS = "first second third fourth fifth last"
-COLOURS = "red orange yellow green blue purple pink brown black white grey gray silver"

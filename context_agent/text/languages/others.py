@@ -26,13 +26,4 @@ STOP_CHARACTERS = {
 }
 """Han characters that say nothing alone."""
 
-LIGHT_WORDS = {
-    "dutch": "heb heeft nu geen gebruiker",
-    "french": "suis sont ne maintenant jamais utilisateur utilisatrice",
-    "german": "bin sind habe haben jetzt nie kein keine keinen benutzer nutzer",
-    "italian": "ho ha utente",
-    "portuguese": "sou tenho tem agora",
-    "russian": "теперь нет пользователь пользователя",
-    "spanish": "estoy esta estan tengo tiene ahora nunca usuario usuaria",
-}
 CONJUNCTIONS = {"french": "et", "german": "und", "italian": "e", "russian": "а и", "spanish": "y"}
