@@ -15,7 +15,7 @@ from context_agent.store.formats.front_matter import read_front_matter
 _BREAK = re.compile(r"[ ._(（\[-]")
 _CONFLICT = "[ck]onfli[ckt]|конфл[иі]кт|競合|冲突|衝突|충돌"
 _BY_A_TOOL = re.compile(
-    rf"""[ ]?[(（\[] (?: .*(?:{_CONFLICT}).*                  # (conflicted copy)
+    rf"""[ ]?[(（\[] (?: (?=.*(?:{_CONFLICT})) (?:\S+|.*(?:[ck]op[iyí]|\d).*)  # (conflicted copy)
                      | (?:[^\W\d][^ ]*[ ]){{3,}}\d{{4}}-\d\d-\d\d[\d ._-]*  # in any language
                   ) [)）\]] (?:[ ]?\(\d+\))?
       | [ ]?[._-].*(?:{_CONFLICT}).*\d{{4}}.* | [._](?:sync-)?conflict\w*

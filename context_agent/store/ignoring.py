@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 
 from context_agent.errors import Finding
 from context_agent.store import layout
@@ -49,4 +50,6 @@ def _as_git_reads_it(line: str) -> str:
 
 
 def _folded(text: str) -> str:
+    with suppress(UnicodeError):  # in an ASCII locale, a file's name comes as escaped bytes
+        text = text.encode(errors="surrogateescape").decode()
     return unicodedata.normalize("NFC", text).lower()

@@ -29,3 +29,10 @@ def test_an_unknown_format_is_an_error(tmp_path, root, capsys):
     (path := tmp_path / "table.csv").write_text("a,b\n1,2\n")
     assert main(["import", str(path), "--dir", str(root)]) == 1
     assert f"error: {path}: unknown format" in capsys.readouterr().err
+
+
+def test_an_imported_markdown_file_is_found_by_search(tmp_path, root, capsys):
+    (path := tmp_path / "AGENTS.md").write_text("- Run the linter first\n")
+    assert main(["import", str(path), "--dir", str(root)]) == 0
+    assert main(["search", "linter", "--dir", str(root)]) == 0
+    assert "Run the linter first" in capsys.readouterr().out

@@ -3,12 +3,14 @@
 import datetime
 
 import pytest
+from langchain_core.embeddings import Embeddings
 
-from context_agent import ScriptedModel
+from context_agent import Memory, ScriptedModel
 from context_agent.context.shared_memory import SharedMemory
 from context_agent.doctor import check_store
 from context_agent.errors import ContextAgentWarning
 from context_agent.integrations.memory_tools import tools_of
+from context_agent.store.ignoring import IgnoreRules
 
 PERSON = """---
 title: Boiler contact
@@ -150,7 +152,13 @@ def test_a_doubtful_name_goes_by_the_text(root, put, paths_found, name):
 
 @pytest.mark.parametrize(
     "name",
-    ["course/Notes 2.md", "Context copywriting.md", "TODO-work.md", "NOTES on conflict.md"],
+    [
+        "course/Notes 2.md",
+        "Context copywriting.md",
+        "TODO-work.md",
+        "NOTES on conflict.md",
+        "NOTES (conflict styles).md",
+    ],
 )
 def test_a_similar_name_is_no_copy(put, paths_found, name):
     put(name, "- Kant on duty\n")
@@ -186,6 +194,11 @@ def test_an_ignore_rule_counts_at_once(root, put, memory, paths_found, rules):
     assert paths_found("heron") == {"kept.md", "NOTES.md"}
     (root / ".memoryignore").unlink()
     assert len(paths_found("heron")) == 3
+
+
+def test_a_rule_matches_however_the_system_spells_the_name():
+    names = ["Prive\u0301/a.md", "Privé/a.md".encode().decode("ascii", "surrogateescape")]
+    assert all(map(IgnoreRules("Privé/").excludes, names))
 
 
 def test_a_bad_rule_is_named_and_the_others_hold(put, paths_found):
@@ -239,6 +252,25 @@ def test_what_is_private_reaches_no_prompt_search_or_tool(root, put, make_agent)
         for path in ("Private/diary.md", "private/DIARY.md", ".memoryignore"):
             with pytest.raises(ValueError, match="not a file of this memory"):
                 tools["read_file"](path=path)
+
+
+def test_what_is_private_is_not_embedded(root, put):
+    embedded = []
+
+    class Recorder(Embeddings):
+        def embed_documents(self, texts):
+            embedded.extend(texts)
+            return [[1.0, len(text)] for text in texts]
+
+        def embed_query(self, text):
+            return [1.0, len(text)]
+
+    put("plan.md", PRIVATE)
+    put("diary.md", "A swordfish\n")
+    put(".memoryignore", "diary.md\n")
+    with Memory(root, embeddings=Recorder()) as memory:
+        memory.index()
+    assert "Walk daily" in embedded and "swordfish" not in " ".join(embedded)
 
 
 def test_an_unclosed_comment_hides_the_rest_and_says_so(put, paths_found):
