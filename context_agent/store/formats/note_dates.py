@@ -24,7 +24,6 @@ _NO_WORDS = re.compile(
     rf"`[^`\n]*`|\w+://\S+|\[\[.*?\]\]|[⏳🛫➕✅❌📅]\ufe0f? *{_DAY}|\[\w+::[^\]]*\]|🔁.*"
 )
 """Code, links and a task's metadata, whose dates are nobody's plans."""
-_LEAD = re.compile(rf",?\s*(?:\b(?:{'|'.join(note_words.DUE_LEADS.split())})\s+)*$", re.I)
 _NOT_DUE = re.compile(rf"\b(?:{'|'.join(note_words.NOT_DUE_LEADS.split())})(?: on| the)? $", re.I)
 _RULED_OUT = re.compile(r"(?:\bnot|n['’]t|\bcannot)\b[^,;.]*$", re.I)
 _FARTHEST_DAYS = 330
@@ -60,7 +59,7 @@ def with_time(text: str, when: str, said: datetime.date) -> str:
     due = due_of(when, said)
     if not due or not _unfixed(text, said):
         return f"{text} {when}".strip()
-    rest = _LEAD.sub("", without_days(when, said).strip()).removeprefix("on").strip()
+    rest = without_days(when, said).strip(" ,")
     return with_due(f"{text} {rest}".strip(), due)
 
 
@@ -70,7 +69,7 @@ def due_words(text: str, said: datetime.date | None) -> str:
     mention = _deadline(plain, said)
     if not mention or mention.first != mention.last:
         return ""
-    before, after = _LEAD.sub("", plain[: mention.start]), plain[mention.end :]
+    before, after = plain[: mention.lead_start].rstrip(" ,"), plain[mention.end :]
     # In "buy tickets for Friday", the day says which tickets.
     ends_well = bool(terms(before.rpartition(" ")[2])) and before[-1:] != "-"
     is_last = not after.strip(" .!") or bool(re.match(r" at \d", after))
@@ -86,7 +85,7 @@ def without_days(text: str, said: datetime.date) -> str:
     """The text without the words that name a day."""
     text = without_fixed_days(text)
     for mention in reversed(find_dates(text, said)):
-        text = text[: mention.start] + text[mention.end :]
+        text = text[: mention.lead_start] + text[mention.end :]
     return text
 
 

@@ -278,10 +278,8 @@ ASKS_FOR = {
 """Questions about a whole kind of note."""
 
 FINISHED_HEADINGS = "done completed finished erledigt terminé hecho fatto feito klaar сделано"
-DUE_LEADS = "by on due am bis el le il na no em para op w в"
 NOT_DUE_LEADS = "from of about since starting not"
 """Words before a day in a todo that show it to be no due date."""
-"""Words before a todo's day that go with it, when the day becomes a due date."""
 MOVING_WORDS = "move push postpone reschedule instead due need back"
 """Words that give a todo another day, and leave its task as it is."""
 TIMES_OF_DAY = "morning noon afternoon evening night pm instead"
