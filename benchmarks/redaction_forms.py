@@ -55,6 +55,10 @@ _KEY_FORMS = [
     "https://example.org/v1?q=tide&api_key=§&page=2",
     "https://§@git.example/repo.git",
     '<add key="ApiKey" value="§" />',
+    "API_KEYS=§,§",
+    '{"api_keys": ["§", "§"]}',
+    "api_keys:\n  - '§'\n  - '§'",
+    'api_key = (\n    "§"\n    "§"\n)',
 ]
 _BASE64_FORMS = [
     "AccountName=ada;AccountKey=§==;EndpointSuffix=example.org",
@@ -87,6 +91,8 @@ _PASSWORD_FORMS = [
     "CREATE USER ada WITH PASSWORD '§';",
     'requests.get(url, auth=("ada", "§"))',
     "machine example.org login ada password x§",
+    'conn.setPassword("§")',
+    "port 6379\nrequirepass x§",
 ]
 _PREFIXES = "ntn_ lin_api_ dckr_pat_ sbp_ hvs. sk-proj- ghp_ glpat- xoxb- figd_"
 

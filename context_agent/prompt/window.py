@@ -16,7 +16,7 @@ from context_agent.sessions.window import (
     well_formed,
     without_refused,
 )
-from context_agent.store.store import map_strings
+from context_agent.store.formats.json_records import map_strings
 from context_agent.store.transcript import StoredMessage
 from context_agent.text.blobs import without_blobs
 from context_agent.text.display import counted

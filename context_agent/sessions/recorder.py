@@ -30,6 +30,7 @@ class TurnRecorder:
         window: Sequence[StoredMessage],
         version: StoreVersion,
     ) -> None:
+        session.store.watch_for_echoes(request.content)
         attempt = first_attempt(session, [request], window)
         self.request = (
             replace(request, id=message_key(attempt[0])) if attempt else request.stamped()

@@ -24,7 +24,7 @@ from context_agent.store.formats.merge import whole_lines
 from context_agent.store.git import add_git_files
 from context_agent.store.memory_files import MemoryFiles
 from context_agent.store.retries import retry_on_conflict, swap_attempts
-from context_agent.store.secrets.redaction import redact, redact_json
+from context_agent.store.secrets.redaction import Redactor
 from context_agent.store.versions import WHOLE_STORE, StoreVersion
 
 _MAX_APPEND_BYTES = 4096
@@ -46,7 +46,7 @@ class Store:
     def __init__(self, storage: Storage, *, redact_secrets: bool = True) -> None:
         self.storage = storage
         self.files = MemoryFiles(storage)
-        self._redact_secrets = redact_secrets
+        self._redactor = Redactor() if redact_secrets else None
         self._spellings: dict[str, str] = {}
         self._cached_document = Document("", None)
         self.caches = caches_of(storage.location)
@@ -77,10 +77,14 @@ class Store:
 
     def redact(self, text: str) -> str:
         """The text as it may be stored. All new text passes through here on its way to a file."""
-        return redact(text) if self._redact_secrets else text
+        return self._redactor.text(text) if self._redactor else text
 
     def redact_json(self, value: Any) -> Any:
-        return redact_json(value) if self._redact_secrets else value
+        return self._redactor.json(value) if self._redactor else value
+
+    def watch_for_echoes(self, text: str) -> None:
+        """Have this text's secrets redacted wherever they are repeated, before it is stored."""
+        self.redact(text)
 
     def read(self, path: str) -> Document:
         """The file as text, with a warning for whatever is ambiguous in it."""
@@ -207,6 +211,8 @@ class Store:
 
     def _drop_text(self) -> None:
         self._cached_document = Document("", None)
+        if self._redactor:
+            self._redactor.drop_seen()
 
 
 def text_or_heading(document: Document) -> str:
@@ -252,17 +258,6 @@ def replace_body(text: str, body: str) -> str:
 def dump_json(value: object, indent: int | None = 2) -> bytes:
     text = json.dumps(value, indent=indent, ensure_ascii=False) + "\n"
     return text.encode(errors="backslashreplace")  # for a lone surrogate, this is JSON's own escape
-
-
-def map_strings(value: Any, change: Callable[[str], str]) -> Any:
-    """A JSON value with `change` applied to each of its strings, keys included."""
-    if isinstance(value, str):
-        return change(value)
-    if isinstance(value, list | tuple):
-        return [map_strings(item, change) for item in value]
-    if isinstance(value, dict):
-        return {map_strings(k, change): map_strings(item, change) for k, item in value.items()}
-    return value
 
 
 def _is_small_addition(before: bytes | None, after: bytes) -> bool:

@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.redaction_forms import FORMS, examples, leaks as is_partly_in
 from context_agent import ScriptedModel, ToolCall
-from context_agent.store.secrets.redaction import REDACTED, redact, redact_json
+from context_agent.store.secrets.redaction import REDACTED, Redactor, redact
 
 # Made of parts, so that no scanner takes this file for a leak.
 BODY = "Zq7Lm2Xv9Rt4Kb8Nw3Hs6Yd1Fg5Jc0Pa7Ue2Vi4O"
@@ -203,4 +203,4 @@ def test_a_json_value_is_judged_by_its_key():
         headers = {"Authorization": f"Token {secret}"}
         return {"password": secret, "headers": headers, "env": env, "key": "colour"}
 
-    assert redact_json(call("Heron52moss")) == call(REDACTED)
+    assert Redactor().json(call("Heron52moss")) == call(REDACTED)

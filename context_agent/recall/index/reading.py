@@ -16,11 +16,12 @@ from context_agent.store.formats import transcript as transcript_format
 from context_agent.store.formats.document import conflict_line
 from context_agent.store.formats.file_dates import file_date
 from context_agent.store.formats.front_matter import read_front_matter
+from context_agent.store.formats.json_records import map_strings
 from context_agent.store.formats.note import Note
 from context_agent.store.formats.notes import parse_notes
 from context_agent.store.formats.private_comments import without_private
 from context_agent.store.formats.tasks import BOXES
-from context_agent.store.store import body_of, map_strings
+from context_agent.store.store import body_of
 from context_agent.text.blobs import find_blobs, without_blobs
 from context_agent.text.terms import terms
 

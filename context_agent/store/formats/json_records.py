@@ -5,7 +5,7 @@ that two clones changed then stands twice, and reading settles which value count
 """
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from context_agent.store import layout
@@ -30,6 +30,17 @@ def has_repeated_field(text: str) -> bool:
     """For the text of a JSON object."""
     keys = json.loads(text, object_pairs_hook=lambda pairs: [key for key, _ in pairs])
     return len(set(keys)) < len(keys)
+
+
+def map_strings(value: Any, change: Callable[[str], str]) -> Any:
+    """A JSON value with `change` applied to each of its strings, keys included."""
+    if isinstance(value, str):
+        return change(value)
+    if isinstance(value, list | tuple):
+        return [map_strings(item, change) for item in value]
+    if isinstance(value, dict):
+        return {map_strings(k, change): map_strings(item, change) for k, item in value.items()}
+    return value
 
 
 def _settled(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ NOUN = r"(?i:key|token|secret|pass|pw|auth|cred|sig|salt|sess|sid|pat)"
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _LAST_WORD = re.compile(
     r"(?P<glued>.*?)(?:(?P<password>passw(?:or)?d|passphrase|passcode|pwd)"
-    r"|(?P<noun>secret|token|key|pass|pw))"
+    r"|(?P<noun>secret|token|key|pass|pw|(?<=.)auth))(?P<plural>s)?"
 )
 
 
@@ -23,13 +23,15 @@ _GRANTING = _words(
     "api secret access private account auth authorization bearer refresh client app application"
     " license licence master admin root encryption signing subscription service shared consumer"
     " webhook bot jwt oauth security deploy db database sql mysql pg postgres redis smtp mail"
-    " email ftp ssh ldap proxy user login store keystore"
+    " email ftp ssh ldap proxy user login store keystore require"
 )
 _HARMLESS = _words(
     "primary foreign sort partition cache public publishable idempotency row object hash index"
     " unique lookup group routing translation hot short max min num next page start end stop eos"
-    " bos pad first second last final render by com sur mon don tur hoc whis is has"
+    " bos pad first second last final render by com sur mon don tur hoc whis is has boarding"
 )
+_HOLDERS_OF_TEXT = _words("error err message msg label hint placeholder warning title tooltip")
+"""`errors.password` is what a form says about the password."""
 _WEAK_NOUNS = _words(
     "auth authorization credential credentials creds sig signature salt session sessionid"
     " jsessionid phpsessid sid pat"
@@ -48,16 +50,51 @@ class Telling(Enum):
     PASSWORD = auto()
 
 
+_IN_THE_PLURAL = {
+    Telling.CREDENTIAL: Telling.LIKELY,
+    Telling.LIKELY: Telling.WEAK,
+    Telling.WEAK: Telling.NOT,
+}
+"""`secrets` often lists the names of secrets, and `tokens` the words of a text."""
+
+
 def words_of(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(name)]
 
 
 def telling(name: str) -> Telling:
+    if not (words := _without_suffixes(name)):
+        return Telling.NOT
+    own = _telling(words)
+    if own is not Telling.NOT and holds_text(name.rpartition(".")[0]):
+        return Telling.WEAK
+    return _IN_THE_PLURAL.get(own, own) if is_plural(name) else own
+
+
+def is_plural(name: str) -> bool:
+    last = _LAST_WORD.fullmatch("".join(_without_suffixes(name)[-1:]))
+    return bool(last and last["plural"])
+
+
+def is_bare_noun(name: str) -> bool:
+    """Whether it is a word that a sentence could hold, unlike `requirepass` or `db_password`."""
+    last = _LAST_WORD.fullmatch(name.lower())
+    return bool(last and not last["glued"])
+
+
+def holds_text(name: str) -> bool:
+    """Whether this names an object whose fields are texts to show."""
+    return any(word.removesuffix("s") in _HOLDERS_OF_TEXT for word in words_of(name)[-1:])
+
+
+def _without_suffixes(name: str) -> list[str]:
     words = words_of(name)
     while len(words) > 1 and words[-1] in _SUFFIXES:
         words.pop()
-    if not words:
-        return Telling.NOT
+    return words
+
+
+def _telling(words: list[str]) -> Telling:
     if not (last := _LAST_WORD.fullmatch(words[-1])):
         return Telling.WEAK if words[-1] in _WEAK_NOUNS else Telling.NOT
     if last["password"]:
@@ -65,6 +102,8 @@ def telling(name: str) -> Telling:
     noun, qualifier = last["noun"], last["glued"] or "".join(words[-2:-1])
     if qualifier in _HARMLESS:
         return Telling.NOT
+    if noun == "auth":
+        return Telling.LIKELY if qualifier in _GRANTING else Telling.NOT
     if noun in ("pass", "pw"):
         return Telling.PASSWORD if qualifier in _GRANTING or noun == "pw" else Telling.LIKELY
     if noun == "secret" or (qualifier in _GRANTING and qualifier != "user"):

@@ -8,7 +8,10 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from context_agent.store.formats.json_records import map_strings
 from context_agent.store.secrets.assignments import named_secrets
+from context_agent.store.secrets.echoes import SeenSecrets
+from context_agent.store.secrets.literals import continuations
 from context_agent.store.secrets.names import Telling, telling
 from context_agent.store.secrets.values import JUDGED_CHARS, REDACTED, is_secret
 from context_agent.text.sentences import Span
@@ -92,36 +95,67 @@ _PREFIXED_KEY = re.compile(rf"(?<![\w.-])(?:{_PREFIXED})([\w-]{{20,}}+=*)", re.A
 _SNAKE_CASE = re.compile(r"[a-z\d]{1,12}+(?:[_-][a-z\d]{1,12}+)++")
 
 
+class Redactor:
+    """Replaces secrets, and from then on also their bare values, as when a reply repeats one."""
+
+    def __init__(self) -> None:
+        self._seen = SeenSecrets()
+
+    def text(self, text: str) -> str:
+        return self._seen.redact(self._recognised(text))
+
+    def json(self, value: Any) -> Any:
+        """A JSON value without its secrets. Its key can be what shows a string to be one."""
+        return map_strings(self._recognised_in_json(value), self._seen.redact)
+
+    def drop_seen(self) -> None:
+        self._seen.clear()
+
+    def _recognised(self, text: str) -> str:
+        if len(text) < _SHORTEST_KEY and text.isidentifier():
+            return text  # most keys of a JSON file
+        for pattern in _PATTERNS:
+            text = self._replaced(text, ((m.end(1), m.end()) for m in pattern.finditer(text)))
+        if "PRIVATE KEY" in text:
+            text = self._replaced(
+                text, (m.span() for m in _HEADLESS_KEY.finditer(text) if m["end"])
+            )
+        keys = _PREFIXED_KEY.finditer(text)
+        text = self._replaced(text, (key.span() for key in keys if _is_generated(key[1])))
+        for pattern, strength in _PLACES:
+            text = self._replaced(text, _secrets_at(pattern, strength, text))
+        text = self._replaced(text, named_secrets(text))
+        return self._replaced(text, continuations(text))
+
+    def _recognised_in_json(self, value: Any, name: str = "") -> Any:
+        within = self._recognised_in_json
+        if isinstance(value, dict):
+            # In {"name": "DB_PASSWORD", "value": …}, the name stands beside its value.
+            names = {"value": value.get("name") or value.get("key") or name}
+            return {within(k): within(item, str(names.get(k, k))) for k, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [within(item, name) for item in value]
+        if not isinstance(value, str):
+            return value
+        if name.lower().endswith("authorization"):
+            header = "Authorization: "
+            return self._recognised(header + value).removeprefix(header)
+        if is_secret(value, telling(name[-JUDGED_CHARS:])):
+            return self._replaced(value, [(0, len(value))])
+        return self._recognised(value)
+
+    def _replaced(self, text: str, spans: Iterable[Span]) -> str:
+        kept, place = [], 0
+        for start, end in spans:
+            self._seen.add(text[start:end])
+            kept += [text[place:start], REDACTED]
+            place = end
+        return "".join(kept) + text[place:]
+
+
 def redact(text: str) -> str:
-    if len(text) < _SHORTEST_KEY and text.isidentifier():
-        return text  # most keys of a JSON file
-    for pattern in _PATTERNS:
-        text = pattern.sub(rf"\1{REDACTED}", text)
-    if "PRIVATE KEY" in text:
-        text = _HEADLESS_KEY.sub(lambda run: REDACTED if run["end"] else run[0], text)
-    text = _PREFIXED_KEY.sub(lambda key: REDACTED if _is_generated(key[1]) else key[0], text)
-    for pattern, strength in _PLACES:
-        text = _replaced(text, _secrets_at(pattern, strength, text))
-    return _replaced(text, named_secrets(text))
-
-
-def redact_json(value: Any, name: str = "") -> Any:
-    """A JSON value without its secrets. Its key can be what shows a string to be one."""
-    if isinstance(value, dict):
-        # In {"name": "DB_PASSWORD", "value": …}, the name stands beside its value.
-        names = {"value": value.get("name") or value.get("key") or name}
-        return {
-            redact_json(key): redact_json(item, str(names.get(key, key)))
-            for key, item in value.items()
-        }
-    if isinstance(value, list | tuple):
-        return [redact_json(item, name) for item in value]
-    if not isinstance(value, str):
-        return value
-    if name.lower().endswith("authorization"):
-        header = "Authorization: "
-        return redact(header + value).removeprefix(header)
-    return REDACTED if is_secret(value, telling(name[-JUDGED_CHARS:])) else redact(value)
+    """A text without the secrets that can be recognised from it alone."""
+    return Redactor().text(text)
 
 
 def _is_generated(body: str) -> bool:
@@ -134,11 +168,3 @@ def _secrets_at(pattern: re.Pattern[str], strength: Telling, text: str) -> Itera
         start, end = match.span(match.lastindex or 0)
         if is_secret(text[start:end], strength) and not text.startswith(REDACTED, start):
             yield start, end
-
-
-def _replaced(text: str, spans: Iterable[Span]) -> str:
-    kept, place = [], 0
-    for start, end in spans:
-        kept += [text[place:start], REDACTED]
-        place = end
-    return "".join(kept) + text[place:]

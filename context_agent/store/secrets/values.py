@@ -3,6 +3,7 @@
 import re
 
 from context_agent.store.secrets.names import Telling, words_of
+from context_agent.text.languages import english
 
 REDACTED = "[redacted secret]"
 JUDGED_CHARS = 200
@@ -36,11 +37,19 @@ _KEYWORDS = re.compile(
     r"|required|optional|hidden|empty|unset|todo|tbd|n/a|value|await|new|lambda|function|change.me",
     re.IGNORECASE,
 )
-_SENTENCE = re.compile(r"[A-Z][a-z]+(?: [\w',-]+){2,}[.!?:]?")
-_CALL = re.compile(r"\$?[A-Za-z_]\w++(?:(?:\??\.|->|::)\w++)*+!?[(\[<][\w.,:=*'\"()\[\]{}<>/$-]*")
-_PLAIN_CALL = re.compile(
-    r"(?:[A-Za-z_]\w++\.){0,5}+[a-z_][a-z\d_]{5,}+\(|[a-z]{2,}+\.[a-z_]{3,}+\("
+_SENTENCE = re.compile(r"[A-Z][a-z]+(?: [\w',-]+)+[.!?:]?")
+_FUNCTION_WORDS = frozenset(english.STOP_WORDS.split())
+_STATE = re.compile(
+    r"[a-z]{2,}[^e]ed|(?:in|un)?(?:correct|valid|known|available|secure|safe|set)|wrong|missing"
+    r"|weak|strong|good|bad|short|long|blank|forgotten|lost|reset|pending|mismatch|error|mandatory"
+    r"|same|okay|min(?:imum)?|max(?:imum)?|char(?:acter)?s|see|ask"
 )
+"""What is said about a password: any past participle, and the usual verdicts of a form."""
+_CALL = re.compile(
+    r"[*&!(]?\$?(?:[A-Za-z_]\w++|[a-z_](?=[.(\[]))(?:(?:\??\.|->|::)\w++)*+!?"
+    r"[(\[<][\w.,:=*+%'\"()\[\]{}<>/$-]*"
+)
+_PLAIN_CALL = re.compile(r"(?:[A-Za-z_]\w++\.){0,5}+[a-z_][a-z\d_]{5,}+\(|[a-z]++\.[a-z_]{3,}+\(")
 """Is a call whatever its arguments are."""
 _TOKEN = re.compile(r"[\w+/.~=%:-]+")
 _VARIABLE = re.compile(r"[A-Za-z_]\w*+(?:\??\.[A-Za-z_]\w*+)*+!?")
@@ -60,7 +69,7 @@ def is_secret(value: str, name: Telling) -> bool:
 
 def is_placeholder(value: str) -> bool:
     """Whether it stands for a secret, or says where to find one."""
-    if REDACTED in value or _SENTENCE.fullmatch(value):
+    if REDACTED in value or (_SENTENCE.fullmatch(value) and is_remark(value)):
         return True
     if any(each.fullmatch(value) for each in (_TEMPLATE, _MASK, _PATH, _KEYWORDS)):
         return True
@@ -71,6 +80,14 @@ def is_placeholder(value: str) -> bool:
     if re.search(r"(?<![vV])\d", value) or not is_readable(value):
         return False
     return any(map(_STAND_IN.search, words_of(value)))
+
+
+def is_remark(value: str) -> bool:
+    """Whether it reads as words about a secret, such as "incorrect" or "kept in the safe"."""
+    words = [word.strip(".,;:!?*").lower() for word in value.split()]
+    if len(words) > 1 and (value.endswith((".", ":", "?")) or _FUNCTION_WORDS.intersection(words)):
+        return True
+    return len(words) <= 3 and any(map(_STATE.fullmatch, words))
 
 
 def is_readable(value: str) -> bool:

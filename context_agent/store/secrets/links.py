@@ -1,0 +1,131 @@
+"""How a name is tied to a value, as by `=` or a call, and how surely that shows a secret."""
+
+import re
+from typing import NamedTuple
+
+from context_agent.store.secrets.names import (
+    NOUN,
+    Telling,
+    holds_text,
+    is_bare_noun,
+    is_plural,
+    telling,
+    words_of,
+)
+from context_agent.store.secrets.values import REDACTED
+
+_LOOK_BACK = 120
+QUOTE = r"""\\?["'`“”‘’]"""
+_GAP = r"[ \t\xa0]{0,40}+"
+NAME_AND_LINK = re.compile(
+    rf"""{NOUN}[A-Za-z\d]{{0,12}}+(?:[_-](?!{NOUN})[A-Za-z\d]{{1,10}}+){{0,2}}+(?P<link>
+        (?P<field>{QUOTE}?,?\s{{1,40}}+{QUOTE}?(?i:value){QUOTE}?{_GAP}[:=])  # name and value
+      | (?P<closed>{QUOTE}\]?)?(?:\*\*|__|\*)?{_GAP}
+        (?: (?P<equals>(?::{_GAP}&?[A-Za-z][\w.\[\]| ]{{0,30}}?[ ]|string[ ])?
+                       (?:=>(?=[ "'])|[:?]?=(?!=)|(?<=\w)=(?=={{1,3}}[^ ="'])))
+          | (?P<colon>[:：](?!:))(?:\*\*(?=\s))? )
+      | (?P<verb>(?:\*\*|`)?[ ]is:?(?=\s))
+      | (?P<argument>{QUOTE},)
+      | (?P<call>(?=\())
+      | (?P<element>>)
+      | (?P<cell>(?:\*\*|`)?{_GAP}\|)
+      | (?P<space>(?=[ \t]))
+    ){_GAP}
+    (?P<next_line>(?:[|>]-?|[(\\])?(?:\r?\n{_GAP}(?:```\w{{0,12}}+)?){{1,3}})?
+    (?P<scheme>(?:{QUOTE})?(?i:bearer|basic|token|bot|api-?key|key|digest|oauth|ssws)[ ])?""",
+    re.VERBOSE,
+)
+_NAME_START_REVERSED = re.compile(r"[A-Za-z\d_.-]+")
+MARGIN = re.compile(r"[\s>*#-]*(?:(?:export|set|ENV|ARG|API) )?")
+_AFTER_A_WORD = re.compile(r"[^\W\d_] \Z")
+_TAKES_A_VALUE = re.compile(
+    r"(?:\bENV|\bsetx|\bsetenv|#define|\blogin \S+|\b(?i:config(?:ure)? set)) \Z"
+)
+_LAST_WORD_OF_A_LINE = re.compile(r"\S{1,200}+[ \t]{0,40}+(?:\r?\n|\Z|#)")
+_SUBSCRIPTED = re.compile(r"""(\w++)(?:\[| ?[=:] ?\{ ?)["']?\Z""")
+_AFTER_A_SETTING = re.compile(r"\w: \S++ \Z")
+_SETTERS = ("set", "with", "use")
+
+
+class Name(NamedTuple):
+    text: str
+    before: str
+    """What precedes it in its line."""
+    telling: Telling
+
+
+def name_at(text: str, link: re.Match[str]) -> Name:
+    end = link.start("link")
+    line = text[max(0, end - _LOOK_BACK) : end].rpartition("\n")[2].rpartition("\\n")[2]
+    reversed_name = _NAME_START_REVERSED.match(line[::-1])
+    start = len(line) - (reversed_name.end() if reversed_name else 0)
+    name, before = line[start:], line[:start]
+    if text.endswith(REDACTED[:-1], 0, end):
+        return Name(name, before, Telling.NOT)
+    holder = _SUBSCRIPTED.search(before)
+    if holder and holds_text(holder[1]):
+        return Name(name, before, telling(f"{holder[1]}.{name}"))
+    # A label may have spaces in it: "API key". Other words before it qualify nothing.
+    with_label = telling(" ".join([*before.split(" ")[-2:], name]))
+    is_label = name.isalpha() and _AFTER_A_WORD.search(before) and with_label is Telling.CREDENTIAL
+    return Name(name, before, with_label if is_label else telling(name))
+
+
+def strength_of(link: re.Match[str], name: Name) -> Telling:
+    """How surely the value is a secret, given the way in which it is tied to its name."""
+    own, is_upper = name.telling, name.text.isupper()
+    doubtful = own if own is Telling.WEAK else Telling.LIKELY
+    if link["scheme"] and name.text.lower().endswith("authorization"):
+        return Telling.CREDENTIAL if link["closed"] or link["colon"] else doubtful
+    if link["verb"]:  # a password in a sentence is told so that it is remembered
+        is_password = own is Telling.PASSWORD and name.text.isalpha() and not is_upper
+        return Telling.NOT if is_password or own is Telling.WEAK else Telling.WEAK
+    if link["space"] is not None:
+        is_command = name.text.startswith("-") or _TAKES_A_VALUE.search(name.before)
+        if not is_command or link["next_line"]:
+            return _after_a_space(link, name)
+    if link["call"] is not None:
+        return _in_a_call(name)
+    if link["argument"] and not re.search(r"""\(\\?["']\Z""", name.before):
+        return Telling.NOT
+    if link["next_line"] or link["cell"] or (link["argument"] and not is_upper):
+        return doubtful
+    is_plain_word = name.text.isalpha() and name.text[1:].islower()
+    if link["link"].strip() in (":", "：") and is_plain_word and _AFTER_A_WORD.search(name.before):
+        # "the wifi password: …", or "my bus pass: …", unlike "user: ada pass: …"
+        is_ticket = name.text.lower() == "pass" and not _AFTER_A_SETTING.search(name.before)
+        return Telling.WEAK if own is Telling.PASSWORD or is_ticket else doubtful
+    if link["colon"] and is_plural(name.text) and name.text.istitle():
+        return Telling.WEAK  # the heading of some advice
+    if own is Telling.LIKELY and (is_environment(link, name) or name.text.startswith("--")):
+        return Telling.CREDENTIAL
+    return own
+
+
+def _after_a_space(link: re.Match[str], name: Name) -> Telling:
+    """A line of just a name and a value is a directive, as in `redis.conf` or `.netrc`."""
+    own, is_word = name.telling, is_bare_noun(name.text)
+    is_whole_line = MARGIN.fullmatch(name.before) and _LAST_WORD_OF_A_LINE.match(
+        link.string, link.end()
+    )
+    if is_whole_line and name.text.islower() and not link["next_line"] and own is not Telling.WEAK:
+        return own if name.text.isalpha() and not is_word else Telling.LIKELY
+    is_clear = own is Telling.CREDENTIAL or (own is Telling.PASSWORD and not is_word)
+    return Telling.WEAK if is_clear else Telling.NOT
+
+
+def _in_a_call(name: Name) -> Telling:
+    """A setter or a builder's method takes the secret, and others its name or a prompt."""
+    owner, dot, method = name.text.rpartition(".")
+    is_chained = bool(dot) and not owner
+    first = "".join(words_of(method)[:1])
+    return name.telling if first in _SETTERS or (is_chained and first != "get") else Telling.WEAK
+
+
+def is_environment(link: re.Match[str], name: Name) -> bool:
+    return name.text.isupper() and is_tight(link)
+
+
+def is_tight(link: re.Match[str]) -> bool:
+    """Whether it is `name=value`, without a space."""
+    return link["link"] == "=" and link.end("link") == link.end()

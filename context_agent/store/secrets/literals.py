@@ -1,0 +1,60 @@
+"""Reading string literals: one, a list of them, or one that is continued on the next line."""
+
+import re
+from collections.abc import Iterator
+
+from context_agent.store.secrets.values import REDACTED
+from context_agent.text.sentences import Span
+
+QUOTED = re.compile(
+    r"""(?:[A-Z]\w{2,20}\()?[bru@]?
+        (?:"{3}([^"\n]++)"{3} | "((?:[^"\\\n]|\\.)*+)" | '((?:[^'\\\n]|\\.)*+)'
+         | \\"((?:[^"\\\n]|\\[^"])*+)\\" | `([^`\n]++)` | [“„]([^“„”\n]*+)[”“] | ‘([^‘’\n]*+)’)""",
+    re.VERBOSE,
+)
+_OPENING = re.compile(r"[\[({]\s{0,200}+(?:\[\s{0,200}+)?")
+_BETWEEN_ITEMS = re.compile(r"[ \t]{0,40}+[,+]?(?:[ \t]{1,40}+(?:#|//)[^\n]{0,200}+)?\s{0,200}+")
+_DASH = re.compile(r"[ \t]{0,40}+(?:#[^\n]{0,200}+)?\r?\n[ \t]{0,40}+-[ ]")
+_BARE_ITEM = re.compile(r"""[^\s,:"'\[\](){}]{1,500}+(?=[ \t]{0,40}+(?:[,\]#\r\n]|\Z))""")
+_IS_A_KEY = re.compile(r"[ \t]{0,40}+[:=]")
+_REDACTED_LITERAL = re.compile(rf"""{re.escape(REDACTED)}["']""")
+_JOINT = re.compile(r"\s{0,200}+\+\s{0,200}+|[ \t]{0,40}+\\?\r?\n[ \t]{1,200}+")
+_PIECE = re.compile(r"\S{1,10000}")
+
+
+def content(literal: re.Match[str]) -> Span:
+    """Where the text between the quotes of a `QUOTED` match stands."""
+    return literal.span(literal.lastindex or 0)
+
+
+def listed(text: str, start: int, *, bare: bool) -> list[Span]:
+    """The literals in the brackets or the YAML list at `start`. With `bare`, unquoted ones too."""
+    if opening := _OPENING.match(text, start):
+        between = _BETWEEN_ITEMS
+    else:
+        between, opening = _DASH, _DASH.match(text, start)
+    items = []
+    while opening:
+        if item := QUOTED.match(text, opening.end()):
+            if _IS_A_KEY.match(text, item.end()):
+                break
+            items.append(content(item))
+        elif bare and (item := _BARE_ITEM.match(text, opening.end())):
+            items.append(item.span())
+        else:
+            break
+        opening = between.match(text, item.end())
+    return items
+
+
+def continuations(text: str) -> Iterator[Span]:
+    """The further pieces of each redacted literal, joined to it by `+` or by a line break."""
+    for first in _REDACTED_LITERAL.finditer(text):
+        place = first.end()
+        while (joint := _JOINT.match(text, place)) and (piece := QUOTED.match(text, joint.end())):
+            start, end = content(piece)
+            is_piece = _PIECE.fullmatch(text, start, end) and text[start] not in "@\\"
+            if not is_piece or _IS_A_KEY.match(text, piece.end()):
+                break
+            yield start, end
+            place = piece.end()
