@@ -1,16 +1,24 @@
 """The images that an erasure takes: those sent in an exchange that holds the text."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from context_agent.store import layout
 from context_agent.store.archive import relinked
 from context_agent.store.formats.document import Document
 from context_agent.store.formats.image_links import FOLDER
-from context_agent.store.formats.transcript import parse, preamble, render_in_place_of
+from context_agent.store.formats.transcript import (
+    Entry,
+    message_key,
+    parse,
+    preamble,
+    render_in_place_of,
+)
 from context_agent.store.history import original_path
 from context_agent.store.scrubbing import Scrubber
 
 _HAS_LINKS = f"{FOLDER}/"
+_IMAGE_FORGOTTEN = "[image forgotten]"
 
 
 class ErasedImages:
@@ -18,19 +26,32 @@ class ErasedImages:
 
     def __init__(self, scrubber: Scrubber) -> None:
         self._scrubber = scrubber
+        self._mark = scrubber.mark if scrubber.finds(_IMAGE_FORGOTTEN) else _IMAGE_FORGOTTEN
+        self._senders: set[str] = set()
+        """The user's messages in those exchanges."""
         self.paths: set[str] = set()
 
     def trace(self, transcript: Document) -> Document:
         """Add the images of this file's exchanges, and pass the file on."""
         text = transcript.text
         found = self._scrubber.messages(text) if _HAS_LINKS in text else []
-        holding, images = {entry.start for entry in found}, set()
+        holding, images, sender = {entry.start for entry in found}, set(), ""
         for entry in parse(text) if holding else ():
             if entry.message.role == "user":
                 images = {_path(transcript, image.name) for image in entry.message.attachments}
+                sender = message_key(entry.message)
             if entry.start in holding:
                 self.paths |= images
+                self._senders.add(sender)
         return transcript
+
+    def sent_again(self, document: Document) -> Iterator[Entry]:
+        """The messages of other exchanges that lose an image, as they sent the same one."""
+        if self.paths and layout.kind_of(original_path(document.path)) == "transcript":
+            for entry in parse(document.text):
+                paths = {_path(document, image.name) for image in entry.message.attachments}
+                if paths & self.paths and message_key(entry.message) not in self._senders:
+                    yield entry
 
     def unlinked(self, document: Document, text: str) -> str:
         """`text`, which will be the file's, without links to those images."""
@@ -45,11 +66,17 @@ class ErasedImages:
             if kept == images:
                 pieces.append(text[start:end])
             else:
-                content = message.content or self._scrubber.mark
+                content = self._marked(message.content)
                 new = replace(message, content=content, attachments=kept)
                 pieces.append(render_in_place_of(text[start:end], new))
         is_archived = path.startswith(f"{layout.session_folder_of(path)}/{layout.ARCHIVE}/")
         return relinked("".join(pieces)) if is_archived else "".join(pieces)
+
+    def _marked(self, content: str) -> str:
+        """A message that loses an image shows that something is gone."""
+        if not content or self._scrubber.mark in content:
+            return content or self._scrubber.mark
+        return f"{content}\n\n{self._mark}"
 
 
 def _path(transcript: Document, name: str) -> str:

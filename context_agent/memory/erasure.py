@@ -24,6 +24,7 @@ from context_agent.store.scrubbing import Scrubber
 from context_agent.store.store import Revision, Store, body_of
 from context_agent.store.superseding import with_superseded
 from context_agent.store.versions import WHOLE_STORE
+from context_agent.text.display import snippet
 
 MOST_SEARCHED_BYTES = 20_000_000
 """A larger file that is not ours, such as a video, is listed without being read."""
@@ -66,7 +67,7 @@ class Erasure:
         """All that would go, and what would have to stay."""
         sizes = self._sizes()
         self._trace(sizes)
-        found = [each for document in self._ours(sizes) for each in self._occurrences(document)]
+        found = [each for document in self._ours(sizes) for each in self._listed(document)]
         images = (path for path in sizes if original_path(path) in self._images.paths)
         found += [Occurrence(path, 0, "(an image)", "image") for path in images]
         return found + self._out_of_reach(sizes)
@@ -152,6 +153,16 @@ class Erasure:
             document = decode(path, storage.read(path))
             text = self._scrubbed(document)
 
+    def _listed(self, document: Document) -> list[Occurrence]:
+        """Its occurrences. A file that changes has one, also if the text is not in it."""
+        found, path = list(self._occurrences(document)), document.path
+        if (
+            all(each.kind == "stays" for each in found)
+            and self._scrubbed(document) != document.text
+        ):
+            found.append(Occurrence(path, 0, "(what refers to an erased note or image)"))
+        return found
+
     def _occurrences(self, document: Document) -> Iterator[Occurrence]:
         path, text, plan = document.path, document.text, self._plan
         scrubber = plan.scrubber(path)
@@ -167,6 +178,9 @@ class Erasure:
             for line, sentence in _sentences(scrubber, text):
                 if line not in gone and sentence not in stays:
                     yield Occurrence(path, line, sentence)
+        for entry in self._images.sent_again(document):
+            said = snippet(entry.message.content, 60)
+            yield Occurrence(path, entry.line, f"(the same image, sent again: “{said}”)", "image")
         yield from stays.values()
 
     def _left_in(self, document: Document, text: str) -> Iterator[Occurrence]:

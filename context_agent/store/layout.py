@@ -47,6 +47,10 @@ _SESSION_KINDS: dict[str, Kind] = {
     CHECKPOINT: "checkpoint",
 }
 _NOTE_FILES = {name.lower() for name in NOTE_FILES}
+_READ_BY_A_TOOL = re.compile(
+    r"(?:(?:(?:dev|test|docs?)[-_])?(?:requirements|constraints)(?:[-_.][a-z\d]+)?"
+    r"|CMakeLists|conanfile|robots|runtime)\.txt"
+)
 _FORBIDDEN = re.compile(r'[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff<>:"/\\|?*]')
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\..*)?", re.IGNORECASE)
 _NAME_BYTES = 128
@@ -83,7 +87,7 @@ def kind_of(path: str) -> Kind | None:
 
     Whether it is read also depends on the files around it, which `MemoryFiles` knows.
     """
-    if not is_text(path) or path.startswith(f"{SKILLS}/") or path.rpartition("/")[2][0] == "~":
+    if not may_be_memory(path) or path.rpartition("/")[2][0] == "~":
         return None
     match = _SESSION_FILE.fullmatch(path)
     if match and match[2] and path.lower().endswith(".md"):
@@ -93,6 +97,12 @@ def kind_of(path: str) -> Kind | None:
 
 def is_text(path: str) -> bool:
     return path.lower().endswith(TEXT_SUFFIXES)
+
+
+def may_be_memory(path: str) -> bool:
+    """Whether it is text, but neither a skill nor a tool's input, such as `requirements.txt`."""
+    is_for_a_tool = _READ_BY_A_TOOL.fullmatch(path.rpartition("/")[2])
+    return is_text(path) and not path.startswith(f"{SKILLS}/") and not is_for_a_tool
 
 
 def is_note_file(path: str) -> bool:

@@ -16,12 +16,13 @@ def is_ours(path: str) -> bool:
         return True
     if "/." in f"/{path}":  # recall reads nothing that is hidden
         return False
-    is_memory = layout.is_text(path) and not path.startswith(f"{layout.SKILLS}/")
-    return is_memory or _is_session_record(path)
+    return layout.may_be_memory(path) or _is_session_record(path)
 
 
 def is_draft(path: str) -> bool:
     """Whether a write of ours that was cut off left this file, now or in an earlier version."""
+    if not path.endswith(".tmp"):
+        return False
     file = PurePosixPath(path)
     if fnmatchcase(file.name, DRAFTS):
         return True

@@ -34,6 +34,8 @@ _STRUCTURE = re.compile(
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---$", re.DOTALL | re.MULTILINE)
 _FIELD = re.compile(r"^( *[\w-]+: [\"'\[]?)(.*?)([\"'\]]?)$", re.MULTILINE)
 _CLOSING_EMPHASIS = regex.compile(r"(?<=\p{Sentence_Terminal})[*_~]{1,3}+(?=\s)")
+_EMPHASIS = re.compile(r"(?<!\\)(?:\*++|_++|~~++|==++|`++)")
+_EMPHASIS_REACH = 2000
 _SPACE_AS_FULL_STOP = regex.compile(r"(?<=[\p{Thai}\p{Lao}]) ++(?=[\p{Thai}\p{Lao}])")
 """These scripts put no space between words, and no mark between sentences."""
 
@@ -64,7 +66,8 @@ class Scrubber:
     def prose(self, text: str) -> str:
         kept, place = [], 0
         for start, end in self.sentences(text):
-            kept += [text[place:start], self.mark]
+            opening, closing = _shared_emphasis(text, start, end)
+            kept += [text[place:start], opening, self.mark, closing]
             place = end
         return "".join(kept) + text[place:]
 
@@ -140,6 +143,32 @@ class Scrubber:
 @text_cache(maxsize=1)
 def _any_of(message_ids: frozenset[str]) -> re.Pattern[str]:
     return re.compile("|".join(map(re.escape, message_ids)))
+
+
+def _shared_emphasis(text: str, start: int, end: int) -> tuple[str, str]:
+    """The marks in a sentence that open emphasis for later ones, and that close earlier ones'."""
+    if not _EMPHASIS.search(text, start, end):
+        return "", ""
+    earliest = max(0, start - _EMPHASIS_REACH)
+    earliest = max(earliest, text.rfind("\n\n", earliest, start))
+    paragraph_end = text.find("\n\n", end, end + _EMPHASIS_REACH)
+    latest = paragraph_end if paragraph_end >= 0 else end + _EMPHASIS_REACH
+    opened: dict[str, int] = {}
+    opening = closing = ""
+    for found in _EMPHASIS.finditer(text, earliest, latest):
+        marks, (here, after) = found[0], found.span()
+        left, right = text[here - 1 : here].strip(), text[after : after + 1].strip()
+        if marks[0] in "_=" and left.isalnum() and right.isalnum():
+            continue  # as in `my_var`
+        if marks in opened and left:
+            opener = opened.pop(marks)
+            if opener < start <= here < end:
+                closing += marks
+            elif start <= opener < end <= here:
+                opening = marks + opening
+        elif right:
+            opened[marks] = here
+    return opening, closing
 
 
 def _sentence_ends(text: str) -> list[int]:

@@ -17,9 +17,13 @@ _INVISIBLE = "\u00ad\u0640\u200b-\u200f\u2060\ufe0f\ufeff"
 _SPACE = r"(?:\s|\\[nrt])(?:[\s>]|\\[nrt])*"
 _BETWEEN_LETTERS = rf"[*`{_INVISIBLE}]{{0,6}}+"
 _BETWEEN_DIGITS = rf"(?:\*\*|[{_INVISIBLE}]){{0,2}}+"
-_BETWEEN_WORDS = (
-    rf"(?:\]\([^()\s]{{0,300}}+\)|[*_`\[\]{_INVISIBLE}]|~~|==|</?[a-z]{{1,6}}>){{0,8}}+"
-)
+_BETWEEN_GROUPED_DIGITS = rf"(?:\*\*|[ \xa0\u2009\u202f()\u2010-\u2013{_INVISIBLE}-]){{0,4}}+"
+_LINK_TARGET = r"\]\((?:[^()\n]|\([^()\n]{0,100}+\)){0,500}+\)|\]\[[^\[\]\n]{0,100}+\]"
+_TAG = r"</?[a-z]{1,6}(?: [^<>\n]{1,500}+)?>"
+_BETWEEN_WORDS = rf"(?:{_LINK_TARGET}|[*_`\[\]{_INVISIBLE}]|~~|==|{_TAG}){{0,8}}+"
+_LONG_NUMBER = re.compile(r"\d(?:[ ()-]{0,2}\d){6,}")
+"""A card or phone number, which is the same however its digits are grouped."""
+_OTHER_FORM = re.compile(r"[\uff01-\uffee\U0001d400-\U0001d7ff]|[^\D0-9]")
 _MARKUP = re.compile(rf"[*_`~=<\[\]\\{_INVISIBLE}]")
 _EMPHASISED = re.compile(r"(?<![\w*])(\*{1,3}|~~|`)(\w[^*~`]*)(?<=\S)\1(?![\w*])")
 _REST_OF_A_LETTER = "[\u0300-\u036f\u11a8-\u11ff\u3099\u309a]"
@@ -32,10 +36,14 @@ class PhraseFinder:
     def __init__(self, phrase: str, *, cut_off: bool = False) -> None:
         """With `cut_off`, the start of the phrase counts too where a snippet ends within it."""
         plain = " ".join(_EMPHASISED.sub(r"\2", unicodedata.normalize("NFC", phrase)).split())
-        units = re.findall(r"\\+|.", plain)
-        parts = [_any_spelling(units[0])]
+        plain = _LONG_NUMBER.sub(lambda number: re.sub(r"\D", "", number[0]), plain)
+        grouped = {n for m in _LONG_NUMBER.finditer(plain) for n in range(m.start() + 1, m.end())}
+        units = list(re.finditer(r"\\+|.", plain))
+        parts = [_any_spelling(units[0][0])]
         for n, unit in enumerate(units[1:], 1):
-            part = _markup_between(units[n - 1], unit) + _any_spelling(unit)
+            between = _markup_between(units[n - 1][0], unit[0])
+            part = _BETWEEN_GROUPED_DIGITS if unit.start() in grouped else between
+            part += _any_spelling(unit[0])
             if cut_off and n >= _LEAST_OF_A_CUT:  # it may be the "…" that ends the snippet
                 part = f"(?:{part}|…|(?<=…))"
             parts.append(part)
@@ -65,7 +73,13 @@ class PhraseFinder:
 @text_cache(maxsize=4096)  # the copies of a file in the undo history have most slices in common
 def _fold(text: str) -> str:
     """Each character's form for caseless matching. The four Turkish i's count as one."""
-    return unicodedata.normalize("NFD", text.replace("İ", "i").replace("ı", "i").casefold())
+    text = _OTHER_FORM.sub(_usual_form, text).replace("İ", "i").replace("ı", "i")
+    return unicodedata.normalize("NFD", text.casefold())
+
+
+def _usual_form(found: re.Match[str]) -> str:
+    """For a full-width, half-width or mathematical character, or a digit of another script."""
+    return str(int(found[0])) if found[0].isdecimal() else unicodedata.normalize("NFKC", found[0])
 
 
 def _folded_slices(text: str) -> list[str]:

@@ -214,11 +214,22 @@ def test_an_erasure_takes_the_images_of_the_exchange(make_agent, root, chat_md, 
     agent.chat("Which bird?", attachments=[TERN])
     if was_cleared:
         agent.clear_chat_history()
-    assert ("These images would go" in agent.chat(f"!forget {text}")) != was_cleared
+    assert "These images would go" in agent.chat(f"!forget {text}")
     assert agent.chat("!confirm") == "Erased for good."
     if was_cleared:
         agent.memory.undo()
     assert kept(root) == shown_in(chat_md) == [TERN]
+
+
+def test_a_message_that_sent_the_same_image_is_listed_and_marked(make_agent, root):
+    agent = make_agent()
+    agent.chat("Here is Anna Quaglia's passport.", attachments=[GULL])
+    agent.chat("Is this sharp?", attachments=[GULL, TERN])
+    preview = agent.chat("!forget Quaglia")
+    assert preview.count("sent again") == preview.count("sent again: “Is this sharp?”") == 1
+    agent.chat("!confirm")
+    assert stored(root)[2].content == "Is this sharp?\n\n[image forgotten]"
+    assert kept(root) == [TERN]
 
 
 def test_the_bytes_of_an_image_are_not_taken_for_words(make_agent, root):

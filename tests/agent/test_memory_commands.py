@@ -54,12 +54,14 @@ def test_purge_leaves_nothing_of_what_was_cleared(agent, root):
 def test_forget_shows_what_would_go_and_why(agent):
     agent.chat("My pin is 7-7-1. Remember that I ski.")
     assert agent.chat('!forget "7-7-1"').split("\n") == [
-        "Found in 3 places.",
+        "Found in 4 places.",
         "These sentences and list items would go for good:",
         "  sessions/main/chat.md:5  My pin is 7-7-1.",
         "These notes would go, as they were drawn from a message that holds it:",
         "  NOTES.md:3  I ski",
-        "1 place in the undo and input history would be erased too.",
+        "2 places in the undo and input history would be erased too.",
+        "  copies of NOTES.md  1 place",
+        "  the descriptions of changes  1 place",
         "!confirm erases them. Anything else cancels.",
     ]
 

@@ -54,6 +54,19 @@ def test_one_sentence_goes_in_any_script(make_agent, root, first, middle, last):
         ("Anna Quaglia", "Anna Qua**glia**"),
         ("Anna Quaglia", "==Anna== <b>Quaglia</b>"),
         ("Anna Quaglia", "[Anna](people/a.md) [[Quaglia]]"),
+        ("anna quaglia", "[Anna](http://x.test/a_(b)) Quaglia"),
+        ("anna quaglia", '[Anna](a.md "Her page") Quaglia'),
+        ("anna quaglia", "[Anna][1] Quaglia"),
+        ("anna quaglia", '<a href="a.html">Anna</a> [Quaglia][]'),
+        ("anna", "ＡＮＮＡ"),
+        ("ガス", "ｶﾞｽ"),
+        ("4471", "４４７１"),
+        ("４４７１", "4471"),
+        ("4471", "٤٤٧١"),
+        ("411111112222", "4111 1111 2222"),
+        ("4111 1111 2222", "411111112222"),
+        ("555 010 4471", "555-0104471"),
+        ("5550104471", "(555) 010-4471"),
         ("Anna Quaglia", "Anna\u00a0Qua\u00adglia"),
         ("**Anna** Quaglia", "Anna *Quaglia*"),
         ("pin: 4471", "**Pin:** 4471"),
@@ -76,7 +89,14 @@ def test_the_text_is_found_through_markup_and_case_folding(root, before, asked, 
 
 @pytest.mark.parametrize(
     ("asked", "written"),
-    [("myvar", "my_var"), ("__init__", "initial"), ("23", "2*3"), ("Zoe", "Zoë"), ("하", "한")],
+    [
+        ("myvar", "my_var"),
+        ("__init__", "initial"),
+        ("23", "2*3"),
+        ("23", "2 3"),
+        ("Zoe", "Zoë"),
+        ("하", "한"),
+    ],
 )
 def test_another_text_is_not_taken_for_it(root, asked, written):
     write(root, "diary.md", f"We saw {written} there.\n")
@@ -88,6 +108,9 @@ def test_another_text_is_not_taken_for_it(root, asked, written):
     "path",
     [
         "tools/plan.py",
+        "requirements.txt",
+        "app/requirements-dev.txt",
+        "CMakeLists.txt",
         ".obsidian/plugins/x/main.js",
         ".obsidian/plugins/x/README.md",
         ".obsidian/.workspace.json.tmp",
@@ -108,12 +131,54 @@ def test_a_file_that_is_not_ours_is_listed_and_left_alone(root, path):
 
 
 @pytest.mark.parametrize(
-    "path", ["ARCHIVE.md", "people/family.md", "people/family (conflicted copy 2026-01-05).md"]
+    "path",
+    [
+        "ARCHIVE.md",
+        "diary.txt",
+        "house requirements.txt",
+        "people/family.md",
+        "people/family (conflicted copy 2026-01-05).md",
+    ],
 )
 def test_memory_and_its_stray_copies_are_changed(root, path):
     write(root, path, "- Ann is my sister\n- Tea\n")
     assert erase(root, "Ann")[1] == []
     assert read(root, path) == "- Tea\n"
+
+
+@pytest.mark.parametrize(
+    ("written", "left"),
+    [
+        ("**Hi. Anna came.** Bye.", "**Hi. [forgotten]** Bye."),
+        ("_Anna came. Hi._ Bye.", "_[forgotten] Hi._ Bye."),
+        ("==Hi. Anna came== today. Bye.", "==Hi. [forgotten]== Bye."),
+        ("**Hi. Anna came. Bye.**", "**Hi. [forgotten] Bye.**"),
+        ("Hi. **Anna** came. **Bye.**", "Hi. [forgotten] **Bye.**"),
+        ("Use my_var. Anna has a_b and 2 * 3. Bye.", "Use my_var. [forgotten] Bye."),
+    ],
+)
+def test_emphasis_that_a_sentence_shares_stays_closed(root, written, left):
+    write(root, "diary.md", f"{written}\n")
+    assert erase(root, "Anna")[1] == []
+    assert read(root, "diary.md") == f"{left}\n"
+
+
+def test_recall_reads_the_text_files_that_an_erasure_changes(root):
+    write(root, "requirements.txt", "flask==3.0\n")
+    write(root, "packing.txt", "Bring the flask.\n")
+    with Memory(root) as memory:
+        assert [hit.path for hit in memory.search("flask")] == ["packing.txt"]
+
+
+def test_the_preview_names_every_file_that_changes(make_agent, root):
+    paths = [f"diary/day {n}.md" for n in range(45)]
+    for path in paths:
+        write(root, path, "Anna came.\n")
+    agent = make_agent()
+    agent.chat("!todo call Anna")
+    agent.chat("!clear_todo")
+    preview = agent.chat("!forget Anna")
+    assert [path for path in [*paths, "copies of TODO.md"] if path not in preview] == []
 
 
 def test_our_drafts_and_stray_bookkeeping_are_erased_too(root):

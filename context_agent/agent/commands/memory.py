@@ -1,6 +1,7 @@
 """The commands that search, explain, restore and erase memory: `Memory`, put into words."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from context_agent.context.session_memory import SessionMemory
@@ -9,6 +10,7 @@ from context_agent.memory.sources.reading import SourceOccurrence
 from context_agent.sessions.clearing import MemoryPart, describe
 from context_agent.sessions.session import session_ids
 from context_agent.store import layout
+from context_agent.store.history import is_record, original_path
 from context_agent.text.display import counted, printable, snippet
 
 _MOST_LISTED = 30
@@ -88,17 +90,19 @@ def is_only_in_sources(found: Sequence[Occurrence]) -> bool:
 def describe_erasure(found: Sequence[Occurrence]) -> str:
     if is_only_in_sources(found):
         return printable("\n".join(["This store does not hold it.", *_in_sources(found)]))
-    own = [each for each in found if not each.path.startswith(f"{layout.HISTORY}/")]
+    own = [each for each in found if not _is_only_counted(each)]
     lines = [f"Found in {counted(len(found), 'place')}."]
     for kind, title in _HEADINGS.items():
         if group := [
             each for each in own if each.kind == kind and not isinstance(each, SourceOccurrence)
         ]:
             lines += [title, *_places(group)]
-    if copies := len(found) - len(own):
+    if copies := [each.path for each in found if _is_only_counted(each)]:
         lines.append(
-            f"{counted(copies, 'place')} in the undo and input history would be erased too."
+            f"{counted(len(copies), 'place')} in the undo and input history would be erased too."
         )
+        names = Counter(map(_name_in_history, copies))
+        lines += [f"  {name}  {counted(count, 'place')}" for name, count in names.items()]
     return printable("\n".join([*lines, *_in_sources(found)]))
 
 
@@ -112,6 +116,17 @@ def describe_remaining(remaining: Sequence[Occurrence]) -> str:
     return printable("\n".join([*lines, *_in_sources(remaining)]))
 
 
+def _is_only_counted(found: Occurrence) -> bool:
+    """The history repeats the same sentences many times, so they are not shown one by one."""
+    return found.path.startswith(f"{layout.HISTORY}/") and found.kind not in ("image", "stays")
+
+
+def _name_in_history(path: str) -> str:
+    if is_record(path):
+        return "the descriptions of changes"
+    return path if original_path(path) == path else f"copies of {original_path(path)}"
+
+
 def _in_sources(found: Sequence[Occurrence]) -> list[str]:
     shared = [each for each in found if isinstance(each, SourceOccurrence)]
     return [_IN_SOURCES, *_places(shared)] if shared else []
@@ -119,6 +134,7 @@ def _in_sources(found: Sequence[Occurrence]) -> list[str]:
 
 def _places(found: Sequence[Occurrence]) -> list[str]:
     lines = [f"  {each.place}  {snippet(each.text, 700)}" for each in found[:_MOST_LISTED]]
-    if rest := found[_MOST_LISTED:]:
-        lines.append(f"  and {len(rest):,} more, in {counted(len({r.path for r in rest}), 'file')}")
+    if rest := Counter(each.path for each in found[_MOST_LISTED:]):
+        lines.append(f"  and {rest.total():,} more, in {counted(len(rest), 'file')}:")
+        lines += [f"    {path}  {counted(count, 'place')}" for path, count in rest.items()]
     return lines

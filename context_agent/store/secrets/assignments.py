@@ -45,7 +45,7 @@ _MORE_WORDS = re.compile(
     r"(?:[ ](?![-./$#@%*~])(?=\S{0,40}?\w)[^\s=(){}\[\]<>|;,/\\\"`]{1,40}+){1,23}+"
     r"(?=[ \t]{0,40}+(?:\r?\n|\Z)|[ ]{1,40}+[#(])"
 )
-_MORE_VALUES = re.compile(r"(?:, ?[^\s,]{8,500}+)++")
+_MORE_VALUES = re.compile(r"(?:, ?[\w+/-]{8,500}+={0,2}+(?=[,\s]|\Z)){1,100}+")
 _CONFIGURATION = re.compile(
     r"^[ \t]*+(?:\[[\w .\"-]++\]|[\w.]*?(?:user|username|host|port) = [\w.@-]++)\r?$", re.MULTILINE
 )
