@@ -22,13 +22,38 @@ import regex
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_Registry = dict[int, tuple[ref[Any], Callable[[Any], object]]]
-"""Objects, weakly held, each with the function that empties it."""
-
 _UNKNOWN = object()
 
-# These registries are plain dicts, copied before each pass, as a lock could be held across a fork.
-_functions: _Registry = {}
+
+class WeakCallbacks:
+    """Calls to make on objects, for as long as something else keeps those alive.
+
+    It is a plain dict, copied before each pass, as a lock could be held across a fork.
+    """
+
+    def __init__(self) -> None:
+        self._calls: dict[int, tuple[ref[Any], Callable[[Any], object]]] = {}
+
+    def add(self, callback: Callable[[], object]) -> None:
+        """A bound method, which lasts as long as its object, or a module's function."""
+        if isinstance(callback, MethodType):
+            self.add_for(callback.__self__, callback.__func__)
+        else:
+            self.add_for(callback, lambda function: function())
+
+    def add_for(self, owner: object, call: Callable[[Any], object]) -> None:
+        # Not a `WeakMethod`, whose callback fails if it is collected along with the object.
+        calls = self._calls
+        reference = ref(owner, lambda dead: calls.pop(id(dead), None))
+        calls[id(reference)] = reference, call
+
+    def call_all(self) -> None:
+        for reference, call in self._calls.copy().values():
+            if (owner := reference()) is not None:
+                call(owner)
+
+
+_functions = WeakCallbacks()
 
 
 def text_cache(maxsize: int) -> Callable[[Callable[P, T]], Callable[P, T]]:
@@ -36,14 +61,14 @@ def text_cache(maxsize: int) -> Callable[[Callable[P, T]], Callable[P, T]]:
 
     def decorate(function: Callable[P, T]) -> Callable[P, T]:
         cached = lru_cache(maxsize)(function)
-        _add(_functions, cached, lambda function: function.cache_clear())
+        _functions.add_for(cached, lambda function: function.cache_clear())
         return cast("Callable[P, T]", cached)
 
     return decorate
 
 
 def clear_text_caches() -> None:
-    _call_all(_functions)
+    _functions.call_all()
     # Both modules cache their patterns, and the one that found the erased text spells it out.
     re.purge()
     regex.purge()
@@ -53,7 +78,7 @@ class StoreCaches:
     """All that this process keeps in memory of one store's text."""
 
     def __init__(self) -> None:
-        self._methods: _Registry = {}
+        self._methods = WeakCallbacks()
         self._erasure = _UNKNOWN
 
     def register(self, drop_text: Callable[[], object]) -> None:
@@ -62,8 +87,7 @@ class StoreCaches:
         It may be called in any thread and under any lock, so it should only let go of references:
         it must not wait for a lock, use the store or raise.
         """
-        method = cast("MethodType", drop_text)
-        _add(self._methods, method.__self__, method.__func__)
+        self._methods.add(drop_text)
 
     def observe(self, erasure: object) -> None:
         """Take note of the store's `StoreVersion.erasure`, and clear the caches if it is new."""
@@ -72,7 +96,7 @@ class StoreCaches:
             self.clear()
 
     def clear(self) -> None:
-        _call_all(self._methods)
+        self._methods.call_all()
         clear_text_caches()
 
 
@@ -82,15 +106,3 @@ _stores: WeakValueDictionary[str, StoreCaches] = WeakValueDictionary()
 def caches_of(location: str) -> StoreCaches:
     """The one `StoreCaches` that all who have this store open in the process share."""
     return _stores.setdefault(location, StoreCaches())
-
-
-def _add(registry: _Registry, owner: object, empty: Callable[[Any], object]) -> None:
-    # Not a `WeakMethod`, whose callback fails if the registry is collected along with the object.
-    reference = ref(owner, lambda dead: registry.pop(id(dead), None))
-    registry[id(reference)] = reference, empty
-
-
-def _call_all(registry: _Registry) -> None:
-    for reference, empty in registry.copy().values():
-        if (owner := reference()) is not None:
-            empty(owner)

@@ -17,6 +17,8 @@ ROLES: tuple[Role, ...] = get_args(Role)
 
 INTERRUPTED, TRUNCATED, REFUSED = "interrupted", "truncated", "refused"
 """The status of a reply that a failure or the caller ended, or a limit, or the model's refusal."""
+REJECTED = "rejected"
+"""The status of the empty reply to a request that the server rejected for what it holds."""
 
 
 def new_id() -> str:
@@ -114,6 +116,11 @@ def split_exchanges(messages: Sequence[Message]) -> list[list[Message]]:
             exchanges.append([])
         exchanges[-1].append(message)
     return exchanges
+
+
+def was_refused(exchange: Sequence[Message]) -> bool:
+    """Whether the model or its server would not have it, and so would not have it again."""
+    return bool(exchange) and exchange[-1].status in (REFUSED, REJECTED)
 
 
 def output_text(output: Any) -> str:

@@ -4,25 +4,38 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass, replace
+from typing import NoReturn
 
 from context_agent import limits
 from context_agent.context.session_lock import SessionLock
 from context_agent.context.session_memory import SessionMemory
 from context_agent.context.turn import Turn
 from context_agent.errors import ModelError
-from context_agent.messages import INTERRUPTED, Message, ToolCall, new_id
+from context_agent.messages import (
+    INTERRUPTED,
+    REJECTED,
+    Message,
+    ToolCall,
+    new_id,
+    was_refused,
+)
 from context_agent.models.calls import ask
 from context_agent.models.model import IMAGE_TOKENS, Reply, Usage
-from context_agent.models.rejections import overflowed, rejects_images, rejects_tools
+from context_agent.models.rejections import (
+    overflowed,
+    rejects_content,
+    rejects_images,
+    rejects_tools,
+)
 from context_agent.models.replies import StreamFilter
 from context_agent.prompt.packing import NoRoom, Prompt, PromptBuilder
+from context_agent.prompt.window import with_images_read
 from context_agent.runtime.flow import Flow, blocking
 from context_agent.runtime.jobs import TimeUp, deadline_in
 from context_agent.sessions.checkpoint import Checkpointer, ContextAggregator
 from context_agent.sessions.state import RuntimeState, Status
 from context_agent.sessions.state_store import SessionStateStore
-from context_agent.store.transcript import StoredMessage
-from context_agent.text.blobs import without_blobs
+from context_agent.text.blobs import warn_of_blobs, without_blobs
 from context_agent.text.display import snippet
 from context_agent.tools.toolbox import Toolbox
 from context_agent.upkeep.cues import asks_to_forget
@@ -67,12 +80,14 @@ class AgentTurn:
         self._filter = StreamFilter(hide_calls=bool(self._toolbox.schemas))
         self._open_calls: list[ToolCall] = []
         self._status: str | None = None
+        self._refused_images = self._model.refused_images
         self._has_spoken = self._has_shrunk = self._is_over = False
 
         self._state.status = Status.ACTIVE
         self._state.runtime = RuntimeState(request_id=new_id(), is_streaming=streaming)
         self._model.warm_up()
         self._turn = Turn(state_store, self.config, request)
+        warn_of_blobs(request.content)
         self._step("Recalling")
         self._inputs = owner.gather(self._turn)
         if self.config.allow_commands is True and not parent and asks_to_forget(request.content):
@@ -91,7 +106,8 @@ class AgentTurn:
                 reply = yield from self._ask(prompt)
             except ModelError as error:
                 if not (yield from blocking(self._ask_for_less, prompt, error)):
-                    raise
+                    self._fail(error)
+        self._model.refused_images |= self._refused_images  # it answers without them
         if self._has_shrunk and self._owner.model is self._model:
             self._owner.use_model(self._model, self._budget)
         return reply
@@ -144,33 +160,27 @@ class AgentTurn:
             self._state.status = Status.PAUSED
             self._close_calls("the turn was interrupted")
             shown = self._filter.shown
-            self._end([Message("assistant", shown, status=INTERRUPTED)] if shown else [])
+            status = REJECTED if self._status == REJECTED else INTERRUPTED
+            last = Message("assistant", shown, status=status)
+            self._end([last] if shown or status == REJECTED else [])
 
     def show_rest(self, reply: str) -> Flow[None]:
         return self._show(self._filter.finish(reply))
 
     def run_upkeep(self, reply: str) -> Flow[None]:
-        return self._owner.run_upkeep(self._turn, self._turn.exchange(reply), self.deadline)
+        exchange = self._turn.exchange(Message("assistant", reply, status=self._status))
+        return self._owner.run_upkeep(self._turn, exchange, self.deadline)
 
     def _step(self, text: str) -> None:
         self._state.debug.add(text)
         self.progress.step(f"{self.session.id}: {text}" if self._parent else text)
 
     def _new_builder(self) -> PromptBuilder:
-        inputs = replace(self._inputs, history=self._history_with_images())
+        most = min(self._budget // IMAGE_TOKENS, limits.IMAGES) if self._model.takes_images else 0
+        stored = self.session.transcript.attachments
+        history = with_images_read(self._inputs.history, stored, most, self._refused_images)
+        inputs = replace(self._inputs, history=history)
         return PromptBuilder(inputs, self._model, self.config, self._toolbox.schemas)
-
-    def _history_with_images(self) -> list[StoredMessage]:
-        """The window, with the newest images read: as many as could fit, of those that may go."""
-        room = min(self._budget // IMAGE_TOKENS, limits.IMAGES) if self._model.takes_images else 0
-        history = []
-        for said in reversed(self._inputs.history):
-            names = [image.name for image in said.message.attachments]
-            room -= len(names)
-            if names and room >= 0 and self._model.refused_images.isdisjoint(names):
-                said = said._replace(message=self.session.transcript.attachments.load(said.message))
-            history.append(said)
-        return history[::-1]
 
     def _build_prompt(self) -> Prompt:
         rounds = self._turn.recorder.rounds
@@ -186,17 +196,23 @@ class AgentTurn:
         elif sent.tools and rejects_tools(error):
             self._model.refuses_tools = True
             self._step("The model takes no tools; describing them in text")
-        elif earlier_images and rejects_images(error):
-            self._model.refused_images |= earlier_images
+        elif earlier_images and (rejects_images(error) or rejects_content(error)):
+            self._refused_images |= earlier_images
             self._builder = self._new_builder()
-            self._step("The model refused an earlier image; trying without")
-        elif self._inputs.attachments and rejects_images(error):
-            self._is_over = not self._turn.recorder.rounds  # so that nothing of the turn is stored
-            refusal = f"the model {self._model.name} did not take the attached images"
-            raise ModelError(f"{refusal}: {error.__cause__}") from error.__cause__
+            self._step("The request was rejected; trying without the earlier images")
         else:
             return False
         return True
+
+    def _fail(self, error: ModelError) -> NoReturn:
+        """Raise the error, having settled what `save_partial` is to store."""
+        if rejects_content(error):
+            self._status = REJECTED
+        if self._inputs.attachments and rejects_images(error):
+            self._is_over = not self._turn.recorder.rounds  # so that nothing of the turn is stored
+            refusal = f"the model {self._model.name} did not take the attached images"
+            raise ModelError(f"{refusal}: {error.__cause__}") from error.__cause__
+        raise error
 
     def _ask(self, prompt: Prompt) -> Flow[Reply]:
         self._step("Asking the model")
@@ -231,5 +247,5 @@ class AgentTurn:
     def _end(self, last: list[Message], reply: str | None = None) -> None:
         self._is_over, self._state.runtime.is_streaming = True, False
         done = [self.actions.generate_checkpoint(), self.findings.get_summary()]
-        checkpoint = "" if self._parent else "\n\n".join(filter(None, done))
+        checkpoint = "" if self._parent or was_refused(last) else "\n\n".join(filter(None, done))
         self._turn.finish(lambda: self._turn.recorder.save(*last), reply, checkpoint)

@@ -56,5 +56,7 @@ def _shown(message: "Message") -> str:
         f"calls {call.name} with {json.dumps(call.arguments, ensure_ascii=False)}"
         for call in message.tool_calls
     ]
+    images = [f"[image: attachments/{image.name}]" for image in message.attachments]
+    body = "\n".join(filter(None, [message.content, *images, *calls]))
     # Indented, no line of a message can pass for the heading of another.
-    return f"{heading}\n" + indent("\n".join(filter(None, [message.content, *calls])), "  ")
+    return f"{heading}\n" + indent(body, "  ")

@@ -1,5 +1,6 @@
 """What `SessionMemory.prepare` returns."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
@@ -20,13 +21,13 @@ from context_agent.store.store import Store
 class PreparedContext:
     """The prompt for one message, whole and in parts, in a form that every provider takes."""
 
-    def __init__(self, prompt: Prompt, store: Store, request: Message) -> None:
+    def __init__(self, prompt: Prompt, store: Store, images: Sequence[dict[str, Any]] = ()) -> None:
         plain = ExternalModel().adapt(prompt.request).messages
         self.messages: list[dict[str, Any]] = [
             {"role": message.role, "content": message.content} for message in plain
         ]
         """The system message, the latest exchanges, then the message with what was recalled."""
-        if isinstance(images := request.original, list):
+        if images:
             # The caller's own blocks are in the form that the caller's provider takes.
             kind = "input_text" if images[0]["type"] == "input_image" else "text"
             self.messages[-1]["content"] = [*images, {"type": kind, "text": plain[-1].content}]
@@ -52,4 +53,4 @@ def context_outside_sessions(
     message = Message.user(request)
     turn = Turn(SessionStateStore(empty, config), config, message)
     builder = PromptBuilder(turn.gather(memory, (), None), ExternalModel(), config)
-    return PreparedContext(builder.pack(config.max_context_tokens), memory.store, message)
+    return PreparedContext(builder.pack(config.max_context_tokens), memory.store)

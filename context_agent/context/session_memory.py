@@ -16,7 +16,7 @@ from context_agent.context.turn import Turn
 from context_agent.errors import ArgumentError
 from context_agent.memory.note_changes import NoteChange
 from context_agent.messages import Message
-from context_agent.models.message_reader import read_reply, read_request
+from context_agent.models.message_reader import image_blocks, read_reply, read_request
 from context_agent.models.model import ExternalModel, Model
 from context_agent.models.resolve import resolve_model
 from context_agent.prompt.markup import defuse
@@ -33,6 +33,7 @@ from context_agent.skills.router import SkillRouter
 from context_agent.store import layout
 from context_agent.store.formats.note import Note
 from context_agent.store.versions import StoreVersion
+from context_agent.text.blobs import warn_of_blobs
 from context_agent.upkeep.background import BackgroundQueue
 from context_agent.upkeep.exchange import Exchange
 from context_agent.upkeep.upkeep import Upkeep
@@ -187,7 +188,12 @@ class SessionMemory:
         )
 
     def run_upkeep(
-        self, turn: Turn, exchange: Exchange, deadline: float | None = None, *, later: bool = False
+        self,
+        turn: Turn,
+        exchange: Exchange | None,
+        deadline: float | None = None,
+        *,
+        later: bool = False,
     ) -> Flow[None]:
         """Take notes on `exchange`, and summarise: by `deadline`, or else in the background."""
         config = self.config
@@ -196,7 +202,7 @@ class SessionMemory:
         self.last_saved = upkeep.saved
         # A sub-agent's requests are a model's words, so it takes no notes.
         takes_notes = config.enable_structured_notes and not turn.session.depth
-        if takes_notes:
+        if takes_notes and exchange:
             self.memory.keep_refusals(upkeep.refused)
             yield from upkeep.follow_cues(exchange)
         room = turn.window_room if config.enable_compaction else None
@@ -214,7 +220,7 @@ class SessionMemory:
             turn = yield from blocking(Turn, state_store, self.config, request)
             earlier = [stored.message for stored in turn.recorder.history[: -len(delivery.held)]]
             # With nothing earlier, the request keeps the reply from counting as what came before.
-            exchange = turn.exchange(reply, earlier or [request])
+            exchange = turn.exchange(delivery.held[-1], earlier or [request])
             yield from self.run_upkeep(turn, exchange, later=True)
             yield from blocking(warn_on_failure, delivery.release)
             return reply
@@ -230,6 +236,7 @@ class SessionMemory:
     def _prepare(self, message: Any) -> Flow[PreparedContext]:
         request, state_store = _checked_request(message), self.state_store
         self.memory.cancel_unconfirmed()
+        warn_of_blobs(request.content)
 
         def build() -> PreparedContext:
             turn = Turn(state_store, self.config, request)
@@ -238,7 +245,7 @@ class SessionMemory:
             self._prepared[hash(request.content)] = turn.version, prompt.window_room
             if len(self._prepared) > _MOST_PREPARED:
                 self._prepared.pop(next(iter(self._prepared)))
-            return PreparedContext(prompt, self.memory.store, request)
+            return PreparedContext(prompt, self.memory.store, image_blocks(message, request))
 
         with SessionLock(state_store.session, self.config) as lock:
             yield from lock.acquire(within_tool=True)
@@ -255,7 +262,7 @@ class SessionMemory:
             unprepared = turn.version, self.budget
             turn.version, turn.window_room = self._prepared.pop(hash(request.content), unprepared)
             yield from blocking(turn.finish, partial(turn.recorder.save_whole, messages), text)
-            yield from self.run_upkeep(turn, turn.exchange(text))
+            yield from self.run_upkeep(turn, turn.exchange(messages[-1]))
 
         with SessionLock(state_store.session, self.config) as lock:
             yield from lock.acquire()

@@ -9,7 +9,7 @@ from context_agent.errors import StoreError, warn
 from context_agent.memory.agenda import Agenda
 from context_agent.memory.notes import NoteStore, note_similarities
 from context_agent.memory.sources.reading import SourceReader
-from context_agent.messages import Message, today
+from context_agent.messages import Message, split_exchanges, today, was_refused
 from context_agent.prompt.excerpts import hits_wanted
 from context_agent.prompt.packing import PromptInputs
 from context_agent.recall.hits import Hit
@@ -116,8 +116,13 @@ class Turn:
             raise
         warn_on_failure(save_state)
 
-    def exchange(self, reply: str, held: Sequence[Message] = ()) -> Exchange:
-        """What notes are taken from. `held` is the history that the caller keeps, if it does."""
+    def exchange(self, last: Message, held: Sequence[Message] = ()) -> Exchange | None:
+        """What notes are taken from, given the turn's `last` message. None if it was refused.
+
+        `held` is the history that the caller keeps, if it does.
+        """
+        if was_refused([last]):
+            return None
 
         def clean(text: str) -> str:
             # Redacted first, as a note could reword the label by which a secret is recognised.
@@ -129,6 +134,8 @@ class Turn:
             return UserMessage(clean(message.content), source, day)
 
         past = held or [stored.message for stored in self.recorder.history]
+        past = [m for each in split_exchanges(past) if not was_refused(each) for m in each]
+        reply = last.content if last.role == "assistant" else ""
         before = past[-1].content if past and past[-1].role == "assistant" else ""
         earlier = [said(each) for each in past[-_LOOK_BACK:] if each.role == "user"]
         return Exchange(said(self.recorder.request), clean(reply), clean(before), earlier)

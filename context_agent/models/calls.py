@@ -26,8 +26,6 @@ def ask(
         raise
     except Exception as error:
         raise ModelError(f"the model {model.name} failed: {describe(error)}") from error
-    if reply.stop and request.purpose != "reply":  # half a summary must not pass for a whole one
-        raise ModelError(f"{model.name}: {reply.stop.reason}")
     text, thoughts = split_thoughts(reply.text)
     calls = [readable_call(call) for call in reply.tool_calls]
     written = as_text(Message.assistant(reply.text, calls))
@@ -39,3 +37,18 @@ def ask(
     usage = reply.usage or Usage(model.measure(request, count), count(written), 1, estimated=True)
     thoughts = [*reply.thoughts, *thoughts]
     return replace(reply, text=text, tool_calls=calls, usage=usage, thoughts=thoughts)
+
+
+def ask_for_whole_text(
+    model: Model,
+    request: ModelRequest,
+    count: Counter,
+    deadline: float,
+    add_usage: Callable[[Usage], None],
+) -> Flow[str]:
+    """For notes and summaries, where half must not pass for the whole, though it is paid for."""
+    reply = yield from ask(model, request, count, deadline)
+    add_usage(reply.usage or Usage())
+    if reply.stop:
+        raise ModelError(f"{model.name}: {reply.stop.reason}")
+    return reply.text

@@ -8,7 +8,15 @@ import json
 from dataclasses import replace
 
 from context_agent.errors import ArgumentError
-from context_agent.messages import INTERRUPTED, REFUSED, TRUNCATED, Message, Role, ToolCall
+from context_agent.messages import (
+    INTERRUPTED,
+    REFUSED,
+    REJECTED,
+    TRUNCATED,
+    Message,
+    Role,
+    ToolCall,
+)
 from context_agent.models.json_fields import Record, checked, get, label
 from context_agent.models.plain_text import read_arguments
 from context_agent.models.replies import words_in
@@ -69,7 +77,7 @@ class MessageReader:
             *(content if isinstance(content, list) else [content]),
             *(checked(call, dict, "a tool call") | {"type": "tool_call"} for call in calls),
         ]
-        return self._split(empty, blocks) or ([empty] if content == "" else [])
+        return self._split(empty, blocks) or ([empty] if content == "" or empty.status else [])
 
     def _split(self, empty: Message, blocks: list[object]) -> list[Message]:
         """One record may hold words, calls, their results, and then more words."""
@@ -124,7 +132,7 @@ class MessageReader:
 
 def _status(record: Record) -> str | None:
     """Why a reply is not whole, by our own mark or by the provider's."""
-    if (status := label(record, "status")) in (INTERRUPTED, TRUNCATED, REFUSED):
+    if (status := label(record, "status")) in (INTERRUPTED, TRUNCATED, REFUSED, REJECTED):
         return status
     stop = early_stop({"finish_reason": status} | record)
     return stop.status if stop else None

@@ -12,7 +12,7 @@ from typing import Any
 
 from context_agent import limits
 from context_agent.errors import ArgumentError
-from context_agent.messages import Message, ToolCall
+from context_agent.messages import REFUSED, Message, ToolCall
 from context_agent.models.foreign_messages import MessageReader, is_step
 from context_agent.models.images import as_block, check_limits, is_image_block, split_images
 from context_agent.models.json_fields import Record, get, label
@@ -28,13 +28,11 @@ _WRAPPERS = {
     "response": "a whole response: pass its `output`",
 }
 _TEXTS = ("text", "input_text", "output_text")
+_SAID = ("content", "refusal", "tool_calls")
 
 
 def read_request(message: object) -> Message:
-    """The user's message, from text, a list of content blocks or one message.
-
-    If it came with image blocks, its `original` is the list of those.
-    """
+    """The user's message, from text, a list of content blocks or one message."""
     if isinstance(message, str | list | tuple):
         message = {"role": "user", "content": message}
     with _errors_at("message"):
@@ -49,10 +47,17 @@ def read_request(message: object) -> Message:
             raise ArgumentError(f"message must be the user's own words, but has {found}")
     if not read or not (read[0].content.strip() or read[0].attachments or images):
         raise ArgumentError("message is empty")
-    given = [*map(as_block, read[0].attachments), *filter(is_image_block, blocks)]
-    request = replace(read[0], attachments=read[0].attachments + images, original=given or None)
+    request = replace(read[0], attachments=read[0].attachments + images)
     check_limits(request.attachments, "message")
     return request
+
+
+def image_blocks(message: object, request: Message) -> list[Record]:
+    """The images of the `message` that was read as `request`, as the caller's own blocks."""
+    if isinstance(message, Message):
+        return [as_block(image) for image in request.attachments]
+    holder = {"content": message} if isinstance(message, list | tuple) else message
+    return [block for block in _blocks_of(holder) if is_image_block(block)]
 
 
 def read_reply(reply: object) -> list[Message]:
@@ -139,6 +144,8 @@ def _read(value: object, place: str, reader: MessageReader) -> list[Message]:
         raise ArgumentError(f"{place} must be {wanted}, not {found}")
     if wrapper := _WRAPPERS.get(label(record, "object")):
         raise ArgumentError(f"{place} is {wrapper}")
+    if _is_bookkeeping(record):
+        return []
     if record.get("role") is None and not (record := _item_as_message(record)):
         raise ArgumentError(f"{place} has no role")
     with _errors_at(place):
@@ -152,6 +159,18 @@ def _as_json(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {key: _as_json(each) for key, each in value.items()}
     return [_as_json(each) for each in value] if isinstance(value, list | tuple) else value
+
+
+def _is_bookkeeping(item: Record) -> bool:
+    """Whether it is an item of the Responses API that holds neither words nor a tool's work.
+
+    The API keeps gaining kinds, such as `mcp_list_tools` and `compaction`, so the shape decides.
+    """
+    kind = label(item, "type")
+    is_item = bool(kind and label(item, "id", "approval_request_id"))
+    is_work = is_step(item) or kind.endswith(("_call", "_call_output"))
+    is_said = kind in ("message", *_TEXTS) or any(key in item for key in _SAID)
+    return is_item and not is_work and not is_said and not is_image_block(item)
 
 
 def _item_as_message(item: Record) -> Record | None:
@@ -182,6 +201,9 @@ def _read_record(record: Record, reader: MessageReader) -> list[Message]:
     if "content" in record or beside:
         content = record.get("content")
         blocks = [*(content if isinstance(content, list) else [content or ""]), *beside]
+        kinds = [block.get("type") for block in blocks if isinstance(block, dict)]
+        if record.get("refusal") or "refusal" in kinds:  # OpenAI gives no stop reason for it
+            record = record | {"status": REFUSED}
         record = record | {"content": _checked_blocks(blocks, record["role"]) or ""}
     return reader.read(record)
 
@@ -208,7 +230,7 @@ def _checked_blocks(blocks: list[Any], role: str) -> list[Any]:
             kept.append(block["text"])
         elif is_step(block) or (block.get("type") and words_in(block)):
             kept.append(block)
-        else:
+        elif not _is_bookkeeping(block):
             raise ArgumentError(f"a content block has the unknown type {block.get('type')!r}")
         follows_text = is_text
     return [block for block in kept if block]

@@ -1,6 +1,10 @@
-"""What a provider's error says that it cannot take. No API has a code for these, only words."""
+"""What a provider's error says that it cannot take.
+
+The HTTP status tells whether the request is at fault. Only the words tell which part of it is.
+"""
 
 import re
+from collections.abc import Iterator
 
 from context_agent.errors import ModelError
 
@@ -21,17 +25,69 @@ _TOOLS = re.compile(
 _IMAGES = re.compile(
     r"(?<![a-z])(?:image|vision|multi-?modal)|content\W{1,3}must be a string", re.IGNORECASE
 )
+_MODEL_NAME = re.compile(
+    r"\w[-/](?:image|vision|multimodal)|(?:image|vision|multimodal)[-:]\w", re.IGNORECASE
+)
+_INABILITY = re.compile(r"\b(?:not?|cannot|missing|unsupported|invalid|must|failed to)\b|n't", re.I)
+_CONTENT_FILTER = re.compile(
+    r"content[ _-]?(?:filter|policy|management)|moderation|ModelRefusalError", re.IGNORECASE
+)
+_ACCOUNT = re.compile(
+    r"api[ _-]?key|credit balance|billing|quota|(?:rate|usage)[ _-]limit|per minute", re.IGNORECASE
+)
+"""Some providers answer with a 400 or a 413 where others have a status for it."""
+_NOT_THE_CONTENT = (401, 402, 403, 404, 405, 407, 408, 409, 410, 421, 423, 424, 425, 429, 498, 499)
+"""The 4xx statuses that are about the account, the address, the rate or the time."""
+_MAY_NAME_A_LACK = (None, 404, 500, 501)
+"""How routers and local servers say that a model lacks a feature."""
 
 
-def overflowed(error: ModelError) -> bool:
+def overflowed(error: Exception) -> bool:
     """Whether the request was too long for the model."""
-    kinds = " ".join(kind.__name__ for kind in type(error.__cause__).__mro__)
-    return bool(OVERFLOW.search(f"{kinds} {error}"))
+    return bool(OVERFLOW.search(_description(error)))
+
+
+def rejects_content(error: Exception) -> bool:
+    """Whether the request failed for what it holds, so that sending that again would fail too."""
+    status, said = _status(error), _description(error)
+    if overflowed(error):
+        return False
+    if status in (None, 400, 403) and _CONTENT_FILTER.search(said):
+        return True
+    is_client_error = status is not None and 400 <= status < 500
+    return is_client_error and status not in _NOT_THE_CONTENT and not _ACCOUNT.search(said)
 
 
 def rejects_tools(error: ModelError) -> bool:
-    return bool(_TOOLS.search(str(error.__cause__)))
+    is_lasting = rejects_content(error) or _status(error) in _MAY_NAME_A_LACK
+    return is_lasting and bool(_TOOLS.search(str(error.__cause__)))
 
 
 def rejects_images(error: ModelError) -> bool:
-    return bool(_IMAGES.search(str(error.__cause__)))
+    """Whether the error says in so many words that the images are at fault."""
+    said = _MODEL_NAME.sub("", str(error.__cause__))
+    names_a_lack = _status(error) in _MAY_NAME_A_LACK and bool(_INABILITY.search(said))
+    return (names_a_lack or rejects_content(error)) and bool(_IMAGES.search(said))
+
+
+def _description(error: Exception) -> str:
+    kinds = (kind.__name__ for each in _causes(error) for kind in type(each).__mro__)
+    return " ".join([*kinds, str(error)])
+
+
+def _status(error: Exception) -> int | None:
+    """The HTTP status, wherever the client's exception or one that it wraps keeps it."""
+    for each in _causes(error):
+        for holder in (each, getattr(each, "response", None)):
+            for name in ("status_code", "status", "code"):
+                if isinstance(value := getattr(holder, name, None), int) and 400 <= value < 600:
+                    return value
+    return None
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    seen = set()
+    while error is not None and id(error) not in seen:
+        seen.add(id(error))
+        yield error
+        error = error.__cause__

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from context_agent.memory.report import ReportItem
-from context_agent.messages import Message, ToolCall
+from context_agent.messages import Message, ToolCall, split_exchanges, was_refused
 from context_agent.models.model import IMAGE_TOKENS
 from context_agent.models.plain_text import as_line, without_images
 from context_agent.prompt.compression import ToolOutputCompressor
@@ -16,7 +16,12 @@ from context_agent.sessions.window import (
     well_formed,
     without_refused,
 )
+<<<<<<< Updated upstream
 from context_agent.store.formats.json_records import map_strings
+=======
+from context_agent.store.attachments import AttachmentStore
+from context_agent.store.store import map_strings
+>>>>>>> Stashed changes
 from context_agent.store.transcript import StoredMessage
 from context_agent.text.blobs import without_blobs
 from context_agent.text.display import counted
@@ -45,17 +50,22 @@ def recent(history: Sequence[StoredMessage], count: Counter) -> Fit:
     """The window. Its items are the messages that it shows whole."""
     said = [readable(stored.message) for stored in history]
     places = {id(each): f"{at.path}:{at.line}" for each, at in zip(said, history, strict=True)}
-    messages = without_refused(well_formed(said))
+    messages = well_formed(without_refused(said))
 
     def fit(room: int) -> LayerContent:
         # The newest images may take two thirds of the room, and the words have the rest.
         wanted = _with_newest_images(messages, 2 * room // 3 // IMAGE_TOKENS)
-        text_room = room - IMAGE_TOKENS * sum(len(each.attachments) for each in wanted)
+        text_room = room - IMAGE_TOKENS * _images_in(wanted)
         shown = squeezed(fit_window(wanted, text_room, count, len(wanted)), room, count)
         items = [ReportItem(each.content, places[id(each)]) for each in shown if id(each) in places]
         older = len(messages) - len(shown)
-        shortened = sum(a != b for a, b in zip(messages[older:], shown, strict=True))
-        cuts = [(older, counted(older, "older message")), (shortened, f"parts of {shortened}")]
+        shortened = sum(a != b for a, b in zip(wanted[older:], shown, strict=True))
+        images = _images_in(messages[older:]) - _images_in(shown)
+        cuts = [
+            (older, counted(older, "older message")),
+            (shortened, f"parts of {shortened}"),
+            (images, counted(images, "image")),
+        ]
         left_out = ", and ".join(what for number, what in cuts if number)
         ready = [for_prompt(message) for message in shown]
         return LayerContent(size_of(ready, count), "", ready, items, left_out, older)
@@ -74,13 +84,47 @@ def readable(message: Message) -> Message:
     return message if same else replace(message, content=content, tool_calls=calls)
 
 
+def with_images_read(
+    history: Sequence[StoredMessage], store: AttachmentStore, most: int, refused: Collection[str]
+) -> list[StoredMessage]:
+    """The history with the bytes of its newest images, at `most` so many, of those that may go.
+
+    The images of a request that got no reply may be why it got none, so they never go again.
+    """
+    answered = {
+        id(exchange[0])
+        for exchange in split_exchanges([each.message for each in history])
+        if len(exchange) > 1 and not was_refused(exchange)
+    }
+    read = []
+    for said in reversed(history):
+        if said.message.attachments and id(said.message) in answered:
+            allowed = [each for each in said.message.attachments if each.name not in refused]
+            newest = tuple(allowed[max(len(allowed) - most, 0) :])
+            most -= len(newest)
+            loaded = store.load(replace(said.message, attachments=newest)).attachments
+            by_name = {image.name: image for image in loaded}
+            images = tuple(by_name.get(each.name, each) for each in said.message.attachments)
+            said = said._replace(message=replace(said.message, attachments=images))
+        read.append(said)
+    return read[::-1]
+
+
 def _with_newest_images(messages: Sequence[Message], most: int) -> list[Message]:
     kept = []
     for message in reversed(messages):
-        most -= len(message.attachments)
-        is_shown = most >= 0 and all(image.data for image in message.attachments)
-        kept.append(message if is_shown else without_images(message))
+        read = [image for image in message.attachments if image.data]
+        shown = tuple(read[max(len(read) - most, 0) :])
+        most -= len(shown)
+        if hidden := message.attachments[len(shown) :]:  # only their number matters
+            message = without_images(replace(message, attachments=hidden))
+            message = replace(message, attachments=shown)
+        kept.append(message)
     return kept[::-1]
+
+
+def _images_in(messages: Sequence[Message]) -> int:
+    return sum(len(each.attachments) for each in messages)
 
 
 def squeezed(messages: Sequence[Message], room: int, count: Counter) -> list[Message]:

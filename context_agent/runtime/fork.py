@@ -22,24 +22,18 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from inspect import ismethod
-from itertools import count
 from types import FrameType
-from weakref import WeakMethod, ref
 
-Renewal = Callable[[], None]
+from context_agent.caches import WeakCallbacks
 
 _IMPORT_SECONDS = 10
 
-_renewals: dict[int, Callable[[], Renewal | None]] = {}
-_keys = count()
+_renewals = WeakCallbacks()
 
 
-def renew_after_fork(renew: Renewal) -> None:
+def renew_after_fork(renew: Callable[[], None]) -> None:
     """Have each child call a method, or a module's function. Its object is not kept alive."""
-    key, unregister = next(_keys), _renewals.pop
-    reference = WeakMethod if ismethod(renew) else ref
-    _renewals[key] = reference(renew, lambda _: unregister(key))
+    _renewals.add(renew)
 
 
 def never_free(inherited: object) -> None:
@@ -97,11 +91,5 @@ def _imports_for_us(frame: FrameType | None) -> bool:
     return False
 
 
-def _renew_all() -> None:
-    for reference in _renewals.copy().values():
-        if renew := reference():
-            renew()
-
-
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_wait_for_imports, after_in_child=_renew_all)
+    os.register_at_fork(before=_wait_for_imports, after_in_child=_renewals.call_all)

@@ -5,11 +5,20 @@ import string
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from context_agent.errors import warn
+
 _LEAST_IN_A_URI = 64
 _LEAST_BARE = 1000
 """A shorter run may be a token or a key, which a model has to pass on."""
 _LEAST_LINE = 40
 _LONGEST_PREFIX = 320
+_WRAP_WIDTHS = (60, 64, 70, 72, 76, 80)
+"""Those of Ruby, PEM, OpenSSH, MIME and the like. Lines of another width are a list of ids."""
+_SIGNATURES = (
+    *("iVBORw0KGgo", "/9j/", "_9j_", "R0lGOD", "UklGR", "SUkqA", "PHN2Z", "PD94bW"),  # images
+    *("JVBERi", "UEsDB", "H4sI", "T2dnUw", "SUQz", "ZkxhQ"),  # PDF, zip, gzip and sound
+)
+"""How files of the common formats start, once they are encoded."""
 
 _ALPHABET = f"{string.ascii_letters}{string.digits}+/_-"
 _PLAIN, _ESCAPED = "[A-Za-z0-9+/_-]", r"\\/|%2[BbFf]"  # as in JSON, and in a URL
@@ -39,9 +48,11 @@ def find_blobs(text: str) -> Iterator[Blob]:
     while (start := outline.find(b"x" * _LEAST_LINE, position)) >= 0:
         if not (run := _RUN.search(text, max(position, start - _LONGEST_PREFIX))):
             return
-        position, size = run.end(), len(data := run["data"])
-        if size >= _LEAST_IN_A_URI if run["uri"] else size >= _LEAST_BARE and _looks_encoded(data):
-            yield Blob(*run.span(), f"[{run['type'] or 'base64'} data, {size} characters]")
+        position, data = run.end(), run["data"]
+        if not run["uri"]:
+            yield from _bare_blobs(data, run.start())
+        elif len(data) >= _LEAST_IN_A_URI:
+            yield _blob(*run.span(), len(data), run["type"])
 
 
 def without_blobs(text: str) -> str:
@@ -51,6 +62,41 @@ def without_blobs(text: str) -> str:
         pieces += [text[position : blob.start], blob.notice]
         position = blob.end
     return "".join([*pieces, text[position:]]) if pieces else text
+
+
+def warn_of_blobs(message: str) -> None:
+    """Tell the caller if the model is not going to get all of the user's message."""
+    if notices := [blob.notice for blob in find_blobs(message)]:
+        warn(
+            f"the message holds what looks like base64, so the model gets {notices[0]} in its "
+            "place; the transcript keeps all of it"
+        )
+
+
+def _blob(start: int, end: int, size: int, media_type: str | None = None) -> Blob:
+    return Blob(start, end, f"[{media_type or 'base64'} data, {size} characters]")
+
+
+def _bare_blobs(run: str, offset: int) -> Iterator[Blob]:
+    """The whole run if it is one wrapped text, and otherwise each line that is long enough."""
+    if len(run) < _LEAST_BARE:
+        return
+    lines = re.split(_BREAK, run)
+    end = 0
+    for part in [run] if len(lines) > 1 and _is_wrapped(lines) else lines:
+        start = run.index(part, end)
+        end = start + len(part)
+        if len(part) >= _LEAST_BARE and _looks_encoded(part):
+            yield _blob(offset + start, offset + end, len(part))
+
+
+def _is_wrapped(lines: list[str]) -> bool:
+    lines = [re.sub(_ESCAPED, "/", line) for line in lines]
+    if lines[0].startswith(_SIGNATURES):
+        return True
+    widths = {len(line) for line in lines[1:-1]}  # the first may follow other words
+    is_url_safe = any("-" in line or "_" in line for line in lines)  # which no encoder wraps
+    return len(widths) == 1 and widths <= set(_WRAP_WIDTHS) and not is_url_safe
 
 
 def _looks_encoded(run: str) -> bool:

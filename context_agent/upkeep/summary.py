@@ -8,7 +8,7 @@ import regex
 from context_agent.config import AgentConfig, require_count
 from context_agent.errors import ModelError
 from context_agent.messages import Message
-from context_agent.models.calls import ask
+from context_agent.models.calls import ask_for_whole_text
 from context_agent.models.model import Model, ModelRequest, Usage
 from context_agent.models.plain_text import as_line, as_text
 from context_agent.models.resolve import resolve_model
@@ -127,11 +127,8 @@ class Summariser:
         if not self._model.does_upkeep:
             return _pick_sentences(previous, messages)
         request = self._request(previous, messages)
-        reply = yield from ask(self._model, request, self._count, deadline)
-        add_usage(reply.usage or Usage())
-        text = (
-            printable(unify_line_ends(reply.text)).strip().removeprefix(self._config.summary_prefix)
-        )
+        said = yield from ask_for_whole_text(self._model, request, self._count, deadline, add_usage)
+        text = printable(unify_line_ends(said)).strip().removeprefix(self._config.summary_prefix)
         if not is_summary(text, previous, request.messages[-1].content):
             raise ModelError(f"the model {self._model.name} gave no summary: {snippet(text)!r}")
         return text.strip() if len(text) <= _LONGEST else text[:_LONGEST].rsplit(" ", 1)[0] + " …"

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from context_agent.models.calls import ask
+from context_agent.models.calls import ask_for_whole_text
 from context_agent.models.model import Model, ModelRequest, Usage
 from context_agent.runtime.flow import Flow
 from context_agent.text.tokens import Counter
@@ -23,6 +23,4 @@ class UpkeepModel:
         return self.model.measure(request, self.count) <= self.budget
 
     def answer(self, request: ModelRequest) -> Flow[str]:
-        reply = yield from ask(self.model, request, self.count, self.deadline())
-        self.add_usage(reply.usage or Usage())
-        return reply.text
+        return ask_for_whole_text(self.model, request, self.count, self.deadline(), self.add_usage)

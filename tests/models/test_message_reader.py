@@ -112,7 +112,8 @@ class Weight(BaseModel):
     ],
 )
 def test_one_reply_keeps_its_words(reply, said):
-    assert read_reply(reply) == [Message.assistant(said)]
+    status = "refused" if said == "No." else None
+    assert read_reply(reply) == [Message("assistant", said, status=status)]
 
 
 def test_a_tool_that_the_provider_ran_is_a_call_and_a_result():
@@ -199,3 +200,19 @@ def test_reading_imports_no_sdk():
         "assert not {'langchain_core', 'openai', 'anthropic'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize(
+    "item",
+    [
+        {"type": "mcp_list_tools", "id": "mcpl_1", "server_label": "ferries", "tools": []},
+        {"type": "compaction", "id": "cmp_1", "encrypted_content": "gAAAA"},
+        {"type": "mcp_approval_response", "approval_request_id": "mcpr_1", "approve": True},
+    ],
+    ids=lambda item: item["type"],
+)
+def test_items_that_say_nothing_are_passed_over(item):
+    assert read_reply([item, {"role": "assistant", "content": "Yes."}]) == [
+        Message.assistant("Yes.")
+    ]
+    assert read_reply(AIMessage([item, text("Yes.")])) == [Message.assistant("Yes.")]

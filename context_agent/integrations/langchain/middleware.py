@@ -256,7 +256,7 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
         stored_id = yield from blocking(replay.stored_id, replay.requests[-1])
         turn.recorder.request = replace(turn.recorder.request, id=stored_id)
         lock.release()  # runs that share a session do not wait for each other's upkeep
-        yield from session.run_upkeep(turn, turn.exchange(reply, replay.earlier))
+        yield from session.run_upkeep(turn, turn.exchange(replay.turn[-1], replay.earlier))
 
     def _drop_sessions(self, closed: SharedMemory) -> None:
         with self._lock:

@@ -56,7 +56,7 @@ def from_langchain(message: BaseMessage) -> Message | None:
     if isinstance(message, AIMessage):
         calls = [_call(each, "") for each in (*message.tool_calls, *message.invalid_tool_calls)]
         said = Message.assistant(split_thoughts(_text(message))[0], calls)
-        stop = early_stop(message.response_metadata)
+        stop = REFUSAL if _refusal(message) else early_stop(message.response_metadata)
         return replace(said, status=stop.status) if stop else said
     return None
 
