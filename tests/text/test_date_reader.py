@@ -271,8 +271,8 @@ a week tomorrow
 every Monday starting next week
 jeden Montag ab nächster Woche
 the invoice from 3 August
-We decided to move in January
-I took the job, starting 4 January
+Hemos decidido mudarnos en enero
+I signed with them, starting 4 January
 """
 
 

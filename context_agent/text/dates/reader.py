@@ -14,7 +14,6 @@ Preference = Literal["future", "past"] | None
 
 _LONGEST_LINK = 10
 _NEAR_DAYS = 31
-_FOUR_MONTHS = 122
 _HALF_YEAR = 183
 
 
@@ -130,9 +129,6 @@ def _read(phrase: Phrase, around: Surroundings, today: date, prefer: Preference)
         return None
     if tense is Tense.DOUBTFUL or (not is_past and "month" in fields and around.may_date_a_thing()):
         periods += _on_the_other_side(fields, today, periods, is_past, _HALF_YEAR)
-    elif is_past and "month" in fields and _is_open(fields) and not (prefer or around.is_since()):
-        # "We decided to move in July", said in March, may well mean the coming July.
-        periods += _on_the_other_side(fields, today, periods, is_past, _FOUR_MONTHS)
     elif fields.keys() >= {"month", "day"} and "year" not in fields and prefer != "past":
         # The tense is too weak a sign to put a date a year away when it is also just days away.
         periods += _on_the_other_side(fields, today, periods, is_past, _NEAR_DAYS)

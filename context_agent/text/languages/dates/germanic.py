@@ -102,6 +102,7 @@ ENGLISH = DateWords(
     looks_ahead=r"""(?:re)?(?:booked|scheduled|arranged)|reserved|ordered|invited|planned|registered
         |signed up|confirmed|cancell?ed|postponed|promised|asked|said|told|heard|learned|forgot
         |reminded|mentioned|announced|found out|(?:was|were) (?:going|hoping|thinking|planning)
+        |starting|beginning|effective
         |got (?:an?|the|my|our|some|us|\w+s)|(?:tickets?|invit\w+|seats?) to
         |(?<!went )(?<!out )(?:for|about) (?!(?:\w+ )?(?:hours?|minutes|lunch|dinner|coffee)\b)\w+
         |(?<!went )(?<!talked )(?<!spoke )(?<!drove )(?<!flew )(?<!came )(?<!back )(?<!been )
@@ -167,7 +168,8 @@ GERMAN = DateWords(
         |besprochen|passiert""",
     not_past=rf"""wird|werden?|wirst|muss|mussen|soll|will|lasse
         |(?:ist|sind|bin|bist|bleibt)(?![^,]*\b(?:{_MOVED}|passiert))""",
-    looks_ahead=r"fur|gebucht|reserviert|bestellt|eingeladen|geplant|angemeldet|\w*gesagt|termin",
+    looks_ahead=r"""fur|gebucht|reserviert|bestellt|eingeladen|geplant|angemeldet|\w*gesagt|termin
+        |beschlossen|entschieden|ab""",
     clause_break="und|aber|weil|denn",
     until="bis|bis zum|fur|auf|auf den",
     since="seit|seit dem",
@@ -214,7 +216,8 @@ DUTCH = DateWords(
     past=r"was|waren|had|hadden|ging|gingen|deed|kwam|\w*ge\w{3,}(?:[dt]|en)(?= ?(?:[.!?,]|$))",
     not_past=r"""zal|zullen|ga|gaat|gaan|moet|moeten|wordt?|worden
         |(?:is|ben|zijn|blijft)(?![^,]*ge(?:gaan|weest|komen|worden|bleven|vallen|beurd|storven))""",
-    looks_ahead="voor|geboekt|gereserveerd|besteld|uitgenodigd|gepland|gezegd|afspraak",
+    looks_ahead="""voor|geboekt|gereserveerd|besteld|uitgenodigd|gepland|gezegd|afspraak|besloten
+        |vanaf""",
     clause_break="en|maar|omdat|want",
     until="tot|voor|naar|uiterlijk",
     since="sinds",

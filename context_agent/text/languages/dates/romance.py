@@ -48,7 +48,7 @@ SPANISH = DateWords(
     birthday="cumpleanos|cumple|aniversario|naci|nacio",
     past=r"""fui|fue|fuimos|fueron|era|estuv\w+|tuv\w+|hi[cz](?:e|o|imos)|dij\w+|paso|vi|comi|hable
         |hablamos|\w{2,}(?:aron|ieron|aste|iste|aba|abamos)|(?:he|ha|hemos) \w+[ai]do""",
-    looks_ahead=r"para|del [A-Z]+|(?:reserv|invit|program|confirm)\w+|dij\w+|dicho|cita",
+    looks_ahead=r"para|del [A-Z]+|(?:reserv|invit|program|confirm|decid)\w+|dij\w+|dicho|cita",
     not_past="voy|vas?|vamos|tengo|tiene|tenemos|es|sera|hay",
     clause_break="y|pero|porque",
     until="para|para el|hasta|hasta el|al|antes del",
@@ -95,7 +95,7 @@ FRENCH = DateWords(
     past=r"""etai(?:s|t|ent)|etions|avai(?:s|t|ent)|(?:ai|as|a|avons|avez|ont)(?:-\w+)?
         [ ](?:fait|dit|vu|eu|ete|pris|mis|\w{3,}(?P<accented>e))
         |(?:suis|est|sommes) (?:alle|venu|parti)e?s?""",
-    looks_ahead=r"pour|de [A-Z]+|(?:reserv|invit|command|confirm)e|dit|rendez-vous|rdv",
+    looks_ahead=r"pour|de [A-Z]+|(?:reserv|invit|command|confirm|decid)e|dit|rendez-vous|rdv",
     not_past="vais|vas?|allons|dois|doit|faut|sera|serai|aura",
     clause_break="et|mais|parce|car",
     until="pour|pour le|avant|avant le|jusqu'a|jusqu'au|a|au|d'ici",
@@ -140,9 +140,9 @@ ITALIAN = DateWords(
     every="ogni|tutti i|tutte le|sempre",
     birthday="compleanno|anniversario|nat[oa]",
     past=r"""ero|era|erano|avev\w+|(?:ho|hai|ha|abbiamo|hanno)
-        [ ](?:\w{2,}[aiu]to|fatto|detto|visto|preso)|(?:sono|siamo|e)
+        [ ](?:\w{2,}[aiu]to|fatto|detto|deciso|visto|preso)|(?:sono|siamo|e)
         [ ](?:(?:andat|stat|venut|arrivat|partit|tornat|uscit|nat|cadut)[oaie]|successo)""",
-    looks_ahead=r"per|(?:prenot|invit|ordin|fiss|conferm)at[oaie]|detto|appuntamento",
+    looks_ahead=r"per|(?:prenot|invit|ordin|fiss|conferm)at[oaie]|detto|deciso|appuntamento",
     not_past="devo|deve|dobbiamo|vado|andro|sara|saro",
     clause_break="ma|perche",
     until="per|per il|entro|entro il|fino a|fino al|a|al",
@@ -193,7 +193,7 @@ PORTUGUESE = DateWords(
     birthday="aniversario|nasci|nasceu",
     past=r"""fui|foi|fomos|foram|era|estive|esteve|tive|teve|fiz|fez|fizemos|disse|falamos
         |\w{3,}(?:ei|ou|aram|eram|ava)(?<!estou)""",
-    looks_ahead=r"para|pra|de [A-Z]+|(?:reserv|convid|agend|confirm|marc|marqu)\w+|disse",
+    looks_ahead=r"para|pra|de [A-Z]+|(?:reserv|convid|agend|confirm|marc|marqu|decid)\w+|disse",
     not_past="vou|vai|vamos|tenho|tem|temos|sera|preciso",
     clause_break="e|mas|porque",
     until="para|ate|ate a|ate o",
