@@ -16,12 +16,8 @@ from context_agent.sessions.window import (
     well_formed,
     without_refused,
 )
-<<<<<<< Updated upstream
-from context_agent.store.formats.json_records import map_strings
-=======
 from context_agent.store.attachments import AttachmentStore
-from context_agent.store.store import map_strings
->>>>>>> Stashed changes
+from context_agent.store.formats.json_records import map_strings
 from context_agent.store.transcript import StoredMessage
 from context_agent.text.blobs import without_blobs
 from context_agent.text.display import counted
