@@ -2,8 +2,13 @@
 
 The cancellation is never swallowed. Instead `session.json` marks the reply as held, so that a retry
 in any process gets it without a second model call, a second run of the tools or a second exchange.
+
+Requests that differ only in a secret are stored alike. The mark tells them apart by an HMAC whose
+key never leaves memory, so it says nothing of the secret, and no other program can match it.
 """
 
+import hmac
+import secrets
 from collections.abc import Sequence
 from datetime import timedelta
 from typing import TypeVar
@@ -21,6 +26,7 @@ RETRY_WINDOW = timedelta(minutes=10)
 """After this, the same words are a new request, which a stale reply would not answer."""
 
 _HELD = "held_reply"
+_HMAC_KEY = secrets.token_bytes(32)
 
 
 class Delivery:
@@ -29,6 +35,8 @@ class Delivery:
     def __init__(self, session: Session, request: Message) -> None:
         self._session = session
         self._asked = fingerprint(session.transcript.storable(request))
+        as_sent = fingerprint(request)
+        self._hmac = None if as_sent == self._asked else _hmac_of(as_sent)
         self._before = self._last_exchange()
         self.held: Sequence[Message] = self._before if self._is_held(self._before) else ()
         """The stored exchange that this request is a retry of, if it is one."""
@@ -54,6 +62,8 @@ class Delivery:
         exchange = self._last_exchange()
         if exchange and (self.held or exchange != self._before):
             mark = {"id": message_key(exchange[-1]), "since": format_time(now())}
+            if self._hmac:
+                mark["hmac"] = self._hmac
             self._session.update_info(lambda _: {_HELD: mark})
 
     def _last_exchange(self) -> list[Message]:
@@ -67,5 +77,11 @@ class Delivery:
         mark = self._session.info().get(_HELD) if exchange else None
         if not isinstance(mark, dict) or mark.get("id") != message_key(exchange[-1]):
             return False
+        if mark.get("hmac") != self._hmac:
+            return False
         since = parse_time(str(mark.get("since")))
         return since is not None and now() - since < RETRY_WINDOW
+
+
+def _hmac_of(request: tuple[object, ...]) -> str:
+    return hmac.new(_HMAC_KEY, ascii(request).encode(), "sha256").hexdigest()

@@ -101,6 +101,32 @@ def test_the_same_words_are_otherwise_a_new_request(new_agent, upkeep, monkeypat
     assert agent.chat(SAID) != "Reply 1"
 
 
+WITH_A_KEY = f"{SAID} Deploy with API_KEY=a8Kd92LmQ0zX7bN1"
+
+
+@pytest.mark.parametrize(
+    ("key", "reply"),
+    [
+        ("a8Kd92LmQ0zX7bN1", "Reply 1"),
+        ("Zp31Vv8Hh5Ttq9W2", "Reply 2"),
+        ("[redacted secret]", "Reply 2"),
+    ],
+)
+def test_a_request_with_another_secret_is_no_retry(new_agent, upkeep, root, key, reply):
+    upkeep.time_out(new_agent().achat(WITH_A_KEY))
+    upkeep.hurry()
+    assert new_agent().chat(f"{SAID} Deploy with API_KEY={key}") == reply
+    asked = {text for role, text in said(root) if role == "user"}
+    assert asked == {f"{SAID} Deploy with API_KEY=[redacted secret]"}
+
+
+def test_the_store_alone_cannot_confirm_a_held_requests_secret(new_agent, upkeep, monkeypatch):
+    upkeep.time_out(new_agent().achat(WITH_A_KEY))
+    upkeep.hurry()
+    monkeypatch.setattr(delivery, "_HMAC_KEY", b"that of another process")
+    assert new_agent().chat(WITH_A_KEY) == "Reply 2"
+
+
 def test_a_timeout_before_the_reply_does_not_hold_the_last_one(make_agent, upkeep):
     agent = make_agent(lambda _: "First", enable_structured_notes=False)
     agent.chat("next")
