@@ -4,7 +4,9 @@ The source is never changed, and the target is either an exact copy or left empt
 """
 
 import os
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, suppress
+from hashlib import sha256
 from pathlib import Path
 
 from context_agent.errors import ArgumentError, StoreError
@@ -13,6 +15,7 @@ from context_agent.store.backends.storage import Storage
 from context_agent.store.layout import check_path
 
 Location = str | os.PathLike[str]
+File = tuple[str, bytes]
 
 
 def copy_store(source: Location, target: Location) -> int:
@@ -25,11 +28,17 @@ def copy_store(source: Location, target: Location) -> int:
         origin = held.enter_context(closing(open_storage(source)))
         destination = held.enter_context(closing(open_storage(target)))
         _require_empty(destination)  # before the locks, as the two may be one store
+        source_lock = held.enter_context(ExitStack())
         with suppress(StoreError):  # a read-only source has no lock; the copy is checked anyway
-            held.enter_context(origin.lock())
+            source_lock.enter_context(origin.lock())
+        files: Iterable[File] = _read_all(origin)
+        if origin.root is None and destination.root is None:
+            # Each lock takes a connection, and a pooler may have only one for the two of them.
+            files = list(files)
+            source_lock.close()
         with destination.lock():
             _require_empty(destination)
-            return _copy(origin, destination)
+            return _write_all(files, destination)
 
 
 def _folder(location: Location) -> Path | None:
@@ -44,20 +53,30 @@ def _require_empty(storage: Storage) -> None:
         )
 
 
-def _copy(origin: Storage, destination: Storage) -> int:
-    paths = [check_path(path) for path in sorted(origin.list(hidden=True))]
+def _read_all(origin: Storage) -> Iterator[File]:
+    """Each file in turn. At the end it raises if one has changed, as an editor takes no lock."""
+    digests = {}
+    for path in [check_path(path) for path in sorted(origin.list(hidden=True))]:
+        data = origin.read(path) or b""
+        digests[path] = sha256(data).digest()
+        yield path, data
+    for path in sorted({*digests, *origin.list(hidden=True)}):
+        now = origin.read(path)
+        if now is None or sha256(now).digest() != digests.get(path):
+            raise StoreError(f"{path} changed while it was being copied. Try again.")
+
+
+def _write_all(files: Iterable[File], destination: Storage) -> int:
     written = []
     try:
-        for path in paths:
-            if not destination.replace(path, origin.read(path) or b"", None):
+        for path, data in files:
+            if not destination.replace(path, data, None):
                 raise StoreError(f"cannot copy {path}: {destination.location} has it already")
             written.append(path)
-        # An editor takes no lock, so the source may have changed.
-        for path in sorted({*paths, *origin.list(hidden=True)}):
-            if origin.read(path) != destination.read(path):
-                raise StoreError(f"{path} changed while it was being copied. Try again.")
+            if destination.read(path) != data:
+                raise StoreError(f"cannot copy {path}: {destination.location} has altered it")
     except BaseException:
         for path in written:
             destination.delete(path)
         raise
-    return len(paths)
+    return len(written)

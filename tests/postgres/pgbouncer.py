@@ -74,6 +74,9 @@ class PgBouncer:
         self._process.kill()
         self._process.wait()
 
+    def log(self) -> str:
+        return (self._folder / "log").read_text()
+
     def url(self, database: str | None = None, **login: str) -> str:
         direct = self._server.url(database or self.database, **login)
         return direct.replace(f":{self._server.port}/", f":{self.port}/")

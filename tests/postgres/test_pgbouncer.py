@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -9,9 +10,10 @@ import pytest
 from context_agent import ContextAgent, Memory, ScriptedModel, StoreError
 from context_agent.store.backends.postgres.address import parse
 from context_agent.store.backends.postgres.database import database_for
+from context_agent.store.copying import copy_store
 from tests.helpers import said
 from tests.postgres.pgbouncer import PgBouncer
-from tests.postgres.server import if_installed
+from tests.postgres.server import Server, if_installed
 
 pytest_plugins = ["tests.postgres.fixtures"]
 
@@ -95,6 +97,33 @@ def test_a_restart_of_pgbouncer_loses_nothing(bouncer, opened):
         bouncer.stop()
         bouncer.start()
     assert opened(f"{bouncer.url()}#a").read("log") == b"x"
+
+
+def test_a_turn_outlasts_the_pause_that_pgbouncer_makes_after_a_server_restart(bouncer):
+    # The fixture only skips this test where PgBouncer is missing: other tests share its server.
+    with Server() as server, PgBouncer(server, size=1) as own:
+        with ContextAgent(lambda _: "ok", storage_dir=(url := f"{own.url()}#a")) as agent:
+            agent.chat("one?")
+            server.stop()
+            (restart := threading.Timer(1, server.start)).start()
+            try:
+                assert agent.chat("two?") == "ok"
+            finally:
+                restart.join()
+        assert "server_login_retry" in own.log()
+        assert said(url, "global_session")[::2] == [("user", "one?"), ("user", "two?")]
+
+
+@pytest.mark.parametrize("bouncer", [1], indirect=True)
+@pytest.mark.parametrize("options", ["", "?application_name=other"])
+def test_a_copy_between_namespaces_needs_only_one_connection(bouncer, opened, options):
+    source, target = f"{bouncer.url()}#a", f"{bouncer.url()}{options}#b"
+    files = {"a.md": b"bees", "empty.md": b""}
+    for path, data in files.items():
+        opened(source).append(path, data)
+    assert copy_store(source, target) == 2
+    copy = opened(target)
+    assert {path: copy.read(path) for path in copy.list(hidden=True)} == files
 
 
 def test_its_refusals_are_reported_and_not_retried(bouncer):

@@ -78,6 +78,11 @@ def is_transient(error: psycopg.Error) -> bool:
     return isinstance(error, psycopg.OperationalError) and not _REFUSED.search(str(error))
 
 
+def is_pooler_backing_off(error: psycopg.Error) -> bool:
+    """Whether PgBouncer has failed to reach the server, and refuses all until it tries again."""
+    return "server_login_retry" in str(error)
+
+
 class _ServerTimeout(ConnectionTimeout):
     """The server has sent nothing for `SILENCE_SECONDS`."""
 

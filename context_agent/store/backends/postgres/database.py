@@ -17,7 +17,11 @@ from psycopg_pool import PoolClosed
 from context_agent.errors import StoreError
 from context_agent.runtime.fork import ForkSafeLock, renew_after_fork
 from context_agent.store.backends.postgres.address import Address
-from context_agent.store.backends.postgres.connection import Connection, is_transient
+from context_agent.store.backends.postgres.connection import (
+    Connection,
+    is_pooler_backing_off,
+    is_transient,
+)
 from context_agent.store.backends.postgres.file_cache import FileCache
 from context_agent.store.backends.postgres.pool import ConnectionPool
 
@@ -25,6 +29,8 @@ T = TypeVar("T")
 
 RETRY_SECONDS = 6.0
 READ_ONLY_RETRY_SECONDS = 0.5
+POOLER_RETRY_SECONDS = 20.0
+"""Outlasts PgBouncer's default `server_login_retry` of 15 s."""
 
 
 class Database:
@@ -81,9 +87,11 @@ class Database:
 
     def retrying(self, attempt: Callable[[], T]) -> T:
         """Repeat an attempt while its fault is transient. Any other becomes a `StoreError`."""
-        deadline, pause, timeouts = None, 0.0, 0
+        patience = READ_ONLY_RETRY_SECONDS if self.address.is_read_only else RETRY_SECONDS
+        # The calls that follow a failure try once, or a turn would add up their waits.
+        retry_for = 0.0 if time.monotonic() < self._failing_until else patience
+        first_failure, pause, timeouts = None, 0.0, 0
         while True:
-            started = time.monotonic()
             try:
                 result = attempt()
             except psycopg.Error as error:
@@ -91,6 +99,8 @@ class Database:
                 cause = error.diag.message_primary or " ".join(str(error).split())
                 transient = is_transient(error)
                 timeouts += isinstance(error, ConnectionTimeout)
+                if is_pooler_backing_off(error) and retry_for and not self.address.is_read_only:
+                    retry_for, timeouts = POOLER_RETRY_SECONDS, 0
             else:
                 self._failing_until = 0.0
                 return result
@@ -98,11 +108,8 @@ class Database:
                 if pool := self._pool:
                     pool.renew_idle()  # what broke one has most likely broken them all
                 now = time.monotonic()
-                # The calls that follow a failure try once, or a turn would add up their waits.
-                patience = READ_ONLY_RETRY_SECONDS if self.address.is_read_only else RETRY_SECONDS
-                retry_for = 0.0 if started < self._failing_until else patience
-                deadline = deadline or now + retry_for
-                if now < deadline and timeouts < 2:
+                first_failure = first_failure or now
+                if now < first_failure + retry_for and timeouts < 2:
                     time.sleep(pause)
                     pause = min(2 * pause + 0.02, 0.25)
                     continue
