@@ -71,7 +71,7 @@ def test_a_note_saved_in_the_background_appears_above_what_is_being_typed(termin
     change = {"action": "add", "kind": "fact", "text": "I keep bees", "quote": "I keep bees"}
     replies.append(["Lovely."])
     notes.append((allowed, {"changes": [change]}))
-    terminal.say("I keep bees in my garden.", "Lovely.")
+    terminal.say("I keep bees.", "Lovely.")
     terminal.type("half a sent")
     terminal.wait_for("> half a sent")
     allowed.set()

@@ -52,6 +52,7 @@ def test_a_store_without_a_folder_is_read_through_its_storage():
     files = {"skills/tea/SKILL.md": b"---\ndescription: Tea.\n---\nSteep.", "skills/tea/a": b"A"}
 
     class InMemory:
+        location = "in memory"
         lock = root = None
         read = files.get
 
