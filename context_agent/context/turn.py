@@ -70,7 +70,7 @@ class Turn:
             checkpoint=read_checkpoint(session),
             history=history,
             skills=skills,
-            hits=hits,
+            hits=[hit for hit in hits if not hit.was_refused],  # it would be refused again
             attachments=self.recorder.request.attachments,
             notes=notes,
             note_similarities=note_similarities(notes, request, recall.semantic),

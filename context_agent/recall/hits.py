@@ -31,6 +31,8 @@ class Hit:
     """In a prompt's hits, from 0 for a chance match to 1 for a clear one, whatever the query."""
     source: str | None = None
     """The label of the source that it is from. Then `path` starts with that and a colon."""
+    was_refused: bool = field(default=False, repr=False, compare=False)
+    """Whether it is of an exchange that a model or its server refused."""
 
     @property
     def place(self) -> str:

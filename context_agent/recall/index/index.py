@@ -33,6 +33,7 @@ ROW = np.dtype(
         ("whole", "<u4"),  # how many characters its message has; 0 once it is dead
         ("key", "<i8"),  # the `content_key` of its vector
         ("digest", "<u4"),  # a hash of its text
+        ("refused", "?"),
         ("speaker", "<u4"),  # its place in `Index.speakers`
         ("thread", "<u4"),  # a hash of `Passage.thread`
         ("line", "<u4"),
@@ -172,12 +173,13 @@ class Index:
         entries = self.table.take(rows[positions]).tolist()
         hits = []
         for entry, file, score in zip(entries, files, scores.tolist(), strict=True):
-            time, start, size, *_, speaker, _, line, anchor, offset = entry
+            time, start, size, *_, refused, speaker, _, line, anchor, offset = entry
             text = self.text[start : start + size].decode(errors="surrogatepass")
             said = None if time == NO_TIME else _EPOCH + timedelta(0, time)
             (role, name), path = speakers[speaker], paths[file]
             kind = "transcript" if role else layout.kind_of(path) or "document"
             hits.append(Hit(text, path, line, anchor, score, said, role, name, kind, offset))
+            hits[-1].was_refused = refused
         for n, words, day in self.days.relative_days(rows[positions]):
             hits[n].relative_days += ((hits[n].text[words], day),)
         return hits
@@ -204,7 +206,8 @@ class Index:
         thread = zlib.crc32(passage.thread.encode(errors="surrogatepass"))
         key = content_key(labelled(passage.speaker, passage.text))
         words = start, len(data), length, passage.whole, key, zlib.crc32(data)
-        return time, *words, speaker, thread, passage.line, passage.anchor, passage.offset
+        place = thread, passage.line, passage.anchor, passage.offset
+        return time, *words, passage.was_refused, speaker, *place
 
 
 def rows_by_file(paths: Sequence[str], ends: Sequence[int] | Array) -> dict[str, Array]:

@@ -6,10 +6,11 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time
+from itertools import chain
 from posixpath import basename, splitext
 from typing import NamedTuple
 
-from context_agent.messages import Message
+from context_agent.messages import REFUSED, REJECTED, Message, was_refused
 from context_agent.recall.passages import cut, excerpt
 from context_agent.store import layout
 from context_agent.store.formats import transcript as transcript_format
@@ -21,12 +22,14 @@ from context_agent.store.formats.note import Note
 from context_agent.store.formats.notes import parse_notes
 from context_agent.store.formats.private_comments import without_private
 from context_agent.store.formats.tasks import BOXES
+from context_agent.store.formats.transcript import Entry
 from context_agent.store.store import body_of
 from context_agent.text.blobs import find_blobs, without_blobs
 from context_agent.text.terms import terms
 
 _NAMING_FIELDS = "title", "aliases", "alias", "tags", "tag"
 _MOST_KEYWORDS = 40
+_REFUSAL = re.compile(rf"status=\W?(?:{REFUSED}|{REJECTED})", re.IGNORECASE)
 _BLANK_LINES = re.compile(r"\n*")
 
 
@@ -47,6 +50,7 @@ class Passage(NamedTuple):
     offset: int = 0
     keywords: tuple[str, ...] = ()
     """Terms that find it without being in its text, such as those of its file's name."""
+    was_refused: bool = False
 
 
 def read_passages(path: str, text: str, start: int = 0) -> Iterator[Passage]:
@@ -61,10 +65,18 @@ def read_passages(path: str, text: str, start: int = 0) -> Iterator[Passage]:
 def only_adds_messages(path: str, text: str, start: int) -> bool:
     """Whether the text from `start` on leaves the passages before it as they were."""
     heading = transcript_format.HEADING.match(text, _after_blank_lines(text, start))
+    if heading and _changes_a_refusal(text, start):
+        return False
     # In a file with a merge conflict, every message is read without its marker lines.
     return (
         bool(heading) and layout.kind_of(path) == "transcript" and not conflict_line(text[start:])
     )
+
+
+def _changes_a_refusal(text: str, start: int) -> bool:
+    """Whether the new text may end an exchange in a refusal, or go on with one that did."""
+    last_heading = text.rfind("\n## ", 0, max(start - 1, 0))
+    return bool(_REFUSAL.search(text, max(last_heading, 0)))
 
 
 def note_passages(note: Note) -> Iterator[Passage]:
@@ -92,12 +104,25 @@ def _from_transcript(thread: str, text: str, start: int) -> Iterator[Passage]:
     if not start and (body := body_of(preamble := transcript_format.preamble(text))):
         line = preamble.count("\n", 0, max(0, preamble.rfind(body))) + 1
         yield from _split(Passage(body, line, line, thread))
-    for message, anchor, offset, _ in transcript_format.parse(text, start):
+    for (message, anchor, offset, _), refused in _marked(transcript_format.parse(text, start)):
         heading = transcript_format.HEADING.match(text, offset)
         body_start = _after_blank_lines(text, heading.end() if heading else offset)
         line = anchor + text.count("\n", offset, body_start)
         who = message.role, message.name
-        yield from _split(Passage(_words(message), line, anchor, thread, message.timestamp, *who))
+        whole = Passage(_words(message), line, anchor, thread, message.timestamp, *who)
+        yield from _split(whole._replace(was_refused=True) if refused else whole)
+
+
+def _marked(entries: Iterator[Entry]) -> Iterator[tuple[Entry, bool]]:
+    """Each message, and whether its exchange was refused."""
+    exchange: list[Entry] = []
+    for entry in chain(entries, [None]):
+        if exchange and (entry is None or entry.message.role == "user"):
+            refused = was_refused([exchange[-1].message])
+            yield from ((each, refused) for each in exchange)
+            exchange = []
+        if entry:
+            exchange.append(entry)
 
 
 def _from_notes(path: str, text: str) -> Iterator[Passage]:
