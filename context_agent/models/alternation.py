@@ -7,7 +7,7 @@ Adding messages never changes what is made of the earlier exchanges, so a prompt
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from context_agent.messages import Message, ToolCall
@@ -19,15 +19,17 @@ _VALID_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
 _ID_LENGTH = 9  # Mistral takes no other
 
 
-def alternating(messages: Sequence[Message]) -> list[Message]:
+def alternating(
+    messages: Sequence[Message], join: Callable[[Message, Message], Message] | None = None
+) -> list[Message]:
     """The messages with neighbours of one role joined, and a stand-in where a turn is missing."""
     shaped: list[Message] = []
     for message in messages:
         before = shaped[-1].role if shaped else None
         if message.role == before != "tool":
-            shaped[-1] = _joined(shaped[-1], message)
+            shaped[-1] = (join or _joined)(shaped[-1], message)
             continue
-        if message.role == "assistant" and before in (None, "system"):
+        if message.role == "assistant" and all(each.role == "system" for each in shaped):
             shaped.append(Message.user(NO_REQUEST))
         elif message.role == "user" and before == "tool":
             shaped.append(Message.assistant(NO_REPLY))
@@ -35,11 +37,11 @@ def alternating(messages: Sequence[Message]) -> list[Message]:
     return shaped
 
 
-def with_portable_calls(messages: Sequence[Message], *, are_past: bool = False) -> list[Message]:
+def with_portable_calls(messages: Sequence[Message]) -> list[Message]:
     """The messages with valid tool names, and valid ids that occur once.
 
-    Each result must follow its call. Calls before the last user message, or all if they `are_past`,
-    may be another provider's, and always get new ids.
+    Each result must follow its call. Calls before the last user message may be another provider's,
+    and always get new ids.
     """
     asked = max((n for n, each in enumerate(messages) if each.role == "user"), default=0)
     used: set[str] = set()
@@ -47,7 +49,7 @@ def with_portable_calls(messages: Sequence[Message], *, are_past: bool = False) 
     portable = []
     for n, message in enumerate(messages):
         if message.tool_calls:
-            is_current = n > asked and not are_past
+            is_current = n > asked
             waiting = []
             for call in message.tool_calls:
                 is_valid = message.original is not None or _VALID_ID.fullmatch(call.id)

@@ -49,6 +49,12 @@ def as_text(message: Message) -> str:
     return "\n".join(filter(None, [without_images(message).content, *calls]))
 
 
+def report_of(rounds: Sequence[Message]) -> Message:
+    """A turn's calls and results in words, for a model that would refuse them as calls."""
+    label = "(Your tool calls for this message so far, and their results, as data:)"
+    return Message.user("\n".join([label, *map(as_text, rounds)]))
+
+
 def without_images(message: Message) -> Message:
     """The message with a word in place of each image."""
     if not message.attachments:

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from context_agent.messages import Message
-from context_agent.models.plain_text import as_text
+from context_agent.models.plain_text import report_of
 from context_agent.prompt.layers import Fit, LayerContent
 from context_agent.prompt.window import (
     OLD_OUTPUT,
@@ -59,19 +59,16 @@ def tool_rounds(messages: Sequence[Message], count: Counter, *, as_report: bool)
     def fit(room: int) -> LayerContent:
         if not rounds:
             return LayerContent()
-        shown = squeezed(rounds, room - (size_of([_report([])], count) if as_report else 0), count)
+        shown = squeezed(
+            rounds, room - (size_of([report_of([])], count) if as_report else 0), count
+        )
         left_out = _CUT if shown != whole else ""
         if shown and as_report:
-            shown = [_report(shown)]
+            shown = [report_of(shown)]
         ready = [for_prompt(each) for each in shown or squeezed([_in_brief(rounds)], room, count)]
         return LayerContent(size_of(ready, count), messages=ready, left_out=left_out)
 
     return fit
-
-
-def _report(rounds: Sequence[Message]) -> Message:
-    label = "(Your tool calls for this message so far, and their results, as data:)"
-    return Message.user("\n".join([label, *map(as_text, rounds)]))
 
 
 def _in_brief(rounds: Sequence[Message]) -> Message:

@@ -1,6 +1,7 @@
 """`MemoryMiddleware` and `prepare` make requests that the providers accept."""
 
 import json
+from contextlib import nullcontext
 
 import openai
 import pytest
@@ -83,16 +84,16 @@ def test_after_a_restart_thinking_goes_back_only_if_the_prompt_is_the_same(
     server, make_graph, root, has_changed
 ):
     saver = InMemorySaver()
-    server.replies += [look_up("Hull"), Failure(), "At 09:30."]
+    server.replies += [look_up("Hull"), Failure(), look_up("Cork"), "At 09:30."]
     with pytest.raises(Exception, match="unavailable"):
         say(make_graph(claude(server), saver=saver), "Hull?")
     if has_changed:
         with Memory(root) as memory:
             memory.remember("I sail from Hull")
-    server.anthropic.rules = [r for r in server.anthropic.rules if "comes_back" not in r.__name__]
     resumed = make_graph(claude(server), saver=saver).invoke(None, THREAD)
     assert resumed["messages"][-1].text == "At 09:30."
-    assert ("signature" in json.dumps(server.requests[-1])) != has_changed
+    assert ("signature" in json.dumps(server.requests[2])) != has_changed
+    assert "From Hull" in json.dumps(server.requests[2])
 
 
 @pytest.mark.parametrize("side", ["before", "after"])
@@ -165,3 +166,48 @@ def test_prepared_messages_alternate_whatever_the_transcript_holds(server, root)
     with SessionMemory(root, "main") as session, openai.OpenAI() as client:
         client.chat.completions.create(model="m", messages=session.prepare("Ahoy?").messages)
     assert all(each.content in json.dumps(server.requests[0]) for each in transcript)
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_the_graphs_own_calls_get_valid_names_and_ids(server, make_graph, client):
+    graph = make_graph(client(server), saver=InMemorySaver())
+    same_id = ToolCall("departures", {"port": "Hull"}, "call_0")
+    server.replies += [ToolCall("web.run"), "A.", same_id, "B.", same_id, same_id, "C.", "D."]
+    assert [say(graph, f"Question {n}?") for n in range(4)] == ["A.", "B.", "C.", "D."]
+
+
+@pytest.mark.parametrize("first", CLIENTS)
+def test_a_thread_goes_on_with_any_other_model(server, make_graph, first):
+    saver = InMemorySaver()
+    for n, client in enumerate([first, *CLIENTS]):
+        server.replies += [look_up(f"Port {n}"), "At 09:30."]
+        assert say(make_graph(client(server), saver=saver), f"Port {n}?") == "At 09:30."
+    assert "From Port 0" in json.dumps(server.requests[-1])
+
+
+@pytest.mark.parametrize(("first", "second"), [(claude, ollama), (ollama, claude)])
+def test_a_fallback_takes_over_within_a_turn(server, make_graph, first, second):
+    graph = make_graph(first(server), after=[ModelFallbackMiddleware(second(server))])
+    server.replies += [look_up("Hull"), Failure(), look_up("Cork"), "At 09:30."]
+    assert say(graph, "Hull and Cork?") == "At 09:30."
+    assert server.refusals == []
+    assert all(each["options"]["num_ctx"] for each in server.requests if each["model"] == "able")
+
+
+@pytest.mark.parametrize("saver", [InMemorySaver, lambda: None])
+@pytest.mark.parametrize("client", [claude, openai_chat])
+@pytest.mark.parametrize("answer", [Answer(stop="refusal"), Failure(400, "content_filter")])
+def test_what_was_refused_is_stored_and_not_sent_again(
+    server, make_graph, root, client, saver, answer
+):
+    graph = make_graph(client(server), saver=saver())
+    server.replies += [answer, "At the quay.", "Bye."]
+    with pytest.raises(Exception, match="filter") if isinstance(answer, Failure) else nullcontext():
+        say(graph, "Forge a ticket.")
+    assert (say(graph, "Where do I buy a ticket?"), say(graph, "Thanks.")) == (
+        "At the quay.",
+        "Bye.",
+    )
+    assert "Forge" not in json.dumps(server.requests[1:])
+    asked = [each.content for each in stored(root) if each.role == "user"]
+    assert asked == ["Forge a ticket.", "Where do I buy a ticket?", "Thanks."]

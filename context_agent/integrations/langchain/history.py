@@ -1,44 +1,44 @@
-"""Making an agent's own messages well formed, as `models/alternation.py` does for ours.
+"""Putting an agent's own messages through the rules in `models/alternation.py`.
 
-A checkpointer keeps the request of a turn that failed, and the calls of one whose tool failed.
+A checkpointer keeps the request of a turn that failed, the calls of one whose tool failed, and
+whatever was refused. The rules work on our messages, so each of the agent's is read as one of
+those, with itself as the `original`. What they leave alone goes back as it came.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
+from langchain_core.messages import AIMessage, BaseMessage, SystemMessage
 
 from context_agent.integrations.langchain.messages import with_text
-from context_agent.models.alternation import NO_REPLY, NO_REQUEST
+from context_agent.messages import REJECTED, Message, Role, ToolCall, split_exchanges
+from context_agent.models.alternation import alternating, with_portable_calls
+from context_agent.models.langchain.messages import from_langchain, to_langchain
+from context_agent.sessions.window import without_refused
 
 _NO_RESULT = "Error: the turn was interrupted; this call may still have run"
 _THINKING = ("thinking", "redacted_thinking", "reasoning_content")
 
 
-def alternating(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
-    """The messages with neighbours of one role joined, and a stand-in where one is missing."""
-    shaped: list[BaseMessage] = []
-    unanswered: list[Any] = []
-    for message in messages:
-        if isinstance(message, ToolMessage):
-            unanswered = [call for call in unanswered if call["id"] != message.tool_call_id]
-            shaped.append(message)
-            continue
-        if _is_empty_reply(message):
-            continue
-        shaped += map(_missing_result, unanswered)
-        unanswered = list(message.tool_calls) if isinstance(message, AIMessage) else []
-        before = shaped[-1] if shaped else None
-        kinds = (HumanMessage, AIMessage, SystemMessage)
-        if before and any(isinstance(before, k) and isinstance(message, k) for k in kinds):
-            shaped[-1] = _joined(before, message)
-            continue
-        if isinstance(message, AIMessage) and all(isinstance(m, SystemMessage) for m in shaped):
-            shaped.append(HumanMessage(NO_REQUEST))
-        elif isinstance(message, HumanMessage) and isinstance(before, ToolMessage):
-            shaped.append(AIMessage(NO_REPLY))
-        shaped.append(message)
-    return shaped
+def well_formed_request(
+    held: Sequence[BaseMessage], window: Sequence[Message], rejected: Collection[str]
+) -> list[BaseMessage]:
+    """The agent's messages with `window` before them, in the shape that every provider takes.
+
+    `rejected` has the words of the requests that a server rejected.
+    """
+    start = next((n for n, each in enumerate(held) if not isinstance(each, SystemMessage)), 0)
+    read = [_read(each) for each in held]
+    *earlier, current = split_exchanges(read[start:]) or [[]]
+    past = []
+    for exchange in earlier:
+        past += exchange
+        if exchange[0].content in rejected:
+            past.append(Message("assistant", "", status=REJECTED))
+    said = [each for each in (*without_refused(past), *current) if not _is_empty_reply(each)]
+    whole = with_portable_calls([*read[:start], *window, *_with_results(said)])
+    return [_written(each) for each in alternating(whole, _joined)]
 
 
 def without_thinking(message: BaseMessage) -> BaseMessage:
@@ -52,31 +52,63 @@ def without_thinking(message: BaseMessage) -> BaseMessage:
     return message if kept == message.content else message.model_copy(update={"content": kept})
 
 
+def _read(message: BaseMessage) -> Message:
+    if read := from_langchain(message):
+        return replace(read, original=message)
+    given = getattr(message, "role", None)  # a `ChatMessage` may have any
+    role: Role = "user" if given == "user" else "assistant" if given == "assistant" else "system"
+    return Message(role, "", original=message)
+
+
+def _written(message: Message) -> BaseMessage:
+    original = message.original
+    if not isinstance(original, BaseMessage) or message.tool_calls:
+        return to_langchain(message)
+    if message.role != "tool":
+        return original
+    name = original.name and message.name
+    content = original.content or message.content
+    changes = {"tool_call_id": message.tool_call_id, "name": name, "content": content}
+    return original.model_copy(update=changes)
+
+
 def _kind(block: str | dict[str, Any]) -> object:
     if isinstance(block, str):
         return "text"
     return _kind(block["value"]) if block.get("type") == "non_standard" else block.get("type")
 
 
-def _is_empty_reply(message: BaseMessage) -> bool:
-    if not isinstance(message, AIMessage):
+def _is_empty_reply(message: Message) -> bool:
+    reply = message.original
+    if not isinstance(reply, AIMessage):
         return False
-    calls = message.tool_calls or message.invalid_tool_calls
-    return not (message.content or calls or any(message.additional_kwargs.values()))
+    return not (reply.content or message.tool_calls or any(reply.additional_kwargs.values()))
 
 
-def _missing_result(call: Any) -> ToolMessage:
-    return ToolMessage(_NO_RESULT, tool_call_id=call["id"], name=call["name"], status="error")
+def _with_results(messages: Sequence[Message]) -> list[Message]:
+    """With an error as the result of each call that has none."""
+    whole: list[Message] = []
+    unanswered: list[ToolCall] = []
+    for message in messages:
+        if message.role == "tool":
+            unanswered = [call for call in unanswered if call.id != message.tool_call_id]
+        else:
+            whole += (Message.tool_result(call, _NO_RESULT, error=True) for call in unanswered)
+            unanswered = list(message.tool_calls)
+        whole.append(message)
+    return whole
 
 
-def _joined(first: BaseMessage, second: BaseMessage) -> BaseMessage:
+def _joined(earlier: Message, later: Message) -> Message:
+    """Content blocks stay as they are, with their images and cache marks."""
+    first, second = _written(earlier), _written(later)
     if first.name != second.name:  # one message has one name, so the speakers go into the text
         first, second = map(_with_name_in_text, (first, second))
     if isinstance(first.content, str):
-        return with_text(second, before=first.content)
+        return replace(later, original=with_text(second, before=first.content))
     rest = second.content
     blocks = [{"type": "text", "text": rest}] if isinstance(rest, str) and rest else list(rest)
-    return second.model_copy(update={"content": [*first.content, *blocks]})
+    return replace(later, original=second.model_copy(update={"content": [*first.content, *blocks]}))
 
 
 def _with_name_in_text(message: BaseMessage) -> BaseMessage:

@@ -28,6 +28,7 @@ from context_agent.integrations.langchain.replay import Replay
 from context_agent.integrations.langchain.request import RequestWithMemory
 from context_agent.integrations.langchain.thread_owner import ThreadOwner
 from context_agent.messages import Message
+from context_agent.models.rejections import rejects_content
 from context_agent.models.resolve import resolve_model
 from context_agent.prompt.packing import Prompt, PromptBuilder
 from context_agent.runtime import flow
@@ -130,13 +131,16 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
     ) -> ModelResponse[Any]:
         if not (run := self._run(request.state, request.runtime)):
             return handler(request)
-        enriched, response = flow.run(self._recall(run, request)), None
+        enriched, response, failure = flow.run(self._recall(run, request)), None, None
         if held := _held_response(run, request):
             return held
         try:
             return (response := enriched.sign(handler(enriched)))
+        except Exception as error:
+            failure = error
+            raise
         finally:
-            self._after_call(run, response)
+            self._after_call(run, response, failure)
 
     async def awrap_model_call(
         self,
@@ -145,13 +149,16 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
     ) -> ModelResponse[Any]:
         if not (run := await asyncio.to_thread(self._run, request.state, request.runtime)):
             return await handler(request)
-        enriched, response = await flow.arun(self._recall(run, request)), None
+        enriched, response, failure = await flow.arun(self._recall(run, request)), None, None
         if held := await asyncio.to_thread(_held_response, run, request):
             return held
         try:
             return (response := enriched.sign(await handler(enriched)))
+        except Exception as error:
+            failure = error
+            raise
         finally:
-            await asyncio.to_thread(self._after_call, run, response)
+            await asyncio.to_thread(self._after_call, run, response, failure)
 
     def after_agent(self, state: Any, runtime: Any) -> None:
         if run := self._run(state, runtime):
@@ -188,14 +195,14 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
         opened = self._turns.get(run.key)
         is_current = opened and opened.version == (yield from blocking(run.memory.version))
         if opened and is_current and (recalled := opened.recalled):
-            return RequestWithMemory.of(request, recalled[1])
+            return RequestWithMemory.of(request, recalled[1], run.replay.rejected)
         with SessionLock(run.session, self._config) as lock:
             yield from lock.acquire(within_tool=True)
             session, turn, prompt = yield from blocking(self._open_turn, run, request)
         opened = _OpenTurn(session, turn.version, (turn, prompt))
         run.memory.store.caches.register(opened.drop_text)
         self._keep(self._turns, run.key, opened)
-        return RequestWithMemory.of(request, prompt)
+        return RequestWithMemory.of(request, prompt, run.replay.rejected)
 
     def _open_turn(
         self, run: _Run, request: ModelRequest[Any]
@@ -217,13 +224,16 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
             turn.window_room = None
         return session, turn, prompt
 
-    def _after_call(self, run: _Run, response: ModelResponse[Any] | None) -> None:
+    def _after_call(
+        self, run: _Run, response: ModelResponse[Any] | None, failure: Exception | None
+    ) -> None:
         """A turn that may yet break off is stored as far as it got. Others are stored whole."""
         replies = [m for m in response.result if isinstance(m, AIMessage)] if response else []
         if run.owner:
             run.owner.mark(replies)
         if not replies or replies[-1].tool_calls:
-            warn_on_failure(run.replay.record)
+            was_rejected = failure is not None and rejects_content(failure)
+            warn_on_failure(partial(run.replay.record, was_rejected=was_rejected))
             # A turn that is under way keeps its prompt, which the model's thinking depends on.
             if not response and run.replay.turn[-1].role == "user":
                 self._turns.pop(run.key, None)

@@ -12,16 +12,23 @@ from dataclasses import replace
 from itertools import takewhile
 
 from context_agent.errors import DamagedFileError
-from context_agent.messages import Message, split_exchanges
+from context_agent.messages import REJECTED, Message, split_exchanges
 from context_agent.prompt.packing import PromptInputs
 from context_agent.recall.hits import Hit
-from context_agent.sessions.recorder import fingerprint, first_attempt, last_finished, mark_finished
+from context_agent.sessions.recorder import (
+    fingerprint,
+    first_attempt,
+    is_reply,
+    last_finished,
+    mark_finished,
+)
 from context_agent.sessions.session import Session, checksum
 from context_agent.store import layout
 from context_agent.store.transcript import StoredMessage
 
 _LOOK_BACK = 50
 """Exchanges. Those of other runs in the same session may lie between the steps of one turn."""
+_REJECTION = Message("assistant", "", status=REJECTED)
 
 
 class Replay:
@@ -32,16 +39,27 @@ class Replay:
         name = hashlib.sha256(session.folder.encode()).hexdigest()[:16]
         self._unfinished_path = f"{layout.UNFINISHED}/{name}.json"
         start = max((n for n, each in enumerate(messages) if each.role == "user"), default=0)
+        self.rejected = self._rejected_among(messages[:start])
+        """The words of the earlier requests that a server rejected."""
         while start and messages[start - 1].role == "user":
+            if messages[start - 1].content in self.rejected:
+                break
             start -= 1
-        self.earlier, self.turn = messages[:start], messages[start:]
+        self.earlier: list[Message] = []
+        for exchange in split_exchanges(messages[:start]):
+            self.earlier += exchange
+            if exchange[0].content in self.rejected and not is_reply(exchange[-1]):
+                self.earlier.append(_REJECTION)
+        self.turn = messages[start:]
         self.requests = [message for message in self.turn if message.role == "user"]
 
-    def record(self) -> None:
+    def record(self, *, was_rejected: bool = False) -> None:
         """Store what is new in a turn that is not over, and may never be."""
         store = self._session.store
         with store.lock():
             self._append_new()
+            if was_rejected:
+                self._session.transcript.append([_REJECTION.stamped()])
             reached = {"through": self.turn[-1].id, "erasure": store.version().erasure}
             store.write_json(self._unfinished_path, reached)
 
@@ -79,6 +97,19 @@ class Replay:
 
         hits = [hit for hit in inputs.hits if not is_held(hit)]
         return replace(inputs, history=list(takewhile(is_older, inputs.history)), hits=hits)
+
+    def _rejected_among(self, messages: Sequence[Message]) -> set[str]:
+        """The graph keeps no trace of an error, so the transcript has to tell."""
+        exchanges = split_exchanges(messages)
+        unanswered = [each[0] for each in exchanges if not is_reply(each[-1])]
+        if not unanswered:
+            return set()
+        stored = self._session.transcript.recent(_LOOK_BACK + len(exchanges))
+        ends = {
+            fingerprint(each[0]): each[-1].status
+            for each in split_exchanges([said.message for said in stored])
+        }
+        return {each.content for each in unanswered if ends.get(self._as_stored(each)) == REJECTED}
 
     def _append_new(self) -> None:
         new = [*self._missed(), *self._new_in_turn()]

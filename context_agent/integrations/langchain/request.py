@@ -1,17 +1,16 @@
 """The agent's request to its model, with the memory in it."""
 
 import hashlib
+from collections.abc import Collection
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
 from context_agent.errors import needs_extra
-from context_agent.integrations.langchain.history import alternating, without_thinking
+from context_agent.integrations.langchain.history import well_formed_request, without_thinking
 from context_agent.integrations.langchain.messages import with_text
-from context_agent.models.alternation import with_portable_calls
 from context_agent.models.langchain import anthropic, ollama
-from context_agent.models.langchain.messages import to_langchain
-from context_agent.models.langchain.wrappers import first_step, with_settings
+from context_agent.models.langchain.portable import for_model, with_rounds_reported
 from context_agent.models.plain_text import without_native_tools
 from context_agent.prompt.packing import Prompt
 from context_agent.text.tokens import estimate_tokens
@@ -28,19 +27,25 @@ class RequestWithMemory(ModelRequest[Any]):
 
     instructions = ""
     prompt_hash = ""
+    size = 0
+    """The tokens of the agent's own messages, and of all that may be added to them."""
 
     @classmethod
-    def of(cls, request: ModelRequest[Any], prompt: Prompt) -> "RequestWithMemory":
+    def of(
+        cls, request: ModelRequest[Any], prompt: Prompt, rejected: Collection[str]
+    ) -> "RequestWithMemory":
+        """`rejected` has the words of the agent's earlier requests that a server rejected."""
         added = repr((prompt.system, prompt.window, prompt.recalled))
         prompt_hash = hashlib.sha256(added.encode(errors="replace")).hexdigest()[:10]
-        messages = _with_recalled(request, prompt, prompt_hash)
-        model, system = _with_context(request, prompt), request.system_message
+        messages = _with_recalled(request, prompt, prompt_hash, rejected)
+        system = request.system_message
         if isinstance(messages[0], SystemMessage):  # many providers take only one system message
             messages[0] = with_text(messages[0], after=prompt.system)
         elif prompt.system:
             system = with_text(system or SystemMessage(""), after=prompt.system)
-        changed = request.override(model=model, messages=messages, system_message=system)
-        return cls._marked(changed, prompt.system, prompt_hash)
+        changed = request.override(messages=messages, system_message=system)
+        size = _own_tokens(request) + prompt.request.budget
+        return cls._fitted(changed, prompt.system, prompt_hash, size)
 
     def override(self, **overrides: Any) -> "RequestWithMemory":
         changed = super().override(**overrides)
@@ -50,7 +55,7 @@ class RequestWithMemory(ModelRequest[Any]):
         if self.instructions.rpartition("\n")[2] not in text:
             system = with_text(changed.system_message or SystemMessage(""), after=self.instructions)
             changed = ModelRequest.override(changed, system_message=system)
-        return self._marked(changed, self.instructions, self.prompt_hash)
+        return self._fitted(changed, self.instructions, self.prompt_hash, self.size)
 
     def sign(self, response: ModelResponse[Any]) -> ModelResponse[Any]:
         """Note in a reply that thought before it called tools which prompt it was thinking of."""
@@ -61,20 +66,25 @@ class RequestWithMemory(ModelRequest[Any]):
         return response
 
     @classmethod
-    def _marked(
-        cls, request: ModelRequest[Any], instructions: str, prompt_hash: str
+    def _fitted(
+        cls, request: ModelRequest[Any], instructions: str, prompt_hash: str, size: int
     ) -> "RequestWithMemory":
-        """With the cache marks that suit its model, and those that others have set by now."""
+        """Fitted to its model, which later middleware may change: messages, marks and context."""
+        model = request.model
+        if ollama.needs_context(model):
+            model = ollama.with_context(model, size)
         system = [request.system_message] if request.system_message else []
         messages = anthropic.with_cache_marks(
-            [*system, *request.messages],
-            request.model,
+            [*system, *for_model(request.messages, model)],
+            model,
             has_tools=bool(request.tools),
             settings=[request.model_settings, *(getattr(t, "extras", t) for t in request.tools)],
         )
         marked = cls.__new__(cls)
         vars(marked).update(  # `ModelRequest` warns of any assignment
             vars(request),
+            model=model,
+            size=size,
             system_message=messages[0] if system else None,
             messages=messages[len(system) :],
             instructions=instructions,
@@ -83,29 +93,25 @@ class RequestWithMemory(ModelRequest[Any]):
         return marked
 
 
-def _with_recalled(request: ModelRequest[Any], prompt: Prompt, prompt_hash: str) -> list[Any]:
+def _with_recalled(
+    request: ModelRequest[Any], prompt: Prompt, prompt_hash: str, rejected: Collection[str]
+) -> list[Any]:
     held: list[BaseMessage] = list(request.messages)
     asked = max((n for n, each in enumerate(held) if isinstance(each, HumanMessage)), default=-1)
-    for n, message in enumerate(held):
-        # Claude refuses its thinking if anything before it has changed, and what was recalled for
-        # an earlier turn is no longer there. Within a turn, a restart can change what is recalled.
-        if n < asked or message.response_metadata.get(_THOUGHT_UNDER, prompt_hash) != prompt_hash:
-            held[n] = without_thinking(message)
     if asked >= 0:
+        # Claude refuses its thinking if anything before it has changed, and what was recalled for
+        # an earlier turn is no longer there.
+        held[:asked] = map(without_thinking, held[:asked])
         held[asked] = with_text(held[asked], before=prompt.recalled)
-    if request.tools:
-        window = with_portable_calls(prompt.window, are_past=True)
-    else:
-        window = without_native_tools(prompt.window, ())
-    start = next((n for n, each in enumerate(held) if not isinstance(each, SystemMessage)), 0)
-    held[start:start] = map(to_langchain, window)
-    return alternating(held)
+    window = prompt.window if request.tools else without_native_tools(prompt.window, ())
+
+    def has_stale_thinking(reply: BaseMessage) -> bool:
+        """Within a turn, a restart can change what is recalled."""
+        return bool(reply.response_metadata.get(_THOUGHT_UNDER, prompt_hash) != prompt_hash)
+
+    return with_rounds_reported(well_formed_request(held, window, rejected), has_stale_thinking)
 
 
-def _with_context(request: ModelRequest[Any], prompt: Prompt) -> Any:
-    """The model, with room for the agent's own messages and for all that may be added to them."""
-    if not ollama.needs_context(first_step(request.model)):
-        return request.model
-    own = "\n".join([request.system_prompt or "", *(each.text for each in request.messages)])
-    context = ollama.context_for(estimate_tokens(own) + prompt.request.budget)
-    return with_settings(request.model, num_ctx=context)
+def _own_tokens(request: ModelRequest[Any]) -> int:
+    texts = [request.system_prompt or "", *(each.text for each in request.messages)]
+    return estimate_tokens("\n".join(texts))

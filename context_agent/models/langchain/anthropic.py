@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
 
-from context_agent.models.langchain.wrappers import AnyRunnable, first_step, is_a, layers
+from context_agent.models.langchain.wrappers import AnyRunnable, is_a, layers, models_in
 
 M = TypeVar("M", bound=BaseMessage)
 
@@ -44,8 +44,7 @@ def with_cache_marks(
 
 
 def _is_claude(model: AnyRunnable) -> bool:
-    fallbacks = [each for layer in layers(model) for each in vars(layer).get("fallbacks", ())]
-    return all(is_a(first_step(each), "ChatAnthropic") for each in (model, *fallbacks))
+    return all(is_a(each, "ChatAnthropic") for each in models_in(model))
 
 
 def _marks_of_others(

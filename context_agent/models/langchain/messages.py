@@ -82,13 +82,21 @@ def to_reply(outputs: list[Any]) -> Reply:
 
 def _with_calls_of(built: AIMessage, original: AIMessage) -> AIMessage:
     """The provider's message, but with our calls, whose names, ids and arguments are valid."""
-    names = {call["id"]: call["name"] for call in built.tool_calls}
+    given = [*original.tool_calls, *original.invalid_tool_calls]
+    ours = built.tool_calls
+    if {call["id"] for call in given} == {call["id"] for call in ours}:
+        given = [*ours]  # a stream's calls may be in another order
+    waiting = list(zip(given, ours, strict=False))
 
     def renamed(block: str | dict[str, Any]) -> str | dict[str, Any]:
-        # The Responses API's calls are sent as they stand in the content.
-        if isinstance(block, dict) and block.get("call_id") in names:
-            return block | {"name": names[block["call_id"]]}
-        return block
+        # Anthropic's and the Responses API's calls are sent as they stand in the content.
+        if isinstance(block, str) or "name" not in block:
+            return block
+        key = "call_id" if "call_id" in block else "id"
+        if not (pair := next((each for each in waiting if each[0]["id"] == block.get(key)), None)):
+            return block
+        waiting.remove(pair)
+        return block | {key: pair[1]["id"], "name": pair[1]["name"]}
 
     content = original.content
     changes = {

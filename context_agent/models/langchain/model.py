@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, get_origin
 
 from langchain_core.language_models import BaseChatModel
@@ -12,7 +13,14 @@ from context_agent.config import AgentConfig
 from context_agent.models.langchain import anthropic, ollama
 from context_agent.models.langchain.messages import to_langchain, to_reply
 from context_agent.models.langchain.piped import StopListener
-from context_agent.models.langchain.wrappers import AnyRunnable, first_step, layers, with_settings
+from context_agent.models.langchain.portable import for_model
+from context_agent.models.langchain.wrappers import (
+    AnyRunnable,
+    first_step,
+    layers,
+    reasons,
+    with_fallback_inputs,
+)
 from context_agent.models.model import Model, ModelRequest, Reply
 from context_agent.models.plain_text import flatten
 from context_agent.models.replies import text_of
@@ -37,8 +45,7 @@ class LangChainModel(Model):
         profile = (first.profile if isinstance(first, BaseChatModel) else None) or {}
         self.takes_images = self._takes_messages and profile.get("image_inputs") is not False
         self.refuses_tools = profile.get("tool_calling") is False
-        settings = (vars(first).get(key) for key in ("thinking", "reasoning"))
-        self.reasons = bool(profile.get("reasoning_output")) or any(settings)
+        self.reasons = reasons(first)
         self.budget = ollama.budget_within_context(first)
         self._largest_prompt = 0
         self._bound: tuple[Sequence[dict[str, Any]], AnyRunnable | None] = (), None
@@ -47,7 +54,7 @@ class LangChainModel(Model):
         return self._with_tools(tools) is not None
 
     def job(self, request: ModelRequest) -> Job[Reply]:
-        runnable, given = self._runnable_for(request), self._input(request)
+        runnable, given = self._runnable_for(request), self._input(request, self._runnable)
         name = f"{_TAG}:{request.purpose}"
         config, listener = RunnableConfig(run_name=name, tags=[_TAG, name]), StopListener()
         if any(isinstance(layer, RunnableSequence) for layer in layers(runnable)):
@@ -74,18 +81,20 @@ class LangChainModel(Model):
 
     def _runnable_for(self, request: ModelRequest) -> AnyRunnable:
         runnable = (self._with_tools(request.tools) if request.tools else None) or self._runnable
-        if ollama.needs_context(self._first):
+        if ollama.needs_context(runnable):
             # The context never shrinks, so that notes and replies share one loaded model.
             budget = request.budget or self._largest_prompt or AgentConfig.max_context_tokens
             size = self.measure(request, estimate_tokens)
             self._largest_prompt = max(self._largest_prompt, budget, size)
-            runnable = with_settings(runnable, num_ctx=ollama.context_for(self._largest_prompt))
+            runnable = ollama.with_context(runnable, self._largest_prompt)
+        if any(message.original for message in request.messages):
+            runnable = with_fallback_inputs(runnable, partial(self._input, request))
         return runnable
 
-    def _input(self, request: ModelRequest) -> list[BaseMessage] | str:
+    def _input(self, request: ModelRequest, model: AnyRunnable) -> list[BaseMessage] | str:
         if not self._takes_messages:
             return flatten(request.messages)
-        messages = [to_langchain(message) for message in request.messages]
+        messages = for_model([to_langchain(message) for message in request.messages], model)
         if request.purpose != "reply":
             return messages  # their stable part is too short to be cached
         return anthropic.with_cache_marks(messages, self._runnable, has_tools=bool(request.tools))

@@ -1,10 +1,10 @@
 """Reaching the model under a Runnable's bindings, retries, fallbacks and pipes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel, BaseLLM
-from langchain_core.runnables import Runnable
+from langchain_core.runnables import Runnable, RunnableWithFallbacks
 
 AnyRunnable = Runnable[Any, Any]
 
@@ -20,11 +20,43 @@ def first_step(runnable: AnyRunnable) -> AnyRunnable:
     return list(layers(runnable))[-1]
 
 
-def with_settings(runnable: Any, **settings: Any) -> Any:
-    """A copy in which the first step has these fields. The caller's object stays as it is."""
-    name = _inner_field(runnable)
-    changes = {name: with_settings(vars(runnable)[name], **settings)} if name else settings
+def models_in(runnable: AnyRunnable) -> Iterator[AnyRunnable]:
+    """The first step, and that of each fallback which may get the input in its place."""
+    yield first_step(runnable)
+    for layer in layers(runnable):
+        for fallback in layer.fallbacks if isinstance(layer, RunnableWithFallbacks) else ():
+            yield from models_in(fallback)
+
+
+def with_models(runnable: Any, change: Callable[[Any], Any]) -> Any:
+    """A copy with each of `models_in` changed. The caller's object stays as it is."""
+    if not (name := _inner_field(runnable)):
+        return change(runnable)
+    changes = {name: with_models(vars(runnable)[name], change)}
+    if isinstance(runnable, RunnableWithFallbacks):
+        changes["fallbacks"] = [with_models(each, change) for each in runnable.fallbacks]
     return runnable.model_copy(update=changes)
+
+
+def with_fallback_inputs(runnable: Any, input_for: Callable[[AnyRunnable], Any]) -> Any:
+    """A copy in which each fallback gets an input of its own, in place of the first model's."""
+    if not (name := _inner_field(runnable)):
+        return runnable
+
+    def fed(fallback: AnyRunnable) -> Any:
+        return (lambda _: input_for(fallback)) | with_fallback_inputs(fallback, input_for)
+
+    changes = {name: with_fallback_inputs(vars(runnable)[name], input_for)}
+    if isinstance(runnable, RunnableWithFallbacks):
+        changes["fallbacks"] = [fed(each) for each in runnable.fallbacks]
+    return runnable.model_copy(update=changes)
+
+
+def reasons(model: AnyRunnable) -> bool:
+    """Whether the model is known to reason before it calls a tool."""
+    profile = (model.profile if isinstance(model, BaseChatModel) else None) or {}
+    settings = (vars(model).get(key) for key in ("thinking", "reasoning"))
+    return bool(profile.get("reasoning_output")) or any(settings)
 
 
 def is_a(runnable: object, class_name: str) -> bool:
