@@ -13,6 +13,7 @@ from context_agent.prompt.packing import EXCERPTS
 from context_agent.store.store import Store
 
 OWN, EVERYDAY, OTHERS, EVIDENCE = "own", "everyday", "others", "evidence"
+MID_CONVERSATION = "mid-conversation"
 
 _MOST_OTHERS = 60
 
@@ -55,6 +56,10 @@ def _ask_all(
                 found[EVIDENCE].append(share_shown(question, context.text))
             for kind, requests in ((EVERYDAY, everyday_requests()), (OTHERS, others)):
                 found[kind] += [_excerpt_tokens(session.prepare(text)) for text in requests]
+            session.record(conversation.questions[0].text, "Noted.")
+            found[MID_CONVERSATION] += [
+                _excerpt_tokens(session.prepare(text)) for text in everyday_requests()
+            ]
 
 
 def _excerpt_tokens(context) -> int:

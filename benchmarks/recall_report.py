@@ -40,7 +40,7 @@ def publish(part: str, measured: object) -> None:
 def quality_table(figures: dict) -> str:
     rows = [
         [name + label, *(f"{shares[column + part]:.3f}" for column in _COLUMNS)]
-        for part, label in (("", ""), (" held out", ", held-out conversations only"))
+        for part, label in (("", ""), (" held out", ", second group only"))
         for name, shares in figures["systems"].items()
         if all(column + part in shares for column in _COLUMNS)
     ]
@@ -68,13 +68,19 @@ def quiet_table(figures: dict) -> str:
             f"{system}, {data}",
             f"{found['own']:,.0f}",
             tokens(found, "everyday"),
+            tokens(found, "mid-conversation"),
             tokens(found, "others"),
             f"{found['evidence']:.3f}",
         ]
         for system, by_data in figures.items()
         for data, found in by_data.items()
     ]
-    kinds = ["Its own questions", "Everyday requests", "The other set's questions"]
+    kinds = [
+        "Its own questions",
+        "Everyday requests",
+        "The same, mid-conversation",
+        "The other set's questions",
+    ]
     return _table(["Tokens of excerpts", *kinds, "Evidence shown"], rows)
 
 

@@ -1,7 +1,7 @@
 """What a question asks for: its terms, the days and people it names, and what it refers back to."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 
@@ -17,6 +17,8 @@ _END_CHARS = 1_000
 """A long message has its question at one end or the other, and only those are read."""
 _FOLLOW_UP_TERMS = 4
 """A question with more terms than this stands by itself, whatever its pronouns."""
+_NEW_SUBJECT_WORDS = 2
+"""One new word may ask for a detail, as in "And its warranty?". This many are a subject."""
 
 _I = re.compile(r"\b(?:I|my|mine|myself)\b", re.IGNORECASE)
 _WE = re.compile(r"\b(?:we|our|you)\b", re.IGNORECASE)
@@ -91,6 +93,15 @@ def borrow_terms(earlier: Sequence[Message]) -> dict[str, float]:
         weight = weights.EARLIER / 2**halvings / max(1, len(found) / (2 * _FOLLOW_UP_TERMS))
         borrowed |= {term: weight for term in found if weight > borrowed.get(term, 0)}
     return borrowed
+
+
+def has_new_subject(query: Query, unknown_terms: Set[str]) -> bool:
+    """Whether a seeming follow-up, such as "Is it safe to freeze rice?", is about something else.
+
+    Words are counted, as one such as `QX-4471` has several terms.
+    """
+    words = {query.own_terms.intersection(terms(word)) for word in query.text.split()}
+    return sum(word <= unknown_terms for word in words if word) >= _NEW_SUBJECT_WORDS
 
 
 def content_terms_of(text: str) -> set[str]:

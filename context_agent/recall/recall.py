@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from datetime import datetime
 from types import MappingProxyType
 
@@ -14,8 +15,8 @@ from context_agent.recall.index.cache import IndexCache
 from context_agent.recall.index.index import Index
 from context_agent.recall.index.postings import Array
 from context_agent.recall.index.sync import IndexSync, Progress
-from context_agent.recall.query import Query, parse_query
-from context_agent.recall.scoring import named_speakers
+from context_agent.recall.query import Query, has_new_subject, parse_query
+from context_agent.recall.scoring import named_speakers, unknown_terms
 from context_agent.recall.semantic.cache import CachedVector, VectorCache
 from context_agent.recall.semantic.embedder import Embedder
 from context_agent.recall.semantic.erasing import prune_vectors, restore_vectors, vectors_at_risk
@@ -75,6 +76,11 @@ class Recall:
         with self._lock:
             index = self._current_index()
             names, _ = named_speakers(index, query)
+        if query.antecedent and query.own_terms:
+            unknown = (each._unknown_terms(query) for each in (self, *sources.values()))
+            if has_new_subject(query, set.intersection(*unknown)):
+                # It keeps the borrowed words, which cost little if it is a follow-up after all.
+                query = replace(query, antecedent="")
         seconds = TURN_SECONDS if with_neighbours else SEARCH_SECONDS
         vector = self._prepare_meaning(query, names, earlier, seconds)
         if self.semantic and vector is not None:
@@ -156,6 +162,10 @@ class Recall:
 
     def _drop_text(self) -> None:
         self._sync = None
+
+    def _unknown_terms(self, query: Query) -> set[str]:
+        with self._lock:
+            return unknown_terms(self._recent_index(), query)
 
     def _prepare_meaning(
         self, query: Query, names: set[str], earlier: Sequence[Message], seconds: float

@@ -192,6 +192,14 @@ def about_periods(index: Index, query: Query) -> tuple[TermScores, TermScores]:
     return _flat_scores(index, about, weight), _flat_scores(index, around, weight)
 
 
+def unknown_terms(index: Index, query: Query) -> set[str]:
+    """The query's own terms that the index holds in no spelling, and that name no speaker."""
+    near = near_terms(query.text, index.examples)
+    own = sorted(query.own_terms - named_speakers(index, query)[0])
+    matches = zip(own, index.matches(own), strict=True)
+    return {term for term, found in matches if not len(found.rows) and not near.get(term)}
+
+
 def named_speakers(index: Index, query: Query) -> tuple[set[str], Array]:
     """The query's terms that name a speaker, and for each speaker whether it is named."""
     # In title case too, as "will" is a stop word and "Will" is not.

@@ -19,9 +19,13 @@ _HASH = re.compile(
 _DIGIT_GROUPS = re.compile(r"\d++(?:(?:[-./]|\)-?)\d++)*+")
 _SPACED_GROUPS = re.compile(r"\d(?:[-./ \u00a0\u202f()]{0,3}+\d){3,}+")
 _SPACED_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:\s\d{3})+")
+_YEAR, _MONTH, _DAY = r"(?:1[89]|20)\d\d", r"(?:0?[1-9]|1[0-2])", r"(?:0?[1-9]|[12]\d|3[01])"
 _DATE = re.compile(
-    r"\d{4}[-/]\d\d?[-/]\d\d?\b|\d\d?[-./]\d\d?[-./]\d{4}\b|[12]\d{3} ?- ?[12]\d{3}$"
+    rf"{_YEAR}[-/]{_MONTH}[-/]{_DAY}\b"
+    rf"|(?:{_DAY}[-./]{_MONTH}|{_MONTH}[-./]{_DAY})[-./]{_YEAR}\b"
+    rf"|{_YEAR} ?- ?{_YEAR}$"
 )
+"""A likely date or span of years. Other digits in the same groups may be a phone number."""
 
 
 def number_forms(word: str) -> Iterator[str]:

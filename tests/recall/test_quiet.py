@@ -52,3 +52,20 @@ def test_a_match_in_the_window_earns_the_excerpts_no_room(session, say):
 
 def test_a_typo_finds_the_past(session):
     assert excerpts(session, "What does the grenhouse read?").tokens > 5 * LEAST_ROOM
+
+
+@pytest.mark.parametrize(
+    "request_",
+    ["Is it safe to freeze rice?", "And who painted Guernica?", "How do they dye wool?"],
+)
+def test_a_new_subject_that_looks_like_a_follow_up_inherits_no_strength(session, request_):
+    session.record("What does the greenhouse read?", "About 20.")
+    assert excerpts(session, request_).tokens <= LEAST_ROOM
+
+
+@pytest.mark.parametrize(
+    "request_", ["And its humidity?", "And the QX-4471?", "Is that grenhouse overheating?"]
+)
+def test_a_follow_up_may_bring_one_new_word(session, request_):
+    session.record("What does the greenhouse read?", "About 20.")
+    assert excerpts(session, request_).tokens > LEAST_ROOM

@@ -230,3 +230,12 @@ def test_a_child_that_is_forked_amid_the_backlog_finishes_it(say, memory, model)
             os._exit(2)
     model.may_embed.set()
     assert os.waitpid(child, 0)[1] == 0
+
+
+def test_the_mark_of_an_erasure_is_neither_embedded_alone_nor_found(root, say, memory, model):
+    say("I was in Chicago.", "Chicago is windy. Take a coat.", "I forgot my keys.")
+    memory.forget("Chicago")
+    memory.confirm()
+    memory.index()
+    assert sorted(embedded(model)) == ["I forgot my keys.", "[forgotten] Take a coat."]
+    assert found(Memory(root), "forgotten") == ["I forgot my keys."]

@@ -19,10 +19,9 @@ import numpy as np
 from context_agent.recall.hits import Hit
 from context_agent.recall.index.days import DayIndex
 from context_agent.recall.index.postings import Array, Postings, invert, keys_of, merge
-from context_agent.recall.index.reading import Passage, content_key, labelled
+from context_agent.recall.index.reading import Passage, content_key, labelled, passage_terms
 from context_agent.store import layout
 from context_agent.text.spelling import EXAMPLES
-from context_agent.text.terms import terms
 
 ROW = np.dtype(
     [
@@ -185,7 +184,7 @@ class Index:
         return hits
 
     def _add_rows(self, passages: Sequence[Passage]) -> None:
-        analysed = [[*terms(passage.text), *passage.keywords] for passage in passages]
+        analysed = list(map(passage_terms, passages))
         first, self.used = self.used, self.used + len(passages)
         if self.used > len(self.table):
             room = np.zeros(self.used - len(self.table) + self.used // 8, ROW)

@@ -23,6 +23,7 @@ from context_agent.store.formats.notes import parse_notes
 from context_agent.store.formats.private_comments import without_private
 from context_agent.store.formats.tasks import BOXES
 from context_agent.store.formats.transcript import Entry
+from context_agent.store.scrubbing import FORGOTTEN
 from context_agent.store.store import body_of
 from context_agent.text.blobs import find_blobs, without_blobs
 from context_agent.text.terms import terms
@@ -31,6 +32,7 @@ _NAMING_FIELDS = "title", "aliases", "alias", "tags", "tag"
 _MOST_KEYWORDS = 40
 _REFUSAL = re.compile(rf"status=\W?(?:{REFUSED}|{REJECTED})", re.IGNORECASE)
 _BLANK_LINES = re.compile(r"\n*")
+_ERASED = re.compile(rf"{re.escape(FORGOTTEN)}|\[…\]")
 
 
 class Passage(NamedTuple):
@@ -87,6 +89,11 @@ def note_passages(note: Note) -> Iterator[Passage]:
     text = note.text + "".join(f" (earlier: {old.text})" for old in note.earlier)
     for part in _split(Passage(text, note.line, note.line, note.place, day)):
         yield part._replace(text=box + under + part.text)
+
+
+def passage_terms(passage: Passage) -> list[str]:
+    """The terms that find it. The mark that an erasure leaves is nobody's word."""
+    return [*terms(passage.text.replace(FORGOTTEN, " ")), *passage.keywords]
 
 
 def labelled(speaker: str | None, text: str) -> str:
@@ -176,11 +183,17 @@ def _split(message: Passage) -> Iterator[Passage]:
         while hidden_lines and hidden_lines[0][0] <= start:
             line += hidden_lines.popleft()[1]
         part = text[start:end]
-        if words := part.lstrip():
+        if (words := part.lstrip()) and not _is_erased(part):
             skipped = part.count("\n", 0, len(part) - len(words))
             shown = excerpt(text, (start, end))
             yield message._replace(text=shown, line=line + skipped, whole=len(text), offset=start)
         line += part.count("\n")
+
+
+def _is_erased(text: str) -> bool:
+    """Whether an erasure has left nothing of the text but its marks, and maybe punctuation."""
+    rest, marks = _ERASED.subn("", text)
+    return marks > 0 and not any(map(str.isalnum, rest))
 
 
 def _one_line(text: str) -> str:
