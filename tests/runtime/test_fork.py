@@ -1,5 +1,6 @@
 import importlib
 import os
+import subprocess
 import sys
 import threading
 import weakref
@@ -82,3 +83,14 @@ def test_a_module_that_a_turn_is_importing_is_whole_in_the_child(make_agent, tmp
     finally:
         turn.join()
         del sys.modules["slow_library"]
+
+
+def test_a_program_that_leaves_a_session_open_exits_in_silence(root):
+    program = (
+        "from context_agent import *\n"
+        "def call(f): return f()\n"  # its globals and the session are then collected together
+        f"session = SessionMemory({str(root)!r})\n"
+        "call(lambda: session.record('Hi.', 'Hello.'))"
+    )
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True)
+    assert done.stderr == b""
