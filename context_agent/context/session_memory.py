@@ -152,13 +152,13 @@ class SessionMemory:
             self.router.forget_topic()
             if self.session.info().get("thoughts"):
                 self.session.update_info(lambda _: {"thoughts": []})
-        self.drop_cached_text()
+        self.reload_state()
+        self.last_saved = []
         return had_text
 
-    def drop_cached_text(self) -> None:
-        """Drop what this process holds of text that has been cleared or erased."""
+    def reload_state(self) -> None:
+        """Read the session's state again, after a clear or an erasure has changed its files."""
         warn_on_failure(self.state_store.reload)
-        self.last_saved = []
 
     def gather(self, turn: Turn) -> PromptInputs:
         skills = self.router.choose(turn.recorder.request.content)

@@ -20,7 +20,7 @@ from context_agent.store.versions import StoreVersion
 class OpenSession(Protocol):
     def wait_for_upkeep(self) -> None: ...
 
-    def drop_cached_text(self) -> None: ...
+    def reload_state(self) -> None: ...
 
     def choose_topics(self, loose: Sequence[Note], notes: Sequence[Note]) -> dict[Note, str]: ...
 
@@ -98,7 +98,7 @@ class SharedMemory(Memory):
     def _drop_caches(self) -> None:
         super()._drop_caches()
         for session in self._open_sessions():
-            session.drop_cached_text()
+            session.reload_state()
 
     def _open_sessions(self) -> list[OpenSession]:
         with self._sessions_lock:
