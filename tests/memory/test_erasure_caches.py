@@ -1,5 +1,6 @@
 """After an erasure, nothing that the package keeps in memory holds the text."""
 
+import ast
 import gc
 import re
 import subprocess
@@ -112,3 +113,44 @@ def test_no_function_is_cached_outside_the_registry():
     sources = Path(context_agent.__file__).parent.rglob("*.py")
     found = [each.name for each in sources if "lru_cache" in each.read_text("utf-8")]
     assert found == ["caches.py"]
+
+
+ALLOWED_CACHES = [
+    "_key_pattern",  # given only the date grammar's own words
+    "cache(open_store)",  # opens an import's store, and takes no argument
+    "compile_words",  # given only the date grammar's own words
+]
+
+
+def cached_by_arguments(source):
+    """The uses of `functools.cache` that could hold text: all but functions without arguments."""
+    nodes = list(ast.walk(ast.parse(source)))
+    imports = [n for n in nodes if isinstance(n, ast.ImportFrom) and n.module == "functools"]
+    names = {a.asname or a.name for n in imports for a in n.names if a.name == "cache"}
+    functions = [n for n in nodes if isinstance(n, ast.FunctionDef | ast.AsyncFunctionDef)]
+    decorated = {use: function for function in functions for use in function.decorator_list}
+    for use in nodes:
+        is_name = isinstance(use, ast.Name | ast.Attribute)
+        if is_name and ast.unparse(use) in {*names, "functools.cache"}:
+            if use not in decorated:
+                yield ast.unparse(next(n for n in nodes if use in ast.iter_child_nodes(n)))
+            elif ast.unparse(decorated[use].args):
+                yield decorated[use].name
+
+
+def test_no_unbounded_cache_is_given_a_users_words():
+    sources = Path(context_agent.__file__).parent.rglob("*.py")
+    found = [use for each in sources for use in cached_by_arguments(each.read_text("utf-8"))]
+    assert sorted(found) == ALLOWED_CACHES
+
+
+@pytest.mark.parametrize(
+    ("source", "uses"),
+    [
+        ("from functools import cache\n@cache\ndef f(): ...", []),
+        ("from functools import cache as kept\n@kept\ndef f(text): ...", ["f"]),
+        ("import functools\nf = functools.cache(str.lower)", ["functools.cache(str.lower)"]),
+    ],
+)
+def test_each_way_to_write_such_a_cache_is_noticed(source, uses):
+    assert list(cached_by_arguments(source)) == uses
