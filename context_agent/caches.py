@@ -10,11 +10,11 @@ Both are cleared when this process erases text from the store, and when `Store.v
 that another process has, which is at the start of the next turn at the latest.
 """
 
+import functools
 import re
 from collections.abc import Callable
-from functools import lru_cache
 from types import MethodType
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any, ParamSpec, Self, TypeVar, cast, overload
 from weakref import WeakValueDictionary, ref
 
 import regex
@@ -23,6 +23,22 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _UNKNOWN = object()
+
+
+class cached_property(functools.cached_property[T]):  # noqa: TID251
+    """The standard one without its lock, as from Python 3.12 on. Threads may compute it twice.
+
+    In 3.11 all instances share one lock, which a forked child can inherit locked.
+    """
+
+    @overload
+    def __get__(self, instance: None, owner: type[Any] | None = None) -> Self: ...
+    @overload
+    def __get__(self, instance: object, owner: type[Any] | None = None) -> T: ...
+    def __get__(self, instance: object, owner: type[Any] | None = None) -> Self | T:
+        if instance is None:
+            return self
+        return cast("T", vars(instance).setdefault(str(self.attrname), self.func(instance)))
 
 
 class WeakCallbacks:
@@ -60,7 +76,7 @@ def text_cache(maxsize: int) -> Callable[[Callable[P, T]], Callable[P, T]]:
     """Like `lru_cache`, but emptied by an erasure in any store."""
 
     def decorate(function: Callable[P, T]) -> Callable[P, T]:
-        cached = lru_cache(maxsize)(function)
+        cached = functools.lru_cache(maxsize)(function)
         _functions.add_for(cached, lambda function: function.cache_clear())
         return cast("Callable[P, T]", cached)
 

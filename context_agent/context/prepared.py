@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
+from context_agent.caches import cached_property
 from context_agent.config import AgentConfig, require_text
 from context_agent.context.shared_memory import SharedMemory
 from context_agent.context.turn import Turn

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
 
+from context_agent.caches import cached_property
 from context_agent.errors import LimitError, StoreError
 from context_agent.store import layout
 from context_agent.store.formats.document import Document

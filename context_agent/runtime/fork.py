@@ -29,6 +29,7 @@ from context_agent.caches import WeakCallbacks
 _IMPORT_SECONDS = 10
 
 _renewals = WeakCallbacks()
+no_fork = threading.Lock()  # `fork()` waits for it: for short work that no renewal could repair
 
 
 def renew_after_fork(renew: Callable[[], None]) -> None:
@@ -93,3 +94,6 @@ def _imports_for_us(frame: FrameType | None) -> bool:
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(before=_wait_for_imports, after_in_child=_renewals.call_all)
+    os.register_at_fork(
+        before=no_fork.acquire, after_in_parent=no_fork.release, after_in_child=no_fork.release
+    )

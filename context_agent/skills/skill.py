@@ -4,10 +4,10 @@ import re
 import textwrap
 import unicodedata
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 from context_agent import limits
+from context_agent.caches import cached_property
 from context_agent.errors import ArgumentError, Finding
 from context_agent.store.formats.document import MERGE_MARKER, decode
 from context_agent.store.formats.front_matter import FrontMatter, read_front_matter

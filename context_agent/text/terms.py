@@ -39,6 +39,8 @@ _TOKEN = regex.compile(
 )
 _CLITIC = regex.compile(r"^\w+n't$|'(?:s|d|m|ll|re|ve)$|^(?:[cdjlmnst]|qu)'", regex.IGNORECASE)
 _SEPARATOR = regex.compile(r"[-._]+")
+_SEPARATOR_OF_WORDS = regex.compile(r"(?<!\d)[-._]+|[-._]+(?!\d)")
+_EXCESS_MARKS = regex.compile(r"(?<=\p{M}{8})\p{M}+")
 _CAMEL_CASE = regex.compile(r"(?<=\p{Ll}{2})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})")
 _DIGIT = regex.compile(r"\d")
 _CHARACTER = regex.compile(r"\P{M}\p{M}*")
@@ -116,7 +118,7 @@ _analyse_cached = text_cache(maxsize=50_000)(_analyse)
 
 def _normalise(word: str) -> str:
     # Normalising sorts each run of marks in quadratic time, and no script stacks this many.
-    word = unicodedata.normalize("NFKC", regex.sub(r"(?<=\p{M}{8})\p{M}+", "", word))
+    word = unicodedata.normalize("NFKC", _EXCESS_MARKS.sub("", word))
     return _DIGIT.sub(lambda digit: str(unicodedata.decimal(digit[0], digit[0])), word)
 
 
@@ -139,7 +141,7 @@ def _whole_and_parts(token: str) -> Iterator[str]:
     parts = [part for piece in _SEPARATOR.split(token) for part in _CAMEL_CASE.split(piece) if part]
     if len(parts) > 1:
         # Between digits the separator matters: 2.1 is not 21.
-        yield stem(fold(regex.sub(r"(?<!\d)[-._]+|[-._]+(?!\d)", "", token[: 2 * LONGEST_TERM])))
+        yield stem(fold(_SEPARATOR_OF_WORDS.sub("", token[: 2 * LONGEST_TERM])))
     for part in parts:
         if (folded := fold(part)) not in _STOP_WORDS or part in _NAMES:
             yield stem(folded)

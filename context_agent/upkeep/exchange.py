@@ -3,9 +3,9 @@
 import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
+from context_agent.caches import cached_property
 from context_agent.upkeep.claims import sentences
 
 QUOTABLE = 2

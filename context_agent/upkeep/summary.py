@@ -34,6 +34,8 @@ _LONGEST = 3000
 _LONGEST_PICKED = 600
 _LEAST_OF_A_MESSAGE = 200
 _PICKED = "The user said:"
+_SPECIFIC = regex.compile(r"\d+|(?<=\w )[A-Z]\w+")
+_SENTENCE_END = regex.compile(r"\p{STerm}")
 
 
 class RollingSummary:
@@ -161,7 +163,7 @@ def _pick_sentences(previous: str, messages: Sequence[Message]) -> str:
     candidates = list(dict.fromkeys(each for each in (*earlier, *said) if len(each) <= 300))
 
     def worth(sentence: str) -> float:
-        specifics = len(regex.findall(r"\d+|(?<=\w )[A-Z]\w+", sentence))
+        specifics = len(_SPECIFIC.findall(sentence))
         return 2 * is_about_user(sentence) + min(specifics, 2) + min(len(terms(sentence)), 6) / 6
 
     picked, room = set(), _LONGEST_PICKED
@@ -169,5 +171,5 @@ def _pick_sentences(previous: str, messages: Sequence[Message]) -> str:
         if len(sentence) < room:
             picked.add(sentence)
             room -= len(sentence) + 2
-    ended = (s if regex.match(r"\p{STerm}", s[-1]) else f"{s}." for s in candidates if s in picked)
+    ended = (s if _SENTENCE_END.match(s[-1]) else f"{s}." for s in candidates if s in picked)
     return " ".join([_PICKED, *ended]) if picked else previous or "The user asked questions."

@@ -2,14 +2,18 @@
 
 import asyncio
 import json
+import multiprocessing
 import os
 import pkgutil
 import signal
+import sqlite3
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import partial
 
 import pytest
 
@@ -23,6 +27,8 @@ from context_agent import (
     ToolCall,
     limits,
 )
+from context_agent.caches import cached_property
+from tests.embeddings import SubjectEmbeddings
 from tests.forking import PATIENCE, child, held_by_a_thread, in_child, needs_fork
 from tests.helpers import said
 from tests.slow_upkeep import NOTE, SAID, SlowUpkeep
@@ -246,21 +252,87 @@ def test_a_child_does_not_keep_a_dead_parents_lock_alive(location, opened):
     assert storage.read("log") == b"x"
 
 
-def test_forks_at_random_moments_among_busy_threads(open_agent, location):
-    agent, stop = open_agent(background_upkeep=True), threading.Event()
+def test_a_fork_while_a_cached_property_is_computed():
+    class Slow:
+        @cached_property
+        def process(self):
+            pause()
+            return [os.getpid()]
+
+    pause, slow = Pause(), Slow()
+    with pause.during(lambda: slow.process):
+        assert in_child(lambda: slow.process == Slow().process == [os.getpid()])
+    assert slow.process is slow.process and slow.process == [os.getpid()]
+
+
+def finds_by_meaning(memory):
+    memory.remember("I was in Chicago")
+    memory.index()
+    return [memory.search(subject)[0].text for subject in ("pet", "city")]
+
+
+def test_a_fork_while_the_parent_embeds(location):
+    class Slow(SubjectEmbeddings):
+        def embed_documents(self, texts):
+            if "Owns a spaniel" in texts:
+                pause()
+            return super().embed_documents(texts)
+
+    def work():
+        go.recv()  # one process embeds at a time, so the child would wait for the paused parent
+        return finds_by_meaning(memory)
+
+    pause, (go, let_go) = Pause(), multiprocessing.Pipe()
+    with Memory(location, embeddings=Slow()) as memory, ExitStack() as children:
+        memory.remember("Owns a spaniel")
+        with pause.during(memory.index):
+            result = children.enter_context(child(work))
+        let_go.send(None)
+        assert result() == ["Owns a spaniel", "I was in Chicago"]
+        assert memory.search("city")[0].text == "I was in Chicago"
+
+
+@pytest.mark.filterwarnings("error::context_agent.ContextAgentWarning")
+def test_a_fork_waits_for_a_transaction_on_the_vectors(location, monkeypatch):
+    class Slow(sqlite3.Connection):
+        def executemany(self, *arguments):
+            cursor = super().executemany(*arguments)
+            if self.in_transaction and not writing.is_set():
+                writing.set()
+                time.sleep(0.5)  # not until the fork, which is meant to wait for this
+            return cursor
+
+    writing = threading.Event()
+    monkeypatch.setattr(sqlite3, "connect", partial(sqlite3.connect, factory=Slow))
+    with (
+        Memory(location, embeddings=SubjectEmbeddings()) as memory,
+        ThreadPoolExecutor(1) as thread,
+    ):
+        memory.remember("Owns a spaniel")
+        indexed = thread.submit(memory.index)
+        assert writing.wait(PATIENCE)
+        assert in_child(lambda: finds_by_meaning(memory)) == ["Owns a spaniel", "I was in Chicago"]
+        indexed.result()
+
+
+@pytest.mark.parametrize("embeds", [False, True])
+def test_forks_at_random_moments_among_busy_threads(open_agent, location, embeds):
+    agent = open_agent(background_upkeep=True, embeddings=SubjectEmbeddings() if embeds else None)
+    stop = threading.Event()
     agent.chat("I like warm starts.")
 
     def keep_chatting():
         turns = 0
         while not stop.is_set():
-            agent.chat(f"I like the number {(turns := turns + 1)}.")
+            agent.chat(f"TODO: see dentist {(turns := turns + 1)} next Tuesday, as on 3 March")
         return turns
 
     with ThreadPoolExecutor(1) as thread:
         busy = thread.submit(keep_chatting)
         try:
             for n in range(15):
-                assert in_child(lambda n=n: (agent.chat(f"I am child {n}."), agent.close())[0])
+                text = f"TODO: see vet {n} next Friday, as we did two weeks ago"
+                assert in_child(lambda text=text: (agent.chat(text), agent.close())[0])
         finally:
             stop.set()
     texts = asked(location)

@@ -6,7 +6,6 @@ overwritten. No connection outlives a call, which keeps the file safe to delete 
 
 import os
 import sqlite3
-import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from enum import IntEnum
@@ -19,6 +18,7 @@ from context_agent import limits
 from context_agent.errors import StoreError
 from context_agent.recall.index.postings import Array
 from context_agent.recall.semantic.table import VectorTable
+from context_agent.runtime.fork import no_fork
 from context_agent.store.backends.folder.files import make_folder
 from context_agent.store.store import Store
 
@@ -32,13 +32,6 @@ _SCHEMA = """
     )
 """
 _CHUNK = 2048
-
-# A child that is forked during a transaction would take the file for locked, for good.
-_no_fork = threading.Lock()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_no_fork.acquire, after_in_parent=_no_fork.release, after_in_child=_no_fork.release
-    )
 
 
 class Origin(IntEnum):
@@ -161,7 +154,8 @@ class VectorCache:
             raise OSError(f"{self._path}: {error}") from error
 
     def _transaction(self, work: Callable[[sqlite3.Connection], T]) -> T:
-        with _no_fork:
+        # A child that is forked during a transaction would take the file for locked, for good.
+        with no_fork:
             if not self.exists():
                 self._path.touch(0o600)
             with closing(sqlite3.connect(self._path, limits.LOCK_SECONDS)) as database, database:

@@ -6,9 +6,9 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Literal
 
+from context_agent.caches import cached_property
 from context_agent.store.formats.note_comment import NoteComment
 from context_agent.store.formats.note_dates import Days, days_about, due_of, is_passing
 from context_agent.store.formats.tasks import Status

@@ -9,9 +9,10 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cache, cached_property
+from functools import cache
 from typing import NamedTuple
 
+from context_agent.caches import cached_property
 from context_agent.text.dates.periods import FEW, LAST, NEXT, THIS
 from context_agent.text.languages.dates import east_asian, germanic, romance, slavic
 from context_agent.text.languages.dates.words import DateWords
