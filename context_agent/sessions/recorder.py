@@ -10,7 +10,7 @@ from itertools import dropwhile, takewhile
 from typing import Any
 
 from context_agent.messages import REFUSED, TRUNCATED, Message
-from context_agent.sessions.session import Session, checksum
+from context_agent.sessions.session import Session
 from context_agent.store.formats.document import unify_line_ends
 from context_agent.store.formats.transcript import message_key
 from context_agent.store.transcript import StoredMessage
@@ -70,7 +70,7 @@ class TurnRecorder:
             known = len(list(takewhile(lambda pair: len({*map(fingerprint, pair)}) == 1, pairs)))
             self.save(*messages[known:])
             if not is_reply(messages[-1]):
-                mark_finished(self._session, self.request, messages[-1])
+                mark_finished(self._session, messages[-1])
 
     def _request_is_stored(self) -> bool:
         stored = self._session.transcript.backwards()
@@ -91,10 +91,10 @@ def first_attempt(
     return list(dropwhile(lambda m: fingerprint(m) not in asked, list(unanswered)[::-1]))
 
 
-def mark_finished(session: Session, request: Message, last: Message) -> None:
+def mark_finished(session: Session, last: Message) -> None:
     """Record that a turn is over, which its messages do not show if the last is a tool's result."""
     erasure = session.store.version().erasure
-    end = {"request": checksum(request.content), "through": last.id, "erasure": erasure}
+    end = {"through": last.id, "erasure": erasure}
     session.update_info(lambda _: {_FINISHED: end})
 
 

@@ -22,7 +22,7 @@ from context_agent.sessions.recorder import (
     last_finished,
     mark_finished,
 )
-from context_agent.sessions.session import Session, checksum
+from context_agent.sessions.session import Session
 from context_agent.store import layout
 from context_agent.store.transcript import StoredMessage
 
@@ -67,7 +67,7 @@ class Replay:
         """Store what is new, and that the turn is over."""
         with self._session.store.lock():
             self._append_new()
-            mark_finished(self._session, self.requests[-1], self.turn[-1])
+            mark_finished(self._session, self.turn[-1])
             self._session.store.storage.delete(self._unfinished_path)
 
     def stored_id(self, request: Message) -> str:
@@ -145,8 +145,11 @@ class Replay:
         version, finished = self._session.store.version(), last_finished(self._session)
         if finished.get("erasure") != version.erasure:
             return []
-        if last := finished.get("request"):
-            seen = [n for n, each in enumerate(exchanges) if checksum(each[0].content) == last]
+        if last := finished.get("through"):
+            # Another conversation may have the same words, and the same ids if its caller numbers
+            # the messages. Only the id that the graph gave to a reply belongs to this one alone.
+            replies = [{m.id for m in each if m.role != "user"} for each in exchanges]
+            seen = [n for n, ids in enumerate(replies) if last in ids]
             exchanges = exchanges[seen[-1] + 1 :] if seen else []
         elif version.was_reset(self._session.transcript.path):
             return []  # cleared or deleted, so its past is not wanted
