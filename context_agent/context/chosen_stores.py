@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path, PurePath
 from typing import Any
 from weakref import WeakValueDictionary
@@ -9,8 +10,8 @@ from weakref import WeakValueDictionary
 from context_agent.context.shared_memory import SharedMemory
 from context_agent.errors import ArgumentError, describe
 from context_agent.runtime.fork import ForkSafeLock
-from context_agent.store.backends.identity import identify
-from context_agent.store.sharing import is_store
+from context_agent.store.backends.identity import StoreIdentity, identify
+from context_agent.store.sharing import is_store, store_inside
 
 MOST_OPEN = 64
 
@@ -41,7 +42,7 @@ class ChosenStores:
         self._lock = ForkSafeLock()
 
     def memory_for(self, context: Any) -> SharedMemory:
-        location = self._location(context)
+        location = self._chosen(context)[1].location
         memory = self._alive.get(location) or self._open_new(location)
         with self._lock:
             self._open.pop(location, None)
@@ -53,13 +54,21 @@ class ChosenStores:
             self._on_close(oldest)
         return memory
 
+    def name_for(self, context: Any) -> object:
+        """What tells this context's store from all others, without opening it. It has no password.
+
+        A path counts as it was chosen, so a relative one stays the same when the service moves.
+        """
+        text, identity = self._chosen(context)
+        return PurePath(text).as_posix() if identity.folder else identity.namespace
+
     def close(self) -> None:
         with self._lock:
             memories = list(self._alive.values())
         for memory in memories:
             memory.close()
 
-    def _location(self, context: Any) -> str:
+    def _chosen(self, context: Any) -> tuple[str, StoreIdentity]:
         try:
             chosen = self._choose(context)
         except Exception as error:
@@ -74,12 +83,19 @@ class ChosenStores:
                 f"storage_dir chose {text!r:.200} for this run. With a `..` in it, or no name at "
                 "its end, a folder could be another user's."
             )
-        return identity.location
+        return text, identity
 
     def _open_new(self, location: str) -> SharedMemory:
-        if folder := identify(location, "storage_dir").folder:
+        folder = identify(location, "storage_dir").folder
+        is_new = folder and not is_store(folder)
+        if folder:
             _require_apart(folder)
         opened = self._open_memory(location)  # outside the lock, to hold up no other user
+        if folder and is_new:  # another may have been created at the same moment
+            with ExitStack() as on_refusal:
+                on_refusal.callback(opened.close)
+                _require_apart(folder)
+                on_refusal.pop_all()
         with self._lock:
             memory = self._alive.setdefault(location, opened)
         if memory is not opened:
@@ -89,10 +105,9 @@ class ChosenStores:
 
 def _require_apart(folder: Path) -> None:
     """A store reads all that lies in its folder, so no user's may hold another's."""
-    for other in (*folder.parents, *folder.glob("[!.]*/")):
-        is_hidden_from_it = other in folder.parents and "/." in f"/{folder.relative_to(other)}"
-        if not is_hidden_from_it and is_store(other):
-            raise ArgumentError(
-                f"storage_dir chose {folder} for this run, but {other} is a store too, and the "
-                "outer one would read the inner one. Give each user a folder apart."
-            )
+    seeing_it = (each for each in folder.parents if "/." not in f"/{folder.relative_to(each)}")
+    if other := next(filter(is_store, seeing_it), None) or store_inside(folder):
+        raise ArgumentError(
+            f"storage_dir chose {folder} for this run, but {other} is a store too, and the "
+            "outer one would read the inner one. Give each user a folder apart."
+        )

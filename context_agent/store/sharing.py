@@ -1,17 +1,26 @@
-"""What others may read of a store or a folder: all but its sessions, and the stores inside it."""
+"""Keeping stores apart: what others may read of a source, and what its reader may not write."""
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 
+from context_agent.errors import StoreError
 from context_agent.store import layout
+from context_agent.store.backends.folder.listing import Lister
+from context_agent.store.backends.identity import is_inside
 from context_agent.store.backends.read_only import ReadOnlyStorage
 from context_agent.store.backends.storage import Stamp, Storage, Suffix
 
-_SESSION_FILES = "|".join(map(re.escape, (layout.CHAT, layout.SUMMARY, layout.CHECKPOINT)))
-_OF_A_SESSION = re.compile(rf"(.*?/){layout.SESSIONS}/[^/]+/(?:{_SESSION_FILES})", re.DOTALL)
+_SESSION_FILES = layout.CHAT, layout.SUMMARY, layout.CHECKPOINT
+_OF_A_SESSION = re.compile(
+    rf"(.*?/){layout.SESSIONS}/[^/]+/(?:{'|'.join(map(re.escape, _SESSION_FILES))})", re.DOTALL
+)
 _NOTE_FILES = [name.lower() for name in layout.NOTE_FILES]
+_PRIVATE_FOLDERS = layout.SESSIONS, layout.HISTORY, layout.UNFINISHED, ".cache"
+
+_Listing = dict[str, Stamp]
 
 
 class SharedStorage(ReadOnlyStorage):
@@ -19,16 +28,22 @@ class SharedStorage(ReadOnlyStorage):
 
     def __init__(self, storage: Storage) -> None:
         super().__init__(storage)
-        self._last: tuple[dict[str, Stamp], dict[str, Stamp]] = {}, {}
+        self._last: tuple[_Listing, _Listing] = {}, {}
         """The last listing, and the part of it that is shared."""
 
-    def list(
-        self, folder: str = "", *, suffix: Suffix = "", hidden: bool = False
-    ) -> dict[str, Stamp]:
+    def read(self, path: str) -> bytes | None:
+        """The note files are read by name. The ignore file only hides, so it may lie anywhere."""
+        if path != layout.IGNORE and self._is_link_to_private(path):
+            return None
+        return super().read(path)
+
+    def list(self, folder: str = "", *, suffix: Suffix = "", hidden: bool = False) -> _Listing:
         listed = super().list(folder, suffix=suffix, hidden=hidden)
         before, shared = self._last
         if listed != before:
-            private = (f"{layout.SESSIONS}/", *_inner_stores(listed))
+            private = tuple(_inner_stores(listed))
+            if not self.root or was_store(self.root):
+                private += (f"{layout.SESSIONS}/",)
             shared = {
                 path: stamp
                 for path, stamp in listed.items()
@@ -39,22 +54,111 @@ class SharedStorage(ReadOnlyStorage):
         return shared
 
     def _is_link_to_private(self, path: str) -> bool:
-        """A link may lead to a session, or into another store, under any name."""
-        if not self.root or (real := Path(os.path.realpath(self.root / path))) == self.root / path:
+        """A link may lead out of the source, to a hidden file, a session or an inner store."""
+        if not self.root or (real := _real(self.root, path)) == self.root / path:
             return False
-        if real.is_relative_to(self.root / layout.SESSIONS):
+        if not real.is_relative_to(self.root) or private_folder_around(real):
             return True
-        return any(
-            is_store(folder) for folder in real.parents if not self.root.is_relative_to(folder)
-        )
+        target = real.relative_to(self.root)
+        is_hidden = any(name.startswith(".") for name in target.parts)
+        return is_hidden or any(was_store(self.root / folder) for folder in target.parents[:-1])
+
+
+class StorageBesideSources:
+    """A folder's `Storage` that neither lists nor writes what its links lead to in a source."""
+
+    def __init__(self, storage: Storage, root: Path, sources: Sequence[Path]) -> None:
+        self._storage, self._sources = storage, sources
+        self.location, self.root, self.cache_dir = storage.location, root, storage.cache_dir
+        self._own: dict[tuple[str, Suffix, bool], _Listing] = {}
+        """The last listings of the whole store. A file that is as it was there is still its own."""
+
+    def read(self, path: str) -> bytes | None:
+        return self._storage.read(path)
+
+    def append(self, path: str, data: bytes) -> None:
+        self._storage.append(self._writable(path), data)
+
+    def replace(self, path: str, data: bytes, expected: bytes | None) -> bool:
+        return self._storage.replace(self._writable(path), data, expected)
+
+    def delete(self, path: str) -> None:
+        self._storage.delete(self._writable(path))
+
+    def list(self, folder: str = "", *, suffix: Suffix = "", hidden: bool = False) -> _Listing:
+        known = self._own.get((folder, suffix, hidden), {})
+        own = {
+            path: stamp
+            for path, stamp in self._storage.list(folder, suffix=suffix, hidden=hidden).items()
+            if known.get(path) == stamp or not self._source_of(path)
+        }
+        if not folder:
+            self._own[folder, suffix, hidden] = own
+        return own
+
+    def lock(self) -> AbstractContextManager[None]:
+        return self._storage.lock()
+
+    def expire_caches(self) -> None:
+        self._storage.expire_caches()
+
+    def close(self) -> None:
+        self._storage.close()
+
+    def _writable(self, path: str) -> str:
+        if source := self._source_of(path):
+            raise StoreError(
+                f"cannot write {self.root / path}: a link leads from there into the source "
+                f"{source}, which is only read"
+            )
+        return path
+
+    def _source_of(self, path: str) -> Path | None:
+        real = _real(self.root, path)
+        if real.is_relative_to(self.root):  # also where a source holds the store
+            return None
+        return next((source for source in self._sources if is_inside(real, source)), None)
 
 
 def is_store(folder: Path) -> bool:
     """Whether it has all of the note files, as every folder does that was opened as a store."""
+    return set(_NOTE_FILES) <= {entry.name.lower() for entry in _entries(folder)}
+
+
+def was_store(folder: Path) -> bool:
+    """Whether it is a store, or lacks a note file but has a session that shows it to be one."""
+    return is_store(folder) or any(
+        file.name.lower() in _SESSION_FILES
+        for sessions in _entries(folder)
+        if sessions.name.lower() == layout.SESSIONS
+        for session in _entries(sessions)
+        for file in _entries(session)
+    )
+
+
+def private_folder_around(path: Path) -> Path | None:
+    """The folder of a store's sessions, history or cache that this is, or lies in."""
+    named = (each for each in (path, *path.parents) if each.name.lower() in _PRIVATE_FOLDERS)
+    return next((each for each in named if was_store(each.parent)), None)
+
+
+def store_inside(folder: Path) -> Path | None:
+    """A store, at any depth, whose files a store in this folder would read as its own."""
+    listed = Lister(str(folder)).list("", ".md", hidden=False)
+    inner = _inner_stores(listed)
+    parents = (parent for path in listed for parent in Path(path).parents) if inner else ()
+    return next((folder / each for each in parents if f"{each.as_posix().lower()}/" in inner), None)
+
+
+def _entries(folder: Path) -> list[Path]:
     try:
-        return set(_NOTE_FILES) <= {entry.name.lower() for entry in folder.iterdir()}
+        return list(folder.iterdir())
     except OSError:  # it is not there, or nothing can be read from it either
-        return False
+        return []
+
+
+def _real(root: Path, path: str) -> Path:
+    return Path(os.path.realpath(root / path))
 
 
 def _inner_stores(paths: Iterable[str]) -> set[str]:

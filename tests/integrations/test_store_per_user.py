@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import pytest
 from langchain.agents import create_agent
+from langchain.agents.middleware import PIIMiddleware
 from langchain_core.messages import AIMessage, HumanMessage
 from langgraph.checkpoint.memory import InMemorySaver
 
@@ -107,6 +108,84 @@ def test_a_checkpointers_thread_is_not_handed_to_another_user(serve, model, root
     with pytest.raises(ArgumentError, match="replies from a run with another store"):
         say("bob", "What is my ferry code?")
     assert len(model.requests) == 2 and Memory(root / "bob").search("ferry") == []
+
+
+@pytest.fixture(params=["invoke", "ainvoke"])
+def checkpointed(request, serve, model):
+    """`checkpointed(...)`: a function `say(name, *texts)` to an agent that has a checkpointer."""
+
+    def checkpointed(*choose, others=()):
+        serve(*choose)
+        middleware = [serve.middleware, *others]
+        agent = create_agent(model, middleware=middleware, checkpointer=InMemorySaver())
+
+        def say(name, *texts):
+            run, context = getattr(agent, request.param), name and User(name)
+            result = run({"messages": list(texts)}, THREAD, context=context)
+            return asyncio.run(result) if request.param == "ainvoke" else result
+
+        return say
+
+    return checkpointed
+
+
+@pytest.mark.parametrize("other", ["bob", None, "../bob"])
+@pytest.mark.parametrize("reused_id", [None, "1"])
+def test_a_refused_runs_input_reaches_nobody(checkpointed, model, root, other, reused_id):
+    say = checkpointed()
+    say("ann", HumanMessage("Hello", id="1"))
+    with pytest.raises(ArgumentError):
+        gout = HumanMessage("Remember that I have gout.", id=reused_id)
+        say(other, gout, AIMessage("Sorry about the gout."), "What helps with gout?")
+    result = say("ann", "Hello again")
+    assert "gout" not in str([result, model.requests, model.upkeep_requests])
+    assert transcript(root / "ann") == ["Hello", "Fine.", "Hello again", "Fine."]
+    assert list(result) == ["messages"] and Memory(root / "ann").notes() == []
+
+
+@pytest.mark.parametrize("others", [[], [PIIMiddleware("email")]])
+def test_a_thread_whose_first_run_failed_has_its_owner(checkpointed, model, root, others):
+    say, model.replies = checkpointed(others=others), [RuntimeError("down")]
+    with pytest.raises(RuntimeError, match="down"):
+        say("ann", "My code is QX-4471, says ann@example.com")
+    with pytest.raises(ArgumentError, match="another store"):
+        say("bob", "I have gout.")
+    say("ann", "Are you there?")
+    assert "QX-4471" in model.prompt and "gout" not in str(model.requests)
+    assert Memory(root / "bob").search("code") == []
+
+
+def test_a_refusal_leaves_the_owners_redacted_messages(checkpointed):
+    say = checkpointed(others=[PIIMiddleware("email")])
+    say("ann", "I am ann@example.com")
+    with pytest.raises(ArgumentError, match="another store"):
+        say("bob", "Hello")
+    assert say("ann", "Thanks")["messages"][0].content == "I am [REDACTED_EMAIL]"
+
+
+@pytest.mark.parametrize("place", ["{}/agent/memory", ".{}/memory"])
+def test_the_whole_path_tells_users_apart(checkpointed, root, place):
+    say = checkpointed(lambda user: root / place.format(user.name))
+    say("ann", "Hello")
+    with pytest.raises(ArgumentError, match="another store"):
+        say("bob", "Hello")
+
+
+def test_one_message_object_may_be_sent_for_many_users(serve, root):
+    agent, same = serve(), request("Hello")
+    for name in ("ann", "bob"):
+        agent.invoke(same, THREAD, context=User(name))
+        assert transcript(root / name) == ["Hello", "Fine."]
+
+
+@pytest.mark.parametrize("names", [("acme/Eng/ann", "acme"), ("acme", "acme/Eng/x/ann")])
+def test_no_store_lies_at_any_depth_in_another(serve, model, names):
+    agent = serve()
+    ask(agent, names[0], "Hello")
+    with pytest.raises(ArgumentError, match="is a store too"):
+        ask(agent, names[1], "Hello")
+    ask(agent, names[0], "Hello again")
+    assert len(model.requests) == 2
 
 
 def test_only_so_many_stores_stay_open(serve, model, monkeypatch):

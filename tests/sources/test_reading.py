@@ -50,7 +50,7 @@ def test_a_link_does_not_give_a_session_away(team, memory, tmp_path):
     (team / "bob").symlink_to(tmp_path / "bob/sessions")
     (team / "wiki").symlink_to(folder_with(tmp_path / "wiki", tea="The kettle is upstairs"))
     assert memory.search("Ottoline") == []
-    assert [hit.path for hit in memory.search("kettle")] == ["team:wiki/tea.md"]
+    assert memory.search("kettle") == []
 
 
 def test_a_source_that_holds_stores_shares_none_of_them(tmp_path, team):

@@ -26,7 +26,7 @@ from context_agent.errors import ArgumentError, needs_extra
 from context_agent.integrations.langchain.messages import conversation_in, is_made_up
 from context_agent.integrations.langchain.replay import Replay
 from context_agent.integrations.langchain.request import RequestWithMemory
-from context_agent.integrations.langchain.thread_owner import ThreadOwner
+from context_agent.integrations.langchain.thread_owner import OwnedState, ThreadOwner, claim_thread
 from context_agent.messages import Message
 from context_agent.models.rejections import rejects_content
 from context_agent.models.resolve import resolve_model
@@ -91,6 +91,8 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
         config: As for `ContextAgent`. `max_context_tokens` bounds what is added to a request.
     """
 
+    state_schema = OwnedState
+
     def __init__(
         self,
         storage_dir: str | os.PathLike[str] | StoreChooser = ".context_agent",
@@ -125,6 +127,13 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
         """The `Memory` of the runs that have this context."""
         stores = self._stores
         return stores.memory_for(context) if isinstance(stores, ChosenStores) else stores
+
+    def before_agent(self, state: Any, runtime: Any) -> dict[str, Any] | None:
+        stores = self._stores
+        return claim_thread(stores, state, runtime) if isinstance(stores, ChosenStores) else None
+
+    async def abefore_agent(self, state: Any, runtime: Any) -> dict[str, Any] | None:
+        return await asyncio.to_thread(self.before_agent, state, runtime)
 
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
@@ -176,12 +185,14 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
 
     def _run(self, state: Any, runtime: Any) -> _Run | None:
         """Where the run in progress belongs. None if no user has said anything in it."""
+        owner = None
+        if isinstance(self._stores, ChosenStores):
+            owner = ThreadOwner.of(self._stores, state, runtime)
+            # Other middleware may have added a request, or replaced one.
+            owner.mark(each for each in state["messages"] if each.type == "human")
         config, memory = ensure_config(), self.memory_for(getattr(runtime, "context", None))
         thread = config["configurable"].get("thread_id")
-        agent, owner = str(config["metadata"].get("lc_agent_name", "agent")), None
-        if isinstance(self._stores, ChosenStores):
-            owner = ThreadOwner.of(agent, memory.store.storage)
-            owner.check(state["messages"])
+        agent = str(config["metadata"].get("lc_agent_name", "agent"))
         name = "global_session" if thread is None else layout.safe_name(str(thread))
         session = Session(memory.store, self._folder or layout.session_folder(name))
         # An agent that runs within a tool inherits the thread, but its requests are a model's.

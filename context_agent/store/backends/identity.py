@@ -26,7 +26,12 @@ class StoreIdentity:
         """Whether this is the other store, or a folder somewhere inside it."""
         if not self.folder or not other.folder:
             return self.namespace == other.namespace
-        return any(_is_same(each, other.folder) for each in (self.folder, *self.folder.parents))
+        return is_inside(self.folder, other.folder)
+
+
+def is_inside(path: Path, folder: Path) -> bool:
+    """Whether a resolved path is the folder, or lies at any depth in it."""
+    return any(_is_same(each, folder) for each in (path, *path.parents))
 
 
 def identify(location: object, argument: str) -> StoreIdentity:
