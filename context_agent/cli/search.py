@@ -33,10 +33,14 @@ def run(arguments: argparse.Namespace) -> int:
     from context_agent.context.shared_memory import SharedMemory
     from context_agent.memory.plain_folder import is_plain_folder, search_folder
     from context_agent.sessions.manager import existing_session
+    from context_agent.store.store import Store
 
     query, embeddings = joined(arguments.query), embeddings_of(arguments)
-    if arguments.session is None and is_plain_folder(arguments.dir):
-        hits = search_folder(arguments.dir, query, arguments.k, embeddings, arguments.sources)
+    if is_plain_folder(folder := arguments.dir):
+        within = None
+        if arguments.session is not None:
+            within = existing_session(Store.open(folder, read_only=True), arguments.session).folder
+        hits = search_folder(folder, query, arguments.k, embeddings, arguments.sources, within)
     else:
         location = existing_store(arguments.dir)
         with SharedMemory(location, embeddings=embeddings, sources=arguments.sources) as memory:

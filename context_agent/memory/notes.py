@@ -179,7 +179,7 @@ def only_todo(text: str, notes: Iterable[Note]) -> Note:
 
 
 def _listed(todos: Iterable[Note]) -> str:
-    return "".join(f"\n- {snippet(todo.text)} ({todo.place})" for todo in todos)
+    return "".join(f"\n- {snippet(todo.text)} ({todo.place}, id {todo.id})" for todo in todos)
 
 
 @text_cache(maxsize=8)

@@ -28,12 +28,13 @@ def is_plain_folder(location: str) -> bool:
 
 
 def search_folder(
-    folder: str, query: str, k: int, embeddings: Any, locations: Sequence[str]
+    folder: str, query: str, k: int, embeddings: Any, locations: Sequence[str], within: str | None
 ) -> SearchResults:
-    sources, store = Sources(locations, folder, embeddings), Store.open(folder, read_only=True)
+    sources = Sources(locations, folder, embeddings)
+    store = Store.open(folder, read_only=True, sources=sources.folders)
     with closing(Recall(store, embedder=resolve_embedder(embeddings))) as recall, closing(sources):
-        hits = sources.reader().search(recall, query, limit=k)
-        if not hits and not any(map(layout.kind_of, store.storage.list())):
+        hits = sources.reader().search(recall, query, limit=k, within=within)
+        if not hits and not any(map(layout.kind_if_listed, store.storage.list())):
             raise ArgumentError(
                 f"There is no store at {store.storage.location}: it holds no memory."
             )

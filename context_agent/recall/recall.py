@@ -268,5 +268,5 @@ def _wanted_positions(index: Index, within: str | None, skip: Collection[str]) -
     wanted = [path.lower() not in skipped for path in paths]
     if within is not None:
         for n, path in enumerate(paths):
-            wanted[n] &= path.startswith(f"{within}/") or layout.kind_of(path) == "document"
+            wanted[n] &= path.startswith(f"{within}/") or layout.kind_if_listed(path) == "document"
     return np.repeat(np.array(wanted, bool), np.diff(ends, prepend=0))

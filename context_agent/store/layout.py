@@ -95,6 +95,13 @@ def kind_of(path: str) -> Kind | None:
     return _SESSION_KINDS.get(match[3].lower(), "document") if match and match[3] else "document"
 
 
+def kind_if_listed(path: str) -> Kind | None:
+    """As `kind_of`, but `skills/` holds documents: it is listed only in a plain folder."""
+    if path.startswith(f"{SKILLS}/"):
+        return kind_of(f"./{path}")
+    return kind_of(path)
+
+
 def is_text(path: str) -> bool:
     return path.lower().endswith(TEXT_SUFFIXES)
 
@@ -112,7 +119,7 @@ def is_note_file(path: str) -> bool:
 def is_owners_document(path: str) -> bool:
     """Whether this is memory that its owner named, so that the name says what it is about."""
     is_ours = is_note_file(path) or path.lower() == NOTE_ARCHIVE.lower()
-    return not is_ours and kind_of(path) == "document"
+    return not is_ours and kind_if_listed(path) == "document"
 
 
 def check_name(argument: str, name: object) -> str:

@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 
 from context_agent.errors import LimitError, StoreError, warn
 from context_agent.store import layout
+from context_agent.store.backends.read_only import ReadOnlyStorage
 from context_agent.store.backends.storage import Stamp, Storage
 from context_agent.store.conflict_copies import PossibleCopy, possible_copies, reads_like_copy
 from context_agent.store.formats.document import decode
 from context_agent.store.ignoring import IgnoreRules
+from context_agent.store.sharing import was_store
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,8 @@ class MemoryFiles:
             rules = IgnoreRules(text)
             for problem in rules.problems:
                 warn(problem)
-            left_out = {path for path in listed if not layout.kind_of(path) or rules.excludes(path)}
+            kind_of = layout.kind_if_listed if self._is_plain_folder() else layout.kind_of
+            left_out = {path for path in listed if not kind_of(path) or rules.excludes(path)}
             copies = tuple(
                 copy
                 for copy in possible_copies(listed)
@@ -83,6 +86,10 @@ class MemoryFiles:
             known = _ByName(frozenset(listed), text, frozenset(left_out), copies, compared)
             self._known = known
         return known
+
+    def _is_plain_folder(self) -> bool:
+        root = self._storage.root
+        return bool(root and isinstance(self._storage, ReadOnlyStorage) and not was_store(root))
 
     def _copies(self, known: _ByName, listed: Mapping[str, Stamp]) -> dict[str, str]:
         found = {}

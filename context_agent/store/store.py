@@ -7,8 +7,9 @@ import hashlib
 import json
 import os
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from context_agent.caches import caches_of
@@ -25,6 +26,7 @@ from context_agent.store.git import add_git_files
 from context_agent.store.memory_files import MemoryFiles
 from context_agent.store.retries import retry_on_conflict, swap_attempts
 from context_agent.store.secrets.redaction import Redactor
+from context_agent.store.sharing import StorageBesideSources
 from context_agent.store.versions import WHOLE_STORE, StoreVersion
 
 _MAX_APPEND_BYTES = 4096
@@ -59,8 +61,15 @@ class Store:
         *,
         redact_secrets: bool = True,
         read_only: bool = False,
+        sources: Sequence[Path] = (),
     ) -> "Store":
-        store = cls(open_storage(location, read_only=read_only), redact_secrets=redact_secrets)
+        """What lies in the folders `sources` is not this store's, even if a link leads there."""
+        storage = open_storage(location, read_only=read_only)
+        if sources and storage.root:
+            storage = StorageBesideSources(storage, storage.root, sources)
+            if read_only:
+                storage = ReadOnlyStorage(storage)
+        store = cls(storage, redact_secrets=redact_secrets)
         store.version()  # raises if the store is in a newer format
         return store
 

@@ -54,6 +54,7 @@ def forget(session_memory: SessionMemory, text: str) -> str:
     if not found:
         return "That text occurs nowhere in this store."
     if is_only_in_sources(found):
+        session_memory.memory.cancel_unconfirmed()
         return describe_erasure(found)
     what = "those in this store" if _in_sources(found) else "them"
     return f"{describe_erasure(found)}\n!confirm erases {what}. Anything else cancels."

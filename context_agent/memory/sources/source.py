@@ -15,7 +15,7 @@ from context_agent.store.backends.identity import StoreIdentity
 from context_agent.store.backends.location import open_storage
 from context_agent.store.formats.note import Note
 from context_agent.store.formats.notes import as_memory, parse_notes
-from context_agent.store.sharing import SharedStorage
+from context_agent.store.sharing import SharedStorage, private_folder_around
 from context_agent.store.store import Store, body_of
 
 SLOW_FAILURE_SECONDS = 2.0
@@ -88,6 +88,8 @@ class Source:
         folder = self._identity.folder
         if folder and not os.path.isdir(folder):  # noqa: PTH112 (pathlib's raises if forbidden)
             raise StoreError("there is no such folder")
+        if folder and (private := private_folder_around(folder)):  # it was not there at the start
+            raise StoreError(f"{private} is private to its store")
         store, recall = self._opened or self._connect()
         with self._lock:
             self._users.add(user)

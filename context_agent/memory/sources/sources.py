@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from context_agent.caches import StoreCaches
@@ -12,6 +13,7 @@ from context_agent.errors import ArgumentError, StoreError
 from context_agent.memory.sources.reading import SourceReader
 from context_agent.memory.sources.source import OpenSource, source_for
 from context_agent.store.backends.identity import StoreIdentity, identify
+from context_agent.store.sharing import private_folder_around
 from context_agent.text.display import snippet
 
 Location = str | os.PathLike[str]
@@ -39,6 +41,10 @@ class Sources:
 
     def __len__(self) -> int:
         return len(self._sources)
+
+    @property
+    def folders(self) -> list[Path]:
+        return [identity.folder for identity in self._identities.values() if identity.folder]
 
     def clear_on_erasure(self, caches: StoreCaches) -> None:
         """Have an erasure in a source clear these caches, whose prompts may hold its text."""
@@ -68,7 +74,7 @@ class Sources:
 
 
 def _checked(locations: Sequence[Location], beside: Location) -> list[StoreIdentity]:
-    """Each source once. One that the store's own writes would reach is refused."""
+    """Each source once. One that is private, or in reach of the store's writes, is refused."""
     found: list[StoreIdentity] = []
     for location in locations:
         source, store = identify(location, "a source"), identify(beside, "storage_dir")
@@ -77,6 +83,11 @@ def _checked(locations: Sequence[Location], beside: Location) -> list[StoreIdent
             raise ArgumentError(
                 f"The source {source.shown} {where}, which is searched and written to anyway. "
                 "Leave it out of the sources, or keep the two apart."
+            )
+        if source.folder and (private := private_folder_around(source.folder)):
+            raise ArgumentError(
+                f"{source.shown} cannot be a source, as {private} is private to its store. "
+                f"Name the store, {private.parent}, to read its notes and documents."
             )
         if not any(source.is_within(other) and other.is_within(source) for other in found):
             found.append(source)
