@@ -1,5 +1,7 @@
 """Several conversations in one session: a turn in one brings back nothing erased from another."""
 
+import shutil
+
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 
@@ -51,11 +53,16 @@ def test_the_same_greeting_in_another_conversation(say, root, stored, removal):
 
 
 @pytest.mark.parametrize("say", ["checkpointer"], indirect=True)
-def test_a_failed_turn_stays_forgotten_after_a_turn_in_another_thread(say, root, model, stored):
+@pytest.mark.parametrize("folder_removed", [False, True])
+def test_a_failed_turn_stays_forgotten_after_a_turn_in_another_thread(
+    say, root, model, stored, folder_removed
+):
     model.replies = [RuntimeError("down")]
     with pytest.raises(RuntimeError):
         say(PIN, "a")
     forget_the_pin(root)
+    if folder_removed:
+        shutil.rmtree(root / "sessions/t")
     say("Hi", "b")
     say("Weather?", "a")
     assert stored()[-4:] == ["Hi", "Fine.", "Weather?", "Fine."]

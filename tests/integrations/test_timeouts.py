@@ -20,7 +20,7 @@ def time_out(make_graph, model):
     model.replies = ["Reply 1", "Reply 2"]
     with SlowUpkeep() as upkeep:
 
-        def run(saver):
+        def run(saver, request=request):
             graph = make_graph(config={"upkeep_llm": upkeep}, checkpointer=saver)
             upkeep.time_out(graph.ainvoke(request(), THREAD))
             upkeep.hurry()
@@ -47,3 +47,12 @@ def test_a_run_that_is_resumed_stores_nothing_again(time_out, stored):
     assert graph.invoke(None, THREAD)["messages"][-1].text == "Reply 1"
     graph.invoke(request(), THREAD)
     assert stored() == [SAID, "Reply 1", SAID, "Reply 2"]
+
+
+def test_the_same_words_with_another_image_are_a_new_request(time_out):
+    def showing(name):
+        image = {"type": "image", "url": f"https://example.com/{name}.png"}
+        return {"messages": [{"role": "user", "content": [{"type": "text", "text": SAID}, image]}]}
+
+    graph = time_out(None, lambda: showing("hive"))
+    assert graph.invoke(showing("nest"), THREAD)["messages"][-1].text == "Reply 2"

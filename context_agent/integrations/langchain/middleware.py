@@ -198,7 +198,7 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
         # An agent that runs within a tool inherits the thread, but its requests are a model's.
         if "|tools:" in f"|{config['configurable'].get('checkpoint_ns')}":
             session = session.sub_agent(agent)
-        replay = Replay(session, conversation_in(state["messages"]))
+        replay = Replay(session, name, conversation_in(state["messages"]))
         return _Run(memory, session, replay, owner) if replay.requests else None
 
     def _recall(self, run: _Run, request: ModelRequest[Any]) -> Flow[RequestWithMemory]:
@@ -296,6 +296,9 @@ def _held_response(run: _Run, request: ModelRequest[Any]) -> ModelResponse[Any] 
     """The stored reply, if this run is the retry of one that timed out during upkeep."""
     if len(run.replay.turn) > 1 or request.response_format:  # only the text of a reply is stored
         return None
+    sent = next(m for m in reversed(request.state["messages"]) if m.type == "human")
+    if any(block["type"] != "text" for block in sent.content_blocks):
+        return None  # the transcript cannot tell one image or file from another
     held = Delivery(run.session, run.replay.requests[-1]).held
     if not held:
         return None

@@ -34,9 +34,10 @@ _REJECTION = Message("assistant", "", status=REJECTED)
 class Replay:
     """What the agent holds now, beside what a session has stored. Each message has an id."""
 
-    def __init__(self, session: Session, messages: Sequence[Message]) -> None:
+    def __init__(self, session: Session, thread: str, messages: Sequence[Message]) -> None:
         self._session = session
-        name = hashlib.sha256(session.folder.encode()).hexdigest()[:16]
+        # Threads may share a session, and each has its own unfinished turn.
+        name = hashlib.sha256(f"{session.folder}\0{thread}".encode()).hexdigest()[:16]
         self._unfinished_path = f"{layout.UNFINISHED}/{name}.json"
         start = max((n for n, each in enumerate(messages) if each.role == "user"), default=0)
         self.rejected = self._rejected_among(messages[:start])
