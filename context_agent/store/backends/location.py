@@ -51,8 +51,13 @@ def require_store(location: str | os.PathLike[str], *, laid_out: bool = False) -
     if text and names_folder(text) and not os.path.exists(os.path.expanduser(text)):  # noqa: PTH110, PTH111
         raise ArgumentError(f"There is no store at {text}: there is no such folder.")
     with closing(open_storage(location)) as storage:
-        names = {path.partition("/")[0].lower() for path in storage.list(hidden=True)}
-    if laid_out:
-        names &= {name.lower() for name in (*layout.NOTE_FILES, layout.SESSIONS)}
-    if not names:
+        paths = list(storage.list(hidden=True))
+    if not any(map(_is_laid_out, paths) if laid_out else paths):
         raise ArgumentError(f"There is no store at {storage.location}: it holds no memory.")
+
+
+def _is_laid_out(path: str) -> bool:
+    """A plain folder may have a `sessions` folder too, with documents in it."""
+    name = path.lower()
+    is_of_session = layout.session_folder_of(name) and layout.kind_of(name) != "document"
+    return bool(layout.is_note_file(path) or is_of_session)
