@@ -17,7 +17,7 @@ from context_agent.recall.bm25 import Ranker, with_related
 from context_agent.recall.index.reading import note_passages
 from context_agent.recall.query import content_terms_of
 from context_agent.recall.semantic.cache import Origin
-from context_agent.recall.semantic.search import SemanticSearch
+from context_agent.recall.semantic.search import SEARCH_SECONDS, TURN_SECONDS, SemanticSearch
 from context_agent.store import layout
 from context_agent.store.formats.note import Note, NoteKind
 from context_agent.store.formats.note_dates import with_days_fixed, with_due_fixed, without_days
@@ -129,17 +129,28 @@ def rank_notes(
 
 
 def note_similarities(
-    notes: Sequence[Note], query: str, semantic: SemanticSearch | None
+    notes: Sequence[Note],
+    query: str,
+    semantic: SemanticSearch | None,
+    seconds: float = TURN_SECONDS,
 ) -> dict[Note, float]:
     """How near each note is in meaning, by the vectors that it has as a passage of the index."""
     if not semantic or not content_terms_of(query):
         return {}
     passages = [(note, passage.text) for note in notes for passage in note_passages(note)]
-    by_text = semantic.similarities(query, {text: Origin.INDEX for _, text in passages})
+    by_text = semantic.similarities(query, {text: Origin.INDEX for _, text in passages}, seconds)
     found: dict[Note, float] = {}
     for note, text in passages:
         found[note] = max(found.get(note, 0), by_text.get(text, 0))
     return found
+
+
+def search_notes(notes: Sequence[Note], query: str, semantic: SemanticSearch | None) -> list[Note]:
+    """The notes that someone asks for by an id, by words or by meaning, best first."""
+    if named := [note for note in notes if note.id == query]:
+        return named
+    ranked = rank_notes(notes, query, note_similarities(notes, query, semantic, SEARCH_SECONDS))
+    return [note for note, _ in ranked] or notes_named(query, notes)
 
 
 def newest_first(notes: Sequence[Note]) -> list[Note]:

@@ -85,7 +85,7 @@ class Recall:
         vector = self._prepare_meaning(query, names, earlier, seconds)
         if self.semantic and vector is not None:
             for other in sources.values():
-                other._borrow_meaning(self.semantic, vector, seconds)
+                other._borrow_meaning(self.semantic, seconds)
         with ExitStack() as locks:
             # Sources are shared between threads, so all take their locks in the same order.
             for each in (self, *sorted(sources.values(), key=id)):
@@ -173,19 +173,19 @@ class Recall:
         """The query's vector. The embedder is waited for outside the lock, to hold up nobody."""
         if not self.semantic or (vector := self.semantic.embed_query(query, names)) is None:
             return None
-        return vector if self._catch_up(self.semantic, vector, earlier, seconds) else None
+        return vector if self._catch_up(self.semantic, earlier, seconds) else None
 
-    def _borrow_meaning(self, asker: SemanticSearch, vector: Array, seconds: float) -> None:
+    def _borrow_meaning(self, asker: SemanticSearch, seconds: float) -> None:
         """Get ready for another's query, which is thus embedded once, and not kept here."""
         if self.semantic:
             self.semantic.use_model_of(asker)
-            self._catch_up(self.semantic, vector, (), seconds)
+            self._catch_up(self.semantic, (), seconds)
 
     def _catch_up(
-        self, semantic: SemanticSearch, vector: Array, earlier: Sequence[Message], seconds: float
+        self, semantic: SemanticSearch, earlier: Sequence[Message], seconds: float
     ) -> bool:
         """Have new passages embedded. False if an erasure has come in between."""
-        space = semantic.space(vector)
+        space = semantic.space()
         with self._lock:
             index = self._recent_index()
             if space.erasure != self._erasure:
@@ -211,7 +211,7 @@ class Recall:
     def _closeness(self, vector: Array | None, index: Index, rows: Array) -> Closeness | None:
         if not self.semantic or vector is None:
             return None
-        space = self.semantic.space(vector)
+        space = self.semantic.space()
         return space.nearest_rows(vector, index, rows) if space.erasure == self._erasure else None
 
     def _recent_index(self) -> Index:

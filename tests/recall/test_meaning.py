@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from context_agent import AgentConfig, Memory, SessionMemory
-from context_agent.errors import ArgumentError
+from context_agent.errors import ArgumentError, ContextAgentWarning
 from context_agent.integrations.langchain import MemoryRetriever, memory_tools
-from context_agent.recall.semantic import table
+from context_agent.recall.semantic import search, table
 from context_agent.recall.semantic.embedder import unit
 from tests.embeddings import SubjectEmbeddings
 
@@ -109,8 +109,8 @@ def test_the_retriever_and_the_tools_take_embeddings(root, past):
     Memory(root, embeddings=SubjectEmbeddings()).index()
     retriever = MemoryRetriever(storage_dir=root, embeddings=SubjectEmbeddings())
     assert [each.page_content for each in retriever.invoke(CITIES)] == ["I was in Chicago."]
-    search = memory_tools(root, embeddings=SubjectEmbeddings())[0]
-    assert "Chicago" in search.invoke({"query": CITIES})
+    tool = memory_tools(root, embeddings=SubjectEmbeddings())[0]
+    assert "Chicago" in tool.invoke({"query": CITIES})
 
 
 @pytest.mark.parametrize("value", ["", "minilm", "openai:", ":x", 3, SubjectEmbeddings, object()])
@@ -135,3 +135,27 @@ def test_the_shortlist_of_a_large_table_holds_the_nearest():
     assert len(found.chosen) == table.SHORTLIST
     assert set(np.argsort(-exact)[:10]) <= set(found.chosen)
     assert np.allclose(found.contrasts, exact[found.chosen], atol=0.01)
+
+
+@pytest.fixture
+def oven(root):
+    (root / "skills/oven").mkdir(parents=True)
+    (root / "skills/oven/SKILL.md").write_text("---\ndescription: Baking bread.\n---\nKnead it.\n")
+
+
+def test_a_stores_first_turn_chooses_a_skill_by_meaning(root, oven, monkeypatch):
+    monkeypatch.setattr(search, "TURN_SECONDS", 0)
+    monkeypatch.setattr(search, "SKILL_SECONDS", 60)
+    with SessionMemory(root, config=AgentConfig(embeddings=SubjectEmbeddings())) as session:
+        assert [skill.name for skill in session.router.choose("Rescue my sourdough")] == ["oven"]
+
+
+def test_skills_that_are_not_embedded_in_time_give_one_warning(root, oven, monkeypatch):
+    monkeypatch.setattr(search, "SKILL_SECONDS", 0)
+    model = SubjectEmbeddings()
+    model.may_embed.clear()
+    with SessionMemory(root, config=AgentConfig(embeddings=model)) as session:
+        with pytest.warns(ContextAgentWarning, match="skills are chosen by words") as warnings:
+            chosen = [session.router.choose("Rescue my sourdough") for _ in range(2)]
+        model.may_embed.set()
+    assert (chosen, len(warnings)) == ([[], []], 1)

@@ -121,7 +121,7 @@ def test_a_bad_answer_is_a_failure_and_is_not_stored(root, say, memory, model, a
         memory.index()
     with pytest.warns(ContextAgentWarning, match="by words alone"):
         assert found(memory, "Chicago") == ["I was in Chicago."]
-    assert not (root / ".cache/vectors.sqlite").exists()
+    assert len(cached(root)) == 1  # the probe's, which was asked for as a query
 
 
 def test_a_model_that_hangs_is_not_waited_for(say, memory, model, monkeypatch):

@@ -13,6 +13,7 @@ from context_agent.memory.sources import source as source_module
 from context_agent.recall.index import sync
 from context_agent.recall.recall import Recall
 from context_agent.recall.semantic.cache import VectorCache
+from context_agent.recall.semantic.embedder import PROBE
 from context_agent.store.backends.identity import identify
 from context_agent.store.store import Store
 from tests.embeddings import SubjectEmbeddings
@@ -43,7 +44,7 @@ def test_a_query_is_embedded_once_for_all_sources(root, team):
     embeddings = SubjectEmbeddings()
     with Memory(root, sources=[team], embeddings=embeddings) as memory:
         assert memory.search("staging host")
-    assert embeddings.queries == ["staging host"]
+    assert embeddings.queries == ["staging host", PROBE]
 
 
 def test_a_folder_goes_missing_and_comes_back(team, make_agent, tmp_path):

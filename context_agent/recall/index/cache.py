@@ -25,7 +25,7 @@ from context_agent.store.backends.folder.files import make_folder
 from context_agent.store.store import Store
 from context_agent.text.dates.local import local_zone
 
-VERSION = f"17 {Stemmer.version()} {unicodedata.unidata_version}"
+VERSION = f"18 {Stemmer.version()} {unicodedata.unidata_version}"
 """Raise the number with any change to the format, or to how a file becomes rows and terms."""
 
 _CHECKSUM_BYTES = hashlib.sha256().digest_size

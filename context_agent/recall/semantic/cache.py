@@ -9,6 +9,7 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from enum import IntEnum
+from itertools import compress
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -17,7 +18,9 @@ from filelock import FileLock
 from context_agent import limits
 from context_agent.errors import StoreError
 from context_agent.recall.index.postings import Array
-from context_agent.recall.semantic.table import VectorTable
+from context_agent.recall.index.reading import content_key
+from context_agent.recall.semantic.embedder import Fingerprint, is_same, unit
+from context_agent.recall.semantic.table import VectorTable, quantized
 from context_agent.runtime.fork import no_fork
 from context_agent.store.backends.folder.files import make_folder
 from context_agent.store.store import Store
@@ -31,6 +34,7 @@ _SCHEMA = """
         model INTEGER, key INTEGER, origin INTEGER, vector BLOB, UNIQUE (model, key)
     )
 """
+_INSERT = "INSERT OR REPLACE INTO vectors VALUES (?, ?, ?, ?)"
 _CHUNK = 2048
 
 
@@ -62,6 +66,30 @@ class VectorCache:
 
     def exists(self) -> bool:
         return os.path.exists(self._path)  # noqa: PTH110 (which raises if the folder is forbidden)
+
+    def model_key(self, fingerprint: Fingerprint) -> int:
+        """The key of the model with this name and probe, which is added if it is new.
+
+        The probes of the models with one name are rows too, each under its model's key.
+        """
+        name, probe = content_key(f"probes of {fingerprint.name}"), quantized(fingerprint.probe)
+        query = "SELECT key, vector FROM vectors WHERE model = ? AND length(vector) = ?"
+
+        def find(database: sqlite3.Connection) -> int | None:
+            keys, probes = _unpacked(database.execute(query, (name, len(probe))), len(probe))
+            return next(compress(keys, is_same(unit(probes), unit(probe))), None)
+
+        def find_or_add(database: sqlite3.Connection) -> int:
+            if (key := find(database)) is None:
+                key = fingerprint.key()
+                database.execute(_INSERT, (name, key, Origin.ELSEWHERE, probe.tobytes()))
+            return key
+
+        if self.exists() and (known := self._run(find)) is not None:
+            return known
+        self._make_folder()
+        with self._writing():
+            return self._run(find_or_add)
 
     def load(self, model: int, width: int) -> VectorTable:
         def read(database: sqlite3.Connection) -> VectorTable:
@@ -98,12 +126,11 @@ class VectorCache:
     def save(self, vectors: Sequence[CachedVector], erasure: object) -> None:
         """Add vectors, unless text was erased since theirs was read."""
         self._make_folder()
-        insert = "INSERT OR REPLACE INTO vectors VALUES (?, ?, ?, ?)"
         with self._writing():
             # Whoever erases text sets the token and then prunes under this lock. So either the
             # token shows it here, or the pruning is still to come.
             if self._store.version().erasure == erasure:
-                self._run(lambda database: database.executemany(insert, vectors))
+                self._run(lambda database: database.executemany(_INSERT, vectors))
 
     def prune(self, live_keys: Array, after_erasure: bool) -> None:
         """Delete the vectors, of every model, whose passages are gone."""

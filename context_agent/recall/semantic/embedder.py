@@ -1,14 +1,22 @@
 """What recall needs of an embedding model, and the checks on all that goes in and out of one."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from context_agent.errors import ContextAgentError, ModelError, describe
 from context_agent.recall.index.postings import Array
+from context_agent.recall.index.reading import content_key
 from context_agent.store.secrets.redaction import redact
 from context_agent.text.blobs import without_blobs
+from context_agent.text.display import counted
+
+PROBE = "The train to the coast leaves at noon."
+"""Its vector tells two models apart, and a model that is down from one that refuses a text."""
+
+_SAME_DISTANCE = 0.1
+"""A cosine of 0.995, as a provider's vector for one text varies a little from call to call."""
 
 
 class Embedder(Protocol):
@@ -18,11 +26,36 @@ class Embedder(Protocol):
         """Do the work before the first call that needs only this machine, such as imports."""
 
     def identity(self) -> str:
-        """A text that is the same in any process for the same model, and differs for another."""
+        """The model's name, which is the same in any process. Another model may have it too."""
 
     def embed_query(self, text: str) -> Any: ...
 
     def embed_documents(self, texts: list[str]) -> Any: ...
+
+
+class Fingerprint(NamedTuple):
+    """What says whose a cached vector is. A name is not enough, as a wrapper hides its model's."""
+
+    name: str
+    probe: Array
+    """The model's vector for PROBE."""
+
+    @classmethod
+    def of(cls, embedder: Embedder) -> "Fingerprint":
+        probe = query_vector(embedder, PROBE)
+        return cls(f"{embedder.identity()} {len(probe)}", probe)
+
+    def key(self) -> int:
+        """A key for the model's vectors, if it has none in the cache yet."""
+        return content_key(f"{self.name} {self.probe.tobytes().hex()}")
+
+    def matches(self, other: "Fingerprint") -> bool:
+        return self.name == other.name and bool(is_same(self.probe, other.probe))
+
+
+def is_same(vectors: Array, other: Array) -> Array:
+    """For one unit vector or for each of several, whether it is the other but for noise."""
+    return np.asarray(np.linalg.norm(vectors - other, axis=-1) < _SAME_DISTANCE)
 
 
 def query_vector(embedder: Embedder, text: str) -> Array:
@@ -49,17 +82,31 @@ def _fit_to_send(text: str) -> str:
 
 def _checked(embed: Callable[[], Any], count: int, width: int | None) -> Array:
     try:
-        vectors = np.array(embed(), np.float32)
+        answer = embed()
     except ContextAgentError:
         raise
     except Exception as error:
         raise ModelError(f"The embedding model failed: {describe(error)}") from error
-    is_table = vectors.ndim == 2 and len(vectors) == count and vectors.size > 0
-    if not is_table or width not in (None, vectors.shape[1]):
+    vectors = _as_table(answer)
+    if len(vectors) != count:
+        given, asked = counted(len(vectors), "vector"), counted(count, "text")
+        raise ModelError(f"The embedding model gave {given} for {asked}.")
+    if width not in (None, vectors.shape[1]):
         raise ModelError(
-            f"The embedding model gave an array of shape {vectors.shape}, "
-            f"where ({count}, {width or 'n'}) was expected."
+            f"The embedding model gave a vector of length {vectors.shape[1]}, "
+            f"after one of length {width}."
         )
     if not np.isfinite(vectors).all():
         raise ModelError("The embedding model gave a vector that holds NaN or infinity.")
     return unit(vectors)
+
+
+def _as_table(answer: Any) -> Array:
+    problem = "The embedding model gave no vectors: it must give a list of numbers for each text."
+    try:
+        vectors = np.array(answer, np.float32)
+    except (TypeError, ValueError) as error:
+        raise ModelError(problem) from error
+    if vectors.ndim != 2 or not vectors.size:
+        raise ModelError(problem)
+    return vectors

@@ -8,10 +8,17 @@ from weakref import WeakSet
 from context_agent.errors import ContextAgentError, ModelError, describe, warn
 from context_agent.recall import weights
 from context_agent.recall.index.postings import Array
+from context_agent.recall.index.reading import content_key
 from context_agent.recall.index.sync import Progress
 from context_agent.recall.query import Query, content_terms_of, ends_of
 from context_agent.recall.semantic.backlog import BATCH, RETRY_SECONDS
-from context_agent.recall.semantic.embedder import Embedder, query_vector, unit
+from context_agent.recall.semantic.embedder import (
+    Embedder,
+    Fingerprint,
+    is_same,
+    query_vector,
+    unit,
+)
 from context_agent.recall.semantic.space import UNRELATED, Blend, Texts, VectorSpace
 from context_agent.runtime import flow
 from context_agent.runtime.fork import ForkSafeLock, renew_after_fork
@@ -25,6 +32,8 @@ TURN_SECONDS = 0.5
 """How long a turn waits for a few new texts, such as a note that was just saved."""
 SEARCH_SECONDS = 5.0
 """The same for a search that someone asked for, which may be all that the process does."""
+SKILL_SECONDS = 3.0
+"""The same for the texts of skills, which a store's first turn needs all at once."""
 FEW_TEXTS = 8 * BATCH
 """More than these are a backlog, for which nobody waits."""
 
@@ -48,7 +57,7 @@ class SemanticSearch:
         self._store, self._embedder = store, embedder
         self._lock = ForkSafeLock()
         self._space: VectorSpace | None = None
-        self._identity = ""
+        self._fingerprint: Fingerprint | None = None
         self._queries: dict[str, Array] = {}
         self._text_sources: WeakSet[TextSource] = WeakSet()
         self._retry_at = 0.0
@@ -58,19 +67,10 @@ class SemanticSearch:
 
     def embed(self, query: str) -> Array | None:
         """The query's vector. One turn asks several times, and the model only once."""
-        if (known := self._queries.get(query)) is not None:
-            return known
-        if not query.strip() or time.monotonic() < self._retry_at:
+        vector = self._ask(query)
+        # A model that gives unrelated texts one vector, such as zeros, says nothing of this one.
+        if vector is None or is_same(vector, self._known_fingerprint().probe):
             return None
-        try:
-            self._embedder.load()
-            job = Job(lambda _: self._embed_now(query))
-            vector: Array = flow.run(job.perform(deadline_in(QUERY_SECONDS)))
-        except (ContextAgentError, TimeUp) as error:
-            self._retry_at = time.monotonic() + RETRY_SECONDS
-            self._warn_of(error)
-            return None
-        self._queries = dict([*self._queries.items(), (query, vector)][-_QUERIES_KEPT:])
         return vector
 
     def embed_query(self, query: Query, names: set[str]) -> Array | None:
@@ -85,25 +85,27 @@ class SemanticSearch:
             return earlier if own is None else own
         return unit(own + weights.EARLIER * earlier)
 
-    def space(self, query: Array) -> VectorSpace:
-        """The vectors to which this one can be compared."""
+    def space(self) -> VectorSpace:
+        """The vectors of the model that gave the last query's."""
         with self._lock:
-            space = self._space
+            space, fingerprint = self._space, self._known_fingerprint()
             erasure = self._store.version().erasure
-            if space is None or space.erasure != erasure or space.table.width != len(query):
+            if not space or space.erasure != erasure or not space.fingerprint.matches(fingerprint):
                 if space:
                     space.backlog.cancel()
-                space = VectorSpace(self._store, self._embedder, self._identity, len(query))
+                space = VectorSpace(self._store, self._embedder, fingerprint)
             self._space = space
             return space
 
     def use_model_of(self, other: "SemanticSearch") -> None:
-        """Take the query vectors of one that has the same embedder, and has already asked it."""
-        self._identity = other._identity
+        """Take the fingerprint of one with the same embedder, to spare the model another probe."""
+        self._fingerprint = other.space().fingerprint
 
     def open(self) -> VectorSpace:
         """The vectors, however long the model takes to load. A failure is raised."""
-        return self.space(self._embed_now(next(iter(UNRELATED))))
+        self._fingerprint, self._queries = Fingerprint.of(self._embedder), {}
+        self._retry_at = 0
+        return self.space()
 
     def finish(self, space: VectorSpace, missing: int, progress: Progress | None) -> bool:
         """Wait for the whole backlog, and raise what stops it. False if an erasure cut it short."""
@@ -112,6 +114,7 @@ class SemanticSearch:
             sources = list(self._text_sources)
         missing += sum(space.order(source.texts_to_embed()) for source in sources)
         missing += space.order(UNRELATED)
+        backlog.retry_set_aside()
         backlog.resume(at_once=True)
         while not backlog.wait(_PROGRESS_SECONDS):
             if progress and (done := len(space.table) - before) < missing:
@@ -120,6 +123,8 @@ class SemanticSearch:
             raise backlog.error
         if progress and missing:
             progress(_PROGRESS_LABEL, missing, missing)
+        if len(space.table) > len(UNRELATED) and space.table.is_uniform():
+            self._warn_of(ModelError("The embedding model gave the same vector for every text."))
         self.report(space)
         return space is self._space
 
@@ -134,18 +139,26 @@ class SemanticSearch:
             backlog.wait(seconds)
         self.report(space)
 
-    def similarities(self, query: str, texts: Texts) -> dict[str, float]:
+    def similarities(self, query: str, texts: Texts, seconds: float) -> dict[str, float]:
         """How near each text that has a vector is to the query: about 0 if unrelated, at most 1."""
-        if not (ready := self._ready_for(query, texts)):
+        if not texts or (vector := self._embed_ends(query)) is None:
             return {}
-        space, vector = ready
+        space = self.space()
+        self.catch_up(space, space.order(texts), seconds)
         return space.similarities(vector, list(texts))
 
     def blend_similarities(self, query: str, texts: Texts, blends: Sequence[Blend]) -> list[float]:
-        """The same for weighted sums of the texts. Empty until all of them have a vector."""
-        if not (ready := self._ready_for(query, texts)):
+        """The same for weighted sums of skills' texts. Empty until all of them have a vector."""
+        if (vector := self._embed_ends(query)) is None:
             return []
-        space, vector = ready
+        space = self.space()
+        is_new = space.order(texts) > 0
+        self.catch_up(space, 0, 0)
+        if is_new and "skills" not in self._warned:  # a slow model holds up one turn only
+            keys = list(map(content_key, [*texts, *UNRELATED]))
+            if not space.backlog.wait_for(keys, SKILL_SECONDS):
+                self._warn_once("skills", "skills are chosen by words until they are embedded")
+            self.report(space)
         return space.blend_similarities(vector, blends)
 
     def keep_embedded(self, source: TextSource) -> None:
@@ -157,6 +170,8 @@ class SemanticSearch:
         """Warn of what went wrong in the background."""
         if error := space.backlog.error:
             self._warn_of(error)
+        if error := space.backlog.refusal:
+            self._warn_once("refused", f"a refused text is found by its words alone. {error}")
         if error := space.backlog.cache_error:
             problem = f"vectors are kept in memory only, so each start computes them again: {error}"
             self._warn_once("cache", problem)
@@ -175,16 +190,37 @@ class SemanticSearch:
             space.backlog.wait(_CLOSING_SECONDS)
             self.report(space)
 
-    def _ready_for(self, query: str, texts: Texts) -> tuple[VectorSpace, Array] | None:
-        if not texts or (vector := self.embed(" ".join(ends_of(query).split()))) is None:
+    def _known_fingerprint(self) -> Fingerprint:
+        if self._fingerprint is None:
+            raise RuntimeError("the embedding model has not been asked yet")
+        return self._fingerprint
+
+    def _embed_ends(self, query: str) -> Array | None:
+        return self.embed(" ".join(ends_of(query).split()))
+
+    def _ask(self, query: str) -> Array | None:
+        if (known := self._queries.get(query)) is not None:
+            return known
+        if not query.strip() or time.monotonic() < self._retry_at:
             return None
-        space = self.space(vector)
-        self.catch_up(space, space.order(texts), TURN_SECONDS)
-        return space, vector
+        try:
+            self._embedder.load()
+            job = Job(lambda _: self._embed_now(query))
+            vector: Array = flow.run(job.perform(deadline_in(QUERY_SECONDS)))
+        except (ContextAgentError, TimeUp) as error:
+            self._retry_at = time.monotonic() + RETRY_SECONDS
+            self._warn_of(error)
+            return None
+        self._queries = dict([*self._queries.items(), (query, vector)][-_QUERIES_KEPT:])
+        return vector
 
     def _embed_now(self, query: str) -> Array:
         vector = query_vector(self._embedder, query)
-        self._identity = self._embedder.identity()
+        if self._fingerprint is None or len(self._fingerprint.probe) != len(vector):
+            fingerprint = Fingerprint.of(self._embedder)
+            if len(fingerprint.probe) != len(vector):
+                raise ModelError("The embedding model gave vectors of different lengths.")
+            self._fingerprint, self._queries = fingerprint, {}
         self._retry_at = 0  # also if the caller has given up by now
         return vector
 

@@ -12,7 +12,7 @@ from context_agent.recall.index.postings import Array
 from context_agent.recall.index.reading import content_key, labelled
 from context_agent.recall.semantic.backlog import Backlog, Wanted
 from context_agent.recall.semantic.cache import Origin, VectorCache
-from context_agent.recall.semantic.embedder import Embedder
+from context_agent.recall.semantic.embedder import PROBE, Embedder, Fingerprint
 from context_agent.recall.semantic.table import MISSING, VectorTable
 from context_agent.store import layout
 from context_agent.store.store import Store
@@ -23,7 +23,7 @@ Blend = Mapping[str, float]
 """Texts, and the weight of each in a sum of their vectors."""
 
 _SENTENCES = (
-    "The train to the coast leaves at noon.",
+    PROBE,
     "Whisk the eggs until they are pale.",
     "Her violin needs a new string.",
     "Interest rates rose again in the spring.",
@@ -53,14 +53,15 @@ class Closeness(NamedTuple):
 class VectorSpace:
     """Finds vectors for an index's rows and for other texts, and orders those that are missing."""
 
-    def __init__(self, store: Store, embedder: Embedder, identity: str, width: int) -> None:
-        self.erasure = store.version().erasure
-        cache, model, cache_error = VectorCache(store), content_key(f"{identity} {width}"), None
+    def __init__(self, store: Store, embedder: Embedder, fingerprint: Fingerprint) -> None:
+        self.erasure, self.fingerprint = store.version().erasure, fingerprint
+        cache, cache_error, probe = VectorCache(store), None, fingerprint.probe
         try:
-            self.table = cache.load(model, width)
+            model = cache.model_key(fingerprint)
+            self.table = cache.load(model, len(probe))
         except OSError as error:
-            self.table, cache_error = VectorTable(width), error
-        self.backlog = Backlog(embedder, model, self.table, cache, self.erasure)
+            model, self.table, cache_error = fingerprint.key(), VectorTable(len(probe)), error
+        self.backlog = Backlog(embedder, probe, model, self.table, cache, self.erasure)
         self.backlog.cache_error = cache_error
         self._index: ref[Index] | None = None
         self._slots = np.empty(0, np.int32)
@@ -69,7 +70,7 @@ class VectorSpace:
         self._baseline: float | None = None
 
     def follow(self, index: Index) -> Array:
-        """Order the vectors of the index's new rows. Returns the live rows that have none yet."""
+        """Order the vectors of the index's new rows. Returns the live rows that wait for one."""
         if self._index is None or self._index() is not index:
             self._index, self._slots = ref(index), np.empty(0, np.int32)
         keys, first = index.table["key"], len(self._slots)
@@ -84,6 +85,8 @@ class VectorSpace:
             self._slots = np.concatenate([self._slots, added])
         missing = np.flatnonzero(self._slots == MISSING)
         missing = missing[index.table["whole"][missing] > 0]
+        if refused := self.backlog.set_aside():
+            missing = missing[np.isin(keys[missing], list(refused), invert=True)]
         if len(new := missing[missing >= first]):
             self.backlog.add(_passages(index, _most_urgent_first(index, new)))
             self._ordered.clear()  # so that the few other texts go ahead of these again
@@ -120,13 +123,15 @@ class VectorSpace:
         return dict(zip(compress(texts, slots != MISSING), found, strict=True))
 
     def blend_similarities(self, query: Array, blends: Sequence[Blend]) -> list[float]:
-        """The same for each weighted sum of texts. Empty unless all the texts have a vector."""
-        baseline, found = self._find_baseline(), []
+        """The same for each weighted sum of texts. Empty while any text waits for its vector."""
+        baseline, refused, found = self._find_baseline(), self.backlog.set_aside(), []
         for blend in blends:
-            slots = self.table.slots(list(map(content_key, blend)))
+            by_key = {content_key(text): weight for text, weight in blend.items()}
+            kept = {key: weight for key, weight in by_key.items() if key not in refused}
+            slots = self.table.slots(list(kept))
             if baseline is None or MISSING in slots:
                 return []
-            weights = np.fromiter(blend.values(), float)
+            weights = np.fromiter(kept.values(), float)
             vector, common = weights @ self.table.vectors(slots), weights.sum()
             # The cosine, once the direction that the model gives to every text is taken out.
             length = np.sqrt(max(vector @ vector - baseline * common**2, 1e-9) * (1 - baseline))

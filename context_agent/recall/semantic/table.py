@@ -31,7 +31,7 @@ class Nearest(NamedTuple):
 
 def quantized(vectors: Array) -> Array:
     """Only a vector's direction matters, so each is scaled to fill the range of a byte."""
-    largest = np.maximum(abs(vectors).max(axis=1, keepdims=True), 1e-12)
+    largest = np.maximum(abs(vectors).max(axis=-1, keepdims=True), 1e-12)
     return np.asarray(np.rint(127 * vectors / largest), np.int8)
 
 
@@ -54,6 +54,11 @@ class VectorTable:
 
     def __contains__(self, key: int) -> bool:
         return key in self._slots
+
+    def is_uniform(self) -> bool:
+        """Whether all its vectors are the same, so that they tell no texts apart."""
+        length = float(np.linalg.norm(self._sum))
+        return length == 0 or length > 0.9999 * len(self)
 
     def add(self, keys: Sequence[int], vectors: Array) -> None:
         """Add quantized vectors, whose keys must be new."""
