@@ -9,6 +9,10 @@ from context_agent.cli.streams import decoded
 _LOCAL_EXTRA = ("ctranslate2", "huggingface_hub", "safetensors", "tokenizers")
 
 
+class _Inherited(str):
+    """Marks a value as the environment's, so that an error can name where it is from."""
+
+
 def add_agent_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--session",
@@ -44,9 +48,25 @@ def add_source_option(parser: argparse.ArgumentParser) -> None:
 
 
 def add_embeddings_option(parser: argparse.ArgumentParser) -> None:
+    def checked(name: str) -> str:
+        """argparse passes the default through this too, unless the flag is given."""
+        from context_agent.config import require_embeddings
+        from context_agent.errors import ArgumentError
+
+        try:
+            require_embeddings(None if name == "none" else name)
+        except ArgumentError:
+            source = "$CONTEXT_AGENT_EMBEDDINGS" if isinstance(name, _Inherited) else "--embeddings"
+            parser.error(
+                f"{source} must be local, local:multilingual, local:REPO, PROVIDER:MODEL or none, "
+                f"not {name!r}"
+            )
+        return str(name)
+
     parser.add_argument(
         "--embeddings",
-        default=os.environ.get("CONTEXT_AGENT_EMBEDDINGS") or None,
+        type=checked,
+        default=_Inherited(os.environ.get("CONTEXT_AGENT_EMBEDDINGS", "")) or None,
         metavar="NAME",
         help="recall by meaning too: local, local:multilingual, local:REPO, PROVIDER:MODEL, or "
         "none (default: $CONTEXT_AGENT_EMBEDDINGS, or local if that extra is installed)",

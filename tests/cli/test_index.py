@@ -5,6 +5,7 @@ import json
 import pytest
 
 from context_agent import Memory
+from context_agent.recall.semantic.embedder import PROBE
 from tests.cli.harness import command
 from tests.embeddings import SubjectEmbeddings
 from tests.providers.server import ProviderServer
@@ -31,7 +32,8 @@ def test_a_providers_model_indexes_once_and_then_gets_only_queries(root):
         assert (indexed.returncode, "100%" in indexed.stderr) == (0, True)
         server.requests.clear()
         assert "Chicago" in command("search", "cities", *options, **server.environment).stdout
-    assert [(each["model"], each["input"]) for each in server.requests] == [("small", ["cities"])]
+    asked = [(each["model"], each["input"]) for each in server.requests]
+    assert asked == [("small", ["cities"]), ("small", [PROBE])]
 
 
 def test_without_embeddings_it_indexes_the_words(root):
@@ -50,3 +52,18 @@ def test_offline_a_search_warns_once_and_indexing_fails(root):
 def test_a_command_that_does_not_search_needs_no_model(root):
     result = command("ask", "!todo water the fern", "--dir", root, "--embeddings", "local")
     assert (result.returncode, result.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("words", [["index"], ["search", "cities"], ["ask", "Hi"], ["mcp"]])
+def test_a_wrong_name_is_a_usage_error_that_names_its_source(root, words):
+    flag = command(*words, "--dir", root, "--embeddings", "locl")
+    variable = command(*words, "--dir", root, CONTEXT_AGENT_EMBEDDINGS="openai:")
+    assert flag.returncode == variable.returncode == 2
+    assert "error: --embeddings must be" in flag.stderr
+    assert "or none, not 'locl'" in flag.stderr
+    assert "error: $CONTEXT_AGENT_EMBEDDINGS must be" in variable.stderr
+
+
+def test_the_flag_overrides_a_wrong_variable(root):
+    options = "--dir", root, "--embeddings", "none"
+    assert command("index", *options, CONTEXT_AGENT_EMBEDDINGS="locl").returncode == 0
