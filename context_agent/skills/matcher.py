@@ -30,13 +30,20 @@ _KEY_WORD = 1.5
 _CUE = 1.0
 _NEIGHBOURS = 0.5
 _NEEDED = {Intent.TASK: 2.25, Intent.STATEMENT: 2.75, Intent.MEMORY: math.inf}
-_LEAST_LEAD, _PER_LEAD = -0.05, 30
-_FAR_BEHIND = -0.2
-_WORDS_BESIDE_MEANING = 0.5  # a shared word also makes the meanings nearer, and would count twice
 _MOST_PARTS = 50
 _FREE_PAIRINGS = 200
 _PER_DOUBLING = 0.4
 _SMALLEST_CATALOG = 30  # below this, that two skills share a word says little about the word
+
+# A skill's lead is its similarity to the request, less that of the nearest everyday request.
+_LEAST_LEAD = -0.05
+"""Meaning is evidence from this lead on. It is below 0, so that a tie counts for something."""
+_PER_LEAD = 30
+"""The shared words that a lead of 1 is worth. So one of 0.025 is enough for a task by itself."""
+_FAR_BEHIND = -0.2
+"""With a lead this low, the request is an everyday one that happens to share the skill's words."""
+_WORDS_BESIDE_MEANING = 0.5
+"""What is left of a shared word, which also makes the meanings nearer and would count twice."""
 
 _DESCRIPTION_CHARS = 4_000
 _EXCLUSION = re.compile(
@@ -123,10 +130,15 @@ class SkillMatcher:
         for index, (name, profile) in enumerate(zip(self._names, self._profiles, strict=True)):
             quoted = profile.is_quoted_in(request)
             words = self._evidence(request, profile) if index in scores else 0
-            meaning = _PER_LEAD * max(leads[name] - _LEAST_LEAD, 0) if name == nearest else 0
-            evidence = _WORDS_BESIDE_MEANING * words + meaning
-            if not leads or (name == nearest and leads[name] > _FAR_BEHIND):  # no cause for doubt
-                evidence = max(evidence, words)
+            if not leads:
+                meaning, evidence = 0.0, words
+            elif name == nearest:
+                meaning = _PER_LEAD * max(leads[name] - _LEAST_LEAD, 0)
+                evidence = _WORDS_BESIDE_MEANING * words + meaning
+                if leads[name] > _FAR_BEHIND:  # meaning agrees, so it takes nothing from the words
+                    evidence = max(evidence, words)
+            else:  # meaning points to another skill
+                meaning, evidence = 0.0, _WORDS_BESIDE_MEANING * words
             if quoted or evidence >= _NEEDED[request.intent]:
                 passed.append((quoted, meaning + scores.get(index, 0.0), index))
         names: list[str] = []
