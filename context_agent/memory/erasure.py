@@ -50,8 +50,9 @@ class Erasure:
     """One text to erase, with what was derived from the messages that hold it."""
 
     def __init__(self, store: Store, text: str, derived: Derived | None = None) -> None:
-        self._store, self._text = store, text
+        self._store, self.text = store, text
         self._plan = ErasurePlan(text, derived or Derived())
+        store.caches.register(self._plan.drop_cached_text)
         self._images = ErasedImages(self._plan.whole)
         self._ignore_rules = store.files.ignore_rules()
         self._unsearched: dict[str, str] = {}
@@ -73,8 +74,12 @@ class Erasure:
         return found + self._out_of_reach(sizes)
 
     def carry_out(self, wipe_cache: Callable[[], None]) -> list[Occurrence]:
-        """Erase the text, and return where it still stands or may stand."""
+        """Erase the text, and return where it still stands or may stand.
+
+        Every file is read again, but one that is as the preview saw it is not worked out again.
+        """
         store = self._store
+        self._ignore_rules, self._unsearched = store.files.ignore_rules(), {}
         with store.lock():
             faults = self._rewrite_all()
             store.bump_version(WHOLE_STORE)
@@ -83,7 +88,7 @@ class Erasure:
         if faults:
             raise StoreError(f"{faults[0]}. The erasure goes on at the next start.") from faults[0]
         with store.lock():
-            if store.read_json(layout.PENDING_ERASURE).get("text") == self._text:
+            if store.read_json(layout.PENDING_ERASURE).get("text") == self.text:
                 store.storage.delete(layout.PENDING_ERASURE)
         sizes = self._sizes()
         left = [each for file in self._ours(sizes) for each in self._left_in(file, file.text)]
@@ -128,7 +133,7 @@ class Erasure:
         planned = ((document, self._scrubbed(document)) for document in self._ours(paths))
         changes = [(old, text) for old, text in planned if text != old.text or is_draft(old.path)]
         derived = {name: sorted(values) for name, values in asdict(plan.derived).items()}
-        self._store.write_json(layout.PENDING_ERASURE, {"text": self._text, **derived})
+        self._store.write_json(layout.PENDING_ERASURE, {"text": self.text, **derived})
         # The images go before the text, as after a crash they could no longer be traced to it.
         History(self._store).drop_copies(self._images.paths)
         for path in self._images.paths & paths.keys():

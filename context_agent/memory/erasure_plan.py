@@ -60,7 +60,12 @@ class ErasurePlan:
             self.derived.sources |= {layout.source_of(folder, key) for key in erased}
             if _is_summarised(store, folder, erased):
                 self.derived.summarised.add(folder)
-        self._sources = frozenset(self.derived.sources)
+        if self._sources != self.derived.sources:
+            self._sources = frozenset(self.derived.sources)
+            self.drop_cached_text()
+
+    def drop_cached_text(self) -> None:
+        self._notes, self._without_notes, self._note_quotes = {}, {}, set()
 
     def scrubber(self, path: str) -> Scrubber:
         holds_snippets = is_record(path) or layout.kind_of(original_path(path)) == "checkpoint"
@@ -75,9 +80,9 @@ class ErasurePlan:
         if self.drops_summary(document):
             return layout.default_text(path)
         if notes := self.notes(document):
-            if (path, text) not in self._without_notes:
-                self._without_notes[path, text] = scrubber.markdown(remove_notes(text, notes))
-            return self._without_notes[path, text]
+            if (new := self._without_notes.get((path, text))) is None:
+                new = self._without_notes[path, text] = scrubber.markdown(remove_notes(text, notes))
+            return new
         if not is_record(document.path) and not scrubber.finds(text):
             return text
         if path.endswith(".json"):

@@ -64,7 +64,7 @@ class Memory:
         self._history = History(self._store)
         self._last_prompt: tuple[PromptReport, StoreVersion] | None = None
         self._refused: Sequence[Refusal] = ()
-        self._unconfirmed: str | TidyPlan | None = None
+        self._unconfirmed: Erasure | TidyPlan | None = None
         self._store.caches.register(self._drop_text)
         self._sources.clear_on_erasure(self._store.caches)
         try:
@@ -197,8 +197,9 @@ class Memory:
         require_text("text", text)
         limits.check("the text to forget", len(text), limits.FORGET_CHARS, "characters")
         self._finish_pending_writes()
-        found = Erasure(self._store, text).preview() + self._sources.reader().occurrences(text)
-        self._unconfirmed = text if found else None
+        erasure = Erasure(self._store, text)
+        found = erasure.preview() + self._sources.reader().occurrences(text)
+        self._unconfirmed = erasure if found else None
         return found
 
     def confirm(self) -> list[Occurrence]:
@@ -214,9 +215,9 @@ class Memory:
             return []
         self._finish_erasing()
         with self._recall.erasing():
-            remaining = Erasure(self._store, plan).carry_out(self._drop_caches)
+            remaining = plan.carry_out(self._drop_caches)
         self._unconfirmed = None
-        return remaining + self._sources.reader().occurrences(plan)
+        return remaining + self._sources.reader().occurrences(plan.text)
 
     def close(self) -> None:
         self._finish_pending_writes()

@@ -224,6 +224,17 @@ def test_a_file_that_cannot_be_read_is_listed_and_stops_nothing(
     assert not (root / ".erasing.json").exists()
 
 
+def test_what_changes_after_the_preview_is_taken_into_account(make_agent, root):
+    agent = make_agent()
+    agent.chat("Remember that Ann is my sister.")
+    write(root, "private.md", "Ann came.\n")
+    agent.memory.forget("Ann")
+    make_agent(session_id="other").chat("Ann called. Remember that I ski.")
+    write(root, ".memoryignore", "private.md\n")
+    assert [each.path for each in agent.memory.confirm()] == ["private.md"]
+    assert agent.memory.notes() == [] and read(root, "private.md") == "Ann came.\n"
+
+
 def test_a_long_history_is_not_parsed_copy_by_copy(root, monkeypatch):
     def counting(text, path):
         parsed.append(len(text))
