@@ -45,7 +45,7 @@ _MORE_WORDS = re.compile(
     r"(?:[ ](?![-./$#@%*~])(?=\S{0,40}?\w)[^\s=(){}\[\]<>|;,/\\\"`]{1,40}+){1,23}+"
     r"(?=[ \t]{0,40}+(?:\r?\n|\Z)|[ ]{1,40}+[#(])"
 )
-_MORE_VALUES = re.compile(r"(?:, ?[\w+/-]{8,500}+={0,2}+(?=[,\s]|\Z)){1,100}+")
+_MORE_VALUES = re.compile(r"(?:(?:, ?| )[\w+/-]{8,500}+={0,2}+(?=[,\s]|\Z)){1,100}+")
 _CONFIGURATION = re.compile(
     r"^[ \t]*+(?:\[[\w .\"-]++\]|[\w.]*?(?:user|username|host|port) = [\w.@-]++)\r?$", re.MULTILINE
 )
@@ -86,7 +86,7 @@ def _list_after(text: str, link: re.Match[str], name: Name) -> list[Span]:
     if not (link["equals"] or link["colon"] or link["call"] is not None):
         return []
     start = link.start("next_line") if link["next_line"] else link.end()
-    return listed(text, start, bare=is_plural(name.text) and link["call"] is None)
+    return listed(text, start, of_many=is_plural(name.text) and link["call"] is None)
 
 
 def _is_secret_item(text: str, item: Span, strength: Telling) -> bool:
@@ -120,7 +120,9 @@ def _secret_after(text: str, link: re.Match[str], name: Name, strength: Telling)
     if link["element"]:
         value, closing_tag, _ = found[1].partition(f"</{name.text}")
         value = value if closing_tag else ""
-    if not is_secret(value, strength):
+    if found[0].startswith(('f"', "f'")) and "{" in value:
+        return None  # a template
+    if not is_secret(value.partition(",")[0] if _is_list(name, value) else value, strength):
         return None
     if not _is_literal(text, link, name, value, start + len(value)):
         return None
@@ -130,6 +132,10 @@ def _secret_after(text: str, link: re.Match[str], name: Name, strength: Telling)
     if is_plural(name.text) and (more := _MORE_VALUES.match(text, start + len(value.rstrip(",")))):
         return start, start + len(value) if is_readable(more[0]) else more.end()
     return start, start + len(value)
+
+
+def _is_list(name: Name, value: str) -> bool:
+    return is_plural(name.text) and name.telling is not Telling.PASSWORD and "," in value
 
 
 def _end_of_passphrase(
@@ -146,7 +152,8 @@ def _end_of_passphrase(
     if is_placeholder(word) or is_call(word):
         return None
     if is_tight(link):  # after a generated password, as in `PGPASSWORD=x7Kq psql shop`, a command
-        return more.end() if word.isalpha() and is_readable(word) and more[0][-1] != "?" else None
+        is_plain = word.isalpha() and is_readable(word) and not more[0].endswith("?")
+        return more.end() if is_plain or (more[0][1].isupper() and not is_remark(more[0])) else None
     return None if is_remark(word + more[0]) or is_placeholder(word + more[0]) else more.end()
 
 
@@ -178,7 +185,7 @@ def _is_literal(text: str, link: re.Match[str], name: Name, value: str, end: int
         )
     if is_environment(link, name) or name.text.startswith("-") or link["element"] or link["field"]:
         return True
-    if is_word and not is_tight(link) and is_remark(value):
+    if _is_phrase(value) and not is_tight(link) and is_remark(value):
         return False
     if name.before.endswith(("?", "&", ";")) or not (is_variable(value) or _is_phrase(value)):
         return True

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import filterfalse, islice
 
-from context_agent.store.secrets.values import REDACTED, is_readable
+from context_agent.store.secrets.values import REDACTED, has_only_names, is_placeholder, is_readable
 
 _MOST_KEPT = 256
 _LEAST_CHARS = 6
@@ -12,6 +12,10 @@ _LEAST_CHARS_WITHIN_A_WORD = 12
 _LONGEST = 5000
 _PARTS = re.compile(r"[\w+/=-]{16,}+")
 """The keys of a list, or the lines of a private key."""
+_LONG_NAME = re.compile(
+    r"[a-z]++(?:_(?:[a-z]++|\d[a-z]?)){2,}+|[A-Za-z]{0,12}(?:[A-Z][a-z]{2,}+){3,}+"
+)
+"""A name in code, which would be lost at every use if it were once taken for a secret."""
 _UNLIKE_A_WORD = re.compile(r"[^\W\d_]\d|\d{6}| ")
 
 
@@ -49,11 +53,14 @@ class SeenSecrets:
 
 def _distinctive(secret: str) -> Iterator[str]:
     parts = (part[0] for part in islice(_PARTS.finditer(secret), _MOST_KEPT))
-    for value in (*parts, secret):
+    for value in (*filterfalse(is_placeholder, parts), secret):
         is_usable = _LEAST_CHARS <= len(value) <= _LONGEST and value not in REDACTED
-        if is_usable and (_UNLIKE_A_WORD.search(value) or not _is_words(value)):
+        is_unusual = _UNLIKE_A_WORD.search(value) or not _is_words(value)
+        if is_usable and is_unusual and not _LONG_NAME.fullmatch(value):
             yield value
 
 
 def _is_words(value: str) -> bool:
-    return is_readable(value) or (value.isalpha() and value[1:].islower() and not value.isascii())
+    if value.isalnum():
+        return is_readable(value) or (value[1:].islower() and not value.isascii())
+    return has_only_names(value)

@@ -88,6 +88,8 @@ def strength_of(link: re.Match[str], name: Name) -> Telling:
         return _in_a_call(name)
     if link["argument"] and not re.search(r"""\(\\?["']\Z""", name.before):
         return Telling.NOT
+    if link["cell"] == "|" and not name.before.lstrip().startswith("|"):
+        return Telling.NOT  # alternatives in a pattern
     if link["next_line"] or link["cell"] or (link["argument"] and not is_upper):
         return doubtful
     is_plain_word = name.text.isalpha() and name.text[1:].islower()
@@ -97,6 +99,8 @@ def strength_of(link: re.Match[str], name: Name) -> Telling:
         return Telling.WEAK if own is Telling.PASSWORD or is_ticket else doubtful
     if link["colon"] and is_plural(name.text) and name.text.istitle():
         return Telling.WEAK  # the heading of some advice
+    if name.text.startswith("--") and is_plural(name.text):
+        return Telling.WEAK  # `--secrets NAME` passes one on by its name
     if own is Telling.LIKELY and (is_environment(link, name) or name.text.startswith("--")):
         return Telling.CREDENTIAL
     return own

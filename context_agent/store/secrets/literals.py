@@ -12,11 +12,14 @@ QUOTED = re.compile(
          | \\"((?:[^"\\\n]|\\[^"])*+)\\" | `([^`\n]++)` | [“„]([^“„”\n]*+)[”“] | ‘([^‘’\n]*+)’)""",
     re.VERBOSE,
 )
-_OPENING = re.compile(r"[\[({]\s{0,200}+(?:\[\s{0,200}+)?")
+_COLLECTION = (
+    r"(?:new )?(?:\[\])?(?i:list|arrays?|(?:frozen)?set|tuple|vec|string)[\w.!]{0,10}+(?:\[\] ?)?"
+)
+_OPENING = re.compile(rf"(?:{_COLLECTION})?" r"[\[({]\s{0,200}+(?:\[\s{0,200}+)?")
 _BETWEEN_ITEMS = re.compile(r"[ \t]{0,40}+[,+]?(?:[ \t]{1,40}+(?:#|//)[^\n]{0,200}+)?\s{0,200}+")
 _DASH = re.compile(r"[ \t]{0,40}+(?:#[^\n]{0,200}+)?\r?\n[ \t]{0,40}+-[ ]")
 _BARE_ITEM = re.compile(r"""[^\s,:"'\[\](){}]{1,500}+(?=[ \t]{0,40}+(?:[,\]#\r\n]|\Z))""")
-_IS_A_KEY = re.compile(r"[ \t]{0,40}+[:=]")
+_IS_A_KEY = re.compile(r"[ \t]{0,40}+[:=]>?[ \t]{0,40}+")
 _REDACTED_LITERAL = re.compile(rf"""{re.escape(REDACTED)}["']""")
 _JOINT = re.compile(r"\s{0,200}+\+\s{0,200}+|[ \t]{0,40}+\\?\r?\n[ \t]{1,200}+")
 _PIECE = re.compile(r"\S{1,10000}")
@@ -27,8 +30,11 @@ def content(literal: re.Match[str]) -> Span:
     return literal.span(literal.lastindex or 0)
 
 
-def listed(text: str, start: int, *, bare: bool) -> list[Span]:
-    """The literals in the brackets or the YAML list at `start`. With `bare`, unquoted ones too."""
+def listed(text: str, start: int, *, of_many: bool) -> list[Span]:
+    """The literals in the brackets or the YAML list at `start`.
+
+    Under a name in the plural, which `of_many` says, unquoted items and a mapping's values count.
+    """
     if opening := _OPENING.match(text, start):
         between = _BETWEEN_ITEMS
     else:
@@ -36,10 +42,11 @@ def listed(text: str, start: int, *, bare: bool) -> list[Span]:
     items = []
     while opening:
         if item := QUOTED.match(text, opening.end()):
-            if _IS_A_KEY.match(text, item.end()):
-                break
+            if colon := _IS_A_KEY.match(text, item.end()):
+                opening = colon if of_many else None
+                continue
             items.append(content(item))
-        elif bare and (item := _BARE_ITEM.match(text, opening.end())):
+        elif of_many and (item := _BARE_ITEM.match(text, opening.end())):
             items.append(item.span())
         else:
             break

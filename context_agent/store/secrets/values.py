@@ -21,7 +21,7 @@ _UNSPEAKABLE = re.compile(
 _SEPARATORS = re.compile(r"[-_./:,'’()*!? ]+")
 _TEMPLATE = re.compile(
     r"\$?\{\{(?:-? .*|.*\}\}|[\w.]*+)|\$\{[A-Za-z_][\w.]*+(?:[:}].*)?"
-    r"|\$\([a-z]{2,}+(?:[ )].*)?|<%=?(?: .*)?|%s|%\(\w+\)s"
+    r"|\$\([a-z]{2,}+(?:[ )].*)?|<%=?(?: .*)?|%s|%\(\w+\)s|\{\}(?:[\"'].*)?"
 )
 _WRAPPED = re.compile(r"[<\[]([\w .'/-]+)[>\]]|%(\w+)%|\$(?:env:)?(\w+)")
 _FIELD = re.compile(r"[$#]?\{([A-Za-z_][\w.]*+)(?:[\[(][\w'\"]*+[\])])?(?:\}|$)")
@@ -51,6 +51,11 @@ _CALL = re.compile(
 )
 _PLAIN_CALL = re.compile(r"(?:[A-Za-z_]\w++\.){0,5}+[a-z_][a-z\d_]{5,}+\(|[a-z]++\.[a-z_]{3,}+\(")
 """Is a call whatever its arguments are."""
+_NAMED_AFTER_ONE = re.compile(
+    r"[A-Za-z_]{2,40}(?:\d{1,5}[A-Za-z_]{2,40}?)?(?:Keys?|Tokens?|Auth|_keys?|_tokens?)"
+    r"|Secret(?:Str|Bytes|String)"
+)
+"""A type or a variable, such as `Ed25519PrivateKey`, whose parts need not read as words."""
 _TOKEN = re.compile(r"[\w+/.~=%:-]+")
 _VARIABLE = re.compile(r"[A-Za-z_]\w*+(?:\??\.[A-Za-z_]\w*+)*+!?")
 
@@ -71,12 +76,14 @@ def is_placeholder(value: str) -> bool:
     """Whether it stands for a secret, or says where to find one."""
     if REDACTED in value or (_SENTENCE.fullmatch(value) and is_remark(value)):
         return True
-    if any(each.fullmatch(value) for each in (_TEMPLATE, _MASK, _PATH, _KEYWORDS)):
+    if any(
+        each.fullmatch(value) for each in (_TEMPLATE, _MASK, _PATH, _KEYWORDS, _NAMED_AFTER_ONE)
+    ):
         return True
     if "{" in value and (filled := _FIELD.sub(r" \1 ", value)) != value and is_readable(filled):
         return True
     if wrapped := _WRAPPED.fullmatch(value) or _OPENED.fullmatch(value):
-        return _has_only_names(wrapped[wrapped.lastindex or 0])
+        return has_only_names(wrapped[wrapped.lastindex or 0])
     if re.search(r"(?<![vV])\d", value) or not is_readable(value):
         return False
     return any(map(_STAND_IN.search, words_of(value)))
@@ -85,9 +92,10 @@ def is_placeholder(value: str) -> bool:
 def is_remark(value: str) -> bool:
     """Whether it reads as words about a secret, such as "incorrect" or "kept in the safe"."""
     words = [word.strip(".,;:!?*").lower() for word in value.split()]
-    if len(words) > 1 and (value.endswith((".", ":", "?")) or _FUNCTION_WORDS.intersection(words)):
+    is_sentence = value.endswith((".", ":", "?")) and words[-1].isalpha()
+    if len(words) > 1 and (is_sentence or _FUNCTION_WORDS.intersection(words)):
         return True
-    return len(words) <= 3 and any(map(_STATE.fullmatch, words))
+    return 2 * sum(bool(_STATE.fullmatch(word)) for word in words) >= len(words)
 
 
 def is_readable(value: str) -> bool:
@@ -98,16 +106,16 @@ def is_readable(value: str) -> bool:
 
 def is_call(value: str) -> bool:
     """Whether it starts an expression such as `os.environ["KEY"]` or `read_token(path)`."""
-    if (plain := _PLAIN_CALL.match(value)) and _has_only_names(plain[0]):
+    if (plain := _PLAIN_CALL.match(value)) and has_only_names(plain[0]):
         return True
-    return bool(_CALL.fullmatch(value)) and _has_only_names(value)
+    return bool(_CALL.fullmatch(value)) and has_only_names(value)
 
 
 def is_variable(value: str) -> bool:
     if not _VARIABLE.fullmatch(value):
         return False
-    return is_readable(value) if value.isalnum() else _has_only_names(value)
+    return is_readable(value) if value.isalnum() else has_only_names(value)
 
 
-def _has_only_names(code: str) -> bool:
+def has_only_names(code: str) -> bool:
     return all(map(_NAME_PART.fullmatch, re.findall(r"[^\W_]+", code)))
