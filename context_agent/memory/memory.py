@@ -58,7 +58,9 @@ class Memory:
         progress = Progress(callback=progress_callback)
         embedder = resolve_embedder(embeddings)
         self._sources = Sources(sources, storage_dir, embeddings)
-        self._store = Store.open(storage_dir, redact_secrets=redact_secrets)
+        self._store = Store.open(
+            storage_dir, redact_secrets=redact_secrets, sources=self._sources.folders
+        )
         self._recall = Recall(self._store, progress.count, embedder)
         self._notes = NoteStore(self._store)
         self._history = History(self._store)
