@@ -17,7 +17,8 @@ from context_agent.store import git, layout
 from context_agent.store.backends.location import open_storage, require_store
 from context_agent.store.formats import transcript as chat
 from context_agent.store.formats.document import decode
-from context_agent.store.formats.notes import read_outline
+from context_agent.store.formats.notes import Outline, read_outline
+from context_agent.store.formats.superseded import rivals
 from context_agent.store.formats.tasks import DUE
 from context_agent.store.history import RECORD, History
 from context_agent.store.store import Store, body_of
@@ -41,7 +42,8 @@ _NO_CALLS = (
 )
 _STRAY_COPY = (
     "this looks like a sync tool's or an editor's copy of {}, so it is not read. "
-    "Move what you need into that file and delete it, or give it another name."
+    "Move what you need into that file and delete it. To have it read, rename it, "
+    f"or put ! and its name on a line of {layout.IGNORE}."
 )
 _NOT_SEARCHED = (
     "only .md, .markdown and .txt files are searched. "
@@ -58,8 +60,20 @@ _OTHER_CASE = (
     "Make one file of the two."
 )
 _RETURNED = (
-    "this note was struck, ticked, changed or deleted, and a merge has brought its old line back. "
-    "It is not read. Delete it, or reword it to keep it."
+    "this note was struck, ticked, changed or deleted, and a merge has brought its old line back; "
+    "or it stands twice. It is not read. Delete it, or reword it to keep it."
+)
+_RIVALS = (
+    "two clones changed the same note, and a merge has kept both results: this one and that in "
+    "line {}. Both are read. Delete the one that is wrong."
+)
+_STRAY_NOTE = (
+    "a merge has put this note below the end of another topic. It is read {}, and the next change "
+    "moves it. To keep it in this topic, move it above the `end of` line."
+)
+_SAME_HEADING = (
+    "line {} has this heading too, as after a merge. The notes under both are read. "
+    "Put them under one."
 )
 _GIT_RULES = "for clones of this store to merge cleanly, add these lines: {}."
 _BROKEN_LINK = "this link leads to {}, which is not there. Bring that back, or delete the link."
@@ -128,9 +142,25 @@ def _check_file(store: Store, path: str, is_memory: bool) -> Iterator[Finding]:
             outline = read_outline(document.text, path)
             yield from outline.problems
             yield from (Finding(path, note.line, _RETURNED) for note in outline.returned)
+            if layout.is_note_file(path) and git.is_in_repository(store.storage):
+                yield from _check_merged(path, document.text, outline)
             for note in outline.notes:
                 if note.status and not note.struck and not note.due and DUE.search(note.text):
                     yield Finding(path, note.line, _NO_SUCH_DAY)
+
+
+def _check_merged(path: str, text: str, outline: Outline) -> Iterator[Finding]:
+    for first, *others in rivals(outline.notes, text):
+        yield from (Finding(path, note.line, _RIVALS.format(first.line)) for note in others)
+    for note in outline.strays:
+        where = f"under “{note.topic}”" if note.topic else "with no topic"
+        yield Finding(path, note.line, _STRAY_NOTE.format(where))
+    above: dict[int, str] = {}
+    first_lines: dict[tuple[str, ...], int] = {}
+    for title, level, line, *_ in outline.sections:
+        above = {n: each for n, each in above.items() if n < level} | {level: title.casefold()}
+        if (first_line := first_lines.setdefault(tuple(above.values()), line)) != line:
+            yield Finding(path, line, _SAME_HEADING.format(first_line))
 
 
 def _check_transcript(path: str, text: str) -> Iterator[Finding]:

@@ -95,8 +95,7 @@ def tools_of(
         if not (found := memory().store.files.find(layout.check_path(path))):
             raise ArgumentError(f"{path!r} is not a file of this memory")
         text = memory().store.read(found).text
-        is_transcript = layout.kind_of(found) == "transcript"
-        return ready_made.page(text if is_transcript else without_private(text), offset)
+        return ready_made.page(without_private(text, found), offset)
 
     tools: list[Callable[..., str]]
     tools = [search_memory, remember, record_decision, add_todo, complete_todo, list_todos]

@@ -17,12 +17,14 @@ from context_agent.memory.erasure_plan import Derived, ErasurePlan
 from context_agent.store import layout
 from context_agent.store.attachments import is_attachment
 from context_agent.store.formats.document import Document, decode
+from context_agent.store.formats.note import text_id
+from context_agent.store.formats.note_comment import without_links
 from context_agent.store.history import History, is_record, original_path
 from context_agent.store.ownership import is_draft, is_ours
 from context_agent.store.retries import swap_attempts
 from context_agent.store.scrubbing import Scrubber
 from context_agent.store.store import Revision, Store, body_of
-from context_agent.store.superseding import with_superseded
+from context_agent.store.superseding import with_superseded, without_guessable
 from context_agent.store.versions import WHOLE_STORE
 from context_agent.text.display import snippet
 
@@ -57,6 +59,7 @@ class Erasure:
         self._ignore_rules = store.files.ignore_rules()
         self._unsearched: dict[str, str] = {}
         """Why each file that could not be searched was not."""
+        self._erased_ids: set[str] = set()
 
     @classmethod
     def interrupted(cls, store: Store) -> "Erasure | None":
@@ -126,11 +129,22 @@ class Erasure:
     def _scrubbed(self, document: Document) -> str:
         return self._images.unlinked(document, self._plan.scrubbed(document))
 
+    def _final(self, document: Document) -> str:
+        """Scrubbed, and without the hashes from which a short text could be guessed."""
+        path, text = original_path(document.path), self._scrubbed(document)
+        if document.binary_line or layout.kind_of(path) != "document":
+            return text
+        text = without_links(text, self._erased_ids)
+        return without_guessable(text, path, is_copy=path != document.path)
+
     def _rewrite_all(self) -> list[StoreError]:
         """Returns the faults, as one read-only file must not stop the rest."""
         paths, plan, faults = self._sizes(), self._plan, []
         self._trace(paths)
-        planned = ((document, self._scrubbed(document)) for document in self._ours(paths))
+        # The history may be all that still has an erased note whose id is in another's comment.
+        note_files = (path for path in paths if layout.is_note_file(original_path(path)))
+        self._erased_ids = {text_id(n) for each in self._ours(note_files) for n in plan.notes(each)}
+        planned = ((document, self._final(document)) for document in self._ours(paths))
         changes = [(old, text) for old, text in planned if text != old.text or is_draft(old.path)]
         derived = {name: sorted(values) for name, values in asdict(plan.derived).items()}
         self._store.write_json(layout.PENDING_ERASURE, {"text": self.text, **derived})
@@ -152,11 +166,11 @@ class Erasure:
             storage.delete(path)
             return
         for _ in swap_attempts(path):
-            revision = with_superseded(self._store, _revision(document, text))
+            revision = with_superseded(self._store, _revision(document, text), is_erasure=True)
             if text == document.text or self._store.apply(revision):
                 return
             document = decode(path, storage.read(path))
-            text = self._scrubbed(document)
+            text = self._final(document)
 
     def _listed(self, document: Document) -> list[Occurrence]:
         """Its occurrences. A file that changes has one, also if the text is not in it."""

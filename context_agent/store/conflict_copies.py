@@ -14,13 +14,26 @@ from context_agent.store.formats.front_matter import read_front_matter
 
 _BREAK = re.compile(r"[ ._(（\[-]")
 _CONFLICT = "[ck]onfli[ckt]|конфл[иі]кт|競合|冲突|衝突|충돌"
+_COPY = r"\b[ck][oó]p(?:y|i[aeo]?)\b|копи[яи]|копія|コピー|副本|複本|사본"
 _BY_A_TOOL = re.compile(
+    rf"""[ ]?[(（] (?: (?=.*(?:{_CONFLICT})) .*(?:{_COPY}).*          # Dropbox, Nextcloud
+                   | (?:SF)?conflict(?:ed)?[ ](?:\S+@\S+[ ])?\d{{4}}-\d\d-\d\d[\d ._-]*
+                   | conflicted | (?:case|unicode[ ]encoding|whitespace)[ ]conflict
+                ) [)）] (?:[ ]?\(\d+\))?
+      | [ ]?(?-i:\[Conflict\]) (?:[ ]?\(\d+\))?                       # Google Drive
+      | [._](?:sync-)?conflict-\d{{8}}-\d+(?:-\w+)?                   # Syncthing, ownCloud
+      | _\w+_[a-z]{{3}}-\d\d-\d{{6}}-\d{{4}}_\w*Conflict\w*           # Synology
+      | [._](?-i:BACKUP|BASE|LOCAL|REMOTE)[._]\d+                     # git mergetool
+      | \.(?:bak|orig|conflict\d+)
+      | -(?-i:(?:DESKTOP|LAPTOP)-(?=[A-Z]*\d)[A-Z\d]{{5,8}})(?:-\d+)? # OneDrive
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+_LIKE_A_TOOL = re.compile(
     rf"""[ ]?[(（\[] (?: (?=.*(?:{_CONFLICT})) (?:\S+|.*(?:[ck]op[iyí]|\d).*)  # (conflicted copy)
                      | (?:[^\W\d][^ ]*[ ]){{3,}}\d{{4}}-\d\d-\d\d[\d ._-]*  # in any language
                   ) [)）\]] (?:[ ]?\(\d+\))?
       | [ ]?[._-].*(?:{_CONFLICT}).*\d{{4}}.* | [._](?:sync-)?conflict\w*
-      | [._](?-i:BACKUP|BASE|LOCAL|REMOTE)[._]\d+             # git mergetool
-      | \.(?:bak|orig)
       | -(?-i:DESKTOP|LAPTOP)-\w+ | -(?:.+[ -])?(?-i:MacBook|iMac|Mac[ -]mini|Mac[ -]Studio).*
     """,
     re.IGNORECASE | re.VERBOSE,
@@ -30,17 +43,6 @@ _NUMBER_OR_DEVICE = re.compile(
     re.IGNORECASE,
 )
 _BY_ANYONE = re.compile(r" \d{1,2}| copy\b.*| ?[(（\[].+[)）\]]|(?: - |[._-]).+", re.IGNORECASE)
-_OUR_FILES = (
-    *layout.NOTE_FILES,
-    layout.NOTE_ARCHIVE,
-    layout.CHAT,
-    layout.SUMMARY,
-    layout.EARLIER_SUMMARIES,
-    layout.CHECKPOINT,
-    layout.SESSION_INFO,
-    layout.AGENT_STATE,
-)
-_OUR_NAMES = {name.lower() for name in _OUR_FILES}
 
 
 class PossibleCopy(NamedTuple):
@@ -59,17 +61,16 @@ def possible_copies(paths: Iterable[str]) -> Iterator[PossibleCopy]:
             original, addition = stem[: cut.start()] + suffix, stem[cut.start() :]
             if original not in present:
                 continue
-            if _BY_A_TOOL.fullmatch(addition) or (
-                _has_our_name(original) and _NUMBER_OR_DEVICE.fullmatch(addition)
-            ):
+            is_likely = _LIKE_A_TOOL.fullmatch(addition) or _NUMBER_OR_DEVICE.fullmatch(addition)
+            if _BY_A_TOOL.fullmatch(addition) or (is_likely and _is_our_file(original)):
                 yield PossibleCopy(path, original, True)
-            elif _BY_ANYONE.fullmatch(addition):
+            elif is_likely or _BY_ANYONE.fullmatch(addition):
                 yield PossibleCopy(path, original, False)
 
 
 def reads_like_copy(text: str, original_text: str, original: str) -> bool:
     """Whether at least half of the text's lines are also in the original."""
-    if _has_our_name(original):
+    if _is_our_file(original):
         lines = [line for line in text.split("\n") if line.strip()]
     else:  # documents made from one template share their fields, headings and labels
         body = read_front_matter(text).body.split("\n")
@@ -85,5 +86,8 @@ def _title(text: str) -> str:
     return title[0] if title else ""
 
 
-def _has_our_name(path: str) -> bool:
-    return basename(path).lower() in _OUR_NAMES
+def _is_our_file(path: str) -> bool:
+    """`course/Notes.md` is its owner's, though it is named like one of ours."""
+    if basename(path) in (layout.SESSION_INFO, layout.AGENT_STATE):
+        return True
+    return layout.kind_of(path) is not None and not layout.is_owners_document(path)

@@ -1,8 +1,10 @@
 """`.memoryignore`: the files that the owner keeps out of the memory, in gitignore's syntax."""
 
+import os
 import re
 import unicodedata
 from contextlib import suppress
+from pathlib import Path
 
 from context_agent.errors import Finding
 from context_agent.store import layout
@@ -14,7 +16,12 @@ _NO_PATTERN = "this line is no gitignore pattern, and leaves nothing out. Fix or
 class IgnoreRules:
     """The patterns of a `.memoryignore`. As elsewhere in a store, case does not matter."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, root: Path | None = None) -> None:
+        """With the store's `root`, a link is left out if what it leads to is."""
+        self._root = root
+        self._real_folders: dict[str, Path] = {}
+        self.links: set[str] = set()
+        """The files that were asked about and turned out to be symbolic links."""
         self.problems: list[Finding] = []
         self._spec = None
         if not text.strip():
@@ -33,11 +40,33 @@ class IgnoreRules:
 
     def excludes(self, path: str) -> bool:
         """The agent's four note files cannot be left out, or it could take no notes."""
-        return not layout.is_note_file(path) and self._verdict(path) is True
+        if not self._spec or layout.is_note_file(path):
+            return False
+        if self._verdict(path):
+            return True
+        target = self._target(path)
+        return target != path and self._verdict(target) is True
 
-    def includes(self, path: str) -> bool:
-        """Whether a `!` pattern asks for this file."""
-        return self._verdict(path) is False
+    def includes(self, path: str, rather_than: str | None = None) -> bool:
+        """Whether a `!` pattern asks for this file, and is not the one that asks for that."""
+        if not self._spec or self._verdict(path) is not False:
+            return False
+        check = self._spec.check_file
+        return not rather_than or check(_folded(path)).index != check(_folded(rather_than)).index
+
+    def _target(self, path: str) -> str:
+        """Where in the store the file really is."""
+        if not self._root:
+            return path
+        folder, _, name = path.rpartition("/")
+        for each in ("", folder):
+            if each not in self._real_folders:
+                self._real_folders[each] = Path(os.path.realpath(self._root / each))
+        root, file = self._real_folders[""], self._real_folders[folder] / name
+        if os.path.islink(file):  # noqa: PTH114
+            self.links.add(path)
+            file = Path(os.path.realpath(file))
+        return file.relative_to(root).as_posix() if file.is_relative_to(root) else path
 
     def _verdict(self, path: str) -> bool | None:
         return self._spec.check_file(_folded(path)).include if self._spec else None

@@ -23,6 +23,8 @@ class _ByName:
     copies: tuple[PossibleCopy, ...] = ()
     compared: dict[PossibleCopy, tuple[tuple[Stamp, Stamp], bool]] = field(default_factory=dict)
     """For a copy that its name does not settle: the two files' stamps, and the verdict."""
+    links: dict[str, Stamp] = field(default_factory=dict)
+    """A link keeps its name when it is made to lead elsewhere, but not its stamp."""
 
 
 class MemoryFiles:
@@ -59,7 +61,7 @@ class MemoryFiles:
         return self._copies(self._by_name(listed), listed)
 
     def ignore_rules(self) -> IgnoreRules:
-        return IgnoreRules(self._ignore_text())
+        return IgnoreRules(self._ignore_text(), self._storage.root)
 
     def _ignore_text(self) -> str:
         try:
@@ -71,8 +73,9 @@ class MemoryFiles:
 
     def _by_name(self, listed: Mapping[str, Stamp]) -> _ByName:
         known, text = self._known, self._ignore_text()
-        if text != known.ignore_text or listed.keys() != known.paths:
-            rules = IgnoreRules(text)
+        is_relinked = any(listed.get(path) != stamp for path, stamp in known.links.items())
+        if text != known.ignore_text or listed.keys() != known.paths or is_relinked:
+            rules = IgnoreRules(text, self._storage.root)
             for problem in rules.problems:
                 warn(problem)
             kind_of = layout.kind_if_listed if self._is_plain_folder() else layout.kind_of
@@ -80,10 +83,13 @@ class MemoryFiles:
             copies = tuple(
                 copy
                 for copy in possible_copies(listed)
-                if copy.path not in left_out and (copy.is_certain or not rules.includes(copy.path))
+                if copy.path not in left_out
+                # `!*.md` is no wish to read every sync tool's copy.
+                and not rules.includes(copy.path, copy.original if copy.is_certain else None)
             )
             compared = {copy: known.compared[copy] for copy in copies if copy in known.compared}
-            known = _ByName(frozenset(listed), text, frozenset(left_out), copies, compared)
+            links = {path: listed[path] for path in rules.links}
+            known = _ByName(frozenset(listed), text, frozenset(left_out), copies, compared, links)
             self._known = known
         return known
 

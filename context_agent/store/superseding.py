@@ -9,23 +9,38 @@ from context_agent.store import git
 from context_agent.store.formats.document import decode
 from context_agent.store.formats.note import Note
 from context_agent.store.formats.note_edits import remove_notes
-from context_agent.store.formats.notes import read_outline
-from context_agent.store.formats.superseded import key_of, read_superseded, write_superseded
+from context_agent.store.formats.notes import Outline, read_outline
+from context_agent.store.formats.superseded import (
+    KEYED,
+    REST,
+    hash_of,
+    origin_of,
+    read_superseded,
+    rest_entries,
+    unguessable,
+    write_superseded,
+)
+from context_agent.store.merge_marks import with_merge_marks
 from context_agent.store.store import Revision, Store
 
 _MERGED = {name.lower() for name in git.MERGED_NOTE_FILES}
 
 
-def with_superseded(store: Store, revision: Revision) -> Revision:
-    """The revision, also listing the lines that it ends, if git may come to merge its file."""
+def with_superseded(store: Store, revision: Revision, *, is_erasure: bool = False) -> Revision:
+    """The revision, made ready for a merge if git may come to merge its file."""
     path, before, after = revision
-    if path.lower() not in _MERGED or not before or not after:
+    if path.lower() not in _MERGED or not after:
         return revision
     old, new = decode(path, before), decode(path, after)
-    is_listed = read_superseded(new.text) or git.is_in_repository(store.storage)
+    is_listed = read_superseded(old.text) or git.is_in_repository(store.storage)
     if is_listed and not new.binary_line:
         with suppress(LimitError):  # a file too large to be read as notes can still be cleared
-            return Revision(path, before, new.encode(_updated(old.text, new.text, path)))
+            outline = read_outline(old.text, path)
+            text = _without_returned(outline, new.text, path)
+            if not is_erasure:
+                text = with_merge_marks(outline, text, path)
+            text = _listed(old.text, text, path, is_erasure=is_erasure)
+            return Revision(path, before, new.encode(text))
     return revision
 
 
@@ -33,36 +48,63 @@ def without_restored(text: str, before: str, after: str, path: str) -> str:
     """For an undo from `after` to `before`: the text, no longer listing the notes that return."""
     if path.lower() not in _MERGED or not (superseded := read_superseded(text)):
         return text
-    were, are = ({*map(key_of, read_outline(each, path).notes)} for each in (before, after))
-    restored = were - are
-    return write_superseded(text, {k: new for k, new in superseded.items() if k not in restored})
+    were, are = (
+        {hash_of(n): n for n in read_outline(each, path).notes} for each in (before, after)
+    )
+    restored = were.keys() - are.keys()
+    restored |= {origin_of(were[each]) for each in restored if not each.startswith(KEYED)}
+    return write_superseded(text, (entry for entry in superseded if entry[0] not in restored))
 
 
-def _updated(before: str, after: str, path: str) -> str:
-    old, new = read_outline(before, path), read_outline(after, path)
-    superseded, notes = read_superseded(after), list(new.notes)
-    stale, dropped = Counter(map(key_of, old.returned)), []
-    for note in new.returned:
-        if stale[key := key_of(note)]:
-            stale[key] -= 1
+def without_guessable(text: str, path: str, *, is_copy: bool) -> str:
+    """For an erasure: the text without the hashes that could be those of the erased text.
+
+    `path` is that of the file, or for a copy in the history that of its original.
+    """
+    if path.lower() not in _MERGED or not (superseded := read_superseded(text)):
+        return text
+    notes: Sequence[Note] = ()
+    with suppress(LimitError):  # then no hash is known to be another note's
+        notes = () if is_copy else read_outline(text, path).notes
+    kept = unguessable(superseded, notes)
+    return text if kept == superseded else write_superseded(text, kept)
+
+
+def _without_returned(old: Outline, text: str, path: str) -> str:
+    """A double no longer looks like one if the change was to the note that it doubles."""
+    if not old.returned:
+        return text
+    new, stale, dropped = read_outline(text, path), Counter(map(_placed, old.returned)), []
+    for note in (*new.returned, *new.notes):
+        if stale[_placed(note)]:
+            stale[_placed(note)] -= 1
             dropped.append(note)
-        else:  # this change has written the same line anew
-            superseded.pop(key, None)
-            notes.append(note)
-    were, are = ({key_of(note): note for note in each} for each in (old.notes, notes))
+    return remove_notes(text, dropped)
+
+
+def _placed(note: Note) -> tuple[str, str | None]:
+    return hash_of(note), note.topic
+
+
+def _listed(before: str, after: str, path: str, *, is_erasure: bool) -> str:
+    old, new = read_outline(before, path), read_outline(after, path)
+    notes = [*new.notes, *new.returned]  # what is listed and still here, this change wrote anew
+    were, are = ({hash_of(note): note for note in each} for each in (old.notes, notes))
     arrived = [note for key, note in are.items() if key not in were]
+    superseded = [entry for entry in read_superseded(after) if not entry[0].startswith(REST)]
     became = {}
     for key, note in were.items():
         if key not in are:
-            successor = _successor(note, arrived)
-            became[key] = key_of(successor) if successor else ""
+            successor = None if is_erasure else _successor(note, arrived)
+            became[key] = hash_of(successor) if successor else ""
             # A line with no comment of ours may well be typed again, as a weekly task is.
-            if note.comment.date or (successor and successor.struck):
-                superseded[key] = became[key]
+            is_ours = note.comment.date or (successor and successor.struck)
+            if note.comment.key or (is_ours and not is_erasure):
+                superseded.append((key, became[key]))
     # What led to a note that has changed again now leads to its successor.
-    chained = {key: became.get(successor, successor) for key, successor in superseded.items()}
-    current = {key: successor for key, successor in chained.items() if key not in are}
-    return write_superseded(remove_notes(after, dropped), current)
+    current = [(key, became.get(to, to)) for key, to in superseded if key not in are]
+    rests = rest_entries(read_superseded(before), old.notes, notes, is_erasure=is_erasure)
+    return write_superseded(after, [*current, *rests])
 
 
 def _successor(note: Note, arrived: Sequence[Note]) -> Note | None:

@@ -10,7 +10,11 @@ from context_agent.context.shared_memory import SharedMemory
 from context_agent.doctor import check_store
 from context_agent.errors import ContextAgentWarning
 from context_agent.integrations.memory_tools import tools_of
+from context_agent.memory.note_changes import NoteChange
+from context_agent.memory.notes import NoteStore
+from context_agent.store.formats.notes import parse_notes
 from context_agent.store.ignoring import IgnoreRules
+from context_agent.store.store import Store
 
 PERSON = """---
 title: Boiler contact
@@ -165,6 +169,57 @@ def test_a_similar_name_is_no_copy(put, paths_found, name):
     assert paths_found("Kant") == {name}
 
 
+@pytest.mark.parametrize(
+    ("original", "addition"),
+    [
+        ("Trip", " (Rome and Naples 2026-05-01)"),
+        ("Work", " (conflict with Anna 2026-12-20)"),
+        ("Sudan", " - conflict since 2023"),
+        ("Sudan", " (conflict)"),
+        ("Git", "_conflicts"),
+        ("Team", " (conflicts)"),
+        ("Setup", "-MacBook"),
+        ("Setup", "-DESKTOP-APPS"),
+        ("course/Notes", " 2"),
+        ("Chat", " (1)"),
+    ],
+)
+def test_a_name_that_a_person_may_give_goes_by_the_text(put, paths_found, original, addition):
+    put(f"{original}.md", "- Hume on habit\n- Mill on liberty\n")
+    put(name := f"{original}{addition}.md", "- Kant on duty\n")
+    assert paths_found("Kant") == {name}
+    put(name, "- Hume on habit\n- Mill on liberty\n- Kant on duty\n")
+    assert not paths_found("Kant")
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["a (Mia's conflicted copy 2026-03-02).md", "a-DESKTOP-4F7K2.md", "a.bak.md", "NOTES 2.md"],
+)
+def test_a_tools_copy_is_read_if_a_rule_names_it(put, paths_found, name):
+    put("a.md", "- Hume on habit\n")
+    put(name, "- Kant on duty\n")
+    put(".memoryignore", "*\n!*.md\n")
+    assert not paths_found("Kant")
+    put(".memoryignore", f"!{name}\n")
+    assert paths_found("Kant") == {name}
+
+
+def test_a_link_to_an_ignored_file_is_ignored(root, put, memory, paths_found):
+    put("private/d.md", "A heron\n")
+    put("open.md", "A heron\n")
+    put(".memoryignore", "private/\n")
+    (root / "link.md").symlink_to("private/d.md")
+    (root / "a").symlink_to("private")
+    assert paths_found("heron") == {"open.md"}
+    (root / "link.md").unlink()
+    (root / "link.md").symlink_to("open.md")
+    assert paths_found("heron") == {"open.md", "link.md"}
+    memory.forget("heron")
+    memory.confirm()
+    assert (root / "private/d.md").read_text() == "A heron\n"
+
+
 def test_a_copy_becomes_memory_when_its_original_goes(root, put, paths_found):
     put("a.md", "tea")
     put("a (conflicted copy).md", "tea")
@@ -221,7 +276,6 @@ mood: calm %% swordfish %%
 ---
 - Walk %% swordfish %% daily
 - Swim %% a swordfish
-
   and another swordfish %%
 
 %%
@@ -281,6 +335,66 @@ def test_an_unclosed_comment_hides_the_rest_and_says_so(put, paths_found):
     assert not paths_found("swordfish")
 
 
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("NOTES.md", "- Write %% for a heron and %% again <!-- 2026-01-05 source=main/0a1b -->"),
+        ("NOTES.md", "- Write %%heron%% to hide it <!-- 2026-01-05 -->"),
+        ("a.md", "Use %%time for a heron and %%capture to hide output"),
+        ("a.md", "%%time is a magic\n\nA heron\n\n%%capture is another"),
+        ("a.md", "%%bash starts a cell\n\nA heron"),
+        ("a.md", "Write %% in printf\n\nA heron\n\nAnd in a batch file %%"),
+        ("a.md", "- Write %% in printf\n- A heron\n- Write %% in cron too"),
+        ("a.md", 'Print "%d%% of a heron, or %d%%"'),
+        ("a.md", "Match LIKE '%%heron%%' there"),
+        ("a.md", 'for %%i in (heron) do echo "%%~ni"'),
+        ("a.txt", "%% A heron %%\n%% and more"),
+    ],
+)
+def test_percent_signs_that_are_no_comment_hide_nothing(put, memory, path, text):
+    put(path, f"{text}\n")
+    assert any("heron" in hit.text for hit in memory.search("heron"))
+
+
+def test_standing_instructions_that_mention_magics_are_whole(put, make_agent):
+    text = "Time cells with %%time.\n\nAnswer in Dutch.\n\nHide output with %%capture."
+    put("CONTEXT.md", text)
+    assert text in prompt_for(make_agent, "Hello")
+
+
+@pytest.mark.filterwarnings("ignore:.*never closed")
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Row %%swordfish%% daily",
+        "Row%% swordfish %%",
+        "Row 毎日%%swordfish%%です",
+        "Row\n\n%%a swordfish\n\nswordfish%%",
+        "Row\n\n%%\nUse `%%time`\n\nswordfish\n%%",
+        "Row\n\n  %% swordfish",
+        "- Row <!-- 2026-01-05 --> %% swordfish %%",
+        "- Row\n%% - swordfish <!-- 2026-01-05 --> %%",
+    ],
+)
+def test_each_way_to_write_a_comment_hides_it(put, paths_found, text):
+    put("a.md", f"{text}\n")
+    assert paths_found("Row") == {"a.md"} and not paths_found("swordfish")
+
+
+@pytest.mark.parametrize("comment", ["", " <!-- 2026-01-05 -->"])
+def test_a_comment_stays_private_when_its_note_is_struck_or_moved(root, put, memory, comment):
+    lines = (f"- {words}{comment} %% swordfish %%\n" for words in ("Walks", "Swims"))
+    put("NOTES.md", "# NOTES\n\n## 2026-01-05\n\n" + "".join(lines))
+    walks, swims = memory.notes()
+    changes = [NoteChange("strike", "note", "", walks)]
+    NoteStore(Store.open(root)).apply(
+        [*changes, NoteChange("move", "note", "", swims, topic="Sport")]
+    )
+    text = (root / "NOTES.md").read_text()
+    assert text.count("%% swordfish %%") == 2
+    assert [note.text for note in parse_notes(text, "NOTES.md")] == ["Walks", "Swims"]
+
+
 def test_the_agents_own_notes_open_no_comment(memory):
     texts = ["%%time is a magic", "Write %% for one % and %%% for more", "Run:\n%%bash\nls %%"]
     for text in texts:
@@ -301,7 +415,7 @@ def test_changing_a_note_neither_loses_nor_exposes_its_comment(root, put, memory
     [
         "%% Ann is ill. A swordfish. %%\n",
         "%% A swordfish. Call Ann %%\n\nRow\n",
-        "- Call Ann %% first\n\nA swordfish %%\n",
+        "- Call Ann %% first\n- A swordfish %%\n",
     ],
 )
 def test_forget_erases_within_a_comment_and_keeps_it_closed(root, put, memory, text):

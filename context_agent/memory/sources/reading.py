@@ -67,7 +67,7 @@ class SourceReader:
         for label, listed in self._each(lambda source: source.store.files.list()).items():
             path = labelled_path.removeprefix(f"{label}:")
             if path != labelled_path and path in listed:
-                return without_private(self._opened[label].store.read(path).text)
+                return without_private(self._opened[label].store.read(path).text, path)
         return None
 
     def refuse_change(self, named: Callable[[Sequence[Note]], Sequence[Note]]) -> None:
@@ -124,7 +124,7 @@ def _occurrences(source: OpenSource, scrubber: Scrubber) -> Iterator[tuple[str, 
         if scrubber.finds(path):
             yield path, 0, "(in the name of the file)"
         try:
-            text = without_private(source.store.read(path).text)
+            text = without_private(source.store.read(path).text, path)
         except (StoreError, LimitError) as error:
             yield path, 0, f"(not searched: {error})"
         else:

@@ -3,13 +3,15 @@
 Where both sides add text at the same place, git keeps only once the lines that both end with, and
 any run of more than three lines that they share. A reply would lose its words to another that says
 the same. So in a repository, a message's last line, which is blank, and every fourth line end with
-spaces and tabs that spell a hash of its id.
+spaces and tabs that spell a hash of its id. So does each line of a note that has several.
 """
 
+import re
 import zlib
 
 _MOST_SHARED_LINES = 3
 _BITS = str.maketrans("01", " \t")
+_TAG = re.compile(r"\t[ \t]{16}$", re.MULTILINE)
 
 
 def tag_of(message_id: str) -> str:
@@ -23,6 +25,11 @@ def tagged(text: str, message_id: str) -> str:
     for n in {*range(step, len(lines), step), len(lines) - 1}:
         lines[n] += tag_of(message_id)
     return "\n".join(lines) + "\n"
+
+
+def without_tags(text: str) -> str:
+    """For notes, whose tags may be out of date after an edit by hand."""
+    return _TAG.sub("", text) if "\t" in text else text
 
 
 def untagged(body: str, message_id: str) -> str:

@@ -4,6 +4,7 @@
     source=main/m12       the message that it was drawn from; a merged note has several
     replaces=n3f9a1       the struck notes that it took the place of, by id
     lines                 the list item's further lines belong to the note, just as they stand
+    key=bkqzmtwxcdfg      in a git repository, random letters that go into the note's hash
     replaced 2026-02-01   when it was struck for another note
     removed 2026-02-01    when it was struck with no successor
 
@@ -12,7 +13,8 @@ Each part is optional. People add words of their own, so the parts are found whe
 
 import datetime
 import re
-from collections.abc import Iterable
+import secrets
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 COMMENT = re.compile(r"[ \t]?(?!(?<=`)<!--[^`\n]*-->`)<!--((?:(?!<!--|-->).)*)-->", re.DOTALL)
@@ -23,7 +25,7 @@ MULTI_LINE = "lines"
 _DAY = r"\d{4}-\d\d-\d\d"
 _PART = (
     rf"(?:(?:{_DAY} )?source=[^;<>\n]{{1,500}}|(?:replaced |removed )?{_DAY}"
-    rf"|replaces=[a-z\d,]+|{MULTI_LINE})"
+    rf"|replaces=[a-z\d,]+|key=[a-z]+|{MULTI_LINE})"
 )
 AGENT_COMMENT = rf"<!-- {_PART}(?:; {_PART})* -->"
 """The pattern of a comment as the agent writes it, which holds none of the user's words."""
@@ -31,6 +33,8 @@ AGENT_COMMENT = rf"<!-- {_PART}(?:; {_PART})* -->"
 _DATE = re.compile(rf"\b{_DAY}")
 _SOURCE = re.compile(r"\bsource=([^/\n]{1,128}/(?:agents/[^/\n]{1,128}/)*+[^\s;]+)")
 _REPLACES = re.compile(r"\breplaces=([a-z\d,]+)")
+_KEY = re.compile(r"; key=([a-z]+)")
+_DATED_COMMENT = re.compile(rf"(?=<!-- \d){AGENT_COMMENT}")
 _REPLACED = re.compile(rf"\breplaced ({_DAY})")
 _REMOVED = re.compile(rf"\bremoved {_DAY}")
 _IS_MULTI_LINE = re.compile(rf"(?:<!--|;) {MULTI_LINE}(?:;[^<>]*| )-->[ \t]*$")
@@ -44,6 +48,7 @@ class NoteComment(NamedTuple):
     replaces: tuple[str, ...] = ()
     replaced: datetime.date | None = None
     is_removed: bool = False
+    key: str = ""
 
 
 def read_comments(note: str) -> NoteComment:
@@ -57,6 +62,7 @@ def read_comments(note: str) -> NoteComment:
         tuple(key for keys in _REPLACES.findall(text) for key in keys.split(",")),
         date_in(replaced[1]) if replaced else None,
         bool(_REMOVED.search(text)),
+        key[1] if (key := _KEY.search(text)) else "",
     )
 
 
@@ -78,6 +84,30 @@ def link_parts(sources: Iterable[str] = (), replaces: Iterable[str] = ()) -> lis
 
 def struck_part(date: datetime.date, *, has_successor: bool) -> str:
     return f"replaced {date}" if has_successor else f"removed {date}"
+
+
+def with_new_key(line: str) -> str:
+    """The line with another key in the comment of a note that the agent wrote, if it has one."""
+
+    def keyed(found: re.Match[str]) -> str:
+        return f"{_KEY.sub('', found[0]).removesuffix(' -->')}; key={random_letters(12)} -->"
+
+    return _DATED_COMMENT.sub(keyed, line, count=1)
+
+
+def without_links(text: str, ids: Collection[str]) -> str:
+    """The text with these ids gone from its comments' `replaces`."""
+
+    def unlinked(found: re.Match[str]) -> str:
+        kept = ",".join(each for each in found[1].split(",") if each not in ids)
+        return f"; replaces={kept}" if kept else ""
+
+    return re.sub(r"; replaces=([a-z\d,]+)(?=;| -->)", unlinked, text) if ids else text
+
+
+def random_letters(count: int) -> str:
+    """With no vowel or digit, they spell nothing that someone may search for or erase."""
+    return "".join(secrets.choice("bcdfghjklmnpqrstvwxz") for _ in range(count))
 
 
 def is_multi_line(first_line: str) -> bool:

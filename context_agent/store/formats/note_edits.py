@@ -11,7 +11,7 @@ from context_agent.store.formats.merge import split_lines
 from context_agent.store.formats.note import Note
 from context_agent.store.formats.note_comment import COMMENT, MULTI_LINE, comment, struck_part
 from context_agent.store.formats.notes import STRUCK, read_outline
-from context_agent.store.formats.private_comments import private_comments
+from context_agent.store.formats.private_comments import has_private_comments, split_private
 from context_agent.store.formats.tasks import BOXES, CHECKBOX, Status, with_due
 
 _ROW_LEAD = re.compile(r"(?:[\s>]|[-*+]\s|\d+[.)]\s)*")
@@ -58,7 +58,7 @@ def reword_note(text: str, note: Note, words: str) -> str | None:
         if "\n" in words and not note.bullet:
             lead = "- "
         item = render_item(words, status=status, keeping=keeping)
-        private = "".join(f" {own[start:end]}" for start, end, _ in private_comments(own))
+        private = split_private(own)[1] if has_private_comments(note.path) else ""
         return lead + textwrap.indent(item, " " * len(lead)).lstrip(" ") + private
 
     if note.form == "row":
@@ -149,7 +149,11 @@ def remove_notes(text: str, notes: Iterable[Note]) -> str:
 def _change(text: str, note: Note, change: Callable[[str], str]) -> str:
     lines = text.split("\n")
     own = slice(note.line - 1, note.last_line)
-    lines[own] = [change("\n".join(lines[own]))]
+    changed = change(old := "\n".join(lines[own]))
+    words, private = split_private(old)
+    if private and has_private_comments(note.path) and split_private(changed)[1] != private:
+        changed = change(words) + private  # before the agent's comment, it would be plain text
+    lines[own] = [changed]
     return "\n".join(lines)
 
 

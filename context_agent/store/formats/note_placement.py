@@ -20,6 +20,8 @@ from context_agent.store.formats.notes import (
     is_generic_title,
     read_outline,
 )
+from context_agent.store.formats.private_comments import split_private
+from context_agent.store.formats.topic_ends import TOPIC_END
 
 _BULLET = re.compile(rf"([ \t]*)(?:([-*+]|{OTHER_BULLET})|([0-9]{{1,8}})([.)]))")
 
@@ -44,11 +46,13 @@ def add_items(text: str, path: str, items: Sequence[str], topic: str | None = No
     title = topic or AGENT_HEADING
     section = next((s for s in outline.sections if is_same_topic(s.title, title)), None)
     heading, notes = "", list(outline.notes)
-    if not topic and not outline.ends_in_section:
+    ends = [n for n, line in enumerate(lines, 1) if section and TOPIC_END.match(line)]
+    if not topic and not outline.ends_in_section and not ends:
         place = len(lines)
     elif section:
         following = [each.line for each in outline.sections if each.line > section.line]
         labels = [line for line in outline.labels if line > section.line]
+        following += [line for line in ends if line > section.line]
         end = min([*following, *labels], default=len(lines) + 1)  # a label would claim the items
         own = [note for note in notes if section.last_line < note.line < end]
         place, notes = own[-1].last_line if own else section.last_line, own or notes
@@ -60,7 +64,7 @@ def add_items(text: str, path: str, items: Sequence[str], topic: str | None = No
         bullet = f"1{bullet[-1]}"
     is_in_list = not heading and any(note.bullet and note.last_line == place for note in notes)
     before = "" if is_in_list or not place or not lines[place - 1].strip() else "\n"
-    after = "\n" if lines[place:] and lines[place].strip() else ""
+    after = "\n" if lines[place:] and lines[place].strip() and place + 1 not in ends else ""
     return _inserted(lines, place, before + heading + _list(items, bullet) + after, path)
 
 
@@ -109,8 +113,9 @@ def cut_items(text: str, path: str, notes: Iterable[Note]) -> tuple[str, dict[No
         end = _end_with_children(lines, note)
         items[note] = _as_item(note, lines[note.line - 1 : end])
         if note.date and not note.comment.date:  # it had its date from its heading
-            first, newline, rest = items[note].partition("\n")
-            items[note] = f"{first} {comment(str(note.date))}{newline}{rest}"
+            words, private = split_private(items[note])
+            first, newline, rest = words.partition("\n")
+            items[note] = f"{first} {comment(str(note.date))}{private}{newline}{rest}"
         start = _start_with_header(lines, note)
         del lines[start:end]
         _close_gap(lines, start)
@@ -151,7 +156,8 @@ def _without_emptied_headings(before: str, after: str, path: str) -> str:
     were_notes = {each.title for each in read_outline(before, path).sections if each.is_note}
     lines = split_lines(after)
     for section in reversed(read_outline(after, path).sections):
-        is_ours = section.title == AGENT_HEADING and not "".join(lines[section.last_line :]).strip()
+        below = TOPIC_END.sub("", "".join(lines[section.last_line :]))
+        is_ours = section.title == AGENT_HEADING and not below.strip()
         if is_ours or (section.is_note and section.title not in were_notes):
             del lines[section.line - 1 : section.last_line]
             _close_gap(lines, section.line - 1)

@@ -14,16 +14,19 @@ from context_agent.errors import Finding, LimitError, warn
 from context_agent.store.formats.document import ANY_MERGE_LINE, conflict_line
 from context_agent.store.formats.file_dates import file_date
 from context_agent.store.formats.front_matter import read_front_matter
+from context_agent.store.formats.line_tags import without_tags
 from context_agent.store.formats.merge import split_lines
 from context_agent.store.formats.note import LABEL_CHARS, Note, identified
 from context_agent.store.formats.note_comment import COMMENT, date_in, is_multi_line, read_comments
 from context_agent.store.formats.private_comments import (
     comment_lines,
+    has_private_comments,
     unclosed_comment_line,
     without_private,
 )
 from context_agent.store.formats.superseded import split_returned
 from context_agent.store.formats.tasks import CHECKBOX, Status, status_of
+from context_agent.store.formats.topic_ends import find_strays
 from context_agent.store.layout import TODO, is_owners_document, session_folder_of
 from context_agent.text.languages import note_words
 
@@ -84,6 +87,8 @@ class Outline(NamedTuple):
     """The lines of the paragraphs that introduce a list, a table or a code block."""
     returned: tuple[Note, ...]
     """The old lines that a git merge has brought back, which are not among `notes`."""
+    strays: tuple[Note, ...]
+    """Those of `notes` that a git merge has put under another heading than their own."""
 
 
 def parse_notes(text: str, path: str) -> tuple[Note, ...]:
@@ -104,10 +109,12 @@ def read_outline(text: str, path: str) -> Outline:
         problems.append(Finding(path, 1, problem))
     plain = "\n" * matter.lines + matter.body.replace("\xa0", " ")  # as pasted from a web page
     plain = plain.replace("\n\ufeff", "\n ")  # files that are joined keep their BOMs
-    if unclosed := unclosed_comment_line(plain):
+    plain = without_tags(plain)
+    commented = plain if has_private_comments(path) else ""
+    if unclosed := unclosed_comment_line(commented):
         problem = "this %% comment is never closed, so nothing below it is read. Close it with %%."
         problems.append(Finding(path, unclosed, problem))
-    comment_ends, plain = comment_lines(plain), without_private(plain)
+    comment_ends, plain = comment_lines(commented), without_private(plain, path)
     source = _prepare(plain)
     tokens = _markdown().parse(source)
     if (line := _unclosed_fence(tokens)) is not None:
@@ -123,9 +130,11 @@ def read_outline(text: str, path: str) -> Outline:
         replace(note, last_line=end) if (end := comment_ends.get(note.last_line)) else note
         for note in reader.read()
     ]
-    notes, returned = split_returned(found, text)
+    strays = reader.strays(found) if "<!-- end of " in plain else {}
+    notes, returned = split_returned([strays.get(note.line, note) for note in found], text)
     layout = tuple(reader.sections), tuple(reader.labels)
-    return Outline(identified(notes), tuple(problems), reader.is_in_section, *layout, (*returned,))
+    merged = tuple(returned), tuple(note for note in notes if note.line in strays)
+    return Outline(identified(notes), tuple(problems), reader.is_in_section, *layout, *merged)
 
 
 @cache
@@ -170,6 +179,8 @@ class _Reader:
     ) -> None:
         self.path, self.lines, self.tokens, self.date = path, lines, tokens, date
         self.headings: dict[int, _Heading] = {}
+        self.labels_from: dict[int, list[tuple[int, str]]] = {0: []}
+        """By each heading's line, the levels and labels of the headings in force from there."""
         self.items: list[str] = []
         self.bullet = ""
         self.columns: list[str] = []
@@ -216,6 +227,16 @@ class _Reader:
                     yield from self._row(n, line)
             if not token.level and token.type in _ENDS_LABEL:
                 self.label = ""
+
+    def strays(self, notes: Sequence[Note]) -> dict[int, Note]:
+        """By its line, each note that a merge has misplaced, as it reads under its own heading."""
+        titles = {each.line: each.title for each in self.sections if each.line in self.labels_from}
+        found, placed = find_strays(notes, self.lines, titles), {}
+        for note in (note for note in notes if note.line in found):
+            wrong, own = (self.labels_from[line] for line in found[note.line])
+            context = (*(label for _, label in own), *note.context[len(wrong) :])
+            placed[note.line] = self._under(note, own, context)
+        return placed
 
     def _close_item(self) -> None:
         if self.task_depth == len(self.items):
@@ -278,6 +299,10 @@ class _Reader:
         label = "" if is_generic else without_struck(title) or title
         self.headings[level] = _Heading(label[:LABEL_CHARS], date)
         self.is_in_section = any(map(any, self.headings.values()))
+        self.labels_from[line] = self._heading_labels()
+
+    def _heading_labels(self) -> list[tuple[int, str]]:
+        return [(level, each.label) for level, each in self.headings.items() if each.label]
 
     def _is_really_a_note(self, n: int) -> bool:
         """A sentence that heads nothing, or stands over a short `---` rule, is meant as a fact."""
@@ -366,7 +391,9 @@ class _Reader:
         """The note with what it lies under."""
         # The agent's notes stand by themselves, also at the end of somebody's labelled list.
         context = self._context(with_label=not note.comment.date)
-        headings = [(level, each.label) for level, each in self.headings.items() if each.label]
+        return self._under(note, self._heading_labels(), context)
+
+    def _under(self, note: Note, headings: list[tuple[int, str]], context: tuple[str, ...]) -> Note:
         topic = headings[-1][1] if headings and headings[-1][0] > self.title_level else None
         is_loose = not topic and len(context) == len(headings)
         return replace(note, context=context, topic=topic, is_loose=is_loose)
