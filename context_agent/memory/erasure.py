@@ -5,7 +5,7 @@ step can be repeated, so whoever opens the store next finishes an erasure that w
 Other files in the store's folder are only searched, and never under the lock.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import asdict, dataclass, fields
 from itertools import islice
 from typing import Literal
@@ -16,6 +16,7 @@ from context_agent.memory.erased_images import ErasedImages
 from context_agent.memory.erasure_plan import Derived, ErasurePlan
 from context_agent.store import layout
 from context_agent.store.attachments import is_attachment
+from context_agent.store.backends.folder.listing import closed_folders
 from context_agent.store.formats.document import Document, decode
 from context_agent.store.formats.note import text_id
 from context_agent.store.formats.note_comment import without_links
@@ -51,8 +52,11 @@ class Occurrence:
 class Erasure:
     """One text to erase, with what was derived from the messages that hold it."""
 
-    def __init__(self, store: Store, text: str, derived: Derived | None = None) -> None:
-        self._store, self.text = store, text
+    def __init__(
+        self, store: Store, text: str, derived: Derived | None = None, only: Collection[str] = ()
+    ) -> None:
+        """With `only`, all other files are done, and may hold words that were written since."""
+        self._store, self.text, self._only = store, text, only
         self._plan = ErasurePlan(text, derived or Derived())
         store.caches.register(self._plan.drop_cached_text)
         self._images = ErasedImages(self._plan.whole)
@@ -65,7 +69,8 @@ class Erasure:
     def interrupted(cls, store: Store) -> "Erasure | None":
         pending = store.read_json(layout.PENDING_ERASURE)
         derived = Derived(*(set(pending.get(each.name, ())) for each in fields(Derived)))
-        return cls(store, str(pending["text"]), derived) if pending.get("text") else None
+        text, only = pending.get("text"), pending.get("only", ())
+        return cls(store, str(text), derived, only) if text else None
 
     def preview(self) -> list[Occurrence]:
         """All that would go, and what would have to stay."""
@@ -103,6 +108,7 @@ class Erasure:
         """Every file. History records come last, as they are matched against the erased notes."""
         stamps = self._store.storage.list(hidden=True)
         paths = stamps.keys() - {layout.PENDING_ERASURE, layout.VERSIONS}
+        paths = paths.intersection(self._only) if self._only else paths
         return {path: stamps[path][0] for path in sorted(paths, key=lambda p: (is_record(p), p))}
 
     def _read(self, paths: Iterable[str]) -> Iterator[Document]:
@@ -139,7 +145,7 @@ class Erasure:
 
     def _rewrite_all(self) -> list[StoreError]:
         """Returns the faults, as one read-only file must not stop the rest."""
-        paths, plan, faults = self._sizes(), self._plan, []
+        paths, plan, faults = self._sizes(), self._plan, {}
         self._trace(paths)
         # The history may be all that still has an erased note whose id is in another's comment.
         note_files = (path for path in paths if layout.is_note_file(original_path(path)))
@@ -147,7 +153,8 @@ class Erasure:
         planned = ((document, self._final(document)) for document in self._ours(paths))
         changes = [(old, text) for old, text in planned if text != old.text or is_draft(old.path)]
         derived = {name: sorted(values) for name, values in asdict(plan.derived).items()}
-        self._store.write_json(layout.PENDING_ERASURE, {"text": self.text, **derived})
+        pending = {"text": self.text, "only": list(self._only), **derived}
+        self._store.write_json(layout.PENDING_ERASURE, pending)
         # The images go before the text, as after a crash they could no longer be traced to it.
         History(self._store).drop_copies(self._images.paths)
         for path in self._images.paths & paths.keys():
@@ -157,8 +164,10 @@ class Erasure:
             try:
                 self._rewrite(document, text)
             except StoreError as error:
-                faults.append(error)
-        return faults
+                faults[document.path] = error
+        if faults:
+            self._store.write_json(layout.PENDING_ERASURE, pending | {"only": list(faults)})
+        return list(faults.values())
 
     def _rewrite(self, document: Document, text: str) -> None:
         path, storage = document.path, self._store.storage
@@ -223,6 +232,9 @@ class Erasure:
                         found += islice(self._left_in(document, document.text), 1)
             if reason := self._unsearched.get(path):
                 found.append(Occurrence(path, 0, f"(not searched: {reason})", "stays"))
+        root = self._store.storage.root
+        for folder in closed_folders(root) if root else ():
+            found.append(Occurrence(folder, 0, "(not searched: it cannot be listed)", "stays"))
         return found
 
 

@@ -215,7 +215,11 @@ class Memory:
             plan.carry_out(self._notes)
             self._unconfirmed = None
             return []
-        self._finish_erasing()
+        try:
+            self._finish_erasing()
+        except StoreError as error:
+            cause = error.__cause__ or error
+            warn(f"an earlier erasure is given up: {cause}. Forget that text again later.")
         with self._recall.erasing():
             remaining = plan.carry_out(self._drop_caches)
         self._unconfirmed = None

@@ -87,3 +87,31 @@ def test_an_unreadable_file_is_never_taken_for_an_empty_one(root):
         assert [finding.path for finding in check_store(root)] == ["NOTES.md"]
     (root / "NOTES.md").chmod(0o600)
     assert markdown_files(root) == before
+
+
+def test_an_unwritable_file_blocks_no_later_erasure_and_costs_no_later_note(root):
+    (root / "old").mkdir()
+    (root / "old/x.md").write_text("Ann called.\n")
+    (root / "old").chmod(0o500)
+    with as_its_owner(root), Memory(root) as memory:
+        memory.forget("Ann")
+        with pytest.raises(StoreError, match="old/x"):
+            memory.confirm()
+        memory.remember("The planning meeting is in Oslo")
+        with pytest.warns(ContextAgentWarning, match="could not be finished"):
+            Memory(root).close()
+        memory.forget("bees")
+        with pytest.warns(ContextAgentWarning, match=r"earlier erasure is given up.*old/x"):
+            assert memory.confirm() == []
+        assert [note.text for note in memory.notes()] == ["The planning meeting is in Oslo"]
+
+
+@pytest.mark.filterwarnings("ignore:closed.* skipped")
+@pytest.mark.parametrize("mode", [0o000, 0o400, 0o100])
+def test_an_erasure_lists_a_folder_that_it_cannot_search(root, mode):
+    (root / "closed").mkdir()
+    (root / "closed/a.md").write_text("More bees.\n")
+    (root / "closed").chmod(mode)
+    with as_its_owner(root), Memory(root) as memory:
+        memory.forget("bees")
+        assert [(each.path, each.kind) for each in memory.confirm()] == [("closed", "stays")]

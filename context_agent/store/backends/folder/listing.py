@@ -7,8 +7,9 @@ restores the modification time. A folder's names are read again only when its ow
 import os
 import stat
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
+from pathlib import Path
 
 from context_agent.errors import warn
 from context_agent.store.backends.folder.files import opened
@@ -30,6 +31,15 @@ def _stamp(status: os.stat_result, clock: int) -> Stamp:
         return stamp
     tick = _SECOND // 50 if changed % _SECOND else 2 * _SECOND
     return (*stamp, clock) if abs(clock - changed) < tick else stamp
+
+
+def closed_folders(root: Path) -> Iterator[str]:
+    """The folders that a listing has to skip, for lack of permission."""
+    for parent, names, _ in os.walk(root):
+        names[:] = sorted(set(names) - _NEVER_LISTED)
+        for path in (Path(parent, name) for name in names):
+            if not os.access(path, os.R_OK | os.X_OK):
+                yield path.relative_to(root).as_posix()
 
 
 class Lister:
