@@ -12,7 +12,7 @@ from context_agent.context.shared_memory import SharedMemory
 from context_agent.errors import ArgumentError, ContextAgentError
 from context_agent.memory.note_changes import NoteChange
 from context_agent.memory.note_display import listing
-from context_agent.memory.notes import rank_notes
+from context_agent.memory.notes import search_notes
 from context_agent.messages import today
 from context_agent.runtime.progress import SavedNotice
 from context_agent.store import layout
@@ -75,7 +75,10 @@ def tools_of(
     def list_notes(query: str = "") -> str:
         """List the notes, decisions and todos, or those that match a query, each with its id."""
         notes = memory().notes() + memory().todos()
-        notes = [note for note, _ in rank_notes(notes, query)] if query else notes
+        if notes and query.strip():
+            notes = search_notes(notes, query, memory().recall.semantic)
+            if not notes:
+                return "No note matches. Leave the query out to list them all."
         rest = counted(len(notes) - _MOST_LISTED, "more note")
         more = f"\n({rest}; give a narrower query)" if notes[_MOST_LISTED:] else ""
         return listing(notes[:_MOST_LISTED], today()) + more or "No notes."

@@ -159,3 +159,13 @@ def test_skills_that_are_not_embedded_in_time_give_one_warning(root, oven, monke
             chosen = [session.router.choose("Rescue my sourdough") for _ in range(2)]
         model.may_embed.set()
     assert (chosen, len(warnings)) == ([[], []], 1)
+
+
+def test_the_tool_that_lists_notes_goes_by_meaning_and_says_when_none_matches(root):
+    Memory(root).remember("Owns a spaniel")
+    Memory(root).todo("Buy sourdough")
+    tools = {tool.name: tool for tool in memory_tools(root, embeddings=SubjectEmbeddings())}
+    pets, bread, none = (tools["list_notes"].invoke({"query": q}) for q in ("pet", "loaf", "film"))
+    assert "spaniel" in pets and "sourdough" not in pets
+    assert "sourdough" in bread
+    assert none.startswith("No note matches")

@@ -32,7 +32,7 @@ TURN_SECONDS = 0.5
 """How long a turn waits for a few new texts, such as a note that was just saved."""
 SEARCH_SECONDS = 5.0
 """The same for a search that someone asked for, which may be all that the process does."""
-SKILL_SECONDS = 3.0
+SKILL_SECONDS = 5.0
 """The same for the texts of skills, which a store's first turn needs all at once."""
 FEW_TEXTS = 8 * BATCH
 """More than these are a backlog, for which nobody waits."""
