@@ -11,7 +11,9 @@ from context_agent.store.formats.note import Note
 from context_agent.store.formats.note_edits import remove_notes
 from context_agent.store.formats.notes import Outline, read_outline
 from context_agent.store.formats.superseded import (
+    ERASED,
     KEYED,
+    MOVED,
     REST,
     hash_of,
     origin_of,
@@ -100,7 +102,11 @@ def _listed(before: str, after: str, path: str, *, is_erasure: bool) -> str:
             # A line with no comment of ours may well be typed again, as a weekly task is.
             is_ours = note.comment.date or (successor and successor.struck)
             if note.comment.key or (is_ours and not is_erasure):
-                superseded.append((key, became[key]))
+                superseded.append((key, ERASED if is_erasure else became[key]))
+            is_moved = successor and successor.text == note.text and successor.topic != note.topic
+            if note.comment.key and is_moved:
+                superseded.append((MOVED + key, became[key]))
+    superseded = [(key, to) for key, to in superseded if not key.startswith(MOVED) or to in are]
     # What led to a note that has changed again now leads to its successor.
     current = [(key, became.get(to, to)) for key, to in superseded if key not in are]
     rests = rest_entries(read_superseded(before), old.notes, notes, is_erasure=is_erasure)

@@ -210,6 +210,16 @@ def test_erased_notes_stay_away_and_no_others_do(clones, start):
     assert {"Buy rope", "Oil the oars", "Patch the sail"} <= set(texts(clones.here))
 
 
+def test_an_erasure_holds_for_a_note_that_the_other_clone_pinned(clones):
+    clones.init()
+    chat(clones.here, "!remember Keeps bees", "!remember PIN is 4471")
+    clones.part()
+    chat(clones.here, "!forget 4471", "!confirm")
+    chat(clones.there, f"!pin {named(Memory(clones.there), '4471').id}")
+    clones.meet()
+    assert texts(clones.there) == ["Keeps bees"]
+
+
 def test_outside_a_repository_notes_get_no_marks(root):
     Memory(root).remember("Deploy:\nmake", "Work")
     wanted = r"# NOTES\n\n## Work\n\n- Deploy: <!-- [\d-]+; lines -->\n  make\n"

@@ -6,7 +6,8 @@ the old line too. So in a repository, a comment under the file's title lists has
     <!-- superseded: k3f9a1c07e2 k81b0d4c55a>kc27e90f1b3 -->
 
 `old` alone was deleted. `old>new` was changed, and counts only while `new` is in the file, so that
-whoever takes the change back by hand gets the note back.
+whoever takes the change back by hand gets the note back. `old>x` was erased, and `mold>new` only
+moved, so that an erasure also holds for a note that the other clone has moved.
 
 A short text can be guessed from its hash. A hash that starts with `k` cannot, as it includes the
 random `key=` in the note's comment, which goes with the note. An erased note that has no key is
@@ -28,10 +29,10 @@ from context_agent.store.formats.tasks import BOXES
 Entry = tuple[str, str]
 """The hash of an old note, and that of what it became, or "" if it was deleted."""
 
-KEYED, REST = "k", "r"
+KEYED, REST, MOVED, ERASED = "k", "r", "m", "x"
 
 _MOST_KEPT = 200
-_LINE = re.compile(r"^<!-- superseded:((?: [0-9a-fkrx>]+)*) -->(?:\n|\Z)", re.MULTILINE)
+_LINE = re.compile(r"^<!-- superseded:((?: [0-9a-fkmrx>]+)*) -->(?:\n|\Z)", re.MULTILINE)
 _TITLE = re.compile(r"\n*# .*\n")
 _REST = re.compile(r"([0-9a-f]+)x([0-9]{1,6})")
 
@@ -62,8 +63,10 @@ def write_superseded(text: str, superseded: Iterable[Entry]) -> str:
 def split_returned(notes: Sequence[Note], text: str) -> tuple[list[Note], list[Note]]:
     """The notes of this text that count, and those that a merge has brought back or doubled."""
     superseded = read_superseded(text)
-    present = {"", *map(hash_of, notes)} if superseded else set()
+    present = {"", ERASED, *map(hash_of, notes)} if superseded else set()
     outdated = {old for old, new in superseded if new in present}
+    erased = {MOVED + old for old, new in superseded if new == ERASED}
+    outdated |= {new for old, new in superseded if old in erased}
     # A strike or a tick by hand is on no list, but one message does not give the same note twice.
     ended = {(note.text, note.sources) for note in notes if note.sources and has_ended(note)}
     seen: set[object] = set()
@@ -116,7 +119,9 @@ def unguessable(superseded: Iterable[Entry], notes: Iterable[Note]) -> list[Entr
     return [
         entry
         for entry in superseded
-        if all(not each or each.startswith(KEYED) or each in known for each in entry)
+        if all(
+            not each or each.startswith((KEYED, MOVED, ERASED)) or each in known for each in entry
+        )
     ]
 
 
