@@ -16,10 +16,9 @@ from context_agent.memory.erasure import Erasure, Occurrence
 from context_agent.memory.note_changes import Action, NoteChange
 from context_agent.memory.notes import (
     NoteStore,
-    note_similarities,
     notes_named,
     only_todo,
-    rank_notes,
+    search_notes,
 )
 from context_agent.memory.report import PromptReport, Refusal, SearchResults, cited_messages
 from context_agent.memory.sources.sources import Sources
@@ -98,12 +97,7 @@ class Memory:
         """The notes and decisions that are still true, or those that match a query, best first."""
         require("query", query, isinstance(query, str | None), "a string")
         notes = [note for note in self._notes.current() if note.category != "todo"]
-        if not query:
-            return notes
-        if named := [note for note in notes if note.id == query]:
-            return named
-        ranked = rank_notes(notes, query, note_similarities(notes, query, self._recall.semantic))
-        return [note for note, _ in ranked] or notes_named(query, notes)
+        return search_notes(notes, query, self._recall.semantic) if query else notes
 
     def todos(self) -> list[Note]:
         """The todos, open or not, and the open tasks with a due date in other documents."""

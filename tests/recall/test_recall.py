@@ -16,8 +16,8 @@ from context_agent.recall.recall import Recall
 @pytest.fixture
 def analysed(monkeypatch):
     """Every text that the index has analysed."""
-    texts, terms = [], index.terms
-    monkeypatch.setattr(index, "terms", lambda text: texts.append(text) or terms(text))
+    texts, terms = [], index.passage_terms
+    monkeypatch.setattr(index, "passage_terms", lambda each: texts.append(each.text) or terms(each))
     return texts
 
 
