@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -39,6 +40,8 @@ class Terminal:
             [*COMMAND[1:], *map(str, arguments)],
             env=os.environ | settings | {"PYTHONUTF8": "1"} | environment,
             dimensions=(16, 80),
+            # A test run that a shell has put in the background ignores Ctrl-C, and passes that on.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             encoding="utf-8",
         )
         self.type = self.process.send
