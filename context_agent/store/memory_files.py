@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from context_agent.errors import LimitError, StoreError, warn
 from context_agent.store import layout
 from context_agent.store.backends.read_only import ReadOnlyStorage
-from context_agent.store.backends.storage import Stamp, Storage
+from context_agent.store.backends.storage import Changes, Stamp, Storage
 from context_agent.store.conflict_copies import PossibleCopy, possible_copies, reads_like_copy
 from context_agent.store.formats.document import decode
 from context_agent.store.ignoring import IgnoreRules
@@ -44,6 +44,9 @@ class MemoryFiles:
             listed = {path: stamp for path, stamp in listed.items() if path not in unwanted}
         self._latest = listed
         return listed
+
+    def changes(self, since: object = None) -> Changes:
+        return Changes(self.list(), is_full=True, cursor=None)
 
     def latest(self) -> Mapping[str, Stamp]:
         """What `list` last gave, for a caller that has just searched."""

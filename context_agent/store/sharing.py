@@ -11,7 +11,7 @@ from context_agent.store import layout
 from context_agent.store.backends.folder.listing import Lister
 from context_agent.store.backends.identity import is_inside
 from context_agent.store.backends.read_only import ReadOnlyStorage
-from context_agent.store.backends.storage import Stamp, Storage, Suffix
+from context_agent.store.backends.storage import Changes, Stamp, Storage, Suffix
 
 _SESSION_FILES = layout.CHAT, layout.SUMMARY, layout.CHECKPOINT
 _OF_A_SESSION = re.compile(
@@ -95,6 +95,9 @@ class StorageBesideSources:
         if not folder:
             self._own[folder, suffix, hidden] = own
         return own
+
+    def changes(self, since: object = None) -> Changes:
+        return Changes(self.list(), is_full=True, cursor=None)
 
     def lock(self) -> AbstractContextManager[None]:
         return self._storage.lock()

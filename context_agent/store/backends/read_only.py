@@ -7,7 +7,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from context_agent.errors import StoreError
-from context_agent.store.backends.storage import Stamp, Storage, Suffix
+from context_agent.store.backends.storage import Changes, Stamp, Storage, Suffix
 
 
 class ReadOnlyStorage:
@@ -32,6 +32,9 @@ class ReadOnlyStorage:
         self, folder: str = "", *, suffix: Suffix = "", hidden: bool = False
     ) -> dict[str, Stamp]:
         return self._storage.list(folder, suffix=suffix, hidden=hidden)
+
+    def changes(self, since: object = None) -> Changes:
+        return Changes(self.list(), is_full=True, cursor=None)
 
     def close(self) -> None:
         self._storage.close()

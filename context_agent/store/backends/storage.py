@@ -4,14 +4,26 @@ Paths are relative and use `/`. A back end knows nothing of Markdown, reports ev
 `StoreError`, and may be used from many threads.
 """
 
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 Stamp = tuple[int, ...]
 """A file's size, then numbers that only the back end understands. Equal stamps mean equal bytes."""
 
 Suffix = str | tuple[str, ...]
+
+
+class Changes(NamedTuple):
+    """The files that may have changed since an earlier call, each with its stamp as it is now."""
+
+    stamps: Mapping[str, Stamp | None]
+    """None for a file that is gone. The caller must not change it."""
+    is_full: bool
+    """Whether `stamps` names every file, so that one that it lacks is gone too."""
+    cursor: object
+    """What to pass as `since` the next time."""
 
 
 class Storage(Protocol):
@@ -47,6 +59,12 @@ class Storage(Protocol):
 
         Names below `folder` that start with a dot are left out unless `hidden`. The back end's own
         files and the cache never appear. The caller must not change the result.
+        """
+
+    def changes(self, since: object = None) -> Changes:
+        """Which of the files that `list()` gives have changed since that cursor. Without one: all.
+
+        It shows every write that was finished before the call, whoever made it.
         """
 
     def lock(self) -> AbstractContextManager[None]:

@@ -17,7 +17,7 @@ from context_agent.store.backends.folder import files
 from context_agent.store.backends.folder.listing import Lister
 from context_agent.store.backends.folder.lock import FolderLock
 from context_agent.store.backends.folder.session_names import SessionNames
-from context_agent.store.backends.storage import Stamp, Suffix
+from context_agent.store.backends.storage import Changes, Stamp, Suffix
 
 
 class FolderStorage:
@@ -81,6 +81,9 @@ class FolderStorage:
         with self._faults("list", folder):
             self._session_names.check(f"{folder}/{layout.CHAT}")
             return self._lister.list(folder, suffix, hidden)
+
+    def changes(self, since: object = None) -> Changes:
+        return Changes(self.list(), is_full=True, cursor=None)
 
     def lock(self) -> AbstractContextManager[None]:
         return self._lock.held()

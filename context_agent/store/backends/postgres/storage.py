@@ -18,7 +18,7 @@ from context_agent.store.backends.postgres.database import database_for
 from context_agent.store.backends.postgres.namespace_cache import NamespaceCache
 from context_agent.store.backends.postgres.snapshot import Selection, Snapshot
 from context_agent.store.backends.postgres.transaction import Transaction
-from context_agent.store.backends.storage import Stamp, Suffix
+from context_agent.store.backends.storage import Changes, Stamp, Suffix
 from context_agent.store.retries import retry_on_conflict
 
 
@@ -78,6 +78,9 @@ class PostgresStorage:
         if transaction := self._transactions.get(_holder()):
             return transaction.list(selection)
         return self._snapshot().listing(selection)
+
+    def changes(self, since: object = None) -> Changes:
+        return Changes(self.list(), is_full=True, cursor=None)
 
     def lock(self) -> AbstractContextManager[Any]:
         return self._transaction()
