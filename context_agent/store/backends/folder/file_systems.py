@@ -1,0 +1,59 @@
+"""Whether a path lies on a local file system, every change to which passes through this kernel.
+
+Only Linux is asked. A type that is not listed here counts as remote, as NFS, SMB, FUSE, 9p and
+virtiofs are.
+"""
+
+import os
+import re
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+MOUNT_TABLE = Path("/proc/self/mountinfo")
+
+_LOCAL_TYPES = frozenset(
+    {"bcachefs", "btrfs", "ext2", "ext3", "ext4", "f2fs", "overlay", "tmpfs", "xfs", "zfs"}
+)
+
+
+class Mount(NamedTuple):
+    """One line of the kernel's mount table."""
+
+    id: int
+    path: str
+    is_local: bool
+
+
+def is_local(path: Path) -> bool:
+    """True only if that is known. A path that does not exist yet is judged by its parent."""
+    if sys.platform != "linux":
+        return False
+    try:
+        mount_id = _mount_id(path.absolute())
+        return any(mount.is_local for mount in read_mounts() if mount.id == mount_id)
+    except OSError:  # no /proc, or no way to the path: it is not known
+        return False
+
+
+def read_mounts() -> list[Mount]:
+    """The file systems that this process sees. Raises `OSError` where there is no such table."""
+    mounts = []
+    for line in MOUNT_TABLE.read_bytes().splitlines():
+        fields = line.split(b" ")
+        path = re.sub(rb"\\([0-7]{3})", lambda octal: bytes([int(octal[1], 8)]), fields[4])
+        kind = os.fsdecode(fields[fields.index(b"-", 6) + 1])
+        mounts.append(Mount(int(fields[0]), os.fsdecode(path), kind in _LOCAL_TYPES))
+    return mounts
+
+
+def _mount_id(path: Path) -> int | None:
+    """The kernel is asked, as comparing paths goes wrong where one mount covers another."""
+    existing = next(each for each in (path, *path.parents) if each.exists())
+    descriptor = os.open(existing, getattr(os, "O_PATH", os.O_RDONLY))
+    try:
+        details = Path(f"/proc/self/fdinfo/{descriptor}").read_bytes()
+    finally:
+        os.close(descriptor)
+    match = re.search(rb"^mnt_id:\s*(\d+)", details, re.MULTILINE)
+    return int(match[1]) if match else None
