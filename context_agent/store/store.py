@@ -24,6 +24,7 @@ from context_agent.store.formats.json_records import dump_record, load_record
 from context_agent.store.formats.merge import whole_lines
 from context_agent.store.git import add_git_files
 from context_agent.store.memory_files import MemoryFiles
+from context_agent.store.note_cache import NoteCache
 from context_agent.store.retries import retry_on_conflict, swap_attempts
 from context_agent.store.secrets.redaction import Redactor
 from context_agent.store.sharing import StorageBesideSources
@@ -48,6 +49,7 @@ class Store:
     def __init__(self, storage: Storage, *, redact_secrets: bool = True) -> None:
         self.storage = storage
         self.files = MemoryFiles(storage)
+        self.notes = NoteCache()
         self._redactor = Redactor() if redact_secrets else None
         self._spellings: dict[str, str] = {}
         self._cached_document = Document("", None)
@@ -219,6 +221,7 @@ class Store:
                 self.storage.expire_caches()
 
     def _drop_text(self) -> None:
+        self.notes.clear()
         self._cached_document = Document("", None)
         if self._redactor:
             self._redactor.drop_seen()
