@@ -15,6 +15,9 @@ class Proxy:
     def __init__(self, server_port):
         self.on_request = lambda data: None
         self.requests = self.bytes_up = self.bytes_down = 0
+        self.round_trips = 0
+        """How often a server began to answer. A request may arrive in several pieces."""
+        self._unanswered = set()
         self._server_port = server_port
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._sockets = [self._listener]
@@ -60,6 +63,7 @@ class Proxy:
             if fault:
                 _cut(client)
             if fault != "before":
+                self._unanswered.add(server)
                 server.sendall(data)
             if fault:
                 break
@@ -68,6 +72,9 @@ class Proxy:
     def _down(self, server, client):
         while data := server.recv(65536):
             self.bytes_down += len(data)
+            if server in self._unanswered:
+                self._unanswered.remove(server)
+                self.round_trips += 1
             client.sendall(data)
         _cut(client)
 
