@@ -58,11 +58,17 @@ def notes(data: bytes) -> None:
     text, _, words = as_text(data).partition("\x01")
     with suppress(LimitError, StoreError):  # a refusal by name is a right answer
         words = one_line(words) or "New"
-        *_, added = read(add_items(text, "NOTES.md", [render_item(words, str(DAY))]))
+        *_, added = read(
+            add_items(text, "NOTES.md", [render_item(words, str(DAY))], read=read_outline)
+        )
         assert (added.text, added.kind, added.struck) == (words, "note", False), "add"
         true = [note for note in read(text) if not note.struck]
         for note in true[:3]:
-            left = [each for each in read(strike_note(text, note, DAY)) if not each.struck]
+            left = [
+                each
+                for each in read(strike_note(text, note, DAY, read=read_outline))
+                if not each.struck
+            ]
             assert len(left) == len(true) - 1, "strike"
             if note.kind == "todo":
                 ticked = [n for n in read(tick_note(text, note)) if n.line == note.line]

@@ -28,10 +28,8 @@ MANY_CUES, FEW_CUES = 500, 50
 NOTES_A_USER, TURNS_A_USER = 300, 12
 ROUNDS = 25
 
-TOPICS = (
-    "Family Friends Work Health Travel Food Music Books Garden Pets "
-    "Sport Money House Car School Art Films Games Clothes Neighbours"
-).split()
+TOPICS = ["Family", "Friends", "Work", "Health", "Travel", "Food", "Music", "Books", "Garden"]
+TOPICS += ["Pets", "Sport", "Money", "House", "Car", "School", "Art", "Films", "Games", "Clothes"]
 
 Times = tuple[float, float]
 

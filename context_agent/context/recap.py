@@ -11,7 +11,7 @@ from context_agent.recall.recall import Recall
 from context_agent.recall.sittings import Sitting
 from context_agent.sessions.session import Session
 from context_agent.store import layout
-from context_agent.store.formats.notes import as_memory
+from context_agent.store.formats.struck import as_memory
 from context_agent.store.formats.transcript import parse_time
 from context_agent.text.dates import Period
 from context_agent.text.dates.local import local_day

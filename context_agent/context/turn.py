@@ -19,7 +19,7 @@ from context_agent.sessions.recorder import TurnRecorder
 from context_agent.sessions.state_store import SessionStateStore, warn_on_failure
 from context_agent.skills.skill import Skill
 from context_agent.store import layout
-from context_agent.store.formats.notes import as_memory
+from context_agent.store.formats.struck import as_memory
 from context_agent.store.formats.transcript import message_key
 from context_agent.store.store import body_of
 from context_agent.text.blobs import without_blobs

@@ -9,10 +9,10 @@ from typing import Literal
 from context_agent.memory import twins
 from context_agent.messages import today
 from context_agent.store.formats import note_edits as edits, note_placement as placement
-from context_agent.store.formats.note import PROFILE, Note, NoteKind, text_id
+from context_agent.store.formats.note import PROFILE, Note, NoteKind, kept_with_note, words_key
 from context_agent.store.formats.note_comment import link_parts, origin_part
 from context_agent.store.formats.note_dates import due_of, due_words
-from context_agent.store.formats.notes import read_outline
+from context_agent.store.formats.notes import ReadOutline
 from context_agent.store.formats.tasks import keeping_metadata, with_due
 from context_agent.text.display import snippet
 from context_agent.text.wording import repeat_key
@@ -74,18 +74,21 @@ class NoteChange:
 class NoteDraft:
     """The note files' texts while changes are made to them. `paths` gives each kind's file."""
 
-    def __init__(self, texts: dict[str, str], paths: dict[NoteKind, str]) -> None:
-        self._texts, self._paths = dict(texts), paths
+    def __init__(
+        self, texts: dict[str, str], paths: dict[NoteKind, str], read: ReadOutline
+    ) -> None:
+        self._texts, self._paths, self._read = dict(texts), paths, read
         # Additions are made together, so that a long list does not have its file parsed for each.
         self._waiting: dict[tuple[str, str | None], list[str]] = defaultdict(list)
         self._added: set[tuple[str, str, tuple[str, ...]]] = set()
-        self._by_words: dict[str, dict[tuple[str, ...], list[Note]]] = {}
 
     def texts(self) -> dict[str, str]:
         while self._waiting:
             (path, topic), items = next(iter(self._waiting.items()))
             del self._waiting[path, topic]
-            self._set(path, placement.add_items(self._texts[path], path, items, topic))
+            self._set(
+                path, placement.add_items(self._texts[path], path, items, topic, read=self._read)
+            )
         return self._texts
 
     def make(self, change: NoteChange) -> NoteChange | None:
@@ -113,7 +116,7 @@ class NoteDraft:
             case "edit":
                 change = self._edit(change, note)
             case "remove":
-                self._set(path, placement.delete_notes(before, path, [note]))
+                self._set(path, placement.delete_notes(before, path, [note], read=self._read))
             case "move":
                 self._move(note, change.topic)
         return change if self.texts()[path] != before else None
@@ -141,7 +144,7 @@ class NoteDraft:
         if change.remainder:
             old = self._split(old, *change.remainder)
         outdated = [old, *self._twins(old)]
-        link = link_parts(replaces=[text_id(each) for each in outdated if each.path == path])
+        link = link_parts(replaces=[each.plain_id for each in outdated if each.path == path])
         topic = change.topic if change.topic == PROFILE or old.is_loose else None
         if old.in_profile:
             topic = None
@@ -151,21 +154,36 @@ class NoteDraft:
                 self._move(self._find(known)[0], topic or old.topic)
         elif topic:
             self._set(
-                path, placement.add_items(self._texts[path], path, [_item(change, *link)], topic)
+                path,
+                placement.add_items(
+                    self._texts[path], path, [_item(change, *link)], topic, read=self._read
+                ),
             )
         else:
-            self._set(path, placement.add_item_after(self._texts[path], old, _item(change, *link)))
+            self._set(
+                path,
+                placement.add_item_after(
+                    self._texts[path], old, _item(change, *link), read=self._read
+                ),
+            )
         self._strike(outdated, has_successor=True)
         return change
 
     def _split(self, note: Note, outdated: str, still_true: str) -> Note:
         """Make two notes of one, and return the one that is about to be struck."""
         path = note.path
-        if not note.bullet or not (text := edits.reword_note(self._texts[path], note, still_true)):
+        if not note.bullet or not (
+            text := edits.reword_note(self._texts[path], note, still_true, read=self._read)
+        ):
             return note
-        kept = next(each for each in read_outline(text, path).notes if each.line == note.line)
+        kept = next(each for each in self._read(text, path).notes if each.line == note.line)
         origin = [str(note.comment.date or ""), *link_parts(note.sources)]
-        self._set(path, placement.add_item_after(text, kept, edits.render_item(outdated, *origin)))
+        self._set(
+            path,
+            placement.add_item_after(
+                text, kept, edits.render_item(outdated, *origin), read=self._read
+            ),
+        )
         return next(
             each for each in self._notes(path) if each.line > kept.line and each.text == outdated
         )
@@ -175,7 +193,10 @@ class NoteDraft:
             for found in self._find(note)[:1]:
                 text = self._texts[found.path]
                 self._set(
-                    found.path, edits.strike_note(text, found, today(), has_successor=has_successor)
+                    found.path,
+                    edits.strike_note(
+                        text, found, today(), read=self._read, has_successor=has_successor
+                    ),
                 )
 
     def _reschedule(self, change: NoteChange, todo: Note) -> NoteChange | None:
@@ -189,10 +210,12 @@ class NoteDraft:
         path, words = note.path, change.text
         words = keeping_metadata(words, note.text) if note.status else words
         text = self._texts[path]
-        if not (edited := edits.reword_note(text, note, words)):  # a table's row, say
+        if not (
+            edited := edits.reword_note(text, note, words, read=self._read)
+        ):  # a table's row, say
             item = edits.render_item(words, *link_parts(note.sources), status=note.status)
-            rest = placement.delete_notes(text, path, [note])
-            edited = placement.add_items(rest, path, [item], note.topic)
+            rest = placement.delete_notes(text, path, [note], read=self._read)
+            edited = placement.add_items(rest, path, [item], note.topic, read=self._read)
         self._set(path, edited)
         return replace(change, text=words)
 
@@ -204,19 +227,23 @@ class NoteDraft:
         # "Is diabetic", written by hand under "Mum", must not become a fact about the user.
         if twins.subject_of(note) != twins.THE_USER and (is_nested or not note.comment.date):
             words = f"{note.context[-1].strip('*_: ')}: {note.text}"
-            text = (note.form != "code" and edits.reword_note(text, note, words)) or text
-            note = next(n for n in read_outline(text, path).notes if n.line == note.line)
-        self._set(path, placement.move_notes(text, path, {topic: [note]}))
+            text = (
+                note.form != "code" and edits.reword_note(text, note, words, read=self._read)
+            ) or text
+            note = next(n for n in self._read(text, path).notes if n.line == note.line)
+        self._set(path, placement.move_notes(text, path, {topic: [note]}, read=self._read))
 
     def _repeated(self, change: NoteChange, old: Note | None = None) -> Note | None:
         """The note that says already what this change would add, in the place of `old` if given."""
         path, is_todo = old.path if old else self._paths[change.kind], change.kind == "todo"
-        if path not in self._by_words:
-            by_words = self._by_words[path] = {}
-            for note in read_outline(self._texts[path], path).notes:
-                if not note.struck and note.kind != "done":
-                    by_words.setdefault(twins.words_key(note.text, todo=is_todo), []).append(note)
-        alike = self._by_words[path].get(twins.words_key(change.text, todo=is_todo), [])
+        key = words_key(change.text, todo=is_todo)
+        alike = [
+            note
+            for note in self._read(self._texts[path], path).notes
+            if (note.words_key if bool(note.status) == is_todo else _other_key(note)) == key
+            and not note.struck
+            and note.kind != "done"
+        ]
         if is_todo:
             due = due_of(change.text, None)
             return next((todo for todo in alike if not due or todo.due in (None, due)), None)
@@ -227,23 +254,29 @@ class NoteDraft:
         return old if old in alike else next(filter(shares, alike), None)
 
     def _twins(self, note: Note) -> list[Note]:
-        others = (each for path in self._paths.values() for each in self._notes(path))
-        current = (each for each in others if each != note and not each.struck and not note.struck)
+        notes = (each for path in self._paths.values() for each in self._notes(path))
+        alike = (each for each in notes if each.words_key == note.words_key)
+        current = (each for each in alike if each != note and not each.struck and not note.struck)
         return [each for each in current if twins.are_twins(note, each)]
 
     def _find(self, target: Note) -> list[Note]:
         """The note, wherever it now is, and then its exact copies. Empty if it was reworded."""
         notes = self._notes(target.path) if target.path in self._texts else ()
-        alike = [n for n in notes if (n.text, n.struck) == (target.text, target.struck)]
+        alike = [n for n in notes if n.text == target.text and n.struck == target.struck]
         found = [n for n in alike if n.context == target.context or (n.id and n.id == target.id)]
         return sorted(found, key=lambda note: note.id != target.id)
 
     def _notes(self, path: str) -> tuple[Note, ...]:
-        return read_outline(self.texts()[path], path).notes
+        return self._read(self.texts()[path], path).notes
 
     def _set(self, path: str, text: str) -> None:
         self._texts[path] = text
-        self._by_words.pop(path, None)
+
+
+@kept_with_note
+def _other_key(note: Note) -> tuple[str, ...]:
+    """A todo's `words_key` if it were a fact, and a fact's if it were a todo."""
+    return words_key(note.text, todo=not note.status)
 
 
 def _item(change: NoteChange, *link: str) -> str:

@@ -23,7 +23,6 @@ from context_agent.store.formats.note import Note, NoteKind
 from context_agent.store.formats.note_dates import with_days_fixed, with_due_fixed, without_days
 from context_agent.store.formats.note_edits import clean_text
 from context_agent.store.formats.note_placement import heading_text
-from context_agent.store.formats.notes import parse_notes
 from context_agent.store.history import History
 from context_agent.store.store import Revision, Store, text_or_heading
 from context_agent.text.display import counted, snippet
@@ -47,11 +46,13 @@ class NoteStore:
 
     def __init__(self, store: Store) -> None:
         self._store = store
+        self.outline = store.notes.outline
 
     def current(self) -> list[Note]:
         """The notes of all three files that are not struck."""
         documents = [self._store.find(path) for path in FILES.values()]
-        return [n for each in documents for n in parse_notes(each.text, each.path) if not n.struck]
+        files = [self._store.notes.parse(each.text, each.path) for each in documents]
+        return [note for notes in files for note in notes if not note.struck]
 
     def tasks(self, *, has_searched: bool = False) -> list[Note]:
         """The open tasks with a due date in other documents. A search has just listed those."""
@@ -80,7 +81,7 @@ class NoteStore:
         targets = {change.target.path for change in changes if change.target}
 
         def edit(texts: dict[str, str]) -> tuple[str, dict[str, str]]:
-            draft = NoteDraft(texts, dict(zip(FILES, texts, strict=False)))
+            draft = NoteDraft(texts, dict(zip(FILES, texts, strict=False)), self.outline)
             made[:] = [done for change in changes if (done := draft.make(change))]
             more = [f"and {counted(len(made) - _MOST_DESCRIBED, 'other change')}"]
             described = [

@@ -16,7 +16,7 @@ from context_agent.store.formats import note_placement as placement
 from context_agent.store.formats.note import LABEL_CHARS, Note
 from context_agent.store.formats.note_comment import AGENT_COMMENT, COMMENT, link_parts
 from context_agent.store.formats.note_edits import annotate_note
-from context_agent.store.formats.notes import read_outline
+from context_agent.store.formats.notes import ReadOutline
 from context_agent.store.formats.tasks import finished_date
 from context_agent.text.display import counted, snippet
 
@@ -62,27 +62,33 @@ class TidyPlan(list[NoteChange]):
     def carry_out(self, notes: NoteStore) -> None:
         """A note that was changed since the plan was made is left alone."""
 
+        read = notes.outline
+
         def edit(texts: dict[str, str]) -> tuple[str, dict[str, str]]:
             *paths, archive = texts
             for path in paths:
                 texts[path] = _merged(
-                    texts[path], path, self._still_planned("merge", texts[path], path)
+                    texts[path], path, self._still_planned("merge", texts[path], path, read), read
                 )
-                old = self._still_planned("archive", texts[path], path)
-                texts[path], items = placement.cut_items(texts[path], path, old)
+                old = self._still_planned("archive", texts[path], path, read)
+                texts[path], items = placement.cut_items(texts[path], path, old, read=read)
                 for topic, group in _by_topic(old).items():
                     moved = [items[note] for note in group]
-                    texts[archive] = placement.add_items(texts[archive], archive, moved, topic)
-                filed = _by_topic(self._still_planned("move", texts[path], path))
-                texts[path] = placement.move_notes(texts[path], path, filed)
+                    texts[archive] = placement.add_items(
+                        texts[archive], archive, moved, topic, read=read
+                    )
+                filed = _by_topic(self._still_planned("move", texts[path], path, read))
+                texts[path] = placement.move_notes(texts[path], path, filed, read=read)
             return f"tidied {counted(len(self), 'note')}", texts
 
         notes.commit(edit, layout.NOTE_ARCHIVE)
 
-    def _still_planned(self, action: str, text: str, path: str) -> dict[Note, NoteChange]:
+    def _still_planned(
+        self, action: str, text: str, path: str, read: ReadOutline
+    ) -> dict[Note, NoteChange]:
         """The changes of one kind in one file, by their notes as they now stand."""
         planned = {c.target.id: c for c in self if c.action == action and c.target}
-        notes = read_outline(text, path).notes
+        notes = read(text, path).notes
         found = ((note, planned.get(note.id) or planned.get(note.former_id)) for note in notes)
         return {
             n: c for n, c in found if c and c.target and not n.struck and n.kind == c.target.kind
@@ -127,9 +133,9 @@ def _archivals(notes: Sequence[Note], today: datetime.date) -> Iterator[NoteChan
             yield NoteChange("archive", note.category, note.text, note, topic=topic)
 
 
-def _merged(text: str, path: str, merged: Mapping[Note, NoteChange]) -> str:
+def _merged(text: str, path: str, merged: Mapping[Note, NoteChange], read: ReadOutline) -> str:
     """The twin that stays takes over the others' sources, so that `forget` still reaches it."""
-    notes = read_outline(text, path).notes
+    notes = read(text, path).notes
     staying = {
         twin_key(n): n for n in notes if not n.struck and n.kind != "done" and n not in merged
     }
@@ -139,7 +145,7 @@ def _merged(text: str, path: str, merged: Mapping[Note, NoteChange]) -> str:
         own = re.sub(AGENT_COMMENT, "", "\n".join(text.split("\n")[note.line - 1 : note.last_line]))
         remarks = map(str.strip, COMMENT.findall(own))
         text = annotate_note(text, twin, *link_parts(sources, note.comment.replaces), *remarks)
-    return placement.delete_notes(text, path, gone)
+    return placement.delete_notes(text, path, gone, read=read)
 
 
 def _by_topic(changes: Mapping[Note, NoteChange]) -> dict[str, list[Note]]:

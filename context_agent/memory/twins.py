@@ -6,14 +6,9 @@ is about no other project. So a note's heading counts, unless its words show who
 
 from context_agent.store.formats.note import PROFILE, Note
 from context_agent.store.formats.note_placement import topic_key
-from context_agent.store.formats.tasks import without_due
-from context_agent.text.wording import repeat_key, speaks_of_self
+from context_agent.text.wording import speaks_of_self
 
 THE_USER = ""
-
-
-def words_key(text: str, *, todo: bool) -> tuple[str, ...]:
-    return repeat_key(without_due(text), todo=todo)
 
 
 def subject(text: str, heading: str | None) -> str:
@@ -28,7 +23,7 @@ def subject_of(note: Note) -> str:
 
 def twin_key(note: Note) -> tuple[object, ...]:
     """A value that is equal only for twins."""
-    return subject_of(note), words_key(note.text, todo=bool(note.status)), note.due
+    return subject_of(note), note.words_key, note.due
 
 
 def may_share_subject(note: Note, other: str, *, other_is_quoted: bool) -> bool:
@@ -39,6 +34,6 @@ def may_share_subject(note: Note, other: str, *, other_is_quoted: bool) -> bool:
 
 
 def are_twins(note: Note, other: Note) -> bool:
-    if note.kind != other.kind or twin_key(note)[1:] != twin_key(other)[1:]:
+    if note.kind != other.kind or note.words_key != other.words_key or note.due != other.due:
         return False
     return may_share_subject(note, subject_of(other), other_is_quoted=bool(other.source))

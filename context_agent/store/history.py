@@ -204,7 +204,7 @@ class History:
             warn(f"{path}: restored as far as it could be read. The old file is kept as {copy}")
         split = split_messages if layout.kind_of(path) == "transcript" else whole_lines
         text = merge(text_or_heading(base), text_or_heading(ours), present.text, split)
-        text = without_restored(text, ours.text, base.text, path)
+        text = without_restored(text, ours.text, base.text, path, self._store.notes.outline)
         return text == present.text or self._store.apply(self._store.revise(present, text))
 
     def _change(self, folder: str) -> Change:

@@ -11,36 +11,38 @@ from context_agent.store.formats.merge import whole_lines
 from context_agent.store.formats.note import Note
 from context_agent.store.formats.note_comment import with_new_key
 from context_agent.store.formats.note_placement import add_items, cut_items
-from context_agent.store.formats.notes import Outline, read_outline
+from context_agent.store.formats.notes import Outline, ReadOutline
 from context_agent.store.formats.superseded import hash_of
 from context_agent.store.formats.topic_ends import find_ends, topic_end
 
 
-def with_merge_marks(old: Outline, text: str, path: str) -> str:
+def with_merge_marks(old: Outline, text: str, path: str, read: ReadOutline) -> str:
     """`text` is what a change has made of the file that `old` describes."""
-    text = _with_keys(old, _with_strays_moved(text, path), path)
-    outline, lines = read_outline(text, path), whole_lines(text)
+    text = _with_keys(old, _with_strays_moved(text, path, read), path, read)
+    outline, lines = read(text, path), whole_lines(text)
     _tag_lines(outline, lines)
     _end_topics(old, outline, lines)
     return "".join(lines)
 
 
-def _with_strays_moved(text: str, path: str) -> str:
-    if not (strays := read_outline(text, path).strays):
+def _with_strays_moved(text: str, path: str, read: ReadOutline) -> str:
+    if not (strays := read(text, path).strays):
         return text
-    text, items = cut_items(text, path, strays)
+    text, items = cut_items(text, path, strays, read=read)
     for topic in dict.fromkeys(note.topic for note in strays):
-        text = add_items(text, path, [items[n] for n in strays if n.topic == topic], topic)
+        text = add_items(
+            text, path, [items[n] for n in strays if n.topic == topic], topic, read=read
+        )
     return text
 
 
-def _with_keys(old: Outline, text: str, path: str) -> str:
+def _with_keys(old: Outline, text: str, path: str, read: ReadOutline) -> str:
     """A note that is reworded or moved gets another key, so its old line is another note's."""
 
     def identity(note: Note) -> object:
         return note.text, note.topic, note.comment.date, note.sources, note.comment.key
 
-    new, lines = read_outline(text, path), whole_lines(text)
+    new, lines = read(text, path), whole_lines(text)
     notes, known = (*new.notes, *new.returned), set(map(hash_of, old.notes))
     were, are = Counter(map(identity, old.notes)), Counter(map(identity, notes))
     for note in notes:

@@ -9,7 +9,7 @@ from context_agent.store import git
 from context_agent.store.formats.document import decode
 from context_agent.store.formats.note import Note
 from context_agent.store.formats.note_edits import remove_notes
-from context_agent.store.formats.notes import Outline, read_outline
+from context_agent.store.formats.notes import Outline, ReadOutline, read_outline
 from context_agent.store.formats.superseded import (
     ERASED,
     KEYED,
@@ -37,22 +37,21 @@ def with_superseded(store: Store, revision: Revision, *, is_erasure: bool = Fals
     is_listed = read_superseded(old.text) or git.is_in_repository(store.storage)
     if is_listed and not new.binary_line:
         with suppress(LimitError):  # a file too large to be read as notes can still be cleared
-            outline = read_outline(old.text, path)
-            text = _without_returned(outline, new.text, path)
+            read = store.notes.outline
+            outline = read(old.text, path)
+            text = _without_returned(outline, new.text, path, read)
             if not is_erasure:
-                text = with_merge_marks(outline, text, path)
-            text = _listed(old.text, text, path, is_erasure=is_erasure)
+                text = with_merge_marks(outline, text, path, read)
+            text = _listed(old.text, text, outline, read(text, path), is_erasure=is_erasure)
             return Revision(path, before, new.encode(text))
     return revision
 
 
-def without_restored(text: str, before: str, after: str, path: str) -> str:
+def without_restored(text: str, before: str, after: str, path: str, read: ReadOutline) -> str:
     """For an undo from `after` to `before`: the text, no longer listing the notes that return."""
     if path.lower() not in _MERGED or not (superseded := read_superseded(text)):
         return text
-    were, are = (
-        {hash_of(n): n for n in read_outline(each, path).notes} for each in (before, after)
-    )
+    were, are = ({hash_of(n): n for n in read(each, path).notes} for each in (before, after))
     restored = were.keys() - are.keys()
     restored |= {origin_of(were[each]) for each in restored if not each.startswith(KEYED)}
     return write_superseded(text, (entry for entry in superseded if entry[0] not in restored))
@@ -72,11 +71,11 @@ def without_guessable(text: str, path: str, *, is_copy: bool) -> str:
     return text if kept == superseded else write_superseded(text, kept)
 
 
-def _without_returned(old: Outline, text: str, path: str) -> str:
+def _without_returned(old: Outline, text: str, path: str, read: ReadOutline) -> str:
     """A double no longer looks like one if the change was to the note that it doubles."""
     if not old.returned:
         return text
-    new, stale, dropped = read_outline(text, path), Counter(map(_placed, old.returned)), []
+    new, stale, dropped = read(text, path), Counter(map(_placed, old.returned)), []
     for note in (*new.returned, *new.notes):
         if stale[_placed(note)]:
             stale[_placed(note)] -= 1
@@ -88,8 +87,7 @@ def _placed(note: Note) -> tuple[str, str | None]:
     return hash_of(note), note.topic
 
 
-def _listed(before: str, after: str, path: str, *, is_erasure: bool) -> str:
-    old, new = read_outline(before, path), read_outline(after, path)
+def _listed(before: str, after: str, old: Outline, new: Outline, *, is_erasure: bool) -> str:
     notes = [*new.notes, *new.returned]  # what is listed and still here, this change wrote anew
     were, are = ({hash_of(note): note for note in each} for each in (old.notes, notes))
     arrived = [note for key, note in are.items() if key not in were]

@@ -1,17 +1,21 @@
 import datetime
+from functools import partial
 
 import pytest
 from hypothesis import given, settings, strategies as st
 
 from context_agent import ContextAgentWarning, StoreError
+from context_agent.store.formats import note_edits, note_placement
 from context_agent.store.formats.document import decode
 from context_agent.store.formats.note_comment import origin_part
-from context_agent.store.formats.note_edits import one_line, render_item, strike_note, tick_note
-from context_agent.store.formats.note_placement import add_items
+from context_agent.store.formats.note_edits import one_line, render_item, tick_note
 from context_agent.store.formats.notes import parse_notes, read_outline
 
 DAY = datetime.date(2026, 3, 2)
 GONE = "<!-- replaced 2026-03-02 -->"
+
+add_items = partial(note_placement.add_items, read=read_outline)
+strike_note = partial(note_edits.strike_note, read=read_outline)
 
 
 def notes(text):

@@ -14,7 +14,7 @@ from context_agent.store import layout
 from context_agent.store.backends.identity import StoreIdentity
 from context_agent.store.backends.location import open_storage
 from context_agent.store.formats.note import Note
-from context_agent.store.formats.notes import as_memory, parse_notes
+from context_agent.store.formats.struck import as_memory
 from context_agent.store.sharing import SharedStorage, private_folder_around
 from context_agent.store.store import Store, body_of
 
@@ -43,7 +43,7 @@ class OpenSource(NamedTuple):
         """The notes, decisions and todos that are not struck."""
         for path in (layout.NOTES, layout.DECISIONS, layout.TODO):
             try:
-                notes = parse_notes(self.store.read(path).text, path)
+                notes = self.store.notes.parse(self.store.read(path).text, path)
             except LimitError as error:
                 warn(f"{path} is left out: {error}")
             else:

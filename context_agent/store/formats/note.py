@@ -1,28 +1,28 @@
-"""A note, its id, and the struck notes that it replaced."""
+"""A note, and what follows from its words."""
 
 import base64
 import datetime
 import hashlib
-from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import Literal
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import wraps
+from typing import Literal, TypeVar
 
 from context_agent.caches import cached_property
 from context_agent.store.formats.note_comment import NoteComment
 from context_agent.store.formats.note_dates import Days, days_about, due_of, is_passing
-from context_agent.store.formats.tasks import Status
+from context_agent.store.formats.tasks import Status, without_due
 from context_agent.store.layout import DECISIONS, NOTES, TODO
 from context_agent.text.terms import terms
+from context_agent.text.wording import normalize, repeat_key
+
+T = TypeVar("T")
 
 NoteKind = Literal["note", "todo", "decision"]
 PROFILE = "Profile"
 
 LABEL_CHARS = 80
 """How much of a heading, a label or a list item is kept in the `context` of the notes under it."""
-
-_MOST_EARLIER = 4
-_MOST_COMPARED = 20
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Note:
         """`source`, and those of the notes that were merged into it."""
         return self.comment.sources
 
-    @property
+    @cached_property
     def category(self) -> NoteKind:
         """Whatever has a checkbox is a todo. Anything else goes by its file."""
         if self.kind != "note" or self.path.lower() == TODO.lower():
@@ -96,6 +96,10 @@ class Note:
             or self.in_profile
         ):
             return False
+        return self._is_passing
+
+    @cached_property
+    def _is_passing(self) -> bool:
         return is_passing(self.text, self.days, self.date)
 
     def next_day(self, today: datetime.date) -> datetime.date | None:
@@ -113,10 +117,73 @@ class Note:
         """The id that it had while it had a copy, if it was the first under its heading."""
         return text_id(self, self.context, 1)
 
-    @property
+    @cached_property
     def in_profile(self) -> bool:
         is_under_it = bool(self.context) and PROFILE.lower() in map(str.lower, self.context)
         return is_under_it and self.path.lower() == NOTES.lower()
+
+    @cached_property
+    def plain_id(self) -> str:
+        """Its id if it has no copy, by which a successor also names it once it is struck."""
+        return text_id(self)
+
+    @cached_property
+    def search_text(self) -> str:
+        """What it is ranked by: also its context, and the words of the notes that it replaced."""
+        return " ".join((*self.context, self.text, *(old.text for old in self.earlier)))
+
+    @cached_property
+    def normalized(self) -> str:
+        return normalize(self.text)
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return frozenset(terms(self.text))
+
+    @cached_property
+    def words_key(self) -> tuple[str, ...]:
+        """Equal for notes of one kind that merely repeat each other."""
+        return words_key(self.text, todo=bool(self.status))
+
+    def shifted(self, lines: int) -> "Note":
+        """The note so many lines further down. Unlike `replace`, it keeps the cached properties.
+
+        So none of those may depend on a line.
+        """
+        note = object.__new__(Note)
+        state = self.__dict__.copy()
+        state["line"] += lines
+        state["last_line"] += lines
+        object.__setattr__(note, "__dict__", state)
+        return note
+
+    def with_links(self, id: str, earlier: tuple["Note", ...]) -> "Note":
+        """The note with this id and these predecessors. It too keeps what still holds."""
+        note = self.shifted(0)
+        note.__dict__.update(id=id, earlier=earlier)
+        note.__dict__.pop("search_text", None)
+        return note
+
+    def __hash__(self) -> int:
+        return hash(self.text) + self.line
+
+
+def kept_with_note(function: Callable[[Note], T]) -> Callable[[Note], T]:
+    """Like a cached property, for a function that uses neither a note's lines nor its links."""
+    name = f"{function.__module__}.{function.__name__}"
+
+    @wraps(function)
+    def cached(note: Note) -> T:
+        value: T | None = note.__dict__.get(name)
+        if value is None:
+            value = note.__dict__[name] = function(note)
+        return value
+
+    return cached
+
+
+def words_key(text: str, *, todo: bool) -> tuple[str, ...]:
+    return repeat_key(without_due(text), todo=todo)
 
 
 def text_id(note: Note, *qualifiers: object) -> str:
@@ -124,54 +191,3 @@ def text_id(note: Note, *qualifiers: object) -> str:
     key = repr((note.path.lower(), note.text, *qualifiers)).encode()
     digest = base64.b32encode(hashlib.blake2s(key, digest_size=5).digest()).decode().lower()
     return {TODO.lower(): "t", DECISIONS.lower(): "d"}.get(note.path.lower(), "n") + digest[:5]
-
-
-def identified(notes: Sequence[Note]) -> tuple[Note, ...]:
-    """One file's notes, with each that is not struck given its id and its predecessors."""
-    ids = [text_id(note) for note in notes]
-    uses = Counter(key for key, note in zip(ids, notes, strict=True) if not note.struck)
-    predecessors, repeats = _Predecessors(notes, ids), Counter[object]()
-    result = []
-    for key, note in zip(ids, notes, strict=True):
-        if not note.struck:
-            if uses[key] > 1:
-                repeats[key, note.context] += 1
-                key = text_id(note, note.context, repeats[key, note.context])
-            note = replace(note, id=key, earlier=predecessors.of(note))
-        result.append(note)
-    return tuple(result)
-
-
-class _Predecessors:
-    """Finds the struck notes that a note's comment names, and those that they name in turn."""
-
-    def __init__(self, notes: Sequence[Note], ids: Sequence[str]) -> None:
-        self._by_id: dict[str, list[Note]] = defaultdict(list)
-        self._unnamed: dict[datetime.date | None, list[Note]] = defaultdict(list)
-        named = {key for note in notes for key in note.comment.replaces}
-        for key, note in zip(ids, notes, strict=True):
-            if note.struck and not note.comment.is_removed:
-                self._by_id[key].append(note)
-                if note.comment.replaced and key not in named:
-                    self._unnamed[note.comment.replaced].append(note)
-
-    def of(self, note: Note) -> tuple[Note, ...]:
-        found = [note]
-        for each in found:
-            if len(found) <= _MOST_EARLIER:
-                found += [old for old in self._direct(each) if old not in found]
-        return tuple(found[1 : _MOST_EARLIER + 1])
-
-    def _direct(self, note: Note) -> list[Note]:
-        if not note.comment.replaces:
-            # Format 1 has strikes that no note names. Such a successor was written on the day of
-            # the strike, below it, and has a word in common with it.
-            same_day = self._unnamed.get(note.date, ()) if note.source else ()
-            above = [old for old in same_day if old.line < note.line][-_MOST_COMPARED:]
-            return [old for old in above if set(terms(old.text)) & set(terms(note.text))][-1:]
-
-        def fit(old: Note) -> tuple[bool, int]:  # the same words may have been struck twice
-            return old.comment.replaced == note.date, -abs(old.line - note.line)
-
-        named = (self._by_id.get(key) for key in note.comment.replaces)
-        return [max(candidates, key=fit) for candidates in named if candidates]

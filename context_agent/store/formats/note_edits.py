@@ -10,8 +10,9 @@ from context_agent.errors import StoreError
 from context_agent.store.formats.merge import split_lines
 from context_agent.store.formats.note import Note
 from context_agent.store.formats.note_comment import COMMENT, MULTI_LINE, comment, struck_part
-from context_agent.store.formats.notes import STRUCK, read_outline
+from context_agent.store.formats.notes import ReadOutline
 from context_agent.store.formats.private_comments import has_private_comments, split_private
+from context_agent.store.formats.struck import STRUCK
 from context_agent.store.formats.tasks import BOXES, CHECKBOX, Status, with_due
 
 _ROW_LEAD = re.compile(r"(?:[\s>]|[-*+]\s|\d+[.)]\s)*")
@@ -45,7 +46,7 @@ def render_item(words: str, *parts: str, status: Status | None = None, keeping: 
     return f"{head}\n{rest}" if rest else head
 
 
-def reword_note(text: str, note: Note, words: str) -> str | None:
+def reword_note(text: str, note: Note, words: str, *, read: ReadOutline) -> str | None:
     """Give a note other words, with its bullet, checkbox and comment. None if they do not fit."""
 
     def reword(own: str) -> str:
@@ -64,7 +65,7 @@ def reword_note(text: str, note: Note, words: str) -> str | None:
     if note.form == "row":
         return None
     changed = _change(text, note, reword)
-    before, after = (read_outline(each, note.path).notes for each in (text, changed))
+    before, after = (read(each, note.path).notes for each in (text, changed))
     fits = len(before) == len(after) and after[before.index(note)].text == words
     return changed if fits else None
 
@@ -82,7 +83,9 @@ def annotate_note(text: str, note: Note, *parts: str) -> str:
     return _change(text, note, annotate)
 
 
-def strike_note(text: str, note: Note, date: datetime.date, *, has_successor: bool = True) -> str:
+def strike_note(
+    text: str, note: Note, date: datetime.date, *, read: ReadOutline, has_successor: bool = True
+) -> str:
     """Mark a note as no longer true, and say since when."""
     since = struck_part(date, has_successor=has_successor)
     if note.struck or note.form == "code":  # tildes mean nothing in a code block
@@ -105,11 +108,12 @@ def strike_note(text: str, note: Note, date: datetime.date, *, has_successor: bo
         return f"{own[: note.column]}{_struck(_escape(note.text))} {comment(since)}"
 
     def true_notes(version: str) -> int:
-        return sum(not each.struck for each in read_outline(version, note.path).notes)
+        return sum(not each.struck for each in read(version, note.path).notes)
 
     # In odd Markdown, tildes can turn lines into other blocks, so the result is read back.
+    wanted = true_notes(text) - 1
     for change in (strike, rewrite):
-        if true_notes(struck := _change(text, note, change)) == true_notes(text) - 1:
+        if true_notes(struck := _change(text, note, change)) == wanted:
             return struck
     raise StoreError(f"{note.place}: striking this note would change others. Strike it by hand.")
 

@@ -3,8 +3,8 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
+from context_agent.caches import text_cache
 from context_agent.store.formats.front_matter import read_front_matter
 from context_agent.store.formats.note import Note
 from context_agent.store.formats.notes import read_outline
@@ -34,7 +34,10 @@ def notes_around(text: str, path: str, places: Iterable[int]) -> Iterator[Note]:
     for n in sorted({bisect_right(starts, place) for place in places}):
         start, end = starts[n - 1], starts[n]
         lines_before, counted = lines_before + text.count("\n", counted, start), start
-        for note in read_outline(text[start:end], path).notes:
-            yield replace(
-                note, line=note.line + lines_before, last_line=note.last_line + lines_before
-            )
+        for note in _notes_in(text[start:end], path):
+            yield note.shifted(lines_before)
+
+
+@text_cache(maxsize=16)  # the copies of a file in the undo history have most parts in common
+def _notes_in(part: str, path: str) -> tuple[Note, ...]:
+    return read_outline(part, path).notes

@@ -11,15 +11,10 @@ from context_agent import limits
 from context_agent.store.formats.merge import split_lines
 from context_agent.store.formats.note import PROFILE, Note
 from context_agent.store.formats.note_comment import MULTI_LINE, comment
-from context_agent.store.formats.notes import (
-    AGENT_HEADING,
-    OTHER_BULLET,
-    Outline,
-    Section,
-    indented_end,
-    is_generic_title,
-    read_outline,
-)
+from context_agent.store.formats.note_headings import AGENT_HEADING, Section, is_generic_title
+from context_agent.store.formats.note_reader import indented_end
+from context_agent.store.formats.note_source import OTHER_BULLET
+from context_agent.store.formats.notes import Outline, ReadOutline
 from context_agent.store.formats.private_comments import split_private
 from context_agent.store.formats.topic_ends import TOPIC_END
 
@@ -40,13 +35,16 @@ def is_same_topic(title: str, topic: str) -> bool:
     return topic_key(title) == topic_key(topic)
 
 
-def add_items(text: str, path: str, items: Sequence[str], topic: str | None = None) -> str:
+def add_items(
+    text: str, path: str, items: Sequence[str], topic: str | None = None, *, read: ReadOutline
+) -> str:
     """Add list items under a heading, which is made if need be, in the style of the list there."""
-    outline, lines = read_outline(text, path), split_lines(text)
+    outline, lines = read(text, path), split_lines(text)
     title = topic or AGENT_HEADING
     section = next((s for s in outline.sections if is_same_topic(s.title, title)), None)
     heading, notes = "", list(outline.notes)
-    ends = [n for n, line in enumerate(lines, 1) if section and TOPIC_END.match(line)]
+    has_ends = section and "<!-- end of " in text
+    ends = [n for n, line in enumerate(lines, 1) if TOPIC_END.match(line)] if has_ends else []
     if not topic and not outline.ends_in_section and not ends:
         place = len(lines)
     elif section:
@@ -68,17 +66,17 @@ def add_items(text: str, path: str, items: Sequence[str], topic: str | None = No
     return _inserted(lines, place, before + heading + _list(items, bullet) + after, path)
 
 
-def add_item_after(text: str, note: Note, item: str) -> str:
+def add_item_after(text: str, note: Note, item: str, *, read: ReadOutline) -> str:
     """Add a list item right below a note, or if that is in no plain list, under its heading."""
     lines = split_lines(text)
     marker = _BULLET.match(lines[note.line - 1]) if note.bullet else None
     if not marker:
-        return add_items(text, note.path, [item], note.topic)
+        return add_items(text, note.path, [item], note.topic, read=read)
     added = _list([item], _next_bullet([lines[note.line - 1]]))
     return _inserted(lines, note.last_line, textwrap.indent(added, marker[1]), note.path)
 
 
-def delete_notes(text: str, path: str, notes: Iterable[Note]) -> str:
+def delete_notes(text: str, path: str, notes: Iterable[Note], *, read: ReadOutline) -> str:
     """Delete the notes. What was nested under one moves up a level."""
     lines = split_lines(text)
     for note in sorted(notes, key=lambda note: -note.line):
@@ -88,10 +86,12 @@ def delete_notes(text: str, path: str, notes: Iterable[Note]) -> str:
         start = _start_with_header(lines, note)
         lines[start:end] = split_lines(textwrap.indent(children, margin))
         _close_gap(lines, start)
-    return _without_emptied_headings(text, "".join(lines), path)
+    return _without_emptied_headings(text, "".join(lines), path, read)
 
 
-def move_notes(text: str, path: str, by_topic: Mapping[str, Sequence[Note]]) -> str:
+def move_notes(
+    text: str, path: str, by_topic: Mapping[str, Sequence[Note]], *, read: ReadOutline
+) -> str:
     """Move notes under these headings, each with what it replaced and what is nested under it."""
     topics = {
         each: topic
@@ -99,14 +99,16 @@ def move_notes(text: str, path: str, by_topic: Mapping[str, Sequence[Note]]) -> 
         for note in notes
         for each in (*reversed(note.earlier), note)
     }
-    text, items = cut_items(text, path, topics)
+    text, items = cut_items(text, path, topics, read=read)
     for topic in by_topic:
         if moved := [items[note] for note in topics if topics[note] == topic]:
-            text = add_items(text, path, moved, topic)
+            text = add_items(text, path, moved, topic, read=read)
     return text
 
 
-def cut_items(text: str, path: str, notes: Iterable[Note]) -> tuple[str, dict[Note, str]]:
+def cut_items(
+    text: str, path: str, notes: Iterable[Note], *, read: ReadOutline
+) -> tuple[str, dict[Note, str]]:
     """Take the notes out, each with what is nested under it, and return them as items."""
     lines, items = split_lines(text), {}
     for note in sorted(notes, key=lambda note: -note.line):
@@ -119,7 +121,7 @@ def cut_items(text: str, path: str, notes: Iterable[Note]) -> tuple[str, dict[No
         start = _start_with_header(lines, note)
         del lines[start:end]
         _close_gap(lines, start)
-    return _without_emptied_headings(text, "".join(lines), path), items
+    return _without_emptied_headings(text, "".join(lines), path, read), items
 
 
 def _as_item(note: Note, lines: list[str]) -> str:
@@ -151,11 +153,11 @@ def _close_gap(lines: list[str], place: int) -> None:
         del lines[place]
 
 
-def _without_emptied_headings(before: str, after: str, path: str) -> str:
+def _without_emptied_headings(before: str, after: str, path: str, read: ReadOutline) -> str:
     """A long heading that heads nothing is read as a note, so it goes with its last note."""
-    were_notes = {each.title for each in read_outline(before, path).sections if each.is_note}
+    were_notes = {each.title for each in read(before, path).sections if each.is_note}
     lines = split_lines(after)
-    for section in reversed(read_outline(after, path).sections):
+    for section in reversed(read(after, path).sections):
         below = TOPIC_END.sub("", "".join(lines[section.last_line :]))
         is_ours = section.title == AGENT_HEADING and not below.strip()
         if is_ours or (section.is_note and section.title not in were_notes):
@@ -201,8 +203,13 @@ def _inserted(lines: list[str], place: int, addition: str, path: str) -> str:
 
 def _next_bullet(items: list[str]) -> str:
     """The marker that continues the last of the outermost of these list items."""
-    found = [marker for item in reversed(items) if (marker := _BULLET.match(item))]
-    if not (last := min(found, key=lambda marker: len(marker[1]), default=None)):
+    last = None
+    for marker in filter(None, map(_BULLET.match, reversed(items))):
+        if not last or len(marker[1]) < len(last[1]):
+            last = marker
+        if not last[1]:
+            break
+    if not last:
         return "-"
     return last[2] or f"{int(last[3]) + 1}{last[4]}"
 

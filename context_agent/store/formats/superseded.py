@@ -23,7 +23,7 @@ from dataclasses import replace
 from itertools import accumulate, product
 
 from context_agent.store.formats.front_matter import read_front_matter
-from context_agent.store.formats.note import Note
+from context_agent.store.formats.note import Note, kept_with_note
 from context_agent.store.formats.tasks import BOXES
 
 Entry = tuple[str, str]
@@ -37,6 +37,7 @@ _TITLE = re.compile(r"\n*# .*\n")
 _REST = re.compile(r"([0-9a-f]+)x([0-9]{1,6})")
 
 
+@kept_with_note
 def hash_of(note: Note) -> str:
     state = note.text, note.status, note.struck, str(note.comment.date), note.sources
     return KEYED + _hash((state, note.comment.key)) if note.comment.key else _hash(state)
@@ -60,34 +61,44 @@ def write_superseded(text: str, superseded: Iterable[Entry]) -> str:
     return f"{text[:place]}<!-- superseded: {' '.join(entries[-_MOST_KEPT:])} -->\n{text[place:]}"
 
 
-def split_returned(notes: Sequence[Note], text: str) -> tuple[list[Note], list[Note]]:
+def split_returned(notes: Sequence[Note], text: str) -> tuple[Sequence[Note], list[Note]]:
     """The notes of this text that count, and those that a merge has brought back or doubled."""
     superseded = read_superseded(text)
-    present = {"", ERASED, *map(hash_of, notes)} if superseded else set()
-    outdated = {old for old, new in superseded if new in present}
-    erased = {MOVED + old for old, new in superseded if new == ERASED}
-    outdated |= {new for old, new in superseded if old in erased}
-    # A strike or a tick by hand is on no list, but one message does not give the same note twice.
-    ended = {(note.text, note.sources) for note in notes if note.sources and has_ended(note)}
+    back = _beside_their_end(notes)
+    if outdated := _outdated(notes, superseded):
+        back |= {note.line for note in notes if hash_of(note) in outdated}
     seen: set[object] = set()
-
-    def is_back(note: Note) -> bool:
-        if not has_ended(note) and (note.text, note.sources) in ended:
-            return True
-        if outdated and hash_of(note) in outdated:
-            return True
-        if not note.comment.key and not (superseded and note.comment.date):
-            return False
-        identities = _identities(note)
-        is_double = not seen.isdisjoint(identities)
-        seen.update(identities)
-        return is_double
-
-    back = {note.line for note in notes if is_back(note)}
+    for note in notes:
+        if (note.comment.key or (superseded and note.comment.date)) and note.line not in back:
+            identities = _identities(note)
+            if not seen.isdisjoint(identities):
+                back.add(note.line)
+            seen.update(identities)
     if superseded:
         counted = [note for note in notes if note.line not in back]
         back |= {note.line for note in _erased(counted, superseded)}
+    if not back:
+        return notes, []
     return [n for n in notes if n.line not in back], [n for n in notes if n.line in back]
+
+
+def _beside_their_end(notes: Sequence[Note]) -> set[int]:
+    """The lines of the notes that are also there struck or ticked.
+
+    A strike or a tick by hand is on no list, but one message does not give the same note twice.
+    """
+    ended = {(n.text, n.sources) for n in notes if (n.struck or n.kind == "done") and n.sources}
+    texts = {text for text, _ in ended}
+    alike = (note for note in notes if note.text in texts and not has_ended(note))
+    return {note.line for note in alike if (note.text, note.sources) in ended}
+
+
+def _outdated(notes: Sequence[Note], superseded: Sequence[Entry]) -> set[str]:
+    """The hashes of the lines that no longer count."""
+    present = {"", ERASED, *map(hash_of, notes)} if superseded else set()
+    erased = {MOVED + old for old, new in superseded if new == ERASED}
+    outdated = {old for old, new in superseded if new in present}
+    return outdated | {new for old, new in superseded if old in erased}
 
 
 def rest_entries(
@@ -152,6 +163,7 @@ def has_ended(note: Note) -> bool:
     return note.struck or note.kind == "done"
 
 
+@kept_with_note
 def _identities(note: Note) -> list[object]:
     """What a double has in common with its note. Both clones may also have written the same."""
     words = note.text, note.status, note.struck, note.comment.date, note.sources, note.context

@@ -1,0 +1,100 @@
+"""From a note file's text to Markdown's block tokens, with every line staying where it is."""
+
+import datetime
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from context_agent import limits
+from context_agent.errors import Finding
+from context_agent.store.formats.document import ANY_MERGE_LINE, conflict_line
+from context_agent.store.formats.file_dates import file_date
+from context_agent.store.formats.front_matter import read_front_matter
+from context_agent.store.formats.line_tags import without_tags
+from context_agent.store.formats.merge import split_lines
+from context_agent.store.formats.private_comments import (
+    comment_lines,
+    has_private_comments,
+    unclosed_comment_line,
+    without_private,
+)
+from context_agent.store.layout import is_owners_document
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
+
+OTHER_BULLET = r"[•◦▪–]"
+
+# It starts with the line end before it, which is far quicker to search for than `^`.
+_OWN_LINE_COMMENT = re.compile(r"\n[ \t]*+<!--(?:(?!<!--|-->).)*-->[ \t]*(?![^\n])", re.DOTALL)
+
+
+class NoteSource(NamedTuple):
+    """A file without what hides lines from afar: front matter, comments and conflict markers."""
+
+    path: str
+    plain: str
+    """The text without its front matter, its line tags and its private comments."""
+    markdown: str
+    """`plain`, also without the comments on lines of their own and the conflict markers."""
+    date: datetime.date | None
+    comment_ends: dict[int, int]
+    """For each private comment of several lines, its last line by its first."""
+    problems: tuple[Finding, ...]
+
+
+def read_source(text: str, path: str) -> NoteSource:
+    limits.check(path, len(text), limits.NOTE_FILE_CHARS, "characters")
+    problems = []
+    matter = read_front_matter(text)
+    if matter.problem:
+        problem = f"{matter.problem}. The rest is read; fix or delete the header."
+        problems.append(Finding(path, 1, problem))
+    plain = "\n" * matter.lines + matter.body.replace("\xa0", " ")  # as pasted from a web page
+    plain = plain.replace("\n\ufeff", "\n ")  # files that are joined keep their BOMs
+    plain = without_tags(plain)
+    commented = plain if has_private_comments(path) else ""
+    if unclosed := unclosed_comment_line(commented):
+        problem = "this %% comment is never closed, so nothing below it is read. Close it with %%."
+        problems.append(Finding(path, unclosed, problem))
+    comment_ends, plain = comment_lines(commented), without_private(plain, path)
+    markdown = _OWN_LINE_COMMENT.sub(lambda found: "\n" * found[0].count("\n"), f"\n{plain}")[1:]
+    if conflict_line(markdown):
+        markdown = re.sub(rf"(?m)^{ANY_MERGE_LINE}", "", markdown)
+    if markdown == plain:
+        markdown = plain  # one copy is kept in memory
+    date = file_date(path, matter.fields) if is_owners_document(path) else None
+    return NoteSource(path, plain, markdown, date, comment_ends, tuple(problems))
+
+
+def tokenize(markdown: str) -> list["Token"]:
+    """The block tokens of `NoteSource.markdown`, or of some of its lines."""
+    # The parser would take a line of wide spaces for text, and then drop it from its count.
+    text = re.sub(r"(?m)(?<![^\S\n])[^\S\n]++$", "", markdown)
+    bullet = rf"(?m)^([ \t]*)(?:{OTHER_BULLET}[ \t]|([-*+])(?=\[[ xX]\] ))"
+    return _parser().parse(re.sub(bullet, lambda found: f"{found[1]}{found[2] or '-'} ", text))
+
+
+def unclosed_fence(tokens: Sequence["Token"]) -> int | None:
+    """The line of a fence that swallows the rest of the file. One in a list ends with its item."""
+    if not tokens or (last := tokens[-1]).type != "fence" or not last.map:
+        return None
+    is_closed = last.map[1] - last.map[0] - 1 > len(split_lines(last.content))
+    return None if is_closed else last.map[0]
+
+
+def without_fences(markdown: str, start: int) -> str:
+    """The text with each fence blanked out, from the line with this index on."""
+    *before, rest = markdown.split("\n", start)
+    return "\n".join([*before, re.sub(r"(?m)^[ \t]*(?:```|~~~).*", "", rest)])
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    # Indented code, HTML and link definitions would each hide lines that people mean as notes.
+    parser = MarkdownIt("commonmark", {"maxNesting": 2 * limits.LIST_DEPTH + 10})
+    return parser.enable("table").disable(["inline", "code", "html_block", "reference"])
