@@ -14,11 +14,13 @@ from platformdirs import user_cache_path
 
 from context_agent import limits
 from context_agent.errors import warn
+from context_agent.runtime.fork import ForkSafeLock
 from context_agent.store.backends.postgres.connection import Connection
 from context_agent.store.backends.postgres.database import Database
 from context_agent.store.backends.postgres.file_cache import CachedFile
-from context_agent.store.backends.postgres.snapshot import Snapshot, Version
-from context_agent.store.backends.postgres.tables import Tables, Write
+from context_agent.store.backends.postgres.file_versions import Version
+from context_agent.store.backends.postgres.snapshot import Snapshot
+from context_agent.store.backends.postgres.tables import Head, Tables, Write
 
 Run = Callable[[Callable[[Connection], Any]], Any]
 """Runs a query on some connection, and again if that one drops."""
@@ -32,6 +34,7 @@ class NamespaceCache:
         self.tables = Tables(namespace)
         self._snapshot = Snapshot()
         self._is_open = False
+        self._mutex = ForkSafeLock()
         name = hashlib.sha256(
             ascii(database.address.identity).encode() + self.tables.key
         ).hexdigest()
@@ -45,10 +48,16 @@ class NamespaceCache:
         """Each erasure starts a new folder, so a late writer cannot put old text into it."""
         return self._cache_root / f"{self._snapshot.erasure:016x}"
 
-    def snapshot(self, connection: Connection) -> Snapshot:
-        present = self.tables.snapshot(connection, self._snapshot)
-        if present is not self._snapshot or not self._is_open:
-            self._adopt(present)
+    def latest(self) -> Snapshot | None:
+        """The newest snapshot that any thread has seen. None if the cache has been closed since."""
+        with self._mutex:
+            return self._snapshot if self._is_open else None
+
+    def snapshot(self, connection: Connection, head: Head | None = None) -> Snapshot:
+        """The namespace as it is now. Whoever holds its lock may know its `head` already."""
+        known = self._snapshot
+        present = self.tables.snapshot(connection, known, head or self.tables.head(connection))
+        self._adopt(present, known)
         return present
 
     def read(self, path: str, version: Version, run: Run) -> bytes | None:
@@ -68,24 +77,29 @@ class NamespaceCache:
 
     def committed(self, before: Snapshot, after: Snapshot, writes: dict[str, Write | None]) -> None:
         """Cache this host's own writes, which then need not be fetched."""
-        self._adopt(after)
+        self._adopt(after, before)
         files, key = self.database.file_cache, self.tables.key
         for path, write in writes.items():
             if not write:
                 files.put(key, path, None)
             elif write.version.size == len(write.tail):
                 files.put(key, path, CachedFile(*write))
-            elif (known := files.get(key, path)) and known.version == before.files[path]:
+            elif (known := files.get(key, path)) and known.version == before.files.get(path):
                 files.put(key, path, CachedFile(write.version, known.data + write.tail))
 
     def close(self) -> None:
-        self._snapshot, self._is_open = Snapshot(erasure=self._snapshot.erasure), False
+        with self._mutex:
+            self._snapshot, self._is_open = Snapshot(erasure=self._snapshot.erasure), False
         self.database.file_cache.drop(self.tables.key)
         self.database.remove_user(self)
 
-    def _adopt(self, snapshot: Snapshot) -> None:
-        is_clean = self._is_open and snapshot.erasure == self._snapshot.erasure
-        self._snapshot, self._is_open = snapshot, True
+    def _adopt(self, snapshot: Snapshot, made_from: Snapshot) -> None:
+        with self._mutex:
+            held = self._snapshot
+            if held is not made_from and held.revision > snapshot.revision:
+                return  # another thread has been quicker, with a later one
+            is_clean = self._is_open and snapshot.erasure == held.erasure
+            self._snapshot, self._is_open = snapshot, True
         if not is_clean:
             self.database.add_user(self)
             self.database.file_cache.drop(self.tables.key)

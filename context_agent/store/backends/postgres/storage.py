@@ -1,7 +1,8 @@
 """The storage interface over one namespace of a PostgreSQL database.
 
 Outside the lock, each call first asks whether the namespace has changed, so it sees every commit
-that came before it. Under the lock nothing can change, and only bytes not yet held are fetched.
+that came before it. Within a view only the first call asks. Under the lock nothing can change, and
+only bytes not yet held are fetched.
 """
 
 import os
@@ -15,10 +16,12 @@ from typing import Any
 from context_agent.errors import StoreError
 from context_agent.store.backends.postgres.address import is_ambiguous, parse
 from context_agent.store.backends.postgres.database import database_for
+from context_agent.store.backends.postgres.file_versions import FileVersions, Selection
 from context_agent.store.backends.postgres.namespace_cache import NamespaceCache
-from context_agent.store.backends.postgres.snapshot import Selection, Snapshot
+from context_agent.store.backends.postgres.snapshot import Snapshot
 from context_agent.store.backends.postgres.transaction import Transaction
 from context_agent.store.backends.storage import Changes, Stamp, Suffix
+from context_agent.store.backends.view import current_view
 from context_agent.store.retries import retry_on_conflict
 
 
@@ -75,12 +78,17 @@ class PostgresStorage:
         self, folder: str = "", *, suffix: Suffix = "", hidden: bool = False
     ) -> dict[str, Stamp]:
         selection = Selection(folder, suffix, hidden)
-        if transaction := self._transactions.get(_holder()):
-            return transaction.list(selection)
-        return self._snapshot().listing(selection)
+        return self._files(selection).listing(selection)
 
     def changes(self, since: object = None) -> Changes:
-        return Changes(self.list(), is_full=True, cursor=None)
+        """A cursor is the table of versions itself, so nothing is kept here for any caller."""
+        selection = Selection()
+        files = self._files(selection)
+        if not isinstance(since, FileVersions):
+            return Changes(files.listing(selection), is_full=True, cursor=files)
+        changed = files.changes_since(since)
+        stamps = {path: changed[path] for path in sorted(selection.among(changed))}
+        return Changes(stamps, is_full=False, cursor=files)
 
     def lock(self) -> AbstractContextManager[Any]:
         return self._transaction()
@@ -93,7 +101,23 @@ class PostgresStorage:
         self._cache.close()
 
     def _snapshot(self) -> Snapshot:
-        return self._cache.database.run(self._cache.snapshot)
+        view = current_view()
+        is_up_to_date = view and view.up_to_date.get(self.location) is self
+        if is_up_to_date and (latest := self._cache.latest()):
+            return latest
+        snapshot = self._cache.database.run(self._cache.snapshot)
+        self._note_in_view()
+        return snapshot
+
+    def _note_in_view(self) -> None:
+        """The server has just been asked, which will do for the rest of the view."""
+        if view := current_view():
+            view.up_to_date[self.location] = self
+
+    def _files(self, selection: Selection) -> FileVersions:
+        if transaction := self._transactions.get(_holder()):
+            return transaction.files(selection)
+        return self._snapshot().files
 
     @contextmanager
     def _transaction(self) -> Iterator[Transaction]:
@@ -102,11 +126,14 @@ class PostgresStorage:
             yield transaction
             return
         transaction = self._transactions[holder] = Transaction(self._cache, self.location)
+        if view := current_view():
+            view.up_to_date.pop(self.location, None)  # a fault leaves the commit in doubt
         try:
             transaction.begin()
             yield transaction
             if holder[0] == os.getpid():
                 transaction.commit()
+                self._note_in_view()
         finally:
             del self._transactions[holder]
             if holder[0] == os.getpid():

@@ -10,7 +10,8 @@ from context_agent.errors import StoreError
 from context_agent.store.backends.postgres import schema
 from context_agent.store.backends.postgres.connection import Connection
 from context_agent.store.backends.postgres.file_cache import CachedFile
-from context_agent.store.backends.postgres.snapshot import Snapshot, Version, digest_of
+from context_agent.store.backends.postgres.file_versions import Version
+from context_agent.store.backends.postgres.snapshot import Snapshot
 
 IDLE_SECONDS = 15
 """The server takes the lock from a host that has sent no query for this long."""
@@ -21,12 +22,16 @@ _CHUNK_BYTES = 1_000_000
 _STATEMENT_BYTES = 4_000_000
 
 # Each statement after the lock has to see what the last holder committed, whatever the default is.
+# Statements that travel together can have no parameters, so these hold numbers and a hash.
 _BEGIN = """
 BEGIN ISOLATION LEVEL READ COMMITTED;
 SET LOCAL lock_timeout = 250;
-SET LOCAL idle_in_transaction_session_timeout = {}
+SET LOCAL idle_in_transaction_session_timeout = {idle:d};
+SELECT pg_advisory_xact_lock({lock:d});
+SELECT version, coalesce(revision, 0), coalesce(digest, 0), coalesce(erasure, 0)
+FROM (SELECT max(version) AS version FROM context_agent_schema) AS latest
+LEFT JOIN context_agent_namespaces ON namespace = decode('{key}', 'hex')
 """
-_LOCK = "SELECT pg_advisory_xact_lock(%s), (SELECT max(version) FROM context_agent_schema)"
 _HEAD = "SELECT revision, digest, erasure FROM context_agent_namespaces WHERE namespace = %s"
 _FILES_SINCE = """
 SELECT n.revision, n.digest, n.erasure, f.path, f.size, f.token, f.origin
@@ -43,6 +48,11 @@ LEFT JOIN context_agent_chunks c
     SELECT end_at FROM context_agent_chunks
     WHERE namespace = f.namespace AND origin = f.origin AND end_at = %s AND token = %s), 0)
 WHERE f.namespace = %s AND f.path = %s
+"""
+_WRITE_CHUNKS = """
+INSERT INTO context_agent_chunks
+SELECT %(key)s, * FROM unnest(
+    %(chunk_origins)s::bigint[], %(ends)s::bigint[], %(chunk_tokens)s::bigint[], %(data)b::bytea[])
 """
 _WRITE_FILES = f"""
 WITH head AS (
@@ -63,17 +73,17 @@ WITH head AS (
 ), replaced AS (
     DELETE FROM context_agent_chunks
     WHERE namespace = %(key)s AND origin = ANY (%(replaced)s::bigint[])
+), chunks AS ({_WRITE_CHUNKS}
 ), expired AS (
     DELETE FROM context_agent_receipts
     WHERE namespace = %(key)s AND made_at < now() - interval '{RECEIPT_SECONDS} seconds'
 )
 INSERT INTO context_agent_receipts VALUES (%(key)s, clock_timestamp(), %(receipt)s)
 """
-_WRITE_CHUNKS = """
-INSERT INTO context_agent_chunks
-SELECT %s, * FROM unnest(%s::bigint[], %s::bigint[], %s::bigint[], %b::bytea[])
-"""
 _RECEIPT = "SELECT FROM context_agent_receipts WHERE namespace = %s AND token = %s"
+
+Head = tuple[int, ...]
+"""A namespace's revision, digest and erasure."""
 
 
 class Write(NamedTuple):
@@ -89,28 +99,31 @@ class Tables:
         self._name = _encode(namespace)
         self.key = hashlib.sha256(self._name).digest()
 
-    def begin(self, connection: Connection) -> bool:
-        """Start a transaction that holds the lock. False if the lock is busy."""
-        connection.execute(_BEGIN.format(round(1000 * IDLE_SECONDS)), prepare=False)
+    def begin(self, connection: Connection) -> Head | None:
+        """Start a transaction that holds the lock. None if the lock is busy."""
+        idle, lock = round(1000 * IDLE_SECONDS), int.from_bytes(self.key[:8], signed=True)
+        statements = _BEGIN.format(idle=idle, lock=lock, key=self.key.hex())
         try:
-            [(_, version)] = connection.execute(_LOCK, [int.from_bytes(self.key[:8], signed=True)])
+            [(version, *head)] = connection.execute(statements, prepare=False).set_result(-1)
         except LockNotAvailable:
             connection.execute("ROLLBACK")
-            return False
+            return None
         schema.check(version)
-        return True
+        return tuple(head)
 
-    def snapshot(self, connection: Connection, known: Snapshot) -> Snapshot:
-        """The namespace as it is now: `known` itself, after one small query, if nothing changed."""
-        head = connection.execute(_HEAD, [self.key]).fetchone() or (0, 0, 0)
+    def head(self, connection: Connection) -> Head:
+        return connection.execute(_HEAD, [self.key]).fetchone() or (0, 0, 0)
+
+    def snapshot(self, connection: Connection, known: Snapshot, head: Head) -> Snapshot:
+        """The namespace as of `head` or later: `known` itself, with no query, if that is it."""
         if head == (known.revision, known.digest, known.erasure):
             return known
-        present = self._with_newer_files(connection, known)
-        if present.digest == digest_of(present.files):
-            return present
-        return self._with_newer_files(
-            connection, Snapshot()
-        )  # files were deleted, or a backup restored
+        (revision, digest, erasure), newer = self._files_since(connection, known.revision)
+        files = known.files.updated(newer)
+        if files.digest != digest:  # files were deleted, or a backup was restored
+            (revision, digest, erasure), every = self._files_since(connection, 0)
+            files = known.files.updated(known.files.changes_to(every))
+        return Snapshot(revision, digest, erasure, files)
 
     def fetch(
         self, connection: Connection, path: str, known: CachedFile | None
@@ -138,7 +151,7 @@ class Tables:
     ) -> None:
         written = {path: write.version for path, write in writes.items() if write}
         origins = [version.origin for version in written.values()]
-        replaced = {before.files[path].origin for path in writes if path in before.files}
+        replaced = {old.origin for path in writes if (old := before.files.get(path))}
         parameters = {
             "key": self.key,
             "name": self._name,
@@ -153,20 +166,25 @@ class Tables:
             "replaced": list(replaced.difference(origins)),
             "receipt": receipt,
         }
-        connection.execute(_WRITE_FILES, parameters)
-        for rows in _chunk_batches(writes):
-            connection.execute(_WRITE_CHUNKS, [self.key, *map(list, zip(*rows, strict=True))])
+        batches = _chunk_batches(writes)
+        connection.execute(_WRITE_FILES, parameters | _chunk_columns(next(batches, [])))
+        for rows in batches:
+            connection.execute(_WRITE_CHUNKS, {"key": self.key} | _chunk_columns(rows))
 
     def has_receipt(self, connection: Connection, receipt: int) -> bool:
         return bool(connection.execute(_RECEIPT, [self.key, receipt]).rowcount)
 
-    def _with_newer_files(self, connection: Connection, known: Snapshot) -> Snapshot:
-        rows = connection.execute(_FILES_SINCE, [known.revision, self.key], binary=True).fetchall()
-        if not rows:
-            return Snapshot()
-        revision, digest, erasure = rows[0][:3]
-        new = {row[3].decode(errors="surrogatepass"): Version(*row[4:]) for row in rows if row[3]}
-        return Snapshot(revision, digest, erasure, {**known.files, **new})
+    def _files_since(
+        self, connection: Connection, revision: int
+    ) -> tuple[Head, dict[str, Version]]:
+        rows = connection.execute(_FILES_SINCE, [revision, self.key], binary=True).fetchall()
+        files = {row[3].decode(errors="surrogatepass"): Version(*row[4:]) for row in rows if row[3]}
+        return rows[0][:3] if rows else (0, 0, 0), files
+
+
+def _chunk_columns(rows: list[tuple[Any, ...]]) -> dict[str, Any]:
+    names = "chunk_origins", "ends", "chunk_tokens", "data"
+    return {name: [row[n] for row in rows] for n, name in enumerate(names)}
 
 
 def _chunk_batches(writes: Mapping[str, Write | None]) -> Iterator[list[tuple[Any, ...]]]:

@@ -6,7 +6,7 @@ Each commit leaves a receipt, which settles the case of a connection lost during
 """
 
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
@@ -16,16 +16,10 @@ from context_agent import limits
 from context_agent.errors import StoreError
 from context_agent.store.backends.postgres import tables
 from context_agent.store.backends.postgres.connection import Connection
+from context_agent.store.backends.postgres.file_versions import FileVersions, Selection, Version
 from context_agent.store.backends.postgres.namespace_cache import NamespaceCache
-from context_agent.store.backends.postgres.snapshot import (
-    Selection,
-    Snapshot,
-    Version,
-    digest_of,
-    new_token,
-)
+from context_agent.store.backends.postgres.snapshot import Snapshot, new_token
 from context_agent.store.backends.postgres.tables import Write
-from context_agent.store.backends.storage import Stamp
 from context_agent.store.retries import WriteConflictError
 
 T = TypeVar("T")
@@ -58,7 +52,8 @@ class Transaction:
         write = self._writes.get(path)
         if write and len(write.tail) == version.size:
             return write.tail
-        stored = self._cache.read(path, self._base.files[path], self._run)
+        old = self._base.files.get(path)
+        stored = self._cache.read(path, old, self._run) if old else None
         return (stored or b"") + write.tail if write else stored
 
     def append(self, path: str, data: bytes) -> None:
@@ -79,10 +74,11 @@ class Transaction:
     def expire_caches(self) -> None:
         self._expires_caches = True
 
-    def list(self, selection: Selection) -> dict[str, Stamp]:
+    def files(self, selection: Selection) -> FileVersions:
+        """The files with the buffered writes, for a caller who looks at that selection of them."""
         self._keep_alive()
         self._listings_read.add(selection)
-        return self._with_writes(self._base.listing(selection), selection.among(self._writes))
+        return self._files_with_writes()
 
     def commit(self) -> None:
         if not (self._writes or self._expires_caches):
@@ -90,7 +86,7 @@ class Transaction:
         try:
             self._run(self._send)
         except _AlreadyCommitted:
-            pass
+            pass  # and the cache has learnt of it from the server
         except StoreError as error:
             if self._in_doubt_since is None:
                 raise
@@ -113,15 +109,9 @@ class Transaction:
         self._paths_read.add(path)
         return self._base.files.get(path)
 
-    def _with_writes(self, files: Mapping[str, T], paths: Iterable[str]) -> dict[str, T | Version]:
-        """The files as they will be once the buffered writes to `paths` are stored."""
-        found: dict[str, T | Version] = dict(files)
-        for path in paths:
-            if write := self._writes[path]:
-                found[path] = write.version
-            else:
-                found.pop(path, None)
-        return found
+    def _files_with_writes(self) -> FileVersions:
+        written = {path: write.version if write else None for path, write in self._writes.items()}
+        return self._base.files.updated(written)
 
     def _keep_alive(self) -> None:
         """Long work on cached files must not look to the server like a host that has died."""
@@ -144,7 +134,7 @@ class Transaction:
         deadline = time.monotonic() + limits.LOCK_SECONDS
         while True:
             self._connection = connection = self._database.acquire()
-            if self._tables.begin(connection):
+            if head := self._tables.begin(connection):
                 break
             self._disconnect()
             if time.monotonic() > deadline:
@@ -153,7 +143,7 @@ class Transaction:
                     f"{limits.LOCK_SECONDS:g} s"
                 )
             time.sleep(0.002)  # lets a thread that waits for a connection have this one
-        present = self._cache.snapshot(connection)
+        present = self._cache.snapshot(connection, head)
         self._resolve_commit_in_doubt(connection)
         if not self._reads_are_current(present):
             raise WriteConflictError(
@@ -174,15 +164,16 @@ class Transaction:
         self._in_doubt_since = None
 
     def _reads_are_current(self, present: Snapshot) -> bool:
-        base = self._base
-        return all(
-            present.files.get(path) == base.files.get(path) for path in self._paths_read
-        ) and all(present.listing(each) == base.listing(each) for each in self._listings_read)
+        if not (self._paths_read or self._listings_read):
+            return True
+        changed = present.files.changes_since(self._base.files)
+        is_listed = any(selection.among(changed) for selection in self._listings_read)
+        return not is_listed and self._paths_read.isdisjoint(changed)
 
     def _send(self, connection: Connection) -> None:
-        before, files = self._base, self._with_writes(self._base.files, self._writes)
+        before, files = self._base, self._files_with_writes()
         erasure = new_token() if self._expires_caches or not before.erasure else before.erasure
-        after = Snapshot(before.revision + 1, digest_of(files), erasure, files)
+        after = Snapshot(before.revision + 1, files.digest, erasure, files)
         self._tables.write(connection, before, after, self._writes, self._receipt)
         self._in_doubt_since = time.time()
         connection.execute("COMMIT", prepare=False)

@@ -1,0 +1,80 @@
+"""Answering repeated reads from one view of the stores, for as long as a flow does not wait.
+
+A turn looks at the same few files from many places. Within a view, a `Store` reads each of them
+once, and a database is asked once whether anything has changed. These rules keep that safe:
+
+- A view starts empty, so it shows every edit that was saved before.
+- It ends whenever the flow waits: for a model, a tool, its reader or another turn.
+- Only the flow's own blocking calls see it, in whichever thread they run. Models, tools and other
+  threads never do, and neither does the child of a fork.
+- Nothing that is read under a store's lock comes from it, and neither does `Store.version`.
+"""
+
+import threading
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, TypeVar
+
+from context_agent.runtime.flow import Blocking, Flow, Request
+from context_agent.runtime.fork import renew_after_fork
+
+T = TypeVar("T")
+
+
+@dataclass
+class View:
+    """What a flow has learnt of the stores since it last waited."""
+
+    files: dict[tuple[object, str], bytes | None] = field(default_factory=dict)
+    """The bytes that were read, by a token of the `Store` that read them and the path."""
+    up_to_date: dict[str, object] = field(default_factory=dict)
+    """For a database's location, the back end that has asked it for changes."""
+
+
+class _Current(threading.local):
+    view: View | None = None
+
+
+_current = _Current()
+
+
+def current_view() -> View | None:
+    return _current.view
+
+
+def with_views(flow: Flow[T]) -> Flow[T]:
+    """Run a flow so that its blocking calls share a view, from each wait to the next."""
+    view = View()
+    resume, outcome = flow.send, None
+    while True:
+        try:
+            step: Request | str = resume(outcome)
+        except StopIteration as end:
+            result: T = end.value
+            return result
+        if isinstance(step, Blocking):
+            step = Blocking(partial(_run_in, view, step))
+        else:
+            view = View()
+        try:
+            resume, outcome = flow.send, (yield step)
+        except GeneratorExit:
+            flow.close()
+            raise
+        except BaseException as error:  # noqa: BLE001  (raised again, in the flow)
+            resume, outcome, view = flow.throw, error, View()
+
+
+def _run_in(view: View, call: Blocking) -> Any:
+    outer, _current.view = _current.view, view
+    try:
+        return call.run()
+    finally:
+        _current.view = outer
+
+
+def _leave_to_parent() -> None:
+    _current.view = None
+
+
+renew_after_fork(_leave_to_parent)
