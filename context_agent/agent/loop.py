@@ -10,6 +10,7 @@ from context_agent.context.session_lock import SessionLock
 from context_agent.messages import Message
 from context_agent.runtime.flow import Abandoned, Flow, blocking
 from context_agent.sessions.state_store import SessionStateStore
+from context_agent.store.backends.view import with_views
 
 
 def take_turn(
@@ -17,7 +18,7 @@ def take_turn(
 ) -> Flow[str]:
     """The turn belongs to the session that is open now, even if a stream is read only later."""
     state_store = setup.session_memory.state_store
-    return _take_turn(setup, state_store, request, streaming, parent)
+    return with_views(_take_turn(setup, state_store, request, streaming, parent))
 
 
 def _take_turn(
@@ -45,7 +46,7 @@ def _take_turn(
         yield from lock.acquire()
         delivery = yield from blocking(Delivery, state_store.session, request)
         if not delivery.held:
-            return (yield from delivery.holding_on_timeout(new_turn()))
+            return (yield from delivery.holding_on_timeout(state_store.saving_when_due(new_turn())))
         reply = yield from memory.redeliver(state_store, delivery)
     if streaming:
         yield reply

@@ -163,6 +163,7 @@ class AgentTurn:
             status = REJECTED if self._status == REJECTED else INTERRUPTED
             last = Message("assistant", shown, status=status)
             self._end([last] if shown or status == REJECTED else [])
+        self._turn.state_store.save_if_due()  # a stream that was left unread may never end
 
     def show_rest(self, reply: str) -> Flow[None]:
         return self._show(self._filter.finish(reply))

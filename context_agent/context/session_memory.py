@@ -31,6 +31,7 @@ from context_agent.sessions.state_store import SessionStateStore, warn_on_failur
 from context_agent.skills.catalog import Catalog
 from context_agent.skills.router import SkillRouter
 from context_agent.store import layout
+from context_agent.store.backends.view import with_views
 from context_agent.store.formats.note import Note
 from context_agent.store.versions import StoreVersion
 from context_agent.text.blobs import warn_of_blobs
@@ -90,17 +91,17 @@ class SessionMemory:
 
     def prepare(self, message: Any) -> PreparedContext:
         """The prompt for the user's message. It calls no model, and stores nothing."""
-        return flow.run(self._prepare(message))
+        return flow.run(with_views(self._prepare(message)))
 
     async def aprepare(self, message: Any) -> PreparedContext:
-        return await flow.arun(self._prepare(message))
+        return await flow.arun(with_views(self._prepare(message)))
 
     def record(self, message: Any, reply: Any) -> None:
         """Store an exchange, then run upkeep. `reply` is text, or the turn's messages."""
-        flow.run(self._record(message, reply))
+        flow.run(with_views(self._record(message, reply)))
 
     async def arecord(self, message: Any, reply: Any) -> None:
-        await flow.arun(self._record(message, reply))
+        await flow.arun(with_views(self._record(message, reply)))
 
     def __enter__(self) -> Self:
         return self
@@ -208,7 +209,7 @@ class SessionMemory:
         room = turn.window_room if config.enable_compaction else None
         work = upkeep.after_reply(exchange if takes_notes else None, turn.version, room)
         if later:
-            self._background.submit(work)
+            self._background.submit(with_views(work))
         elif deadline is None or time.monotonic() < deadline:
             yield from work
 
@@ -270,7 +271,7 @@ class SessionMemory:
             if delivery.holds(messages[-1]):
                 yield from self.redeliver(state_store, delivery)
             else:
-                yield from delivery.holding_on_timeout(store())
+                yield from delivery.holding_on_timeout(state_store.saving_when_due(store()))
 
     def _drop_text(self) -> None:
         self.last_saved = []

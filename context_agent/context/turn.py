@@ -1,6 +1,7 @@
 """The memory's side of one turn: what is read for its prompt, and what is stored at its end."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from context_agent.config import AgentConfig
 from context_agent.context.recap import in_turns, recap
@@ -38,8 +39,8 @@ class Turn:
         self, state_store: SessionStateStore, config: AgentConfig, request: Message
     ) -> None:
         self.state_store, self.session, self._config = state_store, state_store.session, config
-        warn_on_failure(state_store.reload)
         self.version = self.session.store.version()
+        warn_on_failure(partial(state_store.reload, self.version))
         try:
             self.session.transcript.roll_over()  # first, so that a long file is indexed only once
         except StoreError as error:
@@ -101,13 +102,16 @@ class Turn:
     def finish(
         self, save_messages: Callable[[], None], reply: str | None, checkpoint: str = ""
     ) -> None:
-        """Store the messages, and then the bookkeeping, whose failure is only a warning."""
+        """Store the messages, and then the bookkeeping, whose failure is only a warning.
+
+        Call it within the state store's `saving_when_due`.
+        """
 
         def save_state() -> None:
             if checkpoint and not self.recorder.was_reset:
                 add_checkpoint(self.session, checkpoint)
             self.session.store.ensure(*layout.NOTE_FILES, self.session.path(layout.SUMMARY))
-            self.state_store.save()
+            self.state_store.save_soon()
 
         try:
             save_messages()

@@ -76,10 +76,14 @@ class Session:
         return self.store.version().differs(version, self.transcript.path, *also)
 
     def agent_state(self) -> AgentState:
-        saved = self.store.read_json(self.path(layout.AGENT_STATE))
-        agent_id, values = saved.get("agent_id"), saved.get("state")
+        agent_id = self.store.read_json(self.path(layout.AGENT_STATE)).get("agent_id")
         name = str(agent_id or self.info().get("agent_id", "agent"))
-        return AgentState(name, values if isinstance(values, dict) else None)
+        return AgentState(name, self.agent_values())
+
+    def agent_values(self) -> dict[str, Any]:
+        """The values of `agent_state`, for which one file is enough."""
+        values = self.store.read_json(self.path(layout.AGENT_STATE)).get("state")
+        return values if isinstance(values, dict) else {}
 
     def save_agent_state(self, state: AgentState) -> None:
         check_json("agent_state", values := state.to_dict())

@@ -7,11 +7,12 @@ session add up their usage and keep each other's keys.
 import copy
 from collections.abc import Callable
 from dataclasses import asdict
-from typing import Any
+from typing import Any, TypeVar
 
 from context_agent.config import AgentConfig
 from context_agent.errors import ContextAgentError, StoreError, warn
 from context_agent.models.model import Reply, Usage
+from context_agent.runtime.flow import Abandoned, Flow, blocking
 from context_agent.runtime.fork import ForkSafeLock, renew_after_fork
 from context_agent.sessions.agent_state import check_json
 from context_agent.sessions.session import Session
@@ -24,6 +25,9 @@ from context_agent.sessions.state import (
 )
 from context_agent.store.formats.transcript import parse_time
 from context_agent.store.retries import retry_on_conflict
+from context_agent.store.versions import StoreVersion
+
+T = TypeVar("T")
 
 MOST_THOUGHTS = 50
 
@@ -49,6 +53,7 @@ class SessionStateStore:
         self._stored_config = copy.deepcopy(self.state.user_config)
         self._stored_model = self.state.current_model
         self._unsaved = Usage()
+        self._is_save_due = False
         self._usage_lock = ForkSafeLock()
         renew_after_fork(self._leave_usage_to_parent)
         self._version = session.store.version()
@@ -68,13 +73,36 @@ class SessionStateStore:
             self.state.usage.cumulative += usage
 
     def save_changes(self) -> None:
-        same_values = self.state.agent_state.to_dict() == self._stored_values
-        if self._unsaved.calls or not same_values or self.state.user_config != self._stored_config:
+        if self._is_save_due or self._unsaved.calls or self._has_new_values():
             self.save()
+
+    def save_soon(self) -> None:
+        """Save what the program has set at once. Usage alone waits for `saving_when_due`.
+
+        Upkeep adds to the usage, so this spares most turns a second write.
+        """
+        self._is_save_due = True
+        if self._has_new_values():
+            self.save()
+
+    def save_if_due(self) -> None:
+        if self._is_save_due:
+            warn_on_failure(self.save)
+
+    def saving_when_due(self, turn: Flow[T]) -> Flow[T]:
+        """Run the turn. However it ends, save what `save_soon` has put off."""
+        try:
+            result = yield from turn
+            if self._is_save_due:
+                yield from blocking(self.save_if_due)
+        except (Exception, Abandoned, KeyboardInterrupt):
+            yield from blocking(self.save_if_due)
+            raise
+        return result
 
     @retry_on_conflict
     def save(self, *, with_thoughts: bool = False) -> None:
-        state = self.state
+        state, self._is_save_due = self.state, False
         check_json("agent_state", state.agent_state.to_dict())
         check_json("user_config", state.user_config)
         check_json("thoughts", state.conversation.thoughts)
@@ -89,9 +117,14 @@ class SessionStateStore:
                 self._unsaved += spent
             raise
 
+    def _has_new_values(self) -> bool:
+        state = self.state
+        same_values = state.agent_state.values == self._stored_values
+        return not same_values or state.user_config != self._stored_config
+
     def _leave_usage_to_parent(self) -> None:
         """It would otherwise be counted once more by each child."""
-        self._unsaved = Usage()
+        self._unsaved, self._is_save_due = Usage(), False
 
     def _write(self, with_thoughts: bool) -> Usage:
         """Returns the usage that it has added to the file."""
@@ -121,14 +154,17 @@ class SessionStateStore:
             state.usage.cumulative = _usage(info["usage"]) + self._unsaved
         return spent
 
-    def reload(self) -> None:
-        """Read what was changed in the files, and drop what was cleared or erased."""
+    def reload(self, version: StoreVersion | None = None) -> None:
+        """Read what was changed in the files, and drop what was cleared or erased.
+
+        `version` is the store's, if the caller has just asked for it.
+        """
         state = self.state
-        version = self.session.store.version()
+        version = version or self.session.store.version()
         if version.differs(self._version, self.session.transcript.path):
             self._version = version
             self._drop_text()
-        stored = self.session.agent_state().to_dict()
+        stored = self.session.agent_values()
         self._merge(stored, self._stored_values, state.agent_state.values)
         config = _typed(self.session.info().get("user_config"), dict)
         self._merge(config, self._stored_config, state.user_config)

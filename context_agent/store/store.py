@@ -6,6 +6,7 @@ Every change is computed from what is stored at that moment, and keeps the file'
 import hashlib
 import json
 import os
+import threading
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -18,6 +19,7 @@ from context_agent.store import layout
 from context_agent.store.backends.location import open_storage
 from context_agent.store.backends.read_only import ReadOnlyStorage
 from context_agent.store.backends.storage import Storage
+from context_agent.store.backends.view import current_view
 from context_agent.store.formats.document import Document, decode, decode_again
 from context_agent.store.formats.front_matter import read_front_matter
 from context_agent.store.formats.json_records import dump_record, load_record
@@ -43,6 +45,10 @@ class Revision(NamedTuple):
     after: bytes | None
 
 
+class _LockState(threading.local):
+    is_held = False
+
+
 class Store:
     """Reads and writes a `Storage` as text and JSON, without overwriting anyone's edits."""
 
@@ -53,6 +59,10 @@ class Store:
         self._redactor = Redactor() if redact_secrets else None
         self._spellings: dict[str, str] = {}
         self._cached_document = Document("", None)
+        self._lock_state = _LockState()
+        self._view_token = object()
+        """Replacing it makes every view read this store's files again."""
+        self._last_version: bytes | None = None
         self.caches = caches_of(storage.location)
         self.caches.register(self._drop_text)
 
@@ -83,8 +93,15 @@ class Store:
     def lock(self) -> Iterator[None]:
         """The storage's lock. Every write takes it, so this is where a store gets its git files."""
         with self.storage.lock():
-            add_git_files(self.storage)
-            yield
+            if self._lock_state.is_held:
+                yield
+                return
+            self._lock_state.is_held = True
+            try:
+                add_git_files(self.storage)
+                yield
+            finally:
+                self._lock_state.is_held, self._view_token = False, object()
 
     def redact(self, text: str) -> str:
         """The text as it may be stored. All new text passes through here on its way to a file."""
@@ -99,7 +116,7 @@ class Store:
 
     def read(self, path: str) -> Document:
         """The file as text, with a warning for whatever is ambiguous in it."""
-        raw = self.storage.read(path)
+        raw = self._bytes_of(path)
         if raw and len(raw) in _CACHED_SIZES:
             document = self._cached_document = decode_again(self._cached_document, path, raw)
         else:
@@ -123,7 +140,7 @@ class Store:
     def ensure(self, *paths: str) -> None:
         """Create each file that is missing, with its heading."""
         for path in paths:
-            if self.storage.read(self._spellings.get(path, path)) is None:
+            if self._bytes_of(self._spellings.get(path, path)) is None:
                 self.edit(path, lambda text: text)
 
     def revise(self, document: Document, text: str) -> Revision:
@@ -180,36 +197,26 @@ class Store:
 
     def read_json(self, path: str) -> dict[str, Any]:
         """A JSON object; empty if there is no file. One in a newer format is refused."""
-        document = decode(path, self.storage.read(path))
-        is_empty = not document.text.strip() and not document.binary_line
-        try:
-            value = {} if is_empty else load_record(document.text)
-        except (ValueError, RecursionError) as error:
-            line = getattr(error, "lineno", 1)
-            raise DamagedFileError.at(path, line, "not valid JSON. Fix it or delete it.") from error
-        if not isinstance(value, dict):
-            raise DamagedFileError.at(path, 1, "not a JSON object. Fix it or delete it.")
-        version = value.get("format_version", 1)
-        if not isinstance(version, int):
-            raise DamagedFileError.at(path, 1, "format_version is no number. Fix it or delete it.")
-        if version > layout.FORMAT_VERSION:
-            problem = (
-                f"format version {version} is newer than this context-agent, which "
-                f"reads up to version {layout.FORMAT_VERSION}. Upgrade context-agent."
-            )
-            raise StoreError.at(path, 1, problem)
-        return value
+        return _json_object(path, self._bytes_of(path))
 
     def write_json(self, path: str, value: dict[str, Any]) -> None:
         self.write(path, dump_record(value))
 
     def version(self) -> StoreVersion:
-        """The present version. If it shows a new erasure, the process's caches are cleared."""
+        """The present version. If it shows a new erasure, the process's caches are cleared.
+
+        It never comes from a view, and nothing that a view gives afterwards is of an older one.
+        """
+        if view := current_view():
+            view.up_to_date.pop(self.storage.location, None)
+        raw = self.storage.read(layout.VERSIONS)
+        if raw != self._last_version:
+            self._view_token = object()
+            self._last_version = raw
         try:
-            version = StoreVersion(self.read_json(layout.VERSIONS))
+            version = StoreVersion(_json_object(layout.VERSIONS, raw))
         except DamagedFileError:  # any new token does the job
-            damaged = self.storage.read(layout.VERSIONS) or b""
-            version = StoreVersion({WHOLE_STORE: f"{zlib.crc32(damaged):08x}"})
+            version = StoreVersion({WHOLE_STORE: f"{zlib.crc32(raw or b''):08x}"})
         self.caches.observe(version.erasure)
         return version
 
@@ -220,7 +227,16 @@ class Store:
             if WHOLE_STORE in paths:
                 self.storage.expire_caches()
 
+    def _bytes_of(self, path: str) -> bytes | None:
+        view = current_view()
+        if not view or self._lock_state.is_held:
+            return self.storage.read(path)
+        if (key := (self._view_token, path)) not in view.files:
+            view.files[key] = self.storage.read(path)
+        return view.files[key]
+
     def _drop_text(self) -> None:
+        self._view_token = object()
         self.notes.clear()
         self._cached_document = Document("", None)
         if self._redactor:
@@ -270,6 +286,28 @@ def replace_body(text: str, body: str) -> str:
 def dump_json(value: object, indent: int | None = 2) -> bytes:
     text = json.dumps(value, indent=indent, ensure_ascii=False) + "\n"
     return text.encode(errors="backslashreplace")  # for a lone surrogate, this is JSON's own escape
+
+
+def _json_object(path: str, raw: bytes | None) -> dict[str, Any]:
+    document = decode(path, raw)
+    is_empty = not document.text.strip() and not document.binary_line
+    try:
+        value = {} if is_empty else load_record(document.text)
+    except (ValueError, RecursionError) as error:
+        line = getattr(error, "lineno", 1)
+        raise DamagedFileError.at(path, line, "not valid JSON. Fix it or delete it.") from error
+    if not isinstance(value, dict):
+        raise DamagedFileError.at(path, 1, "not a JSON object. Fix it or delete it.")
+    version = value.get("format_version", 1)
+    if not isinstance(version, int):
+        raise DamagedFileError.at(path, 1, "format_version is no number. Fix it or delete it.")
+    if version > layout.FORMAT_VERSION:
+        problem = (
+            f"format version {version} is newer than this context-agent, which "
+            f"reads up to version {layout.FORMAT_VERSION}. Upgrade context-agent."
+        )
+        raise StoreError.at(path, 1, problem)
+    return value
 
 
 def _is_small_addition(before: bytes | None, after: bytes) -> bool:

@@ -37,6 +37,7 @@ from context_agent.runtime.fork import ForkSafeLock
 from context_agent.sessions.session import Session
 from context_agent.sessions.state_store import warn_on_failure
 from context_agent.store import layout
+from context_agent.store.backends.view import with_views
 from context_agent.store.versions import StoreVersion
 from context_agent.text.blobs import without_blobs
 
@@ -140,7 +141,8 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
     ) -> ModelResponse[Any]:
         if not (run := self._run(request.state, request.runtime)):
             return handler(request)
-        enriched, response, failure = flow.run(self._recall(run, request)), None, None
+        enriched = flow.run(with_views(self._recall(run, request)))
+        response, failure = None, None
         if held := _held_response(run, request):
             return held
         try:
@@ -158,7 +160,8 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
     ) -> ModelResponse[Any]:
         if not (run := await asyncio.to_thread(self._run, request.state, request.runtime)):
             return await handler(request)
-        enriched, response, failure = await flow.arun(self._recall(run, request)), None, None
+        enriched = await flow.arun(with_views(self._recall(run, request)))
+        response, failure = None, None
         if held := await asyncio.to_thread(_held_response, run, request):
             return held
         try:
@@ -172,12 +175,12 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
     def after_agent(self, state: Any, runtime: Any) -> None:
         if run := self._run(state, runtime):
             with _outside_the_graph():
-                flow.run(self._finish(run))
+                flow.run(with_views(self._finish(run)))
 
     async def aafter_agent(self, state: Any, runtime: Any) -> None:
         if run := await asyncio.to_thread(self._run, state, runtime):
             with _outside_the_graph():
-                await flow.arun(self._finish(run))
+                await flow.arun(with_views(self._finish(run)))
 
     def close(self) -> None:
         """Wait for upkeep in the background, and free the index's memory."""
@@ -258,7 +261,8 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
             if opened and len(replay.turn) == 2 and delivery.holds(replay.turn[-1]):
                 yield from opened.session.redeliver(opened.session.state_store, delivery)
             elif opened:
-                yield from delivery.holding_on_timeout(self._store(run, opened, lock))
+                store = opened.session.state_store.saving_when_due(self._store(run, opened, lock))
+                yield from delivery.holding_on_timeout(store)
             else:
                 yield from blocking(replay.finish)  # no model was called, so none can take notes
                 if delivery.held:  # the run was resumed from its checkpoint, which has the reply
