@@ -69,7 +69,7 @@ class Catalog:
             raise ArgumentError(f"skill_dirs must be a list of folders, not {skill_dirs!r}")
         folders = [_bundled_folder(), *map(_folder, skill_dirs)]
         self._sources: list[Source] = [*map(FolderSource, folders), StoreSource(store.storage)]
-        self._listings: list[dict[str, Stamp]] = []
+        self._listings: list[Mapping[str, Stamp]] = []
         self._loaded: dict[_File, _Loaded] = {}
         self._files: dict[str, _File] = {}
         self._skills: Mapping[str, Skill] = MappingProxyType({})
@@ -119,12 +119,17 @@ class Catalog:
             raise ArgumentError(f"{wanted} of skill {name} is not a text file")
         return document.text
 
+    def close(self) -> None:
+        """Stop watching the folders. Using the catalog again starts anew."""
+        for source in self._sources:
+            source.close()
+
     def _file_of(self, name: str) -> _File:
         with self._lock:
             found = self.find(name)
             return self._files[found.name]
 
-    def _reload(self, listings: list[dict[str, Stamp]]) -> list[_Problem]:
+    def _reload(self, listings: list[Mapping[str, Stamp]]) -> list[_Problem]:
         """Read the files that changed. Returns every present problem, old or new."""
         found = [
             (_File(source, path), listing[path])

@@ -5,14 +5,16 @@ addition could be a person's too, as in `Chapter 2.md`, the text decides.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from bisect import bisect_left
+from collections.abc import Collection, Container, Iterator, Sequence
 from posixpath import basename, splitext
 from typing import NamedTuple
 
 from context_agent.store import layout
 from context_agent.store.formats.front_matter import read_front_matter
 
-_BREAK = re.compile(r"[ ._(（\[-]")
+_BREAKS = " ._(（[-"
+_BREAK = re.compile(f"[{re.escape(_BREAKS)}]")
 _CONFLICT = "[ck]onfli[ckt]|конфл[иі]кт|競合|冲突|衝突|충돌"
 _COPY = r"\b[ck][oó]p(?:y|i[aeo]?)\b|копи[яи]|копія|コピー|副本|複本|사본"
 _BY_A_TOOL = re.compile(
@@ -52,20 +54,35 @@ class PossibleCopy(NamedTuple):
     """Whether the name settles it. If not, ask `reads_like_copy`."""
 
 
-def possible_copies(paths: Iterable[str]) -> Iterator[PossibleCopy]:
-    """Each file whose name is that of a file beside it, with an addition that a tool may make."""
-    present = set(paths)
-    for path in present:
-        stem, suffix = splitext(path)
-        for cut in _BREAK.finditer(stem, stem.rfind("/") + 2):
-            original, addition = stem[: cut.start()] + suffix, stem[cut.start() :]
-            if original not in present:
+def possible_copies(
+    paths: Collection[str], present: Container[str] | None = None
+) -> Iterator[PossibleCopy]:
+    """Each file whose name is that of a file beside it, with an addition that a tool may make.
+
+    The originals are sought in `present`, or else among the paths themselves.
+    """
+    present = set(paths) if present is None else present
+    splits: dict[str, list[tuple[str, str]]] = {}
+    for path in paths:
+        folder, slash, name = path.rpartition("/")
+        if name not in splits:
+            splits[name] = _splits(name)
+        for original_name, addition in splits[name]:
+            if (original := folder + slash + original_name) not in present:
                 continue
             is_likely = _LIKE_A_TOOL.fullmatch(addition) or _NUMBER_OR_DEVICE.fullmatch(addition)
             if _BY_A_TOOL.fullmatch(addition) or (is_likely and _is_our_file(original)):
                 yield PossibleCopy(path, original, True)
             elif is_likely or _BY_ANYONE.fullmatch(addition):
                 yield PossibleCopy(path, original, False)
+
+
+def named_after(original: str, sorted_paths: Sequence[str]) -> Iterator[str]:
+    """The paths whose names start as that of a copy of this file would."""
+    stem = splitext(original)[0]
+    for mark in _BREAKS:
+        start, end = (bisect_left(sorted_paths, stem + each) for each in (mark, chr(ord(mark) + 1)))
+        yield from (path for path in sorted_paths[start:end] if "/" not in path[len(stem) :])
 
 
 def reads_like_copy(text: str, original_text: str, original: str) -> bool:
@@ -79,6 +96,12 @@ def reads_like_copy(text: str, original_text: str, original: str) -> bool:
             return False
     shared = set(original_text.split("\n"))
     return bool(lines) and 2 * sum(line in shared for line in lines) >= len(lines)
+
+
+def _splits(name: str) -> list[tuple[str, str]]:
+    """Each way to read a file's name as an original's name and an addition."""
+    stem, suffix = splitext(name)
+    return [(stem[: cut.start()] + suffix, stem[cut.start() :]) for cut in _BREAK.finditer(stem, 1)]
 
 
 def _title(text: str) -> str:

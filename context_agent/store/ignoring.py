@@ -1,6 +1,5 @@
 """`.memoryignore`: the files that the owner keeps out of the memory, in gitignore's syntax."""
 
-import os
 import re
 import unicodedata
 from contextlib import suppress
@@ -8,6 +7,7 @@ from pathlib import Path
 
 from context_agent.errors import Finding
 from context_agent.store import layout
+from context_agent.store.links import LinkResolver
 
 _WINDOWS_SEPARATOR = re.compile(r"(?<=[^\\])\\(?=\w|$|\*(?:\*|\.|$))")
 _NO_PATTERN = "this line is no gitignore pattern, and leaves nothing out. Fix or delete it."
@@ -19,9 +19,7 @@ class IgnoreRules:
     def __init__(self, text: str, root: Path | None = None) -> None:
         """With the store's `root`, a link is left out if what it leads to is."""
         self._root = root
-        self._real_folders: dict[str, Path] = {}
-        self.links: set[str] = set()
-        """The files that were asked about and turned out to be symbolic links."""
+        self._links: LinkResolver | None = None
         self.problems: list[Finding] = []
         self._spec = None
         if not text.strip():
@@ -54,19 +52,18 @@ class IgnoreRules:
         check = self._spec.check_file
         return not rather_than or check(_folded(path)).index != check(_folded(rather_than)).index
 
+    def forget_links(self) -> None:
+        """Have links resolved anew, as they may lead elsewhere by now."""
+        self._links = None
+
     def _target(self, path: str) -> str:
         """Where in the store the file really is."""
         if not self._root:
             return path
-        folder, _, name = path.rpartition("/")
-        for each in ("", folder):
-            if each not in self._real_folders:
-                self._real_folders[each] = Path(os.path.realpath(self._root / each))
-        root, file = self._real_folders[""], self._real_folders[folder] / name
-        if os.path.islink(file):  # noqa: PTH114
-            self.links.add(path)
-            file = Path(os.path.realpath(file))
-        return file.relative_to(root).as_posix() if file.is_relative_to(root) else path
+        links = self._links = self._links or LinkResolver(self._root)
+        file = links.target(path)
+        is_in_store = file and file.is_relative_to(links.root)
+        return file.relative_to(links.root).as_posix() if file and is_in_store else path
 
     def _verdict(self, path: str) -> bool | None:
         return self._spec.check_file(_folded(path)).include if self._spec else None

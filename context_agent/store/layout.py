@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Iterable
 from typing import Literal
 
 from context_agent.errors import ArgumentError
@@ -100,6 +101,18 @@ def kind_if_listed(path: str) -> Kind | None:
     if path.startswith(f"{SKILLS}/"):
         return kind_of(f"./{path}")
     return kind_of(path)
+
+
+def memory_among(paths: Iterable[str], *, with_skills: bool) -> list[str]:
+    """The paths that have a `kind_of`, or a `kind_if_listed`. Each file name is judged once."""
+    verdicts: dict[str, bool] = {}
+    found = []
+    for path in paths:
+        if (name := path.rpartition("/")[2]) not in verdicts:
+            verdicts[name] = kind_of(name) is not None
+        if verdicts[name] and (with_skills or not path.startswith(f"{SKILLS}/")):
+            found.append(path)
+    return found
 
 
 def is_text(path: str) -> bool:

@@ -1,30 +1,23 @@
-"""Which files of a store are read as memory, worked out again only when something has changed."""
+"""Which files of a store are read as memory, worked out again only for those that have changed."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from bisect import bisect_left, insort
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 
 from context_agent.errors import LimitError, StoreError, warn
 from context_agent.store import layout
+from context_agent.store.backends.change_log import ChangeLog, ChangeReader
 from context_agent.store.backends.read_only import ReadOnlyStorage
 from context_agent.store.backends.storage import Changes, Stamp, Storage
-from context_agent.store.conflict_copies import PossibleCopy, possible_copies, reads_like_copy
+from context_agent.store.conflict_copies import (
+    PossibleCopy,
+    named_after,
+    possible_copies,
+    reads_like_copy,
+)
 from context_agent.store.formats.document import decode
 from context_agent.store.ignoring import IgnoreRules
-from context_agent.store.sharing import was_store
-
-
-@dataclass(frozen=True)
-class _ByName:
-    """What the files' names and `.memoryignore` settle."""
-
-    paths: frozenset[str] = frozenset()
-    ignore_text: str = ""
-    left_out: frozenset[str] = frozenset()
-    copies: tuple[PossibleCopy, ...] = ()
-    compared: dict[PossibleCopy, tuple[tuple[Stamp, Stamp], bool]] = field(default_factory=dict)
-    """For a copy that its name does not settle: the two files' stamps, and the verdict."""
-    links: dict[str, Stamp] = field(default_factory=dict)
-    """A link keeps its name when it is made to lead elsewhere, but not its stamp."""
+from context_agent.store.sharing import is_sign_of_store, was_store
 
 
 class MemoryFiles:
@@ -32,41 +25,56 @@ class MemoryFiles:
 
     def __init__(self, storage: Storage) -> None:
         self._storage = storage
-        self._known = _ByName()
-        self._latest: Mapping[str, Stamp] | None = None
+        self._reader, self._log = ChangeReader(storage.changes), ChangeLog()
+        self._listed: dict[str, Stamp] = {}
+        """Every text file, whether it is memory or not."""
+        self._sorted: list[str] = []
+        self._ignore_text, self._rules = "", IgnoreRules("")
+        self._is_plain_folder = False
+        self._copies: dict[str, str] = {}
+        self._compared: dict[str, dict[str, tuple[tuple[Stamp, Stamp], bool]]] = {}
+        """By copy and original, where the name does not settle it: the stamps and the verdict."""
+
+    def changes(self, since: object = None) -> Changes:
+        """As `Storage.changes`. A file that ceases to be memory is gone, and the reverse."""
+        with self._updated():
+            return self._log.since(since)
 
     def list(self) -> Mapping[str, Stamp]:
         """Each file with its stamp, as they are now."""
-        listed = self._storage.list(suffix=layout.TEXT_SUFFIXES)
-        known = self._by_name(listed)
-        unwanted = known.left_out | self._copies(known, listed).keys()
-        if unwanted:
-            listed = {path: stamp for path, stamp in listed.items() if path not in unwanted}
-        self._latest = listed
-        return listed
-
-    def changes(self, since: object = None) -> Changes:
-        return Changes(self.list(), is_full=True, cursor=None)
-
-    def latest(self) -> Mapping[str, Stamp]:
-        """What `list` last gave, for a caller that has just searched."""
-        return self.list() if self._latest is None else self._latest
+        return self.changes().stamps  # type: ignore[return-value]  # a full listing has no None
 
     def find(self, path: str) -> str | None:
         """The file of the memory that has this path, in whatever case."""
-        listed = self.list()
-        alike = (name for name in listed if name.lower() == path.lower())
-        return path if path in listed else next(alike, None)
+        with self._updated():
+            listed = self._log.stamps
+            alike = (name for name in listed if name.lower() == path.lower())
+            return path if path in listed else next(alike, None)
+
+    def spelling(self, path: str) -> str | None:
+        """As `find`, but among all text files, whether they are memory or not."""
+        with self._updated():
+            for start in (path[:1].upper(), path[:1].lower()):
+                first, end = (bisect_left(self._sorted, s) for s in (start, f"{start}\U0010ffff"))
+                for name in self._sorted[first:end]:
+                    if name.lower() == path.lower():
+                        return name
+            return None
+
+    def has_text(self) -> bool:
+        """Whether there is any text file, memory or not."""
+        with self._updated():
+            return bool(self._listed)
 
     def copies(self) -> dict[str, str]:
         """The conflict copies, each with its original."""
-        listed = self._storage.list(suffix=layout.TEXT_SUFFIXES)
-        return self._copies(self._by_name(listed), listed)
+        with self._updated():
+            return dict(self._copies)
 
     def ignore_rules(self) -> IgnoreRules:
-        return IgnoreRules(self._ignore_text(), self._storage.root)
+        return IgnoreRules(self._read_ignore_file(), self._storage.root)
 
-    def _ignore_text(self) -> str:
+    def _read_ignore_file(self) -> str:
         try:
             document = decode(layout.IGNORE, self._storage.read(layout.IGNORE))
         except (StoreError, LimitError) as error:
@@ -74,44 +82,79 @@ class MemoryFiles:
             return f"*\n!/{layout.SESSIONS}/**"
         return document.text
 
-    def _by_name(self, listed: Mapping[str, Stamp]) -> _ByName:
-        known, text = self._known, self._ignore_text()
-        is_relinked = any(listed.get(path) != stamp for path, stamp in known.links.items())
-        if text != known.ignore_text or listed.keys() != known.paths or is_relinked:
-            rules = IgnoreRules(text, self._storage.root)
-            for problem in rules.problems:
-                warn(problem)
-            kind_of = layout.kind_if_listed if self._is_plain_folder() else layout.kind_of
-            left_out = {path for path in listed if not kind_of(path) or rules.excludes(path)}
-            copies = tuple(
-                copy
-                for copy in possible_copies(listed)
-                if copy.path not in left_out
-                # `!*.md` is no wish to read every sync tool's copy.
-                and not rules.includes(copy.path, copy.original if copy.is_certain else None)
-            )
-            compared = {copy: known.compared[copy] for copy in copies if copy in known.compared}
-            links = {path: listed[path] for path in rules.links}
-            known = _ByName(frozenset(listed), text, frozenset(left_out), copies, compared, links)
-            self._known = known
-        return known
+    @contextmanager
+    def _updated(self) -> Iterator[None]:
+        with self._reader.read() as changes:
+            text = self._read_ignore_file()
+            if changes.stamps or changes.is_full or text != self._ignore_text:
+                self._update(changes, text)
+            yield
 
-    def _is_plain_folder(self) -> bool:
+    def _update(self, changes: Changes, ignore_text: str) -> None:
+        stamps = {path: stamp for path, stamp in changes.stamps.items() if layout.is_text(path)}
+        added_or_removed = self._take_in(stamps, changes.is_full)
+        is_all = changes.is_full
+        if ignore_text != self._ignore_text:
+            is_all, self._rules = True, IgnoreRules(ignore_text, self._storage.root)
+            self._ignore_text = ignore_text
+            for problem in self._rules.problems:
+                warn(problem)
+        if is_all or any(map(is_sign_of_store, added_or_removed)):
+            was_plain, self._is_plain_folder = self._is_plain_folder, self._lacks_store_layout()
+            is_all |= was_plain != self._is_plain_folder
+        if is_all:
+            self._copies = {}
+            self._compared = {p: known for p, known in self._compared.items() if p in self._listed}
+            self._log.reset(self._select(self._listed))
+            return
+        paths = dict.fromkeys([*stamps, *(p for s in stamps for p in named_after(s, self._sorted))])
+        memory, known = self._select(paths), self._log.stamps
+        self._log.record({p: memory.get(p) for p in paths if memory.get(p) != known.get(p)})
+
+    def _take_in(self, stamps: Mapping[str, Stamp | None], is_full: bool) -> Iterable[str]:
+        """Bring the list of text files up to date. Returns the names that came or went."""
+        if is_full:
+            self._listed = {path: stamp for path, stamp in stamps.items() if stamp}
+            self._sorted = sorted(self._listed)
+            return ()
+        names = [path for path, stamp in stamps.items() if bool(stamp) != (path in self._listed)]
+        for path in names:
+            if path in self._listed:
+                del self._listed[path], self._sorted[bisect_left(self._sorted, path)]
+                self._compared.pop(path, None)
+            else:
+                insort(self._sorted, path)
+        self._listed.update((path, stamp) for path, stamp in stamps.items() if stamp)
+        return names
+
+    def _lacks_store_layout(self) -> bool:
         root = self._storage.root
         return bool(root and isinstance(self._storage, ReadOnlyStorage) and not was_store(root))
 
-    def _copies(self, known: _ByName, listed: Mapping[str, Stamp]) -> dict[str, str]:
-        found = {}
-        for copy in known.copies:
-            stamps = listed[copy.path], listed[copy.original]
-            verdict = known.compared.get(copy)
-            if not verdict or verdict[0] != stamps:
-                verdict = known.compared[copy] = stamps, copy.is_certain or self._is_alike(copy)
-            if verdict[1]:
-                found[copy.path] = copy.original
-        return found
+    def _select(self, paths: Iterable[str]) -> dict[str, Stamp]:
+        """Those of the paths that are memory now. The copies among the rest are noted."""
+        listed, rules = self._listed, self._rules
+        rules.forget_links()
+        for path in paths if self._copies else ():
+            self._copies.pop(path, None)
+        named = layout.memory_among(paths, with_skills=self._is_plain_folder)
+        memory = {p: listed[p] for p in named if p in listed and not rules.excludes(p)}
+        for copy in list(possible_copies(memory, listed)):
+            # `!*.md` is no wish to read every sync tool's copy.
+            is_wanted = rules.includes(copy.path, copy.original if copy.is_certain else None)
+            if not is_wanted and (copy.is_certain or self._is_alike(copy)):
+                self._copies[copy.path] = copy.original
+                memory.pop(copy.path, None)
+        return memory
 
     def _is_alike(self, copy: PossibleCopy) -> bool:
+        stamps = self._listed[copy.path], self._listed[copy.original]
+        compared = self._compared.setdefault(copy.path, {})
+        if copy.original not in compared or compared[copy.original][0] != stamps:
+            compared[copy.original] = stamps, self._compare(copy)
+        return compared[copy.original][1]
+
+    def _compare(self, copy: PossibleCopy) -> bool:
         paths = copy.path, copy.original
         try:
             text, original = (decode(path, self._storage.read(path)).text for path in paths)

@@ -2,16 +2,18 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 
 from context_agent.errors import StoreError
 from context_agent.store import layout
+from context_agent.store.backends.change_log import ChangeLog, ChangeReader
 from context_agent.store.backends.folder.listing import Lister
 from context_agent.store.backends.identity import is_inside
 from context_agent.store.backends.read_only import ReadOnlyStorage
 from context_agent.store.backends.storage import Changes, Stamp, Storage, Suffix
+from context_agent.store.links import LinkResolver
 
 _SESSION_FILES = layout.CHAT, layout.SUMMARY, layout.CHECKPOINT
 _OF_A_SESSION = re.compile(
@@ -28,34 +30,60 @@ class SharedStorage(ReadOnlyStorage):
 
     def __init__(self, storage: Storage) -> None:
         super().__init__(storage)
-        self._last: tuple[_Listing, _Listing] = {}, {}
-        """The last listing, and the part of it that is shared."""
+        self._reader, self._log = ChangeReader(storage.changes), ChangeLog()
+        self._signs: set[str] = set()
+        """The files, shared or not, that show where a store lies."""
+        self._private: tuple[str, ...] = ()
 
     def read(self, path: str) -> bytes | None:
         """The note files are read by name. The ignore file only hides, so it may lie anywhere."""
-        if path != layout.IGNORE and self._is_link_to_private(path):
+        if path != layout.IGNORE and self.root and self._is_private(_real(self.root, path), path):
             return None
         return super().read(path)
 
     def list(self, folder: str = "", *, suffix: Suffix = "", hidden: bool = False) -> _Listing:
         listed = super().list(folder, suffix=suffix, hidden=hidden)
-        before, shared = self._last
-        if listed != before:
-            private = tuple(_inner_stores(listed))
-            if not self.root or was_store(self.root):
-                private += (f"{layout.SESSIONS}/",)
-            shared = {
-                path: stamp
-                for path, stamp in listed.items()
-                if not path.lower().startswith(private)
-                and (shared.get(path) == stamp or not self._is_link_to_private(path))
-            }
-            self._last = listed, shared
-        return shared
+        return self._shared(listed, self._private_folders(listed))
 
-    def _is_link_to_private(self, path: str) -> bool:
+    def changes(self, since: object = None) -> Changes:
+        with self._reader.read() as changes:
+            if self._has_privacy_changed(changes) and not changes.is_full:
+                with self._reader.read(full=True) as everything:
+                    self._has_privacy_changed(everything)
+                    self._log.reset(self._shared(everything.stamps, self._private))
+            else:
+                self._log.apply(changes, self._shared(changes.stamps, self._private))
+            return self._log.since(since)
+
+    def _has_privacy_changed(self, changes: Changes) -> bool:
+        """Work the private folders out again if a file that shows a store has come or gone."""
+        signs = {path: stamp for path, stamp in changes.stamps.items() if is_sign_of_store(path)}
+        if changes.is_full:
+            self._signs = set()
+        elif all(bool(stamp) == (path in self._signs) for path, stamp in signs.items()):
+            return False
+        self._signs.difference_update(signs)
+        self._signs.update(path for path, stamp in signs.items() if stamp)
+        earlier, self._private = self._private, self._private_folders(self._signs)
+        return self._private != earlier
+
+    def _private_folders(self, paths: Iterable[str]) -> tuple[str, ...]:
+        sessions = [f"{layout.SESSIONS}/"] if not self.root or was_store(self.root) else []
+        return (*sorted(_inner_stores(paths)), *sessions)
+
+    def _shared(self, stamps: Mapping[str, Stamp | None], private: tuple[str, ...]) -> _Listing:
+        links = LinkResolver(self.root) if self.root and stamps else None
+        return {
+            path: stamp
+            for path, stamp in stamps.items()
+            if stamp
+            and not path.lower().startswith(private)
+            and not (links and self._is_private(links.target(path), path))
+        }
+
+    def _is_private(self, real: Path | None, path: str) -> bool:
         """A link may lead out of the source, to a hidden file, a session or an inner store."""
-        if not self.root or (real := _real(self.root, path)) == self.root / path:
+        if not self.root or not real or real == self.root / path:
             return False
         if not real.is_relative_to(self.root) or private_folder_around(real):
             return True
@@ -70,8 +98,7 @@ class StorageBesideSources:
     def __init__(self, storage: Storage, root: Path, sources: Sequence[Path]) -> None:
         self._storage, self._sources = storage, sources
         self.location, self.root, self.cache_dir = storage.location, root, storage.cache_dir
-        self._own: dict[tuple[str, Suffix, bool], _Listing] = {}
-        """The last listings of the whole store. A file that is as it was there is still its own."""
+        self._reader, self._log = ChangeReader(storage.changes), ChangeLog()
 
     def read(self, path: str) -> bytes | None:
         return self._storage.read(path)
@@ -86,18 +113,12 @@ class StorageBesideSources:
         self._storage.delete(self._writable(path))
 
     def list(self, folder: str = "", *, suffix: Suffix = "", hidden: bool = False) -> _Listing:
-        known = self._own.get((folder, suffix, hidden), {})
-        own = {
-            path: stamp
-            for path, stamp in self._storage.list(folder, suffix=suffix, hidden=hidden).items()
-            if known.get(path) == stamp or not self._source_of(path)
-        }
-        if not folder:
-            self._own[folder, suffix, hidden] = own
-        return own
+        return self._own(self._storage.list(folder, suffix=suffix, hidden=hidden))
 
     def changes(self, since: object = None) -> Changes:
-        return Changes(self.list(), is_full=True, cursor=None)
+        with self._reader.read() as changes:
+            self._log.apply(changes, self._own(changes.stamps))
+            return self._log.since(since)
 
     def lock(self) -> AbstractContextManager[None]:
         return self._storage.lock()
@@ -108,17 +129,24 @@ class StorageBesideSources:
     def close(self) -> None:
         self._storage.close()
 
+    def _own(self, stamps: Mapping[str, Stamp | None]) -> _Listing:
+        links = LinkResolver(self.root) if stamps else None
+        return {
+            path: stamp
+            for path, stamp in stamps.items()
+            if stamp and not (links and self._source_of(links.target(path)))
+        }
+
     def _writable(self, path: str) -> str:
-        if source := self._source_of(path):
+        if source := self._source_of(_real(self.root, path)):
             raise StoreError(
                 f"cannot write {self.root / path}: a link leads from there into the source "
                 f"{source}, which is only read"
             )
         return path
 
-    def _source_of(self, path: str) -> Path | None:
-        real = _real(self.root, path)
-        if real.is_relative_to(self.root):  # also where a source holds the store
+    def _source_of(self, real: Path | None) -> Path | None:
+        if not real or real.is_relative_to(self.root):  # also where a source holds the store
             return None
         return next((source for source in self._sources if is_inside(real, source)), None)
 
@@ -137,6 +165,12 @@ def was_store(folder: Path) -> bool:
         for session in _entries(sessions)
         for file in _entries(session)
     )
+
+
+def is_sign_of_store(path: str) -> bool:
+    """Whether this file's coming or going can change which folders count as stores."""
+    name = path.rpartition("/")[2].lower()
+    return name in _NOTE_FILES or name in _SESSION_FILES
 
 
 def private_folder_around(path: Path) -> Path | None:

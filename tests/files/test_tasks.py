@@ -1,11 +1,12 @@
 """Tasks with a due date in the owner's own documents."""
 
 import json
+import time
 
 import pytest
 
 from context_agent import ScriptedModel
-from context_agent.memory import document_tasks
+from context_agent.store import document_tasks
 
 PLAN = (
     "# Launch\r\n\r\n"
@@ -84,8 +85,7 @@ def test_only_changed_documents_with_a_due_date_are_parsed(put, memory, monkeypa
     put("prose.md", "- [ ] Someday\n")
     parsed, read = [], document_tasks.read_outline
     monkeypatch.setattr(document_tasks, "read_outline", lambda *a: parsed.append(a[1]) or read(*a))
-    stamps = {"prose.md": (1,), "Projects/Launch.md": (1,)}
-    monkeypatch.setattr("context_agent.store.memory_files.MemoryFiles.list", lambda _: stamps)
+    time.sleep(0.03)  # until the tick is over, and the stamps stay as they are
     assert memory.agenda() == memory.agenda() and parsed == ["Projects/Launch.md"]
 
 

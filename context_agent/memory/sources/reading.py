@@ -6,7 +6,6 @@ from typing import Any, TypeVar
 
 from context_agent.caches import clear_text_caches
 from context_agent.errors import ArgumentError, LimitError, StoreError, warn, warnings_about
-from context_agent.memory.document_tasks import document_tasks
 from context_agent.memory.erasure import Occurrence
 from context_agent.memory.sources.source import OpenSource
 from context_agent.recall.hits import Hit
@@ -116,7 +115,7 @@ def _refreshed(source: OpenSource) -> Recall:
 
 
 def _notes_and_tasks(source: OpenSource) -> list[Note]:
-    return [*source.notes(), *document_tasks(source.store, source.store.files.list())]
+    return [*source.notes(), *source.store.tasks.current()]
 
 
 def _occurrences(source: OpenSource, scrubber: Scrubber) -> Iterator[tuple[str, int, str]]:

@@ -94,7 +94,7 @@ class Source:
         with self._lock:
             self._users.add(user)
         erasure = store.version().erasure
-        if not folder and not store.storage.list():
+        if not folder and not store.files.has_text() and not store.storage.list():
             raise StoreError("its namespace holds nothing")
         return OpenSource(store, recall, erasure)
 

@@ -34,7 +34,7 @@ class ReadOnlyStorage:
         return self._storage.list(folder, suffix=suffix, hidden=hidden)
 
     def changes(self, since: object = None) -> Changes:
-        return Changes(self.list(), is_full=True, cursor=None)
+        return self._storage.changes(since)
 
     def close(self) -> None:
         self._storage.close()

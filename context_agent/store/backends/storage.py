@@ -64,7 +64,8 @@ class Storage(Protocol):
     def changes(self, since: object = None) -> Changes:
         """Which of the files that `list()` gives have changed since that cursor. Without one: all.
 
-        It shows every write that was finished before the call, whoever made it.
+        It shows every write that was finished before the call, whoever made it. Files whose names
+        do not end in one of `layout.TEXT_SUFFIXES` may be left out.
         """
 
     def lock(self) -> AbstractContextManager[None]:

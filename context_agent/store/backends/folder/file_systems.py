@@ -8,7 +8,6 @@ import os
 import re
 import sys
 from pathlib import Path
-from typing import NamedTuple
 
 MOUNT_TABLE = Path("/proc/self/mountinfo")
 
@@ -17,34 +16,19 @@ _LOCAL_TYPES = frozenset(
 )
 
 
-class Mount(NamedTuple):
-    """One line of the kernel's mount table."""
-
-    id: int
-    path: str
-    is_local: bool
-
-
 def is_local(path: Path) -> bool:
     """True only if that is known. A path that does not exist yet is judged by its parent."""
     if sys.platform != "linux":
         return False
     try:
-        mount_id = _mount_id(path.absolute())
-        return any(mount.is_local for mount in read_mounts() if mount.id == mount_id)
+        return _types_by_mount().get(_mount_id(path.absolute())) in _LOCAL_TYPES
     except OSError:  # no /proc, or no way to the path: it is not known
         return False
 
 
-def read_mounts() -> list[Mount]:
-    """The file systems that this process sees. Raises `OSError` where there is no such table."""
-    mounts = []
-    for line in MOUNT_TABLE.read_bytes().splitlines():
-        fields = line.split(b" ")
-        path = re.sub(rb"\\([0-7]{3})", lambda octal: bytes([int(octal[1], 8)]), fields[4])
-        kind = os.fsdecode(fields[fields.index(b"-", 6) + 1])
-        mounts.append(Mount(int(fields[0]), os.fsdecode(path), kind in _LOCAL_TYPES))
-    return mounts
+def _types_by_mount() -> dict[int | None, str]:
+    lines = (line.split(b" ") for line in MOUNT_TABLE.read_bytes().splitlines())
+    return {int(fields[0]): os.fsdecode(fields[fields.index(b"-", 6) + 1]) for fields in lines}
 
 
 def _mount_id(path: Path) -> int | None:

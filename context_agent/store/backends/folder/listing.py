@@ -1,4 +1,4 @@
-"""Listing a folder with change stamps, quickly enough to do before every turn.
+"""Listing a folder with change stamps.
 
 A stamp holds the inode and its change time, so it also shows an edit that keeps the size and
 restores the modification time. A folder's names are read again only when its own stamp changes.
@@ -7,7 +7,7 @@ restores the modification time. A folder's names are read again only when its ow
 import os
 import stat
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -22,15 +22,21 @@ _Names = tuple[list[str], list[str]]
 """The paths of a folder's files and of its sub-folders."""
 
 
-def _stamp(status: os.stat_result, clock: int) -> Stamp:
-    changed = status.st_ctime_ns
-    stamp = (status.st_size, status.st_mtime_ns, changed, status.st_ino)
-    # File times advance in ticks, and a second edit within one would leave them as they are. Until
-    # the tick is over, the stamp is made to equal no other.
-    if clock - changed > 2 * _SECOND:
-        return stamp
-    tick = _SECOND // 50 if changed % _SECOND else 2 * _SECOND
-    return (*stamp, clock) if abs(clock - changed) < tick else stamp
+def stamp_of(status: os.stat_result) -> Stamp:
+    """File times advance in ticks, and a second edit within one would leave them as they are.
+    Until the tick is over, the stamp is made to equal no other."""
+    stamp = (status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
+    return (*stamp, time.time_ns()) if is_within_tick(stamp[2]) else stamp
+
+
+def is_settled(stamp: Stamp) -> bool:
+    """Whether the file gets this stamp again for as long as it does not change."""
+    return len(stamp) == 4
+
+
+def is_within_tick(changed_ns: int) -> bool:
+    age = time.time_ns() - changed_ns
+    return age < 2 * _SECOND and abs(age) < (_SECOND // 50 if changed_ns % _SECOND else 2 * _SECOND)
 
 
 def closed_folders(root: Path) -> Iterator[str]:
@@ -45,9 +51,7 @@ def closed_folders(root: Path) -> Iterator[str]:
 class Lister:
     """Lists the files under a root, and caches each folder's names."""
 
-    def __init__(self, root: str, stop_at: Callable[[str], bool] | None = None) -> None:
-        """A sub-folder that holds a file for which `stop_at` is true is listed no deeper."""
-        self._stop_at = stop_at
+    def __init__(self, root: str) -> None:
         self._root = root + "/"
         self._known: dict[tuple[Suffix, bool], dict[str, tuple[Stamp, _Names]]] = {}
 
@@ -64,7 +68,6 @@ class Lister:
     ) -> dict[str, Stamp]:
         known = self._known.setdefault((suffix, hidden), {})
         found: dict[str, Stamp] = {}
-        clock = time.time_ns()
         visited: set[tuple[int, int]] = set()
         pending = [folder]
         for current in pending:
@@ -75,14 +78,14 @@ class Lister:
             if (identity := (status.st_dev, status.st_ino)) in visited and status.st_ino:
                 continue  # a link back into the tree
             visited.add(identity)
-            stamp, entry = _stamp(status, clock), known.get(current)
+            stamp, entry = stamp_of(status), known.get(current)
             if entry is None or entry[0] != stamp:
                 entry = known[current] = stamp, self._scan(current, suffix, hidden)
             files, folders = entry[1]
             pending += folders
             for path in files:
                 if (status := self._status(root, path)) and stat.S_ISREG(status.st_mode):
-                    found[path] = _stamp(status, clock)
+                    found[path] = stamp_of(status)
         return found
 
     def _status(self, root: int | None, path: str) -> os.stat_result | None:
@@ -110,6 +113,4 @@ class Lister:
             return [], []  # deleted since its parent was read
         except PermissionError as error:
             warn(f"{folder}: skipped, as it cannot be listed: {error.strerror}")
-        if folder and self._stop_at and any(map(self._stop_at, names[0])):
-            return names[0], []
         return names

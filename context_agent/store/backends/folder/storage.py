@@ -17,6 +17,7 @@ from context_agent.store.backends.folder import files
 from context_agent.store.backends.folder.listing import Lister
 from context_agent.store.backends.folder.lock import FolderLock
 from context_agent.store.backends.folder.session_names import SessionNames
+from context_agent.store.backends.folder.watched_tree import WatchedTree, watched_tree
 from context_agent.store.backends.storage import Changes, Stamp, Suffix
 
 
@@ -37,6 +38,7 @@ class FolderStorage:
         self.location = str(self.root)
         self.cache_dir = self.root / ".cache"
         self._lister = Lister(self.location)
+        self._tree: WatchedTree | None = None
         self._lock = FolderLock(self.root)
         self._session_names = SessionNames(self.root)
 
@@ -83,7 +85,9 @@ class FolderStorage:
             return self._lister.list(folder, suffix, hidden)
 
     def changes(self, since: object = None) -> Changes:
-        return Changes(self.list(), is_full=True, cursor=None)
+        with self._faults("list", ""):
+            tree = self._tree = self._tree or watched_tree(self.location)
+            return tree.changes(since)
 
     def lock(self) -> AbstractContextManager[None]:
         return self._lock.held()
@@ -92,7 +96,7 @@ class FolderStorage:
         """All hosts share the one cache in the folder, and whoever erases wipes that."""
 
     def close(self) -> None:
-        """A folder holds nothing between calls."""
+        self._tree = None
 
     def _prepare(self, path: str) -> Path:
         """Create the file's folders, and return the file that the path leads to."""

@@ -1,0 +1,78 @@
+"""The open tasks with a due date in the owner's documents, which stay where they stand."""
+
+import re
+from dataclasses import replace
+from posixpath import basename, splitext
+
+from context_agent.errors import LimitError, StoreError, warn
+from context_agent.store import layout
+from context_agent.store.backends.change_log import ChangeReader
+from context_agent.store.backends.storage import Changes, Stamp, Storage
+from context_agent.store.formats.document import decode
+from context_agent.store.formats.note import Note
+from context_agent.store.formats.notes import read_outline
+from context_agent.store.formats.tasks import DUE
+from context_agent.store.memory_files import MemoryFiles
+
+_OPEN_BOX = re.compile(r"\[[ \xa0/]?\]")
+
+
+class DocumentTasks:
+    """A store's tasks. Only the documents that have changed are read again."""
+
+    def __init__(self, storage: Storage, files: MemoryFiles) -> None:
+        self._storage, self._reader = storage, ChangeReader(files.changes)
+        self._stamps: dict[str, Stamp] = {}
+        self._to_parse: set[str] = set()
+        """The documents that have tasks, or have not been read since they changed."""
+        self._parsed: dict[str, list[Note]] = {}
+
+    def current(self) -> list[Note]:
+        """In the order of their files' paths, those nearest to the top first."""
+        with self._reader.read() as changes:
+            parsed = self._parsed  # if text is erased meanwhile, nothing is added to the new dict
+            for path in self._changed_documents(changes):
+                parsed.pop(path, None)
+                self._to_parse.add(path)
+                if stamp := changes.stamps.get(path):
+                    self._stamps[path] = stamp
+                else:
+                    self._to_parse.remove(path)
+                    del self._stamps[path]
+            for path in sorted(self._to_parse - parsed.keys()):
+                if tasks := self._read(path):
+                    parsed[path] = tasks
+                else:
+                    self._to_parse.remove(path)
+            paths = sorted(parsed, key=lambda path: (path.count("/"), path.split("/")))
+            return [task for path in paths for task in parsed[path]]
+
+    def clear(self) -> None:
+        """Drop all text. Which documents have no tasks is still known."""
+        self._parsed = {}
+
+    def _changed_documents(self, changes: Changes) -> list[str]:
+        known = self._stamps
+        changed = [path for path, stamp in changes.stamps.items() if stamp != known.get(path)]
+        gone = known.keys() - changes.stamps.keys() if changes.is_full else ()
+        return [*filter(layout.is_owners_document, changed), *gone]
+
+    def _read(self, path: str) -> list[Note]:
+        try:
+            return _tasks_in(path, decode(path, self._storage.read(path)).text)
+        except (StoreError, LimitError) as error:
+            warn(f"{path} is left out of the agenda: {error}")
+            return []
+
+
+def _tasks_in(path: str, text: str) -> list[Note]:
+    """Only a written due date counts, or every "tomorrow" in an old daily note would be overdue."""
+    if not (_OPEN_BOX.search(text) and DUE.search(text)):
+        return []
+    name = splitext(basename(path))[0]
+    # Its headings are no topics of the agent's notes, and the file's name says what it is about.
+    return [
+        replace(note, topic=None, context=tuple(dict.fromkeys([name, *note.context])))
+        for note in read_outline(text, path).notes
+        if note.kind == "todo" and not note.struck and DUE.search(note.text) and note.due
+    ]
