@@ -115,6 +115,7 @@ class SessionMemory:
             self._background.close()
             self._leave()
         finally:
+            self.catalog.close()
             self.memory.close()
 
     @property

@@ -10,7 +10,6 @@ from dataclasses import replace
 
 from context_agent.caches import text_cache
 from context_agent.errors import ArgumentError
-from context_agent.memory.document_tasks import document_tasks
 from context_agent.memory.note_changes import NoteChange, NoteDraft
 from context_agent.messages import today
 from context_agent.recall.bm25 import Ranker, with_related
@@ -54,10 +53,9 @@ class NoteStore:
         files = [self._store.notes.parse(each.text, each.path) for each in documents]
         return [note for notes in files for note in notes if not note.struck]
 
-    def tasks(self, *, has_searched: bool = False) -> list[Note]:
-        """The open tasks with a due date in other documents. A search has just listed those."""
-        files = self._store.files
-        return document_tasks(self._store, files.latest() if has_searched else files.list())
+    def tasks(self) -> list[Note]:
+        """The open tasks with a due date in other documents."""
+        return self._store.tasks.current()
 
     def with_tasks(self) -> list[Note]:
         return self.current() + self.tasks()

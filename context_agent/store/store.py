@@ -20,6 +20,7 @@ from context_agent.store.backends.location import open_storage
 from context_agent.store.backends.read_only import ReadOnlyStorage
 from context_agent.store.backends.storage import Storage
 from context_agent.store.backends.view import current_view
+from context_agent.store.document_tasks import DocumentTasks
 from context_agent.store.formats.document import Document, decode, decode_again
 from context_agent.store.formats.front_matter import read_front_matter
 from context_agent.store.formats.json_records import dump_record, load_record
@@ -56,6 +57,7 @@ class Store:
         self.storage = storage
         self.files = MemoryFiles(storage)
         self.notes = NoteCache()
+        self.tasks = DocumentTasks(storage, self.files)
         self._redactor = Redactor() if redact_secrets else None
         self._spellings: dict[str, str] = {}
         self._cached_document = Document("", None)
@@ -131,8 +133,12 @@ class Store:
             if (document := self.read(known)).raw is not None:
                 return document
         self._spellings.pop(path, None)
-        listed = self.storage.list(path.rpartition("/")[0], suffix=layout.TEXT_SUFFIXES)
-        if spelling := next((name for name in listed if name.lower() == path.lower()), None):
+        if folder := path.rpartition("/")[0]:
+            listed = self.storage.list(folder, suffix=layout.TEXT_SUFFIXES)
+            spelling = next((name for name in listed if name.lower() == path.lower()), None)
+        else:  # listing the top folder would list the whole store
+            spelling = self.files.spelling(path)
+        if spelling:
             self._spellings[path] = spelling
             return self.read(spelling)
         return Document(path, None)
@@ -238,6 +244,7 @@ class Store:
     def _drop_text(self) -> None:
         self._view_token = object()
         self.notes.clear()
+        self.tasks.clear()
         self._cached_document = Document("", None)
         if self._redactor:
             self._redactor.drop_seen()
