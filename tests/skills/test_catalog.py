@@ -6,6 +6,7 @@ import pytest
 from context_agent import limits
 from context_agent.errors import ArgumentError, ContextAgentWarning, LimitError, StoreError
 from context_agent.skills.catalog import Catalog
+from context_agent.store.backends.storage import Changes
 from context_agent.store.store import Store
 
 
@@ -59,6 +60,9 @@ def test_a_store_without_a_folder_is_read_through_its_storage():
         def list(self, folder, suffix):
             wanted = [p for p in files if p.startswith(f"{folder}/") and p.lower().endswith(suffix)]
             return {path: (len(files[path]),) for path in wanted}
+
+        def changes(self, since):
+            return Changes(self.list("skills", ""), is_full=True, cursor=None)
 
     catalog = Catalog(Store(InMemory()))
     assert catalog.files("tea") == ["SKILL.md", "a"]
