@@ -20,7 +20,6 @@ from context_agent.sessions.recorder import TurnRecorder
 from context_agent.sessions.state_store import SessionStateStore, warn_on_failure
 from context_agent.skills.skill import Skill
 from context_agent.store import layout
-from context_agent.store.backends.folder.watched_tree import checked_once
 from context_agent.store.formats.struck import as_memory
 from context_agent.store.formats.transcript import message_key
 from context_agent.store.store import body_of
@@ -52,7 +51,6 @@ class Turn:
         self.window_room: int | None = None
         """The tokens that the next prompt will have for its window. None: make no summary."""
 
-    @checked_once()
     def gather(
         self, memory: SharedMemory, skills: Sequence[Skill], scope: str | None
     ) -> PromptInputs:

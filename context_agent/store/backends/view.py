@@ -1,7 +1,7 @@
 """Answering repeated reads from one view of the stores, for as long as a flow does not wait.
 
 A turn looks at the same few files from many places. Within a view, a `Store` reads each of them
-once, and a database is asked once whether anything has changed. These rules keep that safe:
+once, and a back end checks once whether anything has changed. These rules keep that safe:
 
 - A view starts empty, so it shows every edit that was saved before.
 - It ends whenever the flow waits: for a model, a tool, its reader or another turn.
@@ -28,7 +28,7 @@ class View:
     files: dict[tuple[object, str], bytes | None] = field(default_factory=dict)
     """The bytes that were read, by a token of the `Store` that read them and the path."""
     up_to_date: dict[str, object] = field(default_factory=dict)
-    """For a database's location, the back end that has asked it for changes."""
+    """For a store's location, whoever has checked it for changes."""
 
 
 class _Current(threading.local):

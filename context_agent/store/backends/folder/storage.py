@@ -19,6 +19,7 @@ from context_agent.store.backends.folder.lock import FolderLock
 from context_agent.store.backends.folder.session_names import SessionNames
 from context_agent.store.backends.folder.watched_tree import WatchedTree, watched_tree
 from context_agent.store.backends.storage import Changes, Stamp, Suffix
+from context_agent.store.backends.view import current_view
 
 
 class FolderStorage:
@@ -85,11 +86,18 @@ class FolderStorage:
             return self._lister.list(folder, suffix, hidden)
 
     def changes(self, since: object = None) -> Changes:
+        tree = self._tree = self._tree or watched_tree(self.location)
+        view = current_view()
+        is_up_to_date = view and view.up_to_date.get(self.location) is tree
         with self._faults("list", ""):
-            tree = self._tree = self._tree or watched_tree(self.location)
-            return tree.changes(since)
+            changes = tree.changes(since, poll=not is_up_to_date)
+        if view:
+            view.up_to_date[self.location] = tree
+        return changes
 
     def lock(self) -> AbstractContextManager[None]:
+        if view := current_view():  # every write comes through here
+            view.up_to_date.pop(self.location, None)
         return self._lock.held()
 
     def expire_caches(self) -> None:

@@ -7,10 +7,8 @@ no write falls between the two. If events may have been lost, everything is read
 
 import os
 import stat
-import threading
 import weakref
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -32,7 +30,6 @@ _StopAt = Callable[[str], bool] | None
 
 _trees: weakref.WeakValueDictionary[tuple[str, _StopAt], "WatchedTree"]
 _trees = weakref.WeakValueDictionary()
-_this_thread = threading.local()
 
 
 def watched_tree(root: str, stop_at: _StopAt = None) -> "WatchedTree":
@@ -40,16 +37,6 @@ def watched_tree(root: str, stop_at: _StopAt = None) -> "WatchedTree":
     return _trees.get((root, stop_at)) or _trees.setdefault(
         (root, stop_at), WatchedTree(root, stop_at)
     )
-
-
-@contextmanager
-def checked_once() -> Iterator[None]:
-    """For a block that only reads: each tree is brought up to date once, however many ask."""
-    outer, _this_thread.checked = getattr(_this_thread, "checked", None), set()
-    try:
-        yield
-    finally:
-        _this_thread.checked = outer
 
 
 @dataclass(slots=True)
@@ -89,19 +76,16 @@ class WatchedTree:
         self._subscriber = Subscriber()
         weakref.finalize(self, notifier.unsubscribe, self._subscriber).atexit = False
 
-    def changes(self, since: object = None) -> Changes:
-        checked = getattr(_this_thread, "checked", None)
+    def changes(self, since: object = None, *, poll: bool = True) -> Changes:
+        """Without `poll`, a path that has no watch stays as it was last found."""
         with self._lock:
-            if checked is None or self not in checked or not self._is_consistent:
-                self._refresh()
-            if checked is not None:
-                checked.add(self)
+            self._refresh(poll)
             return self._log.since(since)
 
-    def _refresh(self) -> None:
+    def _refresh(self, poll: bool) -> None:
         was_consistent, self._is_consistent = self._is_consistent, False
         reported = notifier.take(self._subscriber)
-        if reported is None or not was_consistent or not self._update(reported):
+        if reported is None or not was_consistent or not self._update(reported, poll):
             self._rebuild()
         if self._needless_watches:
             notifier.unwatch(self._subscriber, self._needless_watches)
@@ -112,10 +96,10 @@ class WatchedTree:
         self._state, self._needless_watches = _State(), set(self._subscriber.watches)
         self._log.reset(self._read([""]))
 
-    def _update(self, paths: set[str]) -> bool:
+    def _update(self, paths: set[str], poll: bool) -> bool:
         """Read these paths again, and what polling adds. False if that needs the whole tree."""
         state = self._state
-        paths.update(self._poll())
+        paths.update(self._poll() if poll else ())
         paths.update([path for path, at in state.unsettled.items() if not is_within_tick(at)])
         if not paths:
             return True
