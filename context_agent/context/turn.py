@@ -8,7 +8,8 @@ from context_agent.context.recap import in_turns, recap
 from context_agent.context.shared_memory import SharedMemory
 from context_agent.errors import StoreError, warn
 from context_agent.memory.agenda import Agenda
-from context_agent.memory.notes import NoteStore, note_similarities
+from context_agent.memory.note_search import note_similarities
+from context_agent.memory.notes import NoteStore
 from context_agent.memory.sources.reading import SourceReader
 from context_agent.messages import Message, split_exchanges, today, was_refused
 from context_agent.prompt.excerpts import hits_wanted
@@ -74,6 +75,7 @@ class Turn:
             hits=[hit for hit in hits if not hit.was_refused],  # it would be refused again
             attachments=self.recorder.request.attachments,
             notes=notes,
+            note_ranker=note_store.ranker,
             note_similarities=note_similarities(notes, request, recall.semantic),
             sources=sources.notes(),
         )

@@ -12,7 +12,8 @@ from context_agent.context.shared_memory import SharedMemory
 from context_agent.errors import ArgumentError, ContextAgentError
 from context_agent.memory.note_changes import NoteChange
 from context_agent.memory.note_display import listing
-from context_agent.memory.notes import search_notes
+from context_agent.memory.note_search import search_notes
+from context_agent.memory.notes import NoteStore
 from context_agent.messages import today
 from context_agent.runtime.progress import SavedNotice
 from context_agent.store import layout
@@ -76,7 +77,8 @@ def tools_of(
         """List the notes, decisions and todos, or those that match a query, each with its id."""
         notes = memory().notes() + memory().todos()
         if notes and query.strip():
-            notes = search_notes(notes, query, memory().recall.semantic)
+            ranker = NoteStore(memory().store).ranker
+            notes = search_notes(notes, query, ranker, memory().recall.semantic)
             if not notes:
                 return "No note matches. Leave the query out to list them all."
         rest = counted(len(notes) - _MOST_LISTED, "more note")

@@ -14,12 +14,8 @@ from context_agent.errors import ArgumentError, StoreError, warn
 from context_agent.memory.agenda import DAYS_AHEAD, Agenda
 from context_agent.memory.erasure import Erasure, Occurrence
 from context_agent.memory.note_changes import Action, NoteChange
-from context_agent.memory.notes import (
-    NoteStore,
-    notes_named,
-    only_todo,
-    search_notes,
-)
+from context_agent.memory.note_search import notes_named, only_todo, search_notes
+from context_agent.memory.notes import NoteStore
 from context_agent.memory.report import PromptReport, Refusal, SearchResults, cited_messages
 from context_agent.memory.sources.sources import Sources
 from context_agent.memory.tidy import TidyPlan
@@ -97,7 +93,9 @@ class Memory:
         """The notes and decisions that are still true, or those that match a query, best first."""
         require("query", query, isinstance(query, str | None), "a string")
         notes = [note for note in self._notes.current() if note.category != "todo"]
-        return search_notes(notes, query, self._recall.semantic) if query else notes
+        if not query:
+            return notes
+        return search_notes(notes, query, self._notes.ranker, self._recall.semantic)
 
     def todos(self) -> list[Note]:
         """The todos, open or not, and the open tasks with a due date in other documents."""
@@ -223,6 +221,7 @@ class Memory:
         self._finish_pending_writes()
         self._recall.close()
         self._sources.close()
+        self._store.notes.clear()
         self._store.storage.close()
 
     def __enter__(self) -> Self:

@@ -2,11 +2,13 @@
 
 import datetime
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
+from operator import attrgetter
 
 from context_agent.memory.agenda import Agenda
 from context_agent.memory.note_display import note_line
-from context_agent.memory.notes import newest_first, rank_notes
+from context_agent.memory.note_search import NoteRanker, newest_first
 from context_agent.memory.report import ReportItem
 from context_agent.prompt.layers import Fit, LayerContent, text_part
 from context_agent.prompt.markup import Tag, block
@@ -29,6 +31,7 @@ _LONGEST_QUERY = 4000
 _BEST = 10
 _MOST_DUE = _MOST_TODOS = 20
 _LEAST_TOKENS_A_NOTE = 3
+_FIRST_TRIED = 16
 
 
 class NoteLayers:
@@ -37,6 +40,7 @@ class NoteLayers:
     def __init__(
         self,
         notes: Sequence[Note],
+        ranker: NoteRanker,
         request: str,
         today: datetime.date,
         count: Counter,
@@ -47,35 +51,37 @@ class NoteLayers:
         self._profile = [note for note in notes if note.in_profile]
         self._others = [note for note in notes if not note.in_profile]
         self._request, self._today, self._count = request[-_LONGEST_QUERY:], today, count
-        self._with_earlier, self._similarities = with_earlier, similarities
+        self._ranker, self._with_earlier, self._similarities = ranker, with_earlier, similarities
+        self._lines: dict[tuple[Note, int | None], str] = {}
 
     def profile(self) -> Fit:
         """It does not depend on the request, so that a provider's prompt cache can hold it."""
-        scores = dict.fromkeys(self._profile)
-        return lambda room: self._fit(scores, len(scores), room, "user_profile", _PROFILE_LABEL, "")
+        notes = self._profile
+        return lambda room: self._fit(
+            notes, {}, len(notes), room, "user_profile", _PROFILE_LABEL, ""
+        )
 
     def others(
         self, previous_request: str, share: int, tag: Tag = "saved_notes", label: str = _LABEL
     ) -> Fit:
         """What is due or asked for may take any room. The newest only fill up `share` tokens."""
         notes, today = self._others, self._today
-        due = dict.fromkeys(Agenda(notes, today)[-_MOST_DUE:])
+        due = Agenda(notes, today)[-_MOST_DUE:]
         matches = self._matches(previous_request[-_LONGEST_QUERY:])
         newest = newest_first(notes)
-        current = [note for note in newest if note.kind != "done" and not note.is_past(today)]
-        on_those_days, whole_kinds = self._by_days(), self._by_kind(newest)
-        wanted: dict[Note, float | None] = {}
-        for group in (on_those_days, due, list(matches)[:_BEST], whole_kinds, matches):
-            wanted |= {note: matches.get(note) for note in group if note not in wanted}
+        current = [note for note in newest if _is_current(note, today)]
+        best = islice(matches, _BEST)
+        wanted = dict.fromkeys(chain(self._by_days(), due, best, self._by_kind(newest), matches))
         todos = [note for note in current if note.kind == "todo"][:_MOST_TODOS]
-        filled = wanted | {note: None for note in (*todos, *current) if note not in wanted}
-        total = len({*wanted, *current})
+        total = len(current) + sum(not _is_current(note, today) for note in wanted)
 
         def fit(room: int) -> LayerContent:
-            part = self._fit(filled, total, min(room, share), tag, label, self._request)
+            rest = (note for note in chain(todos, current) if note not in wanted)
+            filled = chain(wanted, _each_once(rest))
+            part = self._fit(filled, matches, total, min(room, share), tag, label, self._request)
             if len(part.items) >= len(wanted):
                 return part
-            return self._fit(wanted, total, room, tag, label, self._request)
+            return self._fit(wanted, matches, total, room, tag, label, self._request)
 
         return fit
 
@@ -85,9 +91,11 @@ class NoteLayers:
         Words that name a day are left out, or "tomorrow" would find an old one.
         """
         words = without_days(self._request, self._today)
-        if not rank_notes(self._others, words):
+        if not (by_words := self._ranker.rank(self._others, words)):
             words = without_days(previous_request, self._today)
-        return dict(rank_notes(self._others, words, self._similarities))
+        elif not self._similarities:
+            return dict(by_words)
+        return dict(self._ranker.rank(self._others, words, self._similarities))
 
     def _by_days(self) -> list[Note]:
         asked = days_about(self._request.replace("\n", " "), self._today)
@@ -95,7 +103,8 @@ class NoteLayers:
         return [
             note
             for note in notes
-            if any(
+            if note.days
+            and any(
                 own.first <= day.last and day.first <= own.last
                 for own in note.days
                 for day in asked
@@ -117,7 +126,8 @@ class NoteLayers:
 
     def _fit(
         self,
-        scores: Mapping[Note, float | None],
+        candidates: Iterable[Note],
+        scores: Mapping[Note, float],
         total: int,
         room: int,
         tag: Tag,
@@ -125,25 +135,45 @@ class NoteLayers:
         query: str,
     ) -> LayerContent:
         """As many of these notes, from the first on, as fit. `total` is how many there are."""
-        notes = list(scores)[: max(room, 0) // _LEAST_TOKENS_A_NOTE]
-        is_crowded = sum(len(note.text) for note in notes) > 2 * room or len(notes) < total
+        notes = list(islice(candidates, max(room, 0) // _LEAST_TOKENS_A_NOTE))
+        is_crowded = len(notes) < total or sum(len(note.text) for note in notes) > 2 * room
         longest = min(_LONGEST, max(room, 80)) if is_crowded else None
-        lines = [self._line(note, query, longest) for note in notes]
 
-        def render(number: int) -> str:
-            order = sorted(range(number), key=lambda n: (notes[n].path, notes[n].line))
-            shown = list(dict.fromkeys(lines[n] for n in order))
-            if number and number < total:
+        def render(number: int, *, with_count: bool = True) -> str:
+            in_order = sorted(notes[:number], key=attrgetter("path", "line"))
+            shown = list(dict.fromkeys(self._line(note, query, longest) for note in in_order))
+            if with_count and number and number < total:
                 shown.append(f"({counted(total - number, 'other note')} not shown)")
             return block(tag, "\n".join(shown), label)
 
-        number = largest(len(lines), lambda n: text_part(render(n), self._count).tokens <= room)
-        items = [ReportItem(n.text, n.place, scores[n], n.source) for n in notes[:number]]
+        def fits(text: str) -> bool:
+            return text_part(text, self._count).tokens <= room
+
+        most = _FIRST_TRIED  # doubled until it is too many, so that few lines are made in vain
+        while most < len(notes) and fits(render(most, with_count=False)):
+            most *= 2
+        number = largest(min(most, len(notes)), lambda n: fits(render(n)))
+        items = [ReportItem(n.text, n.place, scores.get(n), n.source) for n in notes[:number]]
         left_out = counted(total - number, "note") if number < total else ""
         return text_part(render(number), self._count, items, left_out)
 
     def _line(self, note: Note, query: str, longest: int | None) -> str:
-        text = without_blobs(note.text)
-        if longest is not None and len(text) > longest:
-            text = f"… {best_passage(text, query, longest)} …"
-        return note_line(note, self._today, text, with_earlier=self._with_earlier)
+        key = note, longest if longest is not None and len(note.text) > longest else None
+        if key not in self._lines:
+            text = without_blobs(note.text)
+            if longest is not None and len(text) > longest:
+                text = f"… {best_passage(text, query, longest)} …"
+            self._lines[key] = note_line(note, self._today, text, with_earlier=self._with_earlier)
+        return self._lines[key]
+
+
+def _is_current(note: Note, today: datetime.date) -> bool:
+    return note.kind != "done" and not (note.days and note.is_past(today))
+
+
+def _each_once(notes: Iterable[Note]) -> Iterator[Note]:
+    seen = set()
+    for note in notes:
+        if note not in seen:
+            seen.add(note)
+            yield note

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from context_agent.config import AgentConfig, Default
 from context_agent.errors import warn
+from context_agent.memory.note_search import NoteRanker
 from context_agent.memory.report import Layer, PromptReport
 from context_agent.memory.sources.reading import SourceNotes
 from context_agent.messages import Attachment, Message
@@ -90,6 +91,7 @@ class PromptInputs:
     skills: Sequence[Skill]
     hits: Sequence[Hit]
     notes: Sequence[Note]
+    note_ranker: NoteRanker
     note_similarities: Mapping[Note, float]
     """How near each note is to the request in meaning. Empty without embeddings."""
     sources: Sequence[SourceNotes] = ()
@@ -205,6 +207,7 @@ class PromptBuilder:
         with_earlier = not self._model.invents  # it would give the old fact as the answer
         notes = NoteLayers(
             given.notes,
+            given.note_ranker,
             given.request,
             given.today,
             count,

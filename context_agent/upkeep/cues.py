@@ -3,12 +3,13 @@
 import datetime
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from context_agent import limits
 from context_agent.errors import ArgumentError
 from context_agent.memory.note_changes import NoteChange
-from context_agent.memory.notes import notes_named, only_todo
+from context_agent.memory.note_search import notes_named, only_todo
 from context_agent.memory.report import Refusal
 from context_agent.store.formats.note import Note
 from context_agent.store.formats.note_dates import new_day, with_time, without_days
@@ -50,7 +51,8 @@ class Cues:
     def __init__(self, exchange: Exchange, read_notes: Callable[[], Sequence[Note]]) -> None:
         self.found: list[Cue] = []
         self.refused: list[Refusal] = []
-        self._exchange, self._sentences, self._read_notes = exchange, exchange.sentences, read_notes
+        self._exchange, self._sentences = exchange, exchange.sentences
+        self._read_notes = cache(read_notes)
         for n in range(exchange.start, len(self._sentences)):
             if not (match := find_cue(self._sentences[n].text)):
                 continue

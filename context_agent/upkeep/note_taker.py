@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from context_agent.errors import ContextAgentError
-from context_agent.memory.notes import newest_first, note_similarities, rank_notes
+from context_agent.memory.note_search import NoteRanker, newest_first, note_similarities
 from context_agent.models.model import ModelRequest
 from context_agent.recall.semantic.search import SemanticSearch
 from context_agent.store.formats.note import PROFILE, Note
@@ -30,10 +30,14 @@ def is_worth_a_call(exchange: Exchange) -> bool:
 
 
 def build_request(
-    exchange: Exchange, notes: Sequence[Note], model: UpkeepModel, semantic: SemanticSearch | None
+    exchange: Exchange,
+    notes: Sequence[Note],
+    ranker: NoteRanker,
+    model: UpkeepModel,
+    semantic: SemanticSearch | None,
 ) -> tuple[ModelRequest, list[Note]]:
     """The request, with less of everything until it fits, and the notes that it numbers."""
-    ranked = _by_priority(exchange, notes, semantic)[:_MOST_SHOWN]
+    ranked = _by_priority(exchange, notes, ranker, semantic)[:_MOST_SHOWN]
     topics = topics_in(notes)
     for share, brief in ((2, False), (4, False), (4, True), (8, True), (16, True)):
         cut = _shortened(exchange, model.budget // share, model)
@@ -58,14 +62,14 @@ def topics_in(notes: Sequence[Note]) -> list[str]:
 
 
 def _by_priority(
-    exchange: Exchange, notes: Sequence[Note], semantic: SemanticSearch | None
+    exchange: Exchange, notes: Sequence[Note], ranker: NoteRanker, semantic: SemanticSearch | None
 ) -> list[Note]:
     """A change may share no word with the note that it outdates, so all are shown that fit."""
     day = exchange.message.day
     candidates = [note for note in notes if note.kind != "done"]
     query = " ".join(each.text for each in exchange.sentences[exchange.start :])[:_LONGEST_QUERY]
     similarities = note_similarities(candidates, query, semantic)
-    matches = [note for note, _ in rank_notes(candidates, query, similarities)]
+    matches = [note for note, _ in ranker.rank(candidates, query, similarities)]
     newest = [note for note in newest_first(candidates) if not note.is_past(day)]
     near = {note.context for note in matches[:_BEST_MATCHES] if note.context}
     groups = (

@@ -130,14 +130,12 @@ class Upkeep:
         if not (yield from blocking(note_taker.is_worth_a_call, exchange)):
             return
         self.step("Taking notes")
-        notes, model = (
-            (yield from blocking(NoteStore(self.session.store).with_tasks)),
-            self._note_model(),
-        )
+        note_store, model = NoteStore(self.session.store), self._note_model()
+        notes = yield from blocking(note_store.with_tasks)
         # What a cue has just saved is not shown, so that the model proposes it again with a topic.
         others = [note for note in notes if note.source != exchange.message.source]
         request, shown = yield from blocking(
-            note_taker.build_request, exchange, others, model, self.semantic
+            note_taker.build_request, exchange, others, note_store.ranker, model, self.semantic
         )
         answer = yield from model.answer(request)
 

@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 from context_agent.caches import clear_text_caches
 from context_agent.errors import ArgumentError, LimitError, StoreError, warn, warnings_about
 from context_agent.memory.erasure import Occurrence
+from context_agent.memory.note_search import NoteRanker
+from context_agent.memory.notes import NoteStore
 from context_agent.memory.sources.source import OpenSource
 from context_agent.recall.hits import Hit
 from context_agent.recall.recall import Recall
@@ -25,6 +27,7 @@ class SourceNotes:
     label: str
     brief: str
     notes: Sequence[Note]
+    ranker: NoteRanker
 
 
 class SourceOccurrence(Occurrence):
@@ -55,7 +58,9 @@ class SourceReader:
                     raise  # it is the user's own store that failed
 
     def notes(self) -> list[SourceNotes]:
-        found = self._each(lambda source: (source.brief(), list(source.notes())))
+        found = self._each(
+            lambda source: (source.brief(), list(source.notes()), NoteStore(source.store).ranker)
+        )
         return [SourceNotes(label, *content) for label, content in found.items()]
 
     def index(self) -> None:
