@@ -3,6 +3,8 @@
 The second step has the same size however large the store is. Each signal in it is one function.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +12,7 @@ import numpy as np
 from context_agent.recall import weights
 from context_agent.recall.index.index import Index
 from context_agent.recall.index.postings import Array
+from context_agent.recall.matches import PlainScores, highest
 from context_agent.recall.scoring import QueryScores, TermScores
 
 REACH = 8
@@ -21,6 +24,9 @@ _LEAST_SEEDS = 200
 _MOST_OF_A_MESSAGE = 10
 _SHORT_CHARS = 100
 _USUAL_BYTES = 120
+
+Top = Callable[[int], tuple[Array, Array]]
+"""From a number to so many of the best positions and their scores, as `highest` gives them."""
 
 
 class RerankWindow(NamedTuple):
@@ -37,13 +43,12 @@ class RerankWindow(NamedTuple):
 def rank(
     index: Index, scored: QueryScores, wanted: Array, limit: int, with_neighbours: bool
 ) -> tuple[Array, Array]:
-    """The best of the `wanted` positions and their scores, best first."""
-    matches, scores = plain_scores(index, scored, wanted)
-    if not len(matches) or limit < 1:
-        return matches[:0], scores[:0]
+    """The best positions in the `wanted` extents and their scores, best first."""
     enough = max(_LEAST_SEEDS, limit // 2 if with_neighbours else limit)
-    seeds = matches[_best(index, matches, scores, enough, with_neighbours)]
-    positions = _around(seeds, len(wanted))
+    seeds, scores = _best(index, PlainScores(index, scored, wanted).top, enough, with_neighbours)
+    if not len(seeds) or limit < 1:
+        return seeds[:0], scores[:0]
+    positions = _around(seeds, len(index))
     window = _window(index, positions, scored.term_scores)
     scores = neighbours(window) + session(window)
     scores *= scored.speaker_weights[window.rows["speaker"]] * brevity(window)
@@ -51,26 +56,13 @@ def rank(
     is_seed[positions.searchsorted(seeds)] = True
     if with_neighbours:  # only those in the same segment as a match
         has_seed = np.bincount(window.segment_id, is_seed) > 0
-        scores *= wanted[positions] & has_seed[window.segment_id]
+        scores *= wanted[index.order.extents_at(positions)] & has_seed[window.segment_id]
         scores *= variety(window, scores)
         scores[scores < weights.FLOOR * scores.max()] = 0
     else:
         scores *= is_seed
-    positions, scores = positions[scores > 0], scores[scores > 0]
-    best = _best(index, positions, scores, limit, with_neighbours)
-    return positions[best], scores[best]
-
-
-def plain_scores(index: Index, scored: QueryScores, wanted: Array) -> tuple[Array, Array]:
-    """The position of every match, and its score from its own words, date and speaker."""
-    sums, candidates = np.zeros(index.used, np.float32), np.zeros(index.used, bool)
-    for term in scored.term_scores:
-        np.add.at(sums, term.rows, term.gains)
-    for rows in scored.candidates:
-        candidates[rows] = True
-    positions = np.flatnonzero(candidates[index.order.rows] & wanted)
-    rows = index.order.rows[positions]
-    return positions, sums[rows] * scored.speaker_weights[index.table["speaker"][rows]]
+    top = partial(highest, positions[scores > 0], scores[scores > 0])
+    return _best(index, top, limit, with_neighbours)
 
 
 def neighbours(window: RerankWindow) -> Array:
@@ -120,9 +112,8 @@ def _around(seeds: Array, total: int) -> Array:
 
 
 def _window(index: Index, positions: Array, term_scores: list[TermScores]) -> RerankWindow:
-    numbers = index.order.rows[positions]
-    rows = index.table.take(numbers)
-    columns = np.full(index.used, -1, np.int32)
+    numbers, rows = index.order.rows_at(positions), index.entries(positions)
+    columns = np.full(index.rows.end, -1, np.min_scalar_type(-len(numbers) - 1))
     columns[numbers] = np.arange(len(numbers))
     gains = np.zeros((len(term_scores), len(numbers)), np.float32)
     for own, term in zip(gains, term_scores, strict=True):
@@ -145,28 +136,30 @@ def _run_starts(numbers: Array) -> Array:
     return np.flatnonzero(np.concatenate([[True], numbers[1:] != numbers[:-1]]))
 
 
-def _best(index: Index, positions: Array, scores: Array, most: int, for_prompt: bool) -> Array:
-    """Where the highest scores are. The newer wins a tie; no text or message floods the rest."""
+def _best(index: Index, top: Top, most: int, for_prompt: bool) -> tuple[Array, Array]:
+    """The best positions and scores. The newer wins a tie; no text or message floods the rest."""
     looked_at, enough = 2 * most, most
     while True:
-        least = np.partition(scores, -looked_at)[-looked_at] if looked_at < len(scores) else 0
-        top = np.flatnonzero(scores >= least)[::-1]
-        rows = index.table.take(index.order.rows[positions[top]])
-        order = np.lexsort((-rows["time"], -scores[top]))
+        positions, scores = (each[::-1] for each in top(looked_at))
+        if not len(positions):
+            return positions, scores
+        rows = index.entries(positions)
+        order = np.lexsort((-rows["time"], -scores))
         if for_prompt:
-            order = order[_among_first(_duplicate_keys(index, positions[top], rows)[order], 1)]
-        message = _run_ids(index.order.ends.searchsorted(positions[top], "right"), rows["anchor"])
+            order = order[_among_first(_duplicate_keys(index, positions, rows)[order], 1)]
+        message = _run_ids(index.order.files_at(positions), rows["anchor"])
         order = order[_among_first(message[order], _MOST_OF_A_MESSAGE if for_prompt else 1)]
-        if len(order) >= enough or len(top) == len(scores):
-            return top[order[:most]]
+        if len(order) >= enough or len(positions) < looked_at:
+            return positions[order[:most]], scores[order[:most]]
         # Each round looks at four times as many rows, so it accepts fewer distinct results.
-        looked_at, enough = 4 * len(top), max(2, enough // 4)
+        looked_at, enough = 4 * len(positions), max(2, enough // 4)
 
 
 def _duplicate_keys(index: Index, positions: Array, rows: Array) -> Array:
     """Equal for duplicate texts. A bare "yes" is a duplicate only if its question is too."""
     keys, bare = rows["digest"].astype(np.int64), rows["length"] == 0
-    keys[bare] += index.table["digest"][index.order.rows[positions[bare] - 1]]
+    if bare.any():
+        keys[bare] += index.entries((positions[bare] - 1) % len(index))["digest"]
     return keys
 
 

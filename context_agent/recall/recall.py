@@ -1,4 +1,4 @@
-"""Searching a store: an index that follows the files, a cache to start from, and the ranking."""
+"""Searching a store and its sources: by the index's words, and by the vectors' meaning."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -8,29 +8,28 @@ from types import MappingProxyType
 
 import numpy as np
 
-from context_agent.errors import StoreError, warn
 from context_agent.messages import Message
 from context_agent.recall.hits import Hit
-from context_agent.recall.index.cache import IndexCache
 from context_agent.recall.index.index import Index
+from context_agent.recall.index.live import LiveIndex
 from context_agent.recall.index.postings import Array
-from context_agent.recall.index.sync import IndexSync, Progress
+from context_agent.recall.index.sync import Progress
 from context_agent.recall.query import Query, has_new_subject, parse_query
 from context_agent.recall.scoring import named_speakers, unknown_terms
 from context_agent.recall.semantic.cache import CachedVector, VectorCache
 from context_agent.recall.semantic.embedder import Embedder
-from context_agent.recall.semantic.erasing import prune_vectors, restore_vectors, vectors_at_risk
+from context_agent.recall.semantic.erasing import (
+    prune_discarded,
+    prune_vectors,
+    restore_vectors,
+    vectors_at_risk,
+)
 from context_agent.recall.semantic.search import SEARCH_SECONDS, TURN_SECONDS, SemanticSearch
 from context_agent.recall.semantic.space import Closeness
 from context_agent.recall.shards import Shard, search_shards
 from context_agent.recall.sittings import Sitting, find_sittings
-from context_agent.runtime.fork import ForkSafeLock
-from context_agent.store import layout
 from context_agent.store.store import Store
 from context_agent.text.dates import Period
-
-MAX_UNSAVED_SHARE = 1 / 32
-"""The cache is rewritten once this share of the indexed text is not in it."""
 
 
 class Recall:
@@ -45,12 +44,9 @@ class Recall:
         self.semantic = SemanticSearch(store, embedder) if embedder else None
         self._store = store
         self._progress = progress
-        self._lock = ForkSafeLock()
-        self._sync: IndexSync | None = None
-        self._erasure: object = None
-        self._has_warned = False
+        self._index = LiveIndex(store, progress, prune_discarded)
+        self._lock = self._index.lock
         self._held_vectors: list[CachedVector] = []
-        store.caches.register(self._drop_text)
 
     def search(
         self,
@@ -74,7 +70,7 @@ class Recall:
         """
         query = parse_query(text, earlier, now)
         with self._lock:
-            index = self._current_index()
+            index = self._index.current()
             names, _ = named_speakers(index, query)
         if query.antecedent and query.own_terms:
             unknown = (each._unknown_terms(query) for each in (self, *sources.values()))
@@ -97,32 +93,32 @@ class Recall:
     def paths(self) -> list[str]:
         """The files that are searched now."""
         with self._lock:
-            return self._current_index().order.paths
+            return self._index.paths()
 
     def sittings(
         self, periods: Sequence[Period], current: str, within: str | None
     ) -> list[Sitting]:
         """The conversations on these days, or without days the last one: see `find_sittings`."""
         with self._lock:
-            index = self._current_index()
-            return find_sittings(index, _wanted_positions(index, within, ()), periods, current)
+            index = self._index.current()
+            return find_sittings(index, _wanted_extents(index, within, ()), periods, current)
 
     def refresh(self) -> None:
         """Bring the index up to date, as every search does first."""
         with self._lock:
-            self._current_index()
+            self._index.current()
 
     def complete(self) -> None:
         """Bring the index, its snapshot and the vectors up to date, however long that takes."""
         with self._lock:
-            self._current_index(unsaved_share=0)
+            self._index.current(save=True)
         while self.semantic:
             space = self.semantic.open()
             with self._lock:
-                index = self._recent_index()
-                if space.erasure != self._erasure:
+                index = self._index.recent()
+                if space.erasure != self._index.erasure:
                     continue
-                missing = len(set(index.table["key"][space.follow(index)].tolist()))
+                missing = len(set(index.rows.take(space.follow(index), "key").tolist()))
             if self.semantic.finish(space, missing, self._progress):
                 return
 
@@ -131,41 +127,30 @@ class Recall:
         """Around an erasure, so that `wipe` can keep the vectors of the text that stays."""
         self._held_vectors = vectors_at_risk(self._store)
         try:
-            yield
+            with self._index.erasing():
+                yield
         finally:
             self._held_vectors = []
 
     def wipe(self) -> None:
-        """Remove the index, and the vectors of erased text. Call it after marking the erasure."""
+        """Take erased text out of the index and the vectors. Call it after marking the erasure."""
         with self._lock:
-            self._sync = None
-            self._cache.wipe()
-            erasure, sync = self._store.version().erasure, IndexSync()
-            if self._held_vectors or VectorCache(self._store).exists():
-                sync.refresh(self._store, self._progress)
-                self._sync, self._erasure = sync, erasure
-            prune_vectors(self._store, sync.index, after_erasure=True)
+            has_vectors = bool(self._held_vectors) or VectorCache(self._store).exists()
+            index = self._index.erase(is_needed=has_vectors)
+            prune_vectors(self._store, index, after_erasure=True)
             if self._held_vectors:
-                restore_vectors(self._store, sync.index, self._held_vectors, erasure)
+                restore_vectors(self._store, index, self._held_vectors, self._index.erasure)
 
     def close(self) -> None:
         """Free the memory. A later search starts from the cache again."""
         if self.semantic:
             self.semantic.close()
         with self._lock:
-            self._sync = None
-
-    @property
-    def _cache(self) -> IndexCache:
-        """Made for each use, as an erasure may have moved the cache's folder."""
-        return IndexCache(self._store)
-
-    def _drop_text(self) -> None:
-        self._sync = None
+            self._index.close()
 
     def _unknown_terms(self, query: Query) -> set[str]:
         with self._lock:
-            return unknown_terms(self._recent_index(), query)
+            return unknown_terms(self._index.recent(), query)
 
     def _prepare_meaning(
         self, query: Query, names: set[str], earlier: Sequence[Message], seconds: float
@@ -187,10 +172,10 @@ class Recall:
         """Have new passages embedded. False if an erasure has come in between."""
         space = semantic.space()
         with self._lock:
-            index = self._recent_index()
-            if space.erasure != self._erasure:
+            index = self._index.recent()
+            if space.erasure != self._index.erasure:
                 return False
-            times = index.table["time"][space.follow(index)]
+            times = index.rows.take(space.follow(index), "time")
         # The last exchange is new at every turn, and stands in the prompt anyway.
         shown = [int(message.timestamp.timestamp()) for message in earlier if message.timestamp]
         semantic.catch_up(space, int(np.isin(times, shown, invert=True).sum()), seconds)
@@ -203,70 +188,21 @@ class Recall:
         skip: Collection[str],
         source: str | None = None,
     ) -> Shard:
-        index = self._recent_index()
-        wanted = _wanted_positions(index, within, skip)
-        closeness = self._closeness(vector, index, index.order.rows[wanted])
-        return Shard(index, wanted, closeness, source)
+        index = self._index.recent()
+        wanted = _wanted_extents(index, within, skip)
+        return Shard(index, wanted, self._closeness(vector, index, wanted), source)
 
-    def _closeness(self, vector: Array | None, index: Index, rows: Array) -> Closeness | None:
+    def _closeness(self, vector: Array | None, index: Index, wanted: Array) -> Closeness | None:
         if not self.semantic or vector is None:
             return None
         space = self.semantic.space()
-        return space.nearest_rows(vector, index, rows) if space.erasure == self._erasure else None
-
-    def _recent_index(self) -> Index:
-        """The index as it was a moment ago, unless an erasure has dropped it since."""
-        sync = self._sync
-        return sync.index if sync else self._current_index()
-
-    def _current_index(self, unsaved_share: float | None = None) -> Index:
-        erasure = self._store.version().erasure
-        # Taken out while it changes, so that an interruption leaves no half-updated index.
-        sync, self._sync = self._sync, None
-        if sync and erasure != self._erasure:
-            sync = None
-        sync = sync or self._cache.load(erasure)
-        is_new, sync = sync is None, sync or self._empty_index()
-        sync.refresh(self._store, self._progress)
-        share = MAX_UNSAVED_SHARE if unsaved_share is None else unsaved_share
-        is_due = sum(sync.unsaved_chars.values()) > share * len(sync.index.text)
-        if is_new or (is_due and sync.index.used > len(sync.index.order.rows)):
-            self._prune_vectors(sync.index)
-        if is_due:
-            sync.index, sync.unsaved_chars = sync.index.compacted(), {}
-            try:
-                self._cache.save(sync, erasure)
-            except OSError as error:
-                self._warn_once(error)
-        self._sync, self._erasure = sync, erasure
-        return sync.index
-
-    def _prune_vectors(self, index: Index) -> None:
-        """Deleted text leaves the vectors when it leaves the snapshot."""
-        if VectorCache(self._store).exists():
-            try:
-                prune_vectors(self._store, index, after_erasure=False)
-            except StoreError as error:
-                self._warn_once(error)
-
-    def _empty_index(self) -> IndexSync:
-        try:
-            self._cache.wipe()  # what could not be loaded may still hold erased text
-        except StoreError as error:
-            self._warn_once(error)
-        return IndexSync()
-
-    def _warn_once(self, error: Exception) -> None:
-        if not self._has_warned:
-            self._has_warned = True
-            warn(f"the search index is kept in memory only, so each start rebuilds it: {error}")
+        if space.erasure != self._index.erasure:
+            return None
+        return space.nearest_rows(vector, index, index.order.rows_in(wanted))
 
 
-def _wanted_positions(index: Index, within: str | None, skip: Collection[str]) -> Array:
-    paths, ends, _ = index.order
-    skipped = {path.lower() for path in skip}
-    wanted = [path.lower() not in skipped for path in paths]
+def _wanted_extents(index: Index, within: str | None, skip: Collection[str]) -> Array:
+    wanted = ~index.order.select(names=skip)
     if within is not None:
-        for n, path in enumerate(paths):
-            wanted[n] &= path.startswith(f"{within}/") or layout.kind_if_listed(path) == "document"
-    return np.repeat(np.array(wanted, bool), np.diff(ends, prepend=0))
+        wanted &= index.order.select(folders=[within]) | index.order.documents()
+    return wanted

@@ -12,6 +12,7 @@ from context_agent.recall import weights
 from context_agent.recall.bm25 import K1, B, idf
 from context_agent.recall.index.index import Index
 from context_agent.recall.index.postings import Array
+from context_agent.recall.index.rows import NO_ROWS
 from context_agent.recall.query import Query, content_terms_of
 from context_agent.recall.semantic.space import Closeness
 from context_agent.text.dates import Period
@@ -26,14 +27,14 @@ _WEEK = 7
 
 
 class TermScores(NamedTuple):
-    """The rows that match one term, date or name of a query, and the score that each gains."""
+    """The rows that match one term, date or name of a query, in order, and what each gains."""
 
     rows: Array
     gains: Array
 
 
-Topic = list[Array]
-"""For each word that says what a request is about, the rows that hold it in any spelling."""
+Topic = list[list[Array]]
+"""For each word that says what a request is about, the rows that hold each of its spellings."""
 
 
 @dataclass(frozen=True)
@@ -71,15 +72,14 @@ def score_query(
     candidates = _matching_rows(query, by_term) + [by_term[term].rows for term in respelled]
     if match_by_date and query.periods and not query.content_terms:
         # "Monday" recalls "every Monday", but not a Monday that is known to be another.
-        candidates = [np.setdiff1d(rows, index.days.mentions["row"]) for rows in candidates]
+        candidates = [rows[index.rows.take(rows, "mentions") == 0] for rows in candidates]
     has_topic = bool(query.content_terms - names)
     if not has_topic or (match_by_date and (query.about_the_past or named.any())):
         candidates += [then.rows, soon_after.rows] if match_by_date else [then.rows]
     if not has_topic or match_by_date:
         candidates.append(about.rows if has_topic else around.rows)
     if named.any() and not has_topic and not query.periods:  # "What did Mia say?"
-        is_theirs = named[index.table["speaker"][: index.used]]
-        said_by_them = _flat_scores(index, is_theirs, weights.NAME)
+        said_by_them = _flat_scores(index, index.rows.said_by(named), weights.NAME)
         term_scores.append(said_by_them)
         candidates.append(said_by_them.rows)
     term_scores = [term for term in term_scores if len(term.rows)]
@@ -98,13 +98,18 @@ def score_query(
 
 def best_by_words(indexes: Sequence[Index], scores: Sequence[QueryScores]) -> float:
     """The highest score in any of the indexes, or a modest one if words find next to nothing."""
-    best = idf(1, sum(len(index.order.rows) for index in indexes)) / 2
+    best = idf(1, sum(len(index) for index in indexes)) / 2
     for index, scored in zip(indexes, scores, strict=True):
-        sums = np.zeros(index.used, np.float32)
-        for term in scored.term_scores:
-            sums[term.rows] += term.gains
-        best = max(best, sums.max(initial=0))
+        best = max(best, summed(index, scored).max(initial=0))
     return best
+
+
+def summed(index: Index, scored: QueryScores) -> Array:
+    """For each row, all that it gains."""
+    sums = np.zeros(index.rows.end, np.float32)
+    for term in scored.term_scores:
+        np.add.at(sums, term.rows, term.gains)
+    return sums
 
 
 def with_meaning(
@@ -121,7 +126,8 @@ def with_meaning(
     # Some passage is always the nearest, so that counts in full only if it is near.
     nearness = np.clip(similarities.max() / max(nearest, 2 * weights.RELATED), 0, 1)
     gains = (weights.MEANING * nearness * by_words * shares).astype(np.float32)
-    rows = closeness.rows[order]
+    by_row = closeness.rows[order].argsort()
+    rows, gains, similarities = closeness.rows[order][by_row], gains[by_row], similarities[by_row]
     return replace(
         scored,
         term_scores=[*scored.term_scores, TermScores(rows[gains > 0], gains[gains > 0])],
@@ -132,13 +138,16 @@ def with_meaning(
 def bm25(index: Index, weighted: dict[str, float], others: Sequence[Index]) -> Iterator[TermScores]:
     """Okapi BM25 with Lucene's IDF, as in `bm25.Ranker`, with the counts of all the indexes."""
     indexes = index, *others
-    total = sum(len(each.order.rows) for each in indexes)
-    slope = np.float32(K1 * B * total / max(sum(each.total_length for each in indexes), 1))
-    matches = (each.matches(list(weighted)) for each in indexes)
+    total = sum(len(each) for each in indexes)
+    slope = np.float32(K1 * B * total / max(sum(each.rows.total_length for each in indexes), 1))
+    matches = (each.rows.matches(list(weighted)) for each in indexes)
     for weight, found, *elsewhere in zip(weighted.values(), *matches, strict=True):
         counts = found.counts.astype(np.float32)
         most = weight * idf(sum(len(each.rows) for each in (found, *elsewhere)), total) * (K1 + 1)
-        gains = most * counts / (counts + K1 * (1 - B) + slope * found.lengths)
+        gains = most * counts
+        counts += K1 * (1 - B)  # in place, as a common term has many rows
+        counts += slope * found.lengths
+        gains /= counts
         yield TermScores(found.rows, gains)
 
 
@@ -146,7 +155,7 @@ def date_scores(index: Index, query: Query, others: Sequence[Index]) -> list[Ter
     """`said_in_periods` and `about_periods`, with the counts of all the indexes."""
     indexes = index, *others
     found = [(*said_in_periods(each, query), *about_periods(each, query)) for each in indexes]
-    total = sum(len(each.order.rows) for each in indexes)
+    total = sum(len(each) for each in indexes)
     pooled = []
     for own, *elsewhere in zip(*found, strict=True):
         gain = weights.PERIOD * idf(sum(len(each.rows) for each in (own, *elsewhere)), total)
@@ -156,48 +165,55 @@ def date_scores(index: Index, query: Query, others: Sequence[Index]) -> list[Ter
 
 def said_in_periods(index: Index, query: Query) -> tuple[TermScores, TermScores]:
     """What was said on the days that the question names, and what in the days after them."""
-    times = index.table["time"][: index.used if query.periods and weights.PERIOD else 0].copy()
-    then = said_within(times, query.periods, query.zone)
-    soon_after = said_within(times, query.periods, query.zone, _SOON_AFTER)
-    weight = weights.PERIOD
+    periods, weight = query.periods if weights.PERIOD else (), weights.PERIOD
+    then = said_within(index, periods, query.zone)
+    soon_after = said_within(index, periods, query.zone, _SOON_AFTER)
     return _flat_scores(index, then, weight), _flat_scores(index, soon_after, weight)
 
 
 def said_within(
-    times: Array, periods: Sequence[Period], zone: tzinfo | None = None, more_days: int = 0
+    index: Index, periods: Sequence[Period], zone: tzinfo | None = None, more_days: int = 0
 ) -> Array:
-    """Whether each time is on a day of the periods, or at most `more_days` after one."""
-    inside = np.zeros(len(times), bool)
-    if not len(times):
-        return inside
-    bare = np.flatnonzero(times // DAY_SECONDS * DAY_SECONDS == times)  # see `local_day`
+    """The rows that were said on a day of the periods, or at most `more_days` after one."""
+    found = []
     for first, last in periods:
-        start, end = first.toordinal(), last.toordinal() + 1 + more_days
-        holds = (times >= local_midnight(start, zone)) & (times < local_midnight(end, zone))
-        holds[bare] = (times[bare] >= utc_midnight(start)) & (times[bare] < utc_midnight(end))
-        inside |= holds
-    return inside
+        days = first.toordinal(), last.toordinal() + 1 + more_days
+        start, end = (local_midnight(day, zone) for day in days)
+        bare_start, bare_end = map(utc_midnight, days)
+        rows, times = index.rows.said_between(min(start, bare_start), max(end, bare_end))
+        is_bare = times // DAY_SECONDS * DAY_SECONDS == times  # see `local_day`
+        by_clock, by_date = (
+            (times >= start) & (times < end),
+            (times >= bare_start) & (times < bare_end),
+        )
+        found.append(rows[np.where(is_bare, by_date, by_clock)])
+    return union(found)
 
 
 def about_periods(index: Index, query: Query) -> tuple[TermScores, TermScores]:
     """What speaks of the days that the question names, and what also of a week that holds them."""
-    about, around = np.zeros((2, index.used if query.periods else 0), bool)
+    about, around = [], []
     for period in query.periods if weights.PERIOD else ():
-        mentions, (first, last) = index.days.mentions, map(date.toordinal, period)
-        found = mentions[(mentions["first"] <= last) & (mentions["last"] >= first)]
-        lengths, asked = found["last"] - found["first"] + 1, last - first + 1
-        about[found["row"][lengths <= asked]] = True
-        around[found["row"][lengths <= max(asked, _WEEK)]] = True
+        first, last = map(date.toordinal, period)
+        (rows, lengths), asked = index.rows.mentioning(first, last), last - first + 1
+        about.append(rows[lengths <= asked])
+        around.append(rows[lengths <= max(asked, _WEEK)])
     weight = weights.PERIOD
-    return _flat_scores(index, about, weight), _flat_scores(index, around, weight)
+    return _flat_scores(index, union(about), weight), _flat_scores(index, union(around), weight)
+
+
+def union(parts: Sequence[Array]) -> Array:
+    """The rows of all the parts, in order and each once."""
+    rows = np.concatenate([NO_ROWS, *parts])
+    rows.sort(kind="stable")  # which is quick on runs that are in order
+    return rows[np.diff(rows, prepend=-1) > 0]
 
 
 def unknown_terms(index: Index, query: Query) -> set[str]:
     """The query's own terms that the index holds in no spelling, and that name no speaker."""
     near = near_terms(query.text, index.examples)
     own = sorted(query.own_terms - named_speakers(index, query)[0])
-    matches = zip(own, index.matches(own), strict=True)
-    return {term for term, found in matches if not len(found.rows) and not near.get(term)}
+    return {term for term in own if not near.get(term)}.difference(index.rows.held(own))
 
 
 def named_speakers(index: Index, query: Query) -> tuple[set[str], Array]:
@@ -205,7 +221,7 @@ def named_speakers(index: Index, query: Query) -> tuple[set[str], Array]:
     # In title case too, as "will" is a stop word and "Will" is not.
     names = [
         query.terms.keys() & terms(f"{name} {name.title()}") if name and role != "tool" else set()
-        for role, name in index.live_speakers()
+        for role, name in index.rows.speakers
     ]
     present = [found for found in names if found]
     # "Mia Berg" does not name Tom Berg.
@@ -215,7 +231,7 @@ def named_speakers(index: Index, query: Query) -> tuple[set[str], Array]:
 
 def speaker_weights(index: Index, query: Query, named: Array) -> Array:
     """People are the best source on themselves: whom the question names, or the user for "I"."""
-    roles = [role for role, _ in index.live_speakers()]
+    roles = [role for role, _ in index.rows.speakers]
     is_subject = named | np.array([query.about_user and role == "user" for role in roles], bool)
     is_note = np.array([role is None for role in roles], bool)
     return np.where(is_subject | is_note | ~is_subject.any(), 1, weights.OTHER_SPEAKER)
@@ -232,13 +248,11 @@ def _matching_rows(query: Query, by_term: dict[str, TermScores]) -> list[Array]:
     return [reduce(np.intersect1d, (by_term[term].rows for term in query.date_terms))]
 
 
-def _rows_of(by_term: dict[str, TermScores], *spellings: str) -> Array:
-    return np.concatenate([by_term[term].rows for term in spellings])
+def _rows_of(by_term: dict[str, TermScores], *spellings: str) -> list[Array]:
+    return [by_term[term].rows for term in spellings]
 
 
-def _flat_scores(index: Index, holds: Array, weight: float) -> TermScores:
-    """The same score for each row of which something holds, higher the fewer they are."""
-    rows = np.flatnonzero(holds)
-    rows = rows[index.table["whole"][rows] > 0]
-    gain = weight * idf(len(rows), len(index.order.rows))
+def _flat_scores(index: Index, rows: Array, weight: float) -> TermScores:
+    """The same score for each of the rows, higher the fewer they are."""
+    gain = weight * idf(len(rows), len(index))
     return TermScores(rows, np.full(len(rows), gain, np.float32))

@@ -26,7 +26,7 @@ class Shard:
 
     index: Index
     wanted: Array
-    """For each position, whether it may be a hit."""
+    """For each of its extents, whether a hit may lie in it."""
     closeness: Closeness | None
     source: str | None = None
     """The label of the source that it is of. None for the user's own store."""

@@ -1,6 +1,7 @@
 """Finding conversations by when they were held, and the messages that give each one's gist."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from context_agent import messages
 from context_agent.recall.hits import Hit
 from context_agent.recall.index.index import Index
 from context_agent.recall.index.postings import Array
+from context_agent.recall.index.segment import NO_TIME
 from context_agent.recall.scoring import said_within
 from context_agent.store import layout
 from context_agent.text.dates import Period
@@ -19,6 +21,8 @@ BREAK_SECONDS = 3 * 3600
 MOST_SITTINGS = 40
 MOST_MESSAGES = 20
 """Of one sitting's gist."""
+
+_FIRST_LOOK_ROWS = 256
 
 
 class Sitting(NamedTuple):
@@ -34,36 +38,53 @@ def find_sittings(
 ) -> list[Sitting]:
     """The sittings on these days, newest first. Without days, the last before the present one.
 
-    `wanted` says which positions count, and `current` is the folder of the session that asks.
+    `wanted` says which extents count, and `current` is the folder of the session that asks.
     """
-    paths, ends, rows = index.order
-    folders = [_top_level_session(path) for path in paths]
-    roles = np.array([role or "" for role, _ in index.live_speakers()], str)
-    is_spoken = np.isin(roles, ("user", "assistant"))[index.table["speaker"][rows]]
-    in_session = np.repeat(np.array(folders, object).astype(bool), np.diff(ends, prepend=0))
-    positions = np.flatnonzero(wanted & is_spoken & in_session & (index.table["offset"][rows] == 0))
     if periods:
-        positions = positions[said_within(index.table["time"][rows[positions]], periods)]
-    if not len(positions):
-        return []
-    times, threads = (index.table[column][rows[positions]] for column in ("time", "thread"))
-    breaks = np.flatnonzero((abs(np.diff(times)) > BREAK_SECONDS) | (threads[1:] != threads[:-1]))
-    firsts, lasts = np.append(0, breaks + 1), np.append(breaks, len(positions) - 1)
+        positions = np.sort(index.order.positions_of(said_within(index, periods)))
+        found = (sitting for _, sitting in _sittings(index, positions, wanted))
+        return list(islice(found, MOST_SITTINGS))
     still_open = messages.now().timestamp() - BREAK_SECONDS
-    sittings: list[Sitting] = []
+    for end, sitting in _latest_sittings(index, wanted):
+        if not (sitting.folder == current and end > still_open) and not _is_empty(sitting.gist):
+            return [sitting]
+    return []
+
+
+def _latest_sittings(index: Index, wanted: Array) -> Iterator[tuple[int, Sitting]]:
+    """All sittings, newest first, reading only the sessions of as many as the caller takes."""
+    count, until = _FIRST_LOOK_ROWS, np.iinfo(np.int64).max
+    while until > NO_TIME:
+        since = index.rows.latest_time(count) if count < index.rows.end else NO_TIME
+        rows, _ = index.rows.said_between(since, until)
+        extents = np.unique(index.order.extents_at(index.order.positions_of(rows))).tolist()
+        folders = {_top_level_session(index.order.paths[n]) for n in extents} - {""}
+        positions = index.order.positions_of(index.order.rows_in(index.order.select(folders)))
+        yield from _sittings(index, positions, wanted, range(since, until))
+        count, until = 8 * count, since
+
+
+def _sittings(
+    index: Index, positions: Array, wanted: Array, ending: range | None = None
+) -> Iterator[tuple[int, Sitting]]:
+    """Those that these positions make, newest first, each with the time of its end."""
+    extents, places = np.unique(index.order.extents_at(positions), return_inverse=True)
+    folders = np.array([_top_level_session(index.order.paths[n]) for n in extents.tolist()], object)
+    roles = np.array([role or "" for role, _ in index.rows.speakers], str)
+    rows = index.entries(positions)
+    is_spoken = np.isin(roles, ("user", "assistant"))[rows["speaker"]] & (rows["offset"] == 0)
+    kept = np.flatnonzero((wanted[extents] & folders.astype(bool))[places] & is_spoken)
+    if not len(kept):
+        return
+    times, threads, speakers = (rows[column][kept] for column in ("time", "thread", "speaker"))
+    breaks = np.flatnonzero((abs(np.diff(times)) > BREAK_SECONDS) | (threads[1:] != threads[:-1]))
+    firsts, lasts = np.append(0, breaks + 1), np.append(breaks, len(kept) - 1)
     for n in times[lasts].argsort(kind="stable")[::-1]:
-        folder = folders[ends.searchsorted(positions[lasts[n]], "right")]
-        if not periods and folder == current and times[lasts[n]] > still_open:
-            continue
-        own = positions[firsts[n] : lasts[n] + 1]
-        gist = _gist(own, roles[index.table["speaker"][rows[own]]] == "user")
-        hits = index.hits(gist, 1 / np.arange(1, len(gist) + 1))
-        if not periods and _is_empty(hits):
-            continue
-        sittings.append(Sitting(folder, hits))
-        if not periods or len(sittings) == MOST_SITTINGS:
-            break
-    return sittings
+        own, end = slice(firsts[n], lasts[n] + 1), int(times[lasts[n]])
+        if ending is None or end in ending:
+            gist = _gist(positions[kept[own]], roles[speakers[own]] == "user")
+            hits = index.hits(gist, 1 / np.arange(1, len(gist) + 1))
+            yield end, Sitting(folders[places[kept[lasts[n]]]], hits)
 
 
 def _is_empty(gist: list[Hit]) -> bool:

@@ -22,7 +22,7 @@ def strengths(
     for topic in scored.topics:
         held, total = _held_nearby(index, topic, positions)
         share = np.maximum(share, held / total)
-        rare_words = np.maximum(rare_words, held / idf(0, len(index.order.rows)))
+        rare_words = np.maximum(rare_words, held / idf(0, len(index)))
     if not scored.topics and scored.is_anchored:  # "What did Mia say?", "What's on tomorrow?"
         return np.ones(len(positions))
     head_start = weights.ANCHORED if scored.is_anchored else 0
@@ -31,23 +31,23 @@ def strengths(
         share = share + weights.RARE_WORD * rare_words
     found = _between(share, *weights.WORDS_HELD)
     if closeness:
-        similarities = np.zeros(index.used, np.float32)
+        similarities = np.zeros(index.rows.end, np.float32)
         similarities[closeness.rows] = closeness.similarities
-        close = _between(similarities[index.order.rows[positions]], *weights.SIMILARITY)
+        close = _between(similarities[index.order.rows_at(positions)], *weights.SIMILARITY)
         found = np.maximum(found, close)
     return np.asarray((found + head_start).clip(0, 1))
 
 
 def _held_nearby(index: Index, topic: Topic, positions: Array) -> tuple[Array, float]:
     """The IDF of the topic's words that a passage and the one before it hold, and of them all."""
-    pairs = index.order.rows[np.stack([positions, np.maximum(positions - 1, 0)])]
+    pairs = index.order.rows_at(np.stack([positions, np.maximum(positions - 1, 0)]))
     held, total = np.zeros(len(positions)), 0.0
-    holds = np.zeros(index.used, bool)
-    for rows in topic:
-        weight = idf(min(len(rows), len(index.order.rows)), len(index.order.rows))
-        holds[rows] = True
-        held += weight * holds[pairs].any(axis=0)
-        holds[rows] = False
+    for spellings in topic:
+        weight = idf(min(sum(map(len, spellings)), len(index)), len(index))
+        holds = np.zeros(pairs.shape, bool)
+        for rows in filter(len, spellings):
+            holds |= rows.take(rows.searchsorted(pairs), mode="clip") == pairs
+        held += weight * holds.any(axis=0)
         total += weight
     return held, total
 

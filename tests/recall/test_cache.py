@@ -7,6 +7,7 @@ import pytest
 
 from context_agent.errors import ContextAgentWarning
 from context_agent.recall.index import cache, sync
+from context_agent.recall.index.postings import keys_of
 from context_agent.recall.recall import Recall
 from context_agent.store.versions import WHOLE_STORE
 
@@ -40,13 +41,14 @@ def test_the_cache_is_private_and_ignored_by_git(secret, root):
     [
         lambda data: b"",
         lambda data: data[: len(data) // 2],
-        lambda data: data.replace(b"swordfish", b"swordfizz"),
+        lambda data: data.replace(b"swordfish", b"swordfizz").replace(b"/a/", b"/c/"),
         lambda data: data[:-1] + b"\xff",
         lambda data: b"\xff" * len(data),
     ],
 )
-def test_a_damaged_cache_is_rebuilt(secret, root, store, damage):
-    file = root / ".cache/index"
+@pytest.mark.parametrize("name", ["index", "segment-*"])
+def test_a_damaged_cache_is_rebuilt(secret, root, store, damage, name):
+    (file,) = (root / ".cache").glob(name)
     file.write_bytes(damaged := damage(file.read_bytes()))
     assert [hit.text for hit in Recall(store).search("word")] == ["The word is swordfish"]
     assert file.read_bytes() != damaged
@@ -66,10 +68,32 @@ def test_the_cache_may_be_deleted_at_any_time(secret, root, say, found, recall):
     assert len(found("swordfish")) == 2
 
 
-def test_wiping_leaves_no_byte(secret, root, recall):
-    (root / ".cache/index.tmp").write_text("swordfish, left by a crash")
+def test_wiping_leaves_no_byte(secret, root, store, recall):
+    for name in ("index.tmp", "segment-0123"):
+        (root / ".cache" / name).write_text("swordfish, left by a crash")
+    erase(store, root)
     recall.wipe()
+    assert b"swordfish" not in cached_bytes(root)
+    assert keys_of(["swordfish"]).tobytes() not in cached_bytes(root)
+
+
+def test_an_erasure_that_cannot_save_the_index_deletes_it(secret, root, store, recall, monkeypatch):
+    def full_disk(*_):
+        raise OSError("No space left on device")
+
+    erase(store, root)
+    monkeypatch.setattr(cache.IndexCache, "_write", full_disk)
+    with pytest.warns(ContextAgentWarning, match="No space left"):
+        recall.wipe()
     assert cached_bytes(root) == b"*\n"
+
+
+def test_the_index_of_the_last_release_is_deleted(say, root, found):
+    say("tea")
+    (root / ".cache").mkdir()
+    (root / ".cache/index").write_bytes(bytes(32) + b'{"version": "9"}\nswordfish')
+    assert found("tea") == ["tea"]
+    assert b"swordfish" not in cached_bytes(root)
 
 
 @pytest.mark.parametrize("was_open", [True, False])

@@ -9,15 +9,17 @@ from context_agent import limits
 from context_agent.errors import ContextAgentWarning, StoreError
 from context_agent.messages import Message, ToolCall
 from context_agent.recall.hits import Hit
-from context_agent.recall.index import index, sync
+from context_agent.recall.index import segment, sync
 from context_agent.recall.recall import Recall
 
 
 @pytest.fixture
 def analysed(monkeypatch):
     """Every text that the index has analysed."""
-    texts, terms = [], index.passage_terms
-    monkeypatch.setattr(index, "passage_terms", lambda each: texts.append(each.text) or terms(each))
+    texts, terms = [], segment.passage_terms
+    monkeypatch.setattr(
+        segment, "passage_terms", lambda each: texts.append(each.text) or terms(each)
+    )
     return texts
 
 
@@ -187,7 +189,7 @@ def test_an_interruption_leaves_no_half_indexed_file(say, found, monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(index, "invert", interrupt)
+        patch.setattr(segment, "invert", interrupt)
         found("tea")
     assert sorted(found("tea")) == ["tea one", "tea two"]
 

@@ -1,130 +1,200 @@
-"""A snapshot of the index on disk: one file, replaced whole, and read whole or not at all.
+"""The index on disk: segment files, which never change, and a manifest that lists them.
 
-A snapshot says which state of each file it holds, so any one is a sound start however old it is,
-and processes need not agree on anything. What came after it is in the Markdown, the only log.
-The file is a checksum, a line of JSON, and then arrays in NumPy's own format, without pickles.
+The manifest says which state of each file the segments hold, so any one is a sound start however
+old it is, and processes need not agree on anything. What came after it is in the Markdown, the only
+log. Nothing is synced, as checksums show what a power cut has torn.
 """
 
-import hashlib
 import json
 import unicodedata
+from collections.abc import Iterable
 from contextlib import suppress
-from io import BufferedRandom, BufferedReader
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import Stemmer
+import xxhash
 from filelock import FileLock, Timeout
 
 from context_agent import limits
 from context_agent.errors import StoreError
-from context_agent.recall.index.days import DayIndex
-from context_agent.recall.index.index import Index, rows_by_file
-from context_agent.recall.index.postings import Postings
+from context_agent.recall.index import segment_file
+from context_agent.recall.index.index import Index
+from context_agent.recall.index.order import RowOrder
+from context_agent.recall.index.rows import SegmentView
+from context_agent.recall.index.segment_file import SegmentFile, open_segment
 from context_agent.recall.index.sync import FileFingerprint, IndexSync
 from context_agent.store.backends.folder.files import make_folder
 from context_agent.store.store import Store
 from context_agent.text.dates.local import local_zone
 
-VERSION = f"18 {Stemmer.version()} {unicodedata.unidata_version}"
+VERSION = f"19 {Stemmer.version()} {unicodedata.unidata_version}"
 """Raise the number with any change to the format, or to how a file becomes rows and terms."""
 
-_CHECKSUM_BYTES = hashlib.sha256().digest_size
+_MANIFEST, _DRAFT = "index", "index.tmp"
+_CHECKSUM_BYTES = 32
 
 
 class IndexCache:
-    """Saves and loads the snapshot, so that a new process need not index the store again."""
+    """Saves and loads an index, so that processes share it and need not build it again."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._folder = store.storage.cache_dir
-        self._snapshot = self._folder / "index"
-        self._draft = self._folder / "index.tmp"
+        self._checksum = b""
+        """That of the manifest that was last loaded or saved."""
+        self._files: dict[SegmentView, SegmentFile] = {}
+        """Where that index's segments were read from."""
 
-    def load(self, erasure: object) -> IndexSync | None:
-        """The snapshot, unless missing, damaged, of another version or zone, or erased since."""
-        with suppress(OSError), self._snapshot.open("rb") as file:  # it is rebuilt in any case
-            if file.read(_CHECKSUM_BYTES) == _checksum(file):
-                file.seek(_CHECKSUM_BYTES)
-                return _read(file, erasure)
-        return None
+    def load(self) -> IndexSync | None:
+        """The saved index, unless there is none of this version and time zone.
 
-    def save(self, sync: IndexSync, erasure: object) -> None:
-        """Write a compacted index, unless another process is writing one. Raises OSError."""
-        if self._store.is_read_only:
-            return  # an erasure by the store's owner could not reach a reader's copy of the text
+        The files that a missing or damaged segment held are left out, and so get indexed again.
+        """
+        self.release()
+        manifest, files = self._open_files()
+        if not all(files) and self.has_changed():  # a save has just replaced some
+            manifest, files = self._open_files()
+        if not manifest:
+            return None
+        sync = _restored(manifest, files)
+        opened = {file.segment: file for file in files if file}
+        views = sync.index.rows.views
+        self._files = {view: opened[view.segment] for view in views if view.segment in opened}
+        return sync
+
+    def has_changed(self) -> bool:
+        """Whether someone else has saved an index since this one was loaded or saved."""
+        try:
+            with (self._folder / _MANIFEST).open("rb") as file:
+                return file.read(_CHECKSUM_BYTES) != self._checksum
+        except OSError:
+            return False
+
+    def was_overwritten(self) -> bool:
+        return any(file.was_overwritten() for file in self._files.values())
+
+    def save(self, sync: IndexSync, wait: bool) -> bool:
+        """Write a compacted index's new segments, and delete all others. Raises OSError.
+
+        Its segments are read from their files from then on. False if nothing was written: text
+        has been erased since, or another process is saving.
+        """
         make_folder(self._folder)
-        with suppress(Timeout), self._lock(timeout=0):
-            # Whoever erases text sets the token and then wipes under this lock. So either the
-            # token shows it here, or the wipe is still to come.
-            if self._store.version().erasure != erasure:
-                return
+        with suppress(Timeout), self._lock(limits.LOCK_SECONDS if wait else 0):
+            # Whoever erases text sets the token and then saves or wipes under this lock. So either
+            # the token shows it here, or that is still to come.
+            if self._store.version().erasure != sync.erasure:
+                return False
             (self._folder / ".gitignore").write_text("*\n")
-            try:  # no fsync is needed, as the checksum shows what a power cut has torn
-                self._draft.touch(0o600)
-                with self._draft.open("w+b") as file:
-                    _write(file, sync, erasure)
-                self._draft.replace(self._snapshot)
-            finally:
-                self._draft.unlink(missing_ok=True)
+            self._files = {view: self._stored(view) for view in sync.index.rows.views}
+            names = [file.path.name for file in self._files.values()]
+            body = json.dumps(_manifest(sync, names)).encode()
+            self._checksum = xxhash.xxh3_128_hexdigest(body).encode()
+            self._write(_MANIFEST, [self._checksum, body])
+            self._delete_segments(but=names)
+            return True
+        return False
+
+    def release(self) -> None:
+        """Let go of the segments."""
+        self._files = {}
 
     def wipe(self) -> None:
         if not self._folder.is_dir():
             return
         try:
             with self._lock(limits.LOCK_SECONDS):
-                self._snapshot.unlink(missing_ok=True)
-                self._draft.unlink(missing_ok=True)
+                for name in (_MANIFEST, _DRAFT):
+                    (self._folder / name).unlink(missing_ok=True)
+                self._delete_segments(but=[])
         except OSError as error:
             raise StoreError(f"cannot wipe {self._folder}: {error}. Delete it by hand.") from error
+
+    @property
+    def _folder(self) -> Path:
+        """Asked for each time, as an erasure may move it."""
+        return self._store.storage.cache_dir
 
     def _lock(self, timeout: float) -> FileLock:
         return FileLock(self._folder / "lock", timeout=timeout)
 
+    def _open_files(self) -> tuple[dict[str, Any] | None, list[SegmentFile | None]]:
+        manifest = self._read_manifest()
+        listed = manifest["segments"] if manifest else ()
+        return manifest, [open_segment(self._folder / name) for name, _ in listed]
 
-def _checksum(file: BufferedReader | BufferedRandom) -> bytes:
-    file.seek(_CHECKSUM_BYTES)
-    return hashlib.file_digest(file, "sha256").digest()
+    def _read_manifest(self) -> dict[str, Any] | None:
+        try:
+            data = (self._folder / _MANIFEST).read_bytes()
+        except OSError:  # it is rebuilt in any case
+            return None
+        self._checksum, body = data[:_CHECKSUM_BYTES], data[_CHECKSUM_BYTES:]
+        if self._checksum != xxhash.xxh3_128_hexdigest(body).encode():
+            return None
+        manifest: dict[str, Any] = json.loads(body)
+        is_usable = manifest["version"] == VERSION and manifest["zone"] == local_zone()
+        return manifest if is_usable else None
+
+    def _stored(self, view: SegmentView) -> SegmentFile:
+        known = self._files.get(view)
+        if known and known.path.parent == self._folder and known.path.exists():
+            return known
+        name, parts = segment_file.encoded(view.segment)
+        # One that another process wrote stays, so that both map the same pages.
+        file = open_segment(self._folder / name) or open_segment(self._write(name, parts))
+        if not file:
+            raise OSError(f"{self._folder / name} does not read as it was written")
+        view.segment = file.segment
+        return file
+
+    def _write(self, name: str, parts: Iterable[bytes | memoryview]) -> Path:
+        draft = self._folder / _DRAFT
+        try:
+            draft.touch(0o600)
+            with draft.open("wb") as file:
+                file.writelines(parts)
+            return draft.replace(self._folder / name)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def _delete_segments(self, but: list[str]) -> None:
+        for path in self._folder.iterdir():
+            if path.name.startswith(segment_file.PREFIX) and path.name not in but:
+                path.unlink(missing_ok=True)
 
 
-def _write(file: BufferedRandom, sync: IndexSync, erasure: object) -> None:
-    index = sync.index
-    header = {
+def _manifest(sync: IndexSync, names: list[str]) -> dict[str, Any]:
+    order, sizes = sync.index.order, [len(view.segment) for view in sync.index.rows.views]
+    return {
         "version": VERSION,
-        "erasure": erasure,
+        "erasure": sync.erasure,
         "zone": sync.zone,
-        "files": {path: (sync.stamps[path], sync.fingerprints[path]) for path in index.order.paths},
-        "ends": index.order.ends.tolist(),
-        "speakers": list(index.speakers),
-        "text": len(index.text),
+        "segments": list(zip(names, sizes, strict=True)),
+        "files": list(sync.fingerprints),
+        "stamps": [sync.stamps[path] for path in sync.fingerprints],
+        "fingerprints": list(sync.fingerprints.values()),
+        "extent_paths": order.paths,
+        "extents": order.columns.tolist(),
     }
-    file.seek(_CHECKSUM_BYTES)
-    file.write(json.dumps(header).encode() + b"\n")
-    file.write(index.text)
-    for array in (index.table, index.days.mentions, *index.segments[0]):
-        np.save(file, array, allow_pickle=False)
-    checksum = _checksum(file)
-    file.seek(0)
-    file.write(checksum)
 
 
-def _read(file: BufferedReader, erasure: object) -> IndexSync | None:
-    header = json.loads(file.readline())
-    if (
-        header["version"] != VERSION
-        or header["erasure"] != erasure
-        or header["zone"] != local_zone()
-    ):
-        return None
-    text = bytearray(header["text"])
-    file.readinto(text)
-    table, mentions, *postings = (
-        np.load(file, allow_pickle=False) for _ in range(2 + len(Postings._fields))
+def _restored(manifest: dict[str, Any], files: list[SegmentFile | None]) -> IndexSync:
+    order = RowOrder(manifest["extent_paths"], np.array(manifest["extents"], np.int64))
+    firsts = list(accumulate((rows for _, rows in manifest["segments"]), initial=0))
+    lost: set[str] = set()
+    for n in reversed(range(len(files))):
+        if not files[n]:
+            lost |= order.drop_rows(firsts[n], firsts[n + 1])
+    paths = manifest["files"]
+    sync = IndexSync(
+        manifest["erasure"],
+        Index([file.segment for file in files if file], order),
+        dict(zip(paths, map(tuple, manifest["stamps"]), strict=True)),
+        dict(zip(paths, map(FileFingerprint._make, manifest["fingerprints"]), strict=True)),
+        must_be_saved=bool(lost),
     )
-    speakers = {(role, name): n for n, (role, name) in enumerate(header["speakers"])}
-    files = header["files"]
-    rows = rows_by_file(files, header["ends"])
-    return IndexSync(
-        Index(table, text, speakers, rows, [Postings(*postings)], DayIndex(mentions)),
-        stamps={path: tuple(stamp) for path, (stamp, _) in files.items()},
-        fingerprints={path: FileFingerprint(*fields) for path, (_, fields) in files.items()},
-    )
+    for path in lost:
+        sync.drop(path)
+    return sync

@@ -25,40 +25,19 @@ _FIXED = re.compile(r" \(\d{4}-\d\d-\d\d")
 _ANY_DAY = date(2000, 1, 1)
 
 
-class DayIndex:
-    """Every mention of a day or a period, in the order of the index's rows."""
+def find_mentions(passages: Sequence[Passage]) -> Array:
+    """Every mention of a day or a period, in the order of the passages, which are the rows."""
+    found = [(row, *each) for row, passage in enumerate(passages) for each in _mentions(passage)]
+    return np.array(found, MENTION)
 
-    def __init__(self, mentions: Array | None = None) -> None:
-        self._parts = [np.empty(0, MENTION) if mentions is None else mentions]
-        self._rows = self._parts[0]["row"].copy()  # bisecting a column would copy it every time
 
-    @property
-    def mentions(self) -> Array:
-        if len(self._parts) > 1:
-            self._parts = [np.concatenate(self._parts)]
-            self._rows = self._parts[0]["row"].copy()
-        return self._parts[0]
-
-    def add(self, passages: Sequence[Passage], first_row: int) -> None:
-        numbered = enumerate(passages, first_row)
-        if found := [(row, *each) for row, passage in numbered for each in _mentions(passage)]:
-            self._parts.append(np.array(found, MENTION))
-
-    def renumbered(self, numbers: Array) -> "DayIndex":
-        """With row `n` called `numbers[n]`, or left out where that is negative."""
-        kept = self.mentions[numbers[self.mentions["row"]] >= 0]
-        kept["row"] = numbers[kept["row"]]
-        return DayIndex(kept[kept["row"].argsort(kind="stable")])
-
-    def relative_days(self, rows: Array) -> Iterator[tuple[int, slice, date]]:
-        """For each "tomorrow" or the like: which of the rows has it, where, and the real day."""
-        mentions = self.mentions
-        wanted = rows.astype(np.int32)
-        starts, ends = (self._rows.searchsorted(wanted + step) for step in (0, 1))
-        for n in np.flatnonzero(starts < ends).tolist():
-            for _, day, _, start, end in mentions[starts[n] : ends[n]].tolist():
-                if end:
-                    yield n, slice(start, end), date.fromordinal(day)
+def relative_days(text: str, mentions: Array) -> tuple[tuple[str, date], ...]:
+    """Each "tomorrow" or the like among a passage's mentions, with the day that it meant."""
+    return tuple(
+        (text[start:end], date.fromordinal(day))
+        for _, day, _, start, end in mentions.tolist()
+        if end
+    )
 
 
 def _mentions(passage: Passage) -> Iterator[tuple[int, int, int, int]]:

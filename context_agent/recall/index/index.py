@@ -1,15 +1,10 @@
-"""The passages of a store's files, their postings, and what is known of each file.
+"""The passages of a store's files, in segments that are never changed.
 
-Rows are only ever added; those of a changed file are marked dead, and left out by `compacted`.
-A row's number therefore depends on history. Its *position* does not: that counts the live rows by
-path, and within a file from the top, which is also the order in which a session's words were said.
-Ranking goes by positions, so an index that grew gives just what a fresh one would.
+New passages make a new segment, and those of a changed file are only marked as dead. Neighbouring
+segments of a like size are merged, up to a limit, so that they stay few and each is quick to redo.
 """
 
-import zlib
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import islice
 from typing import NamedTuple
@@ -17,213 +12,197 @@ from typing import NamedTuple
 import numpy as np
 
 from context_agent.recall.hits import Hit
-from context_agent.recall.index.days import DayIndex
-from context_agent.recall.index.postings import Array, Postings, invert, keys_of, merge
-from context_agent.recall.index.reading import Passage, content_key, labelled, passage_terms
+from context_agent.recall.index.days import relative_days
+from context_agent.recall.index.order import Extent, RowOrder
+from context_agent.recall.index.postings import Array
+from context_agent.recall.index.reading import Passage
+from context_agent.recall.index.rows import Rows, SegmentView
+from context_agent.recall.index.segment import (
+    NO_TIME,
+    Segment,
+    from_passages,
+    from_rows,
+    shift_lines,
+)
 from context_agent.store import layout
 from context_agent.text.spelling import EXAMPLES
 
-ROW = np.dtype(
-    [
-        ("time", "<i8"),  # seconds since 1970, or NO_TIME
-        ("start", "<i8"),  # where its bytes lie in `Index.text`
-        ("size", "<u2"),
-        ("length", "<u2"),  # how many terms it has; 0 once it is dead
-        ("whole", "<u4"),  # how many characters its message has; 0 once it is dead
-        ("key", "<i8"),  # the `content_key` of its vector
-        ("digest", "<u4"),  # a hash of its text
-        ("refused", "?"),
-        ("speaker", "<u4"),  # its place in `Index.speakers`
-        ("thread", "<u4"),  # a hash of `Passage.thread`
-        ("line", "<u4"),
-        ("anchor", "<u4"),
-        ("offset", "<u4"),
-    ],
-    align=True,
-)
-NO_TIME = -(2**62)
-
-Speaker = tuple[str | None, str | None]
-"""A role and a name."""
+SEGMENT_BYTES = 48_000_000
+"""Segments are not merged beyond this size."""
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _BATCH = 10_000
-_NO_ROWS = np.arange(0)
+_HIT_COLUMNS = ["time", "start", "size", "refused", "speaker", "line", "anchor", "offset"]
 
 
-class Matches(NamedTuple):
-    """The live rows that hold a term, how often each does, and how many terms each has."""
+class Kept(NamedTuple):
+    """A file's passages from `start` up to `end`, which now stand `shift` lines further down."""
 
-    rows: Array
-    counts: Array
-    lengths: Array
-
-
-class RowOrder(NamedTuple):
-    """`rows[p]` is the row at position p, and `paths[n]` has the positions up to `ends[n]`."""
-
-    paths: list[str]
-    ends: Array
-    rows: Array
+    start: int
+    end: int
+    shift: int = 0
 
 
-@dataclass
 class Index:
-    """An inverted index of passages, with their text and metadata, held in NumPy arrays."""
+    """An inverted index of passages, with their text and metadata. Read it only after `flush`."""
 
-    table: Array = field(default_factory=lambda: np.empty(0, ROW))
-    """One ROW for each passage, and after the first `used` of them, room for more."""
-    text: bytearray = field(default_factory=bytearray)
-    speakers: dict[Speaker, int] = field(default_factory=dict)
-    files: dict[str, Array] = field(default_factory=dict)
-    """The live rows of each file, from the top down."""
-    segments: list[Postings] = field(default_factory=lambda: [invert([], 0)])
-    """Each is several times the size of the next, so that adding is cheap and they stay few."""
-    days: DayIndex = field(default_factory=DayIndex)
+    def __init__(self, segments: Sequence[Segment] = (), order: RowOrder | None = None) -> None:
+        """All rows of the segments are live, and `order` has them all."""
+        self.rows = Rows(list(map(SegmentView, segments)))
+        self.order = RowOrder() if order is None else order
+        self.has_discarded = False
+        """Whether passages were taken out since it was last compacted."""
+        self._pending: list[Passage] = []
+        """Passages that have their row numbers, after the last segment's, but no segment yet."""
 
-    def __post_init__(self) -> None:
-        self.used = len(self.table)
-        self.total_length = int(self.table["length"].sum())
-        counts = np.bincount(self.table["speaker"]).tolist()
-        self._rows_by_speaker = Counter(dict(enumerate(counts)))
-        self._order: RowOrder | None = None
-
-    @property
-    def order(self) -> RowOrder:
-        if self._order is None:
-            paths = sorted(self.files)
-            rows = [self.files[path] for path in paths]
-            ends = np.fromiter(map(len, rows), int, len(rows)).cumsum()
-            self._order = RowOrder(paths, ends, np.concatenate([_NO_ROWS, *rows]))
-        return self._order
-
-    def live_speakers(self) -> list[Speaker]:
-        """The speakers by their numbers, with a blank for one whose rows are all dead."""
-        counts = self._rows_by_speaker
-        return [speaker if counts[n] else (None, None) for speaker, n in self.speakers.items()]
+    def __len__(self) -> int:
+        return len(self.order)
 
     def add(self, path: str, passages: Iterable[Passage]) -> None:
         """Put passages at the end of a file."""
-        first, waiting = self.used, iter(passages)
-        while batch := list(islice(waiting, _BATCH)):
-            self._add_rows(batch)
-        added = np.arange(first, self.used)
-        self.files[path] = np.concatenate([self.files.get(path, _NO_ROWS), added])
-        self._order = None
+        self.order.put(path, [*self.order.extents_of(path), *self._append(passages)])
+        self._merge(dead_share=0.5)
 
-    def remove(self, path: str) -> None:
-        rows = self.files.pop(path, _NO_ROWS)
-        self.total_length -= int(self.table["length"][rows].sum())
-        self._rows_by_speaker.subtract(self.table["speaker"][rows].tolist())
-        self.table["length"][rows] = self.table["whole"][rows] = 0
-        self._order = None
+    def rewrite(self, path: str, pieces: Iterable[Kept | Iterable[Passage]] = ()) -> None:
+        """Have a file consist of these pieces. No passage may be kept twice."""
+        old, new = self.order.extents_of(path), []
+        for piece in pieces:
+            new += _cut(old, piece) if isinstance(piece, Kept) else self._append(piece)
+        if old:
+            self._remove(np.setdiff1d(_rows_of(old), _rows_of(new), assume_unique=True))
+        self.order.put(path, new)
+        self._merge(dead_share=0.5)
 
-    def compacted(self) -> "Index":
-        """The same index with one segment and no dead rows, and each row at its position."""
-        paths, ends, rows = self.order
-        numbers = np.full(self.used, -1, np.int32)
-        numbers[rows] = np.arange(len(rows))
-        table = self.table.take(rows)
-        text = _join_ranges(self.text, table["start"], table["start"] + table["size"])
-        table["start"] = table["size"].cumsum() - table["size"]
-        present, table["speaker"] = np.unique(table["speaker"], return_inverse=True)
-        speakers = list(self.speakers)
-        return Index(
-            table,
-            text,
-            {speakers[old]: new for new, old in enumerate(present)},
-            rows_by_file(paths, ends),
-            [merge(self.segments).renumbered(numbers)],
-            self.days.renumbered(numbers),
-        )
+    def flush(self) -> None:
+        """Make the changes so far readable."""
+        if self._pending:
+            self._seal()
+            self._merge(dead_share=0.5)
 
-    def matches(self, wanted: Sequence[str]) -> list[Matches]:
-        keys = keys_of(wanted)
-        found = []
-        for spans in zip(*(segment.spans(keys) for segment in self.segments), strict=True):
-            parts = list(zip(self.segments, spans, strict=True))
-            rows = np.concatenate([segment.rows[span] for segment, span in parts], dtype=np.intp)
-            counts = np.concatenate([segment.counts[span] for segment, span in parts])
-            lengths = self.table["length"][rows]
-            live = slice(None) if lengths.all() else lengths > 0
-            found.append(Matches(rows[live], counts[live], lengths[live]))
-        return found
+    def compact(self) -> None:
+        """Redo the segments that have dead rows, so that no trace of those is left."""
+        self._merge(dead_share=0)
+        self.has_discarded = False
 
-    def examples(self, wanted: Sequence[str]) -> dict[str, list[str]]:
+    def entries(self, positions: Array) -> Array:
+        """The ROW at each position."""
+        entries = self.rows.take(self.order.rows_at(positions))
+        shift_lines(entries, self.order.shifts_at(positions))
+        return entries
+
+    def examples(self, terms: Sequence[str]) -> Mapping[str, list[str]]:
         """For each of the terms that live rows hold, the texts of a few of them."""
-        keys = keys_of(wanted)
-        is_known = np.any([segment.holds(keys) for segment in self.segments], axis=0)
-        known = [wanted[n] for n in np.flatnonzero(is_known).tolist()]
-        found = {}
-        for term, matches in zip(known, self.matches(known), strict=True):
-            # Chosen by content, so that an index that grew gives what a fresh one would.
-            chosen = matches.rows[self.table["key"][matches.rows].argsort()[:EXAMPLES]]
-            if len(chosen):
-                found[term] = list(map(self.text_of, chosen.tolist()))
-        return found
-
-    def text_of(self, row: int) -> str:
-        start, size = int(self.table["start"][row]), int(self.table["size"][row])
-        return self.text[start : start + size].decode(errors="surrogatepass")
+        return _Examples(self.rows, self.rows.held(terms))
 
     def hits(self, positions: Array, scores: Array) -> list[Hit]:
-        paths, ends, rows = self.order
-        speakers, files = list(self.speakers), ends.searchsorted(positions, "right").tolist()
-        entries = self.table.take(rows[positions]).tolist()
+        speakers, entries = self.rows.speakers, self.entries(positions)
+        segments = [view.segment for view in self.rows.views]
+        texts = [segment.text.data for segment in segments]
+        found = zip(
+            self.rows.segment_numbers(self.order.rows_at(positions)).tolist(),
+            self.order.extents_at(positions).tolist(),
+            scores.tolist(),
+            entries[[*_HIT_COLUMNS, "first_mention", "mentions"]].tolist(),
+            strict=True,
+        )
         hits = []
-        for entry, file, score in zip(entries, files, scores.tolist(), strict=True):
-            time, start, size, *_, refused, speaker, _, line, anchor, offset = entry
-            text = self.text[start : start + size].decode(errors="surrogatepass")
+        for n, extent, score, entry in found:
+            time, start, size, refused, speaker, line, anchor, offset, first, mentions = entry
+            text = str(texts[n][start : start + size], "utf-8", "surrogatepass")
             said = None if time == NO_TIME else _EPOCH + timedelta(0, time)
-            (role, name), path = speakers[speaker], paths[file]
+            (role, name), path = speakers[speaker], self.order.paths[extent]
             kind = "transcript" if role else layout.kind_of(path) or "document"
-            hits.append(Hit(text, path, line, anchor, score, said, role, name, kind, offset))
-            hits[-1].was_refused = refused
-        for n, words, day in self.days.relative_days(rows[positions]):
-            hits[n].relative_days += ((hits[n].text[words], day),)
+            hit = Hit(text, path, line, anchor, score, said, role, name, kind, offset)
+            hit.was_refused = bool(refused)
+            if mentions:
+                own = segments[n].mentions[first : first + mentions]
+                hit.relative_days = relative_days(text, own)
+            hits.append(hit)
         return hits
 
-    def _add_rows(self, passages: Sequence[Passage]) -> None:
-        analysed = list(map(passage_terms, passages))
-        first, self.used = self.used, self.used + len(passages)
-        if self.used > len(self.table):
-            room = np.zeros(self.used - len(self.table) + self.used // 8, ROW)
-            self.table = np.concatenate([self.table, room], dtype=ROW)
-        self.table[first : self.used] = list(map(self._row, passages, map(len, analysed)))
-        self.total_length += sum(map(len, analysed))
-        self.days.add(passages, first)
-        self.segments.append(invert(analysed, first))
-        while len(self.segments) > 1 and _should_merge(*self.segments[-2:]):
-            self.segments[-2:] = [merge(self.segments[-2:])]
+    def _append(self, passages: Iterable[Passage]) -> list[Extent]:
+        extents, waiting = [], iter(passages)
+        while batch := list(islice(waiting, _BATCH - len(self._pending))):
+            extents.append(Extent(self.rows.end + len(self._pending), len(batch)))
+            self._pending += batch
+            if len(self._pending) == _BATCH:
+                self._seal()
+        return extents
 
-    def _row(self, passage: Passage, length: int) -> tuple[int, ...]:
-        data, start = passage.text.encode(errors="surrogatepass"), len(self.text)
-        self.text += data
-        time = int(passage.timestamp.timestamp()) if passage.timestamp else NO_TIME
-        speaker = self.speakers.setdefault((passage.role, passage.speaker), len(self.speakers))
-        self._rows_by_speaker[speaker] += 1
-        thread = zlib.crc32(passage.thread.encode(errors="surrogatepass"))
-        key = content_key(labelled(passage.speaker, passage.text))
-        words = start, len(data), length, passage.whole, key, zlib.crc32(data)
-        place = thread, passage.line, passage.anchor, passage.offset
-        return time, *words, passage.was_refused, speaker, *place
+    def _seal(self) -> None:
+        segment, self._pending = from_passages(self._pending), []
+        self.rows = Rows([*self.rows.views, SegmentView(segment)])
+
+    def _remove(self, rows: Array) -> None:
+        if not len(rows):
+            return
+        self.has_discarded = True
+        if rows.max() >= self.rows.end:
+            self._seal()
+        numbers = self.rows.segment_numbers(rows)
+        for n in np.unique(numbers).tolist():
+            self.rows.views[n].remove(rows[numbers == n] - self.rows.firsts[n])
+        self.rows = Rows(self.rows.views)
+
+    def _merge(self, dead_share: float) -> None:
+        """Merge what is due. A segment with more than this share of dead rows is redone anyway."""
+        views, firsts = list(self.rows.views), self.rows.firsts
+        for start, end in reversed(_groups(views)):  # from the end, so that `firsts` stays true
+            group = views[start:end]
+            if len(group) > 1 or group[0].live_count < (1 - dead_share) * len(group[0].segment):
+                rows, shifts = self.order.live_rows(firsts[start], firsts[end])
+                old = [view.segment for view in group]
+                merged = [from_rows(old, rows - firsts[start], shifts)] if len(rows) else []
+                views[start:end] = map(SegmentView, merged)
+                self.order.renumber(firsts[start], firsts[end])
+                self.rows = Rows(views)
 
 
-def rows_by_file(paths: Sequence[str], ends: Sequence[int] | Array) -> dict[str, Array]:
-    """`Index.files` for rows that lie in order."""
-    starts = [0, *ends]
-    return {path: np.arange(*starts[n : n + 2]) for n, path in enumerate(paths)}
+class _Examples(Mapping[str, list[str]]):
+    """Finds a term's texts only when they are asked for, as mostly its presence is enough."""
+
+    def __init__(self, rows: Rows, terms: list[str]) -> None:
+        self._rows, self._terms = rows, terms
+
+    def __getitem__(self, term: str) -> list[str]:
+        if term not in self:
+            raise KeyError(term)
+        rows = self._rows.matches([term])[0].rows
+        # Chosen by content, so that an index that grew gives what a fresh one would.
+        chosen = self._rows.take(rows, "key").argpartition(min(EXAMPLES, len(rows) - 1))[:EXAMPLES]
+        return list(map(self._rows.text_of, rows[chosen].tolist()))
+
+    def __contains__(self, term: object) -> bool:
+        return term in self._terms
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._terms)
+
+    def __len__(self) -> int:
+        return len(self._terms)
 
 
-def _should_merge(older: Postings, newer: Postings) -> bool:
-    return len(older.rows) <= 4 * len(newer.rows)
+def _groups(views: Sequence[SegmentView]) -> list[tuple[int, int]]:
+    """The ranges of segments that should each be one: several times the next in size, or full."""
+    groups: list[tuple[int, int, float]] = []
+    for end, view in enumerate(views, 1):
+        start, size = end - 1, view.live_size
+        while groups and groups[-1][2] <= min(4 * size, SEGMENT_BYTES - size):
+            start, _, older = groups.pop()
+            size += older
+        groups.append((start, end, size))
+    return [(start, end) for start, end, _ in groups]
 
 
-def _join_ranges(text: bytearray, starts: Array, ends: Array) -> bytearray:
-    """These ranges of the text joined, with those that touch copied in one go."""
-    gathered = bytearray()
-    apart = starts[1:] != ends[:-1]
-    if len(starts):
-        for start, end in zip(starts[np.r_[True, apart]], ends[np.r_[apart, True]], strict=True):
-            gathered += memoryview(text)[start:end]
-    return gathered
+def _cut(extents: Sequence[Extent], kept: Kept) -> list[Extent]:
+    found, start = [], 0
+    for row, size, shift in extents:
+        first, last = max(kept.start - start, 0), min(kept.end - start, size)
+        if first < last:
+            found.append(Extent(row + first, last - first, shift + kept.shift))
+        start += size
+    return found
+
+
+def _rows_of(extents: Sequence[Extent]) -> Array:
+    return np.concatenate([np.arange(0), *(np.arange(row, row + size) for row, size, _ in extents)])

@@ -1,6 +1,6 @@
-"""Which rows hold each term, and how often: an inverted index in four arrays, never changed.
+"""Which rows hold each term, and how often: an inverted index in five arrays, never changed.
 
-A term is kept as a 64-bit hash, so the vocabulary loads at once and is searched by bisection.
+A term is kept as a 64-bit hash, so the vocabulary needs no loading and is searched by bisection.
 """
 
 import hashlib
@@ -14,33 +14,25 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
+# To be sorted, a posting is packed into 64 bits: its term's number, its row and its count.
+_TERM_SHIFT, _ROW_SHIFT, _ROW_MASK = 40, 16, 2**24 - 1
+
 
 class Postings(NamedTuple):
-    """The term `keys[n]` is in `rows[starts[n]:starts[n + 1]]`, as often as `counts` says there."""
+    """The term `keys[n]` is in `rows[starts[n]:starts[n + 1]]`, which ascend."""
 
     keys: Array
     starts: Array
     rows: Array
     counts: Array
+    """How often the row has the term."""
+    lengths: Array
+    """How many terms the row has. It is repeated here so that scoring reads nothing else."""
 
-    def spans(self, keys: Array) -> list[slice]:
-        """Where each of these terms lies in `rows` and `counts`."""
-        firsts = self.starts[self.keys.searchsorted(keys, "left")].tolist()
-        lasts = self.starts[self.keys.searchsorted(keys, "right")].tolist()
-        return list(map(slice, firsts, lasts))
-
-    def holds(self, keys: Array) -> Array:
-        return np.asarray(self.keys.searchsorted(keys, "right") > self.keys.searchsorted(keys))
-
-    def renumbered(self, numbers: Array) -> "Postings":
-        """With row `n` called `numbers[n]`, or left out where that is negative."""
-        rows = numbers[self.rows]
-        kept = rows >= 0
-        starts = self.starts - np.flatnonzero(~kept).searchsorted(self.starts)
-        used = np.diff(starts) > 0
-        return Postings(
-            self.keys[used], starts[np.append(used, True)], rows[kept], self.counts[kept]
-        )
+    def bounds(self, keys: Array) -> tuple[Array, Array]:
+        """Where each of these terms starts and ends in `rows`, `counts` and `lengths`."""
+        firsts, lasts = self.keys.searchsorted(keys), self.keys.searchsorted(keys, "right")
+        return self.starts[firsts], self.starts[lasts]
 
 
 def keys_of(terms: Iterable[str]) -> Array:
@@ -48,29 +40,43 @@ def keys_of(terms: Iterable[str]) -> Array:
     return np.frombuffer(b"".join(digests), "<u8")
 
 
-def invert(texts: Sequence[Sequence[str]], first_row: int) -> Postings:
-    """The postings of these lists of terms, whose rows are numbered from `first_row`."""
+def invert(texts: Sequence[Sequence[str]]) -> Postings:
+    """The postings of these lists of terms, each of which is a row."""
     numbering: dict[str, int] = defaultdict(count().__next__)
     uses = np.fromiter(map(numbering.__getitem__, chain.from_iterable(texts)), np.int64)
     keys, ranks = np.unique(keys_of(numbering), return_inverse=True)
-    rows = np.repeat(np.arange(len(texts)) + first_row, [len(terms) for terms in texts])
-    pairs, counts = np.unique(ranks[uses] << 32 | rows, return_counts=True)
-    starts = pairs.searchsorted(np.arange(len(keys) + 1) << 32)
-    return Postings(keys, starts, (pairs & 0xFFFFFFFF).astype(np.int32), counts.astype(np.uint16))
+    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
+    rows = np.repeat(np.arange(len(texts)), lengths)
+    pairs, counts = np.unique(ranks[uses] << _TERM_SHIFT | rows << _ROW_SHIFT, return_counts=True)
+    return _unpacked(keys, pairs | counts, lengths)
 
 
-def merge(parts: Sequence[Postings]) -> Postings:
-    """All the postings in one. Each is copied straight to its place; only keys are sorted."""
-    keys, slots = np.unique(np.concatenate([part.keys for part in parts]), return_inverse=True)
-    slots_by_part = np.split(slots, np.cumsum([len(part.keys) for part in parts[:-1]], dtype=int))
-    sizes = np.bincount(slots, np.concatenate([np.diff(part.starts) for part in parts]))
-    starts = np.append(0, sizes.cumsum()).astype(np.int64)
-    merged = Postings(keys, starts, np.empty(starts[-1], np.int32), np.empty(starts[-1], np.uint16))
-    free = starts[:-1].copy()
-    for part, own in zip(parts, slots_by_part, strict=True):
-        lengths = np.diff(part.starts)
-        places = np.repeat(free[own] - part.starts[:-1], lengths)
-        places += np.arange(len(places))
-        merged.rows[places], merged.counts[places] = part.rows, part.counts
-        free[own] += lengths
-    return merged
+def merge(parts: Sequence[Postings], numbers: Sequence[Array], lengths: Array) -> Postings:
+    """All the postings in one.
+
+    Row `n` of a part becomes its `numbers[n]`, or is left out where that is negative. `lengths`
+    are those of the new rows.
+    """
+    keys, ranks = np.unique(np.concatenate([part.keys for part in parts]), return_inverse=True)
+    sizes = np.concatenate([part.starts[1:] - part.starts[:-1] for part in parts])
+    rows = np.concatenate([new[part.rows] for part, new in zip(parts, numbers, strict=True)])
+    packed = np.repeat(ranks << _TERM_SHIFT, sizes)
+    packed |= rows << _ROW_SHIFT
+    packed |= np.concatenate([part.counts for part in parts])
+    packed = packed[rows >= 0]
+    packed.sort()
+    return _unpacked(keys, packed, lengths)
+
+
+def _unpacked(keys: Array, packed: Array, lengths: Array) -> Postings:
+    """The postings of sorted, packed entries. A term that no row holds leaves no trace."""
+    starts = packed.searchsorted(np.arange(len(keys) + 1) << _TERM_SHIFT)
+    is_used = starts[1:] > starts[:-1]
+    rows = (packed >> _ROW_SHIFT) & _ROW_MASK
+    return Postings(
+        keys[is_used],
+        np.append(starts[:-1][is_used], len(packed)),
+        rows.astype(np.int32),
+        packed.astype(np.uint16),
+        lengths.astype(np.uint16)[rows],
+    )

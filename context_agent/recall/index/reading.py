@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import zlib
 from collections import deque
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time
@@ -42,8 +43,11 @@ class Passage(NamedTuple):
     line: int
     anchor: int
     """The first line of the message or note that this is, or is a part of."""
-    thread: str
-    """Passages next to each other in one thread explain each other: a session's, or a note's."""
+    thread: int
+    """Passages next to each other in one thread explain each other: a session's, or a note's.
+
+    A note's is a hash of its path plus its line, so it moves with the note's lines.
+    """
     timestamp: datetime | None = None
     role: str | None = None
     speaker: str | None = None
@@ -58,7 +62,7 @@ class Passage(NamedTuple):
 def read_passages(path: str, text: str, start: int = 0) -> Iterator[Passage]:
     """The file's passages, from `start` on if `only_adds_messages` allows that."""
     if layout.kind_of(path) == "transcript":
-        return _from_transcript(layout.session_folder_of(path) or path, text, start)
+        return _from_transcript(_thread(layout.session_folder_of(path) or path), text, start)
     if layout.is_owners_document(path):
         return _from_document(path, text)
     return _from_notes(path, text)
@@ -87,7 +91,7 @@ def note_passages(note: Note) -> Iterator[Passage]:
     box = f"[{BOXES[note.status]}] " if note.status else ""
     # The words of a note that was replaced find its successor.
     text = note.text + "".join(f" (earlier: {old.text})" for old in note.earlier)
-    for part in _split(Passage(text, note.line, note.line, note.place, day)):
+    for part in _split(Passage(text, note.line, note.line, _thread(note.path, note.line), day)):
         yield part._replace(text=box + under + part.text)
 
 
@@ -107,7 +111,11 @@ def content_key(text: str) -> int:
     return int.from_bytes(digest, signed=True)
 
 
-def _from_transcript(thread: str, text: str, start: int) -> Iterator[Passage]:
+def _thread(name: str, line: int = 0) -> int:
+    return (zlib.crc32(name.encode(errors="surrogatepass")) + line) % 2**32
+
+
+def _from_transcript(thread: int, text: str, start: int) -> Iterator[Passage]:
     if not start and (body := body_of(preamble := transcript_format.preamble(text))):
         line = preamble.count("\n", 0, max(0, preamble.rfind(body))) + 1
         yield from _split(Passage(body, line, line, thread))
@@ -151,7 +159,7 @@ def _from_document(path: str, text: str) -> Iterator[Passage]:
     header = "; ".join(f"{key}: {value}" for key, value in fields.items() if value)
     if header or not first:  # an empty note can still be found by its name
         day = _midnight(file_date(path, matter.fields))
-        for part in _split(Passage(header or basename(name), 1, 1, f"{path}:0", day)):
+        for part in _split(Passage(header or basename(name), 1, 1, _thread(path), day)):
             yield part._replace(keywords=names)
     if first:
         yield first._replace(keywords=_keywords(*naming, *fields.values()))

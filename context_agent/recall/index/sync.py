@@ -1,13 +1,17 @@
 """Keeping an index up to date with the store's files, by reading as little of them as possible."""
 
-import zlib
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import xxhash
+
 from context_agent.errors import LimitError, StoreError, warn
-from context_agent.recall.index.index import Index
+from context_agent.recall.index.index import Index, Kept
+from context_agent.recall.index.note_diff import IndexedNotes
 from context_agent.recall.index.reading import only_adds_messages, read_passages
+from context_agent.store import layout
 from context_agent.store.backends.storage import Stamp
 from context_agent.store.formats.document import Document, decode
 from context_agent.store.store import Store
@@ -33,13 +37,13 @@ class FileFingerprint(NamedTuple):
     @classmethod
     def of(cls, document: Document) -> "FileFingerprint":
         raw = document.raw or b""
-        return cls(len(raw), zlib.crc32(raw), len(document.text), document.encoding)
+        return cls(len(raw), xxhash.xxh3_64_intdigest(raw), len(document.text), document.encoding)
 
     def is_prefix_of(self, document: Document) -> bool:
         """Whether the file still starts with these bytes, and they still read the same."""
         raw = document.raw or b""
         return (
-            zlib.crc32(memoryview(raw)[: self.size]) == self.checksum
+            xxhash.xxh3_64_intdigest(memoryview(raw)[: self.size]) == self.checksum
             and document.encoding == self.encoding
             and decode(document.path, raw[self.size :]).text == document.text[self.characters :]
         )
@@ -49,58 +53,89 @@ class FileFingerprint(NamedTuple):
 class IndexSync:
     """An index, and the state of each file that it holds, from which it is brought up to date."""
 
+    erasure: object
+    """The store's `StoreVersion.erasure`, as of which the index holds no erased text."""
     index: Index = field(default_factory=Index)
     stamps: dict[str, Stamp] = field(default_factory=dict)
-    """The store's listing at the last refresh."""
     fingerprints: dict[str, FileFingerprint] = field(default_factory=dict)
-    unsaved_chars: dict[str, int] = field(default_factory=dict)
+    unsaved_chars: Counter[str] = field(default_factory=Counter)
     """For each file, the characters that a process starting from the cache would have to redo."""
+    must_be_saved: bool = False
     zone: str = field(default_factory=local_zone)
     """Which day a message's "tomorrow" is depends on the time zone."""
+    _cursor: object = None
+    _unread: dict[str, Stamp] = field(default_factory=dict)
+    """The files that could not be read. The fault may pass, so each refresh tries them again."""
+    _notes: dict[str, IndexedNotes] = field(default_factory=dict)
 
     def refresh(self, store: Store, progress: Progress | None) -> None:
-        if self.zone != local_zone():
-            for path in self.stamps:
-                self._drop(path)
-            self.stamps, self.zone = {}, local_zone()
-        listed = store.files.list()
-        for path in self.stamps.keys() - listed.keys():
-            self._drop(path)
-        known, self.stamps = self.stamps, dict(listed)
-        changed = [path for path, stamp in listed.items() if stamp != known.get(path)]
-        new_bytes = [abs(listed[path][0] - (known.get(path) or (0,))[0]) for path in changed]
+        changed = self._changed_files(store)
+        known = self.stamps
+        new_bytes = [abs(stamp[0] - known.get(path, (0,))[0]) for path, stamp in changed.items()]
         done, total = 0, sum(new_bytes)
-        for path, amount in zip(changed, new_bytes, strict=True):
+        for (path, stamp), amount in zip(changed.items(), new_bytes, strict=True):
             if progress and total > LONG_BYTES:
                 progress("Indexing memory", done, total)
-            self._read(store, path)
+            self._read(store, path, stamp)
             done += amount
+        self.index.flush()
         if progress and total > LONG_BYTES:
             progress("Indexing memory", total, total)
 
-    def _read(self, store: Store, path: str) -> None:
-        try:
-            self._update(store.read(path))
-        except (LimitError, StoreError) as error:
-            self._drop(path)
-            if isinstance(error, StoreError):
-                self.stamps[path] = ()  # the fault may pass, so the next search tries again
-            warn(f"{path} is left out of recall: {error}")
+    def drop(self, path: str) -> None:
+        """Take a file out of the index. If it is there, the first refresh reads it again."""
+        self.stamps.pop(path, None)
+        self._notes.pop(path, None)
+        if old := self.fingerprints.pop(path, None):
+            self.index.rewrite(path)
+            self.unsaved_chars[path] += old.characters
 
-    def _update(self, document: Document) -> None:
+    def _changed_files(self, store: Store) -> dict[str, Stamp]:
+        """Those that have to be read, in the index's order. The ones that are gone are dropped."""
+        changes, unread = store.files.changes(self._cursor), self._unread
+        self._cursor, self._unread = changes.cursor, {}
+        stamps = changes.stamps if changes.is_full else {**unread, **changes.stamps}
+        gone = [path for path, stamp in stamps.items() if stamp is None]
+        for path in [*gone, *(self.stamps.keys() - stamps.keys() if changes.is_full else ())]:
+            self.drop(path)
+        known = self.stamps
+        return dict(sorted((p, now) for p, now in stamps.items() if now and now != known.get(p)))
+
+    def _read(self, store: Store, path: str, stamp: Stamp) -> None:
+        try:
+            self._update(store, store.read(path))
+        except (LimitError, StoreError) as error:
+            self.drop(path)
+            warn(f"{path} is left out of recall: {error}")
+            if isinstance(error, StoreError):
+                self._unread[path] = stamp
+                return
+        self.stamps[path] = stamp
+
+    def _update(self, store: Store, document: Document) -> None:
         path, text, start = document.path, document.text, 0
         if (old := self.fingerprints.get(path)) and old.is_prefix_of(document):
             self.unsaved_chars.setdefault(path, old.characters // _COMPARE_SPEEDUP)
             if len(text) == old.characters:
                 return
             start = old.characters if only_adds_messages(path, text, old.characters) else 0
-        if not start:
-            self._drop(path)
-        self.index.add(path, read_passages(path, text, start))
+        if start:
+            self.index.add(path, read_passages(path, text, start))
+            self.unsaved_chars[path] += len(text) - start
+        elif layout.is_note_file(path):
+            self._update_notes(store, document)
+        else:
+            self.index.rewrite(path, [read_passages(path, text)])
+            self.unsaved_chars[path] += len(text) + (old.characters if old else 0)
         self.fingerprints[path] = FileFingerprint.of(document)
-        self.unsaved_chars[path] = self.unsaved_chars.get(path, 0) + len(text) - start
 
-    def _drop(self, path: str) -> None:
-        if old := self.fingerprints.pop(path, None):
-            self.index.remove(path)
-            self.unsaved_chars[path] = self.unsaved_chars.get(path, 0) + old.characters
+    def _update_notes(self, store: Store, document: Document) -> None:
+        """A note file changes often, and little each time, so it is indexed note by note."""
+        path, before = document.path, self.index.order.count_of(document.path)
+        notes = [note for note in store.notes.parse(document.text, path) if not note.struck]
+        pieces = self._notes.setdefault(path, IndexedNotes()).update(notes)
+        self.index.rewrite(path, pieces)
+        kept = sum(piece.end - piece.start for piece in pieces if isinstance(piece, Kept))
+        rows, old = before + self.index.order.count_of(path), self.fingerprints.get(path)
+        characters = len(document.text) + (old.characters if old else 0)
+        self.unsaved_chars[path] += 1 + characters * (rows - 2 * kept) // max(rows, 1)

@@ -18,10 +18,16 @@ def prune_vectors(store: Store, index: Index, after_erasure: bool) -> None:
     """Keep those of the index's passages. If that fails, none is kept."""
     cache = VectorCache(store)
     try:
-        cache.prune(index.table["key"][index.order.rows], after_erasure)
+        cache.prune(index.rows.vector_keys(), after_erasure)
     except OSError:
         if cache.exists():
             cache.delete()
+
+
+def prune_discarded(store: Store, index: Index) -> None:
+    """Deleted text leaves the vectors when it leaves the index's cache."""
+    if VectorCache(store).exists():
+        prune_vectors(store, index, after_erasure=False)
 
 
 def vectors_at_risk(store: Store) -> list[CachedVector]:
@@ -37,6 +43,6 @@ def restore_vectors(
 ) -> None:
     """Put back those of `vectors_at_risk` whose text is still there."""
     keys, origins = np.array([(each.key, each.origin) for each in held], np.int64).T
-    kept = is_kept(keys, origins, index.table["key"][index.order.rows], after_erasure=True)
+    kept = is_kept(keys, origins, index.rows.vector_keys(), after_erasure=True)
     with suppress(OSError):  # as above
         VectorCache(store).save(list(compress(held, kept)), erasure)

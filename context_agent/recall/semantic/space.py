@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import compress
 from typing import NamedTuple
-from weakref import ref
 
 import numpy as np
 
 from context_agent.recall.index.index import Index
 from context_agent.recall.index.postings import Array
 from context_agent.recall.index.reading import content_key, labelled
+from context_agent.recall.index.rows import NO_ROWS, Rows, SegmentView
 from context_agent.recall.semantic.backlog import Backlog, Wanted
 from context_agent.recall.semantic.cache import Origin, VectorCache
 from context_agent.recall.semantic.embedder import PROBE, Embedder, Fingerprint
@@ -63,32 +63,24 @@ class VectorSpace:
             model, self.table, cache_error = fingerprint.key(), VectorTable(len(probe)), error
         self.backlog = Backlog(embedder, probe, model, self.table, cache, self.erasure)
         self.backlog.cache_error = cache_error
-        self._index: ref[Index] | None = None
-        self._slots = np.empty(0, np.int32)
+        self._slots: dict[SegmentView, Array] = {}
+        """For each of the index's segments, where the table has each row's vector."""
         self._slots_known = 0
         self._ordered: set[int] = set()
         self._baseline: float | None = None
 
     def follow(self, index: Index) -> Array:
         """Order the vectors of the index's new rows. Returns the live rows that wait for one."""
-        if self._index is None or self._index() is not index:
-            self._index, self._slots = ref(index), np.empty(0, np.int32)
-        keys, first = index.table["key"], len(self._slots)
         arrived = self.table.keys_from(self._slots_known)
         self._slots_known += len(arrived)
-        if len(arrived) and first:
-            rows = np.flatnonzero(self._slots == MISSING)
-            rows = rows[np.isin(keys[rows], arrived)]
-            self._slots[rows] = self.table.slots(keys[rows].tolist())
-        if first < index.used:
-            added = self.table.slots(keys[first : index.used].tolist())
-            self._slots = np.concatenate([self._slots, added])
-        missing = np.flatnonzero(self._slots == MISSING)
-        missing = missing[index.table["whole"][missing] > 0]
+        known, rows = self._slots, index.rows
+        self._slots = {view: self._slots_of(view, known.get(view), arrived) for view in rows.views}
+        missing = rows.where(lambda view: np.flatnonzero(self._slots[view] == MISSING))
         if refused := self.backlog.set_aside():
-            missing = missing[np.isin(keys[missing], list(refused), invert=True)]
-        if len(new := missing[missing >= first]):
-            self.backlog.add(_passages(index, _most_urgent_first(index, new)))
+            missing = missing[np.isin(rows.take(missing, "key"), list(refused), invert=True)]
+        is_new = np.array([view not in known for view in rows.views], bool)
+        if len(new := missing[is_new[rows.segment_numbers(missing)]]):
+            self.backlog.add(self._passages(rows, _most_urgent_first(index, new)))
             self._ordered.clear()  # so that the few other texts go ahead of these again
         return missing
 
@@ -106,10 +98,11 @@ class VectorSpace:
     def nearest_rows(self, query: Array, index: Index, rows: Array) -> Closeness | None:
         """Those of the rows that may be nearest to the query. None if none has a vector."""
         self.follow(index)
-        embedded = rows[self._slots[rows] != MISSING]
+        slots = np.concatenate([NO_ROWS, *self._slots.values()])
+        embedded = rows[slots[rows] != MISSING]
         if not len(embedded) or (baseline := self._find_baseline()) is None:
             return None
-        chosen, cosines, contrasts = self.table.nearest(query, self._slots[embedded])
+        chosen, cosines, contrasts = self.table.nearest(query, slots[embedded])
         is_complete = len(embedded) >= 0.9 * len(rows)
         return Closeness(embedded[chosen], _rescaled(cosines, baseline), contrasts, is_complete)
 
@@ -138,6 +131,24 @@ class VectorSpace:
             found.append(float((vector @ query - baseline * common) / length))
         return found
 
+    def _slots_of(self, view: SegmentView, known: Array | None, arrived: Array) -> Array:
+        keys = view.segment.table["key"]
+        if known is None:
+            return self.table.slots(keys.tolist())
+        if len(arrived) and len(rows := np.flatnonzero(known == MISSING)):
+            rows = rows[np.isin(keys[rows], arrived)]
+            known[rows] = self.table.slots(keys[rows].tolist())
+        return known
+
+    def _passages(self, rows: Rows, wanted: Array) -> Iterator[Wanted]:
+        """Read while the index changes. What a merge has moved is ordered again by `follow`."""
+        for number, n in zip(wanted, rows.segment_numbers(wanted), strict=True):
+            view, row = rows.views[n], number - rows.firsts[n]
+            if view in self._slots and view.is_live(row):
+                segment, entry = view.segment, view.segment.table[row]
+                text = labelled(segment.speakers[entry["speaker"]][1], segment.text_of(row))
+                yield Wanted(int(entry["key"]), text, Origin.INDEX)
+
     def _find_baseline(self) -> float | None:
         if self._baseline is None:
             slots = self.table.slots(list(map(content_key, UNRELATED)))
@@ -155,23 +166,6 @@ def _rescaled(cosines: Array, baseline: float) -> Array:
 
 def _most_urgent_first(index: Index, rows: Array) -> Array:
     """The notes, and then the newest."""
-    note_files = {path.lower() for path in layout.NOTE_FILES}
-    is_note = np.zeros(index.used, bool)
-    for path, own in index.files.items():
-        if path.lower() in note_files:
-            is_note[own] = True
-    return rows[np.lexsort((rows, index.table["time"][rows], is_note[rows]))[::-1]]
-
-
-def _passages(index: Index, rows: Array) -> Iterator[Wanted]:
-    """Safe to read while the index grows, as a row and its text never move."""
-    names = [name for _, name in index.speakers]
-
-    def read(row: int) -> Wanted | None:
-        entry = index.table[row]
-        if not entry["whole"]:  # its file has changed since
-            return None
-        text = labelled(names[entry["speaker"]], index.text_of(row))
-        return Wanted(int(entry["key"]), text, Origin.INDEX)
-
-    return filter(None, map(read, rows))
+    is_note = index.order.select(names=layout.NOTE_FILES)
+    is_note = is_note[index.order.extents_at(index.order.positions_of(rows))]
+    return rows[np.lexsort((rows, index.rows.take(rows, "time"), is_note))[::-1]]

@@ -1,0 +1,165 @@
+"""Which rows belong to which file, and in what order.
+
+A row's number depends on the index's history. Its *position* does not: that counts the live rows
+by path, and within a file from the top, which is also the order in which a session's words were
+said. Ranking goes by positions, so an index that grew gives just what a fresh one would.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from context_agent.recall.index.postings import Array
+from context_agent.store import layout
+
+_ROW, _COUNT, _SHIFT, _FILE, _IS_DOCUMENT = range(_COLUMNS := 5)
+
+
+class Extent(NamedTuple):
+    """Rows that follow each other both in a segment and in a file."""
+
+    row: int
+    size: int
+    shift: int = 0
+    """How many lines further down they stand than when they were indexed."""
+
+
+class _Lookup(NamedTuple):
+    starts: Array
+    """The position at which each extent starts, and then the number of positions."""
+    by_row: Array
+    """The extents, sorted by their first rows."""
+    first_rows: Array
+    """Those rows."""
+
+
+class RowOrder:
+    """The extents of all files in the order of their positions. Its size is that of the files."""
+
+    def __init__(self, paths: Sequence[str] = (), columns: Array | None = None) -> None:
+        self.paths = list(paths)
+        """The file of each extent."""
+        self.columns = np.empty((_COLUMNS, 0), np.int64) if columns is None else columns
+        self._next_file = int(self.columns[_FILE].max(initial=0)) + 1
+        self._spellings: dict[str, set[str]] = {}
+        """For a path in lower case, the other ways in which it has been spelled."""
+        self._known_lookup: _Lookup | None = None
+        self._note_spellings(paths)
+
+    def __len__(self) -> int:
+        return int(self._lookup.starts[-1])
+
+    def extents_of(self, path: str) -> list[Extent]:
+        own = self.columns[:_FILE, self._span(path)]
+        return [Extent(*each) for each in own.T.tolist()]
+
+    def count_of(self, path: str) -> int:
+        return int(self.columns[_COUNT, self._span(path)].sum())
+
+    def put(self, path: str, extents: Sequence[Extent]) -> None:
+        """Make these the file's extents."""
+        span, is_document = self._span(path), layout.kind_if_listed(path) == "document"
+        new = np.array([(*each, self._next_file, is_document) for each in extents], np.int64)
+        parts = self.columns[:, : span.start], new.reshape(-1, _COLUMNS).T
+        self.columns = np.concatenate([*parts, self.columns[:, span.stop :]], axis=1)
+        self.paths[span] = [path] * len(extents)
+        self._next_file, self._known_lookup = self._next_file + 1, None
+        self._note_spellings([path])
+
+    def drop_rows(self, start: int, end: int) -> set[str]:
+        """Take the rows from `start` up to `end` out of the numbering. Returns their files."""
+        dropped = self._holding(start, end)
+        paths = {self.paths[n] for n in dropped.tolist()}
+        self._delete(dropped)
+        self.renumber(start, end)
+        return paths
+
+    def live_rows(self, start: int, end: int) -> tuple[Array, Array]:
+        """The rows from `start` up to `end` that files have, by position, and their shifts."""
+        rows, counts, shifts = self.columns[:_FILE, self._holding(start, end)]
+        return _ranges(rows, counts), np.repeat(shifts, counts)
+
+    def renumber(self, start: int, end: int) -> None:
+        """Follow a merge, by which `live_rows` were shifted and put in the place of those rows."""
+        columns, moved = self.columns, self._holding(start, end)
+        counts = columns[_COUNT, moved]
+        columns[_ROW, columns[_ROW] >= end] -= end - start - counts.sum()
+        columns[_ROW, moved], columns[_SHIFT, moved] = start + counts.cumsum() - counts, 0
+        goes_on = (np.diff(moved) == 1) & (np.diff(columns[_FILE, moved]) == 0)
+        if len(joined := moved[1:][goes_on]):
+            firsts = np.flatnonzero(np.append(True, ~goes_on))
+            columns[_COUNT, moved[firsts]] = np.add.reduceat(counts, firsts)
+            self._delete(joined)
+        self._known_lookup = None
+
+    def extents_at(self, positions: Array) -> Array:
+        return np.asarray(self._lookup.starts.searchsorted(positions, "right") - 1)
+
+    def rows_at(self, positions: Array) -> Array:
+        extents = self.extents_at(positions)
+        return np.asarray(positions - self._lookup.starts[extents] + self.columns[_ROW][extents])
+
+    def shifts_at(self, positions: Array) -> Array:
+        return np.asarray(self.columns[_SHIFT][self.extents_at(positions)])
+
+    def files_at(self, positions: Array) -> Array:
+        """A number for each position, which is the same only within a file."""
+        return np.asarray(self.columns[_FILE][self.extents_at(positions)])
+
+    def positions_of(self, rows: Array) -> Array:
+        """The rows must be live."""
+        starts, by_row, first_rows = self._lookup
+        places = first_rows.searchsorted(rows, "right") - 1
+        return np.asarray(starts[by_row[places]] + rows - first_rows[places])
+
+    def rows_in(self, extents: Array) -> Array:
+        return _ranges(self.columns[_ROW][extents], self.columns[_COUNT][extents])
+
+    def select(self, folders: Iterable[str] = (), names: Iterable[str] = ()) -> Array:
+        """For each extent, whether it is under one of the folders, or is named, in any case."""
+        chosen = np.zeros(len(self.paths), bool)
+        for folder in folders:  # "0" follows "/"
+            start, end = (bisect_left(self.paths, folder + mark) for mark in "/0")
+            chosen[start:end] = True
+        for name in map(str.lower, names):
+            for path in (name, *self._spellings.get(name, ())):
+                chosen[self._span(path)] = True
+        return chosen
+
+    def documents(self) -> Array:
+        """For each extent, whether it is of a document."""
+        return np.asarray(self.columns[_IS_DOCUMENT] > 0)
+
+    @property
+    def _lookup(self) -> _Lookup:
+        if self._known_lookup is None:
+            by_row = self.columns[_ROW].argsort(kind="stable")  # quick, as they are nearly sorted
+            starts = np.append(0, self.columns[_COUNT].cumsum())
+            self._known_lookup = _Lookup(starts, by_row, self.columns[_ROW][by_row])
+        return self._known_lookup
+
+    def _span(self, path: str) -> slice:
+        return slice(bisect_left(self.paths, path), bisect_right(self.paths, path))
+
+    def _holding(self, start: int, end: int) -> Array:
+        rows = self.columns[_ROW]
+        return np.flatnonzero((rows >= start) & (rows < end))
+
+    def _delete(self, extents: Array) -> None:
+        self.columns = np.delete(self.columns, extents, axis=1)
+        for n in reversed(extents.tolist()):
+            del self.paths[n]
+
+    def _note_spellings(self, paths: Iterable[str]) -> None:
+        for path in paths:
+            if (lower := path.lower()) != path:
+                self._spellings.setdefault(lower, set()).add(path)
+
+
+def _ranges(starts: Array, counts: Array) -> Array:
+    """The numbers of all these ranges, one range after the other."""
+    return np.asarray(
+        np.repeat(starts - (counts.cumsum() - counts), counts) + np.arange(counts.sum())
+    )

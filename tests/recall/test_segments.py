@@ -1,0 +1,188 @@
+"""The index's segments: mapped, shared, and each redone only when its own text changes."""
+
+import gc
+import os
+import random
+import sys
+from pathlib import Path
+
+import pytest
+
+from context_agent import Memory
+from context_agent.recall import matches, sittings
+from context_agent.recall.index import index, live, segment, segment_file
+from context_agent.recall.recall import Recall
+from context_agent.store.backends.folder.file_systems import is_local
+from context_agent.store.store import Store
+
+SESSIONS = "abcdef"
+
+
+@pytest.fixture
+def analysed(monkeypatch):
+    """Every text that the index has analysed."""
+    texts, terms = [], segment.passage_terms
+    monkeypatch.setattr(segment, "passage_terms", lambda p: texts.append(p.text) or terms(p))
+    return texts
+
+
+@pytest.fixture
+def large(say, recall, root, monkeypatch, analysed):
+    """A store with a mapped segment for each session."""
+    monkeypatch.setattr(index, "SEGMENT_BYTES", 0)
+    monkeypatch.setattr(index, "_BATCH", 50)
+    monkeypatch.setattr(segment_file, "LEAST_MAPPED_BYTES", 1000)
+    for name in SESSIONS:
+        say(*(f"parcel {name}{n}x is on its way" for n in range(50)), session=name)
+    recall.refresh()
+    assert len(segments(root)) == len(SESSIONS)
+    analysed.clear()
+
+
+@pytest.fixture
+def mapping(large, root):
+    if not is_local(root):
+        pytest.skip("files are mapped only on a local file system of Linux")
+
+
+def segments(root):
+    return {file: file.stat().st_ino for file in (root / ".cache").glob("segment-*")}
+
+
+def holding(root, word):
+    (file,) = [file for file in segments(root) if word.encode() in file.read_bytes()]
+    return file
+
+
+def mapped(root):
+    gc.collect()
+    lines = Path("/proc/self/maps").read_text().splitlines()
+    return sorted(line.split(maxsplit=5)[5] for line in lines if str(root) in line)
+
+
+def test_agents_share_one_mapping_and_hold_no_descriptor_for_it(mapping, root, store, recall):
+    descriptors = len(os.listdir("/proc/self/fd"))  # noqa: PTH208
+    others = [Recall(store) for _ in range(20)]
+    assert all(other.search("c7x") for other in others)
+    assert mapped(root) == sorted(map(str, segments(root)))
+    assert len(os.listdir("/proc/self/fd")) <= descriptors  # noqa: PTH208
+    for each in (recall, *others):
+        each.close()
+    assert mapped(root) == []
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_on_a_network_drive_segments_are_read(large, root, recall, found, monkeypatch):
+    monkeypatch.setattr(segment_file, "is_local", lambda _: False)
+    recall.close()
+    assert found("c7x") == ["parcel c7x is on its way"]
+    assert mapped(root) == []
+
+
+def test_an_edit_redoes_only_its_own_segment(large, root, recall, analysed):
+    before, own = segments(root), holding(root, "c7x")
+    chat = root / "sessions/c/chat.md"
+    chat.write_text(chat.read_text().replace("c7x", "swordfish"))
+    recall.complete()
+    assert before.items() - segments(root).items() == {(own, before[own])}
+    assert len(analysed) == 50
+
+
+@pytest.mark.parametrize("is_open", [True, False])
+def test_an_erasure_redoes_only_its_own_segment(large, root, analysed, is_open):
+    before, own = segments(root), holding(root, "c7x")
+    with Memory(root) as memory:
+        if is_open:
+            assert memory.search("c7x")
+        memory.forget("c7x")
+        memory.confirm()
+        assert not memory.search("c7x")
+    assert len(Recall(Store.open(root)).search("parcel", limit=999)) == 299
+    assert before.items() - segments(root).items() == {(own, before[own])}
+    assert len(analysed) == 49
+
+
+def test_an_erasure_also_takes_text_that_was_deleted_earlier(large, root, recall, monkeypatch):
+    monkeypatch.setattr(live, "MAX_UNSAVED_SHARE", 99)
+    (root / "sessions/c/chat.md").unlink()
+    recall.refresh()
+    assert holding(root, "c7x")
+    Memory(root).purge()
+    assert not any(b"c7x" in file.read_bytes() for file in segments(root))
+
+
+def test_no_process_keeps_erased_text_mapped(mapping, root, recall):
+    own = str(holding(root, "c7x"))
+    with Memory(root) as memory:
+        memory.forget("c7x")
+        memory.confirm()
+        assert not recall.search("c7x")
+        assert not [path for path in mapped(root) if path.startswith(own)]
+
+
+@pytest.mark.parametrize("damage", [Path.unlink, lambda file: os.truncate(file, 100)])
+def test_only_a_damaged_segment_is_rebuilt(large, root, store, recall, analysed, damage):
+    recall.close()
+    damage(holding(root, "c7x"))
+    assert len(Recall(store).search("parcel", limit=999)) == 300
+    assert len(analysed) == 50
+    assert holding(root, "c7x")
+
+
+@pytest.mark.parametrize("size", [0, 100, None])
+def test_damage_to_a_segment_in_use_is_noticed(mapping, root, found, size):
+    file = holding(root, "c7x")
+    data = file.read_bytes().replace(b"on its way", b"gone again")
+    file.write_bytes(data[:size])
+    os.utime(file, (0, 0))  # a write within the clock's tick would keep the time
+    assert found("c7x") == ["parcel c7x is on its way"]
+
+
+def test_processes_come_to_share_the_segments_that_one_has_saved(large, root, say, recall):
+    other = Recall(Store.open(root))
+    other.refresh()
+    for n in range(3):
+        say(f"parcel number {n}", session="g")
+        other.refresh()
+    recall.complete()
+    saved = segments(root)
+    other.complete()
+    assert segments(root) == saved
+    assert other.search("number") == recall.search("number")
+
+
+def test_a_saved_note_is_all_that_is_indexed_of_its_file(root, analysed):
+    lines = [f"## Topic {n}\n\n" + "".join(f"- fact {n}x{k}\n" for k in range(9)) for n in range(9)]
+    (root / "NOTES.md").write_text("\n".join(lines))
+    with Memory(root) as memory:
+        before = memory.search("8x8")[0].line
+        analysed.clear()
+        memory.remember("Likes rye bread", topic="Topic 2")
+        assert memory.search("8x8")[0].line == before + 1
+        assert analysed == ["Topic 2 › Likes rye bread"]
+
+
+def test_thresholds_leave_out_none_of_the_best_matches(say, recall, monkeypatch):
+    chance, words = random.Random(0), ["oak", "tea", "ship", "moss", "kiln", "wren"]
+    for name in "ab":
+        texts = [chance.choices(words, [9, 7, 5, 3, 2, 1], k=1 + n % 9) for n in range(3000)]
+        say(*(f"{' '.join(text)} n{n}" for n, text in enumerate(texts)), session=name)
+
+    def results():
+        queries = "oak wren", "my tea ship kiln", "moss"
+        return [recall.search(q, limit=99, within=w) for q in queries for w in (None, "sessions/b")]
+
+    quick, asked = results(), []
+    monkeypatch.setattr(matches.PlainScores, "_thresholds", lambda *_: asked.append(1) or ())
+    assert quick == results()
+    assert asked
+
+
+def test_the_last_sitting_is_found_behind_many_newer_rows(say, recall, monkeypatch):
+    monkeypatch.setattr(sittings, "_FIRST_LOOK_ROWS", 2)
+    say("The boiler is broken", "Call Ines", session="b", on="2026-01-05")
+    say("The roof leaks", "Call Rui", session="a", on="2026-02-05")
+    for day in range(10, 20):
+        say("Look it up", "Done", session="a/agents/helper", on=f"2026-03-{day}")
+    (sitting,) = recall.sittings([], "sessions/c", None)
+    assert [hit.text for hit in sitting.gist] == ["The roof leaks", "Call Rui"]
