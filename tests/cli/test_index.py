@@ -39,7 +39,7 @@ def test_a_providers_model_indexes_once_and_then_gets_only_queries(root):
 def test_without_embeddings_it_indexes_the_words(root):
     result = command("index", "--dir", root, "--embeddings", "none")
     assert "words alone" in result.stdout
-    assert b"Chicago" in (root / ".cache/index").read_bytes()
+    assert any(b"Chicago" in file.read_bytes() for file in root.glob(".cache/segment-*"))
 
 
 def test_offline_a_search_warns_once_and_indexing_fails(root):

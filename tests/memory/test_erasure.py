@@ -104,7 +104,7 @@ def test_a_byte_search_finds_nothing_afterwards_and_all_else_is_intact(lived_in,
     assert after["old.md"] == "- Café stays\r\n".encode("cp1252")
     assert after[".history/input.jsonl"] == b'"hello"\n'
     for path in before.keys() & after.keys() - touched:
-        assert after[path] == before[path] or path.startswith("sessions/main/"), path
+        assert after[path] == before[path] or path.startswith(("sessions/main/", ".cache/")), path
 
 
 def test_undo_still_works_and_brings_nothing_back(lived_in, root):

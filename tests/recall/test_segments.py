@@ -153,8 +153,8 @@ def test_processes_come_to_share_the_segments_that_one_has_saved(large, root, sa
 
 def test_a_saved_note_is_all_that_is_indexed_of_its_file(root, analysed):
     lines = [f"## Topic {n}\n\n" + "".join(f"- fact {n}x{k}\n" for k in range(9)) for n in range(9)]
-    (root / "NOTES.md").write_text("\n".join(lines))
     with Memory(root) as memory:
+        (root / "NOTES.md").write_text("\n".join(lines))
         before = memory.search("8x8")[0].line
         analysed.clear()
         memory.remember("Likes rye bread", topic="Topic 2")

@@ -58,26 +58,25 @@ class LiveIndex:
             self._held = None
 
     def erase(self, *, is_needed: bool) -> Index:
-        """Take erased text out of the cache, or raise. Call it after marking the erasure.
+        """Take the edited files out of the cache, or raise. Call it after marking the erasure.
 
-        A store that has no index gets one only if it `is_needed`.
+        What is left of them is indexed by the next use, or at once if the index `is_needed`.
         """
         erasure = self._store.version().erasure
         self.close()
         sync, self._held = self._held or self._cache.load(), None
-        if not sync or sync.zone != local_zone():
-            self._cache.wipe()
-            if not is_needed:
-                return Index()
-            sync = IndexSync(erasure)
+        is_saved = False
         try:
-            sync.refresh(self._store, self._progress)
-        except BaseException:
-            self._cache.wipe()
-            raise
-        sync.erasure = erasure
-        if not self._save(sync, wait=True):
-            self._cache.wipe()
+            sync = sync if sync and sync.zone == local_zone() else IndexSync(erasure)
+            sync.erasure = erasure
+            if is_needed:
+                sync.refresh(self._store, self._progress)
+            elif sync.fingerprints:
+                sync.drop_edited(self._store)
+            is_saved = bool(sync.stamps or is_needed) and self._save(sync, wait=True)
+        finally:
+            if not is_saved:
+                self._cache.wipe()
         self._sync, self.erasure = sync, erasure
         return sync.index
 

@@ -65,7 +65,7 @@ class IndexSync:
     """Which day a message's "tomorrow" is depends on the time zone."""
     _cursor: object = None
     _unread: dict[str, Stamp] = field(default_factory=dict)
-    """The files that could not be read. The fault may pass, so each refresh tries them again."""
+    """Files for the next refresh to read, such as those with a fault that may pass."""
     _notes: dict[str, IndexedNotes] = field(default_factory=dict)
 
     def refresh(self, store: Store, progress: Progress | None) -> None:
@@ -81,6 +81,17 @@ class IndexSync:
         self.index.flush()
         if progress and total > LONG_BYTES:
             progress("Indexing memory", total, total)
+
+    def drop_edited(self, store: Store) -> None:
+        """Take out each file that has lost any text, and leave all indexing to the next refresh."""
+        self._unread = self._changed_files(store)
+        for path in self._unread.keys() & self.fingerprints.keys():
+            try:
+                document = decode(path, store.storage.read(path))
+            except (LimitError, StoreError):  # that refresh reports it
+                document = Document(path, None)
+            if not self.fingerprints[path].is_prefix_of(document):
+                self.drop(path)
 
     def drop(self, path: str) -> None:
         """Take a file out of the index. If it is there, the first refresh reads it again."""
