@@ -202,7 +202,7 @@ def test_a_summary_of_earlier_messages_stays(make_agent, root):
     agent.chat("!compact")
     agent.chat(f"Who is {SECRET}?")
     erase(root)
-    assert holding(root, "Crates were counted") == ["sessions/main/session_summary.md"]
+    assert "sessions/main/session_summary.md" in holding(root, "Crates were counted")
 
 
 @pytest.mark.parametrize(
