@@ -8,11 +8,12 @@ never run, and no file that exists is changed.
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from context_agent.errors import StoreError
 from context_agent.store import layout
-from context_agent.store.backends.folder.files import DRAFTS
+from context_agent.store.backends.folder.files import DRAFTS, opened
 from context_agent.store.backends.storage import Storage
 
 IGNORE, ATTRIBUTES = ".gitignore", ".gitattributes"
@@ -45,7 +46,7 @@ _FALLBACKS: dict[str, dict[str, tuple[str, ...]]] = {
 
 def is_in_repository(storage: Storage) -> bool:
     root = storage.root
-    return bool(root and any(os.path.lexists(each / ".git") for each in (root, *root.parents)))
+    return bool(root and any(map(os.path.lexists, _places_of_repository(root))))
 
 
 def add_git_files(storage: Storage) -> None:
@@ -59,9 +60,18 @@ def add_git_files(storage: Storage) -> None:
                 storage.replace(path, (_HEADER + "\n".join(rules) + "\n").encode(), None)
 
 
+@lru_cache(maxsize=64)
+def _places_of_repository(root: Path) -> list[str]:
+    return [str(folder / ".git") for folder in (root, *root.parents)]
+
+
 def _wanted(root: Path) -> Iterator[tuple[str, tuple[str, ...]]]:
+    ours = _HEADER.strip().encode()
     for name, rules in _ROOT_FILES.items():
-        if not (root / name).is_file():
+        if not os.path.isfile(path := f"{root}/{name}"):  # noqa: PTH113
             yield name, rules
-        elif not (root / name).read_bytes().startswith(_HEADER.strip().encode()):
+            continue
+        with opened(path, os.O_RDONLY) as file:
+            start = os.read(file, len(ours))
+        if start != ours:
             yield from _FALLBACKS[name].items()

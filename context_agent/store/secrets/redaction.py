@@ -93,6 +93,8 @@ _PLACES = [
 ]
 _PREFIXED_KEY = re.compile(rf"(?<![\w.-])(?:{_PREFIXED})([\w-]{{20,}}+=*)", re.ASCII)
 _SNAKE_CASE = re.compile(r"[a-z\d]{1,12}+(?:[_-][a-z\d]{1,12}+)++")
+_MOST_HARMLESS = 100
+_LONGEST_HARMLESS = 2000
 
 
 class Redactor:
@@ -100,6 +102,8 @@ class Redactor:
 
     def __init__(self) -> None:
         self._seen = SeenSecrets()
+        self._harmless: set[str] = set()
+        """Recent texts in which nothing was recognised. A turn redacts its last messages again."""
 
     def text(self, text: str) -> str:
         return self._seen.redact(self._recognised(text))
@@ -110,10 +114,22 @@ class Redactor:
 
     def drop_seen(self) -> None:
         self._seen.clear()
+        self._harmless = set()
 
     def _recognised(self, text: str) -> str:
         if len(text) < _SHORTEST_KEY and text.isidentifier():
             return text  # most keys of a JSON file
+        harmless = self._harmless  # an erasure replaces the set, and then this one is dropped
+        if text in harmless:
+            return text
+        redacted = self._without_secrets(text)
+        if redacted == text and len(text) <= _LONGEST_HARMLESS:
+            if len(harmless) >= _MOST_HARMLESS:
+                harmless.clear()
+            harmless.add(text)
+        return redacted
+
+    def _without_secrets(self, text: str) -> str:
         for pattern in _PATTERNS:
             text = self._replaced(text, ((m.end(1), m.end()) for m in pattern.finditer(text)))
         if "PRIVATE KEY" in text:

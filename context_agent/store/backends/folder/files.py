@@ -5,6 +5,7 @@ that Windows and macOS also have are relied on. Faults are the system's own `OSE
 """
 
 import errno
+import io
 import os
 import stat
 import sys
@@ -43,8 +44,7 @@ def append(target: Path, data: bytes) -> None:
 
 def replace(target: Path, data: bytes, expected: bytes | None) -> bool:
     """Put `data` in place of `expected` (None: no file), unless the file has changed."""
-    for stale_draft in target.parent.glob(DRAFTS):
-        stale_draft.unlink(missing_ok=True)
+    _remove_stale_drafts(target.parent)
     draft = target.with_name(DRAFTS.replace("*", new_id()))
     try:
         with opened(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL) as file:
@@ -100,9 +100,21 @@ def opened(path: Path | str, flags: int) -> Iterator[int]:
 
 
 def read_all(file: int) -> bytes:
-    with os.fdopen(file, "rb", buffering=0, closefd=False) as reader:
+    with io.FileIO(file, closefd=False) as reader:
         reader.seek(0)
         return reader.read()
+
+
+def _remove_stale_drafts(folder: Path) -> None:
+    """A glob takes several times as long, which counts in a folder of many documents."""
+    start, end = DRAFTS.split("*")
+    try:
+        names = os.listdir(folder)  # noqa: PTH208
+    except (FileNotFoundError, NotADirectoryError, PermissionError):
+        return  # the write that follows reports whatever matters
+    for name in names:
+        if name.startswith(start) and name.endswith(end):
+            (folder / name).unlink(missing_ok=True)
 
 
 def _create(draft: Path, target: Path) -> bool:
