@@ -58,18 +58,13 @@ class Session:
 
     def update_info(self, change: Callable[[dict[str, Any]], dict[str, Any]]) -> dict[str, Any]:
         """Add the fields that `change` makes of the present ones, and stamp the time."""
-        path = self.path(layout.SESSION_INFO)
-        with self.store.lock():
-            try:
-                info = self.store.read_json(path)
-            except DamagedFileError:
-                warn(f"{path} was damaged; it is kept as {self.store.keep_copy(path)}")
-                info = {}
+
+        def stamped(info: dict[str, Any]) -> dict[str, Any]:
             time = format_time(now())
             changed: dict[str, Any] = self.store.redact_json(change(info))
-            info = {"created_at": time} | info | changed | {"last_modified": time}
-            self.store.write_json(path, info)
-            return info
+            return {"created_at": time} | info | changed | {"last_modified": time}
+
+        return self.store.update_json(self.path(layout.SESSION_INFO), stamped)
 
     def was_reset_since(self, version: StoreVersion, *also: str) -> bool:
         """Whether text was erased, or this session or one of `also` was cleared or restored."""

@@ -129,22 +129,25 @@ class SessionStateStore:
     def _write(self, with_thoughts: bool) -> Usage:
         """Returns the usage that it has added to the file."""
         state = self.state
-        self.reload()
+        self._reload_values(self.session.store.version())
         if (values := state.agent_state.to_dict()) != self._stored_values:
             self.session.save_agent_state(state.agent_state)
             self._stored_values = values
-        spent, config = self._unsaved, copy.deepcopy(state.user_config)
-        fields = {
-            "agent_id": state.agent_state.agent_id,
-            "last_call": asdict(state.usage.last_call),
-            **({"user_config": config} if config != self._stored_config else {}),
-            **({"thoughts": state.conversation.thoughts} if with_thoughts else {}),
-        }
+        spent, config = self._unsaved, self._stored_config
 
         def merged(old: dict[str, Any]) -> dict[str, Any]:
+            nonlocal config
+            self._merge_config(old)
+            config = copy.deepcopy(state.user_config)
             other_model = old.get("model") if state.current_model == self._stored_model else None
-            usage = asdict(_usage(old.get("usage")) + spent)
-            return fields | {"model": other_model or state.current_model, "usage": usage}
+            return {
+                "agent_id": state.agent_state.agent_id,
+                "last_call": asdict(state.usage.last_call),
+                **({"user_config": config} if config != self._stored_config else {}),
+                **({"thoughts": state.conversation.thoughts} if with_thoughts else {}),
+                "model": other_model or state.current_model,
+                "usage": asdict(_usage(old.get("usage")) + spent),
+            }
 
         info = self.session.update_info(merged)
         self._stored_config, self._stored_model = config, state.current_model
@@ -159,15 +162,18 @@ class SessionStateStore:
 
         `version` is the store's, if the caller has just asked for it.
         """
-        state = self.state
-        version = version or self.session.store.version()
+        self._reload_values(version or self.session.store.version())
+        self._merge_config(self.session.info())
+
+    def _reload_values(self, version: StoreVersion) -> None:
         if version.differs(self._version, self.session.transcript.path):
             self._version = version
             self._drop_text()
-        stored = self.session.agent_values()
-        self._merge(stored, self._stored_values, state.agent_state.values)
-        config = _typed(self.session.info().get("user_config"), dict)
-        self._merge(config, self._stored_config, state.user_config)
+        self._merge(self.session.agent_values(), self._stored_values, self.state.agent_state.values)
+
+    def _merge_config(self, info: dict[str, Any]) -> None:
+        stored = _typed(info.get("user_config"), dict)
+        self._merge(stored, self._stored_config, self.state.user_config)
 
     def _drop_text(self) -> None:
         self.state.conversation.thoughts.clear()

@@ -31,11 +31,12 @@ from context_agent.store.note_cache import NoteCache
 from context_agent.store.retries import retry_on_conflict, swap_attempts
 from context_agent.store.secrets.redaction import Redactor
 from context_agent.store.sharing import StorageBesideSources
+from context_agent.store.transcript_tail import TranscriptTails
 from context_agent.store.versions import WHOLE_STORE, StoreVersion
 
 _MAX_APPEND_BYTES = 4096
 _CACHED_SIZES = range(50_000, 2_000_000)
-"""A turn reads its transcript several times. One of this size is decoded only once."""
+"""A file of this size is decoded only once if it is read several times in a row."""
 
 
 class Revision(NamedTuple):
@@ -61,6 +62,7 @@ class Store:
         self._redactor = Redactor() if redact_secrets else None
         self._spellings: dict[str, str] = {}
         self._cached_document = Document("", None)
+        self.transcript_tails = TranscriptTails()
         self._lock_state = _LockState()
         self._view_token = object()
         """Replacing it makes every view read this store's files again."""
@@ -116,9 +118,20 @@ class Store:
         """Have this text's secrets redacted wherever they are repeated, before it is stored."""
         self.redact(text)
 
+    def read_bytes(self, path: str) -> bytes | None:
+        """The file's bytes. Within a view and outside the lock, it is read only once."""
+        view = current_view()
+        if not view or self._lock_state.is_held:
+            return self.storage.read(path)
+        if (key := (self._view_token, path)) not in view.files:
+            view.files[key] = self.storage.read(path)
+        return view.files[key]
+
     def read(self, path: str) -> Document:
-        """The file as text, with a warning for whatever is ambiguous in it."""
-        raw = self._bytes_of(path)
+        return self.decode(path, self.read_bytes(path))
+
+    def decode(self, path: str, raw: bytes | None) -> Document:
+        """A file's bytes as text, with a warning for whatever is ambiguous in it."""
         if raw and len(raw) in _CACHED_SIZES:
             document = self._cached_document = decode_again(self._cached_document, path, raw)
         else:
@@ -146,7 +159,7 @@ class Store:
     def ensure(self, *paths: str) -> None:
         """Create each file that is missing, with its heading."""
         for path in paths:
-            if self._bytes_of(self._spellings.get(path, path)) is None:
+            if self.read_bytes(self._spellings.get(path, path)) is None:
                 self.edit(path, lambda text: text)
 
     def revise(self, document: Document, text: str) -> Revision:
@@ -203,10 +216,27 @@ class Store:
 
     def read_json(self, path: str) -> dict[str, Any]:
         """A JSON object; empty if there is no file. One in a newer format is refused."""
-        return _json_object(path, self._bytes_of(path))
+        return _json_object(path, self.read_bytes(path))
 
     def write_json(self, path: str, value: dict[str, Any]) -> None:
         self.write(path, dump_record(value))
+
+    def update_json(
+        self, path: str, change: Callable[[dict[str, Any]], dict[str, Any]]
+    ) -> dict[str, Any]:
+        """Store what `change` makes of a JSON object, and return it. A damaged one is set aside."""
+        with self.lock():
+            for _ in swap_attempts(path):
+                raw = self.storage.read(path)
+                try:
+                    old = _json_object(path, raw)
+                except DamagedFileError:
+                    warn(f"{path} was damaged; it is kept as {self.keep_copy(path, raw)}")
+                    old = {}
+                new = change(old)
+                if self.storage.replace(path, dump_record(new), raw):
+                    break
+            return new
 
     def version(self) -> StoreVersion:
         """The present version. If it shows a new erasure, the process's caches are cleared.
@@ -233,19 +263,12 @@ class Store:
             if WHOLE_STORE in paths:
                 self.storage.expire_caches()
 
-    def _bytes_of(self, path: str) -> bytes | None:
-        view = current_view()
-        if not view or self._lock_state.is_held:
-            return self.storage.read(path)
-        if (key := (self._view_token, path)) not in view.files:
-            view.files[key] = self.storage.read(path)
-        return view.files[key]
-
     def _drop_text(self) -> None:
         self._view_token = object()
         self.notes.clear()
         self.tasks.clear()
         self._cached_document = Document("", None)
+        self.transcript_tails.drop_text()
         if self._redactor:
             self._redactor.drop_seen()
 

@@ -1,0 +1,204 @@
+"""A turn reads each file once between two waits, and still sees every edit that it must."""
+
+import asyncio
+import os
+import threading
+from collections import Counter
+from contextlib import closing
+
+import pytest
+
+from context_agent import AgentConfig, ContextAgent, Memory, ScriptedModel, SessionMemory
+from context_agent.runtime import flow
+from context_agent.runtime.flow import blocking
+from context_agent.store import layout
+from context_agent.store.backends.view import current_view, with_views
+from context_agent.store.store import Store
+from context_agent.store.versions import WHOLE_STORE
+
+pytest_plugins = ["tests.postgres.fixtures"]
+
+SESSION = "sessions/global_session"
+QUIET = AgentConfig(enable_retrieval=False, upkeep_llm=lambda prompt: '{"changes": []}')
+
+
+@pytest.fixture
+def stores(location):
+    """One store, and the same as another process has it open."""
+    ours, theirs = Store.open(location), Store.open(location)
+    ours.write("a.md", b"old")
+    with closing(ours.storage), closing(theirs.storage):
+        yield ours, theirs
+
+
+def in_one_view(*calls):
+    def steps():
+        results = []
+        for call in calls:
+            results.append((yield from blocking(call)))
+        return results
+
+    return flow.run(with_views(steps()))
+
+
+def count_calls(monkeypatch, storage, method):
+    paths, real = Counter(), getattr(storage, method)
+
+    def counted(path, *rest):
+        paths[path] += 1
+        return real(path, *rest)
+
+    monkeypatch.setattr(storage, method, counted)
+    return paths
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_a_turn_reads_each_file_once_before_the_model(location, monkeypatch, is_async):
+    reads, before = Counter(), Counter()
+
+    def model(prompt):
+        before.update(reads)
+        return "I see."
+
+    with ContextAgent(model, storage_dir=location, config=QUIET) as agent:
+        agent.chat("Hello")
+        reads = count_calls(monkeypatch, agent.memory.store.storage, "read")
+        writes = count_calls(monkeypatch, agent.memory.store.storage, "replace")
+        asyncio.run(agent.achat("I keep bees")) if is_async else agent.chat("I keep bees")
+        assert {f"{SESSION}/{layout.CHAT}", layout.NOTES, layout.VERSIONS} <= before.keys()
+        assert set(before.values()) == {1}
+        # Afterwards: once for a write under the lock, and once for upkeep.
+        assert max((reads - before).values()) == 2
+        assert (reads - before)[layout.NOTES] == 1
+        assert writes == {f"{SESSION}/{layout.SESSION_INFO}": 1}
+
+
+def test_prepare_reads_each_file_once(location, monkeypatch):
+    with SessionMemory(location, config=QUIET) as memory:
+        memory.record("Hello", "Hi")
+        reads = count_calls(monkeypatch, memory.memory.store.storage, "read")
+        memory.prepare("I keep bees")
+        assert set(reads.values()) == {1}
+
+
+def test_upkeep_sees_an_edit_made_while_the_model_ran(location):
+    def model(prompt):
+        with Memory(location) as other:
+            other.remember("My gate is blue")
+        return "I see."
+
+    prompts = []
+    config = AgentConfig(upkeep_llm=lambda prompt: prompts.append(prompt) or '{"changes": []}')
+    with ContextAgent(model, storage_dir=location, config=config) as agent:
+        agent.chat("I have painted my gate green")
+    assert "My gate is blue" in prompts[0]
+
+
+def test_a_view_ends_when_the_flow_waits(stores):
+    ours, theirs = stores
+
+    def steps():
+        yield (yield from blocking(ours.read, "a.md")).text
+        yield (yield from blocking(ours.read, "a.md")).text
+
+    pieces = flow.pieces(with_views(steps()))
+    assert next(pieces) == "old"
+    theirs.write("a.md", b"new")
+    assert list(pieces) == ["new"]
+
+
+def test_a_write_is_worked_out_from_what_is_stored_and_then_read_back(stores):
+    ours, theirs = stores
+    *_, after = in_one_view(
+        lambda: ours.read("a.md"),
+        lambda: theirs.write("a.md", b"theirs"),
+        lambda: ours.edit("a.md", lambda text: text + " ours"),
+        lambda: ours.read("a.md").text,
+    )
+    assert after == "theirs ours"
+
+
+@pytest.mark.parametrize("bumped", [WHOLE_STORE, "a.md"])
+def test_the_version_is_always_fresh_and_no_older_text_follows_it(stores, bumped):
+    ours, theirs = stores
+    first, _, _, _, second, text = in_one_view(
+        ours.version,
+        lambda: ours.read("a.md"),
+        lambda: theirs.write("a.md", b""),
+        lambda: theirs.bump_version(bumped),
+        ours.version,
+        lambda: ours.read("a.md").text,
+    )
+    assert second.differs(first, "a.md") and text == ""
+
+
+def test_a_view_outlives_the_closing_of_its_store(stores):
+    ours, _ = stores
+    *_, listed = in_one_view(ours.storage.list, ours.storage.close, ours.storage.list)
+    assert "a.md" in listed
+
+
+def test_no_other_thread_has_the_view():
+    found = []
+
+    def look():
+        (thread := threading.Thread(target=lambda: found.append(current_view()))).start()
+        thread.join()
+        return current_view()
+
+    assert in_one_view(look) != [None]
+    assert found == [None] and current_view() is None
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
+@pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
+def test_a_forked_child_has_no_view():
+    def fork():
+        if not (child := os.fork()):
+            os._exit(1 if current_view() else 0)
+        return os.waitpid(child, 0)[1]
+
+    assert in_one_view(fork) == [0]
+
+
+def stored_calls(location):
+    with ContextAgent(ScriptedModel(), storage_dir=location) as reopened:
+        return reopened.state.usage.cumulative.calls
+
+
+def test_usage_is_saved_though_the_turn_is_cancelled_in_upkeep(location):
+    async def cancel_in_upkeep():
+        async def upkeep(prompt):
+            turn.cancel()
+            await asyncio.sleep(60)
+
+        config = AgentConfig(upkeep_llm=upkeep)
+        with ContextAgent(lambda _: "I see.", storage_dir=location, config=config) as agent:
+            turn = asyncio.create_task(agent.achat("I keep bees in my garden"))
+            with pytest.raises(asyncio.CancelledError):
+                await turn
+            return stored_calls(location)
+
+    assert asyncio.run(cancel_in_upkeep()) == 1
+
+
+def test_values_are_saved_before_upkeep_and_usage_before_the_return(location):
+    may_answer, found = threading.Event(), []
+
+    def upkeep(prompt):
+        with ContextAgent(ScriptedModel(), storage_dir=location) as other:
+            found.append(other.state.session.agent_state.get("step"))
+        return '{"changes": []}'
+
+    config = AgentConfig(upkeep_llm=upkeep)
+    with ContextAgent(lambda _: "I see.", storage_dir=location, config=config) as agent:
+        agent.state.session.agent_state.set("step", 1)
+        agent.chat("I keep bees in my garden")
+        assert (found, stored_calls(location)) == ([1], 2)
+
+    config = AgentConfig(upkeep_llm=lambda _: may_answer.wait(30) and "{}", background_upkeep=True)
+    with ContextAgent(lambda _: "I see.", storage_dir=location, config=config) as agent:
+        agent.chat("I keep hens in my garden")
+        calls = stored_calls(location)
+        may_answer.set()
+    assert calls == 3
