@@ -13,6 +13,7 @@ from context_agent.store.formats.note import PROFILE, Note, NoteKind, kept_with_
 from context_agent.store.formats.note_comment import link_parts, origin_part
 from context_agent.store.formats.note_dates import due_of, due_words
 from context_agent.store.formats.notes import ReadOutline
+from context_agent.store.formats.superseded import has_ended
 from context_agent.store.formats.tasks import keeping_metadata, with_due
 from context_agent.text.display import snippet
 from context_agent.text.wording import repeat_key
@@ -237,13 +238,12 @@ class NoteDraft:
         """The note that says already what this change would add, in the place of `old` if given."""
         path, is_todo = old.path if old else self._paths[change.kind], change.kind == "todo"
         key = words_key(change.text, todo=is_todo)
-        alike = [
-            note
-            for note in self._read(self._texts[path], path).notes
-            if (note.words_key if bool(note.status) == is_todo else _other_key(note)) == key
-            and not note.struck
-            and note.kind != "done"
-        ]
+        notes = self._read(self._texts[path], path).notes
+        if is_todo:
+            alike = [n for n in notes if (n.words_key if n.status else _other_key(n)) == key]
+        else:
+            alike = [n for n in notes if (_other_key(n) if n.status else n.words_key) == key]
+        alike = [note for note in alike if not has_ended(note)]
         if is_todo:
             due = due_of(change.text, None)
             return next((todo for todo in alike if not due or todo.due in (None, due)), None)

@@ -2,9 +2,8 @@
 
 import datetime
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, islice
-from operator import attrgetter
 
 from context_agent.memory.agenda import Agenda
 from context_agent.memory.note_display import note_line
@@ -50,6 +49,8 @@ class NoteLayers:
     ) -> None:
         self._profile = [note for note in notes if note.in_profile]
         self._others = [note for note in notes if not note.in_profile]
+        self._timed = [note for note in self._others if note.days or note.status]
+        """Those that can be due, or over."""
         self._request, self._today, self._count = request[-_LONGEST_QUERY:], today, count
         self._ranker, self._with_earlier, self._similarities = ranker, with_earlier, similarities
         self._lines: dict[tuple[Note, int | None], str] = {}
@@ -65,19 +66,18 @@ class NoteLayers:
         self, previous_request: str, share: int, tag: Tag = "saved_notes", label: str = _LABEL
     ) -> Fit:
         """What is due or asked for may take any room. The newest only fill up `share` tokens."""
-        notes, today = self._others, self._today
-        due = Agenda(notes, today)[-_MOST_DUE:]
+        today, newest = self._today, newest_first(self._others)
+        due = Agenda(self._timed, today)[-_MOST_DUE:]
         matches = self._matches(previous_request[-_LONGEST_QUERY:])
-        newest = newest_first(notes)
-        current = [note for note in newest if _is_current(note, today)]
         best = islice(matches, _BEST)
         wanted = dict.fromkeys(chain(self._by_days(), due, best, self._by_kind(newest), matches))
-        todos = [note for note in current if note.kind == "todo"][:_MOST_TODOS]
-        total = len(current) + sum(not _is_current(note, today) for note in wanted)
+        open_todos = newest_first([note for note in self._timed if note.kind == "todo"])
+        first = wanted | dict.fromkeys(open_todos[:_MOST_TODOS])
+        over = {note for note in self._timed if note.kind == "done" or note.is_past(today)}
+        total = len(newest) - len(over.difference(wanted))
 
         def fit(room: int) -> LayerContent:
-            rest = (note for note in chain(todos, current) if note not in wanted)
-            filled = chain(wanted, _each_once(rest))
+            filled = chain(first, (n for n in newest if n not in first and n not in over))
             part = self._fit(filled, matches, total, min(room, share), tag, label, self._request)
             if len(part.items) >= len(wanted):
                 return part
@@ -99,12 +99,11 @@ class NoteLayers:
 
     def _by_days(self) -> list[Note]:
         asked = days_about(self._request.replace("\n", " "), self._today)
-        notes = self._others if asked else ()
+        notes = self._timed if asked else ()
         return [
             note
             for note in notes
-            if note.days
-            and any(
+            if any(
                 own.first <= day.last and day.first <= own.last
                 for own in note.days
                 for day in asked
@@ -139,9 +138,12 @@ class NoteLayers:
         is_crowded = len(notes) < total or sum(len(note.text) for note in notes) > 2 * room
         longest = min(_LONGEST, max(room, 80)) if is_crowded else None
 
+        lines: list[tuple[str, int, str]] = []
+
         def render(number: int, *, with_count: bool = True) -> str:
-            in_order = sorted(notes[:number], key=attrgetter("path", "line"))
-            shown = list(dict.fromkeys(self._line(note, query, longest) for note in in_order))
+            more = notes[len(lines) : number]
+            lines.extend((note.path, note.line, self._line(note, query, longest)) for note in more)
+            shown = list(dict.fromkeys([line for _, _, line in sorted(lines[:number])]))
             if with_count and number and number < total:
                 shown.append(f"({counted(total - number, 'other note')} not shown)")
             return block(tag, "\n".join(shown), label)
@@ -165,15 +167,3 @@ class NoteLayers:
                 text = f"… {best_passage(text, query, longest)} …"
             self._lines[key] = note_line(note, self._today, text, with_earlier=self._with_earlier)
         return self._lines[key]
-
-
-def _is_current(note: Note, today: datetime.date) -> bool:
-    return note.kind != "done" and not (note.days and note.is_past(today))
-
-
-def _each_once(notes: Iterable[Note]) -> Iterator[Note]:
-    seen = set()
-    for note in notes:
-        if note not in seen:
-            seen.add(note)
-            yield note

@@ -33,9 +33,9 @@ def with_superseded(store: Store, revision: Revision, *, is_erasure: bool = Fals
     path, before, after = revision
     if path.lower() not in _MERGED or not after:
         return revision
-    old, new = decode(path, before), decode(path, after)
+    old = decode(path, before)
     is_listed = read_superseded(old.text) or git.is_in_repository(store.storage)
-    if is_listed and not new.binary_line:
+    if is_listed and not (new := decode(path, after)).binary_line:
         with suppress(LimitError):  # a file too large to be read as notes can still be cleared
             read = store.notes.outline
             outline = read(old.text, path)

@@ -1,7 +1,9 @@
 """Taking notes on one exchange with a model: when it is asked, and what it is shown."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, islice
+from operator import attrgetter
 
 from context_agent.errors import ContextAgentError
 from context_agent.memory.note_search import NoteRanker, newest_first, note_similarities
@@ -57,8 +59,8 @@ def build_request(
 
 
 def topics_in(notes: Sequence[Note]) -> list[str]:
-    topics = dict.fromkeys([PROFILE, *(note.topic for note in notes if note.topic)])
-    return list(topics)[:_MOST_TOPICS]
+    topics = dict.fromkeys([PROFILE, *map(attrgetter("topic"), notes)])
+    return list(filter(None, topics))[:_MOST_TOPICS]
 
 
 def _by_priority(
@@ -70,17 +72,21 @@ def _by_priority(
     query = " ".join(each.text for each in exchange.sentences[exchange.start :])[:_LONGEST_QUERY]
     similarities = note_similarities(candidates, query, semantic)
     matches = [note for note, _ in ranker.rank(candidates, query, similarities)]
-    newest = [note for note in newest_first(candidates) if not note.is_past(day)]
+    newest = newest_first(candidates)
     near = {note.context for note in matches[:_BEST_MATCHES] if note.context}
+
+    def current(notes: Iterable[Note], most: int = _MOST_SHOWN) -> Iterator[Note]:
+        return islice((note for note in notes if not note.is_past(day)), most)
+
     groups = (
         matches[:_BEST_MATCHES],
-        [note for note in newest if note.in_profile],
-        [note for note in newest if note.kind == "todo"][:_MOST_TODOS],
+        current(note for note in newest if note.in_profile),
+        current((note for note in newest if note.kind == "todo"), _MOST_TODOS),
         matches[: 3 * _BEST_MATCHES],
-        [note for note in newest if note.context in near],
-        newest,
+        current(note for note in newest if note.context in near),
+        current(newest),
     )
-    return list(dict.fromkeys(note for group in groups for note in group[:_MOST_SHOWN]))
+    return list(dict.fromkeys(chain.from_iterable(groups)))
 
 
 def _shortened(exchange: Exchange, room: int, model: UpkeepModel) -> Exchange:

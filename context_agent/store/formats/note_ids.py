@@ -11,24 +11,37 @@ _MOST_EARLIER = 4
 _MOST_COMPARED = 20
 
 
-def identified(notes: Sequence[Note]) -> tuple[Note, ...]:
+def sharing_an_id(notes: Sequence[Note]) -> list[Note]:
+    """The notes whose `plain_id` another has too. They include all whose words are there twice."""
+    ids = [note.plain_id for note in notes]
+    uses = Counter(ids)
+    if len(uses) == len(ids):
+        return []
+    return [note for key, note in zip(ids, notes, strict=True) if uses[key] > 1]
+
+
+def identified(notes: Sequence[Note], alike: Sequence[Note]) -> tuple[Note, ...]:
     """One file's notes, with each that is not struck given its id and its predecessors.
 
-    A note that has the right ones already, from before an edit, stays the same object.
+    `alike` is `sharing_an_id(notes)`. A note that has the right id and predecessors already, from
+    before an edit, stays the same object.
     """
-    uses = Counter([note.plain_id for note in notes if not note.struck])
-    predecessors, repeats = _Predecessors(notes), Counter[object]()
-    result = list(notes)
+    uses = Counter(note.plain_id for note in alike if not note.struck)
+    copied, repeats = {key for key, count in uses.items() if count > 1}, Counter[object]()
+    predecessors = _Predecessors([n for n in notes if n.struck or n.comment.replaces])
+    unnamed, result = predecessors.unnamed, list(notes)
     for n, note in enumerate(notes):
         if note.struck:
             continue
-        if uses[key := note.plain_id] > 1:
+        if (key := note.plain_id) in copied:
             repeats[key, note.context] += 1
             key = text_id(note, note.context, repeats[key, note.context])
-        may_have_any = note.comment.replaces or note.date in predecessors.unnamed
-        earlier = predecessors.of(note) if may_have_any else ()
-        if key != note.id or ((earlier or note.earlier) and not _are_same(earlier, note.earlier)):
-            result[n] = note.with_links(key, earlier)
+        if note.comment.replaces or note.earlier or (unnamed and note.date in unnamed):
+            earlier = predecessors.of(note)
+            if key != note.id or not _are_same(earlier, note.earlier):
+                result[n] = note.with_links(key, earlier)
+        elif key != note.id:
+            result[n] = note.with_links(key, ())
     return tuple(result)
 
 
@@ -43,7 +56,7 @@ class _Predecessors:
         self._by_id: dict[str, list[Note]] = defaultdict(list)
         self.unnamed: dict[datetime.date | None, list[Note]] = defaultdict(list)
         """By the day of the strike, those that no note names."""
-        named = {key for note in notes if note.comment.replaces for key in note.comment.replaces}
+        named = {key for note in notes for key in note.comment.replaces}
         for note in notes:
             if note.struck and not note.comment.is_removed:
                 self._by_id[note.plain_id].append(note)
@@ -51,10 +64,12 @@ class _Predecessors:
                     self.unnamed[note.comment.replaced].append(note)
 
     def of(self, note: Note) -> tuple[Note, ...]:
-        found = [note]
+        found, lines = [note], {note.line}
         for each in found:
-            if len(found) <= _MOST_EARLIER and (direct := self._direct(each)):
-                found += [old for old in direct if old not in found]
+            if len(found) <= _MOST_EARLIER and (each.comment.replaces or self.unnamed):
+                new = [old for old in self._direct(each) if old.line not in lines]
+                found += new
+                lines.update([old.line for old in new])
         return tuple(found[1 : _MOST_EARLIER + 1])
 
     def _direct(self, note: Note) -> list[Note]:

@@ -5,7 +5,9 @@ A note is passed around as its *item*: its Markdown without the bullet, further 
 
 import re
 import textwrap
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
+from operator import attrgetter
 
 from context_agent import limits
 from context_agent.store.formats.merge import split_lines
@@ -52,15 +54,20 @@ def add_items(
         labels = [line for line in outline.labels if line > section.line]
         following += [line for line in ends if line > section.line]
         end = min([*following, *labels], default=len(lines) + 1)  # a label would claim the items
-        own = [note for note in notes if section.last_line < note.line < end]
+        first, last = (
+            bisect_left(notes, n, key=attrgetter("line")) for n in (section.last_line + 1, end)
+        )
+        own = notes[first:last]
         place, notes = own[-1].last_line if own else section.last_line, own or notes
     else:
         place, level = _place_for_heading(outline, title, len(lines))
         heading = f"{'#' * level} {title}\n\n"
-    bullet = _next_bullet([lines[note.line - 1] for note in notes if note.bullet])
+    bullet = _next_bullet(lines[note.line - 1] for note in reversed(notes) if note.bullet)
     if heading and bullet[0].isdigit():
         bullet = f"1{bullet[-1]}"
-    is_in_list = not heading and any(note.bullet and note.last_line == place for note in notes)
+    is_in_list = not heading and any(
+        note.bullet and note.last_line == place for note in reversed(notes)
+    )
     before = "" if is_in_list or not place or not lines[place - 1].strip() else "\n"
     after = "\n" if lines[place:] and lines[place].strip() and place + 1 not in ends else ""
     return _inserted(lines, place, before + heading + _list(items, bullet) + after, path)
@@ -201,10 +208,10 @@ def _inserted(lines: list[str], place: int, addition: str, path: str) -> str:
     return text
 
 
-def _next_bullet(items: list[str]) -> str:
-    """The marker that continues the last of the outermost of these list items."""
+def _next_bullet(items: Iterable[str]) -> str:
+    """The marker that continues the last of the outermost of these list items, given last first."""
     last = None
-    for marker in filter(None, map(_BULLET.match, reversed(items))):
+    for marker in filter(None, map(_BULLET.match, items)):
         if not last or len(marker[1]) < len(last[1]):
             last = marker
         if not last[1]:

@@ -14,6 +14,7 @@ from context_agent.store.formats.front_matter import read_front_matter
 from context_agent.store.formats.line_tags import without_tags
 from context_agent.store.formats.merge import split_lines
 from context_agent.store.formats.private_comments import (
+    MARK,
     comment_lines,
     has_private_comments,
     unclosed_comment_line,
@@ -53,13 +54,17 @@ def read_source(text: str, path: str) -> NoteSource:
         problem = f"{matter.problem}. The rest is read; fix or delete the header."
         problems.append(Finding(path, 1, problem))
     plain = "\n" * matter.lines + matter.body.replace("\xa0", " ")  # as pasted from a web page
-    plain = plain.replace("\n\ufeff", "\n ")  # files that are joined keep their BOMs
+    if "\ufeff" in plain:  # files that are joined keep their BOMs
+        plain = plain.replace("\n\ufeff", "\n ")
     plain = without_tags(plain)
-    commented = plain if has_private_comments(path) else ""
+    commented = plain if has_private_comments(path) and MARK in plain else ""
     if unclosed := unclosed_comment_line(commented):
         problem = "this %% comment is never closed, so nothing below it is read. Close it with %%."
         problems.append(Finding(path, unclosed, problem))
-    comment_ends, plain = comment_lines(commented), without_private(plain, path)
+    comment_ends, plain = (
+        comment_lines(commented),
+        without_private(commented) if commented else plain,
+    )
     markdown = _OWN_LINE_COMMENT.sub(lambda found: "\n" * found[0].count("\n"), f"\n{plain}")[1:]
     if conflict_line(markdown):
         markdown = re.sub(rf"(?m)^{ANY_MERGE_LINE}", "", markdown)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from context_agent.errors import Finding, warn
 from context_agent.store.formats.note import Note
 from context_agent.store.formats.note_headings import Section
-from context_agent.store.formats.note_ids import identified
+from context_agent.store.formats.note_ids import identified, sharing_an_id
 from context_agent.store.formats.note_reader import placed_under
 from context_agent.store.formats.note_scan import Scan, rescan, scan
 from context_agent.store.formats.note_source import read_source
@@ -60,8 +60,9 @@ def read_outline(text: str, path: str, earlier: Outline | None = None) -> Outlin
         ]
     if strays := _strays(scanned, found):
         found = [strays.get(note.line, note) for note in found]
-    counted, returned = split_returned(found, text)
-    notes = identified(counted)
+    alike = sharing_an_id(found)
+    counted, returned = split_returned(found, alike, text)
+    notes = identified(counted, sharing_an_id(counted) if returned else alike)
     return Outline(
         notes,
         problems,

@@ -61,36 +61,32 @@ def write_superseded(text: str, superseded: Iterable[Entry]) -> str:
     return f"{text[:place]}<!-- superseded: {' '.join(entries[-_MOST_KEPT:])} -->\n{text[place:]}"
 
 
-def split_returned(notes: Sequence[Note], text: str) -> tuple[Sequence[Note], list[Note]]:
-    """The notes of this text that count, and those that a merge has brought back or doubled."""
+def split_returned(
+    notes: Sequence[Note], alike: Sequence[Note], text: str
+) -> tuple[Sequence[Note], list[Note]]:
+    """The notes of this text that count, and those that a merge has brought back or doubled.
+
+    `alike` are some of the notes, among them all whose words are there twice.
+    """
     superseded = read_superseded(text)
-    back = _beside_their_end(notes)
+    # A strike or a tick by hand is on no list, but one message does not give the same note twice.
+    ended = {(note.text, note.sources) for note in alike if note.sources and has_ended(note)}
+    back = {n.line for n in alike if not has_ended(n) and (n.text, n.sources) in ended}
     if outdated := _outdated(notes, superseded):
         back |= {note.line for note in notes if hash_of(note) in outdated}
     seen: set[object] = set()
-    for note in notes:
+    for note in alike:
         if (note.comment.key or (superseded and note.comment.date)) and note.line not in back:
             identities = _identities(note)
             if not seen.isdisjoint(identities):
                 back.add(note.line)
             seen.update(identities)
-    if superseded:
+    if any(_rests(superseded)):
         counted = [note for note in notes if note.line not in back]
         back |= {note.line for note in _erased(counted, superseded)}
     if not back:
         return notes, []
     return [n for n in notes if n.line not in back], [n for n in notes if n.line in back]
-
-
-def _beside_their_end(notes: Sequence[Note]) -> set[int]:
-    """The lines of the notes that are also there struck or ticked.
-
-    A strike or a tick by hand is on no list, but one message does not give the same note twice.
-    """
-    ended = {(n.text, n.sources) for n in notes if (n.struck or n.kind == "done") and n.sources}
-    texts = {text for text, _ in ended}
-    alike = (note for note in notes if note.text in texts and not has_ended(note))
-    return {note.line for note in alike if (note.text, note.sources) in ended}
 
 
 def _outdated(notes: Sequence[Note], superseded: Sequence[Entry]) -> set[str]:
@@ -163,7 +159,6 @@ def has_ended(note: Note) -> bool:
     return note.struck or note.kind == "done"
 
 
-@kept_with_note
 def _identities(note: Note) -> list[object]:
     """What a double has in common with its note. Both clones may also have written the same."""
     words = note.text, note.status, note.struck, note.comment.date, note.sources, note.context
