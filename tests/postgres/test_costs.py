@@ -67,6 +67,18 @@ def test_changes_name_what_another_host_has_deleted(url, opened):
     assert ours.changes(cursor)[:2] == ({"a.md": None}, False)
 
 
+def test_a_deletion_does_not_send_every_files_row(url, proxy, opened):
+    near, far = opened(url), opened(proxy.reroute(url))
+    with near.lock():
+        for n in range(1000):
+            near.append(f"{n}.md", b"x")
+    cursor = far.changes().cursor
+    near.delete("7.md")
+    proxy.bytes_down = 0
+    assert far.changes(cursor).stamps == {"7.md": None}
+    assert proxy.bytes_down < 10 * 1000
+
+
 def test_changes_take_back_a_write_that_was_not_committed(url, opened):
     storage = opened(url)
     cursor = storage.changes().cursor

@@ -5,7 +5,7 @@ since. Once the changes are many, they are merged into a new base.
 """
 
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from math import isqrt
 from typing import NamedTuple
 
@@ -112,6 +112,11 @@ class FileVersions:
         if len(table._changes) > _LEAST_TO_MERGE + isqrt(len(self._base.versions)):
             table._base, table._changes = _Base(table._all()), {}
         return table
+
+    def with_only(self, tokens: Container[int]) -> "FileVersions":
+        """Without the files whose tokens are not among these."""
+        gone = (path for path, version in self._all().items() if version.token not in tokens)
+        return self.updated(dict.fromkeys(gone))
 
     def changes_since(self, earlier: "FileVersions") -> dict[str, Version | None]:
         """How this table differs from any other."""

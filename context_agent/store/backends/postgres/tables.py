@@ -1,6 +1,7 @@
 """Every statement about a namespace. Names, paths and text reach the server only as parameters."""
 
 import hashlib
+import struct
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -39,6 +40,7 @@ FROM context_agent_namespaces n
 LEFT JOIN context_agent_files f ON f.namespace = n.namespace AND f.revision > %s
 WHERE n.namespace = %s
 """
+_TOKENS = "SELECT string_agg(int8send(token), '') FROM context_agent_files WHERE namespace = %s"
 # The bytes that the host has cached are skipped only if their last chunk is still in the file.
 _CHUNKS = """
 SELECT c.end_at, c.data, f.size, f.token, f.origin
@@ -120,7 +122,9 @@ class Tables:
             return known
         (revision, digest, erasure), newer = self._files_since(connection, known.revision)
         files = known.files.updated(newer)
-        if files.digest != digest:  # files were deleted, or a backup was restored
+        if files.digest != digest:  # files were deleted, which leaves no row to say so
+            files = files.with_only(self._tokens(connection))
+        if files.digest != digest:  # a backup was restored, or a commit came in between
             (revision, digest, erasure), every = self._files_since(connection, 0)
             files = known.files.updated(known.files.changes_to(every))
         return Snapshot(revision, digest, erasure, files)
@@ -173,6 +177,11 @@ class Tables:
 
     def has_receipt(self, connection: Connection, receipt: int) -> bool:
         return bool(connection.execute(_RECEIPT, [self.key, receipt]).rowcount)
+
+    def _tokens(self, connection: Connection) -> set[int]:
+        """Those of all files, as one value, which is far quicker to send than their rows."""
+        [(packed,)] = connection.execute(_TOKENS, [self.key], binary=True)
+        return set(struct.unpack(f">{len(packed) // 8}q", packed)) if packed else set()
 
     def _files_since(
         self, connection: Connection, revision: int
