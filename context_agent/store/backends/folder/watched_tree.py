@@ -25,6 +25,8 @@ MAX_WATCHED_SESSION_FILES = 1000
 """A folder's watch misses a write through a hard link, and the making of one, so files have watches
 too. Those of sessions are many and rarely linked: past this count, only the linked ones get one."""
 
+_SESSIONS = f"{layout.SESSIONS}/"
+
 _Identity = tuple[int, int]
 _StopAt = Callable[[str], bool] | None
 
@@ -158,27 +160,29 @@ class WatchedTree:
         """Add these paths and all below them. Returns the files that were found."""
         state, found = self._state, {}
         above_root = _Folder((0, 0), is_watched=False, children=set())
-        pending = [(path, state.folders[_parent(path)] if path else above_root) for path in paths]
-        for path, parent in pending:
-            status = self._status(path, follow=False)
-            if is_link := bool(status and stat.S_ISLNK(status.st_mode)):
-                state.links.add(path)
-            is_polled = is_link or not parent.is_watched
-            if is_link or (is_polled and status and stat.S_ISDIR(status.st_mode)):  # or a junction
-                status = self._status(path)
-            if status and stat.S_ISDIR(status.st_mode):
-                if is_polled:
-                    state.polled[path] = _identity(status)
-                if not parent.is_leaf and (folder := self._add_folder(path, status)):
-                    pending += [(child, folder) for child in sorted(folder.children)]
-            elif status and stat.S_ISREG(status.st_mode) and layout.is_text(path):
-                found[path] = self._add_file(path, status, is_polled)
-            elif is_link or not path or path in state.polled:
-                state.polled[path] = status and stamp_of(status)
-            else:
-                parent.children.discard(path)
-                continue
-            parent.children.add(path)
+        pending = [(state.folders[_parent(path)] if path else above_root, [path]) for path in paths]
+        for parent, children in pending:
+            for path in children:
+                status, is_polled = self._status(path, follow=False), not parent.is_watched
+                kind = stat.S_IFMT(status.st_mode) if status else None
+                if is_link := kind == stat.S_IFLNK:
+                    state.links.add(path)
+                if is_link or (is_polled and kind == stat.S_IFDIR):  # which may be a junction
+                    status, is_polled = self._status(path), True
+                    kind = stat.S_IFMT(status.st_mode) if status else None
+                if status and kind == stat.S_IFREG and layout.is_text(path):
+                    found[path] = self._add_file(path, status, is_polled)
+                elif status and kind == stat.S_IFDIR:
+                    if is_polled:
+                        state.polled[path] = _identity(status)
+                    if not parent.is_leaf and (folder := self._add_folder(path, status)):
+                        pending.append((folder, sorted(folder.children)))
+                elif is_link or not path or path in state.polled:
+                    state.polled[path] = status and stamp_of(status)
+                else:
+                    parent.children.discard(path)
+                    continue
+                parent.children.add(path)
         return found
 
     def _add_folder(self, path: str, status: os.stat_result) -> _Folder | None:
@@ -197,7 +201,8 @@ class WatchedTree:
 
     def _add_file(self, path: str, status: os.stat_result, is_polled: bool) -> Stamp:
         state = self._state
-        is_polled = is_polled or not self._is_trusted(path, status)
+        if not is_polled and not state.trusted_devices.get(status.st_dev):
+            is_polled = not self._is_trusted(path, status)
         if not is_polled and self._needs_watch(path, status):
             is_polled = not self._watch(path)
             status = self._status(path) or status  # if it has gone, its folder's watch says so
@@ -209,7 +214,7 @@ class WatchedTree:
         return stamp
 
     def _needs_watch(self, path: str, status: os.stat_result) -> bool:
-        if status.st_nlink > 1 or not path.startswith(f"{layout.SESSIONS}/"):
+        if status.st_nlink > 1 or not path.startswith(_SESSIONS):
             return True
         if len(self._state.watched_session_files) >= MAX_WATCHED_SESSION_FILES:
             return False
@@ -244,14 +249,14 @@ class WatchedTree:
 
     def _names(self, folder: str) -> set[str]:
         """The paths in a folder that are, or may lead to, a text file or a folder."""
-        prefix = f"{folder}/" if folder else ""
+        prefix, suffixes = f"{folder}/" if folder else "", layout.TEXT_SUFFIXES
         try:
             with os.scandir(self._root + folder) as entries:
                 return {
-                    prefix + entry.name
+                    prefix + name
                     for entry in entries
-                    if entry.name[0] != "."
-                    and (layout.is_text(entry.name) or entry.is_symlink() or entry.is_dir())
+                    if (name := entry.name)[0] != "."
+                    and (name.lower().endswith(suffixes) or entry.is_symlink() or entry.is_dir())
                 }
         except (FileNotFoundError, NotADirectoryError):
             return set()  # gone since it was looked at, which the next call finds
