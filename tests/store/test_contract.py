@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -111,6 +112,66 @@ def test_a_listing_does_not_change_after_it_was_returned(storage):
     listed = storage.list()
     storage.append("b.md", b"x")
     assert list(listed) == ["a.md"]
+
+
+def settled_cursor(storage):
+    time.sleep(0.03)  # a folder's stamps change once more when the clock's tick is over
+    return storage.changes().cursor
+
+
+def test_changes_start_with_the_whole_listing(storage, other):
+    for path in ("a.md", "s/b.txt", ".history/c.md", "s/.d.md"):
+        other.append(path, b"x")
+    settled_cursor(storage)
+    changes = storage.changes()
+    assert changes.is_full and changes.stamps == other.list()
+    assert set(changes.stamps) == {"a.md", "s/b.txt"}
+
+
+def test_changes_name_what_another_client_has_just_written_and_nothing_else(storage, other):
+    for path in ("same.md", "grown.md", "replaced.md", "s/t/gone.md"):
+        other.append(path, b"x")
+    cursor = settled_cursor(storage)
+    other.append("grown.md", b"x")
+    other.replace("replaced.md", b"y", b"x")
+    other.delete("s/t/gone.md")
+    other.append("new/folder/new.md", b"xyz")
+    other.append(".history/hidden.md", b"x")
+    changes = storage.changes(cursor)
+    sizes = {path: stamp and stamp[0] for path, stamp in changes.stamps.items()}
+    assert sizes == {"grown.md": 2, "replaced.md": 1, "s/t/gone.md": None, "new/folder/new.md": 3}
+    assert not changes.is_full
+
+
+def test_without_a_write_there_are_no_changes(storage):
+    storage.append("a.md", b"x")
+    assert storage.changes(settled_cursor(storage))[:2] == ({}, False)
+
+
+def test_cursors_are_independent_and_can_be_used_again(storage):
+    first = storage.changes().cursor
+    storage.append("a.md", b"x")
+    second = settled_cursor(storage)
+    storage.append("b.md", b"x")
+    for _ in range(2):
+        assert set(storage.changes(second).stamps) == {"b.md"}
+        assert set(storage.changes(first).stamps) == {"a.md", "b.md"}
+
+
+def test_changes_do_not_change_after_they_were_returned(storage):
+    storage.append("a.md", b"x")
+    changes = storage.changes()
+    storage.append("b.md", b"x")
+    storage.changes(changes.cursor)
+    assert list(changes.stamps) == ["a.md"]
+
+
+def test_no_change_is_lost_while_the_storage_is_closed_or_with_a_foreign_cursor(storage, other):
+    cursor = storage.changes().cursor
+    storage.close()
+    other.append("a.md", b"x")
+    assert set(storage.changes(cursor).stamps) == {"a.md"}
+    assert storage.changes("no cursor").is_full
 
 
 def test_the_lock_is_reentrant_and_reads_under_it_see_its_writes(storage, other):
