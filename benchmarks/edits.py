@@ -18,7 +18,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from context_agent import AgentConfig, ContextAgent, ScriptedModel
+from context_agent import ContextAgent, ScriptedModel
 
 TURNS_PER_SESSION = 100
 
@@ -38,7 +38,7 @@ class Target:
 
 
 def make_targets(root: Path) -> list[Target]:
-    said = "# Session old\n\n## User · 2026-03-02 09:00\n\nThe ferry booking code is {}.\n"
+    said = "# Session old\n\n## user (ts=2026-03-02T09:00:00Z)\n\nThe ferry booking code is {}.\n"
     skill = "---\nname: kiln\ndescription: Fire a pottery kiln.\n---\nThe kiln program is {}.\n"
     return [
         Target("note", root / "NOTES.md", "# NOTES\n\n- My locker code is {}\n", "My locker code?"),
@@ -132,7 +132,7 @@ def run(folder: Path, edits: int, seed: int = 0) -> tuple[Counter[str], list[str
     editor, targets, model = Editor(root, outside), make_targets(root), ScriptedModel()
     made: Counter[str] = Counter()
     missed = []
-    with ContextAgent(model, storage_dir=root, config=AgentConfig(embeddings=None)) as agent:
+    with ContextAgent(model, storage_dir=root) as agent:
         for number in range(edits):
             if number % TURNS_PER_SESSION == 0:  # or the old questions would crowd the answers out
                 agent.clear_chat_history()

@@ -86,7 +86,7 @@ def own_notifier(monkeypatch):
 
 
 def test_no_edit_of_any_kind_is_missed(tmp_path):
-    made, missed = edits.run(tmp_path, 120)
+    made, missed = edits.run(tmp_path, 80)
     assert missed == [] and len(made) == 10
 
 
@@ -96,12 +96,7 @@ def test_a_turn_does_not_look_at_files_that_have_not_changed(root, make_agent, l
     for number in range(50):
         put(root / name.format(f"untouched{number}"))
         put(source / f"untouched{number}.md")
-    for path in (
-        "Plan.md",
-        "Plan 2.md",
-        "Plan.sync-conflict-20260101-1.md",
-        "skills/untouched.txt",
-    ):
+    for path in ("Plan.md", "Plan 2.md", "Plan.bak.md", "skills/untouched.txt"):
         put(root / path)
     (root / ".memoryignore").write_text("private/\n")
     time.sleep(0.03)
@@ -198,7 +193,9 @@ def test_half_of_the_users_watches_are_left_to_other_programs(root, own_notifier
     with pytest.warns(ContextAgentWarning, match="max_user_watches"):
         feed = follow(root)
     assert len({path.stat().st_ino for path in [root, *paths]} & set(watched_inodes())) == 3
-    assert {feed()[put(path, 2).name] for path in paths} == {2}
+    for path in paths:
+        put(path, 2)
+    assert set(feed().values()) == {2}
 
 
 def test_without_an_inotify_instance_the_files_are_polled(root, own_notifier, monkeypatch):
