@@ -30,6 +30,8 @@ ROUNDS = 25
 
 TOPICS = ["Family", "Friends", "Work", "Health", "Travel", "Food", "Music", "Books", "Garden"]
 TOPICS += ["Pets", "Sport", "Money", "House", "Car", "School", "Art", "Films", "Games", "Clothes"]
+CANCEL = "Cancel the {} todo."
+CUES = "Remember that I must {}.", "Remind me to {}.", "We decided to {}.", CANCEL
 
 Times = tuple[float, float]
 
@@ -74,19 +76,16 @@ def plain_turn(data: Path) -> Times:
     return _with_many_and_few_notes(data, lambda agent, _, __, question: agent.chat(question))
 
 
-def many_cues(data: Path, *, cancel: bool = False) -> Times:
-    """One message that asks for notes, todos and decisions, or that cancels as many todos."""
+def many_cues(data: Path, kinds: Sequence[str] = CUES) -> Times:
+    """One message with as many cues of each kind. The todos that it cancels are there already."""
 
     def seconds(total: int) -> float:
-        tasks = [f"post parcel p{n}" for n in range(total)]
-        if cancel:
-            cues = [f"Cancel the {task} todo." for task in tasks]
-        else:
-            kinds = cycle(["Remember that I must {}.", "Remind me to {}.", "We decided to {}."])
-            cues = list(map(str.format, kinds, tasks))
+        tasks = [(kinds[n % len(kinds)], f"post parcel p{n}") for n in range(total)]
+        todos = [f"Remind me to {task}." for kind, task in tasks if kind == CANCEL]
         with _agent(_statements(data)[:20]) as (agent, _):
-            agent.chat(" ".join(f"Remind me to {task}." for task in tasks if cancel) or "Hello.")
-            taken = _seconds(partial(agent.chat, " ".join(cues)))
+            agent.chat(" ".join(["Hello.", *todos]))
+            message = " ".join(kind.format(task) for kind, task in tasks)
+            taken = _seconds(partial(agent.chat, message))
             assert len(agent.last_saved) == total
             return taken
 
@@ -186,7 +185,7 @@ def main() -> None:
         "The same when the note taker saves it": taking_a_note,
         f"A plain turn, {notes}": plain_turn,
         f"{MANY_CUES} cues in one message, {cues}": many_cues,
-        f"{MANY_CUES} cancellations in one message, {cues}": partial(many_cues, cancel=True),
+        f"{MANY_CUES} cancellations in one message, {cues}": partial(many_cues, kinds=[CANCEL]),
         "A turn among 20 users, beside one": many_users,
         "A turn among 200 users, beside one": partial(many_users, users=200),
     }.items():

@@ -2,6 +2,7 @@
 
 import datetime
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import partial
 from typing import Literal
@@ -14,7 +15,7 @@ from context_agent.store.formats.note_comment import link_parts, origin_part
 from context_agent.store.formats.note_dates import due_of, due_words
 from context_agent.store.formats.notes import ReadOutline
 from context_agent.store.formats.superseded import has_ended
-from context_agent.store.formats.tasks import keeping_metadata, with_due
+from context_agent.store.formats.tasks import Status, keeping_metadata, with_due
 from context_agent.text.display import snippet
 from context_agent.text.wording import repeat_key
 
@@ -82,6 +83,8 @@ class NoteDraft:
         # Additions are made together, so that a long list does not have its file parsed for each.
         self._waiting: dict[tuple[str, str | None], list[str]] = defaultdict(list)
         self._added: set[tuple[str, str, tuple[str, ...]]] = set()
+        self._unticked: dict[str, dict[str, list[Note]]] = {}
+        """While a file's last changes are ticks: by their words, the notes that stayed."""
 
     def texts(self) -> dict[str, str]:
         while self._waiting:
@@ -94,6 +97,9 @@ class NoteDraft:
 
     def make(self, change: NoteChange) -> NoteChange | None:
         """Make the change. Returns what was done, which may be less, or None for nothing."""
+        if change.action in ("done", "cancel"):
+            status: Status = "done" if change.action == "done" else "cancelled"
+            return change if change.target and self._tick(change.target, status) else None
         targets = self._find(change.target) if change.target else []
         if change.action == "add" or (change.action == "replace" and not targets):
             return self._add(replace(change, action="add", target=None, remainder=None))
@@ -104,12 +110,6 @@ class NoteDraft:
         match change.action:
             case "replace":
                 return self._replace(change, note)
-            case "done" | "cancel":
-                for todo in (each for each in targets if each.kind == "todo"):
-                    status: Literal["done", "cancelled"] = (
-                        "done" if change.action == "done" else "cancelled"
-                    )
-                    self._set(path, edits.tick_note(self._texts[path], todo, status))
             case "reschedule":
                 return self._reschedule(change, note)
             case "strike":
@@ -200,6 +200,27 @@ class NoteDraft:
                     ),
                 )
 
+    def _tick(self, target: Note, status: Status) -> bool:
+        """Returns whether that changed anything. A run of ticks has its file parsed only once."""
+        path = target.path
+        if (before := self.texts().get(path)) is None:
+            return False
+        if (by_text := self._unticked.get(path)) is None:
+            by_text = defaultdict(list)
+            for note in self._notes(path):
+                by_text[note.text].append(note)
+        alike, text = by_text.pop(target.text, []), before
+        if not alike:  # it may be the one that was ticked just now
+            alike = list(self._notes(path))
+        for todo in _same_as(target, alike):
+            if todo.kind == "todo":
+                text = edits.tick_note(text, todo, status)
+        self._set(path, text)
+        # A box that is only filled in changes no note with other words. A new box may.
+        if len(text) == len(before):
+            self._unticked[path] = by_text
+        return text != before
+
     def _reschedule(self, change: NoteChange, todo: Note) -> NoteChange | None:
         if not (due := due_of(change.text, None)) or due == todo.due:
             return None
@@ -261,16 +282,20 @@ class NoteDraft:
 
     def _find(self, target: Note) -> list[Note]:
         """The note, wherever it now is, and then its exact copies. Empty if it was reworded."""
-        notes = self._notes(target.path) if target.path in self._texts else ()
-        alike = [n for n in notes if n.text == target.text and n.struck == target.struck]
-        found = [n for n in alike if n.context == target.context or (n.id and n.id == target.id)]
-        return sorted(found, key=lambda note: note.id != target.id)
+        return _same_as(target, self._notes(target.path) if target.path in self._texts else ())
 
     def _notes(self, path: str) -> tuple[Note, ...]:
         return self._read(self.texts()[path], path).notes
 
     def _set(self, path: str, text: str) -> None:
         self._texts[path] = text
+        self._unticked.pop(path, None)
+
+
+def _same_as(target: Note, notes: Iterable[Note]) -> list[Note]:
+    alike = [n for n in notes if n.text == target.text and n.struck == target.struck]
+    found = [n for n in alike if n.context == target.context or (n.id and n.id == target.id)]
+    return sorted(found, key=lambda note: note.id != target.id)
 
 
 @kept_with_note

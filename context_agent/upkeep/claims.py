@@ -7,6 +7,7 @@ the model. The work is linear in the message's length.
 import re
 from collections.abc import Sequence
 
+from context_agent.caches import text_cache
 from context_agent.text.languages import english, note_words
 from context_agent.text.languages.note_words import any_language
 from context_agent.text.sentences import sentence_spans
@@ -155,10 +156,16 @@ def is_make_believe(before: Sequence[str], earlier: Sequence[str], message: str)
         message.partition(before[-1])[0] + before[-1] if before else "",
         message[:60],
     ]
-    signs = [sign for text in texts for sign in _ROLE_PLAY.finditer(text[:_LONGEST_CLAIM])]
-    is_playing = bool(signs) and not signs[-1]["ends"]
+    signs = [sign for text in texts for sign in _role_play_signs(text[:_LONGEST_CLAIM])]
+    is_playing = bool(signs) and signs[-1]
     supposes = any(map(_PRETENDS.match, [*before, message]))
     return is_playing or supposes or bool(_RETRACTS.search(message[-_LONGEST_CLAIM:]))
+
+
+@text_cache(maxsize=32)  # each cue of a message asks about the same texts
+def _role_play_signs(text: str) -> list[bool]:
+    """For each sign of a role-play in the text, whether it starts one rather than ends it."""
+    return [not sign["ends"] for sign in _ROLE_PLAY.finditer(text)]
 
 
 def code_after(sentence: str, message: str) -> str:

@@ -3,15 +3,15 @@
 import datetime
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
 from typing import NamedTuple
 
 from context_agent import limits
+from context_agent.caches import cached_property
 from context_agent.errors import ArgumentError
 from context_agent.memory.note_changes import NoteChange
 from context_agent.memory.note_search import notes_named, only_todo
 from context_agent.memory.report import Refusal
-from context_agent.store.formats.note import Note
+from context_agent.store.formats.note import Note, kept_with_note
 from context_agent.store.formats.note_dates import new_day, with_time, without_days
 from context_agent.store.formats.tasks import with_due
 from context_agent.text.languages import note_words
@@ -52,7 +52,7 @@ class Cues:
         self.found: list[Cue] = []
         self.refused: list[Refusal] = []
         self._exchange, self._sentences = exchange, exchange.sentences
-        self._read_notes = cache(read_notes)
+        self._read_notes = read_notes
         for n in range(exchange.start, len(self._sentences)):
             if not (match := find_cue(self._sentences[n].text)):
                 continue
@@ -66,6 +66,10 @@ class Cues:
                 self.found += self._pointed_at(match, n)
             else:
                 self.found += self._to_named_note(match, n)
+
+    @cached_property
+    def _notes(self) -> Sequence[Note]:
+        return self._read_notes()
 
     def _additions(self, match: CueMatch, n: int) -> Iterator[Cue]:
         stem, *items = (line.strip() for line in match.text.split("\n"))
@@ -126,7 +130,7 @@ class Cues:
             yield from self._forgotten(text, n, by_name=match.action == "strike named")
             return
         try:
-            todo = only_todo(text, self._read_notes())
+            todo = only_todo(text, self._notes)
         except ArgumentError as error:
             if match.action == "cancel":  # what else is moved may be an event, or a file
                 self._refuse(n, str(error).partition("\n")[0])
@@ -138,9 +142,9 @@ class Cues:
 
     def _forgotten(self, text: str, n: int, *, by_name: bool) -> Iterator[Cue]:
         """A statement strikes only its twins, as "I smoke" must not strike "I don't smoke"."""
-        notes = self._read_notes()
-        shown = [*notes, *(old for note in notes for old in note.earlier)]
-        found = [note for note in shown if repeat_key(note.text) == repeat_key(text)]
+        notes = self._notes
+        shown, key = [*notes, *(old for note in notes for old in note.earlier)], repeat_key(text)
+        found = [note for note in shown if _statement_key(note) == key]
         if not found and by_name and len(named := notes_named(text, notes)) == 1:
             found = named
         for note in found:
@@ -160,6 +164,11 @@ class Cues:
 def asks_to_forget(message: str) -> bool:
     cues = map(find_cue, sentences(message)) if "forget" in message.lower() else ()
     return any(cue.action.startswith("strike") and terms(cue.text) for cue in cues if cue)
+
+
+@kept_with_note
+def _statement_key(note: Note) -> tuple[str, ...]:
+    return repeat_key(note.text)
 
 
 def _is_only_a_time(text: str, day: datetime.date) -> bool:

@@ -1,6 +1,9 @@
 import pytest
+from hypothesis import given, strategies as st
+from rank_bm25 import BM25Okapi
 
-from context_agent.recall.bm25 import Ranker
+from context_agent.recall.bm25 import K1, B, Ranker, idf
+from context_agent.text.terms import terms
 
 
 def test_a_single_text_is_found_with_a_positive_score():
@@ -24,3 +27,22 @@ def test_a_shared_number_or_filler_is_no_match():
     assert ranker.rank("what is 7 times 8") == []
     assert [index for index, _ in ranker.rank("7")] == [7]
     assert ranker.rank("tip 7")[0][0] == 7
+
+
+phrases = st.lists(st.sampled_from(["tea", "milk", "garden", "gadren", "7", "the"]), max_size=3)
+collections = st.lists(phrases.map(" ".join), max_size=6)
+
+
+@given(collections, collections, phrases.map(" ".join))
+def test_a_ranker_made_from_another_ranks_as_a_new_one(earlier, texts, query):
+    similar = Ranker(earlier)
+    assert Ranker(texts, similar).rank(query) == Ranker(texts).rank(query)
+    assert similar.rank(query) == Ranker(earlier).rank(query)
+
+
+def test_the_matches_are_scored_as_in_the_whole_collection():
+    texts = ["green tea", "coffee with warm milk", "tea, more tea", "green tea", "water"]
+    whole = BM25Okapi(list(map(terms, texts)), k1=K1, b=B)
+    whole.idf = {"green": idf(2, 5), "tea": idf(3, 5)}
+    scores = {n: score for n, score in enumerate(whole.get_scores(["green", "tea"])) if score}
+    assert dict(Ranker(texts).rank("green tea")) == scores

@@ -1,0 +1,89 @@
+"""Work on the notes is done once, and what it gives is kept with their store."""
+
+from contextlib import ExitStack
+
+import pytest
+from hypothesis import given, strategies as st
+
+from context_agent import Memory
+from context_agent.memory.note_changes import NoteChange, NoteDraft
+from context_agent.recall import bm25
+from context_agent.store.formats import note, note_scan
+from context_agent.store.formats.notes import read_outline
+
+CRATES = "".join(
+    f"## Shed {shed}\n\n" + "".join(f"- Crate {shed}x{n} is full\n" for n in range(100))
+    for shed in range(3)
+)
+
+
+def spy(monkeypatch, module, name):
+    """The first argument of each call of a function."""
+    calls, function = [], getattr(module, name)
+    monkeypatch.setattr(module, name, lambda *a, **k: calls.append(a[0]) or function(*a, **k))
+    return calls
+
+
+def test_a_saved_note_has_few_others_parsed_or_analysed_again(make_agent, root, monkeypatch):
+    (root / "NOTES.md").write_text(CRATES, encoding="utf-8")
+    agent = make_agent()
+    agent.memory.remember("Owns a barrow", topic="Shed 0")
+    agent.chat("Which crate is full?")
+    work = [(note_scan, "tokenize"), (bm25, "terms"), (note, "days_about"), (note, "repeat_key")]
+    calls = [spy(monkeypatch, *each) for each in work]
+    agent.memory.remember("Owns a ladder", topic="Shed 1")
+    agent.chat("Where is the ladder?")
+    assert agent.memory.notes("ladder")[0].context == ("Shed 1",)
+    assert all("".join(texts).count("ladder") > 0 for texts in calls)
+    assert all("".join(texts).count("Crate") <= 4 for texts in calls)
+
+
+def test_many_stores_do_not_displace_each_others_notes(tmp_path, monkeypatch):
+    with ExitStack() as stack:
+        memories = [stack.enter_context(Memory(tmp_path / str(n))) for n in range(20)]
+        for n, memory in enumerate(memories):
+            memory.remember(f"Crate {n} is full")
+            memory.notes("full")
+        parsed, analysed = spy(monkeypatch, note_scan, "tokenize"), spy(monkeypatch, bm25, "terms")
+        assert all(memory.notes("full") for memory in memories)
+    assert parsed == [] and set(analysed) == {"full"}
+
+
+def test_a_run_of_cancellations_does_not_parse_the_file_for_each(make_agent, root, monkeypatch):
+    (root / "TODO.md").write_text(
+        "".join(f"- [ ] post parcel p{n}\n" for n in range(30)), encoding="utf-8"
+    )
+    agent, parsed = make_agent(), spy(monkeypatch, note_scan, "tokenize")
+    agent.chat(" ".join(f"Cancel the p{n} todo." for n in range(30)))
+    assert [todo.status for todo in agent.memory.todos()] == ["cancelled"] * 30
+    assert sum("parcel" in text for text in parsed) == 2
+
+
+TODOS = ["- [ ] a", "- [ ] b [ ] c", "- [x] a", "- d", "  - e", "  - [/] a", "## Home", "- [] f"]
+TODOS += ["- [ ] g <!-- 2026-01-05 source=main/m1 -->", "  - [ ] g <!-- source=main/m1 -->"]
+
+
+@given(st.lists(st.sampled_from(TODOS), max_size=6), st.data())
+def test_ticks_made_together_are_those_made_one_by_one(lines, data):
+    def draft(text):
+        return NoteDraft({"TODO.md": text}, {"todo": "TODO.md"}, read_outline)
+
+    text = "\n".join(["- [ ] first", *lines])
+    targets = data.draw(st.lists(st.sampled_from(read_outline(text, "TODO.md").notes), max_size=6))
+    together = draft(text)
+    for target in targets:
+        change, alone = NoteChange("done", "todo", target.text, target), draft(text)
+        assert together.make(change) == alone.make(change)
+        text = alone.texts()["TODO.md"]
+    assert together.texts() == {"TODO.md": text}
+
+
+@pytest.mark.parametrize("end", ["close", "purge"])
+def test_the_parsed_notes_are_dropped(root, monkeypatch, end):
+    with Memory(root) as memory:
+        memory.remember("Crate 1 is full")
+        memory.notes("full")
+        getattr(memory, end)()
+        parsed, analysed = spy(monkeypatch, note_scan, "tokenize"), spy(monkeypatch, bm25, "terms")
+        memory.notes("full")
+    assert "Crate" in "".join(parsed) and "Crate" in "".join(analysed)
