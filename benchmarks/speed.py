@@ -55,14 +55,20 @@ def first_reply(location: str, question: str) -> tuple[float, float]:
         return time.perf_counter() - start, megabytes
 
 
+def rank_bm25_query(texts: list[str]) -> Callable[[str], object]:
+    """A top-100 query on lower-cased words."""
+    index = BM25Okapi(map(_words, texts))
+    return lambda text: index.get_top_n(_words(text), texts, 100)
+
+
 def rivals(texts: list[str]) -> tuple[dict[str, Callable[[str], object]], float]:
     """A top-100 query of each rival, and the seconds that bm25s takes to index analysed text."""
     analysed = [terms(text) for text in texts]
-    plain, stemmed, sparse = BM25Okapi(map(_words, texts)), BM25Okapi(analysed), bm25s.BM25()
-    building = _seconds(partial(sparse.index, analysed, show_progress=False))
+    plain, stemmed, sparse = rank_bm25_query(texts), BM25Okapi(analysed), bm25s.BM25()
+    building = seconds_for(partial(sparse.index, analysed, show_progress=False))
     gc.freeze()  # or the collector would walk their dictionaries, on their time
     return {
-        "rank-bm25": lambda text: plain.get_top_n(_words(text), texts, 100),
+        "rank-bm25": plain,
         "rank-bm25 stemmed": lambda text: stemmed.get_top_n(terms(text), texts, 100),
         "bm25s": lambda text: sparse.retrieve([terms(text)], k=100, show_progress=False),
     }, building
@@ -80,7 +86,7 @@ def measure(data: Path, messages: int, one_session: bool, queries: dict) -> dict
                 asked = [questions.pop() for _ in range(TURNS_A_ROUND)]
                 turns += map(ask, asked)
                 for name, query in queries.items():
-                    theirs[name].append(_seconds(partial(query, asked[0])))
+                    theirs[name].append(seconds_for(partial(query, asked[0])))
         starts = [first_reply(folder, question)[0] for question in questions]
     seconds, memory = zip(*turns, strict=True)
     return {name: 1000 * median(times) for name, times in theirs.items()} | {
@@ -97,7 +103,7 @@ def _words(text: str) -> list[str]:
     return re.findall(r"\w+", text.lower())
 
 
-def _seconds(work: Callable[[], object]) -> float:
+def seconds_for(work: Callable[[], object]) -> float:
     start = time.perf_counter()
     work()
     return time.perf_counter() - start

@@ -8,7 +8,10 @@ from itertools import count, islice
 from pathlib import Path
 
 from benchmarks.recall_data import load
+from context_agent import AgentConfig
 from context_agent.messages import Message
+from context_agent.sessions.session import Session
+from context_agent.sessions.state_store import SessionStateStore
 from context_agent.store import layout
 from context_agent.store.formats.transcript import render
 from context_agent.store.store import Store
@@ -17,6 +20,7 @@ DEFAULT_SESSION = "global_session"
 
 _START = datetime(2022, 1, 1, tzinfo=UTC)
 _SPAN = timedelta(days=730)
+_SUMMARY_LINES, _UNSUMMARISED = 4, 5
 
 
 def make_messages(data: Path, total: int) -> Iterator[Message]:
@@ -36,12 +40,35 @@ def make_questions(data: Path, total: int) -> list[str]:
 
 
 def fill_store(store: Store, messages: Iterable[Message], per_session: int | None = 200) -> None:
-    """Write the messages in sessions of that many, or with None all in the default session."""
+    """Write the messages in sessions of that many, or with None all in the default session.
+
+    Each is as an agent leaves it, with a summary and its bookkeeping.
+    """
     waiting = iter(messages)
     for number in count():
-        text = "".join(map(render, islice(waiting, per_session)))
-        if not text:
+        said = list(islice(waiting, per_session))
+        if not said:
             return
-        session = f"s{number:05}" if per_session else DEFAULT_SESSION
-        path = f"{layout.session_folder(session)}/{layout.CHAT}"
-        store.write(path, (layout.default_text(path) + text).encode())
+        name = f"s{number:05}" if per_session else DEFAULT_SESSION
+        session = Session(store, layout.session_folder(name))
+        text = layout.session_title(session.folder) + "".join(map(render, said))
+        summary = "\n".join(
+            f"- {each.content}" for each in said[:: -(-len(said) // _SUMMARY_LINES)]
+        )
+        with store.lock():
+            store.write(session.path(layout.CHAT), text.encode())
+            session.ensure()
+            session.replace_summary(session.summary(), summary, through=said[-_UNSUMMARISED:][0])
+            SessionStateStore(session, AgentConfig()).save()
+
+
+def fill_vault(folder: Path, messages: Iterable[Message], per_file: int = 10) -> None:
+    """Write the texts as documents with front matter, in folders of a hundred."""
+    waiting = iter(messages)
+    for number in count():
+        if not (paragraphs := [each.content for each in islice(waiting, per_file)]):
+            return
+        file = folder / f"area {number // 100}" / f"page {number}.md"
+        file.parent.mkdir(parents=True, exist_ok=True)
+        head = f"---\ntags: [t{number % 50}]\n---\n# Page {number}\n\n"
+        file.write_text(head + "\n\n".join(paragraphs) + "\n", encoding="utf-8")
