@@ -10,9 +10,10 @@ from enum import Enum, auto
 
 import regex
 
+from context_agent.caches import text_cache
 from context_agent.text.languages import english, others
 from context_agent.text.languages.endings import ENDINGS
-from context_agent.text.terms import fold, is_vague, stem, terms
+from context_agent.text.terms import fold, is_vague, stems, terms
 
 Examples = Callable[[Sequence[str]], Mapping[str, Sequence[str]]]
 """For each of some terms that a collection holds, a few of the texts that hold it."""
@@ -21,6 +22,8 @@ EXAMPLES = 3
 """How many texts of a term are enough to tell its language."""
 
 _MOST_WORDS = 8
+_CACHED_WORDS = 64
+"""A turn tries the same words against the skills, the notes and the index."""
 _WORD = regex.compile(r"\b[\p{Latin}\p{Cyrillic}\p{Greek}\p{M}]{3,30}\b")
 _ANY_WORD = regex.compile(r"\w+")
 
@@ -34,7 +37,12 @@ _ALPHABETS = (
     "абвгдежзийклмнопрстуфхцчшщъыьэюяіїє",
     "αβγδεζηθικλμνξοπρστυφχψω",
 )
-_ENDINGS = [["", *endings.split()] for endings in ENDINGS.values()]
+_ENDINGS = [{"", *endings.split()} for endings in ENDINGS.values()]
+_OTHER_ENDINGS = {
+    ending: set().union(*(language for language in _ENDINGS if ending in language))
+    for ending in set().union(*_ENDINGS)
+}
+"""For each ending, all those of the languages that have it."""
 # The shortest, such as "in" and "to", are words of many languages.
 _ENGLISH = frozenset(word for word in english.STOP_WORDS.split() if len(word) > 2)
 _FOREIGN = frozenset(" ".join(others.STOP_WORDS.values()).split())
@@ -68,7 +76,7 @@ def near_terms(query: str, examples: Examples) -> dict[str, list[str]]:
 
 def _held_forms(word: str, asked_in: _Language, is_held: bool, examples: Examples) -> Iterator[str]:
     """In English "plan" and "planet" are two words, so there a form needs a long base."""
-    bases = {stem(form): base for form, base in sorted(_forms(word), key=lambda each: each[1])}
+    bases = _forms(word)
     for term, texts in examples(list(bases)).items():
         languages = set(map(_language, texts))
         if _Language.FOREIGN in languages or (
@@ -82,23 +90,29 @@ def _held_forms(word: str, asked_in: _Language, is_held: bool, examples: Example
             yield term
 
 
-def _forms(word: str) -> set[tuple[str, int]]:
-    """The word with other endings, and for each the length of what stays."""
-    if not word.isascii():  # once folded, only words of other scripts, which have their stemmers
-        return set()
-    return {
-        (base + other, len(base))
-        for endings in _ENDINGS
-        for ending in endings
-        if word.endswith(ending) and len(base := word.removesuffix(ending)) >= _BASE_IF_FOREIGN
-        for other in endings
-    }
+@text_cache(maxsize=_CACHED_WORDS)
+def _forms(word: str) -> Mapping[str, int]:
+    """The terms of the word with other endings, and for each the length of what stays."""
+    found: dict[str, int] = {}
+    # Once folded, only words of other scripts are not ASCII, and those have their stemmers.
+    for length in range(_BASE_IF_FOREIGN, len(word) + 1) if word.isascii() else ():
+        base, others = word[:length], _OTHER_ENDINGS.get(word[length:], ())
+        found |= dict.fromkeys(stems([base + other for other in others]), length)
+    return found
+
+
+@text_cache(maxsize=_CACHED_WORDS)
+def _corrections(word: str) -> Mapping[str, Sequence[str]]:
+    """The terms of what the word may be a typo of, each with its spellings."""
+    spellings: dict[str, list[str]] = {}
+    near = list(set(_one_slip_away(word)))
+    for spelling, term in zip(near, stems(near), strict=True):
+        spellings.setdefault(term, []).append(spelling)
+    return spellings
 
 
 def _held_corrections(word: str, examples: Examples) -> Iterator[str]:
-    spellings: dict[str, list[str]] = {}
-    for spelling in set(_one_slip_away(word)):
-        spellings.setdefault(stem(spelling), []).append(spelling)
+    spellings = _corrections(word)
     for term, texts in examples(list(spellings)).items():
         # A short stem is shared by accident: "planet" with a swap is "plante", which gives "plant".
         written = fold(" ".join(texts))

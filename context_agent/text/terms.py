@@ -7,7 +7,7 @@ word be analysed just once.
 
 import threading
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import regex
@@ -152,6 +152,15 @@ def stem(word: str) -> str:
     word = _BASE_FORMS.get(word, word)[:LONGEST_TERM]
     stemmer = _stemmers.by_script.get(unicodedata.name(word[0], "").partition(" ")[0])
     return (stemmer.stemWord(word) or word) if stemmer else word
+
+
+def stems(words: Sequence[str]) -> list[str]:
+    """The `stem` of each, which for many words of the Latin script is several times quicker."""
+    letters = "".join(words)
+    if not (letters.isascii() and letters.isalpha()) or max(map(len, words)) > LONGEST_TERM:
+        return list(map(stem, words))
+    stemmed: list[str] = _stemmers.by_script["LATIN"].stemWords(map(_BASE_FORMS.get, words, words))
+    return stemmed
 
 
 _VAGUE_TERMS = frozenset(terms(english.VAGUE_WORDS))

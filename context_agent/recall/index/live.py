@@ -12,7 +12,7 @@ from context_agent.store.store import Store
 from context_agent.text.dates.local import local_zone
 
 MAX_UNSAVED_SHARE = 1 / 32
-MAX_UNSAVED_CHARS = 200_000
+MAX_UNSAVED_CHARS = 100_000
 """The index is saved once either this share of its text or this much is not in the cache."""
 
 
