@@ -25,8 +25,8 @@ def spy(monkeypatch, module, name):
 
 
 def test_a_saved_note_has_few_others_parsed_or_analysed_again(make_agent, root, monkeypatch):
-    (root / "NOTES.md").write_text(CRATES, encoding="utf-8")
     agent = make_agent()
+    (root / "NOTES.md").write_text(CRATES, encoding="utf-8")
     agent.memory.remember("Owns a barrow", topic="Shed 0")
     agent.chat("Which crate is full?")
     work = [(note_scan, "tokenize"), (bm25, "terms"), (note, "days_about"), (note, "repeat_key")]
@@ -50,10 +50,9 @@ def test_many_stores_do_not_displace_each_others_notes(tmp_path, monkeypatch):
 
 
 def test_a_run_of_cancellations_does_not_parse_the_file_for_each(make_agent, root, monkeypatch):
-    (root / "TODO.md").write_text(
-        "".join(f"- [ ] post parcel p{n}\n" for n in range(30)), encoding="utf-8"
-    )
-    agent, parsed = make_agent(), spy(monkeypatch, note_scan, "tokenize")
+    agent, todos = make_agent(), "".join(f"- [ ] post parcel p{n}\n" for n in range(30))
+    (root / "TODO.md").write_text(todos, encoding="utf-8")
+    parsed = spy(monkeypatch, note_scan, "tokenize")
     agent.chat(" ".join(f"Cancel the p{n} todo." for n in range(30)))
     assert [todo.status for todo in agent.memory.todos()] == ["cancelled"] * 30
     assert sum("parcel" in text for text in parsed) == 2
