@@ -1,6 +1,7 @@
 """Every cache that can hold a user's words registers here, so that an erasure empties it.
 
-For a function, write `@text_cache(maxsize=16)` in place of `@lru_cache(maxsize=16)`.
+For a function, write `@text_cache(maxsize=16)` in place of `@lru_cache(maxsize=16)`. All stores
+share it, so it is not for what each turn needs of one store: many users would displace each other.
 
 For an object that keeps text, or anything made from it, register a method that drops it:
 

@@ -8,7 +8,7 @@ from collections import Counter
 
 from context_agent.store.formats.line_tags import tag_of, without_tags
 from context_agent.store.formats.merge import whole_lines
-from context_agent.store.formats.note import Note
+from context_agent.store.formats.note import Note, kept_with_note
 from context_agent.store.formats.note_comment import with_new_key
 from context_agent.store.formats.note_placement import add_items, cut_items
 from context_agent.store.formats.notes import Outline, ReadOutline
@@ -38,19 +38,22 @@ def _with_strays_moved(text: str, path: str, read: ReadOutline) -> str:
 
 def _with_keys(old: Outline, text: str, path: str, read: ReadOutline) -> str:
     """A note that is reworded or moved gets another key, so its old line is another note's."""
-
-    def identity(note: Note) -> object:
-        return note.text, note.topic, note.comment.date, note.sources, note.comment.key
-
     new, lines = read(text, path), whole_lines(text)
-    notes, known = (*new.notes, *new.returned), set(map(hash_of, old.notes))
-    were, are = Counter(map(identity, old.notes)), Counter(map(identity, notes))
-    for note in notes:
-        count = were[identity(note)]
-        if not count or (count < are[identity(note)] and hash_of(note) not in known):
+    notes = *new.notes, *new.returned
+    identities = list(map(_identity, notes))
+    were, are = Counter(map(_identity, old.notes)), Counter(identities)
+    gained = {key for key, count in are.items() if count > were.get(key, 0)}
+    known = set(map(hash_of, old.notes)) if any(were[key] for key in gained) else set()
+    for identity, note in zip(identities, notes, strict=True):
+        if identity in gained and (not were[identity] or hash_of(note) not in known):
             last = note.last_line if note.form == "text" else note.line
             lines[last - 1] = with_new_key(lines[last - 1])
     return "".join(lines)
+
+
+@kept_with_note
+def _identity(note: Note) -> str:
+    return repr((note.text, note.topic, note.comment.date, note.sources, note.comment.key))
 
 
 def _tag_lines(outline: Outline, lines: list[str]) -> None:

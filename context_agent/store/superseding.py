@@ -89,7 +89,7 @@ def _placed(note: Note) -> tuple[str, str | None]:
 
 def _listed(before: str, after: str, old: Outline, new: Outline, *, is_erasure: bool) -> str:
     notes = [*new.notes, *new.returned]  # what is listed and still here, this change wrote anew
-    were, are = ({hash_of(note): note for note in each} for each in (old.notes, notes))
+    were, are = (dict(zip(map(hash_of, each), each, strict=True)) for each in (old.notes, notes))
     arrived = [note for key, note in are.items() if key not in were]
     superseded = [entry for entry in read_superseded(after) if not entry[0].startswith(REST)]
     became = {}

@@ -30,7 +30,7 @@ def find_ends(lines: Sequence[str], titles: Mapping[int, str]) -> dict[int, int 
     for number, line in enumerate(lines, 1):
         if number in titles:
             latest[titles[number]] = number
-        elif end := TOPIC_END.match(line):
+        elif line.startswith("<") and (end := TOPIC_END.match(line)):
             ends[number] = latest.get(end[1])
     return ends
 
