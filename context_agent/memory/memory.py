@@ -177,7 +177,7 @@ class Memory:
         return self._history.undo()
 
     def purge(self) -> int:
-        """Erase the undo history and the cache for good. Returns how many changes it held."""
+        """Erase the undo history and cached old text. Returns how many changes it held."""
         self._finish_pending_writes()
         count = self._history.purge()
         with self._recall.erasing():

@@ -24,7 +24,6 @@ FORGOTTEN = "[forgotten]"
 
 _REACH = 300
 """Characters. A sentence that goes on for longer on either side of the text is cut there."""
-_LEAST_OF_A_CUT = 3
 _MARKUP_BEFORE = re.compile(r"(?s).*(?:<!--|%%) ?|(?:[ \t>]|[-*+] |#+ |\d+[.)] )*")
 """What opens a comment, a quote, a list item or a heading. It stays when its sentence goes."""
 _COMMENT_EDGE = re.compile("-->|%%")

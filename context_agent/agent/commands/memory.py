@@ -67,7 +67,7 @@ def confirm(session_memory: SessionMemory, _: str) -> str:
 
 def purge(session_memory: SessionMemory, _: str) -> str:
     changes = counted(session_memory.memory.purge(), "change")
-    return f"Erased the undo history ({changes}), the input history and the cache for good."
+    return f"Erased the undo history ({changes}), the input history and cached old text for good."
 
 
 def clear(session_memory: SessionMemory, parts: MemoryPart) -> str:

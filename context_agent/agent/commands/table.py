@@ -74,7 +74,7 @@ GROUPS = {
         Command("!history", "List the changes that can be undone", memory.history),
         Command("!forget TEXT", "Show where a text occurs, to erase it", memory.forget),
         Command("!confirm", "Do what !forget or !tidy has just shown", memory.confirm),
-        Command("!purge", "Erase the undo history and the cache", memory.purge),
+        Command("!purge", "Erase the undo history and cached old text", memory.purge),
     ),
     "Clear": (
         _clear("!clear_notes_file", MemoryPart.NOTES, "NOTES.md"),
