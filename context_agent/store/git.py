@@ -8,9 +8,9 @@ never run, and no file that exists is changed.
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 
+from context_agent.caches import text_cache
 from context_agent.errors import StoreError
 from context_agent.store import layout
 from context_agent.store.backends.folder.files import DRAFTS, opened
@@ -60,7 +60,7 @@ def add_git_files(storage: Storage) -> None:
                 storage.replace(path, (_HEADER + "\n".join(rules) + "\n").encode(), None)
 
 
-@lru_cache(maxsize=64)
+@text_cache(maxsize=64)
 def _places_of_repository(root: Path) -> list[str]:
     return [str(folder / ".git") for folder in (root, *root.parents)]
 

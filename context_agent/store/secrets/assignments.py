@@ -18,7 +18,7 @@ from context_agent.store.secrets.links import (
     strength_of,
 )
 from context_agent.store.secrets.literals import QUOTED, listed
-from context_agent.store.secrets.names import Telling, is_plural
+from context_agent.store.secrets.names import Secrecy, is_plural
 from context_agent.store.secrets.values import (
     JUDGED_CHARS,
     REDACTED,
@@ -70,12 +70,12 @@ def _values(text: str) -> Iterator[Span]:
     while link := NAME_AND_LINK.search(text, place):
         place = link.start("link")
         name = name_at(text, link)
-        if name.telling is Telling.NOT or (strength := strength_of(link, name)) is Telling.NOT:
+        if name.secrecy is Secrecy.NOT or (strength := strength_of(link, name)) is Secrecy.NOT:
             continue
         if place >= list_end and (items := _list_after(text, link, name)):
             list_end = items[-1][1]
-            if link["call"] is not None and items[1:] and strength is not Telling.WEAK:
-                strength = Telling.LIKELY  # some of the arguments say whose secret it is
+            if link["call"] is not None and items[1:] and strength is not Secrecy.WEAK:
+                strength = Secrecy.LIKELY  # some of the arguments say whose secret it is
             yield from (item for item in items if _is_secret_item(text, item, strength))
         elif link["call"] is None and (span := _secret_after(text, link, name, strength)):
             place = span[1]
@@ -89,12 +89,12 @@ def _list_after(text: str, link: re.Match[str], name: Name) -> list[Span]:
     return listed(text, start, of_many=is_plural(name.text) and link["call"] is None)
 
 
-def _is_secret_item(text: str, item: Span, strength: Telling) -> bool:
+def _is_secret_item(text: str, item: Span, strength: Secrecy) -> bool:
     value, is_bare = text[item[0] : item[1]], not re.match(QUOTE, text[item[0] - 1])
     return is_secret(value, strength) and not (is_bare and is_variable(value))
 
 
-def _secret_after(text: str, link: re.Match[str], name: Name, strength: Telling) -> Span | None:
+def _secret_after(text: str, link: re.Match[str], name: Name, strength: Secrecy) -> Span | None:
     start, is_enclosed = link.end(), link["element"]
     if link["scheme"] and not name.text.lower().endswith("authorization"):
         start = link.start("scheme")
@@ -135,14 +135,14 @@ def _secret_after(text: str, link: re.Match[str], name: Name, strength: Telling)
 
 
 def _is_list(name: Name, value: str) -> bool:
-    return is_plural(name.text) and name.telling is not Telling.PASSWORD and "," in value
+    return is_plural(name.text) and name.secrecy is not Secrecy.PASSWORD and "," in value
 
 
 def _end_of_passphrase(
     text: str, link: re.Match[str], name: Name, first: re.Match[str]
 ) -> int | None:
     """Where a value ends that has spaces but no quotes, and fills the rest of a setting's line."""
-    takes_words = name.telling is Telling.PASSWORD or name.text.endswith(("secret", "SECRET"))
+    takes_words = name.secrecy is Secrecy.PASSWORD or name.text.endswith(("secret", "SECRET"))
     is_setting = (link["equals"] or link["colon"]) and MARGIN.fullmatch(name.before)
     if not takes_words or not is_setting or link["next_line"] or is_plural(name.text):
         return None

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from context_agent.store.secrets.names import (
     NOUN,
-    Telling,
+    Secrecy,
     holds_text,
     is_bare_noun,
     is_plural,
-    telling,
+    secrecy_of,
     words_of,
 )
 from context_agent.store.secrets.values import REDACTED
@@ -51,7 +51,7 @@ class Name(NamedTuple):
     text: str
     before: str
     """What precedes it in its line."""
-    telling: Telling
+    secrecy: Secrecy
 
 
 def name_at(text: str, link: re.Match[str]) -> Name:
@@ -61,25 +61,25 @@ def name_at(text: str, link: re.Match[str]) -> Name:
     start = len(line) - (reversed_name.end() if reversed_name else 0)
     name, before = line[start:], line[:start]
     if text.endswith(REDACTED[:-1], 0, end):
-        return Name(name, before, Telling.NOT)
+        return Name(name, before, Secrecy.NOT)
     holder = _SUBSCRIPTED.search(before)
     if holder and holds_text(holder[1]):
-        return Name(name, before, telling(f"{holder[1]}.{name}"))
+        return Name(name, before, secrecy_of(f"{holder[1]}.{name}"))
     # A label may have spaces in it: "API key". Other words before it qualify nothing.
-    with_label = telling(" ".join([*before.split(" ")[-2:], name]))
-    is_label = name.isalpha() and _AFTER_A_WORD.search(before) and with_label is Telling.CREDENTIAL
-    return Name(name, before, with_label if is_label else telling(name))
+    with_label = secrecy_of(" ".join([*before.split(" ")[-2:], name]))
+    is_label = name.isalpha() and _AFTER_A_WORD.search(before) and with_label is Secrecy.CREDENTIAL
+    return Name(name, before, with_label if is_label else secrecy_of(name))
 
 
-def strength_of(link: re.Match[str], name: Name) -> Telling:
+def strength_of(link: re.Match[str], name: Name) -> Secrecy:
     """How surely the value is a secret, given the way in which it is tied to its name."""
-    own, is_upper = name.telling, name.text.isupper()
-    doubtful = own if own is Telling.WEAK else Telling.LIKELY
+    own, is_upper = name.secrecy, name.text.isupper()
+    doubtful = own if own is Secrecy.WEAK else Secrecy.LIKELY
     if link["scheme"] and name.text.lower().endswith("authorization"):
-        return Telling.CREDENTIAL if link["closed"] or link["colon"] else doubtful
+        return Secrecy.CREDENTIAL if link["closed"] or link["colon"] else doubtful
     if link["verb"]:  # a password in a sentence is told so that it is remembered
-        is_password = own is Telling.PASSWORD and name.text.isalpha() and not is_upper
-        return Telling.NOT if is_password or own is Telling.WEAK else Telling.WEAK
+        is_password = own is Secrecy.PASSWORD and name.text.isalpha() and not is_upper
+        return Secrecy.NOT if is_password or own is Secrecy.WEAK else Secrecy.WEAK
     if link["space"] is not None:
         is_command = name.text.startswith("-") or _TAKES_A_VALUE.search(name.before)
         if not is_command or link["next_line"]:
@@ -87,43 +87,43 @@ def strength_of(link: re.Match[str], name: Name) -> Telling:
     if link["call"] is not None:
         return _in_a_call(name)
     if link["argument"] and not re.search(r"""\(\\?["']\Z""", name.before):
-        return Telling.NOT
+        return Secrecy.NOT
     if link["cell"] == "|" and not name.before.lstrip().startswith("|"):
-        return Telling.NOT  # alternatives in a pattern
+        return Secrecy.NOT  # alternatives in a pattern
     if link["next_line"] or link["cell"] or (link["argument"] and not is_upper):
         return doubtful
     is_plain_word = name.text.isalpha() and name.text[1:].islower()
     if link["link"].strip() in (":", "：") and is_plain_word and _AFTER_A_WORD.search(name.before):
         # "the wifi password: …", or "my bus pass: …", unlike "user: ada pass: …"
         is_ticket = name.text.lower() == "pass" and not _AFTER_A_SETTING.search(name.before)
-        return Telling.WEAK if own is Telling.PASSWORD or is_ticket else doubtful
+        return Secrecy.WEAK if own is Secrecy.PASSWORD or is_ticket else doubtful
     if link["colon"] and is_plural(name.text) and name.text.istitle():
-        return Telling.WEAK  # the heading of some advice
+        return Secrecy.WEAK  # the heading of some advice
     if name.text.startswith("--") and is_plural(name.text):
-        return Telling.WEAK  # `--secrets NAME` passes one on by its name
-    if own is Telling.LIKELY and (is_environment(link, name) or name.text.startswith("--")):
-        return Telling.CREDENTIAL
+        return Secrecy.WEAK  # `--secrets NAME` passes one on by its name
+    if own is Secrecy.LIKELY and (is_environment(link, name) or name.text.startswith("--")):
+        return Secrecy.CREDENTIAL
     return own
 
 
-def _after_a_space(link: re.Match[str], name: Name) -> Telling:
+def _after_a_space(link: re.Match[str], name: Name) -> Secrecy:
     """A line of just a name and a value is a directive, as in `redis.conf` or `.netrc`."""
-    own, is_word = name.telling, is_bare_noun(name.text)
+    own, is_word = name.secrecy, is_bare_noun(name.text)
     is_whole_line = MARGIN.fullmatch(name.before) and _LAST_WORD_OF_A_LINE.match(
         link.string, link.end()
     )
-    if is_whole_line and name.text.islower() and not link["next_line"] and own is not Telling.WEAK:
-        return own if name.text.isalpha() and not is_word else Telling.LIKELY
-    is_clear = own is Telling.CREDENTIAL or (own is Telling.PASSWORD and not is_word)
-    return Telling.WEAK if is_clear else Telling.NOT
+    if is_whole_line and name.text.islower() and not link["next_line"] and own is not Secrecy.WEAK:
+        return own if name.text.isalpha() and not is_word else Secrecy.LIKELY
+    is_clear = own is Secrecy.CREDENTIAL or (own is Secrecy.PASSWORD and not is_word)
+    return Secrecy.WEAK if is_clear else Secrecy.NOT
 
 
-def _in_a_call(name: Name) -> Telling:
+def _in_a_call(name: Name) -> Secrecy:
     """A setter or a builder's method takes the secret, and others its name or a prompt."""
     owner, dot, method = name.text.rpartition(".")
     is_chained = bool(dot) and not owner
     first = "".join(words_of(method)[:1])
-    return name.telling if first in _SETTERS or (is_chained and first != "get") else Telling.WEAK
+    return name.secrecy if first in _SETTERS or (is_chained and first != "get") else Secrecy.WEAK
 
 
 def is_environment(link: re.Match[str], name: Name) -> bool:

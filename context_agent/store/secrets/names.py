@@ -38,7 +38,7 @@ _WEAK_NOUNS = _words(
 )
 
 
-class Telling(Enum):
+class Secrecy(Enum):
     """How surely a name shows that its value is a secret."""
 
     NOT = auto()
@@ -51,9 +51,9 @@ class Telling(Enum):
 
 
 _IN_THE_PLURAL = {
-    Telling.CREDENTIAL: Telling.LIKELY,
-    Telling.LIKELY: Telling.WEAK,
-    Telling.WEAK: Telling.NOT,
+    Secrecy.CREDENTIAL: Secrecy.LIKELY,
+    Secrecy.LIKELY: Secrecy.WEAK,
+    Secrecy.WEAK: Secrecy.NOT,
 }
 """`secrets` often lists the names of secrets, and `tokens` the words of a text."""
 
@@ -62,12 +62,12 @@ def words_of(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(name)]
 
 
-def telling(name: str) -> Telling:
+def secrecy_of(name: str) -> Secrecy:
     if not (words := _without_suffixes(name)):
-        return Telling.NOT
-    own = _telling(words)
-    if own is not Telling.NOT and holds_text(name.rpartition(".")[0]):
-        return Telling.WEAK
+        return Secrecy.NOT
+    own = _secrecy_of_words(words)
+    if own is not Secrecy.NOT and holds_text(name.rpartition(".")[0]):
+        return Secrecy.WEAK
     return _IN_THE_PLURAL.get(own, own) if is_plural(name) else own
 
 
@@ -94,18 +94,18 @@ def _without_suffixes(name: str) -> list[str]:
     return words
 
 
-def _telling(words: list[str]) -> Telling:
+def _secrecy_of_words(words: list[str]) -> Secrecy:
     if not (last := _LAST_WORD.fullmatch(words[-1])):
-        return Telling.WEAK if words[-1] in _WEAK_NOUNS else Telling.NOT
+        return Secrecy.WEAK if words[-1] in _WEAK_NOUNS else Secrecy.NOT
     if last["password"]:
-        return Telling.PASSWORD
+        return Secrecy.PASSWORD
     noun, qualifier = last["noun"], last["glued"] or "".join(words[-2:-1])
     if qualifier in _HARMLESS:
-        return Telling.NOT
+        return Secrecy.NOT
     if noun == "auth":
-        return Telling.LIKELY if qualifier in _GRANTING else Telling.NOT
+        return Secrecy.LIKELY if qualifier in _GRANTING else Secrecy.NOT
     if noun in ("pass", "pw"):
-        return Telling.PASSWORD if qualifier in _GRANTING or noun == "pw" else Telling.LIKELY
+        return Secrecy.PASSWORD if qualifier in _GRANTING or noun == "pw" else Secrecy.LIKELY
     if noun == "secret" or (qualifier in _GRANTING and qualifier != "user"):
-        return Telling.CREDENTIAL
-    return Telling.LIKELY if qualifier or noun == "token" else Telling.WEAK
+        return Secrecy.CREDENTIAL
+    return Secrecy.LIKELY if qualifier or noun == "token" else Secrecy.WEAK

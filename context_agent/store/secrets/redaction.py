@@ -12,7 +12,7 @@ from context_agent.store.formats.json_records import map_strings
 from context_agent.store.secrets.assignments import named_secrets
 from context_agent.store.secrets.echoes import SeenSecrets
 from context_agent.store.secrets.literals import continuations
-from context_agent.store.secrets.names import Telling, telling
+from context_agent.store.secrets.names import Secrecy, secrecy_of
 from context_agent.store.secrets.values import JUDGED_CHARS, REDACTED, is_secret
 from context_agent.text.sentences import Span
 
@@ -73,22 +73,22 @@ _PLACES = [
             r"://(?![^\s:/@]{0,200}(?:\.\w{1,63}|localhost|\]):\d{1,5}\b)"  # a host and its port
             r"(?:(?<!http://)(?<!https://)|(?![\w-]{1,63}:\d{2,5}[/?#,]))"
             r"[^\s:/@\"\[]{0,200}+:([^\s\"]{1,200})@(?=[\w\[$<{])",
-            Telling.PASSWORD,
+            Secrecy.PASSWORD,
         ),
-        (r"://([\w-]{16,200}+)@(?=\w)", Telling.WEAK),
-        (r"\b[Bb]earer ([\w+/.~=-]{7,}[\w=])", Telling.WEAK),
+        (r"://([\w-]{16,200}+)@(?=\w)", Secrecy.WEAK),
+        (r"\b[Bb]earer ([\w+/.~=-]{7,}[\w=])", Secrecy.WEAK),
         (
             r"\bcurl\b[^\n]{0,300}? (?:-u|--user)[ =]?[\"']?[^\s:]{0,100}+:([^\s\"'`]++)",
-            Telling.PASSWORD,
+            Secrecy.PASSWORD,
         ),
-        (rf"\b(?:mysql\w{{0,5}}|mariadb)(?= )[^\n]{{0,200}}? -p{_ARGUMENT}", Telling.PASSWORD),
+        (rf"\b(?:mysql\w{{0,5}}|mariadb)(?= )[^\n]{{0,200}}? -p{_ARGUMENT}", Secrecy.PASSWORD),
         (
             rf"\b(?:sshpass|(?:docker|podman|az) login\b[^\n]{{0,200}}?) -p {_ARGUMENT}",
-            Telling.PASSWORD,
+            Secrecy.PASSWORD,
         ),
-        (rf"\bredis-cli\b[^\n]{{0,200}}? -a {_ARGUMENT}", Telling.PASSWORD),
-        (r"\b(?:PASSWORD|(?i:identified by|with password)) '([^'\n]{1,200})'", Telling.PASSWORD),
-        (r"[Aa]uth ?=? ?\([\"'][^\"'\n]{0,100}[\"'], ?[\"']([^\"'\n]{1,200})", Telling.PASSWORD),
+        (rf"\bredis-cli\b[^\n]{{0,200}}? -a {_ARGUMENT}", Secrecy.PASSWORD),
+        (r"\b(?:PASSWORD|(?i:identified by|with password)) '([^'\n]{1,200})'", Secrecy.PASSWORD),
+        (r"[Aa]uth ?=? ?\([\"'][^\"'\n]{0,100}[\"'], ?[\"']([^\"'\n]{1,200})", Secrecy.PASSWORD),
     )
 ]
 _PREFIXED_KEY = re.compile(rf"(?<![\w.-])(?:{_PREFIXED})([\w-]{{20,}}+=*)", re.ASCII)
@@ -156,7 +156,7 @@ class Redactor:
         if name.lower().endswith("authorization"):
             header = "Authorization: "
             return self._recognised(header + value).removeprefix(header)
-        if is_secret(value, telling(name[-JUDGED_CHARS:])):
+        if is_secret(value, secrecy_of(name[-JUDGED_CHARS:])):
             return self._replaced(value, [(0, len(value))])
         return self._recognised(value)
 
@@ -176,10 +176,10 @@ def redact(text: str) -> str:
 
 def _is_generated(body: str) -> bool:
     """Whether what follows a prefix is a key, and not the rest of a name in snake case."""
-    return is_secret(body, Telling.WEAK) and not _SNAKE_CASE.fullmatch(body)
+    return is_secret(body, Secrecy.WEAK) and not _SNAKE_CASE.fullmatch(body)
 
 
-def _secrets_at(pattern: re.Pattern[str], strength: Telling, text: str) -> Iterator[Span]:
+def _secrets_at(pattern: re.Pattern[str], strength: Secrecy, text: str) -> Iterator[Span]:
     for match in pattern.finditer(text):
         start, end = match.span(match.lastindex or 0)
         if is_secret(text[start:end], strength) and not text.startswith(REDACTED, start):

@@ -2,14 +2,14 @@
 
 import re
 
-from context_agent.store.secrets.names import Telling, words_of
+from context_agent.store.secrets.names import Secrecy, words_of
 from context_agent.text.languages import english
 
 REDACTED = "[redacted secret]"
 JUDGED_CHARS = 200
 """A value is judged by this much of its start, which bounds the work for each."""
 
-_LEAST_CHARS = {Telling.PASSWORD: 3, Telling.CREDENTIAL: 4, Telling.LIKELY: 8, Telling.WEAK: 16}
+_LEAST_CHARS = {Secrecy.PASSWORD: 3, Secrecy.CREDENTIAL: 4, Secrecy.LIKELY: 8, Secrecy.WEAK: 16}
 
 _NAME_PART = re.compile(
     r"(?:[a-z]{1,24}+|[A-Z][a-z]{2,20}+)(?:[A-Z][a-z]{2,20}+)*+(?:Id|T|[A-Z]{2,4}+)?\d{0,4}"
@@ -60,14 +60,14 @@ _TOKEN = re.compile(r"[\w+/.~=%:-]+")
 _VARIABLE = re.compile(r"[A-Za-z_]\w*+(?:\??\.[A-Za-z_]\w*+)*+!?")
 
 
-def is_secret(value: str, name: Telling) -> bool:
+def is_secret(value: str, name: Secrecy) -> bool:
     """Whether a literal value is one. Only beside a doubtful name does its look matter."""
     value = value[:JUDGED_CHARS]
-    if name is Telling.NOT or len(value) < _LEAST_CHARS[name] or is_placeholder(value):
+    if name is Secrecy.NOT or len(value) < _LEAST_CHARS[name] or is_placeholder(value):
         return False
-    if name in (Telling.PASSWORD, Telling.CREDENTIAL):
+    if name in (Secrecy.PASSWORD, Secrecy.CREDENTIAL):
         return True
-    if name is Telling.WEAK and not _TOKEN.fullmatch(value):
+    if name is Secrecy.WEAK and not _TOKEN.fullmatch(value):
         return False
     return value.isascii() and " " not in value and not is_readable(value)
 
