@@ -113,3 +113,26 @@ def test_the_notes_above_an_edit_stay_the_same_objects():
     before = read_outline(LONG, "NOTES.md")
     after = read_outline(LONG.replace("- Crate 50 ", "- New\n- Crate 50 "), "NOTES.md", before)
     assert list(map(id, after.notes[:49])) == list(map(id, before.notes[:49]))
+
+
+@pytest.mark.parametrize(
+    ("template", "one", "other"),
+    [
+        ("{}\n- a\n- b\n- c\n-->\n- d", "<!--", "x"),
+        ("- a\n<!--\n- b\n- c\n- d\n{}\n- e", "-->", "x"),
+        ("{}\n- a\n- b\n- c\n%%\n- d", "%%", "x"),
+        ("{}\n- a\n- b\n- c\n```\n- d", "```", "x"),
+        ("{}\n- a\n- b\n- c\n=======\n- d", "<<<<<<< ours", "x"),
+        ("---\ntags:\n- a\n- b\n- c\n{}\n- d", "---", "x"),
+        ("# Home\n- a\n- b\n- c\n{}\n- d", "# Work", "## Work"),
+        ("{}\n- a\n- b\n- c", "## Home", "## Work"),
+        ("{}\n- a\n- b\n- c", "Home:", "Home"),
+        ("- a\n- b | c\n{}\n- d\n- e", "|-|-|", "x"),
+        ("- {}\n- b\n- c\n- d\n- a", "a", "x"),
+    ],
+)
+def test_an_edit_that_changes_how_distant_lines_are_read(template, one, other):
+    texts = template.format(one), template.format(other)
+    for before, after in (texts, texts[::-1]):
+        earlier, _ = outcome(before, "NOTES.md")
+        assert outcome(after, "NOTES.md", earlier)[1] == outcome(after, "NOTES.md")[1]
