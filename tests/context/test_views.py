@@ -3,12 +3,14 @@
 import asyncio
 import os
 import threading
+import time
 from collections import Counter
 from contextlib import closing
 
 import pytest
 
 from context_agent import AgentConfig, ContextAgent, Memory, ScriptedModel, SessionMemory
+from context_agent.recall.recall import Recall
 from context_agent.runtime import flow
 from context_agent.runtime.flow import blocking
 from context_agent.store import layout
@@ -39,6 +41,11 @@ def in_one_view(*calls):
         return results
 
     return flow.run(with_views(steps()))
+
+
+def settle():
+    """Let the clock's tick pass, within which a file's stamp equals no other."""
+    time.sleep(0.05)
 
 
 def count_calls(monkeypatch, storage, method):
@@ -79,6 +86,15 @@ def test_prepare_reads_each_file_once(location, monkeypatch):
         reads = count_calls(monkeypatch, memory.memory.store.storage, "read")
         memory.prepare("I keep bees")
         assert set(reads.values()) == {1}
+
+
+def test_the_index_gets_an_edit_made_after_the_turn_has_read_the_file(stores):
+    ours, theirs = stores
+    recall = Recall(ours)
+    in_one_view(
+        lambda: ours.read("a.md"), lambda: theirs.write("a.md", b"quokka"), settle, recall.refresh
+    )
+    assert recall.search("quokka")
 
 
 def test_upkeep_sees_an_edit_made_while_the_model_ran(location):

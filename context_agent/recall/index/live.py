@@ -15,6 +15,9 @@ MAX_UNSAVED_SHARE = 1 / 32
 MAX_UNSAVED_CHARS = 100_000
 """The index is saved once either this share of its text or this much is not in the cache."""
 
+_CHARS_A_FILE = 300
+"""What a file counts for besides its text, as each save lists them all."""
+
 
 class LiveIndex:
     """Hold `lock` while you call it, and as long as you use the `Index` that it gives.
@@ -121,6 +124,7 @@ class LiveIndex:
         self._warn_on_failure(self._cache.wipe)  # what could not be loaded may hold erased text
         sync = IndexSync(erasure)
         sync.refresh(self._store, self._progress)
+        sync.must_be_saved = bool(sync.fingerprints)
         self._warn_on_failure(lambda: self._on_discard(self._store, sync.index))
         return sync
 
@@ -150,5 +154,6 @@ class LiveIndex:
 
 def _is_due(sync: IndexSync, at_any_change: bool) -> bool:
     text = sum(len(view.segment.text) for view in sync.index.rows.views)
-    most = 0 if at_any_change else min(MAX_UNSAVED_SHARE * text, MAX_UNSAVED_CHARS)
+    size = text + _CHARS_A_FILE * len(sync.fingerprints)
+    most = 0 if at_any_change else min(MAX_UNSAVED_SHARE * size, MAX_UNSAVED_CHARS)
     return sync.must_be_saved or sync.unsaved_chars.total() > most

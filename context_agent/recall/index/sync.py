@@ -114,7 +114,8 @@ class IndexSync:
 
     def _read(self, store: Store, path: str, stamp: Stamp) -> None:
         try:
-            self._update(store, store.read(path))
+            # Not through the turn's view, whose bytes may be older than the stamp.
+            self._update(store, store.decode(path, store.storage.read(path)))
         except (LimitError, StoreError) as error:
             self.drop(path)
             warn(f"{path} is left out of recall: {error}")
