@@ -26,7 +26,7 @@ from context_agent import AgentConfig, ContextAgent, Memory
 MANY_NOTES, FEW_NOTES = 5000, 500
 MANY_CUES, FEW_CUES = 500, 50
 NOTES_A_USER, TURNS_A_USER = 300, 12
-ROUNDS = 25
+ROUNDS = 40
 
 TOPICS = ["Family", "Friends", "Work", "Health", "Travel", "Food", "Music", "Books", "Garden"]
 TOPICS += ["Pets", "Sport", "Money", "House", "Car", "School", "Art", "Films", "Games", "Clothes"]
@@ -163,7 +163,9 @@ def _with_many_and_few_notes(
     with _agent(statements) as many, _agent(statements[:FEW_NOTES]) as few:
         for n, question in enumerate(make_questions(data, warm_up + ROUNDS)):
             statement = f"I keep the spare key to shed s{n} under a flowerpot"
-            for agent, taken in zip((many, few), times, strict=True):
+            cases = list(zip((many, few), times, strict=True))
+            # Whoever is asked first analyses the question's words for both, so that alternates.
+            for agent, taken in reversed(cases) if n % 2 else cases:
                 taken.append(_seconds(partial(step, *agent, statement, question)))
     return median(times[0][warm_up:]), median(times[1][warm_up:])
 

@@ -28,15 +28,22 @@ def identified(notes: Sequence[Note], alike: Sequence[Note]) -> tuple[Note, ...]
     """
     uses = Counter(note.plain_id for note in alike if not note.struck)
     copied, repeats = {key for key, count in uses.items() if count > 1}, Counter[object]()
-    predecessors = _Predecessors([n for n in notes if n.struck or n.comment.replaces])
-    unnamed, result = predecessors.unnamed, list(notes)
-    for n, note in enumerate(notes):
+    # Most notes have no links, and their id from before an edit. A struck one never has an id.
+    pending = {
+        n: note
+        for n, note in enumerate(notes)
+        if note.id != note.plain_id or note.comment.replaces or note.earlier or note.id in copied
+    }
+    predecessors, result = _Predecessors(list(pending.values())), list(notes)
+    if unnamed := predecessors.unnamed:
+        pending = dict(enumerate(notes))
+    for n, note in pending.items():
         if note.struck:
             continue
         if (key := note.plain_id) in copied:
             repeats[key, note.context] += 1
             key = text_id(note, note.context, repeats[key, note.context])
-        if note.comment.replaces or note.earlier or (unnamed and note.date in unnamed):
+        if note.comment.replaces or note.earlier or note.date in unnamed:
             earlier = predecessors.of(note)
             if key != note.id or not _are_same(earlier, note.earlier):
                 result[n] = note.with_links(key, earlier)
