@@ -80,8 +80,8 @@ def _by_priority(
 
     groups = (
         matches[:_BEST_MATCHES],
-        current(note for note in newest if note.in_profile),
-        current((note for note in newest if note.kind == "todo"), _MOST_TODOS),
+        current(newest_first([note for note in candidates if note.in_profile])),
+        current(newest_first([note for note in candidates if note.kind == "todo"]), _MOST_TODOS),
         matches[: 3 * _BEST_MATCHES],
         current(note for note in newest if note.context in near),
         current(newest),
