@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 from typing import NamedTuple
 
 from benchmarks import scale_notes, scale_postgres
@@ -28,6 +28,7 @@ from context_agent import AgentConfig, ContextAgent, Memory
 from context_agent.store.store import Store
 
 STARTS = 9
+LONG_RUN_TURNS = 700
 MESSAGES_A_SHORT_SESSION = 10
 VAULT_FILES = 10_000
 
@@ -63,20 +64,23 @@ def turns_in(folder: str) -> Iterator[Timed]:
         yield lambda question: ask(question)[0]
 
 
-def side_by_side(data: Path, first: Timed, second: Timed) -> tuple[float, float]:
-    """The median seconds of each. They take turns, so that a busy machine slows both alike."""
-    questions, times = make_questions(data, ROUNDS * TURNS_A_ROUND), ([], [])
+def side_by_side(
+    data: Path, first: Timed, second: Timed, turns: int = ROUNDS * TURNS_A_ROUND
+) -> tuple[list[float], list[float]]:
+    """The seconds of each. They take turns, so that a busy machine slows both alike."""
+    questions, times = make_questions(data, turns), ([], [])
     for start in range(0, len(questions), TURNS_A_ROUND):
         for timed, own in zip((first, second), times, strict=True):
             own += map(timed, questions[start : start + TURNS_A_ROUND])
-    return median(times[0]), median(times[1])
+    return times
 
 
 def messages(data: Path) -> Iterator[Row]:
     with indexed_store(data, 1_000_000) as large:
         with indexed_store(data, 10_000) as small, turns_in(large) as one, turns_in(small) as other:
-            times = side_by_side(data, one, other)
-        yield ratio("A turn at 1,000,000 messages, beside one at 10,000", 2, *times)
+            times = side_by_side(data, one, other, LONG_RUN_TURNS)
+        yield ratio("A turn at 1,000,000 messages, beside one at 10,000", 2, *map(median, times))
+        yield ratio("The same by the mean, which counts the rare slow turns", "", *map(mean, times))
         with indexed_store(data, 1000) as small:
             questions = make_questions(data, STARTS)
             starts = [
@@ -101,7 +105,8 @@ def sessions(data: Path) -> Iterator[Row]:
         turns_in(many) as one,
         turns_in(few) as other,
     ):
-        yield ratio("A turn with 10,000 sessions, beside 300", 1.5, *side_by_side(data, one, other))
+        times = side_by_side(data, one, other)
+    yield ratio("A turn with 10,000 sessions, beside 300", 1.5, *map(median, times))
 
 
 def rival(data: Path) -> Iterator[Row]:
@@ -110,7 +115,7 @@ def rival(data: Path) -> Iterator[Row]:
     with indexed_store(data, 100_000) as folder, turns_in(folder) as turn:
         times = side_by_side(data, lambda text: seconds_for(partial(query, text)), turn)
     name = "A turn at 100,000 messages, times quicker than one rank-bm25 query"
-    yield ratio(name, "at least 40", *times)
+    yield ratio(name, "at least 40", *map(median, times))
 
 
 def notes(data: Path) -> Iterator[Row]:
@@ -130,11 +135,12 @@ def forget(data: Path) -> Iterator[Row]:
         with ContextAgent(lambda prompt: "I see.", storage_dir=folder, config=config) as agent:
             agent.chat(question)
             assert agent.memory.forget("Ref x1388."), "the text to forget is in one file"
-            agent.chat("!confirm")
+            erasing = seconds_for(partial(agent.chat, "!confirm"))
             turn = seconds_for(partial(agent.chat, question))
             assert not agent.memory.search("x1388")
     name = "The turn after `!forget` in a vault of 10,000 files, beside building its index"
     yield ratio(name, 0.1, turn, building)
+    yield ratio("The `!confirm` before that turn, beside the same", "", erasing, building)
 
 
 def postgres(data: Path) -> Iterator[Row]:

@@ -109,7 +109,7 @@ class Recall:
             self._index.current()
 
     def complete(self) -> None:
-        """Bring the index, its snapshot and the vectors up to date, however long that takes."""
+        """Bring the index, its cache and the vectors up to date, however long that takes."""
         with self._lock:
             self._index.current(save=True)
         while self.semantic:

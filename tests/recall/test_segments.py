@@ -3,17 +3,26 @@
 import gc
 import os
 import random
+import shutil
 import sys
 from pathlib import Path
+from unittest.mock import patch
+from weakref import WeakSet
 
 import pytest
+from filelock import FileLock
 
 from context_agent import Memory
+from context_agent.errors import ContextAgentWarning
+from context_agent.models.embeddings import resolve_embedder
 from context_agent.recall import matches, sittings
 from context_agent.recall.index import index, live, segment, segment_file
 from context_agent.recall.recall import Recall
 from context_agent.store.backends.folder.file_systems import is_local
+from context_agent.store.backends.storage import Changes
+from context_agent.store.memory_files import MemoryFiles
 from context_agent.store.store import Store
+from tests.embeddings import SubjectEmbeddings
 
 SESSIONS = "abcdef"
 
@@ -186,3 +195,89 @@ def test_the_last_sitting_is_found_behind_many_newer_rows(say, recall, monkeypat
         say("Look it up", "Done", session="a/agents/helper", on=f"2026-03-{day}")
     (sitting,) = recall.sittings([], "sessions/c", None)
     assert [hit.text for hit in sitting.gist] == ["The roof leaks", "Call Rui"]
+
+
+def test_damage_is_noticed_also_after_another_agent_has_repaired_it(mapping, root, store, found):
+    other = Recall(store)
+    other.refresh()
+    os.truncate(holding(root, "c7x"), 100)
+    assert other.search("c7x")
+    assert found("c7x") == ["parcel c7x is on its way"]
+
+
+def test_an_erasure_does_not_save_a_damaged_segment_again(mapping, root, store):
+    with Memory(root) as memory:
+        memory.forget("c7x")
+        assert memory.search("c8x")
+        file = holding(root, "c7x")
+        file.write_bytes(file.read_bytes().replace(b"on its way", b"gone again"))
+        os.utime(file, (0, 0))
+        memory.confirm()
+    assert not any(b"gone again" in file.read_bytes() for file in segments(root))
+
+
+def test_an_erasure_and_a_reload_check_no_segment_again(large, root, say, recall, monkeypatch):
+    checked, decoded = [], segment_file._decoded
+    monkeypatch.setattr(segment_file, "_decoded", lambda data: checked.append(1) or decoded(data))
+    with Memory(root) as memory:
+        memory.forget("c7x")
+        memory.confirm()
+        memory.index()
+        assert not recall.search("c7x")
+    assert len(checked) == 1
+
+
+def test_a_purge_does_not_rely_on_changes_being_reported(large, root, monkeypatch):
+    with Memory(root) as memory:
+        assert memory.search("c7x")
+        monkeypatch.setattr(MemoryFiles, "changes", lambda _, since: Changes({}, False, since))
+        chat = root / "sessions/c/chat.md"
+        chat.write_text(chat.read_text().replace("c7x", "c7y"))
+        memory.purge()
+        assert not any(b"c7x" in file.read_bytes() for file in segments(root))
+        assert memory.search("c7y")
+
+
+def test_a_segment_that_a_crash_left_is_deleted(large, root, store):
+    (orphan := root / ".cache/segment-0123").write_text("swordfish")
+    Recall(store).refresh()
+    assert not orphan.exists()
+
+
+def test_a_save_that_found_the_lock_busy_is_made_up_for(large, root, recall):
+    (root / "sessions/c/chat.md").unlink()
+    with FileLock(root / ".cache/lock"):
+        recall.refresh()
+    assert holding(root, "c7x")
+    recall.refresh()
+    assert not any(b"c7x" in file.read_bytes() for file in segments(root))
+
+
+def test_indexing_writes_a_deleted_cache_again(large, root, recall):
+    shutil.rmtree(root / ".cache")
+    recall.complete()
+    assert holding(root, "c7x")
+
+
+def test_an_index_that_was_in_use_during_an_erasure_is_not_kept(mapping, root, store, recall):
+    def changes(since):
+        store.caches.clear()
+        return Changes({}, False, since)
+
+    with patch.object(store.files, "changes", changes):
+        recall.refresh()
+    assert mapped(root) == []
+
+
+def test_texts_that_wait_for_the_embedder_keep_no_old_segment(say, store):
+    class Down(SubjectEmbeddings):
+        def embed_documents(self, texts):
+            raise ConnectionError("down")
+
+    recall, seen = Recall(store, embedder=resolve_embedder(Down())), WeakSet()
+    with pytest.warns(ContextAgentWarning, match="down"):
+        for n in range(30):
+            say(f"I was in Chicago, on trip {n}")
+            recall.search("Chicago")
+            seen |= {view.segment for view in recall._index.recent().rows.views}
+    assert len(seen) < 5

@@ -41,39 +41,27 @@ class IndexCache:
     """Saves and loads an index, so that processes share it and need not build it again."""
 
     def __init__(self, store: Store) -> None:
+        """Make one for each use: an erasure may move the folder, and no late save may follow it."""
         self._store = store
-        self._checksum = b""
-        """That of the manifest that was last loaded or saved."""
-        self._files: dict[SegmentView, SegmentFile] = {}
-        """Where that index's segments were read from."""
+        self._folder = store.storage.cache_dir
 
     def load(self) -> IndexSync | None:
         """The saved index, unless there is none of this version and time zone.
 
         The files that a missing or damaged segment held are left out, and so get indexed again.
         """
-        self.release()
-        manifest, files = self._open_files()
-        if not all(files) and self.has_changed():  # a save has just replaced some
-            manifest, files = self._open_files()
-        if not manifest:
-            return None
-        sync = _restored(manifest, files)
-        opened = {file.segment: file for file in files if file}
-        views = sync.index.rows.views
-        self._files = {view: opened[view.segment] for view in views if view.segment in opened}
+        sync = self._load_once()
+        if sync and sync.must_be_saved and self.has_other_than(sync):
+            return self._load_once()  # a save has just replaced some segments
         return sync
 
-    def has_changed(self) -> bool:
+    def has_other_than(self, sync: IndexSync) -> bool:
         """Whether someone else has saved an index since this one was loaded or saved."""
         try:
             with (self._folder / _MANIFEST).open("rb") as file:
-                return file.read(_CHECKSUM_BYTES) != self._checksum
+                return file.read(_CHECKSUM_BYTES) != sync.manifest_checksum
         except OSError:
             return False
-
-    def was_overwritten(self) -> bool:
-        return any(file.was_overwritten() for file in self._files.values())
 
     def save(self, sync: IndexSync, wait: bool) -> bool:
         """Write a compacted index's new segments, and delete all others. Raises OSError.
@@ -88,65 +76,53 @@ class IndexCache:
             if self._store.version().erasure != sync.erasure:
                 return False
             (self._folder / ".gitignore").write_text("*\n")
-            self._files = {view: self._stored(view) for view in sync.index.rows.views}
-            names = [file.path.name for file in self._files.values()]
+            names = [self._stored(view).path.name for view in sync.index.rows.views]
             body = json.dumps(_manifest(sync, names)).encode()
-            self._checksum = xxhash.xxh3_128_hexdigest(body).encode()
-            self._write(_MANIFEST, [self._checksum, body])
-            self._delete_segments(but=names)
+            sync.manifest_checksum = _checksum(body)
+            self._write(_MANIFEST, [sync.manifest_checksum, body])
+            self._delete(self._segments_but(names))
             return True
         return False
-
-    def release(self) -> None:
-        """Let go of the segments."""
-        self._files = {}
 
     def wipe(self) -> None:
         if not self._folder.is_dir():
             return
         try:
             with self._lock(limits.LOCK_SECONDS):
-                for name in (_MANIFEST, _DRAFT):
-                    (self._folder / name).unlink(missing_ok=True)
-                self._delete_segments(but=[])
+                self._delete([_MANIFEST, _DRAFT, *self._segments_but([])])
         except OSError as error:
             raise StoreError(f"cannot wipe {self._folder}: {error}. Delete it by hand.") from error
-
-    @property
-    def _folder(self) -> Path:
-        """Asked for each time, as an erasure may move it."""
-        return self._store.storage.cache_dir
 
     def _lock(self, timeout: float) -> FileLock:
         return FileLock(self._folder / "lock", timeout=timeout)
 
-    def _open_files(self) -> tuple[dict[str, Any] | None, list[SegmentFile | None]]:
-        manifest = self._read_manifest()
-        listed = manifest["segments"] if manifest else ()
-        return manifest, [open_segment(self._folder / name) for name, _ in listed]
-
-    def _read_manifest(self) -> dict[str, Any] | None:
+    def _load_once(self) -> IndexSync | None:
         try:
             data = (self._folder / _MANIFEST).read_bytes()
+            checksum, body = data[:_CHECKSUM_BYTES], data[_CHECKSUM_BYTES:]
+            if checksum != _checksum(body):
+                return None
+            manifest = json.loads(body)
+            if manifest["version"] != VERSION or manifest["zone"] != local_zone():
+                return None
+            names = [name for name, _ in manifest["segments"]]
+            left_by_a_crash = self._segments_but(names)
         except OSError:  # it is rebuilt in any case
             return None
-        self._checksum, body = data[:_CHECKSUM_BYTES], data[_CHECKSUM_BYTES:]
-        if self._checksum != xxhash.xxh3_128_hexdigest(body).encode():
-            return None
-        manifest: dict[str, Any] = json.loads(body)
-        is_usable = manifest["version"] == VERSION and manifest["zone"] == local_zone()
-        return manifest if is_usable else None
+        sync = _restored(manifest, [open_segment(self._folder / name) for name in names])
+        sync.manifest_checksum = checksum
+        sync.must_be_saved |= bool(left_by_a_crash)
+        return sync
 
     def _stored(self, view: SegmentView) -> SegmentFile:
-        known = self._files.get(view)
-        if known and known.path.parent == self._folder and known.path.exists():
-            return known
+        if view.file and view.file.path.parent == self._folder and view.file.path.exists():
+            return view.file
         name, parts = segment_file.encoded(view.segment)
         # One that another process wrote stays, so that both map the same pages.
         file = open_segment(self._folder / name) or open_segment(self._write(name, parts))
         if not file:
             raise OSError(f"{self._folder / name} does not read as it was written")
-        view.segment = file.segment
+        view.segment, view.file = file.segment, file
         return file
 
     def _write(self, name: str, parts: Iterable[bytes | memoryview]) -> Path:
@@ -159,10 +135,17 @@ class IndexCache:
         finally:
             draft.unlink(missing_ok=True)
 
-    def _delete_segments(self, but: list[str]) -> None:
-        for path in self._folder.iterdir():
-            if path.name.startswith(segment_file.PREFIX) and path.name not in but:
-                path.unlink(missing_ok=True)
+    def _segments_but(self, kept: list[str]) -> set[str]:
+        names = (path.name for path in self._folder.iterdir())
+        return {name for name in names if name.startswith(segment_file.PREFIX)}.difference(kept)
+
+    def _delete(self, names: Iterable[str]) -> None:
+        for name in names:
+            (self._folder / name).unlink(missing_ok=True)
+
+
+def _checksum(body: bytes) -> bytes:
+    return xxhash.xxh3_128_hexdigest(body).encode()
 
 
 def _manifest(sync: IndexSync, names: list[str]) -> dict[str, Any]:
@@ -190,7 +173,7 @@ def _restored(manifest: dict[str, Any], files: list[SegmentFile | None]) -> Inde
     paths = manifest["files"]
     sync = IndexSync(
         manifest["erasure"],
-        Index([file.segment for file in files if file], order),
+        Index([SegmentView(file.segment, file) for file in files if file], order),
         dict(zip(paths, map(tuple, manifest["stamps"]), strict=True)),
         dict(zip(paths, map(FileFingerprint._make, manifest["fingerprints"]), strict=True)),
         must_be_saved=bool(lost),

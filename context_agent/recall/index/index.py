@@ -19,7 +19,6 @@ from context_agent.recall.index.reading import Passage
 from context_agent.recall.index.rows import Rows, SegmentView
 from context_agent.recall.index.segment import (
     NO_TIME,
-    Segment,
     from_passages,
     from_rows,
     shift_lines,
@@ -46,9 +45,9 @@ class Kept(NamedTuple):
 class Index:
     """An inverted index of passages, with their text and metadata. Read it only after `flush`."""
 
-    def __init__(self, segments: Sequence[Segment] = (), order: RowOrder | None = None) -> None:
+    def __init__(self, views: Sequence[SegmentView] = (), order: RowOrder | None = None) -> None:
         """All rows of the segments are live, and `order` has them all."""
-        self.rows = Rows(list(map(SegmentView, segments)))
+        self.rows = Rows(views)
         self.order = RowOrder() if order is None else order
         self.has_discarded = False
         """Whether passages were taken out since it was last compacted."""
@@ -83,6 +82,9 @@ class Index:
         """Redo the segments that have dead rows, so that no trace of those is left."""
         self._merge(dead_share=0)
         self.has_discarded = False
+
+    def is_intact(self) -> bool:
+        return all(view.file.is_intact() for view in self.rows.views if view.file)
 
     def entries(self, positions: Array) -> Array:
         """The ROW at each position."""

@@ -32,9 +32,9 @@ class LiveIndex:
         self.erasure: object = None
         """The `StoreVersion.erasure` of the index that was last given out."""
         self._store, self._progress, self._on_discard = store, progress, on_discard
-        self._cache = IndexCache(store)
         self._sync: IndexSync | None = None
         self._held: IndexSync | None = None
+        self._times_closed = 0
         self._has_warned = False
         store.caches.register(self.close)
 
@@ -54,7 +54,9 @@ class LiveIndex:
     def erasing(self) -> Iterator[None]:
         """Around an erasure, which may move the cache's folder, so that `erase` has a start."""
         with self.lock:
-            self._held, self._sync = self._sync or self._cache.load(), None
+            sync, self._sync = self._sync, None
+            self._held = sync if sync and _is_usable(sync) else self._cache.load()
+            del sync  # or this frame would keep the erased text
         try:
             yield
         finally:
@@ -65,18 +67,16 @@ class LiveIndex:
 
         What is left of them is indexed by the next use, or at once if the index `is_needed`.
         """
-        erasure = self._store.version().erasure
-        self.close()
-        sync, self._held = self._held or self._cache.load(), None
-        is_saved = False
+        erasure, is_saved = self._store.version().erasure, False
+        sync, self._held, self._sync = self._held, None, None
         try:
-            sync = sync if sync and sync.zone == local_zone() else IndexSync(erasure)
+            sync = sync or self._cache.load() or IndexSync(erasure)
             sync.erasure = erasure
+            if sync.fingerprints:
+                sync.drop_edited(self._store)
             if is_needed:
                 sync.refresh(self._store, self._progress)
-            elif sync.fingerprints:
-                sync.drop_edited(self._store)
-            is_saved = bool(sync.stamps or is_needed) and self._save(sync, wait=True)
+            is_saved = bool(sync.fingerprints) and self._save(sync, wait=True)
         finally:
             if not is_saved:
                 self._cache.wipe()
@@ -84,49 +84,56 @@ class LiveIndex:
         return sync.index
 
     def close(self) -> None:
-        """Let go of the index. The next use starts from the cache again."""
+        """Free the index. The next use starts from the cache again."""
+        self._times_closed += 1
         self._sync = None
-        self._cache.release()
+
+    @property
+    def _cache(self) -> IndexCache:
+        return IndexCache(self._store)
 
     def _caught_up(self, save: bool) -> IndexSync:
         erasure = self._store.version().erasure
+        times_closed = self._times_closed
         # Taken out while it changes, so that an interruption leaves no half-updated index.
         sync, self._sync = self._sync, None
-        if not sync or not self._is_usable(sync, erasure):
-            sync = self._loaded_or_built(erasure)
-        else:
+        if sync and sync.erasure == erasure and _is_usable(sync):
             sync.refresh(self._store, self._progress)
-            if _is_due(sync, save) and self._cache.has_changed():
+            if (save or _is_due(sync)) and self._cache.has_other_than(sync):
                 sync = self._loaded() or sync  # so that all processes come to share one
-        if has_erased := sync.erasure != erasure:
-            sync.erasure = erasure
-        if has_erased or _is_due(sync, save):
-            if has_erased or sync.index.has_discarded:
-                self._warn_on_failure(lambda: self._on_discard(self._store, sync.index))
-            is_stale = not self._save(sync, wait=has_erased) and has_erased
-            if is_stale and self._store.version().erasure == erasure:  # or else the eraser does it
-                self._warn_on_failure(self._cache.wipe)
+        else:
+            sync = self._loaded() or self._built(erasure)
+        if sync.erasure != erasure:
+            self._finish_erasure(sync, erasure)
+        elif save or _is_due(sync):
+            if sync.index.has_discarded:
+                self._report_discard(sync)
+            self._save(sync, wait=save)
         self._sync, self.erasure = sync, erasure
+        if self._times_closed != times_closed:  # by an erasure in another thread
+            self._sync = None
         return sync
-
-    def _is_usable(self, sync: IndexSync, erasure: object) -> bool:
-        is_current = sync.erasure == erasure and sync.zone == local_zone()
-        return is_current and not self._cache.was_overwritten()
 
     def _loaded(self) -> IndexSync | None:
         if sync := self._cache.load():
             sync.refresh(self._store, self._progress)
         return sync
 
-    def _loaded_or_built(self, erasure: object) -> IndexSync:
-        if sync := self._loaded():
-            return sync
+    def _built(self, erasure: object) -> IndexSync:
         self._warn_on_failure(self._cache.wipe)  # what could not be loaded may hold erased text
         sync = IndexSync(erasure)
         sync.refresh(self._store, self._progress)
         sync.must_be_saved = bool(sync.fingerprints)
-        self._warn_on_failure(lambda: self._on_discard(self._store, sync.index))
+        self._report_discard(sync)
         return sync
+
+    def _finish_erasure(self, sync: IndexSync, erasure: object) -> None:
+        """For a saved index from before an erasure, such as one that git has brought."""
+        sync.erasure = erasure
+        self._report_discard(sync)
+        # If there has been yet another, whoever made that sees to the cache.
+        if not self._save(sync, wait=True) and self._store.version().erasure == erasure:
+            self._warn_on_failure(self._cache.wipe)
 
     def _save(self, sync: IndexSync, wait: bool) -> bool:
         sync.index.compact()
@@ -135,10 +142,15 @@ class LiveIndex:
         if self._store.is_read_only:
             return False  # an erasure by the store's owner could not reach a reader's copy
         try:
-            return self._cache.save(sync, wait)
+            is_saved = self._cache.save(sync, wait)
         except OSError as error:
             self._warn_once(error)
             return False
+        sync.must_be_saved = not is_saved
+        return is_saved
+
+    def _report_discard(self, sync: IndexSync) -> None:
+        self._warn_on_failure(lambda: self._on_discard(self._store, sync.index))
 
     def _warn_on_failure(self, step: Callable[[], None]) -> None:
         try:
@@ -152,8 +164,12 @@ class LiveIndex:
             warn(f"the search index is kept in memory only, so each start rebuilds it: {error}")
 
 
-def _is_due(sync: IndexSync, at_any_change: bool) -> bool:
+def _is_usable(sync: IndexSync) -> bool:
+    return sync.zone == local_zone() and sync.index.is_intact()
+
+
+def _is_due(sync: IndexSync) -> bool:
     text = sum(len(view.segment.text) for view in sync.index.rows.views)
     size = text + _CHARS_A_FILE * len(sync.fingerprints)
-    most = 0 if at_any_change else min(MAX_UNSAVED_SHARE * size, MAX_UNSAVED_CHARS)
+    most = min(MAX_UNSAVED_SHARE * size, MAX_UNSAVED_CHARS)
     return sync.must_be_saved or sync.unsaved_chars.total() > most

@@ -41,7 +41,9 @@ class RowOrder:
     def __init__(self, paths: Sequence[str] = (), columns: Array | None = None) -> None:
         self.paths = list(paths)
         """The file of each extent."""
-        self.columns = np.empty((_COLUMNS, 0), np.int64) if columns is None else columns
+        self._columns = np.empty((_COLUMNS, 0), np.int64) if columns is None else columns
+        self._appended: list[tuple[int, ...]] = []
+        """The last extents, kept apart so that a first build does not copy all for each file."""
         self._next_file = int(self.columns[_FILE].max(initial=0)) + 1
         self._spellings: dict[str, set[str]] = {}
         """For a path in lower case, the other ways in which it has been spelled."""
@@ -51,19 +53,30 @@ class RowOrder:
     def __len__(self) -> int:
         return int(self._lookup.starts[-1])
 
+    @property
+    def columns(self) -> Array:
+        if self._appended:
+            end = self._columns.shape[1]
+            self._columns = _spliced(self._columns, slice(end, end), self._appended)
+            self._appended = []
+        return self._columns
+
     def extents_of(self, path: str) -> list[Extent]:
-        own = self.columns[:_FILE, self._span(path)]
-        return [Extent(*each) for each in own.T.tolist()]
+        span = self._span(path)
+        own = self.columns[:_FILE, span].T.tolist() if span.start < span.stop else []
+        return [Extent(*each) for each in own]
 
     def count_of(self, path: str) -> int:
-        return int(self.columns[_COUNT, self._span(path)].sum())
+        return sum(extent.size for extent in self.extents_of(path))
 
     def put(self, path: str, extents: Sequence[Extent]) -> None:
         """Make these the file's extents."""
         span, is_document = self._span(path), layout.kind_if_listed(path) == "document"
-        new = np.array([(*each, self._next_file, is_document) for each in extents], np.int64)
-        parts = self.columns[:, : span.start], new.reshape(-1, _COLUMNS).T
-        self.columns = np.concatenate([*parts, self.columns[:, span.stop :]], axis=1)
+        new = [(*each, self._next_file, is_document) for each in extents]
+        if span.start == len(self.paths):
+            self._appended += new
+        else:
+            self._columns = _spliced(self.columns, span, new)
         self.paths[span] = [path] * len(extents)
         self._next_file, self._known_lookup = self._next_file + 1, None
         self._note_spellings([path])
@@ -148,7 +161,7 @@ class RowOrder:
         return np.flatnonzero((rows >= start) & (rows < end))
 
     def _delete(self, extents: Array) -> None:
-        self.columns = np.delete(self.columns, extents, axis=1)
+        self._columns = np.delete(self.columns, extents, axis=1)
         for n in reversed(extents.tolist()):
             del self.paths[n]
 
@@ -156,6 +169,11 @@ class RowOrder:
         for path in paths:
             if (lower := path.lower()) != path:
                 self._spellings.setdefault(lower, set()).add(path)
+
+
+def _spliced(columns: Array, span: slice, extents: Sequence[tuple[int, ...]]) -> Array:
+    new = np.array(extents, np.int64).reshape(-1, _COLUMNS).T
+    return np.concatenate([columns[:, : span.start], new, columns[:, span.stop :]], axis=1)
 
 
 def _ranges(starts: Array, counts: Array) -> Array:

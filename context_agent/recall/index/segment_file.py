@@ -29,15 +29,12 @@ class SegmentFile:
     def __init__(self, path: Path, segment: Segment, mapped: _Identity | None) -> None:
         self.path, self.segment, self._mapped = path, segment, mapped
 
-    def was_overwritten(self) -> bool:
-        """Whether it was changed under its mapping. Deleting or replacing it does no harm."""
-        if not self._mapped:
-            return False
+    def is_intact(self) -> bool:
+        """Whether it is safe to go on reading. A mapped file that is gone may have been damaged."""
         try:
-            present = _identity(self.path.stat())
+            return not self._mapped or _identity(self.path.stat()) == self._mapped
         except OSError:
             return False
-        return present[:2] == self._mapped[:2] and present != self._mapped
 
 
 _in_use: WeakValueDictionary[tuple[Path, _Identity], SegmentFile] = WeakValueDictionary()

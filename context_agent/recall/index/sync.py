@@ -39,11 +39,14 @@ class FileFingerprint(NamedTuple):
         raw = document.raw or b""
         return cls(len(raw), xxhash.xxh3_64_intdigest(raw), len(document.text), document.encoding)
 
+    def matches_start_of(self, raw: bytes) -> bool:
+        return xxhash.xxh3_64_intdigest(memoryview(raw)[: self.size]) == self.checksum
+
     def is_prefix_of(self, document: Document) -> bool:
         """Whether the file still starts with these bytes, and they still read the same."""
         raw = document.raw or b""
         return (
-            xxhash.xxh3_64_intdigest(memoryview(raw)[: self.size]) == self.checksum
+            self.matches_start_of(raw)
             and document.encoding == self.encoding
             and decode(document.path, raw[self.size :]).text == document.text[self.characters :]
         )
@@ -61,6 +64,8 @@ class IndexSync:
     unsaved_chars: Counter[str] = field(default_factory=Counter)
     """For each file, the characters that a process starting from the cache would have to redo."""
     must_be_saved: bool = False
+    manifest_checksum: bytes = b""
+    """Tells which saved index this is, or has grown from."""
     zone: str = field(default_factory=local_zone)
     """Which day a message's "tomorrow" is depends on the time zone."""
     _cursor: object = None
@@ -83,18 +88,22 @@ class IndexSync:
             progress("Indexing memory", total, total)
 
     def drop_edited(self, store: Store) -> None:
-        """Take out each file that has lost any text, and leave all indexing to the next refresh."""
+        """Take out each file that has lost any text, and leave all indexing to the next refresh.
+
+        It serves erasures, so it trusts no stamp, and reads every file.
+        """
         self._unread = self._changed_files(store)
-        for path in self._unread.keys() & self.fingerprints.keys():
+        for path, fingerprint in list(self.fingerprints.items()):
             try:
-                document = decode(path, store.storage.read(path))
+                raw = store.storage.read(path)
             except (LimitError, StoreError):  # that refresh reports it
-                document = Document(path, None)
-            if not self.fingerprints[path].is_prefix_of(document):
+                raw = None
+            if not fingerprint.matches_start_of(raw or b""):
+                self._unread.setdefault(path, self.stamps[path])
                 self.drop(path)
 
     def drop(self, path: str) -> None:
-        """Take a file out of the index. If it is there, the first refresh reads it again."""
+        """Take a file out of the index."""
         self.stamps.pop(path, None)
         self._notes.pop(path, None)
         if old := self.fingerprints.pop(path, None):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import compress
 from typing import NamedTuple
+from weakref import ref
 
 import numpy as np
 
@@ -80,7 +81,7 @@ class VectorSpace:
             missing = missing[np.isin(rows.take(missing, "key"), list(refused), invert=True)]
         is_new = np.array([view not in known for view in rows.views], bool)
         if len(new := missing[is_new[rows.segment_numbers(missing)]]):
-            self.backlog.add(self._passages(rows, _most_urgent_first(index, new)))
+            self.backlog.add(_passages(rows, _most_urgent_first(index, new)))
             self._ordered.clear()  # so that the few other texts go ahead of these again
         return missing
 
@@ -140,15 +141,6 @@ class VectorSpace:
             known[rows] = self.table.slots(keys[rows].tolist())
         return known
 
-    def _passages(self, rows: Rows, wanted: Array) -> Iterator[Wanted]:
-        """Read while the index changes. What a merge has moved is ordered again by `follow`."""
-        for number, n in zip(wanted, rows.segment_numbers(wanted), strict=True):
-            view, row = rows.views[n], number - rows.firsts[n]
-            if view in self._slots and view.is_live(row):
-                segment, entry = view.segment, view.segment.table[row]
-                text = labelled(segment.speakers[entry["speaker"]][1], segment.text_of(row))
-                yield Wanted(int(entry["key"]), text, Origin.INDEX)
-
     def _find_baseline(self) -> float | None:
         if self._baseline is None:
             slots = self.table.slots(list(map(content_key, UNRELATED)))
@@ -169,3 +161,18 @@ def _most_urgent_first(index: Index, rows: Array) -> Array:
     is_note = index.order.select(names=layout.NOTE_FILES)
     is_note = is_note[index.order.extents_at(index.order.positions_of(rows))]
     return rows[np.lexsort((rows, index.rows.take(rows, "time"), is_note))[::-1]]
+
+
+def _passages(rows: Rows, wanted: Array) -> Iterator[Wanted]:
+    """Read later, so it keeps no segment alive. What a merge moves is ordered again by `follow`."""
+    views, firsts = [ref(view) for view in rows.views], rows.firsts
+
+    def read(number: int, n: int) -> Wanted | None:
+        view, row = views[n](), number - firsts[n]
+        if not (view and view.is_live(row)):
+            return None
+        segment, entry = view.segment, view.segment.table[row]
+        text = labelled(segment.speakers[entry["speaker"]][1], segment.text_of(row))
+        return Wanted(int(entry["key"]), text, Origin.INDEX)
+
+    return filter(None, map(read, wanted, rows.segment_numbers(wanted)))

@@ -130,10 +130,10 @@ class WatchedTree:
             if not (status := self._status(path)):
                 if known is not None:
                     yield path
-            elif (stamp := stamp_of(status)) != known != (identity := _identity(status)):
+            elif known not in (stamp_of(status), _identity(status)):
                 folder = self._state.folders.get(path)
-                if folder and folder.identity == identity and stat.S_ISDIR(status.st_mode):
-                    polled[path] = stamp
+                if folder and folder.identity == _identity(status) and stat.S_ISDIR(status.st_mode):
+                    polled[path] = stamp_of(status)
                     yield from folder.children.symmetric_difference(self._names(path))
                 else:
                     yield path
