@@ -194,6 +194,8 @@ class Memory:
         erasure = Erasure(self._store, text)
         found = erasure.preview() + self._sources.reader().occurrences(text)
         self._unconfirmed = erasure if found else None
+        if not found:  # it may have been deleted by hand, and there is nothing to confirm
+            self._recall.drop_deleted()
         return found
 
     def confirm(self) -> list[Occurrence]:

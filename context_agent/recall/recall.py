@@ -8,6 +8,7 @@ from types import MappingProxyType
 
 import numpy as np
 
+from context_agent.errors import StoreError, warn
 from context_agent.messages import Message
 from context_agent.recall.hits import Hit
 from context_agent.recall.index.index import Index
@@ -140,6 +141,13 @@ class Recall:
             prune_vectors(self._store, index, after_erasure=True)
             if self._held_vectors:
                 restore_vectors(self._store, index, self._held_vectors, self._index.erasure)
+
+    def drop_deleted(self) -> None:
+        """Take what the files no longer hold out of the cache, or warn."""
+        try:
+            self.wipe()
+        except StoreError as error:
+            warn(f"the cache may still hold deleted text: {error}")
 
     def close(self) -> None:
         """Free the memory. A later search starts from the cache again."""

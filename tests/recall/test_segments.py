@@ -281,3 +281,16 @@ def test_texts_that_wait_for_the_embedder_keep_no_old_segment(say, store):
             recall.search("Chicago")
             seen |= {view.segment for view in recall._index.recent().rows.views}
     assert len(seen) < 5
+
+
+@pytest.mark.parametrize("was_noticed", [True, False])
+def test_forgetting_text_that_was_deleted_by_hand_clears_the_cache(
+    large, root, monkeypatch, was_noticed
+):
+    monkeypatch.setattr(live, "MAX_UNSAVED_SHARE", 99)
+    with Memory(root) as memory:
+        (root / "sessions/c/chat.md").unlink()
+        if was_noticed:
+            assert not memory.search("c7x")
+        assert memory.forget("c7x") == []
+        assert not any(b"c7x" in file.read_bytes() for file in segments(root))

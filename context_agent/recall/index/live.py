@@ -161,7 +161,10 @@ class LiveIndex:
     def _warn_once(self, error: Exception) -> None:
         if not self._has_warned:
             self._has_warned = True
-            warn(f"the search index is kept in memory only, so each start rebuilds it: {error}")
+            warn(
+                f"the search index is kept in memory only, so each start rebuilds it: {error}. "
+                f"Make {self._store.storage.cache_dir} a folder that can be written."
+            )
 
 
 def _is_usable(sync: IndexSync) -> bool:
