@@ -223,7 +223,6 @@ class Memory:
         self._finish_pending_writes()
         self._recall.close()
         self._sources.close()
-        self._store.notes.clear()
         self._store.storage.close()
 
     def __enter__(self) -> Self:

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar, cast
 
+from context_agent.caches import StoreCaches, caches_of
 from context_agent.errors import warn
+from context_agent.runtime.shared import SharedObjects
 from context_agent.store import layout
 from context_agent.store.formats.note import Note
 from context_agent.store.formats.notes import Outline, read_outline
@@ -28,8 +30,10 @@ class NoteCache:
     replaced and never changed, so threads need no lock: at worst two parse the same text.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, caches: StoreCaches) -> None:
         self.clear()
+        self._caches = caches  # kept alive, as it knows the last erasure that was seen
+        caches.register(self.clear)
 
     def parse(self, text: str, path: str) -> Sequence[Note]:
         """Every note in a file, struck ones too. Raises LimitError for a file past a limit."""
@@ -57,3 +61,11 @@ class NoteCache:
     def clear(self) -> None:
         self._files: dict[str, tuple[_Parsed, ...]] = {}
         self._derived: dict[object, object] = {}
+
+
+_shared: SharedObjects[NoteCache] = SharedObjects()
+
+
+def note_cache_of(location: str) -> NoteCache:
+    """The one `NoteCache` that all who have this store open in the process share."""
+    return _shared.get(location, lambda: NoteCache(caches_of(location)))

@@ -27,7 +27,7 @@ from context_agent.store.formats.json_records import dump_record, load_record
 from context_agent.store.formats.merge import whole_lines
 from context_agent.store.git import add_git_files
 from context_agent.store.memory_files import MemoryFiles
-from context_agent.store.note_cache import NoteCache
+from context_agent.store.note_cache import note_cache_of
 from context_agent.store.retries import retry_on_conflict, swap_attempts
 from context_agent.store.secrets.redaction import Redactor
 from context_agent.store.sharing import StorageBesideSources
@@ -57,7 +57,7 @@ class Store:
     def __init__(self, storage: Storage, *, redact_secrets: bool = True) -> None:
         self.storage = storage
         self.files = MemoryFiles(storage)
-        self.notes = NoteCache()
+        self.notes = note_cache_of(storage.location)
         self.tasks = DocumentTasks(storage, self.files)
         self._redactor = Redactor() if redact_secrets else None
         self._spellings: dict[str, str] = {}
@@ -265,7 +265,6 @@ class Store:
 
     def _drop_text(self) -> None:
         self._view_token = object()
-        self.notes.clear()
         self.tasks.clear()
         self._cached_document = Document("", None)
         self.transcript_tails.drop_text()

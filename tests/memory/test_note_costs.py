@@ -1,5 +1,6 @@
 """Work on the notes is done once, and what it gives is kept with their store."""
 
+import gc
 from contextlib import ExitStack
 
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import given, strategies as st
 from context_agent import Memory
 from context_agent.memory.note_changes import NoteChange, NoteDraft
 from context_agent.recall import bm25
+from context_agent.runtime.shared import MOST_IDLE
 from context_agent.store.formats import note, note_scan
 from context_agent.store.formats.notes import read_outline
 
@@ -77,12 +79,25 @@ def test_ticks_made_together_are_those_made_one_by_one(lines, data):
     assert together.texts() == {"TODO.md": text}
 
 
-@pytest.mark.parametrize("end", ["close", "purge"])
-def test_the_parsed_notes_are_dropped(root, monkeypatch, end):
+def open_other_stores(memory):
+    root = memory._store.storage.root
+    for n in range(MOST_IDLE):
+        Memory(root.with_name(f"other {n}")).close()
+
+
+@pytest.mark.parametrize(
+    ("then", "is_parsed_again"),
+    [(Memory.close, False), (Memory.purge, True), (open_other_stores, True)],
+)
+def test_parsed_notes_serve_the_next_agent_unless_erased_or_long_idle(
+    root, monkeypatch, then, is_parsed_again
+):
     with Memory(root) as memory:
         memory.remember("Crate 1 is full")
         memory.notes("full")
-        getattr(memory, end)()
-        parsed, analysed = spy(monkeypatch, note_scan, "tokenize"), spy(monkeypatch, bm25, "terms")
-        memory.notes("full")
-    assert "Crate" in "".join(parsed) and "Crate" in "".join(analysed)
+        then(memory)
+    del memory
+    gc.collect()
+    parsed, analysed = spy(monkeypatch, note_scan, "tokenize"), spy(monkeypatch, bm25, "terms")
+    assert Memory(root).notes("full")
+    assert ("Crate" in "".join(parsed)) == ("Crate" in "".join(analysed)) == is_parsed_again

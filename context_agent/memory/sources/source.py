@@ -4,12 +4,13 @@ import os
 import time
 from collections.abc import Iterator
 from typing import Any, NamedTuple
-from weakref import WeakSet, WeakValueDictionary
+from weakref import WeakSet
 
 from context_agent.errors import LimitError, StoreError, warn
 from context_agent.models.embeddings import resolve_embedder
 from context_agent.recall.recall import Recall
 from context_agent.runtime.fork import ForkSafeLock
+from context_agent.runtime.shared import SharedObjects
 from context_agent.store import layout
 from context_agent.store.backends.identity import StoreIdentity
 from context_agent.store.backends.location import open_storage
@@ -21,8 +22,6 @@ from context_agent.store.store import Store, body_of
 SLOW_FAILURE_SECONDS = 2.0
 PAUSE_SECONDS = 30.0
 """A source that took long to fail is left alone for this long, or it would hold up every turn."""
-MOST_IDLE = 8
-"""So many indexes are kept that nobody is using, for a service that opens an agent per request."""
 
 
 class OpenSource(NamedTuple):
@@ -109,16 +108,11 @@ class Source:
             return self._opened
 
 
-_sources: WeakValueDictionary[tuple[str, object], Source] = WeakValueDictionary()
-_latest: list[Source] = []
-_lock = ForkSafeLock()
+_sources: SharedObjects[Source] = SharedObjects()
 
 
 def source_for(identity: StoreIdentity, embeddings: Any) -> Source:
     """The process's one `Source` for this place and this embedding model."""
     # A source keeps its `embeddings` alive, so no other object can come to have that id.
     key = identity.location, embeddings if isinstance(embeddings, str | None) else id(embeddings)
-    with _lock:
-        source = _sources.get(key) or _sources.setdefault(key, Source(identity, embeddings))
-        _latest[:] = [*(each for each in _latest if each is not source), source][-MOST_IDLE:]
-        return source
+    return _sources.get(key, lambda: Source(identity, embeddings))

@@ -67,7 +67,7 @@ class RowOrder:
         return [Extent(*each) for each in own]
 
     def count_of(self, path: str) -> int:
-        return sum(extent.size for extent in self.extents_of(path))
+        return int(self.columns[_COUNT, self._span(path)].sum())
 
     def put(self, path: str, extents: Sequence[Extent]) -> None:
         """Make these the file's extents."""

@@ -133,6 +133,12 @@ class Note:
         return " ".join((*self.context, self.text, *(old.text for old in self.earlier)))
 
     @cached_property
+    def content_digest(self) -> bytes:
+        """Equal for two notes of a file that are indexed alike, wherever they stand."""
+        content = self.text, self.context, self.status, self.date, [n.text for n in self.earlier]
+        return hashlib.blake2s(ascii(content).encode(), digest_size=16).digest()
+
+    @cached_property
     def normalized(self) -> str:
         return normalize(self.text)
 
@@ -161,7 +167,8 @@ class Note:
         """The note with this id and these predecessors. It too keeps what still holds."""
         note = self.shifted(0)
         note.__dict__.update(id=id, earlier=earlier)
-        note.__dict__.pop("search_text", None)
+        for uses_earlier in ("search_text", "content_digest"):
+            note.__dict__.pop(uses_earlier, None)
         return note
 
     def __hash__(self) -> int:
