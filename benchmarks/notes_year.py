@@ -3,7 +3,7 @@
     python -m benchmarks.notes_year benchmarks/notes/capable.jsonl
     python -m benchmarks.notes_year ANSWERS.jsonl --record MODEL [--messages 60]
 
-MODEL is a provider's, or `llama:REPO` for one that llama-server (in LLAMA_SERVER) serves here.
+MODEL is a provider's, such as `ollama:NAME`.
 
 The messages and their labels are model-written. Recorded answers name notes by number, so each is
 kept with the texts of those notes, and renumbered when it is played back.
@@ -15,8 +15,7 @@ import re
 import shutil
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from unittest.mock import patch
@@ -164,19 +163,9 @@ def recorded(path: Path, ask_model: Callable[[ModelRequest], str] | None = None)
     return answer
 
 
-@contextmanager
-def asking(name: str) -> Iterator[Callable[[ModelRequest], str]]:
-    with ExitStack() as stack:
-        llm: object = name
-        if name.startswith("llama:"):
-            from langchain_openai import ChatOpenAI
-
-            from tests.real.llama_server import llama_server
-
-            url = stack.enter_context(llama_server(8192, source=name.removeprefix("llama:")))
-            llm = ChatOpenAI(base_url=url, api_key="none", max_tokens=200, timeout=3600)
-        model = resolve_model(llm)
-        yield lambda request: flow.run(ask(model, request, len, float("inf"))).text
+def asking(name: str) -> Callable[[ModelRequest], str]:
+    model = resolve_model(name)
+    return lambda request: flow.run(ask(model, request, len, float("inf"))).text
 
 
 def _words(listed: str) -> str:
@@ -201,8 +190,8 @@ def main() -> None:
     parser.add_argument("--misses", action="store_true", help="list each miss")
     arguments = parser.parse_args()
 
-    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
-        ask_model = stack.enter_context(asking(arguments.record)) if arguments.record else None
+    with tempfile.TemporaryDirectory() as folder:
+        ask_model = asking(arguments.record) if arguments.record else None
         answer = recorded(arguments.answers, ask_model)
         score = play(answer, Path(folder), arguments.messages)
         if arguments.keep:

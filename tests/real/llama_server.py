@@ -1,4 +1,4 @@
-"""A real llama-server on loopback, serving the embedded model, for tests and benchmarks."""
+"""A real llama-server on loopback, serving the embedded model."""
 
 import os
 import shutil
@@ -26,13 +26,11 @@ def find_binary() -> str | None:
 
 
 @contextmanager
-def llama_server(
-    context: int = 4096, template: Path = TEMPLATE, source: str = DEFAULT_MODEL
-) -> Iterator[str]:
+def llama_server(context: int = 4096, template: Path = TEMPLATE) -> Iterator[str]:
     """Yield the base URL of a server with one slot of `context` tokens."""
     if not (binary := find_binary()):
         raise SetupError(NO_BINARY)
-    model, port = gguf_model(source), free_port()
+    model, port = gguf_model(), free_port()
     command = [binary, "--model", model, "--host", HOST, "--port", str(port)]
     command += ["--ctx-size", str(context), "--parallel", "1", "--n-predict", "512"]
     command += ["--temp", "0", "--jinja", "--chat-template-file", template]
@@ -46,12 +44,12 @@ def llama_server(
             process.wait()
 
 
-def gguf_model(source: str = DEFAULT_MODEL) -> Path:
+def gguf_model() -> Path:
     # Imported here, so that collecting the tests needs neither gguf nor the local extra.
     from context_agent.models.embedded.cache import converted
     from tests.real.gguf_export import FILE_NAME, FORMAT, export
 
-    return converted(source, FORMAT, export) / FILE_NAME
+    return converted(DEFAULT_MODEL, FORMAT, export) / FILE_NAME
 
 
 def free_port() -> int:

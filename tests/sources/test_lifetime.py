@@ -163,7 +163,7 @@ class TestFork:
         team = any_team[0]
         with Memory(root, sources=[team]) as memory:
             source = source_module.source_for(identify(team, "team"), None)
-            with held_by_a_thread(source._lock), held_by_a_thread(source_module._lock):
+            with held_by_a_thread(source._lock), held_by_a_thread(source_module._sources._lock):
                 assert in_child(lambda: len(Memory(root, sources=[team]).search("heron"))) == 1
             assert memory.search("heron")
             assert in_child(lambda: len(memory.search("heron"))) == 1
