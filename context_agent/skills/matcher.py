@@ -8,7 +8,7 @@ being the nearest skill in meaning is evidence too.
 import math
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, product
 
@@ -124,12 +124,33 @@ class SkillMatcher:
 
         `leads` are those of `meanings`, or empty if words alone decide.
         """
+        evidence = [self._evidence(request, profile) for profile in self._profiles]
+        # Ranking tries other spellings, which is slow, and most requests call for no skill anyway.
+        if not any(self._passing(request, [max(each, 0) for each in evidence], leads)):
+            return []
         scores = dict(self._ranker.rank(request.text))
+        evidence = [each if index in scores else 0 for index, each in enumerate(evidence)]
+        passed = [
+            (quoted, meaning + scores.get(index, 0.0), index)
+            for quoted, meaning, index in self._passing(request, evidence, leads)
+        ]
+        names: list[str] = []
+        explained: set[Word] = set()
+        for quoted, _, index in sorted(passed, key=lambda found: found[:2], reverse=True):
+            shared = {word for word in request.words if word & self._profiles[index].terms}
+            # A further skill must answer to a part of the request that the others leave open.
+            if self._names[index] not in without and (quoted or not names or shared - explained):
+                names.append(self._names[index])
+                explained |= shared
+        return names
+
+    def _passing(
+        self, request: SkillRequest, by_words: Sequence[float], leads: Mapping[str, float]
+    ) -> Iterator[tuple[bool, float, int]]:
+        """For each skill with enough evidence: if it is quoted, what meaning adds, its index."""
         nearest = max(leads, key=leads.__getitem__, default=None)
-        passed = []
-        for index, (name, profile) in enumerate(zip(self._names, self._profiles, strict=True)):
-            quoted = profile.is_quoted_in(request)
-            words = self._evidence(request, profile) if index in scores else 0
+        for index, (name, words) in enumerate(zip(self._names, by_words, strict=True)):
+            quoted = self._profiles[index].is_quoted_in(request)
             if not leads:
                 meaning, evidence = 0.0, words
             elif name == nearest:
@@ -140,16 +161,7 @@ class SkillMatcher:
             else:  # meaning points to another skill
                 meaning, evidence = 0.0, _WORDS_BESIDE_MEANING * words
             if quoted or evidence >= _NEEDED[request.intent]:
-                passed.append((quoted, meaning + scores.get(index, 0.0), index))
-        names: list[str] = []
-        explained: set[Word] = set()
-        for quoted, _, index in sorted(passed, key=lambda found: found[:2], reverse=True):
-            shared = {word for word in request.words if word & self._profiles[index].terms}
-            # A further skill must answer to a part of the request that the others leave open.
-            if self._names[index] not in without and (quoted or not names or shared - explained):
-                names.append(self._names[index])
-                explained |= shared
-        return names
+                yield quoted, meaning, index
 
     def _evidence(self, request: SkillRequest, profile: _Profile) -> float:
         """What the shared words are worth, beyond chance."""

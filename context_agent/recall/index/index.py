@@ -32,6 +32,7 @@ SEGMENT_BYTES = 48_000_000
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _BATCH = 10_000
 _HIT_COLUMNS = ["time", "start", "size", "refused", "speaker", "line", "anchor", "offset"]
+_HIT_COLUMNS += ["first_mention", "mentions"]
 
 
 class Kept(NamedTuple):
@@ -104,7 +105,7 @@ class Index:
             self.rows.segment_numbers(self.order.rows_at(positions)).tolist(),
             self.order.extents_at(positions).tolist(),
             scores.tolist(),
-            entries[[*_HIT_COLUMNS, "first_mention", "mentions"]].tolist(),
+            zip(*(entries[column].tolist() for column in _HIT_COLUMNS), strict=True),
             strict=True,
         )
         hits = []
