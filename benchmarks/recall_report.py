@@ -1,4 +1,4 @@
-"""The tables and the plot of docs/recall.md, made from the figures that the benchmarks saved."""
+"""The tables and the plot of recall and speed in the docs, from the figures that the benchmarks saved."""
 
 import json
 import re
@@ -7,6 +7,7 @@ from pathlib import Path
 
 FIGURES = Path(__file__).with_name("recall_figures.json")
 PAGE = Path(__file__).parents[1] / "docs/recall.md"
+SPEED_PAGE = PAGE.with_name("speed.md")
 PLOT = PAGE.parent / "images/recall.svg"
 
 _COLUMNS = ["LoCoMo 9000", "LoCoMo 3000", "BEAM 9000", "BEAM 3000", "LoCoMo in runs 3000"]
@@ -25,15 +26,15 @@ def publish(part: str, measured: object) -> None:
     FIGURES.write_text(json.dumps(figures, indent=1) + "\n")
     if figures.keys() < {"quality", "speed"}:
         return
-    page = PAGE.read_text(encoding="utf-8")
-    for name, table in {
-        "quality": quality_table(figures["quality"]),
-        "ablation": ablation_table(figures["quality"]),
-        "quiet": quiet_table(figures["quality"]["quiet"]),
-        "speed": speed_table(figures["speed"]),
-    }.items():
-        page = re.sub(rf"(?<=<!-- table: {name} -->\n)(?:\|.*\n|\n)*", f"\n{table}\n\n", page)
-    PAGE.write_text(page, encoding="utf-8")
+    for page, name, table in (
+        (PAGE, "quality", quality_table(figures["quality"])),
+        (PAGE, "ablation", ablation_table(figures["quality"])),
+        (PAGE, "quiet", quiet_table(figures["quality"]["quiet"])),
+        (SPEED_PAGE, "speed", speed_table(figures["speed"])),
+    ):
+        old_table = rf"(?<=<!-- table: {name} -->\n)(?:\|.*\n|\n)*"
+        text = re.sub(old_table, f"\n{table}\n\n", page.read_text(encoding="utf-8"))
+        page.write_text(text, encoding="utf-8")
     _plot(figures["quality"]["systems"], figures["speed"])
 
 
@@ -91,13 +92,10 @@ def speed_table(runs: list[dict]) -> str:
         "Whole turn, median": lambda run: f"{run['turn']:.1f} ms",
         "Whole turn, 95th percentile": lambda run: f"{run['slow_turn']:.1f} ms",
         "rank-bm25, one query": lambda run: f"{run['rank-bm25']:,.0f} ms",
-        "**Times quicker than that**": lambda run: f"**{run['rank-bm25'] / run['turn']:.1f}**",
         "rank-bm25, stop words dropped": lambda run: f"{run['rank-bm25 stemmed']:,.0f} ms",
         "bm25s, one query": lambda run: f"{run['bm25s']:.1f} ms",
         "bm25s, adding a message (a rebuild)": lambda run: f"{run['bm25s build']:.1f} s",
-        "First reply of a new process": lambda run: f"{run['first_reply']:.2f} s",
         "First reply with no cache": lambda run: f"{run['rebuild']:.1f} s",
-        "Peak memory": lambda run: f"{run['memory']:,.0f} MB",
         "Peak memory with no cache": lambda run: f"{run['rebuild_memory']:,.0f} MB",
     }
     heads = [f"{run['messages']:,}" + ", one session" * run["one_session"] for run in runs]

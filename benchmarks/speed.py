@@ -1,4 +1,4 @@
-"""A whole turn beside one query of rank-bm25 and of bm25s. The method is in docs/recall.md.
+"""A whole turn beside one query of rank-bm25 and of bm25s. The method is in docs/speed.md.
 
 python -m benchmarks.speed DATA
 """
@@ -75,7 +75,7 @@ def rivals(texts: list[str]) -> tuple[dict[str, Callable[[str], object]], float]
 
 
 def measure(data: Path, messages: int, one_session: bool, queries: dict) -> dict[str, float]:
-    questions = make_questions(data, ROUNDS * TURNS_A_ROUND + 5)
+    questions = make_questions(data, ROUNDS * TURNS_A_ROUND + 2)
     with tempfile.TemporaryDirectory() as folder:
         fill_store(Store.open(folder), make_messages(data, messages), None if one_session else 200)
         rebuild, rebuild_memory = first_reply(folder, questions.pop())
@@ -87,14 +87,11 @@ def measure(data: Path, messages: int, one_session: bool, queries: dict) -> dict
                 turns += map(ask, asked)
                 for name, query in queries.items():
                     theirs[name].append(seconds_for(partial(query, asked[0])))
-        starts = [first_reply(folder, question)[0] for question in questions]
-    seconds, memory = zip(*turns, strict=True)
+    seconds = [taken for taken, _ in turns]
     return {name: 1000 * median(times) for name, times in theirs.items()} | {
         "turn": 1000 * median(seconds),
         "slow_turn": 1000 * quantiles(seconds, n=20)[-1],
-        "first_reply": median(starts),
         "rebuild": rebuild,
-        "memory": max(memory),
         "rebuild_memory": rebuild_memory,
     }
 

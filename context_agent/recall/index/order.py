@@ -178,6 +178,6 @@ def _spliced(columns: Array, span: slice, extents: Sequence[tuple[int, ...]]) ->
 
 def _ranges(starts: Array, counts: Array) -> Array:
     """The numbers of all these ranges, one range after the other."""
-    return np.asarray(
-        np.repeat(starts - (counts.cumsum() - counts), counts) + np.arange(counts.sum())
-    )
+    numbers = np.repeat(starts - (counts.cumsum() - counts), counts)
+    numbers += np.arange(len(numbers))
+    return numbers

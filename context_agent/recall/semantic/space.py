@@ -10,7 +10,7 @@ import numpy as np
 from context_agent.recall.index.index import Index
 from context_agent.recall.index.postings import Array
 from context_agent.recall.index.reading import content_key, labelled
-from context_agent.recall.index.rows import NO_ROWS, Rows, SegmentView
+from context_agent.recall.index.rows import Rows, SegmentView
 from context_agent.recall.semantic.backlog import Backlog, Wanted
 from context_agent.recall.semantic.cache import Origin, VectorCache
 from context_agent.recall.semantic.embedder import PROBE, Embedder, Fingerprint
@@ -99,11 +99,12 @@ class VectorSpace:
     def nearest_rows(self, query: Array, index: Index, rows: Array) -> Closeness | None:
         """Those of the rows that may be nearest to the query. None if none has a vector."""
         self.follow(index)
-        slots = np.concatenate([NO_ROWS, *self._slots.values()])
-        embedded = rows[slots[rows] != MISSING]
+        slots = np.concatenate([np.empty(0, np.int32), *self._slots.values()]).take(rows)
+        is_embedded = slice(None) if MISSING not in slots else slots != MISSING
+        embedded, slots = rows[is_embedded], slots[is_embedded]
         if not len(embedded) or (baseline := self._find_baseline()) is None:
             return None
-        chosen, cosines, contrasts = self.table.nearest(query, slots[embedded])
+        chosen, cosines, contrasts = self.table.nearest(query, slots)
         is_complete = len(embedded) >= 0.9 * len(rows)
         return Closeness(embedded[chosen], _rescaled(cosines, baseline), contrasts, is_complete)
 

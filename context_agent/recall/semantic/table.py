@@ -88,9 +88,9 @@ class VectorTable:
             mean = (self._sum / max(len(self), 1)).astype(np.float32)
             chosen = np.arange(len(slots))
             if len(slots) > SHORTLIST:
-                distances = self._sign_distances(query, mean)[slots]
+                distances = self._sign_distances(query, mean).take(slots)
                 chosen = np.sort(np.argpartition(distances, SHORTLIST)[:SHORTLIST])
-            vectors = self._vectors[slots[chosen]].astype(np.float32)
+            vectors = self._vectors.take(slots[chosen], axis=0).astype(np.float32)
         # For unit v, (v - m)·d and |v - m| follow from dot products, so nothing large is copied.
         direction = unit(query - mean)
         lengths = np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1)
