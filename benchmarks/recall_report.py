@@ -1,4 +1,4 @@
-"""The tables and the plot of recall and speed in the docs, from the figures that the benchmarks saved."""
+"""The docs' tables and plot of recall and speed, made from the figures that benchmarks saved."""
 
 import json
 import re

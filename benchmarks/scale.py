@@ -46,7 +46,7 @@ class Row(NamedTuple):
 
 def ratio(name: str, target: float | str, first: float, second: float) -> Row:
     behind = f"{1000 * first:,.1f} ms / {1000 * second:,.1f} ms"
-    return Row(name, f"{first / second:.2f}", str(target), behind)
+    return Row(name, f"{first / second:.3g}", str(target), behind)
 
 
 @contextmanager
