@@ -10,7 +10,6 @@ import json
 import random
 import re
 import tempfile
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import date, timedelta
@@ -20,6 +19,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.recall_data import load
+from benchmarks.speed import seconds_for
 from benchmarks.speed_data import make_questions
 from context_agent import AgentConfig, ContextAgent, Memory
 
@@ -85,7 +85,7 @@ def many_cues(data: Path, kinds: Sequence[str] = CUES) -> Times:
         with _agent(_statements(data)[:20]) as (agent, _):
             agent.chat(" ".join(["Hello.", *todos]))
             message = " ".join(kind.format(task) for kind, task in tasks)
-            taken = _seconds(partial(agent.chat, message))
+            taken = seconds_for(partial(agent.chat, message))
             assert len(agent.last_saved) == total
             return taken
 
@@ -106,10 +106,10 @@ def many_users(data: Path, users: int = 20) -> Times:
             agents.append(agent)
         in_turns, alone = [], []
         for n in range(5):
-            in_turns += [_seconds(partial(agent.chat, next(questions))) for agent in agents]
+            in_turns += [seconds_for(partial(agent.chat, next(questions))) for agent in agents]
             one = agents[n % users]
             one.chat(next(questions))
-            alone += [_seconds(partial(one.chat, each)) for each in islice(questions, 10)]
+            alone += [seconds_for(partial(one.chat, each)) for each in islice(questions, 10)]
         return median(in_turns), median(alone)
 
 
@@ -166,14 +166,8 @@ def _with_many_and_few_notes(
             cases = list(zip((many, few), times, strict=True))
             # Whoever is asked first analyses the question's words for both, so that alternates.
             for agent, taken in reversed(cases) if n % 2 else cases:
-                taken.append(_seconds(partial(step, *agent, statement, question)))
+                taken.append(seconds_for(partial(step, *agent, statement, question)))
     return median(times[0][warm_up:]), median(times[1][warm_up:])
-
-
-def _seconds(step: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    step()
-    return time.perf_counter() - start
 
 
 def main() -> None:
