@@ -62,8 +62,6 @@ def ablation_table(figures: dict) -> str:
 
 def quiet_table(figures: dict) -> str:
     def tokens(found: dict, kind: str) -> str:
-        if kind not in found:
-            return "not measured"
         return f"{found[kind]:,.0f} ({found[kind] / found['own']:.0%})"
 
     rows = [
