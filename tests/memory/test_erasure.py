@@ -202,7 +202,8 @@ def test_a_summary_of_earlier_messages_stays(make_agent, root):
     agent.chat("!compact")
     agent.chat(f"Who is {SECRET}?")
     erase(root)
-    assert "sessions/main/session_summary.md" in holding(root, "Crates were counted")
+    kept = [path for path in holding(root, "Crates were counted") if not path.startswith(".cache/")]
+    assert kept == ["sessions/main/session_summary.md"]
 
 
 @pytest.mark.parametrize(
