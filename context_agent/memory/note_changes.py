@@ -260,11 +260,8 @@ class NoteDraft:
         path, is_todo = old.path if old else self._paths[change.kind], change.kind == "todo"
         key = words_key(change.text, todo=is_todo)
         notes = self._read(self._texts[path], path).notes
-        if is_todo:
-            alike = [n for n in notes if (n.words_key if n.status else _other_key(n)) == key]
-        else:
-            alike = [n for n in notes if (_other_key(n) if n.status else n.words_key) == key]
-        alike = [note for note in alike if not has_ended(note)]
+        keys = (n.words_key if bool(n.status) == is_todo else _other_key(n) for n in notes)
+        alike = [n for n, own in zip(notes, keys, strict=True) if own == key and not has_ended(n)]
         if is_todo:
             due = due_of(change.text, None)
             return next((todo for todo in alike if not due or todo.due in (None, due)), None)

@@ -13,7 +13,7 @@ from context_agent.recall import weights
 from context_agent.recall.index.index import Index
 from context_agent.recall.index.postings import Array
 from context_agent.recall.matches import PlainScores, highest
-from context_agent.recall.scoring import QueryScores, TermScores
+from context_agent.recall.scoring import QueryScores, TermScores, union
 
 REACH = 8
 """How many passages to each side can explain a passage."""
@@ -107,8 +107,7 @@ def _propagate(gains: Array, shares: Array, fades: Array) -> Array:
 
 
 def _around(seeds: Array, total: int) -> Array:
-    near = np.sort((seeds[:, None] + np.arange(-REACH, REACH + 1)).clip(0, total - 1), axis=None)
-    return near[np.diff(near, prepend=-1) > 0]
+    return union([(seeds[:, None] + np.arange(-REACH, REACH + 1)).clip(0, total - 1).ravel()])
 
 
 def _window(index: Index, positions: Array, term_scores: list[TermScores]) -> RerankWindow:

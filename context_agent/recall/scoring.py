@@ -27,14 +27,14 @@ _WEEK = 7
 
 
 class TermScores(NamedTuple):
-    """The rows that match one term, date or name of a query, in order, and what each gains."""
+    """The rows that match one term, date or name of a query, and what each gains."""
 
     rows: Array
     gains: Array
 
 
 Topic = list[list[Array]]
-"""For each word that says what a request is about, the rows that hold each of its spellings."""
+"""For each word that says what a request is about, the sorted rows of each of its spellings."""
 
 
 @dataclass(frozen=True)
@@ -126,8 +126,7 @@ def with_meaning(
     # Some passage is always the nearest, so that counts in full only if it is near.
     nearness = np.clip(similarities.max() / max(nearest, 2 * weights.RELATED), 0, 1)
     gains = (weights.MEANING * nearness * by_words * shares).astype(np.float32)
-    by_row = closeness.rows[order].argsort()
-    rows, gains, similarities = closeness.rows[order][by_row], gains[by_row], similarities[by_row]
+    rows = closeness.rows[order]
     return replace(
         scored,
         term_scores=[*scored.term_scores, TermScores(rows[gains > 0], gains[gains > 0])],

@@ -96,8 +96,8 @@ def _forms(word: str) -> Mapping[str, int]:
     found: dict[str, int] = {}
     # Once folded, only words of other scripts are not ASCII, and those have their stemmers.
     for length in range(_BASE_IF_FOREIGN, len(word) + 1) if word.isascii() else ():
-        base, others = word[:length], _OTHER_ENDINGS.get(word[length:], ())
-        found |= dict.fromkeys(stems([base + other for other in others]), length)
+        base, endings = word[:length], _OTHER_ENDINGS.get(word[length:], ())
+        found |= dict.fromkeys(stems([base + ending for ending in endings]), length)
     return found
 
 

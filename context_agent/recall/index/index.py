@@ -13,7 +13,7 @@ import numpy as np
 
 from context_agent.recall.hits import Hit
 from context_agent.recall.index.days import relative_days
-from context_agent.recall.index.order import Extent, RowOrder
+from context_agent.recall.index.order import Extent, RowOrder, rows_of
 from context_agent.recall.index.postings import Array
 from context_agent.recall.index.reading import Passage
 from context_agent.recall.index.rows import Rows, SegmentView
@@ -61,7 +61,7 @@ class Index:
     def add(self, path: str, passages: Iterable[Passage]) -> None:
         """Put passages at the end of a file."""
         self.order.put(path, [*self.order.extents_of(path), *self._append(passages)])
-        self._merge(dead_share=0.5)
+        self._merge()
 
     def rewrite(self, path: str, pieces: Iterable[Kept | Iterable[Passage]] = ()) -> None:
         """Have a file consist of these pieces. No passage may be kept twice."""
@@ -69,15 +69,15 @@ class Index:
         for piece in pieces:
             new += _cut(old, piece) if isinstance(piece, Kept) else self._append(piece)
         if old:
-            self._remove(np.setdiff1d(_rows_of(old), _rows_of(new), assume_unique=True))
+            self._remove(np.setdiff1d(rows_of(old), rows_of(new), assume_unique=True))
         self.order.put(path, new)
-        self._merge(dead_share=0.5)
+        self._merge()
 
     def flush(self) -> None:
         """Make the changes so far readable."""
         if self._pending:
             self._seal()
-            self._merge(dead_share=0.5)
+            self._merge()
 
     def compact(self) -> None:
         """Redo the segments that have dead rows, so that no trace of those is left."""
@@ -147,7 +147,7 @@ class Index:
             self.rows.views[n].remove(rows[numbers == n] - self.rows.firsts[n])
         self.rows = Rows(self.rows.views)
 
-    def _merge(self, dead_share: float) -> None:
+    def _merge(self, dead_share: float = 0.5) -> None:
         """Merge what is due. A segment with more than this share of dead rows is redone anyway."""
         views, firsts = list(self.rows.views), self.rows.firsts
         for start, end in reversed(_groups(views)):  # from the end, so that `firsts` stays true
@@ -205,7 +205,3 @@ def _cut(extents: Sequence[Extent], kept: Kept) -> list[Extent]:
             found.append(Extent(row + first, last - first, shift + kept.shift))
         start += size
     return found
-
-
-def _rows_of(extents: Sequence[Extent]) -> Array:
-    return np.concatenate([np.arange(0), *(np.arange(row, row + size) for row, size, _ in extents)])

@@ -171,6 +171,11 @@ class RowOrder:
                 self._spellings.setdefault(lower, set()).add(path)
 
 
+def rows_of(extents: Sequence[Extent]) -> Array:
+    columns = np.array(extents, np.int64).reshape(-1, len(Extent._fields)).T
+    return _ranges(columns[_ROW], columns[_COUNT])
+
+
 def _spliced(columns: Array, span: slice, extents: Sequence[tuple[int, ...]]) -> Array:
     new = np.array(extents, np.int64).reshape(-1, _COLUMNS).T
     return np.concatenate([columns[:, : span.start], new, columns[:, span.stop :]], axis=1)

@@ -18,7 +18,7 @@ from context_agent.store.formats.note_reader import indented_end
 from context_agent.store.formats.note_source import OTHER_BULLET
 from context_agent.store.formats.notes import Outline, ReadOutline
 from context_agent.store.formats.private_comments import split_private
-from context_agent.store.formats.topic_ends import TOPIC_END
+from context_agent.store.formats.topic_ends import TOPIC_END, may_have_ends
 
 _BULLET = re.compile(rf"([ \t]*)(?:([-*+]|{OTHER_BULLET})|([0-9]{{1,8}})([.)]))")
 
@@ -45,7 +45,7 @@ def add_items(
     title = topic or AGENT_HEADING
     section = next((s for s in outline.sections if is_same_topic(s.title, title)), None)
     heading, notes = "", list(outline.notes)
-    has_ends = section and "<!-- end of " in text
+    has_ends = section and may_have_ends(text)
     ends = [n for n, line in enumerate(lines, 1) if TOPIC_END.match(line)] if has_ends else []
     if not topic and not outline.ends_in_section and not ends:
         place = len(lines)

@@ -12,7 +12,7 @@ from context_agent.store.formats.note_reader import placed_under
 from context_agent.store.formats.note_scan import Scan, rescan, scan
 from context_agent.store.formats.note_source import read_source
 from context_agent.store.formats.superseded import split_returned
-from context_agent.store.formats.topic_ends import find_strays
+from context_agent.store.formats.topic_ends import find_strays, may_have_ends
 
 
 class Outline(NamedTuple):
@@ -78,7 +78,7 @@ def read_outline(text: str, path: str, earlier: Outline | None = None) -> Outlin
 def _strays(scanned: Scan, notes: Sequence[Note]) -> dict[int, Note]:
     """By its line, each note that a merge has misplaced, as it reads under its own heading."""
     plain, labels_from = scanned.source.plain, scanned.labels_from
-    if "<!-- end of " not in plain:
+    if not may_have_ends(plain):
         return {}
     titles = {each.line: each.title for each in scanned.sections if each.line in labels_from}
     found, placed = find_strays(notes, plain.split("\n"), titles), {}

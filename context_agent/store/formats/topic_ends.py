@@ -23,6 +23,11 @@ def topic_end(title: str) -> str:
     return f"<!-- end of {title} ({random_letters(6)}) -->\n"
 
 
+def may_have_ends(text: str) -> bool:
+    """A quick look, which spares most files a pass over their lines."""
+    return "<!-- end of " in text
+
+
 def find_ends(lines: Sequence[str], titles: Mapping[int, str]) -> dict[int, int | None]:
     """For the line of each end, that of its heading, or None if that was renamed or deleted."""
     ends: dict[int, int | None] = {}
