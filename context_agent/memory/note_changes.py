@@ -235,7 +235,7 @@ class NoteDraft:
         if not (
             edited := edits.reword_note(text, note, words, read=self._read)
         ):  # a table's row, say
-            item = edits.render_item(words, *link_parts(note.sources), status=note.status)
+            item = edits.render_item(words, *link_parts(note.comment.citations), status=note.status)
             rest = placement.delete_notes(text, path, [note], read=self._read)
             edited = placement.add_items(rest, path, [item], note.topic, read=self._read)
         self._set(path, edited)

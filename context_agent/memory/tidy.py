@@ -141,7 +141,7 @@ def _merged(text: str, path: str, merged: Mapping[Note, NoteChange], read: ReadO
     }
     gone = {note: staying[twin_key(note)] for note in merged if twin_key(note) in staying}
     for note, twin in gone.items():
-        sources = [source for source in note.sources if source not in twin.sources]
+        sources = [each for each in note.comment.citations if each not in twin.comment.citations]
         own = re.sub(AGENT_COMMENT, "", "\n".join(text.split("\n")[note.line - 1 : note.last_line]))
         remarks = map(str.strip, COMMENT.findall(own))
         text = annotate_note(text, twin, *link_parts(sources, note.comment.replaces), *remarks)

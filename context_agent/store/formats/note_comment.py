@@ -1,7 +1,7 @@
-"""The comment after a note: `<!-- 2026-01-05 source=main/m12; replaced 2026-02-01 -->`.
+"""The comment after a note: `<!-- 2026-01-05 source=main/m12#kqzm; replaced 2026-02-01 -->`.
 
     2026-01-05            the day on which it was written
-    source=main/m12       the message that it was drawn from; a merged note has several
+    source=main/m12#kqzm  the message and sentence that it cites; a merged note has several
     replaces=n3f9a1       the struck notes that it took the place of, by id
     lines                 the list item's further lines belong to the note, just as they stand
     key=bkqzmtwxcdfg      in a git repository, random letters that go into the note's hash
@@ -16,6 +16,8 @@ import re
 import secrets
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
+
+from context_agent.store.formats.citations import cited_source
 
 COMMENT = re.compile(r"[ \t]?(?!(?<=`)<!--[^`\n]*-->`)<!--((?:(?!<!--|-->).)*)-->", re.DOTALL)
 """Any HTML comment that is not a code span. Group 1 is its text."""
@@ -44,11 +46,16 @@ class NoteComment(NamedTuple):
     """What the comments in a note say."""
 
     date: datetime.date | None = None
-    sources: tuple[str, ...] = ()
+    citations: tuple[str, ...] = ()
     replaces: tuple[str, ...] = ()
     replaced: datetime.date | None = None
     is_removed: bool = False
     key: str = ""
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        """The cited messages."""
+        return tuple(map(cited_source, self.citations))
 
 
 def read_comments(note: str) -> NoteComment:
