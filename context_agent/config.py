@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from context_agent.errors import ArgumentError
 from context_agent.text.tokens import estimate_tokens
@@ -70,6 +71,8 @@ class AgentConfig:
     """Whether input may be a bang command, or the names of those that it may be."""
     redact_secrets: bool = True
     """Keep recognisable keys and tokens out of every file."""
+    timezone: str | None = None
+    """The user's time zone by its IANA name, such as "Europe/Lisbon". None: the system's."""
 
     def __post_init__(self) -> None:
         for each in fields(self):
@@ -83,6 +86,7 @@ class AgentConfig:
             require(name, getattr(self, name), holds(getattr(self, name)), wanted)
         require_embeddings(self.embeddings)
         require_sources(self.sources)
+        zone_named(self.timezone)
 
 
 def checked_config(config: AgentConfig | None) -> AgentConfig:
@@ -119,6 +123,16 @@ def require_sources(value: object) -> None:
     """The error does not show the value, which may hold a password."""
     if not _all_of(value, str, os.PathLike):
         raise ArgumentError("sources must be a list of folders or postgresql:// URLs, even for one")
+
+
+def zone_named(name: str | None) -> ZoneInfo | None:
+    """None stands for the system's zone, as it does for `datetime`."""
+    try:
+        return None if name is None else ZoneInfo(name)
+    except (ZoneInfoNotFoundError, OSError, TypeError, ValueError) as error:
+        raise ArgumentError(
+            f'timezone must be an IANA name such as "Europe/Lisbon" or "UTC", not {name!r:.80}'
+        ) from error
 
 
 def _all_of(value: object, *kinds: type) -> bool:

@@ -7,7 +7,7 @@ import json
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, tzinfo
 from typing import Any, Literal, get_args
 
 from context_agent.errors import ArgumentError
@@ -29,9 +29,9 @@ def now() -> datetime:
     return datetime.now(UTC).replace(microsecond=0)
 
 
-def today() -> date:
-    """The date where the user is."""
-    return now().astimezone().date()
+def today(zone: tzinfo | None) -> date:
+    """The date in this zone, or for None in the system's."""
+    return now().astimezone(zone).date()
 
 
 @dataclass(frozen=True)

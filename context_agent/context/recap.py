@@ -1,7 +1,7 @@
 """What earlier conversations were about, as excerpts: their summaries, or else their gist."""
 
 from collections.abc import Iterable, Sequence
-from datetime import datetime
+from datetime import datetime, tzinfo
 from itertools import zip_longest
 
 from context_agent.errors import StoreError, warn
@@ -53,11 +53,12 @@ def _with_summary(
         return gists
     text, folded = as_memory(summary.text), parse_time(str(summary.reach.get("time")))
     time = folded or max((hit.timestamp for hit in gists[0] if hit.timestamp), default=None)
-    if not text.strip() or (periods and not _is_within(time, periods)):
+    zone = session.store.zone
+    if not text.strip() or (periods and not _is_within(time, periods, zone)):
         return gists
     path = session.path(layout.SUMMARY)
     passages = [
-        Hit(excerpt(text, span), path, 1, 1, 1.0, time, kind="summary", offset=span[0])
+        Hit(excerpt(text, span), path, 1, 1, 1.0, time, kind="summary", offset=span[0], zone=zone)
         for span in cut(text)
     ]
     if folded:  # times are to the second, so a message of that very second may be the later one
@@ -65,5 +66,7 @@ def _with_summary(
     return [passages, *gists]
 
 
-def _is_within(time: datetime | None, periods: Sequence[Period]) -> bool:
-    return time is not None and any(first <= local_day(time) <= last for first, last in periods)
+def _is_within(time: datetime | None, periods: Sequence[Period], zone: tzinfo | None) -> bool:
+    return time is not None and any(
+        first <= local_day(time, zone) <= last for first, last in periods
+    )

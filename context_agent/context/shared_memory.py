@@ -48,6 +48,7 @@ class SharedMemory(Memory):
             redact_secrets=config.redact_secrets,
             embeddings=config.embeddings,
             sources=config.sources,
+            timezone=config.timezone,
             progress_callback=progress_callback,
         )
 

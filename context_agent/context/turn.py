@@ -11,7 +11,7 @@ from context_agent.memory.agenda import Agenda
 from context_agent.memory.note_search import note_similarities
 from context_agent.memory.notes import NoteStore
 from context_agent.memory.sources.reading import SourceReader
-from context_agent.messages import Message, split_exchanges, today, was_refused
+from context_agent.messages import Message, split_exchanges, was_refused
 from context_agent.prompt.excerpts import hits_wanted
 from context_agent.prompt.packing import PromptInputs
 from context_agent.recall.hits import Hit
@@ -62,10 +62,10 @@ class Turn:
         recall, sources = memory.recall, memory.sources.reader()
         hits = self._recall(recall, sources, scope) if is_on else []
         note_store = NoteStore(session.store)
-        notes = note_store.current() + Agenda(note_store.tasks(), today())
+        notes = note_store.current() + Agenda(note_store.tasks(), session.store.today())
         return PromptInputs(
             request,
-            today(),
+            session.store.today(),
             session.folder,
             brief=as_memory(body_of(session.store.find(layout.CONTEXT).text)),
             summary=as_memory(self._summary.text),
@@ -96,7 +96,7 @@ class Turn:
                 with_neighbours=True,
             )
 
-        if not (asked := read_recap_request(request, today())):
+        if not (asked := read_recap_request(request, session.store.today())):
             return search(request)
         on_topic = search(asked.topic) if asked.topic else []
         return in_turns([on_topic, recap(recall, session, asked.periods, within)])
@@ -136,7 +136,8 @@ class Turn:
 
         def said(message: Message) -> UserMessage:
             source = layout.source_of(self.session.folder, message_key(message))
-            day = local_day(message.timestamp) if message.timestamp else today()
+            store, time = self.session.store, message.timestamp
+            day = local_day(time, store.zone) if time else store.today()
             return UserMessage(clean(message.content), source, day)
 
         past = held or [stored.message for stored in self.recorder.history]

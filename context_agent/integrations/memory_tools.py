@@ -14,7 +14,6 @@ from context_agent.memory.note_changes import NoteChange
 from context_agent.memory.note_display import listing
 from context_agent.memory.note_search import search_notes
 from context_agent.memory.notes import NoteStore
-from context_agent.messages import today
 from context_agent.runtime.progress import SavedNotice
 from context_agent.store import layout
 from context_agent.store.formats.private_comments import without_private
@@ -83,7 +82,7 @@ def tools_of(
                 return "No note matches. Leave the query out to list them all."
         rest = counted(len(notes) - _MOST_LISTED, "more note")
         more = f"\n({rest}; give a narrower query)" if notes[_MOST_LISTED:] else ""
-        return listing(notes[:_MOST_LISTED], today()) + more or "No notes."
+        return listing(notes[:_MOST_LISTED], memory().store.today()) + more or "No notes."
 
     def update_note(id: str, text: str) -> str:
         """Reword or correct one note, decision or todo. list_notes gives the ids."""

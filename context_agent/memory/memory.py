@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any, Self
 
 from context_agent import limits
-from context_agent.config import require, require_count, require_text
+from context_agent.config import require, require_count, require_text, zone_named
 from context_agent.errors import ArgumentError, StoreError, warn
 from context_agent.memory.agenda import DAYS_AHEAD, Agenda
 from context_agent.memory.erasure import Erasure, Occurrence
@@ -19,7 +19,6 @@ from context_agent.memory.notes import NoteStore
 from context_agent.memory.report import PromptReport, Refusal, SearchResults, cited_messages
 from context_agent.memory.sources.sources import Sources
 from context_agent.memory.tidy import TidyPlan
-from context_agent.messages import today
 from context_agent.models.embeddings import resolve_embedder
 from context_agent.recall.recall import Recall
 from context_agent.runtime.progress import Progress
@@ -38,7 +37,8 @@ class Memory:
 
     `storage_dir` is a folder or a `postgresql://` URL. A store that is not there is created.
     `embeddings` is as in `AgentConfig`, and lets a search go by meaning too. `sources` are further
-    folders or stores that are searched, and never written.
+    folders or stores that are searched, and never written. `timezone` is the user's, by its IANA
+    name; the default is the system's.
     """
 
     def __init__(
@@ -48,13 +48,15 @@ class Memory:
         redact_secrets: bool = True,
         embeddings: Any = None,
         sources: Sequence[str | os.PathLike[str]] = (),
+        timezone: str | None = None,
         progress_callback: Callable[[str], object] | None = None,
     ) -> None:
+        zone = zone_named(timezone)
         progress = Progress(callback=progress_callback)
         embedder = resolve_embedder(embeddings)
         self._sources = Sources(sources, storage_dir, embeddings)
         self._store = Store.open(
-            storage_dir, redact_secrets=redact_secrets, sources=self._sources.folders
+            storage_dir, redact_secrets=redact_secrets, sources=self._sources.folders, zone=zone
         )
         self._recall = Recall(self._store, progress.count, embedder)
         self._notes = NoteStore(self._store)
@@ -104,7 +106,7 @@ class Memory:
     def agenda(self, days: int = DAYS_AHEAD) -> Agenda:
         """What is overdue, and the todos and events of the next `days` days, the earliest first."""
         require_count("days", days, least=0)
-        return Agenda(self._notes.with_tasks(), today(), days)
+        return Agenda(self._notes.with_tasks(), self._store.today(), days)
 
     def remember(self, text: str, topic: str | None = None) -> NoteChange | None:
         """Add a note, under the heading `topic` if one is given. None if it is there already."""
@@ -152,7 +154,7 @@ class Memory:
         self._unconfirmed = None
         self._finish_pending_writes()
         notes = self._notes.current()
-        plan = TidyPlan(notes, today())
+        plan = TidyPlan(notes, self._store.today())
         plan.file(self._choose_topics(plan.loose, notes))
         self._unconfirmed = plan or None
         return plan

@@ -8,7 +8,6 @@ from functools import partial
 from typing import Literal
 
 from context_agent.memory import twins
-from context_agent.messages import today
 from context_agent.store.formats import note_edits as edits, note_placement as placement
 from context_agent.store.formats.note import PROFILE, Note, NoteKind, kept_with_note, words_key
 from context_agent.store.formats.note_comment import link_parts, origin_part
@@ -77,9 +76,14 @@ class NoteDraft:
     """The note files' texts while changes are made to them. `paths` gives each kind's file."""
 
     def __init__(
-        self, texts: dict[str, str], paths: dict[NoteKind, str], read: ReadOutline
+        self,
+        texts: dict[str, str],
+        paths: dict[NoteKind, str],
+        read: ReadOutline,
+        today: datetime.date,
     ) -> None:
         self._texts, self._paths, self._read = dict(texts), paths, read
+        self._today = today
         # Additions are made together, so that a long list does not have its file parsed for each.
         self._waiting: dict[tuple[str, str | None], list[str]] = defaultdict(list)
         self._added: set[tuple[str, str, tuple[str, ...]]] = set()
@@ -135,7 +139,7 @@ class NoteDraft:
         if (key := (path, subject, repeat_key(change.text))) in self._added:
             return None
         self._added.add(key)
-        self._waiting[path, change.topic].append(_item(change))
+        self._waiting[path, change.topic].append(_item(change, self._today))
         return change
 
     def _replace(self, change: NoteChange, old: Note) -> NoteChange | None:
@@ -157,14 +161,18 @@ class NoteDraft:
             self._set(
                 path,
                 placement.add_items(
-                    self._texts[path], path, [_item(change, *link)], topic, read=self._read
+                    self._texts[path],
+                    path,
+                    [_item(change, self._today, *link)],
+                    topic,
+                    read=self._read,
                 ),
             )
         else:
             self._set(
                 path,
                 placement.add_item_after(
-                    self._texts[path], old, _item(change, *link), read=self._read
+                    self._texts[path], old, _item(change, self._today, *link), read=self._read
                 ),
             )
         self._strike(outdated, has_successor=True)
@@ -196,7 +204,7 @@ class NoteDraft:
                 self._set(
                     found.path,
                     edits.strike_note(
-                        text, found, today(), read=self._read, has_successor=has_successor
+                        text, found, self._today, read=self._read, has_successor=has_successor
                     ),
                 )
 
@@ -301,8 +309,8 @@ def _other_key(note: Note) -> tuple[str, ...]:
     return words_key(note.text, todo=not note.status)
 
 
-def _item(change: NoteChange, *link: str) -> str:
-    origin = origin_part(change.said or today(), change.source)
+def _item(change: NoteChange, today: datetime.date, *link: str) -> str:
+    origin = origin_part(change.said or today, change.source)
     return edits.render_item(
         change.text, origin, *link, status="open" if change.kind == "todo" else None
     )

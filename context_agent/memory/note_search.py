@@ -92,7 +92,7 @@ def notes_named(text: str, notes: Sequence[Note]) -> list[Note]:
         yield [note for note in holding if f" {wanted} " in f" {note.normalized} "]
         if words := content(text):
             yield [note for note in notes if words <= note.terms]
-        if undated := content(without_days(text, today())):
+        if undated := content(without_days(text, today(None))):  # any day would do
             yield [note for note in notes if undated <= note.terms and note.due]
 
     found = next(filter(None, tries()), [])

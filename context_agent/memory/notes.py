@@ -9,7 +9,6 @@ from dataclasses import replace
 from context_agent.errors import ArgumentError
 from context_agent.memory.note_changes import NoteChange, NoteDraft
 from context_agent.memory.note_search import NoteRanker
-from context_agent.messages import today
 from context_agent.store import layout
 from context_agent.store.formats.note import Note, NoteKind
 from context_agent.store.formats.note_dates import with_days_fixed, with_due_fixed
@@ -74,7 +73,8 @@ class NoteStore:
         targets = {change.target.path for change in changes if change.target}
 
         def edit(texts: dict[str, str]) -> tuple[str, dict[str, str]]:
-            draft = NoteDraft(texts, dict(zip(FILES, texts, strict=False)), self.outline)
+            paths = dict(zip(FILES, texts, strict=False))
+            draft = NoteDraft(texts, paths, self.outline, self._store.today())
             made[:] = [done for change in changes if (done := draft.make(change))]
             more = [f"and {counted(len(made) - _MOST_DESCRIBED, 'other change')}"]
             described = [
@@ -104,5 +104,5 @@ class NoteStore:
         text, redact = change.text, self._store.redact
         if change.action in ("add", "replace", "edit"):
             fix = with_due_fixed if change.kind == "todo" else with_days_fixed
-            text = fix(clean_text(redact(text)), change.said or today())
+            text = fix(clean_text(redact(text)), change.said or self._store.today())
         return replace(change, text=text, topic=heading_text(redact(change.topic or "")))

@@ -1,6 +1,5 @@
 """What a search found and what a prompt held: as objects, as text, and as a notebook's table."""
 
-import datetime
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from html import escape
@@ -10,7 +9,6 @@ from context_agent.store import layout
 from context_agent.store.formats.transcript import message_key
 from context_agent.store.store import Store
 from context_agent.store.transcript import Transcript
-from context_agent.text.dates.local import local_day
 from context_agent.text.display import counted, printable, snippet
 
 
@@ -19,14 +17,14 @@ class SearchResults(list[Hit]):
 
     def __str__(self) -> str:
         lines = [
-            f"{n}. {printable(hit.place)}  {_day(hit.timestamp)}".rstrip()
+            f"{n}. {printable(hit.place)}  {_day(hit)}".rstrip()
             + f"\n   {_speaker(hit)}{snippet(hit.text, 600)}"
             for n, hit in enumerate(self, 1)
         ]
         return "\n".join(lines) or "Nothing found."
 
     def _repr_html_(self) -> str:
-        rows = [(h.place, _day(h.timestamp), f"{h.score:.2f}", _speaker(h) + h.text) for h in self]
+        rows = [(h.place, _day(h), f"{h.score:.2f}", _speaker(h) + h.text) for h in self]
         return _table(("Place", "Date", "Score", "Text"), rows)
 
 
@@ -136,8 +134,8 @@ def _origin(item: ReportItem) -> str:
     return f"message {item.source}, which is no longer stored" if item.source else ""
 
 
-def _day(time: datetime.datetime | None) -> str:
-    return local_day(time).isoformat() if time else ""
+def _day(hit: Hit) -> str:
+    return str(hit.day or "")
 
 
 def _speaker(hit: Hit) -> str:

@@ -1,9 +1,10 @@
 """What a search finds."""
 
 from dataclasses import dataclass, field
-from datetime import date, datetime
+from datetime import date, datetime, tzinfo
 
 from context_agent.store.layout import Kind
+from context_agent.text.dates.local import local_day
 
 
 @dataclass(slots=True, unsafe_hash=True)  # a frozen one takes four times as long to make
@@ -33,6 +34,13 @@ class Hit:
     """The label of the source that it is from. Then `path` starts with that and a colon."""
     was_refused: bool = field(default=False, repr=False, compare=False)
     """Whether it is of an exchange that a model or its server refused."""
+    zone: tzinfo | None = field(default=None, repr=False, compare=False)
+    """That of whoever searched, or None for the system's."""
+
+    @property
+    def day(self) -> date | None:
+        """The day of `timestamp`, where the user is."""
+        return local_day(self.timestamp, self.zone) if self.timestamp else None
 
     @property
     def place(self) -> str:

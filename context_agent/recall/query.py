@@ -3,9 +3,8 @@
 import re
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
-from datetime import datetime, tzinfo
+from datetime import date, tzinfo
 
-from context_agent import messages
 from context_agent.messages import Message
 from context_agent.recall import weights
 from context_agent.text.dates import Period
@@ -52,10 +51,8 @@ class Query:
     """Whether it has a word such as "I" or "we", and names a day before today."""
 
 
-def parse_query(text: str, earlier: Sequence[Message], now: datetime | None = None) -> Query:
-    """`now` stands in for the user's clock and time zone."""
+def parse_query(text: str, earlier: Sequence[Message], today: date, zone: tzinfo | None) -> Query:
     text = ends_of(text)
-    today = now.date() if now else messages.today()
     days, undated, date_words = find_periods(text, today)
     content_terms = content_terms_of(undated)
     all_terms = terms(f"{undated} {date_words}")
@@ -73,7 +70,7 @@ def parse_query(text: str, earlier: Sequence[Message], now: datetime | None = No
         frozenset(content_terms),
         own_terms,
         days,
-        now.tzinfo if now else None,
+        zone,
         frozenset(terms(date_words)),
         about_user=bool(_I.search(text)) and not _YOU_SAID.search(text),
         about_the_past=bool(_I.search(text) or _WE.search(text))

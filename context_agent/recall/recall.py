@@ -68,8 +68,10 @@ class Recall:
         `with_neighbours` adds what was said around a match and drops repeated text, as suits a
         prompt. Without it, each hit is a different message or note, and matches by itself.
         `sources` are searched too, by their labels, as of their last refresh.
+        `now` stands in for the user's clock and time zone.
         """
-        query = parse_query(text, earlier, now)
+        today, zone = (now.date(), now.tzinfo) if now else (self._store.today(), self._store.zone)
+        query = parse_query(text, earlier, today, zone)
         with self._lock:
             index = self._index.current()
             names, _ = named_speakers(index, query)
@@ -102,7 +104,8 @@ class Recall:
         """The conversations on these days, or without days the last one: see `find_sittings`."""
         with self._lock:
             index = self._index.current()
-            return find_sittings(index, _wanted_extents(index, within, ()), periods, current)
+            wanted = _wanted_extents(index, within, ())
+            return find_sittings(index, wanted, periods, current, self._store.zone)
 
     def refresh(self) -> None:
         """Bring the index up to date, as every search does first."""

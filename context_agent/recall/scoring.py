@@ -171,7 +171,7 @@ def said_in_periods(index: Index, query: Query) -> tuple[TermScores, TermScores]
 
 
 def said_within(
-    index: Index, periods: Sequence[Period], zone: tzinfo | None = None, more_days: int = 0
+    index: Index, periods: Sequence[Period], zone: tzinfo | None, more_days: int = 0
 ) -> Array:
     """The rows that were said on a day of the periods, or at most `more_days` after one."""
     found = []
@@ -194,7 +194,7 @@ def about_periods(index: Index, query: Query) -> tuple[TermScores, TermScores]:
     about, around = [], []
     for period in query.periods if weights.PERIOD else ():
         first, last = map(date.toordinal, period)
-        (rows, lengths), asked = index.rows.mentioning(first, last), last - first + 1
+        (rows, lengths), asked = index.rows.mentioning(first, last, query.zone), last - first + 1
         about.append(rows[lengths <= asked])
         around.append(rows[lengths <= max(asked, _WEEK)])
     weight = weights.PERIOD

@@ -48,15 +48,17 @@ def search_shards(
             for shard, scored in zip(shards, scores, strict=True)
         ]
     found = [
-        _hits(shard, scored, limit, with_neighbours)
+        _hits(shard, scored, query, limit, with_neighbours)
         for shard, scored in zip(shards, scores, strict=True)
     ]
     return found[0] if len(found) == 1 else _merged(found, with_neighbours)[:limit]
 
 
-def _hits(shard: Shard, scored: QueryScores, limit: int, with_neighbours: bool) -> list[Hit]:
+def _hits(
+    shard: Shard, scored: QueryScores, query: Query, limit: int, with_neighbours: bool
+) -> list[Hit]:
     positions, scores = rank(shard.index, scored, shard.wanted, limit, with_neighbours)
-    hits = shard.index.hits(positions, scores)
+    hits = shard.index.hits(positions, scores, query.zone)
     if with_neighbours and hits:
         found = strengths(shard.index, scored, shard.closeness, positions).tolist()
         for hit, strength in zip(hits, found, strict=True):

@@ -1,6 +1,7 @@
 """Finding conversations by when they were held, and the messages that give each one's gist."""
 
 from collections.abc import Iterator, Sequence
+from datetime import date, tzinfo
 from itertools import islice
 from typing import NamedTuple
 
@@ -34,24 +35,28 @@ class Sitting(NamedTuple):
 
 
 def find_sittings(
-    index: Index, wanted: Array, periods: Sequence[Period], current: str
+    index: Index, wanted: Array, periods: Sequence[Period], current: str, zone: tzinfo | None
 ) -> list[Sitting]:
     """The sittings on these days, newest first. Without days, the last before the present one.
 
     `wanted` says which extents count, and `current` is the folder of the session that asks.
     """
     if periods:
-        positions = np.sort(index.order.positions_of(said_within(index, periods)))
-        found = (sitting for _, sitting in _sittings(index, positions, wanted))
+        positions = np.sort(index.order.positions_of(said_within(index, periods, zone)))
+        found = (sitting for _, sitting in _sittings(index, positions, wanted, zone))
         return list(islice(found, MOST_SITTINGS))
     still_open = messages.now().timestamp() - BREAK_SECONDS
-    for end, sitting in _latest_sittings(index, wanted):
-        if not (sitting.folder == current and end > still_open) and not _is_empty(sitting.gist):
+    for end, sitting in _latest_sittings(index, wanted, zone):
+        if not (sitting.folder == current and end > still_open) and not _is_empty(
+            sitting.gist, messages.today(zone)
+        ):
             return [sitting]
     return []
 
 
-def _latest_sittings(index: Index, wanted: Array) -> Iterator[tuple[int, Sitting]]:
+def _latest_sittings(
+    index: Index, wanted: Array, zone: tzinfo | None
+) -> Iterator[tuple[int, Sitting]]:
     """All sittings, newest first, reading only the sessions of as many as the caller takes."""
     count, until = _FIRST_LOOK_ROWS, np.iinfo(np.int64).max
     while until > NO_TIME:
@@ -60,12 +65,12 @@ def _latest_sittings(index: Index, wanted: Array) -> Iterator[tuple[int, Sitting
         extents = np.unique(index.order.extents_at(index.order.positions_of(rows))).tolist()
         folders = {_top_level_session(index.order.paths[n]) for n in extents} - {""}
         positions = index.order.positions_of(index.order.rows_in(index.order.select(folders)))
-        yield from _sittings(index, positions, wanted, range(since, until))
+        yield from _sittings(index, positions, wanted, zone, range(since, until))
         count, until = 8 * count, since
 
 
 def _sittings(
-    index: Index, positions: Array, wanted: Array, ending: range | None = None
+    index: Index, positions: Array, wanted: Array, zone: tzinfo | None, ending: range | None = None
 ) -> Iterator[tuple[int, Sitting]]:
     """Those that these positions make, newest first, each with the time of its end."""
     extents, places = np.unique(index.order.extents_at(positions), return_inverse=True)
@@ -83,14 +88,14 @@ def _sittings(
         own, end = slice(firsts[n], lasts[n] + 1), int(times[lasts[n]])
         if ending is None or end in ending:
             gist = _gist(positions[kept[own]], roles[speakers[own]] == "user")
-            hits = index.hits(gist, 1 / np.arange(1, len(gist) + 1))
+            hits = index.hits(gist, 1 / np.arange(1, len(gist) + 1), zone)
             yield end, Sitting(folders[places[kept[lasts[n]]]], hits)
 
 
-def _is_empty(gist: list[Hit]) -> bool:
+def _is_empty(gist: list[Hit], today: date) -> bool:
     """Whether the user spoke, but only to greet or to ask what had been talked about."""
     said = [hit.text for hit in gist if hit.role == "user"]
-    return bool(said) and all(is_about_nothing(text, messages.today()) for text in said)
+    return bool(said) and all(is_about_nothing(text, today) for text in said)
 
 
 def _top_level_session(path: str) -> str:

@@ -58,9 +58,8 @@ class ContextAggregator:
 def add_checkpoint(session: Session, text: str) -> None:
     """Add a dated entry. The oldest entries make room, but for those that were edited by hand."""
     text = session.store.redact(text)
-    entry = (
-        f"## {messages.now().astimezone():%Y-%m-%d %H:%M %Z} <!-- {checksum(text)} -->\n\n{text}\n"
-    )
+    now = messages.now().astimezone(session.store.zone)
+    entry = f"## {now:%Y-%m-%d %H:%M %Z} <!-- {checksum(text)} -->\n\n{text}\n"
 
     def add(present: str) -> str:
         if present.rstrip().endswith(text):

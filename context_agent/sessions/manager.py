@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, tzinfo
 from pathlib import Path
 
 from context_agent.config import require, require_text
@@ -34,7 +34,10 @@ class SessionInfo:
     last_modified: datetime | None = None
 
     def __str__(self) -> str:
-        time = f"{self.last_modified.astimezone():%Y-%m-%d %H:%M}" if self.last_modified else ""
+        return self.line(None)
+
+    def line(self, zone: tzinfo | None) -> str:
+        time = f"{self.last_modified.astimezone(zone):%Y-%m-%d %H:%M}" if self.last_modified else ""
         return f"{printable(self.session_id):<24}  {time:<16}  {snippet(self.title, 50)}".rstrip()
 
 

@@ -10,11 +10,13 @@ import threading
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import date, tzinfo
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from context_agent.caches import caches_of
 from context_agent.errors import DamagedFileError, StoreError, warn
+from context_agent.messages import today
 from context_agent.store import layout
 from context_agent.store.backends.location import open_storage
 from context_agent.store.backends.read_only import ReadOnlyStorage
@@ -54,8 +56,12 @@ class _LockState(threading.local):
 class Store:
     """Reads and writes a `Storage` as text and JSON, without overwriting anyone's edits."""
 
-    def __init__(self, storage: Storage, *, redact_secrets: bool = True) -> None:
+    def __init__(
+        self, storage: Storage, *, redact_secrets: bool = True, zone: tzinfo | None = None
+    ) -> None:
         self.storage = storage
+        self.zone = zone
+        """That of whoever opened the store, or None for the system's. No cache depends on it."""
         self.files = MemoryFiles(storage)
         self.notes = note_cache_of(storage.location)
         self.tasks = DocumentTasks(storage, self.files)
@@ -78,6 +84,7 @@ class Store:
         redact_secrets: bool = True,
         read_only: bool = False,
         sources: Sequence[Path] = (),
+        zone: tzinfo | None = None,
     ) -> "Store":
         """What lies in the folders `sources` is not this store's, even if a link leads there."""
         storage = open_storage(location, read_only=read_only)
@@ -85,13 +92,16 @@ class Store:
             storage = StorageBesideSources(storage, storage.root, sources)
             if read_only:
                 storage = ReadOnlyStorage(storage)
-        store = cls(storage, redact_secrets=redact_secrets)
+        store = cls(storage, redact_secrets=redact_secrets, zone=zone)
         store.version()  # raises if the store is in a newer format
         return store
 
     @property
     def is_read_only(self) -> bool:
         return isinstance(self.storage, ReadOnlyStorage)
+
+    def today(self) -> date:
+        return today(self.zone)
 
     @contextmanager
     def lock(self) -> Iterator[None]:

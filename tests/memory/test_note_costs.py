@@ -2,6 +2,7 @@
 
 import gc
 from contextlib import ExitStack
+from datetime import date
 
 import pytest
 from hypothesis import given, strategies as st
@@ -67,7 +68,7 @@ TODOS += ["- [ ] g <!-- 2026-01-05 source=main/m1 -->", "  - [ ] g <!-- source=m
 @given(st.lists(st.sampled_from(TODOS), max_size=6), st.data())
 def test_ticks_made_together_are_those_made_one_by_one(lines, data):
     def draft(text):
-        return NoteDraft({"TODO.md": text}, {"todo": "TODO.md"}, read_outline)
+        return NoteDraft({"TODO.md": text}, {"todo": "TODO.md"}, read_outline, date(2026, 3, 2))
 
     text = "\n".join(["- [ ] first", *lines])
     targets = data.draw(st.lists(st.sampled_from(read_outline(text, "TODO.md").notes), max_size=6))

@@ -41,8 +41,10 @@ def undo(session_memory: SessionMemory, _: str) -> str:
 
 
 def history(session_memory: SessionMemory, _: str) -> str:
+    zone = session_memory.memory.store.zone
     lines = [
-        (f"{change.time.astimezone():%Y-%m-%d %H:%M}  " if change.time else "") + change.description
+        (f"{change.time.astimezone(zone):%Y-%m-%d %H:%M}  " if change.time else "")
+        + change.description
         for change in session_memory.memory.history()
     ]
     return "\n".join(lines) or "There is nothing to undo."

@@ -4,7 +4,6 @@ from context_agent.context.session_memory import SessionMemory
 from context_agent.errors import ArgumentError
 from context_agent.memory.note_changes import NoteChange
 from context_agent.memory.note_display import listing
-from context_agent.messages import today
 from context_agent.runtime.progress import SavedNotice
 from context_agent.text.display import counted, snippet
 
@@ -16,7 +15,7 @@ def remember(session: SessionMemory, text: str) -> str:
 def todo(session: SessionMemory, text: str) -> str:
     if text:
         return _saved(session.memory.todo(text))
-    return listing(session.memory.todos(), today()) or "There are no todos."
+    return listing(session.memory.todos(), session.memory.store.today()) or "There are no todos."
 
 
 def decide(session: SessionMemory, text: str) -> str:
@@ -28,7 +27,7 @@ def done(session: SessionMemory, text: str) -> str:
 
 
 def notes(session: SessionMemory, query: str) -> str:
-    found = listing(session.memory.notes(query), today())
+    found = listing(session.memory.notes(query), session.memory.store.today())
     return found or ("No note matches." if query else "There are no notes.")
 
 

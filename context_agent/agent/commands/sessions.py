@@ -15,7 +15,10 @@ from context_agent.text.display import counted, snippet
 def listing(conversation: SessionMemory, _: str) -> str:
     session = conversation.session
     found = list_sessions(session.store)
-    return "\n".join(f"{'*' if each.session_id == session.id else ' '} {each}" for each in found)
+    return "\n".join(
+        f"{'*' if each.session_id == session.id else ' '} {each.line(session.store.zone)}"
+        for each in found
+    )
 
 
 def switch(conversation: SessionMemory, session_id: str) -> str:

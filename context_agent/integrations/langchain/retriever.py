@@ -28,6 +28,7 @@ class MemoryRetriever(BaseRetriever):
     session_id: str | None = None
     embeddings: Any = Field(default=None, repr=False, exclude=True)
     sources: Any = Field(default=(), repr=False, exclude=True)
+    timezone: str | None = None
     _memory: Memory = PrivateAttr()
 
     def __init__(self, **fields: Any) -> None:
@@ -35,7 +36,12 @@ class MemoryRetriever(BaseRetriever):
         super().__init__(**fields)
         if self.session_id is not None:
             layout.check_name("session_id", self.session_id)
-        self._memory = Memory(self.storage_dir, embeddings=self.embeddings, sources=self.sources)
+        self._memory = Memory(
+            self.storage_dir,
+            embeddings=self.embeddings,
+            sources=self.sources,
+            timezone=self.timezone,
+        )
 
     def _get_relevant_documents(
         self, query: str, *, run_manager: CallbackManagerForRetrieverRun, k: int | None = None

@@ -7,6 +7,7 @@ from typing import Any
 
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
 
+from context_agent.config import zone_named
 from context_agent.context.chosen_stores import ChosenStores, StoreChooser
 from context_agent.context.shared_memory import SharedMemory
 from context_agent.errors import ArgumentError, needs_extra
@@ -18,12 +19,14 @@ def memory_tools(
     *,
     embeddings: Any = None,
     sources: Sequence[str | os.PathLike[str]] = (),
+    timezone: str | None = None,
 ) -> list[BaseTool]:
     """Tools to search a store and keep its notes. A refusal goes to the model as the result.
 
     As for `MemoryMiddleware`, `storage_dir` may be a function of the run's context.
     """
-    open_memory = partial(SharedMemory, embeddings=embeddings, sources=sources)
+    zone_named(timezone)  # now, and not in the first run
+    open_memory = partial(SharedMemory, embeddings=embeddings, sources=sources, timezone=timezone)
     if callable(storage_dir):
         stores = ChosenStores(storage_dir, open_memory)
         functions = tools_of(lambda: stores.memory_for(_run_context()), ToolException)

@@ -28,9 +28,8 @@ from context_agent.recall.index.segment_file import SegmentFile, open_segment
 from context_agent.recall.index.sync import FileFingerprint, IndexSync
 from context_agent.store.backends.folder.files import make_folder
 from context_agent.store.store import Store
-from context_agent.text.dates.local import local_zone
 
-VERSION = f"19 {Stemmer.version()} {unicodedata.unidata_version}"
+VERSION = f"20 {Stemmer.version()} {unicodedata.unidata_version}"
 """Raise the number with any change to the format, or to how a file becomes rows and terms."""
 
 _MANIFEST, _DRAFT = "index", "index.tmp"
@@ -46,7 +45,7 @@ class IndexCache:
         self._folder = store.storage.cache_dir
 
     def load(self) -> IndexSync | None:
-        """The saved index, unless there is none of this version and time zone.
+        """The saved index, unless there is none of this version.
 
         The files that a missing or damaged segment held are left out, and so get indexed again.
         """
@@ -103,7 +102,7 @@ class IndexCache:
             if checksum != _checksum(body):
                 return None
             manifest = json.loads(body)
-            if manifest["version"] != VERSION or manifest["zone"] != local_zone():
+            if manifest["version"] != VERSION:
                 return None
             names = [name for name, _ in manifest["segments"]]
             left_by_a_crash = self._segments_but(names)
@@ -153,7 +152,6 @@ def _manifest(sync: IndexSync, names: list[str]) -> dict[str, Any]:
     return {
         "version": VERSION,
         "erasure": sync.erasure,
-        "zone": sync.zone,
         "segments": list(zip(names, sizes, strict=True)),
         "files": list(sync.fingerprints),
         "stamps": [sync.stamps[path] for path in sync.fingerprints],

@@ -1,20 +1,25 @@
-"""The days that passages are about, worked out from the day on which each was said."""
+"""The days that passages are about, worked out from the day on which each was said.
+
+That day depends on the time zone, and one index serves readers in every zone. So "tomorrow" has a
+mention for each day on which it may have been said, and a search takes the one that holds for it.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
-from datetime import date
+from datetime import date, tzinfo
 
 import numpy as np
 
 from context_agent.recall.index.postings import Array
 from context_agent.recall.index.reading import Passage
-from context_agent.text.dates.local import local_day
+from context_agent.text.dates.local import days_anywhere, local_midnight
 from context_agent.text.dates.reader import read_dates
 
 MENTION = np.dtype(
     [
         ("row", "<i4"),
-        ("first", "<i4"),  # as `date.toordinal` gives it
+        ("said", "<i4"),  # the day that it counts from, or 0 if it holds in every zone
+        ("first", "<i4"),  # days are as `date.toordinal` gives them
         ("last", "<i4"),
         ("start", "<u2"),  # where the words are, if they name one other day by counting from then
         ("end", "<u2"),  # 0 otherwise
@@ -31,22 +36,41 @@ def find_mentions(passages: Sequence[Passage]) -> Array:
     return np.array(found, MENTION)
 
 
-def relative_days(text: str, mentions: Array) -> tuple[tuple[str, date], ...]:
-    """Each "tomorrow" or the like among a passage's mentions, with the day that it meant."""
+def holding_in(zone: tzinfo | None, mentions: Array, times: Array) -> Array:
+    """Those of the mentions that hold in this zone. `times` says when each was said."""
+    days, places = np.unique(mentions["said"], return_inverse=True)
+    starts, ends = (
+        np.array([local_midnight(day + more, zone) for day in days.tolist()], np.int64)[places]
+        for more in (0, 1)
+    )
+    return mentions.compress((mentions["said"] == 0) | ((starts <= times) & (times < ends)))
+
+
+def relative_days(text: str, mentions: Array, day: date) -> tuple[tuple[str, date], ...]:
+    """Each "tomorrow" or the like in a passage that was said on `day`, with the day it meant."""
     return tuple(
-        (text[start:end], date.fromordinal(day))
-        for _, day, _, start, end in mentions.tolist()
-        if end
+        (text[start:end], date.fromordinal(meant))
+        for _, said, meant, _, start, end in mentions.tolist()
+        if end and said in (0, day.toordinal())
     )
 
 
-def _mentions(passage: Passage) -> Iterator[tuple[int, int, int, int]]:
+def _mentions(passage: Passage) -> Iterator[tuple[int, int, int, int, int]]:
     # A tool's "today" is that of whatever page or file it read.
-    said = local_day(passage.timestamp) if passage.timestamp and passage.role != "tool" else None
-    for reading in read_dates(passage.text, said or _ANY_DAY):
-        if not reading.is_explicit and (not said or _FIXED.match(passage.text, reading.end)):
-            continue
-        for first, last in reading.periods:
-            is_shown = reading.is_relative and reading.is_certain and first == last != said
-            words = (reading.start, reading.end) if is_shown else (0, 0)
-            yield first.toordinal(), last.toordinal(), *words
+    is_dated = passage.timestamp and passage.role != "tool"
+    days = days_anywhere(passage.timestamp) if passage.timestamp and is_dated else [_ANY_DAY]
+    for said in days:
+        for reading in read_dates(passage.text, said):
+            if not reading.is_explicit and (
+                not is_dated or _FIXED.match(passage.text, reading.end)
+            ):
+                continue
+            for first, last in reading.periods:
+                is_shown = reading.is_relative and reading.is_certain and first == last != said
+                words = (reading.start, reading.end) if is_shown else (0, 0)
+                yield (
+                    said.toordinal() if days[1:] else 0,
+                    first.toordinal(),
+                    last.toordinal(),
+                    *words,
+                )

@@ -5,7 +5,7 @@ segments of a like size are merged, up to a limit, so that they stay few and eac
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
 from itertools import islice
 from typing import NamedTuple
 
@@ -97,7 +97,7 @@ class Index:
         """For each of the terms that live rows hold, the texts of a few of them."""
         return _Examples(self.rows, self.rows.held(terms))
 
-    def hits(self, positions: Array, scores: Array) -> list[Hit]:
+    def hits(self, positions: Array, scores: Array, zone: tzinfo | None) -> list[Hit]:
         speakers, entries = self.rows.speakers, self.entries(positions)
         segments = [view.segment for view in self.rows.views]
         texts = [segment.text.data for segment in segments]
@@ -116,10 +116,10 @@ class Index:
             (role, name), path = speakers[speaker], self.order.paths[extent]
             kind = "transcript" if role else layout.kind_of(path) or "document"
             hit = Hit(text, path, line, anchor, score, said, role, name, kind, offset)
-            hit.was_refused = bool(refused)
-            if mentions:
+            hit.was_refused, hit.zone = bool(refused), zone
+            if mentions and (day := hit.day):
                 own = segments[n].mentions[first : first + mentions]
-                hit.relative_days = relative_days(text, own)
+                hit.relative_days = relative_days(text, own, day)
             hits.append(hit)
         return hits
 

@@ -9,7 +9,6 @@ from context_agent.recall.index.index import Index
 from context_agent.recall.index.sync import IndexSync, Progress
 from context_agent.runtime.fork import ForkSafeLock
 from context_agent.store.store import Store
-from context_agent.text.dates.local import local_zone
 
 MAX_UNSAVED_SHARE = 1 / 32
 MAX_UNSAVED_CHARS = 100_000
@@ -55,7 +54,7 @@ class LiveIndex:
         """Around an erasure, which may move the cache's folder, so that `erase` has a start."""
         with self.lock:
             sync, self._sync = self._sync, None
-            self._held = sync if sync and _is_usable(sync) else self._cache.load()
+            self._held = sync if sync and sync.index.is_intact() else self._cache.load()
             del sync  # or this frame would keep the erased text
         try:
             yield
@@ -97,7 +96,7 @@ class LiveIndex:
         times_closed = self._times_closed
         # Taken out while it changes, so that an interruption leaves no half-updated index.
         sync, self._sync = self._sync, None
-        if sync and sync.erasure == erasure and _is_usable(sync):
+        if sync and sync.erasure == erasure and sync.index.is_intact():
             sync.refresh(self._store, self._progress)
             if (save or _is_due(sync)) and self._cache.has_other_than(sync):
                 sync = self._loaded() or sync  # so that all processes come to share one
@@ -165,10 +164,6 @@ class LiveIndex:
                 f"the search index is kept in memory only, so each start rebuilds it: {error}. "
                 f"Make {self._store.storage.cache_dir} a folder that can be written."
             )
-
-
-def _is_usable(sync: IndexSync) -> bool:
-    return sync.zone == local_zone() and sync.index.is_intact()
 
 
 def _is_due(sync: IndexSync) -> bool:

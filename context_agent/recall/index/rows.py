@@ -1,13 +1,14 @@
 """An index's segments, read as one table whose rows are numbered through them all."""
 
 from collections.abc import Callable, Iterator, Sequence
+from datetime import tzinfo
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from context_agent.caches import cached_property
-from context_agent.recall.index.days import MENTION
+from context_agent.recall.index.days import MENTION, holding_in
 from context_agent.recall.index.postings import Array, keys_of
 from context_agent.recall.index.segment import ROW, Segment, Speaker
 from context_agent.recall.index.segment_file import SegmentFile
@@ -142,13 +143,14 @@ class Rows:
         wanted = {view: is_wanted[own] for view, own in numbers}
         return self.where(lambda view: np.flatnonzero(wanted[view][view.segment.table["speaker"]]))
 
-    def mentioning(self, first_day: int, last_day: int) -> tuple[Array, Array]:
+    def mentioning(self, first_day: int, last_day: int, zone: tzinfo | None) -> tuple[Array, Array]:
         """For each mention of a period that has one of these days: its row, and its length."""
         rows, lengths = [NO_ROWS], [np.empty(0, MENTION["first"])]
         for view, first in self._with_firsts():
             found = view.segment.mentions
             found = found.compress((found["first"] <= last_day) & (found["last"] >= first_day))
             found = found if view.live is None else found.compress(view.live[found["row"]])
+            found = holding_in(zone, found, view.segment.table["time"][found["row"]])
             rows.append(found["row"] + np.intp(first))
             lengths.append(found["last"] - found["first"] + 1)
         return np.concatenate(rows), np.concatenate(lengths)

@@ -15,7 +15,6 @@ from context_agent.store import layout
 from context_agent.store.backends.storage import Stamp
 from context_agent.store.formats.document import Document, decode
 from context_agent.store.store import Store
-from context_agent.text.dates.local import local_zone
 
 Progress = Callable[[str, int, int], None]
 
@@ -66,8 +65,6 @@ class IndexSync:
     must_be_saved: bool = False
     manifest_checksum: bytes = b""
     """Tells which saved index this is, or has grown from."""
-    zone: str = field(default_factory=local_zone)
-    """Which day a message's "tomorrow" is depends on the time zone."""
     _cursor: object = None
     _unread: dict[str, Stamp] = field(default_factory=dict)
     """Files for the next refresh to read, such as those with a fault that may pass."""
