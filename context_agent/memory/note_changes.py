@@ -9,6 +9,7 @@ from typing import Literal
 
 from context_agent.memory import twins
 from context_agent.store.formats import note_edits as edits, note_placement as placement
+from context_agent.store.formats.citations import sealed
 from context_agent.store.formats.note import PROFILE, Note, NoteKind, kept_with_note, words_key
 from context_agent.store.formats.note_comment import link_parts, origin_part
 from context_agent.store.formats.note_dates import due_of, due_words
@@ -310,7 +311,7 @@ def _other_key(note: Note) -> tuple[str, ...]:
 
 
 def _item(change: NoteChange, today: datetime.date, *link: str) -> str:
-    origin = origin_part(change.said or today, change.source)
+    origin = origin_part(change.said or today, change.source and sealed(change.source, change.text))
     return edits.render_item(
         change.text, origin, *link, status="open" if change.kind == "todo" else None
     )

@@ -1,44 +1,32 @@
-"""How a note names the words that it was drawn from: `main/m12#kqzm`, or `main/m12#kqzm-bcdf`.
+"""How a note names the words that it was drawn from: `main/m12#kqzm.bcd`.
 
-Before the `#` stands the message. After it stands a mark of one sentence, or of the first and last
-of several. A mark is a short hash of the sentence's words. So it copies none of them, and still
-finds its sentence when others in the message have been edited or erased. Older notes have no mark.
+    main/m12   the message. Older notes have only this
+    #kqzm      the mark of one sentence, or `#kqzm-wxdf` for the first and last of several
+    .bcd       the seal: a mark of the note's own words, which an edit breaks
+
+A mark is a short hash of words. So it copies none of them, and still finds its sentence when others
+in the message have been edited or erased.
 """
 
 import re
 import zlib
-from bisect import bisect_right
-from itertools import accumulate
+from collections.abc import Sequence
 
 from context_agent.text.sentences import Span, sentence_spans
 from context_agent.text.wording import bare_words
 
 _LETTERS = "bcdfghjklmnpqrstvwxz"
 """With no vowel or digit, they spell nothing that someone may search for or erase."""
-_MARKS = re.compile(rf"#([{_LETTERS}]{{4}})(?:-([{_LETTERS}]{{4}}))?\Z")
+_MARK = f"[{_LETTERS}]{{4}}"
+_MARKS = re.compile(rf"#(?P<first>{_MARK})(?:-(?P<last>{_MARK}))?(?P<seal>\.[{_LETTERS}]{{3}})?\Z")
 
 
-def cite(source: str, message: str, quote: str) -> str:
-    """`source` with the marks of the sentences of its message that hold the quote, if any do.
-
-    Case and punctuation do not count, and the quote may leave out its middle with "…".
-    """
-    sentences = [bare_words(message[start:end]) for start, end in sentence_spans(message)]
-    sentences = list(filter(None, sentences))
-    text = f" {' '.join(sentences)} "
-    starts = list(accumulate((len(each) + 1 for each in sentences), initial=1))
-    places: list[int] = []
-    for piece in filter(None, map(bare_words, reversed(re.split(r"\.\.\.+|…", quote)))):
-        before = min(places, default=len(text))
-        # Whole words first. Scripts without spaces have none.
-        place = text.rfind(f" {piece} ", 0, before) + 1 or text.rfind(piece, 0, before)
-        if place < 0:
-            return source
-        places += [place + len(piece) - 1, place]
-    if not places:
+def cite(source: str, message: str, start: int, end: int) -> str:
+    """`source` with the marks of the sentences of its message that this range of it touches."""
+    touched = (message[a:b] for a, b in sentence_spans(message) if a < end and start < b)
+    if not (marks := [_mark(sentence) for sentence in touched if bare_words(sentence)]):
         return source
-    ends = (sentences[bisect_right(starts, place) - 1] for place in (places[-1], places[0]))
-    return f"{source}#{'-'.join(dict.fromkeys(map(_mark, ends)))}"
+    return f"{source}#{'-'.join(dict.fromkeys([marks[0], marks[-1]]))}"
 
 
 def cited_source(citation: str) -> str:
@@ -50,9 +38,9 @@ def cited_span(citation: str, message: str) -> Span | None:
     """Where the cited sentences stand. None without marks, or if the sentences have changed."""
     if not (found := _MARKS.search(citation)):
         return None
-    first, last, start = found[1], found[2] or found[1], None
+    first, last, start = found["first"], found["last"] or found["first"], None
     for span in sentence_spans(message):
-        mark = _mark(bare_words(message[slice(*span)]))
+        mark = _mark(message[slice(*span)])
         if mark == first:
             start = span[0]
         if mark == last and start is not None:
@@ -60,6 +48,24 @@ def cited_span(citation: str, message: str) -> Span | None:
     return None
 
 
-def _mark(words: str) -> str:
-    number = zlib.crc32(words.encode(errors="replace"))
+def sealed(citation: str, note_text: str) -> str:
+    """The citation as it is stored with a note in these words."""
+    has_marks = _MARKS.search(citation)
+    return f"{unsealed(citation)}.{_mark(note_text)[:3]}" if has_marks else citation
+
+
+def unsealed(citation: str) -> str:
+    """Equal for notes that cite the same sentences."""
+    found = _MARKS.search(citation)
+    return citation[: found.start("seal")] if found and found["seal"] else citation
+
+
+def was_reworded(note_text: str, citations: Sequence[str]) -> bool:
+    """Whether the note has seals, and none of them is of its present words."""
+    seals = [each for each in citations if unsealed(each) != each]
+    return bool(seals) and all(sealed(each, note_text) != each for each in seals)
+
+
+def _mark(text: str) -> str:
+    number = zlib.crc32(bare_words(text).encode(errors="replace"))
     return "".join(_LETTERS[number // len(_LETTERS) ** n % len(_LETTERS)] for n in range(4))

@@ -1,7 +1,7 @@
-"""The comment after a note: `<!-- 2026-01-05 source=main/m12#kqzm; replaced 2026-02-01 -->`.
+"""The comment after a note: `<!-- 2026-01-05 source=main/m12; replaced 2026-02-01 -->`.
 
     2026-01-05            the day on which it was written
-    source=main/m12#kqzm  the message and sentence that it cites; a merged note has several
+    source=main/m12       what it was drawn from (see `citations`); a merged note has several
     replaces=n3f9a1       the struck notes that it took the place of, by id
     lines                 the list item's further lines belong to the note, just as they stand
     key=bkqzmtwxcdfg      in a git repository, random letters that go into the note's hash
