@@ -8,8 +8,9 @@ BIN := .venv/bin
 chat: .venv/has-local
 	@$(BIN)/context-agent $(ARGS)
 
+# One process for each core. To debug in a single one: make test ARGS="-n 0"
 test: .venv/has-test
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
 
 # The tests that `make test` leaves out: with the real model, and with a built wheel.
 test-slow: .venv/has-dev

@@ -162,7 +162,6 @@ def test_an_empty_or_non_string_message_is_refused(make_agent, root, text):
         {"storage_dir": None},
         {"storage_dir": "mysql://localhost/db"},
     ],
-    ids=str,
 )
 def test_an_unusable_argument_is_named(root, given):
     with pytest.raises(ArgumentError, match=next(iter(given))):
