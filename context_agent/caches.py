@@ -13,12 +13,11 @@ that another process has, which is at the start of the next turn at the latest.
 
 import functools
 import re
+import sys
 from collections.abc import Callable
 from types import MethodType
 from typing import Any, ParamSpec, Self, TypeVar, cast, overload
 from weakref import WeakValueDictionary, ref
-
-import regex
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -88,7 +87,8 @@ def clear_text_caches() -> None:
     _functions.call_all()
     # Both modules cache their patterns, and the one that found the erased text spells it out.
     re.purge()
-    regex.purge()
+    if regex := sys.modules.get("regex"):
+        regex.purge()
 
 
 class StoreCaches:

@@ -11,11 +11,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from context_agent.messages import Message, ToolCall
+from context_agent.patterns import lazy_pattern
 
 NO_REPLY = "(This turn ended without a reply.)"
 NO_REQUEST = "(The start of this conversation is not shown.)"
 _NO_OUTPUT = "(no output)"
-_VALID_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
+_VALID_ID = lazy_pattern(r"[A-Za-z0-9_-]{1,40}")
 _ID_LENGTH = 9  # Mistral takes no other
 
 

@@ -7,32 +7,35 @@ import re
 from collections.abc import Iterator
 
 from context_agent.errors import ModelError
+from context_agent.patterns import lazy_pattern
 
-OVERFLOW = re.compile(
+OVERFLOW = lazy_pattern(
     r"ContextOverflow|ContextWindowExceeded|context[_ ]length[_ ]exceeded|maximum context length"
     r"|exceeds? (?:the )?(?:available |model's |maximum )*context|prompt is too long"
     r"|input (?:is )?too long|input token count.{0,40}exceeds",
     re.IGNORECASE,
 )
 _TOOL_USE = r"\b(?:tools|(?:tool|function)[ _-](?:call(?:s|ing)?|use|choice))\b"
-_TOOLS = re.compile(
+_TOOLS = lazy_pattern(
     rf"(?:not|n't|no endpoints found that) support\w* (?:\w+ )?{_TOOL_USE}"
     rf"|{_TOOL_USE}\W{{0,3}}(?:\w+ ){{0,2}}(?:not (?:supported|enabled)|unsupported|requires --)"
     rf"|(?:unsupported|unrecognized|unknown) (?:\w+ ){{0,3}}\w+\W{{1,4}}{_TOOL_USE}"
     r"|roles must alternate",  # they do, unless the template does not know a tool's role
     re.IGNORECASE,
 )
-_IMAGES = re.compile(
+_IMAGES = lazy_pattern(
     r"(?<![a-z])(?:image|vision|multi-?modal)|content\W{1,3}must be a string", re.IGNORECASE
 )
-_MODEL_NAME = re.compile(
+_MODEL_NAME = lazy_pattern(
     r"\w[-/](?:image|vision|multimodal)|(?:image|vision|multimodal)[-:]\w", re.IGNORECASE
 )
-_INABILITY = re.compile(r"\b(?:not?|cannot|missing|unsupported|invalid|must|failed to)\b|n't", re.I)
-_CONTENT_FILTER = re.compile(
+_INABILITY = lazy_pattern(
+    r"\b(?:not?|cannot|missing|unsupported|invalid|must|failed to)\b|n't", re.I
+)
+_CONTENT_FILTER = lazy_pattern(
     r"content[ _-]?(?:filter|policy|management)|moderation|ModelRefusalError", re.IGNORECASE
 )
-_ACCOUNT = re.compile(
+_ACCOUNT = lazy_pattern(
     r"api[ _-]?key|credit balance|billing|quota|(?:rate|usage)[ _-]limit|per minute", re.IGNORECASE
 )
 """Some providers answer with a 400 or a 413 where others have a status for it."""

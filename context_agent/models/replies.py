@@ -7,16 +7,17 @@ from typing import Any
 
 from context_agent.models.json_fields import label
 from context_agent.models.plain_text import CALL, CALL_OPEN
+from context_agent.patterns import lazy_pattern
 
 _MEDIA = ("image", "audio", "video", "file", "document")
 _OPENERS = ("<think>", "<thinking>", CALL_OPEN)
-_THOUGHT = re.compile(
+_THOUGHT = lazy_pattern(
     r"(?P<code>```.*?(?:```|\Z)|`[^`\n]*(?:`|\Z))"
     r"|(?:^[ \t]*|(?!<\w+>[ ,.]))<(?P<tag>think(?:ing)?)>"  # "a <think> tag" is only a mention
     r"(?P<thought>.*?)(?:(?P<end></(?P=tag)>\s*)|\Z)",
     re.DOTALL | re.MULTILINE,
 )
-_UNOPENED_THOUGHT = re.compile(r"\A((?:(?!<think>|`).)*?)^</think>\s*", re.DOTALL | re.MULTILINE)
+_UNOPENED_THOUGHT = lazy_pattern(r"\A((?:(?!<think>|`).)*?)^</think>\s*", re.DOTALL | re.MULTILINE)
 
 
 def _unwrap_output(output: Any) -> str:

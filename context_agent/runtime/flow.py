@@ -7,7 +7,6 @@ blocking calls are still carried out, so that it can save what it has. A flow be
 process that started it: in the child of a fork it ends without saving anything.
 """
 
-import asyncio
 import os
 import threading
 from collections.abc import AsyncGenerator, Callable, Generator
@@ -58,6 +57,8 @@ class Blocking:
             return None if self._withdrawn else self._call()
 
     async def arun(self) -> Any:
+        import asyncio  # here and below, since a sync caller need not pay for it
+
         return await asyncio.to_thread(self.run)
 
     def settle(self) -> None:
@@ -88,6 +89,8 @@ def drive(flow: Flow[T]) -> Generator[str | Done[T], None, None]:
 
 
 async def adrive(flow: Flow[T]) -> AsyncGenerator[str | Done[T], None]:
+    import asyncio
+
     flow = _in_this_process(flow)
     step = _resume(flow.send, None)
     while not isinstance(step, Done):

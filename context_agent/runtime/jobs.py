@@ -5,19 +5,23 @@ on one loop that the process shares. A stopped coroutine is cancelled. A thread 
 runs on in the background and its result is dropped.
 """
 
-import asyncio
+from __future__ import annotations
+
 import contextvars
 import inspect
 import queue
 import threading
 import time
 from collections.abc import Awaitable, Callable
-from concurrent.futures import Future
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from context_agent.errors import describe
 from context_agent.runtime.flow import Abandoned, Done, Flow
 from context_agent.runtime.fork import ForkSafeLock, never_free, renew_after_fork
+
+if TYPE_CHECKING:  # these are slow to import, and a process that calls no model needs neither
+    import asyncio
+    from concurrent.futures import Future
 
 T = TypeVar("T")
 Emit = Callable[[str], None]
@@ -42,6 +46,8 @@ class Job(Generic[T]):
         work: Callable[[Emit], T | Awaitable[T]],
         awork: Callable[[Emit], Awaitable[T]] | None = None,
     ) -> None:
+        import asyncio
+
         self._work, self._awork = work, awork
         self._events: queue.SimpleQueue[str | Done[T] | BaseException] = queue.SimpleQueue()
         self._loop: asyncio.AbstractEventLoop | None = None
@@ -54,6 +60,8 @@ class Job(Generic[T]):
         self, deadline: float, on_text: Callable[[str], Flow[None]] | None = None
     ) -> Flow[T]:
         """Wait for the result until `deadline`, a time of `time.monotonic`."""
+        from asyncio import CancelledError
+
         try:
             while time.monotonic() < deadline or not self._events.empty():
                 self._wait = max(0, min(_LONGEST_WAIT, deadline - time.monotonic()))
@@ -61,7 +69,7 @@ class Job(Generic[T]):
                 if isinstance(event, Done):
                     result: T = event.value
                     return result
-                if isinstance(event, asyncio.CancelledError | SystemExit):  # raised by the work
+                if isinstance(event, CancelledError | SystemExit):  # raised by the work
                     raise RuntimeError(f"it ended with {describe(event)}") from event
                 if isinstance(event, BaseException):
                     raise event
@@ -82,6 +90,8 @@ class Job(Generic[T]):
             return None
 
     async def arun(self) -> Any:
+        import asyncio
+
         self._loop = asyncio.get_running_loop()
         self._start()
         self._arrived.clear()
@@ -114,6 +124,8 @@ class Job(Generic[T]):
             self._post(error)
 
     def _schedule(self, result: Awaitable[T]) -> None:
+        import asyncio
+
         async def finish() -> None:
             try:
                 self._post(Done(await result))
@@ -155,6 +167,8 @@ class _SharedLoop:
         renew_after_fork(self._reset)
 
     def get(self) -> asyncio.AbstractEventLoop:
+        import asyncio
+
         with self._lock:
             if not self._loop:
                 loop = asyncio.new_event_loop()

@@ -12,6 +12,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, product
 
+from context_agent.patterns import lazy_pattern
 from context_agent.recall.bm25 import Ranker, idf
 from context_agent.skills.meaning import SkillMeanings
 from context_agent.skills.request import (
@@ -46,12 +47,12 @@ _WORDS_BESIDE_MEANING = 0.5
 """What is left of a shared word, which also makes the meanings nearer and would count twice."""
 
 _DESCRIPTION_CHARS = 4_000
-_EXCLUSION = re.compile(
+_EXCLUSION = lazy_pattern(
     r"\b(?:(?:do not|don't|never|should not|not to be) (?:be )?(?:use|trigger|activate|invoke|load)"
     r"|not (?:meant |intended )?for\b|skip(?::| when| for| if)).*?(?:[.;](?= |$)|$)",
     re.IGNORECASE,
 )
-_QUOTED = re.compile(r"""["“]([^"“”]{2,80})["”]|(?<!\w)['‘]([^'‘’]{2,80})['’](?!\w)""")
+_QUOTED = lazy_pattern(r"""["“]([^"“”]{2,80})["”]|(?<!\w)['‘]([^'‘’]{2,80})['’](?!\w)""")
 
 
 @dataclass(frozen=True)

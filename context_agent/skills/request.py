@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from context_agent.patterns import lazy_pattern
 from context_agent.text.follow_ups import Sign, is_follow_up
 from context_agent.text.languages import english
 from context_agent.text.sentences import split_sentences
@@ -17,19 +18,19 @@ _END_CHARS = 300
 _FILLER = frozenset(terms(english.FILLER_WORDS))
 _FOLLOW_UP = frozenset(terms(english.FOLLOW_UP_WORDS))
 _OPENING = f"^(?:(?:{'|'.join(english.LEAD_INS.split())}) )*"
-_RECALL = re.compile(
+_RECALL = lazy_pattern(
     _OPENING + r"(?:(?:what|when|where|who|which)\b(?: \S+){0,3}? (?:did|was|were|have i|have we)\b"
     r"|(?:what|when|where|who)(?: time)?(?:'?s| is| are)(?: on| in)? (?:my|our)\b"
     r"|(?:when|where|who)(?:'?s| is| are)\b|(?:why|how) did (?:i|we)\b|(?:did|do|have) (?:i|we)\b"
     r"|(?:do you )?(?:remember|recall)\b|remind me\b)"
 )
-_ASKING = re.compile(r"\b(?:help|please|(?:can|could|would) you|let's|(?:need|want|like) to)\b")
-_STATEMENT = re.compile(
+_ASKING = lazy_pattern(r"\b(?:help|please|(?:can|could|would) you|let's|(?:need|want|like) to)\b")
+_STATEMENT = lazy_pattern(
     _OPENING + r"(?:i|we|he|she|they|it|my|our|his|her|their|the|this|that|there|a|an)\b"
 )
-_WH_QUESTION = re.compile(_OPENING + r"(?:how|what|which|who|when|where|why)\b")
-_PERSONAL = re.compile(r"\b(?:i|me|my|we|us|our|this|these)\b")
-_CLOSING = re.compile(r"\b(?:thanks?|bye|goodbye)\b")
+_WH_QUESTION = lazy_pattern(_OPENING + r"(?:how|what|which|who|when|where|why)\b")
+_PERSONAL = lazy_pattern(r"\b(?:i|me|my|we|us|our|this|these)\b")
+_CLOSING = lazy_pattern(r"\b(?:thanks?|bye|goodbye)\b")
 _NEW_WORDS_WHEN_POINTING_BACK = 3
 
 

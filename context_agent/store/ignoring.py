@@ -6,10 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from context_agent.errors import Finding
+from context_agent.patterns import lazy_pattern
 from context_agent.store import layout
 from context_agent.store.links import LinkResolver
 
-_WINDOWS_SEPARATOR = re.compile(r"(?<=[^\\])\\(?=\w|$|\*(?:\*|\.|$))")
+_WINDOWS_SEPARATOR = lazy_pattern(r"(?<=[^\\])\\(?=\w|$|\*(?:\*|\.|$))")
 _NO_PATTERN = "this line is no gitignore pattern, and leaves nothing out. Fix or delete it."
 
 

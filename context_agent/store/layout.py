@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Literal
 
 from context_agent.errors import ArgumentError
+from context_agent.patterns import lazy_pattern
 
 FORMAT_VERSION = 1
 
@@ -38,7 +39,7 @@ TEXT_SUFFIXES = ".md", ".markdown", ".txt"
 
 Kind = Literal["transcript", "summary", "checkpoint", "document"]
 
-_SESSION_FILE = re.compile(
+_SESSION_FILE = lazy_pattern(
     rf"({SESSIONS}/[^/]+(?:/{AGENTS}/[^/]+)*)/(?:({ARCHIVE}/[^/]+)|([^/]+)|.+)", re.DOTALL
 )
 _SESSION_KINDS: dict[str, Kind] = {
@@ -48,12 +49,12 @@ _SESSION_KINDS: dict[str, Kind] = {
     CHECKPOINT: "checkpoint",
 }
 _NOTE_FILES = {name.lower() for name in NOTE_FILES}
-_READ_BY_A_TOOL = re.compile(
+_READ_BY_A_TOOL = lazy_pattern(
     r"(?:(?:(?:dev|test|docs?)[-_])?(?:requirements|constraints)(?:[-_.][a-z\d]+)?"
     r"|CMakeLists|conanfile|robots|runtime)\.txt"
 )
-_FORBIDDEN = re.compile(r'[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff<>:"/\\|?*]')
-_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\..*)?", re.IGNORECASE)
+_FORBIDDEN = lazy_pattern(r'[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff<>:"/\\|?*]')
+_DEVICE = lazy_pattern(r"(con|prn|aux|nul|com\d|lpt\d) *(\..*)?", re.IGNORECASE)
 _NAME_BYTES = 128
 
 

@@ -9,10 +9,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-import regex
-
 from context_agent.caches import text_cache
 from context_agent.messages import Message
+from context_agent.patterns import lazy_pattern, lazy_regex
 from context_agent.store.formats.note import Note
 from context_agent.store.formats.note_comment import AGENT_COMMENT
 from context_agent.store.formats.note_lookup import notes_around
@@ -24,18 +23,18 @@ FORGOTTEN = "[forgotten]"
 
 _REACH = 300
 """Characters. A sentence that goes on for longer on either side of the text is cut there."""
-_MARKUP_BEFORE = re.compile(r"(?s).*(?:<!--|%%) ?|(?:[ \t>]|[-*+] |#+ |\d+[.)] )*")
+_MARKUP_BEFORE = lazy_pattern(r"(?s).*(?:<!--|%%) ?|(?:[ \t>]|[-*+] |#+ |\d+[.)] )*")
 """What opens a comment, a quote, a list item or a heading. It stays when its sentence goes."""
-_COMMENT_EDGE = re.compile("-->|%%")
-_STRUCTURE = re.compile(
+_COMMENT_EDGE = lazy_pattern("-->|%%")
+_STRUCTURE = lazy_pattern(
     rf"(\A# (?:NOTES|TODO|DECISIONS|CONTEXT|Session .*)$|{AGENT_COMMENT})", re.MULTILINE
 )
-_FRONT_MATTER = re.compile(r"\A---\n.*?\n---$", re.DOTALL | re.MULTILINE)
-_FIELD = re.compile(r"^( *[\w-]+: [\"'\[]?)(.*?)([\"'\]]?)$", re.MULTILINE)
-_CLOSING_EMPHASIS = regex.compile(r"(?<=\p{Sentence_Terminal})[*_~]{1,3}+(?=\s)")
-_EMPHASIS = re.compile(r"(?<!\\)(?:\*++|_++|~~++|==++|`++)")
+_FRONT_MATTER = lazy_pattern(r"\A---\n.*?\n---$", re.DOTALL | re.MULTILINE)
+_FIELD = lazy_pattern(r"^( *[\w-]+: [\"'\[]?)(.*?)([\"'\]]?)$", re.MULTILINE)
+_CLOSING_EMPHASIS = lazy_regex(r"(?<=\p{Sentence_Terminal})[*_~]{1,3}+(?=\s)")
+_EMPHASIS = lazy_pattern(r"(?<!\\)(?:\*++|_++|~~++|==++|`++)")
 _EMPHASIS_REACH = 2000
-_SPACE_AS_FULL_STOP = regex.compile(r"(?<=[\p{Thai}\p{Lao}]) ++(?=[\p{Thai}\p{Lao}])")
+_SPACE_AS_FULL_STOP = lazy_regex(r"(?<=[\p{Thai}\p{Lao}]) ++(?=[\p{Thai}\p{Lao}])")
 """These scripts put no space between words, and no mark between sentences."""
 
 

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from context_agent.errors import StoreError
+from context_agent.patterns import lazy_pattern
 from context_agent.store import layout
 from context_agent.store.backends.change_log import ChangeLog, ChangeReader
 from context_agent.store.backends.folder.listing import Lister
@@ -16,7 +17,7 @@ from context_agent.store.backends.storage import Changes, Stamp, Storage, Suffix
 from context_agent.store.links import LinkResolver
 
 _SESSION_FILES = layout.CHAT, layout.SUMMARY, layout.CHECKPOINT
-_OF_A_SESSION = re.compile(
+_OF_A_SESSION = lazy_pattern(
     rf"(.*?/){layout.SESSIONS}/[^/]+/(?:{'|'.join(map(re.escape, _SESSION_FILES))})", re.DOTALL
 )
 _NOTE_FILES = [name.lower() for name in layout.NOTE_FILES]

@@ -3,7 +3,6 @@
 Messages are only ever appended. Reading the latest ones costs the same however many there are.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -11,6 +10,7 @@ from typing import NamedTuple
 from context_agent import limits
 from context_agent.errors import StoreError, warn
 from context_agent.messages import Message
+from context_agent.patterns import lazy_pattern
 from context_agent.store import layout
 from context_agent.store.archive import Archive, without_copies
 from context_agent.store.attachments import AttachmentStore
@@ -23,7 +23,7 @@ from context_agent.store.transcript_tail import TranscriptTail
 
 ROLL_OVER_BYTES = 1_000_000
 
-_ENDS_IN_BLANK_LINE = re.compile(r"\n[ \t]*\n\Z")
+_ENDS_IN_BLANK_LINE = lazy_pattern(r"\n[ \t]*\n\Z")
 
 
 class StoredMessage(NamedTuple):

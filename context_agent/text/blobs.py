@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from context_agent.errors import warn
+from context_agent.patterns import lazy_pattern
 
 _LEAST_IN_A_URI = 64
 _LEAST_BARE = 1000
@@ -26,7 +27,7 @@ _CHAR = f"(?:{_PLAIN}|{_ESCAPED})"
 _LINE = f"(?={_CHAR}{{{_LEAST_LINE}}})(?:{_PLAIN}++|{_ESCAPED})++"
 _BREAK = r"(?:[ \t]*+\r?\n[ \t>]*+|(?:\\r)?\\n)"
 _PADDING = r"(?:=|%3[Dd]){1,2}"
-_RUN = re.compile(
+_RUN = lazy_pattern(
     r"(?P<uri>data:(?P<type>[\w.+-]{1,40}/[\w.+-]{1,80})?(?:;[\w.=-]{1,40}){0,4}?;base64,\s{0,8})?"
     rf"(?<!{_PLAIN})(?P<data>{_LINE}(?:{_BREAK}{_LINE})*+"
     rf"(?:{_PADDING}|{_BREAK}{_CHAR}*+{_PADDING}|{_BREAK}(?:{_CHAR}{{4}})++(?=[)\"']))?)"

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from context_agent.caches import text_cache
+from context_agent.patterns import lazy_pattern
 from context_agent.text.sentences import Span
 
 _SLICE = 256
@@ -21,11 +22,11 @@ _BETWEEN_GROUPED_DIGITS = rf"(?:\*\*|[ \xa0\u2009\u202f()\u2010-\u2013{_INVISIBL
 _LINK_TARGET = r"\]\((?:[^()\n]|\([^()\n]{0,100}+\)){0,500}+\)|\]\[[^\[\]\n]{0,100}+\]"
 _TAG = r"</?[a-z]{1,6}(?: [^<>\n]{1,500}+)?>"
 _BETWEEN_WORDS = rf"(?:{_LINK_TARGET}|[*_`\[\]{_INVISIBLE}]|~~|==|{_TAG}){{0,8}}+"
-_LONG_NUMBER = re.compile(r"\d(?:[ ()-]{0,2}\d){6,}")
+_LONG_NUMBER = lazy_pattern(r"\d(?:[ ()-]{0,2}\d){6,}")
 """A card or phone number, which is the same however its digits are grouped."""
-_OTHER_FORM = re.compile(r"[\uff01-\uffee\U0001d400-\U0001d7ff]|[^\D0-9]")
-_MARKUP = re.compile(rf"[*_`~=<\[\]\\{_INVISIBLE}]")
-_EMPHASISED = re.compile(r"(?<![\w*])(\*{1,3}|~~|`)(\w[^*~`]*)(?<=\S)\1(?![\w*])")
+_OTHER_FORM = lazy_pattern(r"[\uff01-\uffee\U0001d400-\U0001d7ff]|[^\D0-9]")
+_MARKUP = lazy_pattern(rf"[*_`~=<\[\]\\{_INVISIBLE}]")
+_EMPHASISED = lazy_pattern(r"(?<![\w*])(\*{1,3}|~~|`)(\w[^*~`]*)(?<=\S)\1(?![\w*])")
 _REST_OF_A_LETTER = "[\u0300-\u036f\u11a8-\u11ff\u3099\u309a]"
 """What decomposing splits off: `Zoe` is not in `Zoë`, nor one Korean syllable in another."""
 

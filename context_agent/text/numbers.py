@@ -3,24 +3,26 @@
 import re
 from collections.abc import Iterator
 
+from context_agent.patterns import lazy_pattern
+
 _TAIL_DIGITS = 7
 """The end of a phone number, which is the same with and without a country or an area code."""
 _SHORT_HASH = 7
 
-_DOTTED = re.compile(r"(?<![\d.])\d++(?:\.\d++)++")
-_THOUSANDS = re.compile(
+_DOTTED = lazy_pattern(r"(?<![\d.])\d++(?:\.\d++)++")
+_THOUSANDS = lazy_pattern(
     r"(?<![\d.,])[1-9]\d{0,2}(?:(?:,\d\d){0,4},\d{3}|[.'’]\d{3})(?:[,.'’]\d{3})*+(?!\d)"
 )
-_DECIMAL_COMMA = re.compile(r"(?<![\d.,])(\d++),(\d\d?)(?![\d,])")
-_BEFORE_UNIT = re.compile(r"(?<![\w.,])\d++(?=[^\W\d_]{1,4}\b)")
-_HASH = re.compile(
+_DECIMAL_COMMA = lazy_pattern(r"(?<![\d.,])(\d++),(\d\d?)(?![\d,])")
+_BEFORE_UNIT = lazy_pattern(r"(?<![\w.,])\d++(?=[^\W\d_]{1,4}\b)")
+_HASH = lazy_pattern(
     rf"\b(?=\d*+[a-f])(?=[a-f]*+\d)[\da-f]{{{_SHORT_HASH + 1},64}}\b|\b[\da-f]{{40}}\b"
 )
-_DIGIT_GROUPS = re.compile(r"\d++(?:(?:[-./]|\)-?)\d++)*+")
-_SPACED_GROUPS = re.compile(r"\d(?:[-./ \u00a0\u202f()]{0,3}+\d){3,}+")
-_SPACED_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:\s\d{3})+")
+_DIGIT_GROUPS = lazy_pattern(r"\d++(?:(?:[-./]|\)-?)\d++)*+")
+_SPACED_GROUPS = lazy_pattern(r"\d(?:[-./ \u00a0\u202f()]{0,3}+\d){3,}+")
+_SPACED_THOUSANDS = lazy_pattern(r"[1-9]\d{0,2}(?:\s\d{3})+")
 _YEAR, _MONTH, _DAY = r"(?:1[89]|20)\d\d", r"(?:0?[1-9]|1[0-2])", r"(?:0?[1-9]|[12]\d|3[01])"
-_DATE = re.compile(
+_DATE = lazy_pattern(
     rf"{_YEAR}[-/]{_MONTH}[-/]{_DAY}\b"
     rf"|(?:{_DAY}[-./]{_MONTH}|{_MONTH}[-./]{_DAY})[-./]{_YEAR}\b"
     rf"|{_YEAR} ?- ?{_YEAR}$"

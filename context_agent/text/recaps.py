@@ -5,6 +5,7 @@ from datetime import date
 from functools import cache
 from typing import NamedTuple
 
+from context_agent.patterns import lazy_pattern
 from context_agent.text.dates import Period
 from context_agent.text.dates.grammar import fold
 from context_agent.text.dates.reader import read_dates
@@ -15,8 +16,8 @@ _LONGEST = 200
 """A longer message is about something of its own."""
 _MOST_TOPIC_WORDS = 4
 _UNSPACED = ("chinese", "japanese")
-_WORD = re.compile(r"[^\W\u3041-\u9fff]+|[\u30a1-\u9fff]+")
-_POINTER = re.compile(r"\b(?:this|that|it|these|above|so far|let'?s|we)\b")
+_WORD = lazy_pattern(r"[^\W\u3041-\u9fff]+|[\u30a1-\u9fff]+")
+_POINTER = lazy_pattern(r"\b(?:this|that|it|these|above|so far|let'?s|we)\b")
 """With these, a recap is of something in the present conversation."""
 _NO_FILLER = dict.fromkeys(map(ord, recaps.FILLER_CHARACTERS), " ")
 

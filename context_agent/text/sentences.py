@@ -6,8 +6,7 @@ marks have other uses (`v2.1`, `a?b=1`), so white space must follow them.
 
 from collections.abc import Iterator
 
-import regex
-
+from context_agent.patterns import lazy_regex
 from context_agent.text.languages import english, full_stops
 from context_agent.text.languages.dates import germanic, slavic
 
@@ -18,7 +17,7 @@ _TERMINAL = r"\p{Sentence_Terminal}།;\u037e"
 _GREEK_QUESTION = r"(?:\p{Greek}\p{M}?|\p{Greek}{2}\p{M}? [^\s;]{1,40});"  # may end in a number
 # Before a small letter, a mark within brackets or quotes ends only what they hold.
 _CLOSERS = r"""(?:["'”’»)」』）]++(?! \p{Ll}))?"""
-_END = regex.compile(
+_END = lazy_regex(
     rf"[\n{_TERMINAL}](?:(?<=\n)"
     rf"|(?<=[.!?]|{_GREEK_QUESTION}){_CLOSERS}(?=\s)"
     rf"|(?<![.!?;])(?!(?<=\d．)\d)[\p{{Sentence_Terminal}}]*+[”’»)」』）]*+)\s*+"
@@ -38,18 +37,17 @@ def _spellings(abbreviations: list[str]) -> list[str]:
 _OPENERS = _words(english.SENTENCE_OPENERS, full_stops.SENTENCE_OPENERS)
 _MONTHS = f"{germanic.GERMAN.months} {germanic.GERMAN.short_months} {slavic.POLISH.months}"
 _DAY = r"(?:[12]\d|3[01]|0?[1-9])"
-_AFTER_ORDINAL = regex.compile(
-    r"(?<!\bI(?: am|['’]m) \d+\.)(?! \L<openers>\b)(?:"
+_AFTER_ORDINAL = lazy_regex(
+    r"(?i)(?<!\bI(?: am|['’]m) \d+\.)(?! \L<openers>\b)(?:"
     rf"(?<=(?<![\w.,:]){_DAY}\.) (?:\L<months>\b(?! (?:\d\d?|is|was)\b)|\d\d?\. ?\d{{4}})"
     rf"|(?<=(?<![\w.,:]){_DAY}\. \d\d?\.) \d{{4}}"
     r"|(?<=\b\L<articles> \d{1,3}\.(?: ?\d\d?\.)?) \w"
     r"|(?<=\w,? \d\d?\.(?:\d\d?\.)?) (?-i:\p{Ll}))",
-    regex.IGNORECASE,
     openers=_OPENERS,
     months=_MONTHS.replace(",", " ").split(),
     articles=full_stops.BEFORE_ORDINAL.split(),
 )
-_AFTER_ABBREVIATION = regex.compile(
+_AFTER_ABBREVIATION = lazy_regex(
     r"(?<=\b\L<never>\.)"
     r"|(?<=\b(?:\L<before_name>|\p{Lu})\.)(?! \L<openers>\b)"
     r"|(?<=\b\L<may_end>\.) [\p{Ll}\d]"

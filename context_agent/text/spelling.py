@@ -8,9 +8,8 @@ import string
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 
-import regex
-
 from context_agent.caches import text_cache
+from context_agent.patterns import lazy_regex
 from context_agent.text.languages import english, others
 from context_agent.text.languages.endings import ENDINGS
 from context_agent.text.terms import fold, is_vague, stems, terms
@@ -24,8 +23,8 @@ EXAMPLES = 3
 _MOST_WORDS = 8
 _CACHED_WORDS = 64
 """A turn tries the same words against the skills, the notes and the index."""
-_WORD = regex.compile(r"\b[\p{Latin}\p{Cyrillic}\p{Greek}\p{M}]{3,30}\b")
-_ANY_WORD = regex.compile(r"\w+")
+_WORD = lazy_regex(r"\b[\p{Latin}\p{Cyrillic}\p{Greek}\p{M}]{3,30}\b")
+_ANY_WORD = lazy_regex(r"\w+")
 
 # The shorter a word, the likelier that a near spelling is another word.
 _LETTERS_FOR_A_SWAP, _LETTERS_FOR_AN_OMISSION, _LETTERS_FOR_ANY_TYPO = 5, 6, 7

@@ -10,10 +10,10 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-import regex
 import Stemmer
 
 from context_agent.caches import text_cache
+from context_agent.patterns import lazy_regex
 from context_agent.text.languages import english, others
 from context_agent.text.numbers import number_forms, spaced_number_forms
 
@@ -31,23 +31,22 @@ _BASE_FORMS = {
 # Korean has spaces, but glues its particles to the words, so it is cut like the others.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]"
-_TOKEN = regex.compile(
-    rf"(?P<run>[[{_UNSPACED}]&&[\p{{L}}\p{{N}}\p{{M}}]]++)"
+_TOKEN = lazy_regex(
+    rf"(?V1)(?P<run>[[{_UNSPACED}]&&[\p{{L}}\p{{N}}\p{{M}}]]++)"
     rf"|(?=[\p{{L}}\p{{N}}]){_LETTER}++(?:(?:[-.'’]|_++){_LETTER}++)*+(?:(?:\+\+|\#)(?!\w))?"
     r"|(?P<emoji>\p{Emoji_Presentation})",
-    regex.V1,
 )
-_CLITIC = regex.compile(r"^\w+n't$|'(?:s|d|m|ll|re|ve)$|^(?:[cdjlmnst]|qu)'", regex.IGNORECASE)
-_SEPARATOR = regex.compile(r"[-._]+")
-_SEPARATOR_OF_WORDS = regex.compile(r"(?<!\d)[-._]+|[-._]+(?!\d)")
-_EXCESS_MARKS = regex.compile(r"(?<=\p{M}{8})\p{M}+")
-_CAMEL_CASE = regex.compile(r"(?<=\p{Ll}{2})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})")
-_DIGIT = regex.compile(r"\d")
-_CHARACTER = regex.compile(r"\P{M}\p{M}*")
-_STANDS_ALONE = regex.compile(r"\p{Han}")
-_INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}\u0640]")
+_CLITIC = lazy_regex(r"(?i)^\w+n't$|'(?:s|d|m|ll|re|ve)$|^(?:[cdjlmnst]|qu)'")
+_SEPARATOR = lazy_regex(r"[-._]+")
+_SEPARATOR_OF_WORDS = lazy_regex(r"(?<!\d)[-._]+|[-._]+(?!\d)")
+_EXCESS_MARKS = lazy_regex(r"(?<=\p{M}{8})\p{M}+")
+_CAMEL_CASE = lazy_regex(r"(?<=\p{Ll}{2})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})")
+_DIGIT = lazy_regex(r"\d")
+_CHARACTER = lazy_regex(r"\P{M}\p{M}*")
+_STANDS_ALONE = lazy_regex(r"\p{Han}")
+_INVISIBLE = lazy_regex(r"[\p{Cf}\p{Variation_Selector}\u0640]")
 # In these scripts a writer may leave marks out. In others, such as Devanagari, they are the vowels.
-_OPTIONAL_MARKS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}е])\p{M}+")
+_OPTIONAL_MARKS = lazy_regex(r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}е])\p{M}+")
 _PLAIN_LETTERS = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
 )

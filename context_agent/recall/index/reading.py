@@ -12,6 +12,7 @@ from posixpath import basename, splitext
 from typing import NamedTuple
 
 from context_agent.messages import REFUSED, REJECTED, Message, was_refused
+from context_agent.patterns import lazy_pattern
 from context_agent.recall.passages import cut, excerpt
 from context_agent.store import layout
 from context_agent.store.formats import transcript as transcript_format
@@ -31,9 +32,9 @@ from context_agent.text.terms import terms
 
 _NAMING_FIELDS = "title", "aliases", "alias", "tags", "tag"
 _MOST_KEYWORDS = 40
-_REFUSAL = re.compile(rf"status=\W?(?:{REFUSED}|{REJECTED})", re.IGNORECASE)
-_BLANK_LINES = re.compile(r"\n*")
-_ERASED = re.compile(rf"{re.escape(FORGOTTEN)}|\[…\]")
+_REFUSAL = lazy_pattern(rf"status=\W?(?:{REFUSED}|{REJECTED})", re.IGNORECASE)
+_BLANK_LINES = lazy_pattern(r"\n*")
+_ERASED = lazy_pattern(rf"{re.escape(FORGOTTEN)}|\[…\]")
 
 
 class Passage(NamedTuple):

@@ -185,7 +185,8 @@ class VectorCache:
         with no_fork:
             if not self.exists():
                 self._path.touch(0o600)
-            with closing(sqlite3.connect(self._path, limits.LOCK_SECONDS)) as database, database:
+            database = sqlite3.connect(self._path, timeout=limits.LOCK_SECONDS)
+            with closing(database), database:
                 database.execute("PRAGMA secure_delete = ON")
                 database.execute(_SCHEMA)
                 return work(database)

@@ -11,16 +11,17 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
 from context_agent.errors import Finding, StoreError
+from context_agent.patterns import lazy_pattern
 from context_agent.store.formats.encodings import Guess, decode_bytes
 from context_agent.store.formats.merge import common_ends, split_lines
 
 MERGE_MARKER = r"(?:<{7}|>{7}|\|{7})(?: .*)?$"
 ANY_MERGE_LINE = rf"(?:{MERGE_MARKER}|={{7}}$)"
 
-_NOISE = re.compile("[\x01-\x08\x0e-\x1a\ufffd]")
-_CONFLICT = re.compile(r"^<{7}(?: .*)?$", re.MULTILINE)
-_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
-_NOT_ASCII = re.compile(r"[^\0-\x7f]+")
+_NOISE = lazy_pattern("[\x01-\x08\x0e-\x1a\ufffd]")
+_CONFLICT = lazy_pattern(r"^<{7}(?: .*)?$", re.MULTILINE)
+_LINE = lazy_pattern(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_NOT_ASCII = lazy_pattern(r"[^\0-\x7f]+")
 
 _BINARY = (
     "binary content. Only its lines of text are read, and it is not rewritten. "

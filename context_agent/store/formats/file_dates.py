@@ -6,9 +6,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from posixpath import basename, splitext
 
+from context_agent.patterns import lazy_pattern
 from context_agent.text.dates.reader import read_dates
 
-_YEAR_FIRST = re.compile(
+_YEAR_FIRST = lazy_pattern(
     r"(?<!\d)((?:19|20)\d\d)(?:[-_. /](\d\d?)[-_. /](\d\d?)|(\d\d)(\d\d)(?:\d{4}|\d{6})?)(?!\d)"
 )
 _DATE_FIELDS = "date", "created"

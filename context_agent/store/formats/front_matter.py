@@ -9,9 +9,10 @@ from dataclasses import dataclass, field
 
 from context_agent import limits
 from context_agent.errors import LimitError
+from context_agent.patterns import lazy_pattern
 
-_BLOCK = re.compile(r"\A\n*---+[ \t]*\n(.*?\n)??(?:---+|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
-_FIELD = re.compile(
+_BLOCK = lazy_pattern(r"\A\n*---+[ \t]*\n(.*?\n)??(?:---+|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+_FIELD = lazy_pattern(
     r"^([^\s:#-][^:\n]*):(?:[ \t]+|$)(.*(?:\n[ \t]+.*|\n[^\s:#-][^:\n]*$)*)", re.MULTILINE
 )
 _USUAL_KEYS = {"title", "tags", "date", "name", "description", "aliases", "created", "author"}

@@ -3,11 +3,12 @@
 import re
 
 from context_agent.messages import Attachment
+from context_agent.patterns import lazy_pattern
 
 FOLDER = "attachments"
 NAME = r"[0-9a-f]{16}\.(?:png|jpeg|gif|webp)"
 
-_LINK = re.compile(rf"^!\[[^\]\n]*\]\((?:\.\./)?{FOLDER}/({NAME})\)[ \t]*$\n?", re.MULTILINE)
+_LINK = lazy_pattern(rf"^!\[[^\]\n]*\]\((?:\.\./)?{FOLDER}/({NAME})\)[ \t]*$\n?", re.MULTILINE)
 
 
 def render_links(images: tuple[Attachment, ...]) -> str:

@@ -9,9 +9,11 @@ spaces and tabs that spell a hash of its id. So does each line of a note that ha
 import re
 import zlib
 
+from context_agent.patterns import lazy_pattern
+
 _MOST_SHARED_LINES = 3
 _BITS = str.maketrans("01", " \t")
-_TAG = re.compile(r"\t[ \t]{16}$", re.MULTILINE)
+_TAG = lazy_pattern(r"\t[ \t]{16}$", re.MULTILINE)
 
 
 def tag_of(message_id: str) -> str:

@@ -8,12 +8,13 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from context_agent.patterns import lazy_pattern
 from context_agent.store import layout
 from context_agent.store.formats.note_comment import AGENT_COMMENT, MULTI_LINE
 
 MARK = "%%"
 
-_PLAIN_OR_MARK = re.compile(
+_PLAIN_OR_MARK = lazy_pattern(
     rf"""^[ \t>]*+(?:[-*+][ ])?(?P<fence>`{{3,}}+(?![^\n]*`)|~{{3,}}+)
          (?s:.*?)\n[ \t>]*+(?P=fence)                             # a code block
       | (?P<ticks>`++)[^`\n]++(?P=ticks)
@@ -23,11 +24,11 @@ _PLAIN_OR_MARK = re.compile(
     """,
     re.MULTILINE | re.VERBOSE,
 )
-_STARTS_A_WORD = re.compile(r"""(?<![^\s(\[{"'“‘=/\\])%%~?\w""")
-_ENDS_A_WORD = re.compile(r"""(?<=\S)%%(?![^\s.,;:!?)\]}"'”’\\])""")
-_ENDS_A_LINE = re.compile(r"(?<!\d)%%[ \t]*$", re.MULTILINE)
-_PARAGRAPH_END = re.compile(rf"\n[ \t]*\n|{AGENT_COMMENT}")
-_NEXT_BLOCK = re.compile(r"\n(?:[ \t]*\n|[ \t]*(?:[-*+]|#+|\d+[.)]) )")
+_STARTS_A_WORD = lazy_pattern(r"""(?<![^\s(\[{"'“‘=/\\])%%~?\w""")
+_ENDS_A_WORD = lazy_pattern(r"""(?<=\S)%%(?![^\s.,;:!?)\]}"'”’\\])""")
+_ENDS_A_LINE = lazy_pattern(r"(?<!\d)%%[ \t]*$", re.MULTILINE)
+_PARAGRAPH_END = lazy_pattern(rf"\n[ \t]*\n|{AGENT_COMMENT}")
+_NEXT_BLOCK = lazy_pattern(r"\n(?:[ \t]*\n|[ \t]*(?:[-*+]|#+|\d+[.)]) )")
 
 
 class PrivateComment(NamedTuple):

@@ -21,6 +21,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from context_agent.messages import ROLES, Attachment, Message, Role, ToolCall
+from context_agent.patterns import lazy_pattern
 from context_agent.store.formats.document import (
     ANY_MERGE_LINE,
     Document,
@@ -55,19 +56,19 @@ _TORN = rf"(?-i:{_TORN})\Z"
 _NEAR_HEADING = r"[ ]{0,3}\#{1,4}[ \t]*(?-i:User|Assistant|Human)(?::.*|[ \t]*)$"
 _LOOK_ALIKE = rf"(?=\\*(?:{_HEADING}|{_NEAR_HEADING}|{ANY_MERGE_LINE}|{_TORN}))"
 _FLAGS = re.IGNORECASE | re.MULTILINE
-HEADING = re.compile(rf"^(?:{_HEADING})", _FLAGS)
-NEAR_HEADING = re.compile(rf"^(?!{_HEADING}){_NEAR_HEADING}", _FLAGS)
+HEADING = lazy_pattern(rf"^(?:{_HEADING})", _FLAGS)
+NEAR_HEADING = lazy_pattern(rf"^(?!{_HEADING}){_NEAR_HEADING}", _FLAGS)
 """A line that starts no message, though its writer may have meant it to. We never write one."""
-_TO_ESCAPE = re.compile(rf"^{_LOOK_ALIKE}", _FLAGS)
-_ESCAPED = re.compile(rf"^\\{_LOOK_ALIKE}", _FLAGS)
-_TORN_END = re.compile(rf"(?:\A|\n\n){_TORN}")
-_MERGE_LINES = re.compile(rf"^{ANY_MERGE_LINE}\n?", re.MULTILINE)
-_FIELD = re.compile(rf'(?<![\w.-])([\w.-]+)=("(?:[^"\\]|\\.)*"|\S*(?: (?!{_KEY})\S+)*)')
-_PLAIN_VALUE = re.compile(r"[\w.,:@+/-]+(?<!,)")
-_FENCE = re.compile(r"^ {0,3}(`{3,}|~{3,})(.*)$", re.MULTILINE)
-_CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff]")
+_TO_ESCAPE = lazy_pattern(rf"^{_LOOK_ALIKE}", _FLAGS)
+_ESCAPED = lazy_pattern(rf"^\\{_LOOK_ALIKE}", _FLAGS)
+_TORN_END = lazy_pattern(rf"(?:\A|\n\n){_TORN}")
+_MERGE_LINES = lazy_pattern(rf"^{ANY_MERGE_LINE}\n?", re.MULTILINE)
+_FIELD = lazy_pattern(rf'(?<![\w.-])([\w.-]+)=("(?:[^"\\]|\\.)*"|\S*(?: (?!{_KEY})\S+)*)')
+_PLAIN_VALUE = lazy_pattern(r"[\w.,:@+/-]+(?<!,)")
+_FENCE = lazy_pattern(r"^ {0,3}(`{3,}|~{3,})(.*)$", re.MULTILINE)
+_CONTROL = lazy_pattern("[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff]")
 _FIRST_LOOK = 4_000
-_CALLS_OPEN = re.compile(r"^```tool-calls[ \t]*\n", re.MULTILINE)
+_CALLS_OPEN = lazy_pattern(r"^```tool-calls[ \t]*\n", re.MULTILINE)
 _MOST_PADDING = 99
 
 

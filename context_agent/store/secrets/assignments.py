@@ -7,6 +7,7 @@ then passed over, so the time is linear in the text.
 import re
 from collections.abc import Iterator
 
+from context_agent.patterns import lazy_pattern
 from context_agent.store.secrets.links import (
     MARGIN,
     NAME_AND_LINK,
@@ -32,26 +33,26 @@ from context_agent.store.secrets.values import (
 from context_agent.text.sentences import Span
 
 _UNQUOTED = r"(?:(?!\\n(?:\\n|\"|[A-Z_]{3,40}+=))[^\s“”‘’\u3000-\u9fff\uff00-\uffef])"
-_START_OF_UNQUOTED = re.compile(rf"(?:f?{QUOTE})?({_UNQUOTED}{{1,{JUDGED_CHARS}}}+)")
-_REST_OF_UNQUOTED = re.compile(rf"{_UNQUOTED}*+")
-_END_IN_URL = re.compile(r"[&#\"'`)<>\\]")
-_NEXT_FIELD = re.compile(
+_START_OF_UNQUOTED = lazy_pattern(rf"(?:f?{QUOTE})?({_UNQUOTED}{{1,{JUDGED_CHARS}}}+)")
+_REST_OF_UNQUOTED = lazy_pattern(rf"{_UNQUOTED}*+")
+_END_IN_URL = lazy_pattern(r"[&#\"'`)<>\\]")
+_NEXT_FIELD = lazy_pattern(
     r"[;,&][A-Z]?[a-z]{4,20}+(?:_?[A-Za-z][a-z]{1,20}+){0,3}=|</[a-z]{2,20}+>$"
 )
-_NEXT_ASSIGNMENT = re.compile(r"[A-Za-z_]++\d?=[^=]|[A-Z_]++=$|[\w-]++:$")
-_LAST_ARGUMENT = re.compile(r"([a-z_.]{5,}+)[)}]")
-_LINE_END = re.compile(r"[ \t]{0,40}+(?:\r?\n|\Z|#)")
-_MORE_WORDS = re.compile(
+_NEXT_ASSIGNMENT = lazy_pattern(r"[A-Za-z_]++\d?=[^=]|[A-Z_]++=$|[\w-]++:$")
+_LAST_ARGUMENT = lazy_pattern(r"([a-z_.]{5,}+)[)}]")
+_LINE_END = lazy_pattern(r"[ \t]{0,40}+(?:\r?\n|\Z|#)")
+_MORE_WORDS = lazy_pattern(
     r"(?:[ ](?![-./$#@%*~])(?=\S{0,40}?\w)[^\s=(){}\[\]<>|;,/\\\"`]{1,40}+){1,23}+"
     r"(?=[ \t]{0,40}+(?:\r?\n|\Z)|[ ]{1,40}+[#(])"
 )
-_MORE_VALUES = re.compile(r"(?:(?:, ?| )[\w+/-]{8,500}+={0,2}+(?=[,\s]|\Z)){1,100}+")
-_CONFIGURATION = re.compile(
+_MORE_VALUES = lazy_pattern(r"(?:(?:, ?| )[\w+/-]{8,500}+={0,2}+(?=[,\s]|\Z)){1,100}+")
+_CONFIGURATION = lazy_pattern(
     r"^[ \t]*+(?:\[[\w .\"-]++\]|[\w.]*?(?:user|username|host|port) = [\w.@-]++)\r?$", re.MULTILINE
 )
 _CONFIGURATION_REACH = 500
-_DECLARATION = re.compile(r"\b(?:const|let|var|val|final|String) \Z")
-_NAMES_A_FLAG = re.compile(
+_DECLARATION = lazy_pattern(r"\b(?:const|let|var|val|final|String) \Z")
+_NAMES_A_FLAG = lazy_pattern(
     r"--?[a-z-]++(?:=.*)?|flags?|options?|arguments?|parameters?|switch|instead"
 )
 

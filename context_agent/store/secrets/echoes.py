@@ -4,19 +4,20 @@ import re
 from collections.abc import Iterator
 from itertools import filterfalse, islice
 
+from context_agent.patterns import lazy_pattern
 from context_agent.store.secrets.values import REDACTED, has_only_names, is_placeholder, is_readable
 
 _MOST_KEPT = 256
 _LEAST_CHARS = 6
 _LEAST_CHARS_WITHIN_A_WORD = 12
 _LONGEST = 5000
-_PARTS = re.compile(r"[\w+/=-]{16,}+")
+_PARTS = lazy_pattern(r"[\w+/=-]{16,}+")
 """The keys of a list, or the lines of a private key."""
-_LONG_NAME = re.compile(
+_LONG_NAME = lazy_pattern(
     r"[a-z]++(?:_(?:[a-z]++|\d[a-z]?)){2,}+|[A-Za-z]{0,12}(?:[A-Z][a-z]{2,}+){3,}+"
 )
 """A name in code, which would be lost at every use if it were once taken for a secret."""
-_UNLIKE_A_WORD = re.compile(r"[^\W\d_]\d|\d{6}| ")
+_UNLIKE_A_WORD = lazy_pattern(r"[^\W\d_]\d|\d{6}| ")
 
 
 class SeenSecrets:

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from context_agent.patterns import lazy_pattern
 from context_agent.store.secrets.names import (
     NOUN,
     Secrecy,
@@ -17,7 +18,7 @@ from context_agent.store.secrets.values import REDACTED
 _LOOK_BACK = 120
 QUOTE = r"""\\?["'`“”‘’]"""
 _GAP = r"[ \t\xa0]{0,40}+"
-NAME_AND_LINK = re.compile(
+NAME_AND_LINK = lazy_pattern(
     rf"""{NOUN}[A-Za-z\d]{{0,12}}+(?:[_-](?!{NOUN})[A-Za-z\d]{{1,10}}+){{0,2}}+(?P<link>
         (?P<field>{QUOTE}?,?\s{{1,40}}+{QUOTE}?(?i:value){QUOTE}?{_GAP}[:=])  # name and value
       | (?P<closed>{QUOTE}\]?)?(?:\*\*|__|\*)?{_GAP}
@@ -35,15 +36,15 @@ NAME_AND_LINK = re.compile(
     (?P<scheme>(?:{QUOTE})?(?i:bearer|basic|token|bot|api-?key|key|digest|oauth|ssws)[ ])?""",
     re.VERBOSE,
 )
-_NAME_START_REVERSED = re.compile(r"[A-Za-z\d_.-]+")
-MARGIN = re.compile(r"[\s>*#-]*(?:(?:export|set|ENV|ARG|API) )?")
-_AFTER_A_WORD = re.compile(r"[^\W\d_] \Z")
-_TAKES_A_VALUE = re.compile(
+_NAME_START_REVERSED = lazy_pattern(r"[A-Za-z\d_.-]+")
+MARGIN = lazy_pattern(r"[\s>*#-]*(?:(?:export|set|ENV|ARG|API) )?")
+_AFTER_A_WORD = lazy_pattern(r"[^\W\d_] \Z")
+_TAKES_A_VALUE = lazy_pattern(
     r"(?:\bENV|\bsetx|\bsetenv|#define|\blogin \S+|\b(?i:config(?:ure)? set)) \Z"
 )
-_LAST_WORD_OF_A_LINE = re.compile(r"\S{1,200}+[ \t]{0,40}+(?:\r?\n|\Z|#)")
-_SUBSCRIPTED = re.compile(r"""(\w++)(?:\[| ?[=:] ?\{ ?)["']?\Z""")
-_AFTER_A_SETTING = re.compile(r"\w: \S++ \Z")
+_LAST_WORD_OF_A_LINE = lazy_pattern(r"\S{1,200}+[ \t]{0,40}+(?:\r?\n|\Z|#)")
+_SUBSCRIPTED = lazy_pattern(r"""(\w++)(?:\[| ?[=:] ?\{ ?)["']?\Z""")
+_AFTER_A_SETTING = lazy_pattern(r"\w: \S++ \Z")
 _SETTERS = ("set", "with", "use")
 
 

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from context_agent.patterns import lazy_pattern
 from context_agent.store.secrets.values import REDACTED
 from context_agent.text.sentences import Span
 
-QUOTED = re.compile(
+QUOTED = lazy_pattern(
     r"""(?:[A-Z]\w{2,20}\()?[bru@]?
         (?:"{3}([^"\n]++)"{3} | "((?:[^"\\\n]|\\.)*+)" | '((?:[^'\\\n]|\\.)*+)'
          | \\"((?:[^"\\\n]|\\[^"])*+)\\" | `([^`\n]++)` | [“„]([^“„”\n]*+)[”“] | ‘([^‘’\n]*+)’)""",
@@ -15,14 +16,14 @@ QUOTED = re.compile(
 _COLLECTION = (
     r"(?:new )?(?:\[\])?(?i:list|arrays?|(?:frozen)?set|tuple|vec|string)[\w.!]{0,10}+(?:\[\] ?)?"
 )
-_OPENING = re.compile(rf"(?:{_COLLECTION})?" r"[\[({]\s{0,200}+(?:\[\s{0,200}+)?")
-_BETWEEN_ITEMS = re.compile(r"[ \t]{0,40}+[,+]?(?:[ \t]{1,40}+(?:#|//)[^\n]{0,200}+)?\s{0,200}+")
-_DASH = re.compile(r"[ \t]{0,40}+(?:#[^\n]{0,200}+)?\r?\n[ \t]{0,40}+-[ ]")
-_BARE_ITEM = re.compile(r"""[^\s,:"'\[\](){}]{1,500}+(?=[ \t]{0,40}+(?:[,\]#\r\n]|\Z))""")
-_IS_A_KEY = re.compile(r"[ \t]{0,40}+[:=]>?[ \t]{0,40}+")
-_REDACTED_LITERAL = re.compile(rf"""{re.escape(REDACTED)}["']""")
-_JOINT = re.compile(r"\s{0,200}+\+\s{0,200}+|[ \t]{0,40}+\\?\r?\n[ \t]{1,200}+")
-_PIECE = re.compile(r"\S{1,10000}")
+_OPENING = lazy_pattern(rf"(?:{_COLLECTION})?" r"[\[({]\s{0,200}+(?:\[\s{0,200}+)?")
+_BETWEEN_ITEMS = lazy_pattern(r"[ \t]{0,40}+[,+]?(?:[ \t]{1,40}+(?:#|//)[^\n]{0,200}+)?\s{0,200}+")
+_DASH = lazy_pattern(r"[ \t]{0,40}+(?:#[^\n]{0,200}+)?\r?\n[ \t]{0,40}+-[ ]")
+_BARE_ITEM = lazy_pattern(r"""[^\s,:"'\[\](){}]{1,500}+(?=[ \t]{0,40}+(?:[,\]#\r\n]|\Z))""")
+_IS_A_KEY = lazy_pattern(r"[ \t]{0,40}+[:=]>?[ \t]{0,40}+")
+_REDACTED_LITERAL = lazy_pattern(rf"""{re.escape(REDACTED)}["']""")
+_JOINT = lazy_pattern(r"\s{0,200}+\+\s{0,200}+|[ \t]{0,40}+\\?\r?\n[ \t]{1,200}+")
+_PIECE = lazy_pattern(r"\S{1,10000}")
 
 
 def content(literal: re.Match[str]) -> Span:

@@ -1,13 +1,14 @@
 """What a name such as `DB_PASS`, `apiKey` or `sort_key` says about its value."""
 
-import re
 from enum import Enum, auto
+
+from context_agent.patterns import lazy_pattern
 
 NOUN = r"(?i:key|token|secret|pass|pw|auth|cred|sig|salt|sess|sid|pat)"
 """Part of every name that can be a secret's, by which to find such names quickly."""
 
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_LAST_WORD = re.compile(
+_WORD = lazy_pattern(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_LAST_WORD = lazy_pattern(
     r"(?P<glued>.*?)(?:(?P<password>passw(?:or)?d|passphrase|passcode|pwd)"
     r"|(?P<noun>secret|token|key|pass|pw|(?<=.)auth))(?P<plural>s)?"
 )

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from context_agent.patterns import lazy_pattern
 from context_agent.store.formats.json_records import map_strings
 from context_agent.store.secrets.assignments import named_secrets
 from context_agent.store.secrets.echoes import SeenSecrets
@@ -59,7 +60,7 @@ _PATTERNS = [
     )
 ]
 # The lines before an END whose BEGIN was cut away. A run that leads to none is passed over whole.
-_HEADLESS_KEY = re.compile(
+_HEADLESS_KEY = lazy_pattern(
     rf"(?:{_KEY_LINE}{{16,}}+(?:{_GAP})?)++(?P<end>(?:{_KEY_LINE}{{1,15}}{_GAP})?{_KEY_END})?"
 )
 
@@ -91,8 +92,8 @@ _PLACES = [
         (r"[Aa]uth ?=? ?\([\"'][^\"'\n]{0,100}[\"'], ?[\"']([^\"'\n]{1,200})", Secrecy.PASSWORD),
     )
 ]
-_PREFIXED_KEY = re.compile(rf"(?<![\w.-])(?:{_PREFIXED})([\w-]{{20,}}+=*)", re.ASCII)
-_SNAKE_CASE = re.compile(r"[a-z\d]{1,12}+(?:[_-][a-z\d]{1,12}+)++")
+_PREFIXED_KEY = lazy_pattern(rf"(?<![\w.-])(?:{_PREFIXED})([\w-]{{20,}}+=*)", re.ASCII)
+_SNAKE_CASE = lazy_pattern(r"[a-z\d]{1,12}+(?:[_-][a-z\d]{1,12}+)++")
 _MOST_HARMLESS = 100
 _LONGEST_HARMLESS = 2000
 

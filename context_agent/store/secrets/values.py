@@ -2,6 +2,7 @@
 
 import re
 
+from context_agent.patterns import lazy_pattern
 from context_agent.store.secrets.names import Secrecy, words_of
 from context_agent.text.languages import english
 
@@ -11,53 +12,53 @@ JUDGED_CHARS = 200
 
 _LEAST_CHARS = {Secrecy.PASSWORD: 3, Secrecy.CREDENTIAL: 4, Secrecy.LIKELY: 8, Secrecy.WEAK: 16}
 
-_NAME_PART = re.compile(
+_NAME_PART = lazy_pattern(
     r"(?:[a-z]{1,24}+|[A-Z][a-z]{2,20}+)(?:[A-Z][a-z]{2,20}+)*+(?:Id|T|[A-Z]{2,4}+)?\d{0,4}"
     r"|[A-Z]{1,16}+(?:[a-z]{3,20}+(?:[A-Z][a-z]{3,20}+)*+)?\d{0,4}|\d{1,10}|[a-z]\d[a-z]|(?:b|base|sha|utf)\d{1,3}[a-z]{3,9}"
 )
-_UNSPEAKABLE = re.compile(
+_UNSPEAKABLE = lazy_pattern(
     r"(?i:[b-df-hj-np-tv-xz]{6})|[B-DF-HJ-NP-TV-XZ][b-df-hj-np-tv-xz]{2,}+(?![a-z])"
 )
-_SEPARATORS = re.compile(r"[-_./:,'’()*!? ]+")
-_TEMPLATE = re.compile(
+_SEPARATORS = lazy_pattern(r"[-_./:,'’()*!? ]+")
+_TEMPLATE = lazy_pattern(
     r"\$?\{\{(?:-? .*|.*\}\}|[\w.]*+)|\$\{[A-Za-z_][\w.]*+(?:[:}].*)?"
     r"|\$\([a-z]{2,}+(?:[ )].*)?|<%=?(?: .*)?|%s|%\(\w+\)s|\{\}(?:[\"'].*)?"
 )
-_WRAPPED = re.compile(r"[<\[]([\w .'/-]+)[>\]]|%(\w+)%|\$(?:env:)?(\w+)")
-_FIELD = re.compile(r"[$#]?\{([A-Za-z_][\w.]*+)(?:[\[(][\w'\"]*+[\])])?(?:\}|$)")
-_OPENED = re.compile(r"[<\[({]([A-Za-z]+)")
-_MASK = re.compile(r"\W*|[\w-]{0,12}(?:\.{3}|…|\*{4,}|•+|(?<![^_-])[xX]{4,}+(?:-[xX]+)*+)\w{0,4}")
-_PATH = re.compile(r"(?:~|\.\.?)?(?:/[A-Z]?[a-z._][a-z\d._-]*+){2,}/?|\./[\w.-]+|https?://.*")
-_STAND_IN = re.compile(
+_WRAPPED = lazy_pattern(r"[<\[]([\w .'/-]+)[>\]]|%(\w+)%|\$(?:env:)?(\w+)")
+_FIELD = lazy_pattern(r"[$#]?\{([A-Za-z_][\w.]*+)(?:[\[(][\w'\"]*+[\])])?(?:\}|$)")
+_OPENED = lazy_pattern(r"[<\[({]([A-Za-z]+)")
+_MASK = lazy_pattern(r"\W*|[\w-]{0,12}(?:\.{3}|…|\*{4,}|•+|(?<![^_-])[xX]{4,}+(?:-[xX]+)*+)\w{0,4}")
+_PATH = lazy_pattern(r"(?:~|\.\.?)?(?:/[A-Z]?[a-z._][a-z\d._-]*+){2,}/?|\./[\w.-]+|https?://.*")
+_STAND_IN = lazy_pattern(
     r"password|passwd|secret|token|apikey|placeholder|changeme|example|redacted|^your"
     r"|^(?:my|test|new|old|the|user|db)?(?:key|pass|pwd?)$|^(?:here|dummy|replace|insert)$"
 )
-_KEYWORDS = re.compile(
+_KEYWORDS = lazy_pattern(
     r"none|null|nil|undefined|true|false|yes|off|str|string|text|int|bytes|bool|boolean|any"
     r"|required|optional|hidden|empty|unset|todo|tbd|n/a|value|await|new|lambda|function|change.me",
     re.IGNORECASE,
 )
-_SENTENCE = re.compile(r"[A-Z][a-z]+(?: [\w',-]+)+[.!?:]?")
+_SENTENCE = lazy_pattern(r"[A-Z][a-z]+(?: [\w',-]+)+[.!?:]?")
 _FUNCTION_WORDS = frozenset(english.STOP_WORDS.split())
-_STATE = re.compile(
+_STATE = lazy_pattern(
     r"[a-z]{2,}[^e]ed|(?:in|un)?(?:correct|valid|known|available|secure|safe|set)|wrong|missing"
     r"|weak|strong|good|bad|short|long|blank|forgotten|lost|reset|pending|mismatch|error|mandatory"
     r"|same|okay|min(?:imum)?|max(?:imum)?|char(?:acter)?s|see|ask"
 )
 """What is said about a password: any past participle, and the usual verdicts of a form."""
-_CALL = re.compile(
+_CALL = lazy_pattern(
     r"[*&!(]?\$?(?:[A-Za-z_]\w++|[a-z_](?=[.(\[]))(?:(?:\??\.|->|::)\w++)*+!?"
     r"[(\[<][\w.,:=*+%'\"()\[\]{}<>/$-]*"
 )
-_PLAIN_CALL = re.compile(r"(?:[A-Za-z_]\w++\.){0,5}+[a-z_][a-z\d_]{5,}+\(|[a-z]++\.[a-z_]{3,}+\(")
+_PLAIN_CALL = lazy_pattern(r"(?:[A-Za-z_]\w++\.){0,5}+[a-z_][a-z\d_]{5,}+\(|[a-z]++\.[a-z_]{3,}+\(")
 """Is a call whatever its arguments are."""
-_NAMED_AFTER_ONE = re.compile(
+_NAMED_AFTER_ONE = lazy_pattern(
     r"[A-Za-z_]{2,40}(?:\d{1,5}[A-Za-z_]{2,40}?)?(?:Keys?|Tokens?|Auth|_keys?|_tokens?)"
     r"|Secret(?:Str|Bytes|String)"
 )
 """A type or a variable, such as `Ed25519PrivateKey`, whose parts need not read as words."""
-_TOKEN = re.compile(r"[\w+/.~=%:-]+")
-_VARIABLE = re.compile(r"[A-Za-z_]\w*+(?:\??\.[A-Za-z_]\w*+)*+!?")
+_TOKEN = lazy_pattern(r"[\w+/.~=%:-]+")
+_VARIABLE = lazy_pattern(r"[A-Za-z_]\w*+(?:\??\.[A-Za-z_]\w*+)*+!?")
 
 
 def is_secret(value: str, name: Secrecy) -> bool:
