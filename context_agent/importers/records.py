@@ -10,16 +10,14 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 
 from context_agent.errors import ArgumentError, DamagedFileError
 from context_agent.messages import Message
 from context_agent.models.json_fields import Record
+from context_agent.models.message_times import from_epoch
 from context_agent.store.formats.transcript import parse_time
 from context_agent.text.display import snippet
-
-_DATES = range(946_684_800, 4_102_444_800)
-"""The years 2000 to 2099, in seconds. Some tools write a machine's uptime where a time belongs."""
 
 
 @dataclass
@@ -83,13 +81,6 @@ class Place:
             if time:
                 return time
         return None
-
-
-def from_epoch(value: object, per_second: int) -> datetime | None:
-    if isinstance(value, int | float) and 0 < value < _DATES.stop * per_second:
-        seconds = int(value / per_second)
-        return datetime.fromtimestamp(seconds, UTC) if seconds in _DATES else None
-    return None
 
 
 def digest(*values: object) -> str:

@@ -16,6 +16,7 @@ from context_agent.messages import REFUSED, Message, ToolCall
 from context_agent.models.foreign_messages import MessageReader, is_step
 from context_agent.models.images import as_block, check_limits, is_image_block, split_images
 from context_agent.models.json_fields import Record, get, label
+from context_agent.models.message_times import own_time
 from context_agent.models.plain_text import readable_call
 from context_agent.models.replies import split_thoughts, words_in
 from context_agent.models.resolve import is_langchain
@@ -36,7 +37,7 @@ def read_request(message: object) -> Message:
     if isinstance(message, str | list | tuple):
         message = {"role": "user", "content": message}
     with _errors_at("message"):
-        blocks = _blocks_of(message)
+        blocks, time = _blocks_of(message), own_time(message)
     rest, images = split_images(blocks)
     if images:
         message = _with_content(message, rest or "")
@@ -47,7 +48,7 @@ def read_request(message: object) -> Message:
             raise ArgumentError(f"message must be the user's own words, but has {found}")
     if not read or not (read[0].content.strip() or read[0].attachments or images):
         raise ArgumentError("message is empty")
-    request = replace(read[0], attachments=read[0].attachments + images)
+    request = replace(read[0], attachments=read[0].attachments + images, timestamp=time)
     check_limits(request.attachments, "message")
     return request
 
@@ -78,7 +79,7 @@ def read_reply(reply: object) -> list[Message]:
     for place, value in places.items():
         for message in _read(value, place, reader):
             with _errors_at(place):
-                messages.append(_checked(message, unanswered))
+                messages.append(replace(_checked(message, unanswered), timestamp=own_time(value)))
     return messages or [Message.assistant()]  # the model did nothing but think
 
 
