@@ -14,7 +14,7 @@ class Agenda(list[Note]):
     """Open todos that are due, and notes on coming events, the earliest first."""
 
     def __init__(self, notes: Iterable[Note], today: datetime.date, days: int = DAYS_AHEAD) -> None:
-        dated = [(day, note) for note in notes if note.days and (day := note.next_day(today))]
+        dated = [(day, note) for note in notes if note.is_timed and (day := note.next_day(today))]
         dated.sort(key=lambda pair: pair[0])
         super().__init__(note for day, note in dated if (day - today).days <= days)
         self._today, self._days = today, days

@@ -17,6 +17,7 @@ from context_agent.memory.note_changes import Action, NoteChange
 from context_agent.memory.note_search import notes_named, only_todo, search_notes
 from context_agent.memory.notes import NoteStore
 from context_agent.memory.report import PromptReport, Refusal, SearchResults, cited_messages
+from context_agent.memory.said_days import with_said_days
 from context_agent.memory.sources.sources import Sources
 from context_agent.memory.tidy import TidyPlan
 from context_agent.models.embeddings import resolve_embedder
@@ -25,7 +26,7 @@ from context_agent.runtime.progress import Progress
 from context_agent.store import layout
 from context_agent.store.formats.note import PROFILE, Note
 from context_agent.store.formats.note_edits import clean_text, one_line
-from context_agent.store.formats.tasks import with_due
+from context_agent.store.formats.recurrence import read_rule
 from context_agent.store.history import Change, History
 from context_agent.store.store import Store
 from context_agent.store.versions import WHOLE_STORE, StoreVersion
@@ -114,12 +115,18 @@ class Memory:
         require("topic", topic, topic is None or is_topic, "a heading of up to 80 characters")
         return self._change(NoteChange("add", "note", _checked(text), topic=topic))
 
-    def todo(self, text: str, due: datetime.date | None = None) -> NoteChange | None:
-        """Add a todo, due on `due` or else on the day that it names. None if it is open already."""
+    def todo(
+        self, text: str, due: datetime.date | None = None, repeats: str | None = None
+    ) -> NoteChange | None:
+        """Add a todo, due on `due` or else on the day that it names. None if it is open already.
+
+        `repeats` is worded as in Obsidian's Tasks: "every 2 weeks on Friday".
+        """
         require("due", due, isinstance(due, datetime.date | None), "a date")
+        rule = read_rule(repeats)
+        require("repeats", repeats, repeats is None or rule, "a rule such as “every Monday”")
         day = due.date() if isinstance(due, datetime.datetime) else due
-        words = _checked(text)
-        return self._change(NoteChange("add", "todo", with_due(words, day) if day else words))
+        return self._change(NoteChange("add", "todo", _checked(text), due=day, repeats=rule))
 
     def decide(self, text: str) -> NoteChange | None:
         """Record a decision. None if it is there already."""
@@ -234,6 +241,8 @@ class Memory:
         self.close()
 
     def _change(self, change: NoteChange) -> NoteChange | None:
+        if change.action in ("add", "edit"):
+            change = with_said_days(change, self._store.today())
         return next(iter(self._notes.apply([change])), None)
 
     def _change_note(

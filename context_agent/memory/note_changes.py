@@ -11,11 +11,19 @@ from context_agent.memory import twins
 from context_agent.store.formats import note_edits as edits, note_placement as placement
 from context_agent.store.formats.citations import sealed
 from context_agent.store.formats.note import PROFILE, Note, NoteKind, kept_with_note, words_key
-from context_agent.store.formats.note_comment import link_parts, origin_part
-from context_agent.store.formats.note_dates import due_of, due_words
+from context_agent.store.formats.note_comment import LASTS, link_parts, origin_part
+from context_agent.store.formats.note_dates import Days, when_of, with_when
 from context_agent.store.formats.notes import ReadOutline
-from context_agent.store.formats.superseded import has_ended
-from context_agent.store.formats.tasks import Status, keeping_metadata, with_due
+from context_agent.store.formats.recurrence import Recurrence
+from context_agent.store.formats.tasks import (
+    Status,
+    due_date,
+    keeping_metadata,
+    reference_date,
+    with_due,
+    with_field,
+    with_rule,
+)
 from context_agent.text.display import snippet
 from context_agent.text.wording import repeat_key
 
@@ -64,11 +72,30 @@ class NoteChange:
     """The message that the words came from."""
     said: datetime.date | None = field(default=None, compare=False)
     """The day against which "tomorrow" is read. None: today."""
-    remainder: tuple[str, str] | None = None
-    """Where only a part of the target is replaced: that part, and what stays true."""
+    due: datetime.date | None = field(default=None, compare=False)
+    """A todo's due date."""
+    when: Days | None = field(default=None, compare=False)
+    """The days of an event or a passing state. A note without them lasts."""
+    repeats: Recurrence | None = field(default=None, compare=False)
+    """It counts from `due` or `when`, or else from its first day to come."""
+
+    def with_signs(self, text: str, today: datetime.date) -> str:
+        """The text with this change's days and recurrence, as a line of a file gives them."""
+        said, rule = self.said or today, self.repeats
+        if self.kind == "todo":
+            due = self.due or (self.when.last if self.when else None)
+            if rule and not due and not reference_date(text):
+                due = rule.first(said)
+            text = with_due(text, due) if due else text
+        elif rule and not reference_date(text):
+            start = self.when or self.due or (None if rule.names_its_days else rule.first(said))
+            text = with_field(text, f"📅 {start}") if start else text
+        elif self.when:
+            text = with_when(text, self.when, said)
+        return with_rule(text, rule) if rule else text
 
     def __str__(self) -> str:
-        old = self.remainder[0] if self.remainder else self.target.text if self.target else ""
+        old = self.target.text if self.target else ""
         text, old = f"“{snippet(self.text)}”", f"“{snippet(old, 60)}”"
         return _PHRASES[self.action].format(kind=self.kind, text=text, old=old, topic=self.topic)
 
@@ -107,7 +134,7 @@ class NoteDraft:
             return change if change.target and self._tick(change.target, status) else None
         targets = self._find(change.target) if change.target else []
         if change.action == "add" or (change.action == "replace" and not targets):
-            return self._add(replace(change, action="add", target=None, remainder=None))
+            return self._add(replace(change, action="add", target=None))
         if not targets:
             return None
         note, path = targets[0], targets[0].path
@@ -128,10 +155,10 @@ class NoteDraft:
         return change if self.texts()[path] != before else None
 
     def _add(self, change: NoteChange) -> NoteChange | None:
-        path, due = self._paths[change.kind], due_of(change.text, None)
+        path, due = self._paths[change.kind], due_date(change.text)
         if known := self._repeated(change):
             if change.kind == "todo" and due and not known.due:
-                return self.make(replace(change, action="reschedule", target=known))
+                return self.make(replace(change, action="reschedule", target=known, due=due))
             is_pinned = change.topic == PROFILE and not known.in_profile
             if change.topic and (is_pinned or known.is_loose):
                 return self.make(replace(change, action="move", text=known.text, target=known))
@@ -144,11 +171,11 @@ class NoteDraft:
         return change
 
     def _replace(self, change: NoteChange, old: Note) -> NoteChange | None:
+        if old.status and change.kind == "todo":
+            change = replace(change, text=keeping_metadata(change.text, old.text))
         path, known = old.path, self._repeated(change, old)
         if known == old:
             return None
-        if change.remainder:
-            old = self._split(old, *change.remainder)
         outdated = [old, *self._twins(old)]
         link = link_parts(replaces=[each.plain_id for each in outdated if each.path == path])
         topic = change.topic if change.topic == PROFILE or old.is_loose else None
@@ -179,25 +206,6 @@ class NoteDraft:
         self._strike(outdated, has_successor=True)
         return change
 
-    def _split(self, note: Note, outdated: str, still_true: str) -> Note:
-        """Make two notes of one, and return the one that is about to be struck."""
-        path = note.path
-        if not note.bullet or not (
-            text := edits.reword_note(self._texts[path], note, still_true, read=self._read)
-        ):
-            return note
-        kept = next(each for each in self._read(text, path).notes if each.line == note.line)
-        origin = [str(note.comment.date or ""), *link_parts(note.sources)]
-        self._set(
-            path,
-            placement.add_item_after(
-                text, kept, edits.render_item(outdated, *origin), read=self._read
-            ),
-        )
-        return next(
-            each for each in self._notes(path) if each.line > kept.line and each.text == outdated
-        )
-
     def _strike(self, notes: list[Note], *, has_successor: bool) -> None:
         for note in notes:
             for found in self._find(note)[:1]:
@@ -221,25 +229,30 @@ class NoteDraft:
         alike, text = by_text.pop(target.text, []), before
         if not alike:  # it may be the one that was ticked just now
             alike = list(self._notes(path))
-        for todo in _same_as(target, alike):
-            if todo.kind == "todo":
+        todos = [todo for todo in _same_as(target, alike) if todo.kind == "todo"]
+        for todo in sorted(todos, key=lambda todo: -todo.line):  # a next one moves the lines below
+            if status == "done":
+                text = edits.complete_task(text, todo, self._today)
+            else:
                 text = edits.tick_note(text, todo, status)
         self._set(path, text)
         # A box that is only filled in changes no note with other words. A new box may.
-        if len(text) == len(before):
+        if len(text) == len(before) and not target.repeats:
             self._unticked[path] = by_text
         return text != before
 
     def _reschedule(self, change: NoteChange, todo: Note) -> NoteChange | None:
-        if not (due := due_of(change.text, None)) or due == todo.due:
+        change = replace(change, kind="todo", due=change.due or due_date(change.text))
+        signed = partial(change.with_signs, today=self._today)
+        if (text := signed(todo.text)) == todo.text:
             return None
-        stale = due_words(todo.text, todo.date)
-        self._set(todo.path, edits.set_due(self._texts[todo.path], todo, due, stale))
-        return replace(change, text=with_due(todo.text.replace(stale, "", 1), due))
+        self._set(todo.path, edits.change_fields(self._texts[todo.path], todo, signed))
+        return replace(change, text=text)
 
     def _edit(self, change: NoteChange, note: Note) -> NoteChange:
         path, words = note.path, change.text
-        words = keeping_metadata(words, note.text) if note.status else words
+        if note.status or note.repeats or (reference_date(note.text) and not change.when):
+            words = keeping_metadata(words, note.text)
         text = self._texts[path]
         if not (
             edited := edits.reword_note(text, note, words, read=self._read)
@@ -270,9 +283,9 @@ class NoteDraft:
         key = words_key(change.text, todo=is_todo)
         notes = self._read(self._texts[path], path).notes
         keys = (n.words_key if bool(n.status) == is_todo else _other_key(n) for n in notes)
-        alike = [n for n, own in zip(notes, keys, strict=True) if own == key and not has_ended(n)]
+        alike = [n for n, own in zip(notes, keys, strict=True) if own == key and not n.has_ended]
         if is_todo:
-            due = due_of(change.text, None)
+            due = None if change.repeats else due_date(change.text)
             return next((todo for todo in alike if not due or todo.due in (None, due)), None)
         subject = twins.subject(change.text, old.topic if old else change.topic)
         shares = partial(
@@ -311,7 +324,11 @@ def _other_key(note: Note) -> tuple[str, ...]:
 
 
 def _item(change: NoteChange, today: datetime.date, *link: str) -> str:
-    origin = origin_part(change.said or today, change.source and sealed(change.source, change.text))
+    said = change.said or today
+    # Without this mark, "Starts at Acme on 2027-01-04" would be read as an event.
+    lasts = change.kind == "note" and not (change.when or change.repeats)
+    mark = LASTS if lasts and when_of(change.text, said) else ""
+    origin = origin_part(said, change.source and sealed(change.source, change.text))
     return edits.render_item(
-        change.text, origin, *link, status="open" if change.kind == "todo" else None
+        change.text, origin, *link, mark, status="open" if change.kind == "todo" else None
     )

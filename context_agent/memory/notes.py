@@ -11,7 +11,6 @@ from context_agent.memory.note_changes import NoteChange, NoteDraft
 from context_agent.memory.note_search import NoteRanker
 from context_agent.store import layout
 from context_agent.store.formats.note import Note, NoteKind
-from context_agent.store.formats.note_dates import with_days_fixed, with_due_fixed
 from context_agent.store.formats.note_edits import clean_text
 from context_agent.store.formats.note_placement import heading_text
 from context_agent.store.history import History
@@ -69,7 +68,7 @@ class NoteStore:
     def apply(self, wanted: Sequence[NoteChange]) -> list[NoteChange]:
         """Make the changes as one step of the history, and return those that changed anything."""
         made: list[NoteChange] = []
-        changes = [self._storable(change) for change in wanted]
+        changes = [self.storable(change) for change in wanted]
         targets = {change.target.path for change in changes if change.target}
 
         def edit(texts: dict[str, str]) -> tuple[str, dict[str, str]]:
@@ -99,10 +98,9 @@ class NoteStore:
 
         History(self._store).commit(plan)
 
-    def _storable(self, change: NoteChange) -> NoteChange:
-        """The change with its new words as they are stored: with no secret, and with real days."""
+    def storable(self, change: NoteChange) -> NoteChange:
+        """The change with its new words as they are stored: with no secret, and with its days."""
         text, redact = change.text, self._store.redact
         if change.action in ("add", "replace", "edit"):
-            fix = with_due_fixed if change.kind == "todo" else with_days_fixed
-            text = fix(clean_text(redact(text)), change.said or self._store.today())
+            text = change.with_signs(clean_text(redact(text)), self._store.today())
         return replace(change, text=text, topic=heading_text(redact(change.topic or "")))

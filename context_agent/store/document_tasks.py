@@ -1,4 +1,4 @@
-"""The open tasks with a due date in the owner's documents, which stay where they stand."""
+"""The open tasks that are due or repeat in the owner's documents, which stay where they stand."""
 
 import re
 from dataclasses import replace
@@ -11,7 +11,7 @@ from context_agent.store.backends.storage import Changes, Stamp, Storage
 from context_agent.store.formats.document import decode
 from context_agent.store.formats.note import Note
 from context_agent.store.formats.notes import read_outline
-from context_agent.store.formats.tasks import DUE
+from context_agent.store.formats.tasks import DUE, REPEATS
 from context_agent.store.memory_files import MemoryFiles
 
 _OPEN_BOX = re.compile(r"\[[ \xa0/]?\]")
@@ -66,13 +66,17 @@ class DocumentTasks:
 
 
 def _tasks_in(path: str, text: str) -> list[Note]:
-    """Only a written due date counts, or every "tomorrow" in an old daily note would be overdue."""
-    if not (_OPEN_BOX.search(text) and DUE.search(text)):
+    if not (_OPEN_BOX.search(text) and (DUE.search(text) or REPEATS.search(text))):
         return []
     name = splitext(basename(path))[0]
     # Its headings are no topics of the agent's notes, and the file's name says what it is about.
     return [
         replace(note, topic=None, context=tuple(dict.fromkeys([name, *note.context])))
         for note in read_outline(text, path).notes
-        if note.kind == "todo" and not note.struck and DUE.search(note.text) and note.due
+        if note.kind == "todo" and not note.struck and _is_scheduled(note)
     ]
+
+
+def _is_scheduled(task: Note) -> bool:
+    """Only a written due date counts, or every "tomorrow" in an old daily note would be overdue."""
+    return bool(task.repeats or (DUE.search(task.text) and task.due))

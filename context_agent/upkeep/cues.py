@@ -11,8 +11,9 @@ from context_agent.errors import ArgumentError
 from context_agent.memory.note_changes import NoteChange
 from context_agent.memory.note_search import notes_named, only_todo
 from context_agent.memory.report import Refusal
+from context_agent.memory.said_days import with_said_days
 from context_agent.store.formats.note import Note, kept_with_note
-from context_agent.store.formats.note_dates import new_day, with_time, without_days
+from context_agent.store.formats.note_dates import new_day, without_days
 from context_agent.store.formats.tasks import with_due
 from context_agent.text.languages import note_words
 from context_agent.text.terms import terms
@@ -94,9 +95,7 @@ class Cues:
                     n, f"it is longer than a note may be ({limits.NOTE_CHARS:,} characters)"
                 )
             else:
-                yield self._cue(
-                    match, with_time(text, match.when, self._exchange.message.day), first, n
-                )
+                yield self._cue(match, text, first, n)
 
     def _antecedent(self, text: str, n: int) -> str:
         """The sentence before, if the text leans on it."""
@@ -155,7 +154,7 @@ class Cues:
     def _cue(self, match: CueMatch, text: str, first: int, last: int) -> Cue:
         message = self._sentences[last].message
         change = NoteChange("add", match.kind, text, source=message.source, said=message.day)
-        return Cue(change, text, first, last)
+        return Cue(with_said_days(change, message.day, match.when, is_cue=True), text, first, last)
 
     def _refuse(self, n: int, reason: str) -> None:
         self.refused.append(Refusal(self._sentences[n].text[:300], reason))

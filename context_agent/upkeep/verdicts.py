@@ -17,7 +17,7 @@ from context_agent.store.formats.tasks import with_due
 from context_agent.text.languages import note_words
 from context_agent.text.terms import terms
 from context_agent.text.wording import is_temporary, repeat_key
-from context_agent.upkeep.clauses import Claim, split_note
+from context_agent.upkeep.clauses import Claim
 from context_agent.upkeep.cues import Cue
 from context_agent.upkeep.exchange import Exchange
 from context_agent.upkeep.proposals import Proposal
@@ -87,8 +87,7 @@ class Verdicts:
             self._refuse(proposal, f"it holds only for a time, so “{target.text}” stays")
             return self._addition(replace(proposal, target=None), passage, cue)
         added = self._addition(replace(proposal, kind=target.category), passage, cue)
-        remainder = split_note(target.text, proposal.outdated)
-        return added and replace(added, action="replace", target=target, remainder=remainder)
+        return added and replace(added, action="replace", target=target)
 
     def _addition(self, proposal: Proposal, passage: Passage, cue: Cue | None) -> NoteChange | None:
         kind, message = proposal.kind, self._quotes.message(passage)

@@ -10,8 +10,15 @@ from typing import Literal, TypeVar
 
 from context_agent.caches import cached_property
 from context_agent.store.formats.note_comment import NoteComment
-from context_agent.store.formats.note_dates import Days, days_about, due_of, is_passing
-from context_agent.store.formats.tasks import Status, without_due
+from context_agent.store.formats.note_dates import (
+    Days,
+    days_about,
+    days_to_come,
+    due_of,
+    signed_days,
+)
+from context_agent.store.formats.recurrence import Recurrence
+from context_agent.store.formats.tasks import Status, reference_date, rule_in, without_due
 from context_agent.store.layout import DECISIONS, NOTES, TODO
 from context_agent.text.terms import terms
 from context_agent.text.wording import normalize, repeat_key
@@ -20,6 +27,8 @@ T = TypeVar("T")
 
 NoteKind = Literal["note", "todo", "decision"]
 PROFILE = "Profile"
+
+_SHORTEST_MONTH = 28
 
 LABEL_CHARS = 80
 """How much of a heading, a label or a list item is kept in the `context` of the notes under it."""
@@ -68,6 +77,10 @@ class Note:
         """`source`, and those of the notes that were merged into it."""
         return self.comment.sources
 
+    @property
+    def has_ended(self) -> bool:
+        return self.struck or self.kind == "done"
+
     @cached_property
     def category(self) -> NoteKind:
         """Whatever has a checkbox is a todo. Anything else goes by its file."""
@@ -81,36 +94,65 @@ class Note:
         return due_of(self.text, self.date) if self.status else None
 
     @cached_property
+    def repeats(self) -> Recurrence | None:
+        return None if self.form == "code" else rule_in(self.text)
+
+    @cached_property
     def days(self) -> Sequence[Days]:
-        """The days and periods that it is about."""
+        """The days and periods that it is about. If it repeats, those that it counts from."""
         if self.status or self.form == "code":
-            return [Days(self.due, self.due)] if self.due else []
-        return days_about(self.text, self.date)
+            day = (self.repeats and reference_date(self.text)) or self.due
+            return [Days(day, day)] if day else []
+        signed = signed_days(self.text)
+        return [signed] if signed else days_about(self.text, self.date)
+
+    @cached_property
+    def when(self) -> Days | None:
+        """The days of an event or a passing state. None if it lasts."""
+        if not self.days or self.status or self.repeats:
+            return None
+        named = None if self.comment.lasts else days_to_come(self.days, self.date)
+        return signed_days(self.text) or named
+
+    @cached_property
+    def is_timed(self) -> bool:
+        """Whether it can be due, coming or over."""
+        return bool(self.status or self.days or self.repeats)
 
     def is_past(self, today: datetime.date) -> bool:
         """Whether it tells of an event or a passing state that is over."""
-        if (
-            not self.days
-            or self.days[-1].last >= today
-            or self.category != "note"
-            or self.in_profile
-        ):
-            return False
-        return self._is_passing
-
-    @cached_property
-    def _is_passing(self) -> bool:
-        return is_passing(self.text, self.days, self.date)
+        is_over = self.when is not None and self.when.last < today
+        return is_over and self.category == "note" and not self.in_profile
 
     def next_day(self, today: datetime.date) -> datetime.date | None:
         """When an open todo is or was due, or when an event comes next."""
-        if self.status:
-            return self.due if self.kind == "todo" else None
+        if self.kind == "done":
+            return None
+        if self.status and self.days:
+            return self.days[0].first
+        if self.repeats:
+            return self._next_in_series(self.repeats, today)
         coming = (days for days in self.days if days.last >= today)
         # A month or a year is no appointment.
-        return next(
-            (max(each.first, today) for each in coming if (each.last - each.first).days <= 7), None
-        )
+        short = (days for days in coming if (days.last - days.first).days < _SHORTEST_MONTH - 1)
+        return next((max(days.first, today) for days in short), None)
+
+    def falls_on(self, asked: Days) -> bool:
+        """Whether it is about one of these days, or comes round on one."""
+        if any(own.first <= asked.last and asked.first <= own.last for own in self.days):
+            return True
+        rule = self.repeats if self.kind != "done" else None
+        day = rule and self._next_in_series(rule, asked.first)
+        return day is not None and day <= asked.last
+
+    def _next_in_series(self, rule: Recurrence, earliest: datetime.date) -> datetime.date | None:
+        if not self.days:
+            return rule.first(earliest) if rule.names_its_days else None
+        first, last = self.days[0]
+        # One that takes several days may have begun already.
+        begun = max(earliest.toordinal() - (last - first).days, 1)
+        day = rule.next(first, datetime.date.fromordinal(begun))
+        return day and max(day, earliest)
 
     @property
     def former_id(self) -> str:
@@ -190,7 +232,7 @@ def kept_with_note(function: Callable[[Note], T]) -> Callable[[Note], T]:
 
 
 def words_key(text: str, *, todo: bool) -> tuple[str, ...]:
-    return repeat_key(without_due(text), todo=todo)
+    return repeat_key(without_due(text) if todo else text, todo=todo)
 
 
 def text_id(note: Note, *qualifiers: object) -> str:

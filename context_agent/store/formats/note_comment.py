@@ -3,6 +3,7 @@
     2026-01-05            the day on which it was written
     source=main/m12       what it was drawn from (see `citations`); a merged note has several
     replaces=n3f9a1       the struck notes that it took the place of, by id
+    lasts                 it names a day to come, and is not past after that day
     lines                 the list item's further lines belong to the note, just as they stand
     key=bkqzmtwxcdfg      in a git repository, random letters that go into the note's hash
     replaced 2026-02-01   when it was struck for another note
@@ -23,11 +24,12 @@ COMMENT = re.compile(r"[ \t]?(?!(?<=`)<!--[^`\n]*-->`)<!--((?:(?!<!--|-->).)*)--
 """Any HTML comment that is not a code span. Group 1 is its text."""
 
 MULTI_LINE = "lines"
+LASTS = "lasts"
 
 _DAY = r"\d{4}-\d\d-\d\d"
 _PART = (
     rf"(?:(?:{_DAY} )?source=[^;<>\n]{{1,500}}|(?:replaced |removed )?{_DAY}"
-    rf"|replaces=[a-z\d,]+|key=[a-z]+|{MULTI_LINE})"
+    rf"|replaces=[a-z\d,]+|key=[a-z]+|{MULTI_LINE}|{LASTS})"
 )
 AGENT_COMMENT = rf"<!-- {_PART}(?:; {_PART})* -->"
 """The pattern of a comment as the agent writes it, which holds none of the user's words."""
@@ -50,6 +52,7 @@ class NoteComment(NamedTuple):
     replaces: tuple[str, ...] = ()
     replaced: datetime.date | None = None
     is_removed: bool = False
+    lasts: bool = False
     key: str = ""
 
     @property
@@ -69,6 +72,7 @@ def read_comments(note: str) -> NoteComment:
         tuple(key for keys in _REPLACES.findall(text) for key in keys.split(",")),
         date_in(replaced[1]) if replaced else None,
         bool(_REMOVED.search(text)),
+        LASTS in map(str.strip, text.split(";")),
         key[1] if (key := _KEY.search(text)) else "",
     )
 

@@ -13,7 +13,14 @@ from context_agent.store.formats.note_comment import COMMENT, MULTI_LINE, commen
 from context_agent.store.formats.notes import ReadOutline
 from context_agent.store.formats.private_comments import has_private_comments, split_private
 from context_agent.store.formats.struck import STRUCK
-from context_agent.store.formats.tasks import BOXES, CHECKBOX, Status, with_due
+from context_agent.store.formats.tasks import (
+    BOXES,
+    CHECKBOX,
+    Status,
+    is_deleted_when_done,
+    next_task,
+    with_finished,
+)
 
 _ROW_LEAD = re.compile(r"(?:[\s>]|[-*+]\s|\d+[.)]\s)*")
 _CELL_END = re.compile(r"((?<!\\)\|)")
@@ -133,16 +140,31 @@ def tick_note(text: str, note: Note, status: Status = "done") -> str:
     return _change(text, note, tick)
 
 
-def set_due(text: str, note: Note, due: datetime.date, without: str = "") -> str:
-    """Set a todo's due date. `without` is words in it that name the old day."""
+def complete_task(text: str, note: Note, today: datetime.date) -> str:
+    """Tick a todo. If it repeats, the next one goes above it, as in Obsidian's Tasks."""
+    if not next_task(note.text, today):
+        return tick_note(text, note)
+    following = change_fields(text, note, lambda words: next_task(words, today) or words)
+    lines = following.split("\n")[note.line - 1 : note.last_line]
+    lines[0] = lines[0].replace("[/]", "[ ]", 1)
+    done = tick_note(change_fields(text, note, lambda words: with_finished(words, today)), note)
+    all_lines, start = done.split("\n"), note.line - 1
+    if is_deleted_when_done(note.text):
+        all_lines[start : note.last_line] = lines
+    else:  # with no bullet, two lines would be one paragraph
+        all_lines[start:start] = lines if note.bullet or note.form == "row" else [*lines, ""]
+    return "\n".join(all_lines)
 
-    def reschedule(own: str) -> str:
-        remark = COMMENT.search(own)
-        end = remark.start() if remark else len(own.rstrip("| "))
-        words = own[:end].replace(without, "", 1) if without else own[:end]
-        return with_due(words, due) + own[end:]
 
-    return _change(text, note, reschedule)
+def change_fields(text: str, note: Note, change: Callable[[str], str]) -> str:
+    """`change` gets the note's Markdown up to its comment, which is where a task's fields end."""
+
+    def before_comment(own: str) -> str:
+        remarks = (found for found in COMMENT.finditer(own) if not _has_words(own[found.end() :]))
+        end = next((found.start() for found in remarks), len(own.rstrip("| \t")))
+        return change(own[:end]) + own[end:]
+
+    return _change(text, note, before_comment)
 
 
 def remove_notes(text: str, notes: Iterable[Note]) -> str:
@@ -159,6 +181,11 @@ def _change(text: str, note: Note, change: Callable[[str], str]) -> str:
         changed = change(words) + private  # before the agent's comment, it would be plain text
     lines[own] = [changed]
     return "\n".join(lines)
+
+
+def _has_words(rest: str) -> bool:
+    """Whether the line goes on with more than comments."""
+    return bool(split_private(COMMENT.sub("", rest.partition("\n")[0]))[0].strip("| \t"))
 
 
 def _opens_code(line: str) -> bool:

@@ -1,25 +1,42 @@
-"""A task's checkbox and due date, as Obsidian's Tasks, todo.txt and Dataview write them."""
+"""A task's checkbox and fields, as Obsidian's Tasks, todo.txt and Dataview write them."""
 
 import datetime
 import re
 from typing import Literal
 
-from context_agent.store.formats.note_comment import date_in
+from context_agent.store.formats.recurrence import Recurrence, read_rule
 
 Status = Literal["open", "in progress", "done", "cancelled"]
 
 CHECKBOX = re.compile(r"\[([ \xa0xX✓✔/-]?)\](?:\s+|$)")
 BOXES: dict[Status, str] = {"open": " ", "in progress": "/", "done": "x", "cancelled": "-"}
 
-DUE = re.compile(
-    r"(?:📅\ufe0f? *|\bdue: ?|(?P<bracket>[\[(])due:: *)"
-    r"(?P<day>\d{4}-\d\d?-\d\d?)(?(bracket) *[\])])"
-)
-_FINISHED_ON = re.compile(r"(?:[✅❌]\ufe0f? *|\[completion:: *)(\d{4}-\d\d-\d\d)")
-_METADATA = re.compile(
-    r" (?:[⏫🔼🔽🔺⏬🔁⏳🛫➕📅]|[\[(]\w+::|due:|#[^\W\d][\w/-]*(?= [^a-z]|$)|\^[\w-]+$).*"
-)
+_DAY = r"(?P<day>\d{4}-\d\d?-\d\d?)"
+_ID = r"[A-Za-z0-9_-]+"
+
+
+def _field(signs: str, name: str, value: str, other_form: str = "(?!)") -> re.Pattern[str]:
+    """A field after one of Tasks' signs, or in Dataview's brackets."""
+    start = rf"[{signs}]\ufe0f?[ \xa0]*|{other_form}|(?P<bracket>[\[(]){name}:: *"
+    return re.compile(rf"(?:{start}){value}(?(bracket) *[\])])")
+
+
+DUE = _field("📅📆🗓", "due", _DAY, r"\bdue: ?")
+REPEATS = _field("🔁", "repeat", r"(?P<rule>[A-Za-z0-9]+(?:[, \xa0]+(?!due:)[A-Za-z0-9]+\b)*)")
+_SCHEDULED = _field("⏳⌛", "scheduled", _DAY)
+_START = _field("🛫", "start", _DAY)
+_CREATED = _field("➕", "created", _DAY)
+_FINISHED = _field("✅❌", "(?:completion|cancelled)", _DAY)
+_OWN_ID = _field("🆔", "id", _ID)
+_DEPENDS_ON = _field("⛔", "dependsOn", rf"{_ID}(?: *, *{_ID})*")
+_ON_COMPLETION = _field("🏁", "onCompletion", "(?P<action>(?i:keep|delete))")
+_PRIORITY = _field("⏫🔼🔽🔺⏬", "priority", r"(?(bracket)\w+)")
 _BLOCK_ID = re.compile(r" \^[\w-]+$")
+
+_DATES = (DUE, _SCHEDULED, _START)
+"""A series counts from the first of these that a task has."""
+FIELDS = (*_DATES, REPEATS, _CREATED, _FINISHED, _OWN_ID, _DEPENDS_ON, _ON_COMPLETION, _PRIORITY)
+_OTHER_METADATA = re.compile(r"(?<= )(?:[\[(]\w+::|#[^\W\d][\w/-]*(?= [^a-z]|$)|\^[\w-]+$)")
 
 
 def status_of(box: str) -> Status:
@@ -28,37 +45,125 @@ def status_of(box: str) -> Status:
     return next(known, "done")
 
 
-def due_date(text: str) -> datetime.date | None:
-    """None also if the text gives a day that does not exist."""
-    found = DUE.search(text)
+def read_day(value: object) -> datetime.date | None:
+    """None unless the value is written as 2027-01-08, and that day exists."""
+    found = re.fullmatch(_DAY, value.strip()) if isinstance(value, str) else None
     try:
-        return datetime.date(*map(int, found["day"].split("-"))) if found else None
+        return datetime.date(*map(int, found[0].split("-"))) if found else None
     except ValueError:
         return None
 
 
+def due_date(text: str) -> datetime.date | None:
+    """None also if the text gives a day that does not exist."""
+    return _day_in(text, DUE)
+
+
 def finished_date(text: str) -> datetime.date | None:
-    found = _FINISHED_ON.search(text)
-    return date_in(found[1]) if found else None
+    return _day_in(text, _FINISHED)
+
+
+def reference_date(text: str) -> datetime.date | None:
+    """The day from which a task repeats."""
+    return next((_day_in(text, field) for field in _DATES if field.search(text)), None)
+
+
+def rule_in(text: str) -> Recurrence | None:
+    found = REPEATS.search(text)
+    return read_rule(found["rule"]) if found else None
+
+
+def is_deleted_when_done(text: str) -> bool:
+    found = _ON_COMPLETION.search(text)
+    return bool(found and found["action"].lower() == "delete")
 
 
 def with_due(text: str, due: datetime.date) -> str:
     """The text with this due date, in the form and place of the one that it has."""
     if found := DUE.search(text):
-        return f"{text[: found.start('day')]}{due}{text[found.end('day') :]}"
+        return _with_value(text, found, "day", due)
+    return with_field(text, f"📅 {due}")
+
+
+def with_rule(text: str, rule: Recurrence) -> str:
+    if found := REPEATS.search(text):
+        return _with_value(text, found, "rule", rule)
+    if due := DUE.search(text):
+        return f"{text[: due.start()]}🔁 {rule} {text[due.start() :]}"
+    return with_field(text, f"🔁 {rule}")
+
+
+def with_finished(text: str, day: datetime.date) -> str:
+    if found := _FINISHED.search(text):
+        return _with_value(text, found, "day", day)
+    is_dataview = (rule := REPEATS.search(text)) and rule["bracket"]
+    return with_field(text, f" [completion:: {day}]" if is_dataview else f"✅ {day}")
+
+
+def with_field(text: str, field: str) -> str:
+    """It goes at the end of the first line, but before a block id, which has to be last."""
     first, newline, rest = text.partition("\n")
     end = block.start() if (block := _BLOCK_ID.search(first)) else len(first)
-    return f"{first[:end]} 📅 {due}{first[end:]}{newline}{rest}"
+    return f"{first[:end]} {field}{first[end:]}{newline}{rest}"
+
+
+def next_task(text: str, today: datetime.date) -> str | None:
+    """The task that follows one which is ticked today. None if it does not repeat."""
+    if not (rule := rule_in(text)):
+        return None
+    # An id or a block id names one task, and what this one waited for is over.
+    for field in (_FINISHED, _OWN_ID, _DEPENDS_ON, _BLOCK_ID):
+        text = _without(text, field)
+    if created := _CREATED.search(text):
+        text = _with_value(text, created, "day", today)
+    if not (reference := reference_date(text)):
+        return text
+    start = today if rule.when_done else reference
+    try:
+        if not (following := rule.next(start, start + datetime.timedelta(1))):
+            return None
+        for field in _DATES:
+            if (found := field.search(text)) and (day := read_day(found["day"])):
+                text = _with_value(text, found, "day", following + (day - reference))
+    except OverflowError:  # the calendar ends with the year 9999
+        return None
+    return text
 
 
 def keeping_metadata(words: str, old: str) -> str:
-    """New words for a task, with the due date, priority, tags and so on that ended the old ones."""
-    found = _METADATA.search(old.partition("\n")[0])
-    if not found or "\n" in words or _METADATA.search(without_due(words)):
+    """New words for a task, with the fields and tags that ended the old ones, unless given anew."""
+    line = old.partition("\n")[0]
+    starts = [found.start() for each in (*FIELDS, _OTHER_METADATA) if (found := each.search(line))]
+    if not starts:
         return words
-    due = due_date(words)
-    return with_due(without_due(words) + found[0], due) if due else words + found[0]
+    kept = f" {line[min(starts) :]}"
+    if min(starts) == 0:  # in "⏫ Call Ada 📅 2027-01-08", words follow
+        fields = sorted(found.span() for each in FIELDS for found in each.finditer(line))
+        kept = "".join(f" {line[start:end]}" for start, end in fields)
+    if (due := due_date(words)) and DUE.search(kept):
+        words, kept = _without(words, DUE), with_due(kept, due)
+    for field in FIELDS:
+        kept = _without(kept, field) if field.search(words) else kept
+    given = words.split()
+    for mark in re.findall(r" [#^][\w/-]+| [\[(]\w+::[^\])\n]*[\])]", kept):
+        kept = kept.replace(mark, "", 1) if set(mark.split()) <= set(given) else kept
+    return with_field(words, kept.strip()) if kept.strip() else words
 
 
 def without_due(text: str) -> str:
     return " ".join(DUE.sub("", text).split()) if DUE.search(text) else text
+
+
+def _day_in(text: str, field: re.Pattern[str]) -> datetime.date | None:
+    found = field.search(text)
+    return read_day(found["day"]) if found else None
+
+
+def _with_value(text: str, found: re.Match[str], group: str, value: object) -> str:
+    return f"{text[: found.start(group)]}{value}{text[found.end(group) :]}"
+
+
+def _without(text: str, field: re.Pattern[str]) -> str:
+    if not (found := field.search(text)):
+        return text
+    return text[: found.start()].rstrip(" ") + text[found.end() :]
