@@ -12,7 +12,6 @@ from context_agent.recall.sittings import Sitting
 from context_agent.sessions.session import Session
 from context_agent.store import layout
 from context_agent.store.formats.struck import as_memory
-from context_agent.store.formats.transcript import parse_time
 from context_agent.text.dates import Period
 from context_agent.text.dates.local import local_day
 
@@ -51,7 +50,7 @@ def _with_summary(
     except StoreError as error:  # a newer format, say, which must not fail another session's turn
         warn(f"the summary of {session.folder} is left out: {error}")
         return gists
-    text, folded = as_memory(summary.text), parse_time(str(summary.reach.get("time")))
+    text, folded = as_memory(summary.text), summary.time
     time = folded or max((hit.timestamp for hit in gists[0] if hit.timestamp), default=None)
     zone = session.store.zone
     if not text.strip() or (periods and not _is_within(time, periods, zone)):

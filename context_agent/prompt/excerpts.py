@@ -1,20 +1,22 @@
 """Recalled passages as one block of the prompt: the best that fit, by date, in the order said.
 
-    [2026-03-02]
-    user: The booking code is QX-4471.
-    assistant: Noted. You sail tomorrow. [tomorrow = 2026-03-03]
+    [2026-03-02 Monday, 12 days ago]
+    user: I sail tomorrow. The booking code is QX-4471. [tomorrow = 2026-03-03]
+    assistant: Noted.
     [trips.md]
     - Lisbon › the hotel has no lift
 
 Further lines of a passage are indented, so that none can pass for a date or a speaker.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from datetime import date
 from itertools import groupby
 from typing import NamedTuple
 
 from context_agent.prompt import markup
+from context_agent.prompt.days import day_and_age
 from context_agent.recall.hits import Hit
 from context_agent.text.tokens import Counter, largest
 
@@ -52,25 +54,28 @@ def room_deserved(hits: Sequence[Hit]) -> int | None:
     return None if strength >= 1 else int(LEAST_ROOM * (MOST_ROOM / LEAST_ROOM) ** strength)
 
 
-def pack_excerpts(hits: Sequence[Hit], budget: int, count: Counter) -> tuple[str, list[Hit]]:
+def pack_excerpts(
+    hits: Sequence[Hit], budget: int, count: Counter, today: date
+) -> tuple[str, list[Hit]]:
     """The block, within `budget` tokens, and the hits that it shows. `hits` come best first."""
-    shown = _choose(hits, budget - count(markup.block("past", " ", _label(hits))), count)
+    excerpts = (_excerpt(hit, today) for hit in hits)
+    shown = _choose(excerpts, budget - count(markup.block("past", " ", _label(hits))), count)
     block = _render(shown)
     if count(block) > budget:  # a text need not count as the sum of its lines
         shown = shown[: largest(len(shown), lambda n: count(_render(shown[:n])) <= budget)]
         block = _render(shown)
     if hits and not shown:
-        shown = _start_of(hits[0], budget, count)
+        shown = _start_of(hits[0], budget, count, today)
         block = _render(shown)
     return block, [excerpt.hit for excerpt in shown]
 
 
-def _choose(hits: Sequence[Hit], room: int, count: Counter) -> list[_Excerpt]:
+def _choose(excerpts: Iterable[_Excerpt], room: int, count: Counter) -> list[_Excerpt]:
     chosen: list[_Excerpt] = []
     titles: set[str] = set()
     misses = 0
-    for hit in hits:
-        title, line, _ = excerpt = _excerpt(hit)
+    for excerpt in excerpts:
+        title, line, _ = excerpt
         cost = count(f"{line}\n" if title in titles else f"{title}\n{line}\n")
         if cost <= room:
             room -= cost
@@ -81,24 +86,25 @@ def _choose(hits: Sequence[Hit], room: int, count: Counter) -> list[_Excerpt]:
     return chosen
 
 
-def _start_of(hit: Hit, budget: int, count: Counter) -> list[_Excerpt]:
+def _start_of(hit: Hit, budget: int, count: Counter, today: date) -> list[_Excerpt]:
     def cut(length: int) -> list[_Excerpt]:
-        return [_excerpt(replace(hit, text=f"{hit.text[:length]}…") if hit.text[length:] else hit)]
+        start = replace(hit, text=f"{hit.text[:length]}…") if hit.text[length:] else hit
+        return [_excerpt(start, today)]
 
     length = largest(len(hit.text), lambda n: count(_render(cut(n))) <= budget)
     return cut(length) if length >= min(_LEAST_CHARS, len(hit.text) or 1) else []
 
 
-def _excerpt(hit: Hit) -> _Excerpt:
-    title = [hit.day.isoformat()] if hit.day else []
+def _excerpt(hit: Hit, today: date) -> _Excerpt:
+    title = [day_and_age(day, today)] if (day := hit.day) else []
     if not (hit.timestamp and hit.role):
         title.append(f"shared {hit.path}" if hit.source else hit.path)
     who = f"{hit.speaker} (tool)" if hit.role == "tool" and hit.speaker else hit.speaker or hit.role
     line = f"{who}: {hit.text}" if who else f"- {hit.text}"
-    for words, day in dict.fromkeys(hit.relative_days):
+    for words, meant in dict.fromkeys(hit.relative_days):
         if words in hit.text:  # it may have been cut
-            line += f" [{words} = {day}]"
-    return _Excerpt(f"[{' '.join(title)}]".replace("\n", " "), line.replace("\n", "\n "), hit)
+            line += f" [{words} = {meant}]"
+    return _Excerpt(f"[{', '.join(title)}]".replace("\n", " "), line.replace("\n", "\n "), hit)
 
 
 def _render(excerpts: Sequence[_Excerpt]) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import date
 
 from context_agent.memory.report import ReportItem
 from context_agent.messages import Message
@@ -93,13 +94,13 @@ def skills(active: Sequence[Skill], count: Counter) -> Fit:
     return fit
 
 
-def excerpts(hits: Sequence[Hit], count: Counter, top_k: int | None) -> Fit:
+def excerpts(hits: Sequence[Hit], count: Counter, top_k: int | None, today: date) -> Fit:
     deserved = room_deserved(hits)
 
     def fit(room: int) -> LayerContent:
         is_held_back = deserved is not None and deserved < room
         room = min(room, deserved or room)
-        text, shown = pack_excerpts(hits[:top_k], room - 1, count) if hits else ("", [])
+        text, shown = pack_excerpts(hits[:top_k], room - 1, count, today) if hits else ("", [])
         items = [ReportItem(hit.text, hit.place, hit.score) for hit in shown]
         rest = len(hits) - len(shown)
         left_out = counted(rest, "weaker excerpt") if rest else ""

@@ -4,6 +4,7 @@ import datetime
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, islice
+from typing import NamedTuple
 
 from context_agent.memory.agenda import Agenda
 from context_agent.memory.note_display import note_line
@@ -29,8 +30,20 @@ _LONGEST = 1200
 _LONGEST_QUERY = 4000
 _BEST = 10
 _MOST_DUE = _MOST_TODOS = 20
+_RECENTLY_DUE = datetime.timedelta(30)
 _LEAST_TOKENS_A_NOTE = 3
 _FIRST_TRIED = 16
+
+
+class _Frame(NamedTuple):
+    """What stands around a block's notes."""
+
+    tag: Tag
+    label: str
+    query: str = ""
+    """It chooses the part that is shown of a long note."""
+    remark: str = ""
+    """A last line."""
 
 
 class NoteLayers:
@@ -57,33 +70,51 @@ class NoteLayers:
 
     def profile(self) -> Fit:
         """It does not depend on the request, so that a provider's prompt cache can hold it."""
-        notes = self._profile
-        return lambda room: self._fit(
-            notes, {}, len(notes), room, "user_profile", _PROFILE_LABEL, ""
-        )
+        notes, frame = self._profile, _Frame("user_profile", _PROFILE_LABEL)
+        return lambda room: self._fit(notes, {}, len(notes), room, frame)
 
     def others(
         self, previous_request: str, share: int, tag: Tag = "saved_notes", label: str = _LABEL
     ) -> Fit:
         """What is due or asked for may take any room. The newest only fill up `share` tokens."""
         today, newest = self._today, newest_first(self._others)
-        due = Agenda(self._timed, today)[-_MOST_DUE:]
+        due, long_overdue = self._due()
         matches = self._matches(previous_request[-_LONGEST_QUERY:])
         best = islice(matches, _BEST)
         wanted = dict.fromkeys(chain(self._by_days(), due, best, self._by_kind(newest), matches))
-        open_todos = newest_first([note for note in self._timed if note.kind == "todo"])
+        open_todos = newest_first(
+            [note for note in self._timed if note.kind == "todo" and note not in long_overdue]
+        )
         first = wanted | dict.fromkeys(open_todos[:_MOST_TODOS])
         over = {note for note in self._timed if note.kind == "done" or note.is_past(today)}
+        over |= long_overdue
         total = len(newest) - len(over.difference(wanted))
+        remark = ""
+        if number := len(long_overdue.difference(wanted)):
+            days = _RECENTLY_DUE.days
+            remark = f"({counted(number, 'open todo')} overdue by more than {days} days not shown)"
+        frame = _Frame(tag, label, self._request, remark)
 
         def fit(room: int) -> LayerContent:
             filled = chain(first, (n for n in newest if n not in first and n not in over))
-            part = self._fit(filled, matches, total, min(room, share), tag, label, self._request)
+            part = self._fit(filled, matches, total, min(room, share), frame)
             if len(part.items) >= len(wanted):
                 return part
-            return self._fit(wanted, matches, total, room, tag, label, self._request)
+            return self._fit(wanted, matches, total, room, frame)
 
         return fit
+
+    def _due(self) -> tuple[list[Note], set[Note]]:
+        """What is nearest on the agenda, and the todos that have been overdue for long."""
+        today = self._today
+        ahead = {
+            note: (note.next_day(today) or today) - today for note in Agenda(self._timed, today)
+        }
+        long_overdue = {note for note, time in ahead.items() if time < -_RECENTLY_DUE}
+        near = sorted(
+            (note for note in ahead if note not in long_overdue), key=lambda n: abs(ahead[n])
+        )
+        return near[:_MOST_DUE], long_overdue
 
     def _matches(self, previous_request: str) -> dict[Note, float]:
         """By meaning, and by the request's words or, if no note has any, by the previous one's.
@@ -129,11 +160,10 @@ class NoteLayers:
         scores: Mapping[Note, float],
         total: int,
         room: int,
-        tag: Tag,
-        label: str,
-        query: str,
+        frame: _Frame,
     ) -> LayerContent:
         """As many of these notes, from the first on, as fit. `total` is how many there are."""
+        tag, label, query, remark = frame
         notes = list(islice(candidates, max(room, 0) // _LEAST_TOKENS_A_NOTE))
         is_crowded = len(notes) < total or sum(len(note.text) for note in notes) > 2 * room
         longest = min(_LONGEST, max(room, 80)) if is_crowded else None
@@ -146,7 +176,7 @@ class NoteLayers:
             shown = list(dict.fromkeys([line for _, _, line in sorted(lines[:number])]))
             if with_count and number and number < total:
                 shown.append(f"({counted(total - number, 'other note')} not shown)")
-            return block(tag, "\n".join(shown), label)
+            return block(tag, "\n".join([*shown, *filter(None, [remark])]), label)
 
         def fits(text: str) -> bool:
             return text_part(text, self._count).tokens <= room
@@ -157,7 +187,10 @@ class NoteLayers:
         number = largest(min(most, len(notes)), lambda n: fits(render(n)))
         items = [ReportItem(n.text, n.place, scores.get(n), n.source) for n in notes[:number]]
         left_out = counted(total - number, "note") if number < total else ""
-        return text_part(render(number), self._count, items, left_out)
+        text = render(number)
+        if not number and not fits(text):
+            text, left_out = "", left_out or "the count of overdue todos"
+        return text_part(text, self._count, items, left_out)
 
     def _line(self, note: Note, query: str, longest: int | None) -> str:
         key = note, longest if longest is not None and len(note.text) > longest else None

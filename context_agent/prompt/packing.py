@@ -17,6 +17,7 @@ from context_agent.memory.sources.reading import SourceNotes
 from context_agent.messages import Attachment, Message
 from context_agent.models.model import Model, ModelRequest
 from context_agent.prompt import layers
+from context_agent.prompt.days import day_and_age
 from context_agent.prompt.layers import Fit, LayerContent
 from context_agent.prompt.markup import defuse
 from context_agent.prompt.notes import NoteLayers
@@ -99,6 +100,9 @@ class PromptInputs:
     """The request's."""
     hint: str = ""
     """A further sentence for the model, after the date."""
+    zone: datetime.tzinfo | None = None
+    summary_day: datetime.date | None = None
+    """The day of the last message that the summary covers."""
 
 
 @dataclass(frozen=True)
@@ -224,10 +228,10 @@ class PromptBuilder:
                 given.summary,
                 count,
                 "prior_summary",
-                config.summary_prefix,
+                _summary_label(config.summary_prefix, given.summary_day, given.today),
                 path=f"{given.folder}/{layout.SUMMARY}",
             ),
-            RECENT: recent(given.history, count),
+            RECENT: recent(given.history, count, given.today, given.zone),
             SKILLS: layers.skills(given.skills, count),
             CHECKPOINT: layers.prose(
                 given.checkpoint,
@@ -269,7 +273,7 @@ class PromptBuilder:
             and hit.text not in repeated
             and hit.role not in distrusted
         ]
-        return layers.excerpts(hits, self._count, self._config.retrieval_top_k)
+        return layers.excerpts(hits, self._count, self._config.retrieval_top_k, self._inputs.today)
 
     def _share(self, fits: dict[str, Fit], budget: int, room: int) -> dict[str, LayerContent]:
         parts: dict[str, LayerContent] = {}
@@ -324,6 +328,10 @@ class PromptBuilder:
 
     def _measure(self, request: ModelRequest) -> int:
         return self._model.measure(request, self._count)
+
+
+def _summary_label(prefix: str, day: datetime.date | None, today: datetime.date) -> str:
+    return f"{prefix} [as of {day_and_age(day, today)}]" if day and day != today else prefix
 
 
 def _joined(parts: dict[str, LayerContent], names: Sequence[str]) -> str:

@@ -3,12 +3,14 @@
 import json
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from datetime import date, tzinfo
 
 from context_agent.memory.report import ReportItem
 from context_agent.messages import Message, ToolCall, split_exchanges, was_refused
 from context_agent.models.model import IMAGE_TOKENS
 from context_agent.models.plain_text import as_line, without_images
 from context_agent.prompt.compression import ToolOutputCompressor
+from context_agent.prompt.days import day_and_age, new_days
 from context_agent.prompt.layers import MOST_CHARS_IN_A_TOKEN, Fit, LayerContent
 from context_agent.prompt.markup import defuse
 from context_agent.sessions.window import (
@@ -42,13 +44,21 @@ def fit_window(messages: Sequence[Message], room: int, count: Counter, most: int
     return [entry.message for entry in window.get_messages()]
 
 
-def recent(history: Sequence[StoredMessage], count: Counter) -> Fit:
+def recent(
+    history: Sequence[StoredMessage], count: Counter, today: date, zone: tzinfo | None
+) -> Fit:
     """The window. Its items are the messages that it shows whole."""
     said = [readable(stored.message) for stored in history]
     places = {id(each): f"{at.path}:{at.line}" for each, at in zip(said, history, strict=True)}
     messages = well_formed(without_refused(said))
 
     def fit(room: int) -> LayerContent:
+        left = room
+        while (part := fit_words(left)).tokens > room and part.messages:  # by its days' headings
+            left -= part.tokens - room
+        return part
+
+    def fit_words(room: int) -> LayerContent:
         # The newest images may take two thirds of the room, and the words have the rest.
         wanted = _with_newest_images(messages, 2 * room // 3 // IMAGE_TOKENS)
         text_room = room - IMAGE_TOKENS * _images_in(wanted)
@@ -63,7 +73,11 @@ def recent(history: Sequence[StoredMessage], count: Counter) -> Fit:
             (images, counted(images, "image")),
         ]
         left_out = ", and ".join(what for number, what in cuts if number)
-        ready = [for_prompt(message) for message in shown]
+        days = new_days(shown, zone, known=today)
+        ready = [
+            replace(each, content=f"[{day_and_age(day, today)}]\n{each.content}") if day else each
+            for each, day in zip(map(for_prompt, shown), days, strict=True)
+        ]
         return LayerContent(size_of(ready, count), "", ready, items, left_out, older)
 
     return fit

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import date, datetime, tzinfo
 from itertools import dropwhile
 from typing import Any
 
@@ -14,6 +15,7 @@ from context_agent.store.formats.transcript import format_time, message_key, par
 from context_agent.store.store import Store, body_of, replace_body
 from context_agent.store.transcript import StoredMessage, Transcript
 from context_agent.store.versions import StoreVersion
+from context_agent.text.dates.local import local_day
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,13 @@ class Summary:
     text: str
     reach: dict[str, Any]
     """The id and time of the last message that was folded, and a checksum of what was written."""
+
+    @property
+    def time(self) -> datetime | None:
+        return parse_time(str(self.reach.get("time")))
+
+    def day(self, zone: tzinfo | None) -> date | None:
+        return local_day(self.time, zone) if self.time else None
 
 
 class Session:
@@ -96,7 +105,7 @@ class Session:
 
     def since(self, summary: Summary, exchanges: int) -> list[StoredMessage]:
         """The messages after the last fold, but no more than the last `exchanges` exchanges."""
-        through, time = summary.reach.get("through"), parse_time(str(summary.reach.get("time")))
+        through, time = summary.reach.get("through"), summary.time
         found = self.transcript.recent(exchanges, back_to=through)
         if found and message_key(found[0].message) == through:
             return found[1:]

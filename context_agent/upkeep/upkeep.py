@@ -83,7 +83,8 @@ class Upkeep:
 
     def fold(self, window_room: int, *, now: bool = False) -> Flow[int]:
         """Fold the older messages if that is due or wanted `now`, and return how many they were."""
-        summariser = Summariser(self.model, self.budget, self.config)
+        zone = self.session.store.zone
+        summariser = Summariser(self.model, self.budget, self.config, zone)
         version, old, messages = yield from blocking(self._not_summarised, now)
         older = summariser.older(messages) if now else summariser.due(messages)
         kept = fit_window(messages, window_room, self.config.token_counter, self.config.window_size)
@@ -93,7 +94,7 @@ class Upkeep:
             return 0
         self.step("Summarising")
         text = yield from summariser.summarise(
-            old.text, messages[:older], self._deadline(), self.state_store.add_usage
+            old.text, messages[:older], self._deadline(), self.state_store.add_usage, old.day(zone)
         )
         stored = yield from blocking(self._store_summary, version, old, text, messages[:older])
         return older if stored else 0

@@ -112,7 +112,7 @@ def test_what_is_due_is_in_the_prompt_unasked_at_any_size(memory, root, prompt_f
     memory.todo("Send the roadmap by tomorrow")
     with (root / "TODO.md").open("a") as file:
         file.writelines(f"- [ ] crate {n} <!-- 2026-11-01 -->\n" for n in range(500))
-    set_clock("2026-12-20T12:00Z", "UTC")
+    set_clock("2026-11-10T12:00Z", "UTC")
     assert "(overdue since 2026-10-21) Send the roadmap" in prompt_for("Tell me a joke")
 
 

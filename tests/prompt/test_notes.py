@@ -113,3 +113,21 @@ def test_a_label_comes_with_its_list_or_code(prompt_for, name, text):
     assert "restic" in prompt_for(
         "How are my backups made?", **{name: f"{text}\n## Boats\n{FILLER}"}
     )
+
+
+@pytest.mark.parametrize("file", ["TODO", "Boat"])
+def test_long_overdue_tasks_are_counted_until_they_are_asked_for(prompt_for, set_clock, file):
+    set_clock("2026-06-30 09:00")
+    tasks = "- [ ] Oil the tiller 📅 2026-05-31\n- [ ] Patch the jib 📅 2026-05-30\n"
+    tasks += "- [ ] Scrape the hull 📅 2025-01-01\n"
+    prompt = prompt_for("Name a river.", **{file: tasks})
+    assert "tiller" in prompt and "jib" not in prompt and "hull" not in prompt
+    assert "(2 open todos overdue by more than 30 days not shown)" in prompt
+    prompt = prompt_for("Is the hull seaworthy?")
+    assert "Scrape the hull" in prompt and "(1 open todo overdue" in prompt
+    prompt = prompt_for("What is overdue?")
+    assert "Patch the jib" in prompt and "not shown" not in prompt
+
+
+def test_long_overdue_tasks_are_counted_when_there_is_no_other_note(prompt_for):
+    assert "(1 open todo overdue" in prompt_for("Hello", TODO="- [ ] Patch the jib 📅 2001-05-30\n")

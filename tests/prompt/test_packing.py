@@ -107,8 +107,9 @@ def test_the_prompts_start_is_the_same_from_turn_to_turn(make_agent, root, monke
     for topic in topics:
         make_agent(session_id=topic).chat(f"The {topic} is in locker {len(topic)}.")
     (root / "CONTEXT.md").write_text("Always use metric")
-    days = (datetime(2030, 1, 1, tzinfo=UTC) + timedelta(days=n) for n in itertools.count())
-    monkeypatch.setattr(messages, "now", lambda: next(days))
+    noon = datetime(2030, 1, 1, 12).astimezone(UTC)
+    times = (noon + timedelta(minutes=n) for n in itertools.count())
+    monkeypatch.setattr(messages, "now", lambda: next(times))
     agent = make_agent(model := ScriptedModel())
     for topic in topics:
         agent.chat(f"Where is the {topic}?")

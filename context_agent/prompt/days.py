@@ -1,0 +1,36 @@
+"""How a prompt says when something was said. The model works out what "tomorrow" meant then.
+
+An age is in whole days, so a heading stays the same, and in a provider's cache, until midnight.
+"""
+
+from collections.abc import Iterator, Sequence
+from datetime import date, tzinfo
+
+from context_agent.messages import Message
+from context_agent.text.dates.local import local_day
+
+
+def with_weekday(day: date) -> str:
+    return f"{day} {day:%A}"
+
+
+def day_and_age(day: date, today: date) -> str:
+    """Such as "2026-03-02 Monday, 12 days ago"."""
+    days = (today - day).days
+    counted = f"{days} days ago" if days > 0 else f"in {-days} days"
+    age = {0: "today", 1: "yesterday", -1: "tomorrow"}.get(days, counted)
+    return f"{with_weekday(day)}, {age}"
+
+
+def new_days(
+    messages: Sequence[Message], zone: tzinfo | None, known: date | None = None
+) -> Iterator[date | None]:
+    """For each message, its day if it opens one. `known` is a first day that needs no saying.
+
+    Only the user's messages open a day, as a model would imitate a heading on its own.
+    """
+    for message in messages:
+        time = message.timestamp if message.role == "user" else None
+        day = local_day(time, zone) if time else known
+        yield day if day != known else None
+        known = day
