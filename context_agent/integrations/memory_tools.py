@@ -48,6 +48,7 @@ def tools_of(
         """Save one lasting fact or preference, as a sentence that makes sense by itself.
 
         The topic is a heading. Use "Profile" for who the user is and how they want to be answered.
+        End an event with "📅 2026-03-02", and a birthday with "🔁 every year 📅 2026-03-02".
         """
         return _outcome(memory().remember(text, topic or None))
 
@@ -55,9 +56,12 @@ def tools_of(
         """Save a decision that the user has made, with its reason if there is one."""
         return _outcome(memory().decide(text))
 
-    def add_todo(text: str, due: str = "") -> str:
-        """Add one task to the user's todo list. A due date is written as 2026-03-02."""
-        return _outcome(memory().todo(text, _day(due) if due else None))
+    def add_todo(text: str, due: str = "", repeats: str = "") -> str:
+        """Add one task to the user's todo list. A due date is written as 2026-03-02.
+
+        repeats is such as "every week on Monday", "every 3 days" or "every month on the last".
+        """
+        return _outcome(memory().todo(text, _day(due) if due else None, repeats or None))
 
     def complete_todo(text: str) -> str:
         """Tick an open todo. Give its text, or words that only it has."""

@@ -7,7 +7,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from context_agent.errors import ArgumentError
-from context_agent.memory.note_changes import NoteChange, NoteDraft
+from context_agent.memory.note_changes import NoteChange
+from context_agent.memory.note_draft import NoteDraft
 from context_agent.memory.note_search import NoteRanker
 from context_agent.store import layout
 from context_agent.store.formats.note import Note, NoteKind
@@ -47,7 +48,7 @@ class NoteStore:
         return [note for notes in files for note in notes if not note.struck]
 
     def tasks(self) -> list[Note]:
-        """The open tasks with a due date in other documents."""
+        """The open tasks that are due or repeat in other documents."""
         return self._store.tasks.current()
 
     def with_tasks(self) -> list[Note]:

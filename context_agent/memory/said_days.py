@@ -6,37 +6,42 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from context_agent.memory.note_changes import NoteChange
+from context_agent.patterns import lazy_pattern
 from context_agent.store.formats import note_dates as dates
 from context_agent.store.formats.recurrence import Recurrence, read_rule
 from context_agent.store.formats.tasks import DUE, REPEATS, rule_in
+from context_agent.text.dates.reader import read_dates
 from context_agent.text.terms import terms
 
-_DAY_NAME = r"(?:mon|tues|wednes|thurs|fri|satur|sun|week)day"
+_WEEKDAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day"
 _NTH = r"(?:\d\d?(?:st|nd|rd|th)|first|second|third|fourth|last)"
 _PART_OF_DAY = "morning|afternoon|evening|night"
 _COUNTS = {"other": 2, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "ten": 10}
-_EVERY = re.compile(
-    rf"\b(?:(?:on )?the (?P<days>{_NTH}(?:(?:,| and)? (?:the )?{_NTH}){{0,5}}(?: {_DAY_NAME})?)"
-    r"(?: day)? of )?(?:every|each) ",
+_ADVERBS = {"daily": "day", "weekly": "week", "monthly": "month", "yearly": "year"}
+_RULE_START = lazy_pattern(
+    rf"\b(?:(?:(?:on )?(?P<days>the {_NTH}(?:(?:,| and)? (?:the )?{_NTH}){{0,5}}(?: {_WEEKDAY})?"
+    rf"|{_WEEKDAY})(?: day)? (?:of )?)?(?:every|each) "
+    rf"|on (?=(?:{_WEEKDAY}|weekday)s\b)|(?=(?-i:{'|'.join(_ADVERBS)})\b))",
     re.I,
 )
-_IN_TASKS_WORDS = [
-    (re.compile(said), meant)
-    for said, meant in (
-        (rf"^({'|'.join(_COUNTS)}) ", lambda found: f"{_COUNTS[found[1].lower()]} "),
-        (rf"(?i)^(?:{_PART_OF_DAY})$", "day"),
-        (r"(?i)^fortnight", "2 weeks"),
-        (rf"(?i)^2 ({_DAY_NAME})", r"2 weeks on \1"),
-        (rf"(?i)^({_NTH}(?: {_DAY_NAME})?) of (?:the|each|every) month", r"month on the \1"),
-        (r"(?i)^((?:mon|tues|wednes|thurs|fri|satur|sun)day)", r"week on \1"),
-    )
-]
-_RULE_END = re.compile(
+_RULE_END = lazy_pattern(
     rf"[.!]*$|[,;] | (?=[(#📅⏫🔼🔽]|(?:at|before|after|by|from|starting|{_PART_OF_DAY})\b)", re.I
 )
-_STARTS = re.compile(r",? (?:starting|from)\b", re.I)
-_YEARLY = re.compile(r"\b(?:birthday|anniversary)(?: is|:) (?:on )?(?:the )?$", re.I)
-_LONGEST_RULE = 80
+_IN_TASKS_WORDS = [
+    *((rf"^{word} ", f"{number} ") for word, number in _COUNTS.items()),
+    *((rf"^{adverb}\b", unit) for adverb, unit in _ADVERBS.items()),
+    (rf"^(?:{_PART_OF_DAY})$", "day"),
+    (r"^fortnight", "2 weeks"),
+    (rf"({_WEEKDAY}|weekday)s", r"\1"),
+    (rf"^({_WEEKDAY})", r"week on \1"),
+    (rf"^2 ({_WEEKDAY})", r"2 weeks on \1"),
+    (rf"^({_NTH}(?: {_WEEKDAY})?)(?: day)? of (?:the|each|every) month", r"month on the \1"),
+]
+"""From how people put what follows "every" to how Tasks does."""
+_STARTING = lazy_pattern(r"\b(?:starting|from)(?: on)? $", re.I)
+_YEARLY = lazy_pattern(r"\b(?:birthday|anniversary)(?: is|:) (?:on )?(?:the )?$", re.I)
+_NEAR = 80
+"""How many characters a rule may have, or the words that lead up to a date."""
 
 
 class _Phrase(NamedTuple):
@@ -53,51 +58,63 @@ def with_said_days(
     `when` is the "on Friday" of "Remind me on Friday to …". Only a cue's note gets a recurrence.
     """
     if change.kind == "todo":
-        return _todo(change, when, said)
-    text = change.text
-    if is_cue and change.kind == "note" and not REPEATS.search(text):
-        if birthday := _birthday(text, said):
-            return replace(change, when=birthday, repeats=read_rule("every year"))
-        phrase = _find_rule(text)
+        return _with_deadline(_with_series(_with_time(change, when, said), said), said)
+    if is_cue and change.kind == "note" and not REPEATS.search(change.text):
+        if birthday := _birthday(change.text, said):
+            return replace(change, due=birthday, repeats=read_rule("every year"))
+        phrase = _find_rule(change.text)
         # "I walk every day" is a habit, and would never leave the agenda.
         if phrase and phrase.rule.names_its_days and phrase.rule.unit != "day":
-            change = replace(change, repeats=phrase.rule)
-    fixed = dates.with_days_fixed(text, said)
-    return replace(change, text=fixed, when=dates.when_of(fixed, said))
+            change = replace(change, repeats=phrase.rule, due=_start(change.text, phrase, said))
+    text = dates.with_days_fixed(change.text, said)
+    return replace(change, text=text, when=None if change.repeats else dates.when_of(text, said))
 
 
-def _todo(change: NoteChange, when: str, said: datetime.date) -> NoteChange:
-    text, rule, due = change.text, change.repeats or rule_in(change.text), change.due
-    # "Remind me tomorrow to shop for Saturday" is due tomorrow, whatever its other words name.
-    due = due or dates.due_of(when, said)
-    if due and when and not _find_rule(when):
-        when = _without_due_words(f"do {when}", said, due).removeprefix("do")
-    text = f"{text} {when.strip()}".strip()
-    if not rule and (phrase := _find_rule(text)):
-        rule, after = phrase.rule, text[phrase.end :]
-        if _STARTS.match(after) and (first := dates.named_days(after, said, is_reminder=True)):
-            due = due or rule.first(first[0].first)
+def _with_time(todo: NoteChange, when: str, said: datetime.date) -> NoteChange:
+    """ "Remind me tomorrow to shop for Saturday" is due tomorrow, whatever else it names."""
+    if not _find_rule(when) and (mention := dates.deadline(when, said)):
+        todo = replace(todo, due=mention.last)
+        if mention.first == mention.last:
+            when = when[: mention.lead_start].rstrip() + when[mention.end :]
+    return replace(todo, text=f"{todo.text} {when.strip(' ,')}".strip())
+
+
+def _with_series(todo: NoteChange, said: datetime.date) -> NoteChange:
+    text = todo.text
+    if todo.repeats or REPEATS.search(text):
+        return replace(todo, repeats=todo.repeats or rule_in(text))
+    if not (phrase := _find_rule(text)) or _was_there(todo, text[phrase.start : phrase.end]):
+        return todo
+    due = todo.due or _start(text, phrase, said)
+    if not text[: phrase.end].lower().endswith(tuple(_PART_OF_DAY.split("|"))):
         text = _without(text, phrase.start, phrase.end)
-    if DUE.search(text) or due:
-        return replace(change, text=text, due=due, repeats=rule)
-    # In "pay for Sunday's papers every month", the rule says when.
-    if (mention := dates.deadline(text, said)) and not (rule and rule.names_its_days):
-        due = mention.last
-        text = _without_due_words(text, said, due)
-    return replace(change, text=text, due=due, repeats=rule)
+    return replace(todo, text=text, due=due, repeats=phrase.rule)
 
 
-def _without_due_words(text: str, said: datetime.date, due: datetime.date) -> str:
-    """Only words with one reading go. A weekday may be part of a name: "the Mail on Sunday"."""
-    mentions = [m for m in dates.named_days(text, said) if m.first == m.last == due]
-    return _without(text, mentions[-1].lead_start, mentions[-1].end) if mentions else text
+def _with_deadline(todo: NoteChange, said: datetime.date) -> NoteChange:
+    text = todo.text
+    # In "pay for Sunday's papers every Monday", the rule says when.
+    if todo.due or DUE.search(text) or (todo.repeats and todo.repeats.names_its_days):
+        return todo
+    mention = dates.deadline(text, said)
+    if not mention or _was_there(todo, text[mention.start : mention.end]):
+        return todo
+    # Only words with one reading go. A weekday may be part of a name: "the Mail on Sunday".
+    if mention.first == mention.last and mention in dates.named_days(text, said):
+        text = _without(text, mention.lead_start, mention.end)
+    return replace(todo, text=text, due=mention.last)
+
+
+def _was_there(edit: NoteChange, words: str) -> bool:
+    """Words that an edit leaves as they were name no new day."""
+    return edit.target is not None and words in edit.target.text
 
 
 def _without(text: str, start: int, end: int) -> str:
     """The text without these words, if that leaves the rest whole."""
     before, after = text[:start].rstrip(" ,"), text[end:]
     # In "buy tickets for tomorrow", the day says which tickets.
-    ends_well = before == "do" or (terms(before.rpartition(" ")[2]) and before[-1] != "-")
+    ends_well = terms(before.rpartition(" ")[2]) and not before.endswith("-")
     is_last = not after.strip(" .!") or re.match(r" at \d", after)
     return before + after if ends_well and is_last else text
 
@@ -105,26 +122,34 @@ def _without(text: str, start: int, end: int) -> str:
 def _find_rule(text: str) -> _Phrase | None:
     """The first rule in the first line that ends where a phrase does, unlike "every day's post"."""
     line = text.partition("\n")[0]
-    for every in _EVERY.finditer(line):
-        ends = _RULE_END.finditer(line, every.end(), every.end() + _LONGEST_RULE)
+    for every in _RULE_START.finditer(line):
+        ends = _RULE_END.finditer(line, every.end(), every.end() + _NEAR)
         for end in sorted({found.start() for found in ends}, reverse=True):
             words = line[every.end() : end]
-            if rule := _rule_from(f"{words} on the {every['days']}" if every["days"] else words):
-                is_whole = not re.fullmatch(_PART_OF_DAY, words, re.I)  # or its words must stay
-                return _Phrase(rule, every.start() if is_whole else 0, end)
+            if rule := _rule_from(f"{words} on {every['days']}" if every["days"] else words):
+                return _Phrase(rule, every.start(), end)
     return None
 
 
 def _rule_from(words: str) -> Recurrence | None:
     for said, meant in _IN_TASKS_WORDS:
-        words = said.sub(meant, words)
+        words = re.sub(said, meant, words, flags=re.I)
     # "Every second Friday" is a fortnight to some, and once a month to others.
-    return None if re.match(rf"(?i){_NTH} {_DAY_NAME}", words) else read_rule(f"every {words}")
+    return None if re.match(_NTH, words, re.I) else read_rule(f"every {words}")
 
 
-def _birthday(text: str, said: datetime.date) -> dates.Days | None:
-    for mention in dates.named_days(text, said, is_reminder=True):
-        lead = text[max(mention.start - _LONGEST_RULE, 0) : mention.start]
-        if mention.first == mention.last and _YEARLY.search(lead):
-            return dates.Days(mention.first, mention.last)
+def _start(text: str, phrase: _Phrase, said: datetime.date) -> datetime.date | None:
+    """The first day of "every Monday starting next week"."""
+    after = text[phrase.end :]
+    for mention in dates.named_days(after, said, is_reminder=True)[:1]:
+        if _STARTING.search(after, 0, mention.start):
+            return phrase.rule.first(mention.first)
+    return None
+
+
+def _birthday(text: str, said: datetime.date) -> datetime.date | None:
+    for each in read_dates(text.partition("\n")[0], said, prefer="future"):
+        is_a_day = each.fields.keys() >= {"day", "month"} or "offset" in each.fields
+        if is_a_day and _YEARLY.search(text, max(each.start - _NEAR, 0), each.start):
+            return max(period.first for period in each.periods)
     return None

@@ -1,10 +1,10 @@
 """The open tasks that are due or repeat in the owner's documents, which stay where they stand."""
 
-import re
 from dataclasses import replace
 from posixpath import basename, splitext
 
 from context_agent.errors import LimitError, StoreError, warn
+from context_agent.patterns import lazy_pattern
 from context_agent.store import layout
 from context_agent.store.backends.change_log import ChangeReader
 from context_agent.store.backends.storage import Changes, Stamp, Storage
@@ -14,7 +14,7 @@ from context_agent.store.formats.notes import read_outline
 from context_agent.store.formats.tasks import DUE, REPEATS
 from context_agent.store.memory_files import MemoryFiles
 
-_OPEN_BOX = re.compile(r"\[[ \xa0/]?\]")
+_OPEN_BOX = lazy_pattern(r"\[[ \xa0/]?\]")
 
 
 class DocumentTasks:

@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given, strategies as st
 
 from context_agent import Memory
-from context_agent.memory.note_changes import NoteChange, NoteDraft
+from context_agent.memory.note_changes import NoteChange
+from context_agent.memory.note_draft import NoteDraft
 from context_agent.recall import bm25
 from context_agent.runtime.shared import MOST_IDLE
 from context_agent.store.formats import note, note_scan

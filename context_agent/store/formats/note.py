@@ -28,7 +28,7 @@ T = TypeVar("T")
 NoteKind = Literal["note", "todo", "decision"]
 PROFILE = "Profile"
 
-_SHORTEST_MONTH = 28
+_WEEK = 7
 
 LABEL_CHARS = 80
 """How much of a heading, a label or a list item is kept in the `context` of the notes under it."""
@@ -133,9 +133,11 @@ class Note:
         if self.repeats:
             return self._next_in_series(self.repeats, today)
         coming = (days for days in self.days if days.last >= today)
-        # A month or a year is no appointment.
-        short = (days for days in coming if (days.last - days.first).days < _SHORTEST_MONTH - 1)
-        return next((max(days.first, today) for days in short), None)
+        for first, last in coming:
+            # A month or a year is no appointment, but the start of a long trip is.
+            if (last - first).days <= _WEEK or (first >= today and signed_days(self.text)):
+                return max(first, today)
+        return None
 
     def falls_on(self, asked: Days) -> bool:
         """Whether it is about one of these days, or comes round on one."""

@@ -12,16 +12,20 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from context_agent.store.formats.tasks import DUE, FIELDS, due_date, read_day, with_field
+from context_agent.patterns import lazy_pattern
+from context_agent.store.formats.tasks import DUE, REPEATS, due_date, read_day, with_field
 from context_agent.text.dates import DateMention, find_dates
 
 _DAY = r"\d{4}-\d\d-\d\d"
-_FIXED = re.compile(rf" ?\((?P<first>{_DAY})(?: to (?P<last>{_DAY}))?\)")
-_IS_FIXED = re.compile(rf"(?:['’]s)?{_FIXED.pattern}")
-_UNTIL = re.compile(rf" *(?:to|/|–|-) *({_DAY})")
-_NO_WORDS = re.compile(r"`[^`\n]*`|://\S+|\[\[[^\[\]]*\]\]|\[\w+::[^\[\]]*\]")
-"""Code, links and Dataview's fields, whose dates are nobody's plans."""
-_NOT_DUE = re.compile(r"\b(?:from|of|about|since|starting|not)(?: on| the)? $", re.I)
+_FIXED = lazy_pattern(rf" ?\((?P<first>{_DAY})(?: to (?P<last>{_DAY}))?\)")
+_IS_FIXED = lazy_pattern(rf"(?:['’]s)?{_FIXED.pattern}")
+_UNTIL = lazy_pattern(rf" *(?:to|/|–|-) *({_DAY})")
+_NO_WORDS = lazy_pattern(
+    r"`[^`\n]*`|://\S+|\[\[[^\[\]]*\]\]|[\[(]\w+::[^\[\]()]*[\])]|[🔁🆔⛔][\w ,-]*"
+    rf"|[📅📆🗓⏳⌛🛫➕✅❌]\ufe0f? *{_DAY}"
+)
+"""Code, links and a task's fields, whose dates are nobody's plans."""
+_NOT_DUE = lazy_pattern(r"\b(?:from|of|about|since|starting|not)(?: on| the)? $", re.I)
 _LONGEST_LEAD = 20
 _FARTHEST_DAYS = 330
 """A day without a year that would lie further ahead has more likely just gone by."""
@@ -107,7 +111,7 @@ def named_days(
 ) -> list[DateMention]:
     """The dates in the first line's words, but for those that have their real day beside them."""
     line = text.partition("\n")[0]
-    for pattern in (_NO_WORDS, _FIXED, *FIELDS):
+    for pattern in (_NO_WORDS, _FIXED):
         line = pattern.sub(lambda found: "\0" * len(found[0]), line)
     mentions = find_dates(line, said or _SOME_DAY, prefer="future" if is_reminder else None)
     return [mention for mention in mentions if not _IS_FIXED.match(text, mention.end)]
@@ -124,6 +128,9 @@ def with_days_fixed(text: str, said: datetime.date | None) -> str:
 
 
 def without_fixed_days(text: str) -> str:
+    """The text as it was worded: with no 📅, no 🔁 and no day in brackets."""
+    if found := REPEATS.search(text):
+        text = text[: found.start()].rstrip() + text[found.end() :]
     if found := DUE.search(text):
         end = until.end() if (until := _UNTIL.match(text, found.end())) else found.end()
         text = text[: found.start()].rstrip() + text[end:]

@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Callable, Iterable
 
 from context_agent.errors import StoreError
+from context_agent.patterns import lazy_pattern
 from context_agent.store.formats.merge import split_lines
 from context_agent.store.formats.note import Note
 from context_agent.store.formats.note_comment import COMMENT, MULTI_LINE, comment, struck_part
@@ -22,9 +23,9 @@ from context_agent.store.formats.tasks import (
     with_finished,
 )
 
-_ROW_LEAD = re.compile(r"(?:[\s>]|[-*+]\s|\d+[.)]\s)*")
-_CELL_END = re.compile(r"((?<!\\)\|)")
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_ROW_LEAD = lazy_pattern(r"(?:[\s>]|[-*+]\s|\d+[.)]\s)*")
+_CELL_END = lazy_pattern(r"((?<!\\)\|)")
+_CONTROL = lazy_pattern("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def one_line(text: str) -> str:

@@ -12,17 +12,19 @@ import re
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
+from context_agent.patterns import lazy_pattern
+
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
     *("july", "august", "september", "october", "november", "december"),
 )
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
-_RULE = re.compile(
+_RULE = lazy_pattern(
     r"every (?:(?:(?P<interval>[1-9]\d{0,2}) )?(?P<unit>day|week|month|year)s?\b)?"
     r"(?P<days>.*?)(?P<when_done> when done)?"
 )
-_FILLER = re.compile(r"\b(?:on|the|and|of|in)\b|(?<=last) day\b|,")
+_FILLER = lazy_pattern(r"\b(?:on|the|and|of|in)\b|(?<=last) day\b|,")
 _LEAP_YEAR = 2000
 _LONGEST = 200
 

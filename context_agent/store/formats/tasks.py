@@ -4,11 +4,12 @@ import datetime
 import re
 from typing import Literal
 
+from context_agent.patterns import lazy_pattern
 from context_agent.store.formats.recurrence import Recurrence, read_rule
 
 Status = Literal["open", "in progress", "done", "cancelled"]
 
-CHECKBOX = re.compile(r"\[([ \xa0xX✓✔/-]?)\](?:\s+|$)")
+CHECKBOX = lazy_pattern(r"\[([ \xa0xX✓✔/-]?)\](?:\s+|$)")
 BOXES: dict[Status, str] = {"open": " ", "in progress": "/", "done": "x", "cancelled": "-"}
 
 _DAY = r"(?P<day>\d{4}-\d\d?-\d\d?)"
@@ -18,7 +19,7 @@ _ID = r"[A-Za-z0-9_-]+"
 def _field(signs: str, name: str, value: str, other_form: str = "(?!)") -> re.Pattern[str]:
     """A field after one of Tasks' signs, or in Dataview's brackets."""
     start = rf"[{signs}]\ufe0f?[ \xa0]*|{other_form}|(?P<bracket>[\[(]){name}:: *"
-    return re.compile(rf"(?:{start}){value}(?(bracket) *[\])])")
+    return lazy_pattern(rf"(?:{start}){value}(?(bracket) *[\])])")
 
 
 DUE = _field("📅📆🗓", "due", _DAY, r"\bdue: ?")
@@ -31,12 +32,12 @@ _OWN_ID = _field("🆔", "id", _ID)
 _DEPENDS_ON = _field("⛔", "dependsOn", rf"{_ID}(?: *, *{_ID})*")
 _ON_COMPLETION = _field("🏁", "onCompletion", "(?P<action>(?i:keep|delete))")
 _PRIORITY = _field("⏫🔼🔽🔺⏬", "priority", r"(?(bracket)\w+)")
-_BLOCK_ID = re.compile(r" \^[\w-]+$")
+_BLOCK_ID = lazy_pattern(r" \^[\w-]+$")
 
 _DATES = (DUE, _SCHEDULED, _START)
 """A series counts from the first of these that a task has."""
-FIELDS = (*_DATES, REPEATS, _CREATED, _FINISHED, _OWN_ID, _DEPENDS_ON, _ON_COMPLETION, _PRIORITY)
-_OTHER_METADATA = re.compile(r"(?<= )(?:[\[(]\w+::|#[^\W\d][\w/-]*(?= [^a-z]|$)|\^[\w-]+$)")
+_FIELDS = (*_DATES, REPEATS, _CREATED, _FINISHED, _OWN_ID, _DEPENDS_ON, _ON_COMPLETION, _PRIORITY)
+_OTHER_METADATA = lazy_pattern(r"(?<= )(?:[\[(]\w+::|#[^\W\d][\w/-]*(?= [^a-z]|$)|\^[\w-]+$)")
 
 
 def status_of(box: str) -> Status:
@@ -133,16 +134,16 @@ def next_task(text: str, today: datetime.date) -> str | None:
 def keeping_metadata(words: str, old: str) -> str:
     """New words for a task, with the fields and tags that ended the old ones, unless given anew."""
     line = old.partition("\n")[0]
-    starts = [found.start() for each in (*FIELDS, _OTHER_METADATA) if (found := each.search(line))]
+    starts = [found.start() for each in (*_FIELDS, _OTHER_METADATA) if (found := each.search(line))]
     if not starts:
         return words
     kept = f" {line[min(starts) :]}"
     if min(starts) == 0:  # in "⏫ Call Ada 📅 2027-01-08", words follow
-        fields = sorted(found.span() for each in FIELDS for found in each.finditer(line))
+        fields = sorted(found.span() for each in _FIELDS for found in each.finditer(line))
         kept = "".join(f" {line[start:end]}" for start, end in fields)
     if (due := due_date(words)) and DUE.search(kept):
         words, kept = _without(words, DUE), with_due(kept, due)
-    for field in FIELDS:
+    for field in _FIELDS:
         kept = _without(kept, field) if field.search(words) else kept
     given = words.split()
     for mark in re.findall(r" [#^][\w/-]+| [\[(]\w+::[^\])\n]*[\])]", kept):
