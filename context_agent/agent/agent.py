@@ -8,12 +8,12 @@ from typing import Any, Self
 from context_agent import limits
 from context_agent.agent.commands.dispatch import check_allowed, execute
 from context_agent.agent.commands.parser import parse, unescape
-from context_agent.agent.loop import take_turn
+from context_agent.agent.loop import AgentLoop
 from context_agent.agent.sub_agent import AgentTool
-from context_agent.agent.turn import AgentSetup
 from context_agent.config import AgentConfig, checked_config, require_text
-from context_agent.context.session_memory import SessionMemory
+from context_agent.context.conversation import Conversation
 from context_agent.context.state_manager import StateManager
+from context_agent.context.turn import Turn
 from context_agent.errors import ArgumentError
 from context_agent.memory.memory import Memory
 from context_agent.memory.note_changes import NoteChange
@@ -57,12 +57,10 @@ class ContextAgent:
         check_allowed(config.allow_commands)
         progress = Progress(progress_bar, progress_callback)
         model, toolbox = resolve_model(llm), Toolbox(tools)
-        self._session = SessionMemory(
-            storage_dir, session_id, config, progress_callback=progress.step
-        )
-        self._session.use_model(model)
-        self._llm, self._setup = llm, AgentSetup(self._session, toolbox)
-        self._state = StateManager(self._session)
+        self._conversation = Conversation.open(storage_dir, session_id, config, progress.step)
+        self._conversation.use_model(model)
+        self._llm, self._toolbox = llm, toolbox
+        self._state = StateManager(self._conversation)
 
     def chat(self, user_input: str, attachments: Images = None) -> str:
         """Answer a message, or carry out a bang command. `attachments` are paths or bytes."""
@@ -80,7 +78,7 @@ class ContextAgent:
 
     @property
     def memory(self) -> Memory:
-        return self._session.memory
+        return self._conversation.memory
 
     @property
     def state(self) -> StateManager:
@@ -88,16 +86,16 @@ class ContextAgent:
 
     @property
     def config(self) -> AgentConfig:
-        return self._session.config
+        return self._conversation.config
 
     @property
     def session_id(self) -> str:
-        return self._session.session.id
+        return self._conversation.session.id
 
     @property
     def last_saved(self) -> list[NoteChange]:
         """What the note taker has changed for the last turn."""
-        return list(self._session.last_saved)
+        return list(self._conversation.last_saved)
 
     @property
     def llm(self) -> Any:
@@ -106,22 +104,23 @@ class ContextAgent:
 
     @llm.setter
     def llm(self, llm: Any) -> None:
-        self._session.use_model(resolve_model(llm))
+        self._conversation.use_model(resolve_model(llm))
         self._llm = llm
 
     @property
     def tools(self) -> tuple[Any, ...]:
         """Assign to it to switch the tools from the next turn on."""
-        return self._setup.toolbox.given
+        return self._toolbox.given
 
     @tools.setter
     def tools(self, tools: Iterable[Any] | None) -> None:
-        self._setup.toolbox = Toolbox(tools)
+        self._toolbox = Toolbox(tools)
 
     def as_tool(self, name: str | None = None, description: str | None = None) -> AgentTool:
         """This agent as a tool for another. By default it is named after its session."""
         return AgentTool(
-            self._setup,
+            self._conversation,
+            lambda: self._toolbox,
             name or re.sub(r"[^A-Za-z0-9_-]", "_", self.session_id)[:64],
             description
             or f"Hand a task to an agent briefed thus: {self.config.system_prompt:.300}",
@@ -129,39 +128,39 @@ class ContextAgent:
 
     def clear_notes_file(self) -> None:
         """Clear NOTES.md. Like every clear, `memory.undo()` reverses it."""
-        self._session.clear(MemoryPart.NOTES)
+        self._conversation.clear(MemoryPart.NOTES)
 
     def clear_todo_file(self) -> None:
-        self._session.clear(MemoryPart.TODO)
+        self._conversation.clear(MemoryPart.TODO)
 
     def clear_decisions_file(self) -> None:
-        self._session.clear(MemoryPart.DECISIONS)
+        self._conversation.clear(MemoryPart.DECISIONS)
 
     def clear_context_file(self) -> None:
-        self._session.clear(MemoryPart.CONTEXT)
+        self._conversation.clear(MemoryPart.CONTEXT)
 
     def clear_memory_notes(self) -> None:
         """Clear all four note files."""
-        self._session.clear(MemoryPart.NOTE_FILES)
+        self._conversation.clear(MemoryPart.NOTE_FILES)
 
     def clear_chat_history(self) -> None:
         """Clear this session's transcript, with its archive and its sub-agents' transcripts."""
-        self._session.clear(MemoryPart.CHAT)
+        self._conversation.clear(MemoryPart.CHAT)
 
     def clear_session_summary(self) -> None:
-        self._session.clear(MemoryPart.SUMMARY)
+        self._conversation.clear(MemoryPart.SUMMARY)
 
     def clear_session_memory(self) -> None:
         """Clear this session's transcript, summary and checkpoint."""
-        self._session.clear(MemoryPart.SESSION)
+        self._conversation.clear(MemoryPart.SESSION)
 
     def reset_memory(self) -> None:
         """Clear the note files and this session. Other sessions stay searchable."""
-        self._session.clear(MemoryPart.EVERYTHING)
+        self._conversation.clear(MemoryPart.EVERYTHING)
 
     def close(self) -> None:
         """Wait for upkeep in the background, save the state, and free the index's memory."""
-        self._session.close()
+        self._conversation.close()
 
     def __enter__(self) -> Self:
         return self
@@ -170,7 +169,7 @@ class ContextAgent:
         self.close()
 
     def _respond(self, user_input: str, attachments: Images, *, streaming: bool) -> flow.Flow[str]:
-        images, model = read_attachments(attachments), self._session.model
+        images, model = read_attachments(attachments), self._conversation.model
         if not (images and isinstance(user_input, str)):  # an image needs no words
             require_text("user_input", user_input)
         limits.check("user_input", len(user_input), limits.MESSAGE_CHARS, "characters")
@@ -178,10 +177,12 @@ class ContextAgent:
             if command := parse(user_input):
                 if images:
                     raise ArgumentError("a command takes no attachments")
-                return execute(command, self._session)
+                return execute(command, self._conversation)
             user_input = unescape(user_input)
         if images and not model.takes_images:
             raise ArgumentError(f"the model {model.name} takes no images, so nothing was sent")
-        self._session.memory.cancel_unconfirmed()
+        self._conversation.memory.cancel_unconfirmed()
         request = Message("user", user_input, attachments=images)
-        return take_turn(self._setup, request, streaming=streaming)
+        return AgentLoop(
+            Turn(self._conversation, request), self._toolbox, streaming=streaming
+        ).run()

@@ -4,20 +4,22 @@ It brings its model, tools and settings, and works in the caller's store, in a s
 under `agents/<name>/`. It takes no notes, since its requests are a model's words, not the user's.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 from context_agent import limits
-from context_agent.agent.loop import take_turn
-from context_agent.agent.turn import AgentSetup, AgentTurn
+from context_agent.agent.loop import AgentLoop
 from context_agent.config import require_text
-from context_agent.context.session_memory import SessionMemory
+from context_agent.context.conversation import Conversation, open_state
+from context_agent.context.turn import Turn
 from context_agent.errors import LimitError
 from context_agent.messages import Message
 from context_agent.runtime.flow import Flow, blocking
 from context_agent.sessions.checkpoint import ContextAggregator
 from context_agent.text.display import snippet
 from context_agent.tools.tool import BaseTool
+from context_agent.tools.toolbox import Toolbox
 
 _PARAMETERS = {
     "type": "object",
@@ -29,31 +31,33 @@ _PARAMETERS = {
 class AgentTool(BaseTool):
     """Hands a task to an agent, and returns its answer."""
 
-    def __init__(self, helper: AgentSetup, name: str, description: str) -> None:
+    def __init__(
+        self, helper: Conversation, toolbox: Callable[[], Toolbox], name: str, description: str
+    ) -> None:
         super().__init__(name, description, _PARAMETERS)
-        self._helper = helper
+        self._helper, self._toolbox = helper, toolbox
 
-    def run(self, arguments: dict[str, Any], host: AgentTurn) -> Flow[str]:
+    def run(self, arguments: dict[str, Any], host: AgentLoop) -> Flow[str]:
         yield from blocking(self.check, arguments)
         require_text("task", arguments["task"])
-        if host.session.depth >= limits.AGENT_DEPTH:
+        if host.turn.session.depth >= limits.AGENT_DEPTH:
             raise LimitError(f"sub-agents may be nested only {limits.AGENT_DEPTH} deep")
-        setup = yield from blocking(self._open, host)
+        conversation = yield from blocking(self._open, host.turn)
         # The name keeps the task from being recalled as something that the user said.
-        task = Message.user(arguments["task"], name="calling agent")
-        found = yield from take_turn(setup, task, streaming=False, parent=host)
+        turn = Turn(conversation, Message.user(arguments["task"], name="calling agent"))
+        found = yield from AgentLoop(turn, self._toolbox(), streaming=False, parent=host).run()
         # The checkpoint gets the start of the answer, and the caller all of it.
-        host.findings.add_context(self.name, snippet(host.session.store.redact(found), 600))
+        host.findings.add_context(self.name, snippet(turn.session.store.redact(found), 600))
         report = ContextAggregator()
         report.add_context(self.name, found)
         return report.get_summary()
 
-    def _open(self, host: AgentTurn) -> AgentSetup:
-        helper = self._helper.session_memory
-        config = replace(helper.config, upkeep_llm=helper.upkeep_model, background_upkeep=False)
-        if host.scope:
+    def _open(self, calling: Turn) -> Conversation:
+        helper, caller = self._helper, calling.conversation
+        config = replace(helper.config, background_upkeep=False)
+        if caller.scope:
             config = replace(config, recall_scope="session")
-        session = host.session.sub_agent(self.name)
-        opened = SessionMemory(host.memory, session, config, progress_callback=host.progress.step)
+        state = open_state(calling.session.sub_agent(self.name), config)
+        opened = Conversation(caller.memory, state, config, caller.progress, helper.upkeep_model)
         opened.use_model(helper.model)
-        return AgentSetup(opened, self._helper.toolbox)
+        return opened

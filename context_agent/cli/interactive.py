@@ -27,7 +27,7 @@ def chat(arguments: argparse.Namespace) -> int:
         agent = open_agent(arguments, screen.step)
     try:
         _greet(screen, agent, arguments.dir)
-        editor = LineEditor(agent.session_memory, screen)
+        editor = LineEditor(agent.conversation, screen)
         while (text := editor.read()) is not None:
             if text.strip():
                 _answer(screen, agent, text)
@@ -37,9 +37,9 @@ def chat(arguments: argparse.Namespace) -> int:
 
 
 def _greet(screen: Screen, agent: TerminalAgent, location: str) -> None:
-    model = agent.session_memory.model
+    model = agent.conversation.model
     if "://" in location:
-        location = agent.session_memory.memory.store.storage.location  # which holds no password
+        location = agent.conversation.memory.store.storage.location  # which holds no password
     screen.show(f"Model {model.name} · store {location} · session {agent.session_id}", "bold")
     if isinstance(model, LocalModel):
         screen.show(_SMALL, "dim")

@@ -14,7 +14,7 @@ from context_agent.agent.commands.table import available
 from context_agent.cli.input_history import InputHistory
 from context_agent.cli.screen import Screen
 from context_agent.cli.streams import decoded
-from context_agent.context.session_memory import SessionMemory
+from context_agent.context.conversation import Conversation
 from context_agent.errors import StoreError, warn
 from context_agent.text.display import printable
 
@@ -22,7 +22,7 @@ from context_agent.text.display import printable
 class LineEditor:
     """Reads one message at a time, and shows notices above the line that is being typed."""
 
-    def __init__(self, conversation: SessionMemory, screen: Screen) -> None:
+    def __init__(self, conversation: Conversation, screen: Screen) -> None:
         self._screen = screen
         keys = KeyBindings()
         keys.add("escape", "enter")(lambda event: event.current_buffer.insert_text("\n"))
@@ -58,7 +58,7 @@ class LineEditor:
 
 
 class CommandCompleter(Completer):
-    def __init__(self, conversation: SessionMemory) -> None:
+    def __init__(self, conversation: Conversation) -> None:
         self._conversation = conversation
 
     def get_completions(self, document: Document, _: CompleteEvent) -> Iterator[Completion]:

@@ -10,7 +10,7 @@ from context_agent.agent.agent import ContextAgent
 from context_agent.cli.options import embeddings_of
 from context_agent.cli.streams import remark
 from context_agent.config import AgentConfig
-from context_agent.context.session_memory import SessionMemory
+from context_agent.context.conversation import Conversation
 from context_agent.errors import StoreError
 from context_agent.models.model import Model, ModelRequest, Reply
 from context_agent.models.resolve import resolve_model
@@ -33,8 +33,8 @@ class TerminalAgent(ContextAgent):
     """An agent that shows its open session to the line editor, for completion and history."""
 
     @property
-    def session_memory(self) -> SessionMemory:
-        return self._session
+    def conversation(self) -> Conversation:
+        return self._conversation
 
 
 def open_agent(

@@ -44,9 +44,8 @@ class SessionLock:
     """One turn's place in its session's queue. Leaving the `with` block lets the next turn in."""
 
     def __init__(self, session: Session, config: AgentConfig) -> None:
-        with _lock:
-            key = f"{session.store.storage.location}/{session.folder}"
-            self._queue = _queues.setdefault(key, _Queue())
+        self._key = f"{session.store.storage.location}/{session.folder}"
+        self._queue = _Queue()
         # A turn may take its whole limit, and then has yet to be saved.
         self._timeout = 2 * config.max_turn_seconds + 1
         self._save_partial: Callable[[], None] = lambda: None
@@ -58,6 +57,7 @@ class SessionLock:
         """Wait for the turns before this one. `within_tool` lets the running turn's tools pass."""
         self._loop = _running_loop()
         with _lock:
+            self._queue = _queues.setdefault(self._key, self._queue)
             if within_tool and self._queue and self._queue[0] in _enclosing.get():
                 return
             self._queue.append(self)

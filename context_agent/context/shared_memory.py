@@ -17,7 +17,7 @@ from context_agent.store.store import Store
 from context_agent.store.versions import StoreVersion
 
 
-class OpenSession(Protocol):
+class _OpenSession(Protocol):
     def wait_for_upkeep(self) -> None: ...
 
     def reload_state(self) -> None: ...
@@ -32,7 +32,7 @@ class SharedMemory(Memory):
     """
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        self._sessions: WeakSet[OpenSession] = WeakSet()
+        self._sessions: WeakSet[_OpenSession] = WeakSet()
         self._sessions_lock = ForkSafeLock()
         super().__init__(*args, **kwargs)  # last, as it may finish an interrupted erasure
 
@@ -69,7 +69,7 @@ class SharedMemory(Memory):
         self._sources.notice_erasures()
         return self._store.version()
 
-    def attach(self, session: OpenSession) -> None:
+    def attach(self, session: _OpenSession) -> None:
         with self._sessions_lock:
             self._sessions.add(session)
 
@@ -101,6 +101,6 @@ class SharedMemory(Memory):
         for session in self._open_sessions():
             session.reload_state()
 
-    def _open_sessions(self) -> list[OpenSession]:
+    def _open_sessions(self) -> list[_OpenSession]:
         with self._sessions_lock:
             return list(self._sessions)

@@ -3,7 +3,7 @@
 import asyncio
 import os
 
-from context_agent.context.session_memory import SessionMemory
+from context_agent.context.conversation import Conversation
 from context_agent.sessions.manager import existing_session
 from context_agent.sessions.state import (
     ConversationState,
@@ -20,11 +20,11 @@ class StateManager:
 
     def __init__(
         self,
-        storage_dir: str | os.PathLike[str] | SessionMemory = ".context_agent",
+        storage_dir: str | os.PathLike[str] | Conversation = ".context_agent",
         session_id: str = "global_session",
     ) -> None:
-        if not isinstance(storage_dir, SessionMemory):  # an agent passes its own
-            storage_dir = SessionMemory(storage_dir, session_id)
+        if not isinstance(storage_dir, Conversation):  # an agent passes its own
+            storage_dir = Conversation.open(storage_dir, session_id)
         self._open = storage_dir
 
     @property

@@ -1,134 +1,208 @@
-"""The memory's side of one turn: what is read for its prompt, and what is stored at its end."""
+"""One turn, whoever asks the model: `ContextAgent`, a caller's own loop or a LangChain graph.
 
+`Turn.prepare` and `Turn.run` give the order of the steps. They are flows (`runtime/flow.py`): they
+do no I/O, but yield requests for a sync or an async driver to carry out.
+"""
+
+import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import NamedTuple
 
-from context_agent.config import AgentConfig
-from context_agent.context.recap import in_turns, recap
-from context_agent.context.shared_memory import SharedMemory
+from context_agent.context.conversation import Conversation
+from context_agent.context.delivery import Delivery
+from context_agent.context.gathering import gather
+from context_agent.context.session_lock import SessionLock
 from context_agent.errors import StoreError, warn
-from context_agent.memory.agenda import Agenda
-from context_agent.memory.note_search import note_similarities
-from context_agent.memory.notes import NoteStore
-from context_agent.memory.sources.reading import SourceReader
 from context_agent.messages import Message, split_exchanges, was_refused
-from context_agent.prompt.excerpts import hits_wanted
-from context_agent.prompt.packing import PromptInputs
-from context_agent.recall.hits import Hit
-from context_agent.recall.recall import Recall
-from context_agent.sessions.checkpoint import add_checkpoint, read_checkpoint
+from context_agent.prompt.packing import Prompt, PromptBuilder, PromptInputs
+from context_agent.runtime.flow import Abandoned, Cancelled, Flow, blocking
 from context_agent.sessions.recorder import TurnRecorder
-from context_agent.sessions.state_store import SessionStateStore, warn_on_failure
-from context_agent.skills.skill import Skill
+from context_agent.sessions.state_store import warn_on_failure
 from context_agent.store import layout
-from context_agent.store.formats.struck import as_memory
+from context_agent.store.backends.view import with_views
 from context_agent.store.formats.transcript import message_key
-from context_agent.store.store import body_of
-from context_agent.text.blobs import without_blobs
+from context_agent.store.versions import StoreVersion
+from context_agent.text.blobs import warn_of_blobs, without_blobs
 from context_agent.text.dates.local import local_day
-from context_agent.text.recaps import read_recap_request
 from context_agent.upkeep.exchange import Exchange, UserMessage
 
 _LOOK_BACK = 20
 """Messages. A role-play that began before these is taken to be over."""
 
 
+class Responder(ABC):
+    """Where a turn's reply comes from: the agent's loop, or a caller who has it already."""
+
+    deadline: float | None = None
+    """When upkeep has to end, as a time of `time.monotonic`."""
+    earlier: Sequence[Message] = ()
+    """What was said before the request, if the caller keeps the history."""
+    takes_notes = True
+
+    def repeats(self, delivery: Delivery) -> bool:
+        """Whether this is the retry of the exchange that is held."""
+        return True
+
+    @abstractmethod
+    def answer(self) -> Flow[Message]:
+        """The turn's last message."""
+
+    @abstractmethod
+    def save(self, last: Message) -> None:
+        """Append to the transcript what it still lacks of the turn."""
+
+    def deliver(self, last: Message) -> Flow[None]:
+        """Do what comes between the saving of the reply and upkeep."""
+        yield from ()
+
+    def break_off(self) -> None:  # noqa: B027  (only a reply that is made here can be cut short)
+        """Store what there is of a turn that failed or was left."""
+
+
+class Prepared(NamedTuple):
+    """What the second half of a turn has to know of the first. It holds none of the user's text."""
+
+    version: StoreVersion | None
+    window_room: int | None
+
+
 class Turn:
-    """One request in one session, from the moment that the session's files are read for it."""
+    """One request in the session that is open now, even if a stream is read only later."""
+
+    recorder: TurnRecorder
+    inputs: PromptInputs
+    version: StoreVersion
+    """The store's at the start. What is worked out from text that was erased since is dropped."""
 
     def __init__(
-        self, state_store: SessionStateStore, config: AgentConfig, request: Message
+        self, conversation: Conversation, request: Message, prepared: Prepared | None = None
     ) -> None:
-        self.state_store, self.session, self._config = state_store, state_store.session, config
-        self.version = self.session.store.version()
-        warn_on_failure(partial(state_store.reload, self.version))
-        try:
-            self.session.transcript.roll_over()  # first, so that a long file is indexed only once
-        except StoreError as error:
-            warn(f"{self.session.transcript.path} was not rolled over: {error}")
-        self._summary = self.session.summary()
-        window = self.session.window(self._summary, config.window_size)
-        self.recorder = TurnRecorder(self.session, request, window, self.version)
-        self.window_room: int | None = None
+        self.conversation, self.config = conversation, conversation.config
+        self.state_store, self.session = conversation.state_store, conversation.session
+        self.request, self._prepared = request, prepared
+        self.lock = SessionLock(self.session, self.config)
+        self.window_room = prepared.window_room if prepared else None
         """The tokens that the next prompt will have for its window. None: make no summary."""
 
-    def gather(
-        self, memory: SharedMemory, skills: Sequence[Skill], scope: str | None
-    ) -> PromptInputs:
-        """Read all that could go into the prompt. `scope` is the only session to recall, if any."""
-        session, config, history = self.session, self._config, self.recorder.history
-        request = without_blobs(self.recorder.request.content)
-        is_on = config.enable_retrieval and config.retrieval_top_k != 0
-        recall, sources = memory.recall, memory.sources.reader()
-        hits = self._recall(recall, sources, scope) if is_on else []
-        note_store = NoteStore(session.store)
-        notes = note_store.current() + Agenda(note_store.tasks(), session.store.today())
-        return PromptInputs(
+    def prepare(
+        self, budget: int, narrow: Callable[[PromptInputs], PromptInputs] = lambda inputs: inputs
+    ) -> Flow[Prompt]:
+        """The first half alone, for a caller who asks the model. It stores no message."""
+        with self.lock:
+            yield from self.lock.acquire(within_tool=True)
+            yield from blocking(self.read_session)
+            yield from blocking(self.recall)
+            self.inputs = yield from blocking(narrow, self.inputs)
+            builder = PromptBuilder(self.inputs, self.conversation.model, self.config)
+            return (yield from blocking(self.build_prompt, builder, budget))
+
+    def run(self, responder: Responder, *, within_tool: bool = False) -> Flow[str]:
+        """Get the reply, store the exchange, and run upkeep. Returns the reply."""
+        with self.lock:
+            yield from self.lock.acquire(within_tool=within_tool)
+            yield from blocking(self.read_session)
+            delivery = yield from blocking(Delivery.of, self.session, self.request)
+            try:
+                if delivery.held and (yield from blocking(responder.repeats, delivery)):
+                    return (yield from self._redeliver(responder, delivery))
+                last = yield from responder.answer()  # the agent recalls and builds prompts here
+                yield from blocking(self.store, partial(responder.save, last), _reply_in(last))
+                yield from responder.deliver(last)
+                yield from self._run_upkeep(responder, last, responder.earlier)
+                yield from blocking(self.state_store.save_if_due)
+            except (Exception, Abandoned, KeyboardInterrupt) as cause:
+                yield from blocking(self._break_off, responder, delivery, cause)
+                raise
+        return _reply_in(last)
+
+    def read_session(self) -> None:
+        session, version = self.session, self.session.store.version()
+        warn_on_failure(partial(self.state_store.reload, version))
+        try:
+            session.transcript.roll_over()  # first, so that a long file is indexed only once
+        except StoreError as error:
+            warn(f"{session.transcript.path} was not rolled over: {error}")
+        window = session.window(session.summary(), self.config.window_size)
+        self.recorder = TurnRecorder.begin(session, self.request, window, version)
+        self.version = (self._prepared and self._prepared.version) or version
+
+    def recall(self) -> None:
+        conversation, request = self.conversation, self.recorder.request
+        warn_of_blobs(request.content)
+        self.inputs = gather(
+            conversation.memory,
+            self.session,
+            self.config,
             request,
-            session.store.today(),
-            session.folder,
-            brief=as_memory(body_of(session.store.find(layout.CONTEXT).text)),
-            summary=as_memory(self._summary.text),
-            checkpoint=read_checkpoint(session),
-            history=history,
-            skills=skills,
-            hits=[hit for hit in hits if not hit.was_refused],  # it would be refused again
-            attachments=self.recorder.request.attachments,
-            notes=notes,
-            note_ranker=note_store.ranker,
-            note_similarities=note_similarities(notes, request, recall.semantic),
-            sources=sources.notes(),
+            self.recorder.history,
+            conversation.router.choose(request.content),
+            conversation.scope,
         )
 
-    def _recall(self, recall: Recall, sources: SourceReader, scope: str | None) -> list[Hit]:
-        """What a search finds for the request, or the conversations that it asks to be told of."""
-        session, config, history = self.session, self._config, self.recorder.history
-        request, within = self.recorder.request.content, scope and layout.session_folder(scope)
+    def build_prompt(
+        self, builder: PromptBuilder, budget: int, rounds: Sequence[Message] = ()
+    ) -> Prompt:
+        """The next prompt. Its report is kept for `why`, unless it is a sub-agent's."""
+        prompt = builder.pack(budget, rounds)
+        self.window_room = prompt.window_room
+        if not self.session.depth:
+            self.conversation.memory.keep_report(prompt.report, self.version)
+        return prompt
 
-        def search(text: str) -> list[Hit]:
-            return sources.search(
-                recall,
-                text,
-                limit=hits_wanted(config.max_context_tokens) + len(history),
-                earlier=[stored.message for stored in history],
-                within=within,
-                skip=[*layout.NOTE_FILES, *map(session.path, (layout.SUMMARY, layout.CHECKPOINT))],
-                with_neighbours=True,
-            )
-
-        if not (asked := read_recap_request(request, session.store.today())):
-            return search(request)
-        on_topic = search(asked.topic) if asked.topic else []
-        return in_turns([on_topic, recap(recall, session, asked.periods, within)])
-
-    def finish(
-        self, save_messages: Callable[[], None], reply: str | None, checkpoint: str = ""
-    ) -> None:
-        """Store the messages, and then the bookkeeping, whose failure is only a warning.
-
-        Call it within the state store's `saving_when_due`.
-        """
-
-        def save_state() -> None:
-            if checkpoint and not self.recorder.was_reset:
-                add_checkpoint(self.session, checkpoint)
-            self.session.store.ensure(*layout.NOTE_FILES, self.session.path(layout.SUMMARY))
-            self.state_store.save_soon()
-
+    def store(self, save_messages: Callable[[], None], reply: str | None = None) -> None:
+        """Store the messages, and then the bookkeeping, whose failure is only a warning."""
         try:
             save_messages()
         except StoreError as error:
             error.reply = reply
             raise
-        warn_on_failure(save_state)
+        files = *layout.NOTE_FILES, self.session.path(layout.SUMMARY)
+        warn_on_failure(partial(self.session.store.ensure, *files))
+        warn_on_failure(self.state_store.save_soon)
 
-    def exchange(self, last: Message, held: Sequence[Message] = ()) -> Exchange | None:
-        """What notes are taken from, given the turn's `last` message. None if it was refused.
+    def _run_upkeep(
+        self, responder: Responder, last: Message, earlier: Sequence[Message], later: bool = False
+    ) -> Flow[None]:
+        """Take notes and summarise: by the responder's deadline, or else in the background."""
+        conversation, config, deadline = self.conversation, self.config, responder.deadline
+        later = later or config.background_upkeep
+        upkeep = conversation.upkeep(self.state_store, None if later else deadline)
+        conversation.last_saved = upkeep.saved
+        # A sub-agent's requests are a model's words, so it takes no notes.
+        is_on = config.enable_structured_notes and responder.takes_notes and not self.session.depth
+        exchange = self._exchange(last, earlier) if is_on and not was_refused([last]) else None
+        if exchange:
+            conversation.memory.keep_refusals(upkeep.refused)
+            yield from upkeep.follow_cues(exchange)
+        room = self.window_room if config.enable_compaction else None
+        work = upkeep.after_reply(exchange, self.version, room)
+        if later:
+            conversation.background.submit(with_views(work))
+        elif deadline is None or time.monotonic() < deadline:
+            yield from work
 
-        `held` is the history that the caller keeps, if it does.
-        """
-        if was_refused([last]):
-            return None
+    def _redeliver(self, responder: Responder, delivery: Delivery) -> Flow[str]:
+        """The held reply. Its upkeep goes to the background, or the retry would time out too."""
+        request, *_, last = held = delivery.held
+        earlier = [stored.message for stored in self.recorder.history[: -len(held)]]
+        self.recorder.request, self.window_room = request, None
+        # With nothing earlier, the request keeps the reply from counting as what came before.
+        yield from self._run_upkeep(responder, last, earlier or [request], later=True)
+        yield from blocking(warn_on_failure, delivery.release)
+        return last.content
+
+    def _break_off(self, responder: Responder, delivery: Delivery, cause: BaseException) -> None:
+        try:
+            responder.break_off()
+        finally:
+            self.state_store.save_if_due()
+        if isinstance(cause, Cancelled):
+            warn_on_failure(delivery.hold)
+
+    def _exchange(self, last: Message, earlier: Sequence[Message]) -> Exchange:
+        """What notes are taken from."""
 
         def clean(text: str) -> str:
             # Redacted first, as a note could reword the label by which a secret is recognised.
@@ -140,9 +214,12 @@ class Turn:
             day = local_day(time, store.zone) if time else store.today()
             return UserMessage(clean(message.content), source, day)
 
-        past = held or [stored.message for stored in self.recorder.history]
+        past = earlier or [stored.message for stored in self.recorder.history]
         past = [m for each in split_exchanges(past) if not was_refused(each) for m in each]
-        reply = last.content if last.role == "assistant" else ""
-        before = past[-1].content if past and past[-1].role == "assistant" else ""
-        earlier = [said(each) for each in past[-_LOOK_BACK:] if each.role == "user"]
-        return Exchange(said(self.recorder.request), clean(reply), clean(before), earlier)
+        before = _reply_in(past[-1]) if past else ""
+        users = [said(each) for each in past[-_LOOK_BACK:] if each.role == "user"]
+        return Exchange(said(self.recorder.request), clean(_reply_in(last)), clean(before), users)
+
+
+def _reply_in(last: Message) -> str:
+    return last.content if last.role == "assistant" else ""

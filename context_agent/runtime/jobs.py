@@ -32,8 +32,6 @@ _LONGEST_WAIT = 0.2  # Windows delivers Ctrl-C only between waits
 class TimeUp(BaseException):
     """The deadline passed. Not an `Exception`, so that it is never taken for the code's own."""
 
-    setting = "max_turn_seconds"
-
 
 class Job(Generic[T]):
     """One call that a flow waits for, with a timeout.

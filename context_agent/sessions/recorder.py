@@ -5,9 +5,9 @@ the reply. A request that is repeated after a failure goes on from what is store
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import dropwhile, takewhile
-from typing import Any
+from typing import Any, Self
 
 from context_agent.messages import REFUSED, TRUNCATED, Message
 from context_agent.sessions.session import Session
@@ -20,27 +20,34 @@ _FINISHED = "replay"
 """The field of `session.json` that says where the last turn of somebody else's loop ended."""
 
 
+@dataclass
 class TurnRecorder:
-    """Appends one turn to a session's transcript. `window` is that session's latest messages."""
+    """Appends one turn to a session's transcript."""
 
-    def __init__(
-        self,
+    request: Message
+    history: Sequence[StoredMessage]
+    """What was said before the request."""
+    rounds: list[Message]
+    """The tool calls and results so far."""
+    _session: Session
+    _version: StoreVersion
+    _unsaved: list[Message]
+
+    @classmethod
+    def begin(
+        cls,
         session: Session,
         request: Message,
         window: Sequence[StoredMessage],
         version: StoreVersion,
-    ) -> None:
+    ) -> Self:
+        """`window` is the session's latest messages, which may end in a first attempt."""
         session.store.watch_for_echoes(request.content)
         attempt = first_attempt(session, [request], window)
-        self.request = (
-            replace(request, id=message_key(attempt[0])) if attempt else request.stamped()
-        )
-        self.history = window[: len(window) - len(attempt)]
-        """What was said before the request."""
-        self.rounds = [each for each in attempt if each.role == "tool" or each.tool_calls]
-        """The tool calls and results so far."""
-        self._session, self._version = session, version
-        self._unsaved = [] if attempt else [self.request]
+        request = replace(request, id=message_key(attempt[0])) if attempt else request.stamped()
+        history = window[: len(window) - len(attempt)]
+        rounds = [each for each in attempt if each.role == "tool" or each.tool_calls]
+        return cls(request, history, rounds, session, version, [] if attempt else [request])
 
     @property
     def was_reset(self) -> bool:

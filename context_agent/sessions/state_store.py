@@ -7,12 +7,11 @@ session add up their usage and keep each other's keys.
 import copy
 from collections.abc import Callable
 from dataclasses import asdict
-from typing import Any, TypeVar
+from typing import Any
 
 from context_agent.config import AgentConfig
 from context_agent.errors import ContextAgentError, StoreError, warn
 from context_agent.models.model import Reply, Usage
-from context_agent.runtime.flow import Abandoned, Flow, blocking
 from context_agent.runtime.fork import ForkSafeLock, renew_after_fork
 from context_agent.sessions.agent_state import check_json
 from context_agent.sessions.session import Session
@@ -26,8 +25,6 @@ from context_agent.sessions.state import (
 from context_agent.store.formats.transcript import parse_time
 from context_agent.store.retries import retry_on_conflict
 from context_agent.store.versions import StoreVersion
-
-T = TypeVar("T")
 
 MOST_THOUGHTS = 50
 
@@ -77,7 +74,7 @@ class SessionStateStore:
             self.save()
 
     def save_soon(self) -> None:
-        """Save what the program has set at once. Usage alone waits for `saving_when_due`.
+        """Save what the program has set at once. Usage alone waits for `save_if_due`.
 
         Upkeep adds to the usage, so this spares most turns a second write.
         """
@@ -88,17 +85,6 @@ class SessionStateStore:
     def save_if_due(self) -> None:
         if self._is_save_due:
             warn_on_failure(self.save)
-
-    def saving_when_due(self, turn: Flow[T]) -> Flow[T]:
-        """Run the turn. However it ends, save what `save_soon` has put off."""
-        try:
-            result = yield from turn
-            if self._is_save_due:
-                yield from blocking(self.save_if_due)
-        except (Exception, Abandoned, KeyboardInterrupt):
-            yield from blocking(self.save_if_due)
-            raise
-        return result
 
     @retry_on_conflict
     def save(self, *, with_thoughts: bool = False) -> None:

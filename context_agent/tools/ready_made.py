@@ -7,13 +7,13 @@ from typing import Any
 from context_agent.config import require_count
 from context_agent.memory.memory import Memory
 from context_agent.runtime.flow import Flow, blocking
-from context_agent.tools.tool import BaseTool, ToolContext
+from context_agent.tools.tool import BaseTool, Library, ToolContext
 
 _PAGE = 6000
 
 
 class ContextTool(BaseTool):
-    """A quick function of the calling turn. Its first parameter is the one that is required."""
+    """A quick function of a `Library`. Its first parameter is the one that is required."""
 
     def __init__(self, function: Callable[..., str], **properties: dict[str, Any]) -> None:
         parameters = {
@@ -27,7 +27,7 @@ class ContextTool(BaseTool):
 
     def run(self, arguments: dict[str, Any], host: ToolContext) -> Flow[str]:
         yield from blocking(self.check, arguments)
-        return (yield from blocking(self._function, host, **arguments))
+        return (yield from blocking(self._function, host.conversation, **arguments))
 
 
 def search(memory: Memory, query: str, session_id: str | None = None) -> str:
@@ -45,14 +45,14 @@ def page(text: str, offset: int, at_end: str = "") -> str:
     return text[offset : offset + _PAGE] + (more if offset + _PAGE < len(text) else at_end)
 
 
-def _search_memory(host: ToolContext, query: str) -> str:
+def _search_memory(host: Library, query: str) -> str:
     return search(host.memory, query, host.scope)
 
 
 _search_memory.__doc__ = search.__doc__
 
 
-def _read_skill(host: ToolContext, name: str, path: str = "SKILL.md", offset: int = 0) -> str:
+def _read_skill(host: Library, name: str, path: str = "SKILL.md", offset: int = 0) -> str:
     """Read a skill's full instructions, or another file in its folder."""
     text = host.catalog.read(name, path)
     others = [file for file in host.catalog.files(name) if file != path]

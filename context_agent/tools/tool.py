@@ -14,10 +14,8 @@ from context_agent.runtime.jobs import Job
 from context_agent.skills.catalog import Catalog
 
 
-class ToolContext(Protocol):
-    """What the calling turn offers a tool."""
-
-    deadline: float
+class Library(Protocol):
+    """What the ready-made tools read."""
 
     @property
     def memory(self) -> Memory: ...
@@ -26,6 +24,15 @@ class ToolContext(Protocol):
     @property
     def scope(self) -> str | None:
         """The session that recall is confined to, if it is."""
+
+
+class ToolContext(Protocol):
+    """What the calling turn offers a tool."""
+
+    deadline: float
+
+    @property
+    def conversation(self) -> Library: ...
 
 
 class BadArgumentsError(ArgumentError):

@@ -9,7 +9,7 @@ from context_agent.runtime.fork import renew_after_fork
 
 
 class BackgroundQueue:
-    """Runs flows in order on one thread, which is started by the first."""
+    """Runs flows in order on one thread, which lasts only while there is work."""
 
     def __init__(self) -> None:
         self._reset()
@@ -19,6 +19,7 @@ class BackgroundQueue:
         """Start with no thread and no work. What a parent has queued, the parent does."""
         self._executor: ThreadPoolExecutor | None = None
         self._last: Future[None] | None = None
+        self._unfinished = 0
         self._lock = threading.Lock()
         self._worker = threading.local()
 
@@ -26,6 +27,7 @@ class BackgroundQueue:
         with self._lock:
             self._executor = self._executor or ThreadPoolExecutor(1, "context-agent-upkeep")
             self._last = self._executor.submit(self._run, flow)
+            self._unfinished += 1
 
     def wait(self) -> None:
         """Return when all that was submitted is done."""
@@ -34,17 +36,15 @@ class BackgroundQueue:
         if self._last:
             self._last.exception()
 
-    def close(self) -> None:
-        """Wait, and end the thread. A later `submit` starts another."""
-        self.wait()
-        with self._lock:
-            executor, self._executor = self._executor, None
-        if executor:
-            executor.shutdown(wait=False)
-
     def _run(self, flow: Flow[None]) -> None:
         self._worker.is_current = True
         try:
             run(flow)
         except Exception as error:  # noqa: BLE001  (no caller is left to raise it to)
             warn(f"upkeep failed: {describe(error)}")
+        finally:
+            with self._lock:
+                self._unfinished -= 1
+                if self._executor and not self._unfinished:
+                    self._executor.shutdown(wait=False)
+                    self._executor = None

@@ -21,7 +21,7 @@ from context_agent.store.layout import INPUT_HISTORY
     ],
 )
 def test_tab_completes_commands_sessions_and_skills(make_agent, typed, offered):
-    completer = CommandCompleter(make_agent()._session)
+    completer = CommandCompleter(make_agent()._conversation)
     found = completer.get_completions(Document(typed), CompleteEvent())
     assert [each.text for each in found] == offered
 

@@ -16,7 +16,7 @@ from context_agent import (
     StoreError,
     ToolCall,
 )
-from context_agent.agent.turn import AgentTurn
+from context_agent.agent.loop import AgentLoop
 from context_agent.store.backends.location import open_storage
 from context_agent.store.backends.postgres import tables
 from tests.postgres.server import free_port
@@ -218,10 +218,10 @@ def test_a_turn_does_not_repeat_messages_whose_commit_was_unsettled(
 
     def come_back_first(turn):
         proxy.on_request = lambda data: None
-        save_partial(turn)
+        break_off(turn)
 
-    save_partial = AgentTurn.save_partial
-    monkeypatch.setattr(AgentTurn, "save_partial", come_back_first)
+    break_off = AgentLoop.break_off
+    monkeypatch.setattr(AgentLoop, "break_off", come_back_first)
     agent = ContextAgent(ScriptedModel(model), [ping], storage_dir=proxy.reroute(url))
     with agent, pytest.raises(StoreError, match="may or may not"):
         agent.chat("Ping it")

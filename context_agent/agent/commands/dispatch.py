@@ -5,13 +5,13 @@ from difflib import get_close_matches
 
 from context_agent.agent.commands.parser import Invocation, normal_name
 from context_agent.agent.commands.table import COMMANDS, available
-from context_agent.context.session_memory import SessionMemory
+from context_agent.context.conversation import Conversation
 from context_agent.errors import ArgumentError
 from context_agent.runtime.flow import Flow, blocking
 from context_agent.text.display import printable, snippet
 
 
-def execute(invocation: Invocation, session: SessionMemory) -> Flow[str]:
+def execute(invocation: Invocation, session: Conversation) -> Flow[str]:
     try:
         reply = yield from _reply(invocation, session)
     except ArgumentError as error:
@@ -26,7 +26,7 @@ def check_allowed(allowed: bool | Collection[str]) -> None:
             raise ArgumentError(f"allow_commands: {_unknown(normal_name(name), COMMANDS)}")
 
 
-def _reply(invocation: Invocation, session: SessionMemory) -> Flow[str]:
+def _reply(invocation: Invocation, session: Conversation) -> Flow[str]:
     name, argument = invocation
     if name != "confirm":
         session.memory.cancel_unconfirmed()

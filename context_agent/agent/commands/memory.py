@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from context_agent.context.session_memory import SessionMemory
+from context_agent.context.conversation import Conversation
 from context_agent.memory.erasure import Occurrence
 from context_agent.memory.sources.reading import SourceOccurrence
 from context_agent.sessions.clearing import MemoryPart, describe
@@ -24,58 +24,57 @@ _HEADINGS = {
 }
 
 
-def search(session_memory: SessionMemory, query: str) -> str:
-    return str(session_memory.memory.search(query, session_id=session_memory.scope))
+def search(conversation: Conversation, query: str) -> str:
+    return str(conversation.memory.search(query, session_id=conversation.scope))
 
 
-def why(session_memory: SessionMemory, _: str) -> str:
+def why(conversation: Conversation, _: str) -> str:
     return str(
-        session_memory.memory.why()
-        or "No prompt has been sent since the start, or the last erasure."
+        conversation.memory.why() or "No prompt has been sent since the start, or the last erasure."
     )
 
 
-def undo(session_memory: SessionMemory, _: str) -> str:
-    change = session_memory.memory.undo()
+def undo(conversation: Conversation, _: str) -> str:
+    change = conversation.memory.undo()
     return f"Undone: {change.description}" if change else "There is nothing to undo."
 
 
-def history(session_memory: SessionMemory, _: str) -> str:
-    zone = session_memory.memory.store.zone
+def history(conversation: Conversation, _: str) -> str:
+    zone = conversation.memory.store.zone
     lines = [
         (f"{change.time.astimezone(zone):%Y-%m-%d %H:%M}  " if change.time else "")
         + change.description
-        for change in session_memory.memory.history()
+        for change in conversation.memory.history()
     ]
     return "\n".join(lines) or "There is nothing to undo."
 
 
-def forget(session_memory: SessionMemory, text: str) -> str:
+def forget(conversation: Conversation, text: str) -> str:
     quoted = re.fullmatch(r"[\"“'‘](.*\S.*)[\"”'’]", text)
-    found = session_memory.memory.forget(quoted[1] if quoted else text)
+    found = conversation.memory.forget(quoted[1] if quoted else text)
     if not found:
         return "That text occurs nowhere in this store."
     if is_only_in_sources(found):
-        session_memory.memory.cancel_unconfirmed()
+        conversation.memory.cancel_unconfirmed()
         return describe_erasure(found)
     what = "those in this store" if _in_sources(found) else "them"
     return f"{describe_erasure(found)}\n!confirm erases {what}. Anything else cancels."
 
 
-def confirm(session_memory: SessionMemory, _: str) -> str:
-    is_tidy, remaining = session_memory.memory.is_about_to_tidy, session_memory.memory.confirm()
+def confirm(conversation: Conversation, _: str) -> str:
+    is_tidy, remaining = conversation.memory.is_about_to_tidy, conversation.memory.confirm()
     return "Tidied. !undo reverses all of it." if is_tidy else describe_remaining(remaining)
 
 
-def purge(session_memory: SessionMemory, _: str) -> str:
-    changes = counted(session_memory.memory.purge(), "change")
+def purge(conversation: Conversation, _: str) -> str:
+    changes = counted(conversation.memory.purge(), "change")
     return f"Erased the undo history ({changes}), the input history and cached old text for good."
 
 
-def clear(session_memory: SessionMemory, parts: MemoryPart) -> str:
-    session = session_memory.session
+def clear(conversation: Conversation, parts: MemoryPart) -> str:
+    session = conversation.session
     what = describe(parts, session)
-    if session_memory.clear(parts):
+    if conversation.clear(parts):
         reply = f"Cleared {what}. It can be undone with !undo; !purge erases it for good."
     else:
         reply = f"Cleared {what}, which held nothing. !undo and !purge apply to earlier changes."

@@ -1,6 +1,6 @@
 """The commands about sessions."""
 
-from context_agent.context.session_memory import SessionMemory
+from context_agent.context.conversation import Conversation
 from context_agent.errors import ModelError
 from context_agent.models.model import Usage
 from context_agent.runtime.flow import Flow, blocking
@@ -12,7 +12,7 @@ from context_agent.sessions.state_store import warn_on_failure
 from context_agent.text.display import counted, snippet
 
 
-def listing(conversation: SessionMemory, _: str) -> str:
+def listing(conversation: Conversation, _: str) -> str:
     session = conversation.session
     found = list_sessions(session.store)
     return "\n".join(
@@ -21,13 +21,13 @@ def listing(conversation: SessionMemory, _: str) -> str:
     )
 
 
-def switch(conversation: SessionMemory, session_id: str) -> str:
+def switch(conversation: Conversation, session_id: str) -> str:
     exists = session_id in session_ids(conversation.session.store)
     conversation.switch(session_id)
     return f"{'Resumed' if exists else 'Started'} session {session_id}."
 
 
-def compact(conversation: SessionMemory, _: str) -> Flow[str]:
+def compact(conversation: Conversation, _: str) -> Flow[str]:
     yield from blocking(conversation.wait_for_upkeep)
     state_store, room = conversation.state_store, conversation.budget
     try:
@@ -45,7 +45,7 @@ def compact(conversation: SessionMemory, _: str) -> Flow[str]:
     return f"Folded {counted(folded, 'message')} into the summary:\n{summary.text}"
 
 
-def checkpoint(conversation: SessionMemory, _: str) -> str:
+def checkpoint(conversation: Conversation, _: str) -> str:
     session, actions = conversation.session, Checkpointer()
     messages = [said.message for said in session.transcript.recent(3)]
     if lines := [f"{each.role}: {snippet(each.content, 160)}" for each in messages if each.content]:
@@ -54,7 +54,7 @@ def checkpoint(conversation: SessionMemory, _: str) -> str:
     return read_checkpoint(session) or "Nothing has been done in this session yet."
 
 
-def usage(conversation: SessionMemory, _: str) -> str:
+def usage(conversation: Conversation, _: str) -> str:
     state = conversation.state_store.state
     window, total = state.conversation, state.usage.cumulative
     return (

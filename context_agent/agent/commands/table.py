@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from context_agent.agent.commands import memory, notes, sessions, skills
 from context_agent.agent.commands.parser import normal_name
-from context_agent.context.session_memory import SessionMemory
+from context_agent.context.conversation import Conversation
 from context_agent.runtime.flow import Flow
 from context_agent.sessions.clearing import MemoryPart
 from context_agent.sessions.session import session_ids
@@ -18,8 +18,8 @@ class Command:
     usage: str
     """`!name`, then any argument: in brackets if it may be left out."""
     help: str
-    run: Callable[[SessionMemory, str], str | Flow[str]]
-    choices: Callable[[SessionMemory], Iterable[str]] | None = None
+    run: Callable[[Conversation, str], str | Flow[str]]
+    choices: Callable[[Conversation], Iterable[str]] | None = None
     """What the argument completes to."""
 
     @property
@@ -31,8 +31,8 @@ class Command:
         return wanted.startswith("[") or bool(wanted) == bool(argument)
 
 
-def _help(session_memory: SessionMemory, _: str) -> str:
-    offered = available(session_memory.config.allow_commands)
+def _help(conversation: Conversation, _: str) -> str:
+    offered = available(conversation.config.allow_commands)
     sections = (
         [title, *(f"  {each.usage:<21} {each.help}" for each in group if each.name in offered)]
         for title, group in GROUPS.items()
@@ -42,16 +42,16 @@ def _help(session_memory: SessionMemory, _: str) -> str:
 
 def _clear(usage: str, parts: MemoryPart, what: str) -> Command:
     return Command(
-        usage, f"Clear {what}", lambda session_memory, _: memory.clear(session_memory, parts)
+        usage, f"Clear {what}", lambda conversation, _: memory.clear(conversation, parts)
     )
 
 
-def _skill_names(session_memory: SessionMemory) -> Iterable[str]:
-    return session_memory.catalog.skills()
+def _skill_names(conversation: Conversation) -> Iterable[str]:
+    return conversation.catalog.skills()
 
 
-def _session_ids(session_memory: SessionMemory) -> Iterable[str]:
-    return session_ids(session_memory.session.store)
+def _session_ids(conversation: Conversation) -> Iterable[str]:
+    return session_ids(conversation.session.store)
 
 
 GROUPS = {

@@ -17,11 +17,10 @@ from langchain_core.runnables.config import ensure_config, var_child_runnable_co
 
 from context_agent.config import SYSTEM_PROMPT, AgentConfig, checked_config
 from context_agent.context.chosen_stores import ChosenStores, StoreChooser
+from context_agent.context.conversation import Conversation, open_state, upkeep_model_of
 from context_agent.context.delivery import Delivery
-from context_agent.context.session_lock import SessionLock
-from context_agent.context.session_memory import SessionMemory
 from context_agent.context.shared_memory import SharedMemory
-from context_agent.context.turn import Turn
+from context_agent.context.turn import Prepared, Responder, Turn
 from context_agent.errors import ArgumentError, needs_extra
 from context_agent.integrations.langchain.messages import conversation_in, is_made_up
 from context_agent.integrations.langchain.replay import Replay
@@ -30,15 +29,15 @@ from context_agent.integrations.langchain.thread_owner import OwnedState, Thread
 from context_agent.messages import Message
 from context_agent.models.rejections import rejects_content
 from context_agent.models.resolve import resolve_model
-from context_agent.prompt.packing import Prompt, PromptBuilder
+from context_agent.prompt.packing import Prompt, PromptInputs
 from context_agent.runtime import flow
 from context_agent.runtime.flow import Flow, blocking
 from context_agent.runtime.fork import ForkSafeLock
+from context_agent.runtime.progress import Progress
 from context_agent.sessions.session import Session
 from context_agent.sessions.state_store import warn_on_failure
 from context_agent.store import layout
 from context_agent.store.backends.view import with_views
-from context_agent.store.versions import StoreVersion
 from context_agent.text.blobs import without_blobs
 
 with needs_extra("langchain", "MemoryMiddleware"):
@@ -67,19 +66,47 @@ class _Run(NamedTuple):
         return self.memory, self.session.folder, self.replay.requests[-1].id
 
     @property
-    def request(self) -> str:
-        return "\n\n".join(each.content for each in self.replay.requests)
+    def request(self) -> Message:
+        requests = self.replay.requests
+        return replace(requests[-1], content="\n\n".join(each.content for each in requests))
 
 
 @dataclass
 class _OpenTurn:
-    session: SessionMemory
-    version: StoreVersion
-    recalled: tuple[Turn, Prompt] | None
+    """A turn between its first model call and its end."""
+
+    conversation: Conversation
+    prepared: Prepared
+    prompt: Prompt | None
     """None once text has been erased, which it may hold."""
 
     def drop_text(self) -> None:
-        self.recalled = None
+        self.prompt = None
+
+
+class _GraphsReply(Responder):
+    """The end of a run. It takes no notes if it was ended or resumed without a model call."""
+
+    def __init__(self, turn: Turn, replay: Replay, asked_model: bool) -> None:
+        self._turn, self._replay = turn, replay
+        self.earlier, self.takes_notes = replay.earlier, asked_model
+
+    def repeats(self, delivery: Delivery) -> bool:
+        ran_anew = self.takes_notes and len(self._replay.turn) > 2
+        return not ran_anew and delivery.holds(self._replay.turn[-1])
+
+    def answer(self) -> Flow[Message]:
+        yield from ()
+        return self._replay.turn[-1]
+
+    def save(self, last: Message) -> None:
+        self._replay.finish()
+        recorder, stored_id = self._turn.recorder, self._replay.stored_id(self._replay.requests[-1])
+        recorder.request = replace(recorder.request, id=stored_id)
+
+    def deliver(self, last: Message) -> Flow[None]:
+        self._turn.lock.release()  # runs that share a session do not wait for each other's upkeep
+        yield from ()
 
 
 class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
@@ -103,11 +130,9 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
         config = checked_config(config)
         if config.system_prompt == SYSTEM_PROMPT:  # the agent has its own instructions
             config = replace(config, system_prompt=_INSTRUCTIONS)
-        if config.upkeep_llm is not None:  # once, for all sessions
-            config = replace(config, upkeep_llm=resolve_model(config.upkeep_llm, "upkeep_llm"))
-        self._config = config
+        self._config, self._upkeep_model = config, upkeep_model_of(config)
         self._folder = None if session_id is None else layout.session_folder(session_id)
-        self._sessions: dict[tuple[SharedMemory, str], SessionMemory] = {}
+        self._sessions: dict[tuple[SharedMemory, str], Conversation] = {}
         self._turns: dict[tuple[SharedMemory, str, str | None], _OpenTurn] = {}
         self._lock = ForkSafeLock()
         open_memory = partial(SharedMemory.configured, config=config)
@@ -206,37 +231,36 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
 
     def _recall(self, run: _Run, request: ModelRequest[Any]) -> Flow[RequestWithMemory]:
         """Recalls once for a turn, so that the prompt starts alike in each round of tools."""
-        opened = self._turns.get(run.key)
-        is_current = opened and opened.version == (yield from blocking(run.memory.version))
-        if opened and is_current and (recalled := opened.recalled):
-            return RequestWithMemory.of(request, recalled[1], run.replay.rejected)
-        with SessionLock(run.session, self._config) as lock:
-            yield from lock.acquire(within_tool=True)
-            session, turn, prompt = yield from blocking(self._open_turn, run, request)
-        opened = _OpenTurn(session, turn.version, (turn, prompt))
+        opened, config = self._turns.get(run.key), self._config
+        is_current = opened and opened.prepared.version == (yield from blocking(run.memory.version))
+        if opened and is_current and (prompt := opened.prompt):
+            return RequestWithMemory.of(request, prompt, run.replay.rejected)
+
+        def not_in_the_graph(inputs: PromptInputs) -> PromptInputs:
+            inputs = run.replay.without_held(inputs)
+            # What other middleware has summarised stays out.
+            return replace(inputs, history=[]) if any(map(is_made_up, request.messages)) else inputs
+
+        turn = Turn((yield from blocking(self._conversation, run)), run.request)
+        turn.conversation.use_model((yield from blocking(resolve_model, request.model)))
+        # The agent owns its own messages, so the budget bounds only what is added.
+        own = config.token_counter(without_blobs(turn.request.content))
+        prompt = yield from turn.prepare(config.max_context_tokens + own, not_in_the_graph)
+        # If the agent holds the whole history, nobody would read a summary.
+        room = turn.window_room if turn.inputs.history else None
+        opened = _OpenTurn(turn.conversation, Prepared(turn.version, room), prompt)
         run.memory.store.caches.register(opened.drop_text)
         self._keep(self._turns, run.key, opened)
         return RequestWithMemory.of(request, prompt, run.replay.rejected)
 
-    def _open_turn(
-        self, run: _Run, request: ModelRequest[Any]
-    ) -> tuple[SessionMemory, Turn, Prompt]:
-        config, text = self._config, run.request
-        key = run.memory, run.session.folder
-        session = self._sessions.get(key) or SessionMemory(run.memory, run.session, config)
-        session.use_model(resolve_model(request.model))
-        if oldest := self._keep(self._sessions, key, session):
+    def _conversation(self, run: _Run) -> Conversation:
+        key, config = (run.memory, run.session.folder), self._config
+        conversation = self._sessions.get(key) or Conversation(
+            run.memory, open_state(run.session, config), config, Progress(), self._upkeep_model
+        )
+        if oldest := self._keep(self._sessions, key, conversation):
             oldest.wait_for_upkeep()
-        turn = Turn(session.state_store, config, Message.user(text))
-        inputs = run.replay.without_held(session.gather(turn))
-        if any(map(is_made_up, request.messages)):
-            inputs = replace(inputs, history=[])  # what other middleware has summarised stays out
-        # The agent owns its own messages, so the budget bounds only what is added.
-        budget = config.max_context_tokens + config.token_counter(without_blobs(text))
-        prompt = session.build_prompt(turn, PromptBuilder(inputs, session.model, config), budget)
-        if not inputs.history:  # the agent holds all of it, so nobody would read a summary
-            turn.window_room = None
-        return session, turn, prompt
+        return conversation
 
     def _after_call(
         self, run: _Run, response: ModelResponse[Any] | None, failure: Exception | None
@@ -252,36 +276,13 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
             if not response and run.replay.turn[-1].role == "user":
                 self._turns.pop(run.key, None)
 
-    def _finish(self, run: _Run) -> Flow[None]:
-        replay = run.replay
-        with SessionLock(run.session, self._config) as lock:
-            yield from lock.acquire(within_tool=True)
-            delivery = yield from blocking(Delivery, run.session, replay.requests[-1])
-            opened = self._turns.pop(run.key, None)
-            if opened and len(replay.turn) == 2 and delivery.holds(replay.turn[-1]):
-                yield from opened.session.redeliver(opened.session.state_store, delivery)
-            elif opened:
-                store = opened.session.state_store.saving_when_due(self._store(run, opened, lock))
-                yield from delivery.holding_on_timeout(store)
-            else:
-                yield from blocking(replay.finish)  # no model was called, so none can take notes
-                if delivery.held:  # the run was resumed from its checkpoint, which has the reply
-                    yield from blocking(warn_on_failure, delivery.release)
-
-    def _store(self, run: _Run, opened: _OpenTurn, lock: SessionLock) -> Flow[None]:
-        replay, session = run.replay, opened.session
-        if recalled := opened.recalled:
-            turn = recalled[0]
+    def _finish(self, run: _Run) -> Flow[str]:
+        opened = self._turns.pop(run.key, None)
+        if opened:
+            turn = Turn(opened.conversation, run.request, opened.prepared)
         else:
-            request = Message.user(run.request)
-            turn = yield from blocking(Turn, session.state_store, self._config, request)
-            turn.version = opened.version
-        reply = replay.turn[-1].content if replay.turn[-1].role == "assistant" else ""
-        yield from blocking(turn.finish, replay.finish, reply)
-        stored_id = yield from blocking(replay.stored_id, replay.requests[-1])
-        turn.recorder.request = replace(turn.recorder.request, id=stored_id)
-        lock.release()  # runs that share a session do not wait for each other's upkeep
-        yield from session.run_upkeep(turn, turn.exchange(replay.turn[-1], replay.earlier))
+            turn = Turn((yield from blocking(self._conversation, run)), run.request)
+        return (yield from turn.run(_GraphsReply(turn, run.replay, bool(opened)), within_tool=True))
 
     def _drop_sessions(self, closed: SharedMemory) -> None:
         with self._lock:
@@ -303,7 +304,7 @@ def _held_response(run: _Run, request: ModelRequest[Any]) -> ModelResponse[Any] 
     sent = next(m for m in reversed(request.state["messages"]) if m.type == "human")
     if any(block["type"] != "text" for block in sent.content_blocks):
         return None  # the transcript cannot tell one image or file from another
-    held = Delivery(run.session, run.replay.requests[-1]).held
+    held = Delivery.of(run.session, run.replay.requests[-1]).held
     if not held:
         return None
     reply = AIMessage(held[-1].content)

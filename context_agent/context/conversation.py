@@ -1,0 +1,156 @@
+"""`Conversation`: an open session, with all that lasts from one of its turns to the next."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import Self
+
+from context_agent.config import AgentConfig, checked_config
+from context_agent.context.shared_memory import SharedMemory
+from context_agent.memory.note_changes import NoteChange
+from context_agent.models.model import ExternalModel, Model
+from context_agent.models.resolve import resolve_model
+from context_agent.prompt.packing import budget_for
+from context_agent.runtime import flow
+from context_agent.runtime.progress import Progress
+from context_agent.sessions.clearing import MemoryPart, clear
+from context_agent.sessions.session import Session
+from context_agent.sessions.state import Status
+from context_agent.sessions.state_store import SessionStateStore, warn_on_failure
+from context_agent.skills.catalog import Catalog
+from context_agent.skills.router import SkillRouter
+from context_agent.store import layout
+from context_agent.store.formats.note import Note
+from context_agent.upkeep.background import BackgroundQueue
+from context_agent.upkeep.upkeep import Upkeep
+
+
+class Conversation:
+    """A session's model and budget, its skills, its state and its upkeep."""
+
+    def __init__(
+        self,
+        memory: SharedMemory,
+        state_store: SessionStateStore,
+        config: AgentConfig,
+        progress: Progress,
+        upkeep_model: Model | None,
+    ) -> None:
+        self.memory, self.state_store = memory, state_store
+        self.config, self.progress = config, progress
+        self.model: Model = ExternalModel()
+        self.upkeep_model = upkeep_model
+        self.catalog = Catalog(memory.store, config.skill_dirs)
+        self.router = SkillRouter(
+            self.catalog, config.max_active_skills, config.enable_skills, memory.recall.semantic
+        )
+        self.background = BackgroundQueue()
+        self.last_saved: list[NoteChange] = []
+        memory.attach(self)
+        memory.store.caches.register(self._drop_text)
+
+    @classmethod
+    def open(
+        cls,
+        storage_dir: str | os.PathLike[str],
+        session_id: str,
+        config: AgentConfig | None = None,
+        progress_callback: Callable[[str], object] | None = None,
+    ) -> Self:
+        """Open a store and a session in it. Nothing is written until each argument is checked."""
+        config, progress = checked_config(config), Progress(callback=progress_callback)
+        folder, upkeep_model = layout.session_folder(session_id), upkeep_model_of(config)
+        memory = SharedMemory.configured(storage_dir, config, progress_callback)
+        state_store = open_state(Session(memory.store, folder), config)
+        return cls(memory, state_store, config, progress, upkeep_model)
+
+    def close(self) -> None:
+        try:
+            self.background.wait()
+            self._leave()
+        finally:
+            self.catalog.close()
+            self.memory.close()
+
+    @property
+    def session(self) -> Session:
+        return self.state_store.session
+
+    @property
+    def budget(self) -> int:
+        return self.state_store.state.conversation.max_tokens
+
+    @property
+    def scope(self) -> str | None:
+        """The session that recall is confined to, if it is. A sub-agent shares its caller's."""
+        return self.session.folder.split("/")[1] if self.config.recall_scope == "session" else None
+
+    def use_model(self, model: Model, budget: int | None = None) -> None:
+        """Build prompts for this model from now on, within `budget` or else what suits it."""
+        self.model, state = model, self.state_store.state
+        state.current_model = model.name or state.current_model
+        state.conversation.max_tokens = budget or budget_for(model, self.config)
+
+    def switch(self, session_id: str, *, reload: bool = False) -> None:
+        """Go on in another session. With `reload`, the present one too is read from its files."""
+        session = Session(self.memory.store, layout.session_folder(session_id))
+        if is_other := session.folder != self.session.folder:
+            self._leave()
+        if is_other or reload:
+            budget, self.state_store = self.budget, open_state(session, self.config)
+            self.use_model(self.model, budget)
+        self.router.forget_topic()
+
+    def clear(self, parts: MemoryPart) -> bool:
+        """Clear these parts, and return whether there was anything to clear."""
+        had_text = clear(parts, self.session)
+        if MemoryPart.CHAT in parts:
+            self.router.forget_topic()
+            if self.session.info().get("thoughts"):
+                self.session.update_info(lambda _: {"thoughts": []})
+        self.reload_state()
+        self.last_saved = []
+        return had_text
+
+    def reload_state(self) -> None:
+        """Read the session's state again, after a clear or an erasure has changed its files."""
+        warn_on_failure(self.state_store.reload)
+
+    def upkeep(self, state_store: SessionStateStore, deadline: float | None = None) -> Upkeep:
+        own = self.upkeep_model
+        model, budget = (own, budget_for(own, self.config)) if own else (self.model, self.budget)
+        return Upkeep(
+            state_store,
+            model,
+            budget,
+            self.config,
+            self.progress.step,
+            deadline,
+            self.memory.recall.semantic,
+        )
+
+    def choose_topics(self, loose: Sequence[Note], notes: Sequence[Note]) -> dict[Note, str]:
+        return flow.run(self.upkeep(self.state_store).choose_topics(loose, notes))
+
+    def wait_for_upkeep(self) -> None:
+        self.background.wait()
+
+    def _drop_text(self) -> None:
+        self.last_saved = []
+        self.router.forget_topic()
+
+    def _leave(self) -> None:
+        warn_on_failure(self.state_store.save_changes)
+        if self.state_store.state.status is Status.ACTIVE:
+            self.state_store.state.status = Status.PAUSED
+
+
+def upkeep_model_of(config: AgentConfig) -> Model | None:
+    return None if config.upkeep_llm is None else resolve_model(config.upkeep_llm, "upkeep_llm")
+
+
+def open_state(session: Session, config: AgentConfig) -> SessionStateStore:
+    """Load a session's state, and create the session if it is new."""
+    state_store = SessionStateStore(session, config)
+    warn_on_failure(session.ensure)
+    state_store.state.status = Status.CONFIGURED
+    return state_store

@@ -1,0 +1,88 @@
+"""Reading all that could go into a prompt, from the files as they are now."""
+
+from collections.abc import Sequence
+
+from context_agent.config import AgentConfig
+from context_agent.context.recap import in_turns, recap
+from context_agent.context.shared_memory import SharedMemory
+from context_agent.memory.agenda import Agenda
+from context_agent.memory.note_search import note_similarities
+from context_agent.memory.notes import NoteStore
+from context_agent.memory.sources.reading import SourceReader
+from context_agent.messages import Message
+from context_agent.prompt.excerpts import hits_wanted
+from context_agent.prompt.packing import PromptInputs
+from context_agent.recall.hits import Hit
+from context_agent.recall.recall import Recall
+from context_agent.sessions.checkpoint import read_checkpoint
+from context_agent.sessions.session import Session
+from context_agent.skills.skill import Skill
+from context_agent.store import layout
+from context_agent.store.formats.struck import as_memory
+from context_agent.store.store import body_of
+from context_agent.store.transcript import StoredMessage
+from context_agent.text.blobs import without_blobs
+from context_agent.text.recaps import read_recap_request
+
+
+def gather(
+    memory: SharedMemory,
+    session: Session,
+    config: AgentConfig,
+    request: Message,
+    history: Sequence[StoredMessage] = (),
+    skills: Sequence[Skill] = (),
+    scope: str | None = None,
+) -> PromptInputs:
+    """`history` is what was said before the request, and `scope` the only session to recall."""
+    words, sources = without_blobs(request.content), memory.sources.reader()
+    hits: list[Hit] = []
+    if config.enable_retrieval and config.retrieval_top_k != 0:
+        hits = _recall(memory.recall, sources, session, config, request.content, history, scope)
+    note_store = NoteStore(session.store)
+    notes = note_store.current() + Agenda(note_store.tasks(), session.store.today())
+    return PromptInputs(
+        words,
+        session.store.today(),
+        session.folder,
+        brief=as_memory(body_of(session.store.find(layout.CONTEXT).text)),
+        summary=as_memory(session.summary().text),
+        checkpoint=read_checkpoint(session),
+        history=history,
+        skills=skills,
+        hits=[hit for hit in hits if not hit.was_refused],  # it would be refused again
+        attachments=request.attachments,
+        notes=notes,
+        note_ranker=note_store.ranker,
+        note_similarities=note_similarities(notes, words, memory.recall.semantic),
+        sources=sources.notes(),
+    )
+
+
+def _recall(
+    recall: Recall,
+    sources: SourceReader,
+    session: Session,
+    config: AgentConfig,
+    request: str,
+    history: Sequence[StoredMessage],
+    scope: str | None,
+) -> list[Hit]:
+    """What a search finds for the request, or the conversations that it asks to be told of."""
+    within = scope and layout.session_folder(scope)
+
+    def search(text: str) -> list[Hit]:
+        return sources.search(
+            recall,
+            text,
+            limit=hits_wanted(config.max_context_tokens) + len(history),
+            earlier=[stored.message for stored in history],
+            within=within,
+            skip=[*layout.NOTE_FILES, *map(session.path, (layout.SUMMARY, layout.CHECKPOINT))],
+            with_neighbours=True,
+        )
+
+    if not (asked := read_recap_request(request, session.store.today())):
+        return search(request)
+    on_topic = search(asked.topic) if asked.topic else []
+    return in_turns([on_topic, recap(recall, session, asked.periods, within)])
