@@ -182,7 +182,5 @@ class ContextAgent:
         if images and not model.takes_images:
             raise ArgumentError(f"the model {model.name} takes no images, so nothing was sent")
         self._conversation.memory.cancel_unconfirmed()
-        request = Message("user", user_input, attachments=images)
-        return AgentLoop(
-            Turn(self._conversation, request), self._toolbox, streaming=streaming
-        ).run()
+        turn = Turn(self._conversation, Message("user", user_input, attachments=images))
+        return AgentLoop(turn, self._toolbox, streaming=streaming).run()

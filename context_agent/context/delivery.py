@@ -8,7 +8,7 @@ key never leaves memory, so it says nothing of the secret, and no other program 
 """
 
 import hmac
-import secrets
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
@@ -23,7 +23,7 @@ RETRY_WINDOW = timedelta(minutes=10)
 """After this, the same words are a new request, which a stale reply would not answer."""
 
 _HELD = "held_reply"
-_HMAC_KEY = secrets.token_bytes(32)
+_HMAC_KEY = os.urandom(32)
 
 
 @dataclass(frozen=True)

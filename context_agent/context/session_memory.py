@@ -15,6 +15,7 @@ from context_agent.errors import ArgumentError
 from context_agent.memory.memory import Memory
 from context_agent.messages import Message
 from context_agent.models.message_reader import image_blocks, read_reply, read_request
+from context_agent.models.message_times import with_shared_times
 from context_agent.prompt.markup import defuse
 from context_agent.runtime import flow
 from context_agent.runtime.flow import Flow, blocking
@@ -86,7 +87,9 @@ class SessionMemory:
 
     def _record(self, message: Any, reply: Any) -> Flow[str]:
         conversation, request = self._conversation, _checked_request(message)
-        messages = [each.stamped() for each in _without_request(request, read_reply(reply))]
+        zone = conversation.memory.store.zone
+        request, *replies = with_shared_times([request, *read_reply(reply)], zone)
+        messages = [each.stamped() for each in _without_request(request, replies)]
         conversation.memory.cancel_unconfirmed()
         prepared = self._prepared.pop(hash(request.content), Prepared(None, conversation.budget))
         turn = Turn(conversation, request, prepared)

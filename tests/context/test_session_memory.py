@@ -152,7 +152,7 @@ def test_without_an_upkeep_model_cues_are_kept_and_the_summary_is_in_the_users_w
 ):
     session = open_session(trigger_chars=100, keep_recent=2)
     session.record("Remind me to buy jars.", "Will do.")
-        assert [todo.text for todo in session.memory.todos()] == ["buy jars"]
+    assert [todo.text for todo in session.memory.todos()] == ["buy jars"]
     for hives in range(3):
         session.record(f"I keep {hives} hives at the allotment in Leith.", "Good to know.")
     assert "hives at the allotment" in session.prepare("Hello").system
