@@ -8,36 +8,45 @@ from typing import NamedTuple
 from context_agent.memory.note_changes import NoteChange
 from context_agent.patterns import lazy_pattern
 from context_agent.store.formats import note_dates as dates
-from context_agent.store.formats.recurrence import Recurrence, read_rule
+from context_agent.store.formats.recurrence import MONTHS, Recurrence, read_rule
 from context_agent.store.formats.tasks import DUE, REPEATS, rule_in
 from context_agent.text.dates.reader import read_dates
 from context_agent.text.terms import terms
 
 _WEEKDAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day"
 _NTH = r"(?:\d\d?(?:st|nd|rd|th)|first|second|third|fourth|last)"
+_DAY = r"\d\d?(?:st|nd|rd|th)?"
+_MONTH = "|".join(MONTHS)
 _PART_OF_DAY = "morning|afternoon|evening|night"
 _COUNTS = {"other": 2, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "ten": 10}
-_ADVERBS = {"daily": "day", "weekly": "week", "monthly": "month", "yearly": "year"}
 _RULE_START = lazy_pattern(
-    rf"\b(?:(?:(?:on )?(?P<days>the {_NTH}(?:(?:,| and)? (?:the )?{_NTH}){{0,5}}(?: {_WEEKDAY})?"
-    rf"|{_WEEKDAY})(?: day)? (?:of )?)?(?:every|each) "
-    rf"|on (?=(?:{_WEEKDAY}|weekday)s\b)|(?=(?-i:{'|'.join(_ADVERBS)})\b))",
+    rf"\b(?:(?:on )?(?P<days>the {_NTH}(?:(?:,| and)? (?:the )?{_NTH}){{0,5}}(?: {_WEEKDAY})?"
+    rf"|{_WEEKDAY})(?: day)? (?:of )?)?(?:every|each) ",
     re.I,
 )
 _RULE_END = lazy_pattern(
     rf"[.!]*$|[,;] | (?=[(#📅⏫🔼🔽]|(?:at|before|after|by|from|starting|{_PART_OF_DAY})\b)", re.I
 )
+_WORD_END = lazy_pattern(r"[ ,;:.!]|$")
 _IN_TASKS_WORDS = [
     *((rf"^{word} ", f"{number} ") for word, number in _COUNTS.items()),
-    *((rf"^{adverb}\b", unit) for adverb, unit in _ADVERBS.items()),
     (rf"^(?:{_PART_OF_DAY})$", "day"),
     (r"^fortnight", "2 weeks"),
-    (rf"({_WEEKDAY}|weekday)s", r"\1"),
+    (r"^quarter", "3 months"),
+    (rf"^(?:year on )?(?:the )?({_DAY})(?: of)? ({_MONTH})$", r"\2 on the \1"),
+    (rf"^(?:year on )?({_MONTH})(?: the)? ({_DAY})$", r"\1 on the \2"),
     (rf"^({_WEEKDAY})", r"week on \1"),
     (rf"^2 ({_WEEKDAY})", r"2 weeks on \1"),
     (rf"^({_NTH}(?: {_WEEKDAY})?)(?: day)? of (?:the|each|every) month", r"month on the \1"),
 ]
 """From how people put what follows "every" to how Tasks does."""
+_AS_A_TIME = [
+    (r"^daily", "every day"),
+    (r"^(week|month|year)ly", r"every \1"),
+    (rf"^on (?=(?:{_WEEKDAY}|weekday)s)", "every "),
+    (rf"({_WEEKDAY}|weekday)s", r"\1"),
+]
+"""Only after "Remind me". In "ask if they open on Mondays", they do not say when to ask."""
 _STARTING = lazy_pattern(r"\b(?:starting|from)(?: on)? $", re.I)
 _YEARLY = lazy_pattern(r"\b(?:birthday|anniversary)(?: is|:) (?:on )?(?:the )?$", re.I)
 _NEAR = 80
@@ -48,6 +57,11 @@ class _Phrase(NamedTuple):
     rule: Recurrence
     start: int
     end: int
+    has_time_of_day: bool
+    """As "every morning" has, whose words say more than the rule."""
+
+    def is_all_of(self, text: str) -> bool:
+        return (self.start, self.end) == (0, len(text)) and not self.has_time_of_day
 
 
 def with_said_days(
@@ -71,8 +85,11 @@ def with_said_days(
 
 
 def _with_time(todo: NoteChange, when: str, said: datetime.date) -> NoteChange:
-    """ "Remind me tomorrow to shop for Saturday" is due tomorrow, whatever else it names."""
-    if not _find_rule(when) and (mention := dates.deadline(when, said)):
+    """A todo from "Remind me tomorrow to shop for Saturday" is due tomorrow, whatever else it names."""
+    if phrase := _find_rule(every := _reworded(when, _AS_A_TIME)):
+        todo = replace(todo, repeats=phrase.rule, due=_start(every, phrase, said))
+        when = "" if phrase.is_all_of(every) else when
+    elif mention := dates.deadline(when, said):
         todo = replace(todo, due=mention.last)
         if mention.first == mention.last:
             when = when[: mention.lead_start].rstrip() + when[mention.end :]
@@ -86,7 +103,7 @@ def _with_series(todo: NoteChange, said: datetime.date) -> NoteChange:
     if not (phrase := _find_rule(text)) or _was_there(todo, text[phrase.start : phrase.end]):
         return todo
     due = todo.due or _start(text, phrase, said)
-    if not text[: phrase.end].lower().endswith(tuple(_PART_OF_DAY.split("|"))):
+    if not phrase.has_time_of_day:
         text = _without(text, phrase.start, phrase.end)
     return replace(todo, text=text, due=due, repeats=phrase.rule)
 
@@ -123,19 +140,33 @@ def _find_rule(text: str) -> _Phrase | None:
     """The first rule in the first line that ends where a phrase does, unlike "every day's post"."""
     line = text.partition("\n")[0]
     for every in _RULE_START.finditer(line):
-        ends = _RULE_END.finditer(line, every.end(), every.end() + _NEAR)
+        # One that opens the text may run straight on: "every Monday water the ferns".
+        pattern = _RULE_END if every.start() else _WORD_END
+        ends = pattern.finditer(line, every.end(), every.end() + _NEAR)
         for end in sorted({found.start() for found in ends}, reverse=True):
             words = line[every.end() : end]
             if rule := _rule_from(f"{words} on {every['days']}" if every["days"] else words):
-                return _Phrase(rule, every.start(), end)
+                return _Phrase(rule, every.start(), end, bool(re.search(_PART_OF_DAY, words, re.I)))
     return None
 
 
 def _rule_from(words: str) -> Recurrence | None:
-    for said, meant in _IN_TASKS_WORDS:
-        words = re.sub(said, meant, words, flags=re.I)
+    words = re.sub(r"(?<=the )\d\d?$", _as_ordinal, _reworded(words, _IN_TASKS_WORDS))
     # "Every second Friday" is a fortnight to some, and once a month to others.
-    return None if re.match(_NTH, words, re.I) else read_rule(f"every {words}")
+    rule = None if re.match(_NTH, words, re.I) else read_rule(f"every {words}")
+    is_vague = rule and rule.months and not (rule.month_days or rule.weekdays)  # "every May"
+    return None if is_vague else rule
+
+
+def _reworded(words: str, table: list[tuple[str, str]]) -> str:
+    for said, meant in table:
+        words = re.sub(said, meant, words, flags=re.I)
+    return words
+
+
+def _as_ordinal(number: re.Match[str]) -> str:
+    endings = {1: "st", 2: "nd", 3: "rd", 21: "st", 22: "nd", 23: "rd", 31: "st"}
+    return number[0] + endings.get(int(number[0]), "th")
 
 
 def _start(text: str, phrase: _Phrase, said: datetime.date) -> datetime.date | None:
@@ -151,5 +182,7 @@ def _birthday(text: str, said: datetime.date) -> datetime.date | None:
     for each in read_dates(text.partition("\n")[0], said, prefer="future"):
         is_a_day = each.fields.keys() >= {"day", "month"} or "offset" in each.fields
         if is_a_day and _YEARLY.search(text, max(each.start - _NEAR, 0), each.start):
-            return max(period.first for period in each.periods)
+            day = max(period.first for period in each.periods)
+            # From the next leap year, the years until then would be missed.
+            return day.replace(day.year - 4) if (day.month, day.day) == (2, 29) else day
     return None

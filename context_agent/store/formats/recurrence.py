@@ -15,7 +15,7 @@ from functools import lru_cache
 from context_agent.patterns import lazy_pattern
 
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_MONTHS = (
+MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
     *("july", "august", "september", "october", "november", "december"),
 )
@@ -92,7 +92,7 @@ def _with_days(rule: Recurrence, names: list[str]) -> Recurrence | None:
         elif (day := _index(name, _WEEKDAYS)) is not None:
             weekdays += [(day, nth) for nth in places] or [(day, None)]
             places = []
-        elif (month := _index(name, _MONTHS)) is not None:
+        elif (month := _index(name, MONTHS)) is not None:
             months.append(month + 1)
             month_days, places = month_days + places, []
         else:
