@@ -73,19 +73,20 @@ def with_said_days(
     """
     if change.kind == "todo":
         return _with_deadline(_with_series(_with_time(change, when, said), said), said)
-    if is_cue and change.kind == "note" and not REPEATS.search(change.text):
-        if birthday := _birthday(change.text, said):
-            return replace(change, due=birthday, repeats=read_rule("every year"))
-        phrase = _find_rule(change.text)
-        # "I walk every day" is a habit, and would never leave the agenda.
-        if phrase and phrase.rule.names_its_days and phrase.rule.unit != "day":
-            change = replace(change, repeats=phrase.rule, due=_start(change.text, phrase, said))
     text = dates.with_days_fixed(change.text, said)
-    return replace(change, text=text, when=None if change.repeats else dates.when_of(text, said))
+    may_repeat = is_cue and change.kind == "note" and not REPEATS.search(text)
+    if may_repeat and (birthday := _birthday(change.text, said)):
+        return replace(change, text=text, due=birthday, repeats=read_rule("every year"))
+    if not (phrase := _find_rule(change.text)):
+        return replace(change, text=text, when=dates.when_of(text, said))
+    # "I walk every day" is a habit, and would never leave the agenda.
+    if may_repeat and phrase.rule.names_its_days and phrase.rule.unit != "day":
+        change = replace(change, repeats=phrase.rule, due=_start(change.text, phrase, said))
+    return replace(change, text=text)
 
 
 def _with_time(todo: NoteChange, when: str, said: datetime.date) -> NoteChange:
-    """A todo from "Remind me tomorrow to shop for Saturday" is due tomorrow, whatever else it names."""
+    """After "Remind me tomorrow", a todo is due tomorrow, whatever other days it names."""
     if phrase := _find_rule(every := _reworded(when, _AS_A_TIME)):
         todo = replace(todo, repeats=phrase.rule, due=_start(every, phrase, said))
         when = "" if phrase.is_all_of(every) else when
