@@ -7,6 +7,8 @@ import pytest
 
 from context_agent import ArgumentError, Memory, ScriptedModel
 from context_agent.doctor import check_store
+from context_agent.memory.note_changes import NoteChange
+from context_agent.store.formats.note_dates import read_days
 
 
 @pytest.fixture
@@ -37,12 +39,11 @@ def prompt_for(make_agent):
         ("Remind me tomorrow to shop for Saturday", "shop for Saturday 📅 2026-10-21"),
         ("Remind me to pay by 03/04/2027", "pay by 03/04/2027"),
         ("Recuérdame llamar al dentista mañana", "llamar al dentista 📅 2026-10-21"),
-        (
-            "Remember that I see the vet on Thursday at 9",
-            "I see the vet on Thursday (2026-10-22) at 9",
-        ),
+        ("Remind me to buy the Sun on Saturday", "buy the Sun on Saturday 📅 2026-10-24"),
+        ("Remind me to paint the door on the 2nd", "paint the door on the 2nd"),
+        ("Remember that I see the vet tomorrow at 9", "I see the vet tomorrow (2026-10-21) at 9"),
+        ("Remember that choir is on Thursday", "choir is on Thursday"),
         ("Remember that I'm away next week", "I'm away next week (2026-10-26 to 2026-11-01)"),
-        ("Remember that I swim every Monday", "I swim every Monday"),
     ],
 )
 def test_a_cue_gets_the_real_day(memory, make_agent, said, stored):
@@ -61,25 +62,65 @@ def test_a_cue_gets_the_real_day(memory, make_agent, said, stored):
 )
 def test_tomorrow_is_the_users_own(make_agent, set_clock, now, zone, due):
     set_clock(now, zone)
-    change = {
-        "quote": "I must vote tomorrow",
-        "action": "add",
-        "kind": "todo",
-        "text": "Vote tomorrow",
-    }
-    agent = make_agent(ScriptedModel(notes=json.dumps(change)))
-    agent.chat("I must vote tomorrow")
-    assert [todo.text for todo in agent.memory.todos()] == [f"Vote 📅 {due}"]
+    agent = make_agent()
+    agent.chat("Remind me to vote tomorrow")
+    assert [todo.text for todo in agent.memory.todos()] == [f"vote 📅 {due}"]
 
 
-def test_a_quote_from_before_midnight_is_read_against_its_own_day(make_agent, set_clock):
-    change = {"quote": "My exam is tomorrow", "action": "add", "text": "Exam is on 2030-01-01"}
-    agent = make_agent(ScriptedModel(notes=['{"changes": []}', json.dumps(change)]))
-    set_clock("2026-10-20T23:59Z", "UTC")
-    agent.chat("My exam is tomorrow")
-    set_clock("2026-10-21T00:01Z", "UTC")
-    agent.chat("Do note down the exam")
-    assert agent.memory.notes()[0].text == "My exam is tomorrow (2026-10-21)"
+@pytest.mark.parametrize(
+    ("text", "when", "stored", "is_past"),
+    [
+        ("Has flu", "2026-10-19/2026-10-25", "Has flu 📅 2026-10-19 to 2026-10-25", True),
+        ("Exam on 2026-11-02", "2026-11-02", "Exam on 2026-11-02", True),
+        ("Exam on 2026-10-20", "2026-10-20", "Exam on 2026-10-20 📅 2026-10-20", True),
+        ("Joins Acme on 2026-11-02", None, "Joins Acme on 2026-11-02", False),
+        ("Is vegan from tomorrow", None, "Is vegan from tomorrow", False),
+    ],
+)
+def test_a_change_is_saved_as_worded_and_only_its_when_ends_it(memory, text, when, stored, is_past):
+    memory._notes.apply([NoteChange("add", "note", text, when=read_days(when))])
+    [note] = memory.notes()
+    assert (note.text, note.is_past(date(2026, 12, 1))) == (stored, is_past)
+
+
+@pytest.mark.parametrize("value", ["soon", "2026-02-30", "2026-11-09/2026-11-02", "2026-11-02/", 7])
+def test_days_that_do_not_parse_are_none(value):
+    assert read_days(value) is None
+
+
+def test_an_event_is_moved_by_replacing_it_with_other_days(memory):
+    memory.remember("Dentist 📅 2026-10-22")
+    moved = NoteChange(
+        "replace", "note", "Dentist", memory.notes()[0], when=read_days("2026-10-27")
+    )
+    memory._notes.apply([moved])
+    assert [note.text for note in memory.notes()] == ["Dentist 📅 2026-10-27"]
+
+
+def test_days_in_older_notes_are_understood_and_stay(memory, root):
+    page = (
+        "- vet on Thursday (2026-10-22) at 9 <!-- 2026-10-18 -->\n"
+        "- a cold this week (2026-10-19 to 2026-10-25) <!-- 2026-10-19 -->\n"
+        "- adopted a cat today (2026-10-19) <!-- 2026-10-19 -->\n"
+    )
+    (root / "NOTES.md").write_text(page, encoding="utf-8")
+    assert [note.text[:6] for note in memory.agenda()] == ["a cold", "vet on"]
+    assert [note.is_past(date(2026, 10, 26)) for note in memory.notes()] == [True, True, False]
+    memory.remember("Likes figs")
+    assert page in (root / "NOTES.md").read_text(encoding="utf-8")
+
+
+def test_a_long_trip_is_on_the_agenda_until_it_starts(memory, set_clock):
+    memory.remember("In Peru 📅 2026-10-24 to 2026-12-24")
+    assert len(memory.agenda()) == 1
+    set_clock("2026-10-30T12:00Z", "UTC")
+    assert not memory.agenda() and not memory.notes()[0].is_past(date(2026, 12, 24))
+
+
+def test_the_agenda_lists_all_that_is_overdue(memory, make_agent, root):
+    page = "".join(f"- [ ] crate {n} 📅 {2000 + n % 26}-03-01\n" for n in range(60))
+    (root / "TODO.md").write_text(page, encoding="utf-8")
+    assert make_agent().chat("!agenda").count("overdue since") == 60
 
 
 def test_due_dates_are_read_in_each_form_and_from_old_words(memory, root):
@@ -94,7 +135,7 @@ def test_due_dates_are_read_in_each_form_and_from_old_words(memory, root):
 
 def test_the_agenda_lists_what_is_overdue_due_and_coming_in_order(memory, make_agent, set_clock):
     memory.todo("far off", due=date(2026, 12, 1))
-    memory.remember("Physio is on Friday")
+    memory.remember("Physio is in three days")
     memory.todo("file the report", due=date(2026, 10, 20))
     memory.todo("done with", due=date(2026, 10, 1))
     memory.done("done with")
@@ -120,7 +161,7 @@ def test_a_passing_fact_is_shown_as_past_and_only_when_relevant(memory, prompt_f
     for text in ("I have a cold this week", "I adopted a cat today", "My flight is tomorrow"):
         memory.remember(text)
     for text in (
-        "I drive a blue van, its service is due tomorrow",
+        "I have driven a blue van since 2 May 2020, its service is due tomorrow",
         "I row every week, today too",
         "My son was born today",
     ):
@@ -135,43 +176,51 @@ def test_a_passing_fact_is_shown_as_past_and_only_when_relevant(memory, prompt_f
     assert "flight" in prompt_for("What did I do on 21 October 2026?")
 
 
+@pytest.mark.parametrize("due", ["due:", "📅 ", "📆 ", "🗓️ ", "🗓"])
 @pytest.mark.parametrize(
     ("said", "change"),
     [
         ("Move the landlord call to Monday", None),
-        ("Der Vermieter kann erst am Montag", {"action": "reschedule"}),
-        (
-            "Not Friday, I'll ring him on Monday",
-            {"action": "replace", "text": "Call the landlord on Monday"},
-        ),
+        ("Der Vermieter kann erst am Montag", {"action": "reschedule", "due": "2026-10-26"}),
     ],
 )
-def test_a_todo_is_rescheduled_in_place(memory, make_agent, root, said, change):
-    line = "* [/] call the landlord ⏫ due:2026-10-23 #flat ^a1\n"
+def test_a_todo_is_rescheduled_in_place(memory, make_agent, root, due, said, change):
+    line = f"* [/] call the landlord ⏫ {due}2026-10-23 🆔 k2 #flat ^a1\n"
     (root / "TODO.md").write_text(line, encoding="utf-8")
     changes = [change | {"quote": said, "note": 1}] if change else []
     make_agent(ScriptedModel(notes=json.dumps({"changes": changes}))).chat(said)
     assert (root / "TODO.md").read_text(encoding="utf-8") == line.replace("10-23", "10-26")
 
 
-def test_each_todo_that_one_sentence_moves_gets_its_own_day(memory, make_agent):
-    for text in ("dentist", "landlord"):
-        memory.todo(text)
-    quotes = {1: "the dentist is on Monday", 2: "the landlord on Friday"}
-    changes = [{"action": "reschedule", "note": n, "quote": quote} for n, quote in quotes.items()]
-    agent = make_agent(ScriptedModel(notes=json.dumps({"changes": changes})))
-    agent.chat("Change of plan, the dentist is on Monday and the landlord on Friday")
-    assert [todo.due.day for todo in memory.todos()] == [26, 23]
+@pytest.mark.parametrize(
+    ("old", "words", "new"),
+    [
+        (
+            "mow #home 🔁 every week 📅 2026-10-28 ^ab",
+            "mow the verge tomorrow",
+            "mow the verge #home 🔁 every week 📅 2026-10-21 ^ab",
+        ),
+        ("mow ⛔ a1,b2 🏁 delete 🆔 c3", "rake", "rake ⛔ a1,b2 🏁 delete 🆔 c3"),
+        ("mow 🆔 c3 🗓 2026-10-28", "rake 🔼", "rake 🔼 🆔 c3 🗓 2026-10-28"),
+        ("mow #home ⏫ 🆔 c3", "rake #home 🔽", "rake #home 🔽 🆔 c3"),
+        ("⏫ mow 📆 2026-10-28", "rake", "rake ⏫ 📆 2026-10-28"),
+        ("mow on Friday 📅 2026-11-06", "rake on Friday", "rake on Friday 📅 2026-11-06"),
+    ],
+)
+def test_an_edit_keeps_a_tasks_fields(memory, root, old, words, new):
+    (root / "TODO.md").write_text(f"- [ ] {old}\n", "utf-8")
+    memory.update(memory.todos()[0].id, words)
+    assert memory.todos()[0].text == new
 
 
-def test_an_edit_keeps_a_tasks_metadata(memory, root):
-    (root / "TODO.md").write_text("- [ ] mow #home 🔁 every week 📅 2026-10-21 ^ab\n", "utf-8")
-    memory.update(memory.todos()[0].id, "mow the verge by Friday")
-    assert memory.todos()[0].text == "mow the verge #home 🔁 every week 📅 2026-10-23 ^ab"
+def test_an_edit_keeps_a_notes_days(memory):
+    memory.remember("Fair 🔁 every year 📅 2026-11-06 to 2026-11-08")
+    memory.update(memory.notes()[0].id, "Book fair")
+    assert memory.notes()[0].text == "Book fair 🔁 every year 📅 2026-11-06 to 2026-11-08"
 
 
 def test_todos_are_read_and_ticked_as_people_write_them(memory, root):
-    page = "- oil the hinges 🔁 every week\n- [/] paint the shed\n  - green\n- [-] buy a pony\n"
+    page = "- oil the hinges\n- [/] paint the shed\n  - green\n- [-] buy a pony\n"
     page += "\n## Done\n- dig\n"
     (root / "TODO.md").write_text(page, encoding="utf-8")
     assert [todo.status for todo in memory.todos()] == [
