@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from context_agent.config import AgentConfig, checked_config
 from context_agent.context.shared_memory import SharedMemory
@@ -21,7 +21,9 @@ from context_agent.skills.router import SkillRouter
 from context_agent.store import layout
 from context_agent.store.formats.note import Note
 from context_agent.upkeep.background import BackgroundQueue
-from context_agent.upkeep.upkeep import Upkeep
+
+if TYPE_CHECKING:
+    from context_agent.upkeep.upkeep import Upkeep
 
 
 class Conversation:
@@ -115,7 +117,9 @@ class Conversation:
         """Read the session's state again, after a clear or an erasure has changed its files."""
         warn_on_failure(self.state_store.reload)
 
-    def upkeep(self, state_store: SessionStateStore, deadline: float | None = None) -> Upkeep:
+    def upkeep(self, state_store: SessionStateStore, deadline: float | None = None) -> "Upkeep":
+        from context_agent.upkeep.upkeep import Upkeep  # slow to import, and `prepare` needs none
+
         own = self.upkeep_model
         model, budget = (own, budget_for(own, self.config)) if own else (self.model, self.budget)
         return Upkeep(

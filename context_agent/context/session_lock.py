@@ -4,7 +4,7 @@ Between processes there is no such order, since no file lock may be held across 
 each exchange is appended whole.
 """
 
-import asyncio
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -49,7 +49,7 @@ class SessionLock:
         # A turn may take its whole limit, and then has yet to be saved.
         self._timeout = 2 * config.max_turn_seconds + 1
         self._save_partial: Callable[[], None] = lambda: None
-        self._loop: asyncio.AbstractEventLoop | None = None
+        self._loop: object = None
         self._unread_since: float | None = None
         self._was_displaced = False
 
@@ -92,6 +92,8 @@ class SessionLock:
         time.sleep(_POLL_SECONDS)
 
     async def arun(self) -> None:
+        import asyncio
+
         await asyncio.sleep(_POLL_SECONDS)
 
     def emit(self, text: str, save_partial: Callable[[], None]) -> Flow[None]:
@@ -127,8 +129,8 @@ class SessionLock:
             self._save_partial()
 
 
-def _running_loop() -> asyncio.AbstractEventLoop | None:
+def _running_loop() -> object:
     try:
-        return asyncio.get_running_loop()
-    except RuntimeError:
+        return sys.modules["asyncio"].get_running_loop()
+    except (KeyError, AttributeError, RuntimeError):  # it is not imported yet, or none is running
         return None

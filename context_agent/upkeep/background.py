@@ -1,11 +1,14 @@
 """Running upkeep after the reply has been returned."""
 
 import threading
-from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TYPE_CHECKING
 
 from context_agent.errors import describe, warn
 from context_agent.runtime.flow import Flow, run
 from context_agent.runtime.fork import renew_after_fork
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future, ThreadPoolExecutor
 
 
 class BackgroundQueue:
@@ -24,6 +27,8 @@ class BackgroundQueue:
         self._worker = threading.local()
 
     def submit(self, flow: Flow[None]) -> None:
+        from concurrent.futures import ThreadPoolExecutor
+
         with self._lock:
             self._executor = self._executor or ThreadPoolExecutor(1, "context-agent-upkeep")
             self._last = self._executor.submit(self._run, flow)

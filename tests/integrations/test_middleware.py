@@ -280,3 +280,15 @@ def test_bad_arguments_are_refused_before_anything_is_written(root, arguments):
     with pytest.raises(ArgumentError, match=next(iter(arguments))):
         MemoryMiddleware(root, **arguments)
     assert not root.exists()
+
+
+def test_a_conversation_that_is_over_keeps_no_thread_for_its_upkeep(make_graph):
+    before = set(threading.enumerate())
+    graph = make_graph(config={"background_upkeep": True, "upkeep_llm": ScriptedModel()})
+    for n in range(5):
+        request = {"messages": [("user", f"I have sown {n} rows of leeks.")]}
+        graph.invoke(request, {"configurable": {"thread_id": f"plot{n}"}})
+    workers = [each for each in set(threading.enumerate()) - before if "upkeep" in each.name]
+    for worker in workers:
+        worker.join(30)
+    assert not any(worker.is_alive() for worker in workers)
