@@ -6,6 +6,7 @@ from context_agent.config import AgentConfig
 from context_agent.context.recap import in_turns, recap
 from context_agent.context.shared_memory import SharedMemory
 from context_agent.memory.agenda import Agenda
+from context_agent.memory.citing import Citing
 from context_agent.memory.note_search import note_similarities
 from context_agent.memory.notes import NoteStore
 from context_agent.memory.sources.reading import SourceReader
@@ -36,9 +37,13 @@ def gather(
 ) -> PromptInputs:
     """`history` is what was said before the request, and `scope` the only session to recall."""
     words, sources = without_blobs(request.content), memory.sources.reader()
+    citing, within = Citing(session.store, memory.recall), scope and layout.session_folder(scope)
     hits: list[Hit] = []
-    if config.enable_retrieval and config.retrieval_top_k != 0:
-        hits = _recall(memory.recall, sources, session, config, request.content, history, scope)
+    if recalls := config.enable_retrieval and config.retrieval_top_k != 0:
+        hits = _recall(
+            memory.recall, sources, citing, session, config, request.content, history, within
+        )
+    summary = session.summary()
     note_store = NoteStore(session.store)
     notes = note_store.current() + Agenda(note_store.tasks(), session.store.today())
     return PromptInputs(
@@ -46,7 +51,7 @@ def gather(
         session.store.today(),
         session.folder,
         brief=as_memory(body_of(session.store.find(layout.CONTEXT).text)),
-        summary=as_memory(session.summary().text),
+        summary=as_memory(summary.text),
         checkpoint=read_checkpoint(session),
         history=history,
         skills=skills,
@@ -56,23 +61,27 @@ def gather(
         note_ranker=note_store.ranker,
         note_similarities=note_similarities(notes, words, memory.recall.semantic),
         sources=sources.notes(),
+        zone=session.store.zone,
+        summary_day=summary.day(session.store.zone),
+        marked=citing.marked_message,
+        cited_by=lambda relevant: citing.sentences(relevant, within) if recalls else {},
     )
 
 
 def _recall(
     recall: Recall,
     sources: SourceReader,
+    citing: Citing,
     session: Session,
     config: AgentConfig,
     request: str,
     history: Sequence[StoredMessage],
-    scope: str | None,
+    within: str | None,
 ) -> list[Hit]:
     """What a search finds for the request, or the conversations that it asks to be told of."""
-    within = scope and layout.session_folder(scope)
 
     def search(text: str) -> list[Hit]:
-        return sources.search(
+        hits = sources.search(
             recall,
             text,
             limit=hits_wanted(config.max_context_tokens) + len(history),
@@ -81,8 +90,9 @@ def _recall(
             skip=[*layout.NOTE_FILES, *map(session.path, (layout.SUMMARY, layout.CHECKPOINT))],
             with_neighbours=True,
         )
+        return citing.marked(hits, text)
 
     if not (asked := read_recap_request(request, session.store.today())):
         return search(request)
     on_topic = search(asked.topic) if asked.topic else []
-    return in_turns([on_topic, recap(recall, session, asked.periods, within)])
+    return in_turns([on_topic, citing.marked(recap(recall, session, asked.periods, within))])

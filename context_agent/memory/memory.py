@@ -12,6 +12,7 @@ from context_agent import limits
 from context_agent.config import require, require_count, require_text, zone_named
 from context_agent.errors import ArgumentError, StoreError, warn
 from context_agent.memory.agenda import DAYS_AHEAD, Agenda
+from context_agent.memory.citing import Citing
 from context_agent.memory.erasure import Erasure, Occurrence
 from context_agent.memory.note_changes import Action, NoteChange
 from context_agent.memory.note_search import notes_named, only_todo, search_notes
@@ -83,8 +84,8 @@ class Memory:
         require("query", query, isinstance(query, str), "a string")
         require_count("k", k)
         within = None if session_id is None else layout.session_folder(session_id)
-        hits = self._sources.reader().search(self._recall, query, limit=k, within=within)
-        return SearchResults(hits)
+        hits = self._sources.reader().search(self._recall, query, limit=2 * k, within=within)
+        return SearchResults(Citing(self._store, self._recall).marked(hits, query)[:k])
 
     def index(self) -> None:
         """Bring every cache up to date, and return when that is done. A failing embedder raises."""

@@ -5,15 +5,18 @@ Each change is worked out from the files as they are at that moment, and can be 
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from datetime import date
 
 from context_agent.errors import ArgumentError
 from context_agent.memory.note_changes import NoteChange
 from context_agent.memory.note_draft import NoteDraft
 from context_agent.memory.note_search import NoteRanker
 from context_agent.store import layout
+from context_agent.store.formats.citations import cited_source
 from context_agent.store.formats.note import Note, NoteKind
 from context_agent.store.formats.note_edits import clean_text
 from context_agent.store.formats.note_placement import heading_text
+from context_agent.store.formats.removals import with_removal
 from context_agent.store.history import History
 from context_agent.store.store import Revision, Store, text_or_heading
 from context_agent.text.display import counted, snippet
@@ -81,7 +84,7 @@ class NoteStore:
                 *map(str, made[:_MOST_DESCRIBED]),
                 *(more if made[_MOST_DESCRIBED:] else []),
             ]
-            return "; ".join(described), draft.texts()
+            return "; ".join(described), _with_removals(draft.texts(), made, self._store.today())
 
         self.commit(edit, *sorted(filter(layout.is_owners_document, targets)))
         return made
@@ -105,3 +108,14 @@ class NoteStore:
         if change.action in ("add", "replace", "edit"):
             text = change.with_signs(clean_text(redact(text)), self._store.today())
         return replace(change, text=text, topic=heading_text(redact(change.topic or "")))
+
+
+def _with_removals(
+    texts: dict[str, str], made: Sequence[NoteChange], today: date
+) -> dict[str, str]:
+    """Record the removed notes, but for finished todos and those that were only reworded."""
+    added = {cited_source(each.source or "") for each in made if each.action in ("add", "replace")}
+    for note in (each.target for each in made if each.action == "remove" and each.target):
+        if note.sources and note.kind != "done" and added.isdisjoint(note.sources):
+            texts[note.path] = with_removal(texts[note.path], note.comment.citations, today)
+    return texts

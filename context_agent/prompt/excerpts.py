@@ -12,7 +12,7 @@ Further lines of a passage are indented, so that none can pass for a date or a s
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date
-from itertools import groupby
+from itertools import chain, groupby, zip_longest
 from typing import NamedTuple
 
 from context_agent.prompt import markup
@@ -38,6 +38,7 @@ class _Excerpt(NamedTuple):
     title: str
     line: str
     hit: Hit
+    is_cited: bool = False
 
 
 def hits_wanted(budget: int) -> int:
@@ -55,10 +56,18 @@ def room_deserved(hits: Sequence[Hit]) -> int | None:
 
 
 def pack_excerpts(
-    hits: Sequence[Hit], budget: int, count: Counter, today: date
+    hits: Sequence[Hit], budget: int, count: Counter, today: date, cited: Sequence[Hit] = ()
 ) -> tuple[str, list[Hit]]:
-    """The block, within `budget` tokens, and the hits that it shows. `hits` come best first."""
-    excerpts = (_excerpt(hit, today) for hit in hits)
+    """The block, within `budget` tokens, and the hits that it shows. `hits` come best first.
+
+    They take turns with the sentences that notes have `cited`, each of which gives way to the
+    passage that it is cut from.
+    """
+    pairs = zip_longest(
+        (_excerpt(hit, today) for hit in hits),
+        (_excerpt(hit, today)._replace(is_cited=True) for hit in cited),
+    )
+    excerpts = filter(None, chain.from_iterable(pairs))
     shown = _choose(excerpts, budget - count(markup.block("past", " ", _label(hits))), count)
     block = _render(shown)
     if count(block) > budget:  # a text need not count as the sum of its lines
@@ -73,12 +82,18 @@ def pack_excerpts(
 def _choose(excerpts: Iterable[_Excerpt], room: int, count: Counter) -> list[_Excerpt]:
     chosen: list[_Excerpt] = []
     titles: set[str] = set()
+    places: dict[tuple[str, int, int], int] = {}
     misses = 0
     for excerpt in excerpts:
-        title, line, _ = excerpt
+        title, line, hit, is_cited = excerpt
         cost = count(f"{line}\n" if title in titles else f"{title}\n{line}\n")
-        if cost <= room:
+        same = places.get(place := (hit.path, hit.anchor, hit.offset))
+        if same is not None and (is_cited or chosen[same].is_cited):
+            if not is_cited and (more := cost - count(f"{chosen[same].line}\n")) <= room:
+                room, chosen[same] = room - more, excerpt
+        elif cost <= room:
             room -= cost
+            places[place] = len(chosen)
             chosen.append(excerpt)
             titles.add(title)
         elif not chosen or (misses := misses + 1) == _MISSES:

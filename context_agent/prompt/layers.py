@@ -15,6 +15,8 @@ from context_agent.text.display import counted
 from context_agent.text.tokens import Counter, largest
 
 MOST_CHARS_IN_A_TOKEN = 16
+_AROUND_AN_EXCERPT = 20
+"""The tokens of its heading and its speaker."""
 
 
 @dataclass(frozen=True)
@@ -94,17 +96,25 @@ def skills(active: Sequence[Skill], count: Counter) -> Fit:
     return fit
 
 
-def excerpts(hits: Sequence[Hit], count: Counter, top_k: int | None, today: date) -> Fit:
-    deserved = room_deserved(hits)
+def excerpts(
+    hits: Sequence[Hit], cited: Sequence[Hit], count: Counter, top_k: int | None, today: date
+) -> Fit:
+    """What recall found, and the sentences that the relevant notes have `cited`."""
+    best = hits[:top_k]
+    cited = cited if top_k is None else cited[: top_k - len(best)]
+    if (deserved := room_deserved(hits)) is not None:
+        deserved += sum(count(hit.text) + _AROUND_AN_EXCERPT for hit in cited)
 
     def fit(room: int) -> LayerContent:
         is_held_back = deserved is not None and deserved < room
         room = min(room, deserved or room)
-        text, shown = pack_excerpts(hits[:top_k], room - 1, count, today) if hits else ("", [])
-        items = [ReportItem(hit.text, hit.place, hit.score) for hit in shown]
-        rest = len(hits) - len(shown)
-        left_out = counted(rest, "weaker excerpt") if rest else ""
-        if is_held_back and len(shown) < len(hits[:top_k]):
+        text, shown = (
+            pack_excerpts(best, room - 1, count, today, cited) if best or cited else ("", [])
+        )
+        items = [ReportItem(hit.text, hit.place, hit.score or None) for hit in shown]
+        recalled = sum(hit not in cited for hit in shown)
+        left_out = counted(len(hits) - recalled, "weaker excerpt") if recalled < len(hits) else ""
+        if is_held_back and recalled < len(best):
             left_out += f"; recall held back to {room:,} tokens, as the past matches only weakly"
         return text_part(text, count, items, left_out)
 

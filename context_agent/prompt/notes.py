@@ -3,16 +3,19 @@
 import datetime
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
+from context_agent.caches import cached_property
 from context_agent.memory.agenda import Agenda
 from context_agent.memory.note_display import note_line
 from context_agent.memory.note_search import NoteRanker, newest_first
 from context_agent.memory.report import ReportItem
 from context_agent.prompt.layers import Fit, LayerContent, text_part
 from context_agent.prompt.markup import Tag, block
+from context_agent.recall import weights
 from context_agent.recall.passages import best_passage
+from context_agent.recall.query import content_terms_of
 from context_agent.store.formats.note import Note
 from context_agent.store.formats.note_dates import days_about, without_days
 from context_agent.text.blobs import without_blobs
@@ -29,6 +32,7 @@ _ASKS_FOR = {what: re.compile(any_language(p), re.I) for what, p in note_words.A
 _LONGEST = 1200
 _LONGEST_QUERY = 4000
 _BEST = 10
+_NEAR = weights.SIMILARITY[0]
 _MOST_DUE = _MOST_TODOS = 20
 _RECENTLY_DUE = datetime.timedelta(30)
 _LEAST_TOKENS_A_NOTE = 3
@@ -54,6 +58,7 @@ class NoteLayers:
         notes: Sequence[Note],
         ranker: NoteRanker,
         request: str,
+        previous_request: str,
         today: datetime.date,
         count: Counter,
         *,
@@ -62,9 +67,10 @@ class NoteLayers:
     ) -> None:
         self._profile = [note for note in notes if note.in_profile]
         self._others = [note for note in notes if not note.in_profile]
-        self._timed = [note for note in self._others if note.days or note.status]
+        self._timed = [note for note in self._others if note.is_timed]
         """Those that can be due, or over."""
         self._request, self._today, self._count = request[-_LONGEST_QUERY:], today, count
+        self._previous_request = previous_request[-_LONGEST_QUERY:]
         self._ranker, self._with_earlier, self._similarities = ranker, with_earlier, similarities
         self._lines: dict[tuple[Note, int | None], str] = {}
 
@@ -73,15 +79,23 @@ class NoteLayers:
         notes, frame = self._profile, _Frame("user_profile", _PROFILE_LABEL)
         return lambda room: self._fit(notes, {}, len(notes), room, frame)
 
-    def others(
-        self, previous_request: str, share: int, tag: Tag = "saved_notes", label: str = _LABEL
-    ) -> Fit:
+    def relevant(self) -> list[Note]:
+        """The few that bear most on the request, the profile's among them."""
+        asked, near = content_terms_of(self._request), self._similarities
+        in_profile = [
+            note for note in self._profile if asked & note.terms or near.get(note, 0) > _NEAR
+        ]
+        in_profile.sort(key=lambda note: (len(asked & note.terms), near.get(note, 0)), reverse=True)
+        ranks = zip_longest(self._matches, in_profile, self._by_days)
+        return list(dict.fromkeys(islice(filter(None, chain.from_iterable(ranks)), _BEST)))
+
+    def others(self, share: int, tag: Tag = "saved_notes", label: str = _LABEL) -> Fit:
         """What is due or asked for may take any room. The newest only fill up `share` tokens."""
         today, newest = self._today, newest_first(self._others)
         due, long_overdue = self._due()
-        matches = self._matches(previous_request[-_LONGEST_QUERY:])
+        matches = self._matches
         best = islice(matches, _BEST)
-        wanted = dict.fromkeys(chain(self._by_days(), due, best, self._by_kind(newest), matches))
+        wanted = dict.fromkeys(chain(self._by_days, due, best, self._by_kind(newest), matches))
         open_todos = newest_first(
             [note for note in self._timed if note.kind == "todo" and note not in long_overdue]
         )
@@ -116,30 +130,24 @@ class NoteLayers:
         )
         return near[:_MOST_DUE], long_overdue
 
-    def _matches(self, previous_request: str) -> dict[Note, float]:
+    @cached_property
+    def _matches(self) -> dict[Note, float]:
         """By meaning, and by the request's words or, if no note has any, by the previous one's.
 
         Words that name a day are left out, or "tomorrow" would find an old one.
         """
         words = without_days(self._request, self._today)
         if not (by_words := self._ranker.rank(self._others, words)):
-            words = without_days(previous_request, self._today)
+            words = without_days(self._previous_request, self._today)
         elif not self._similarities:
             return dict(by_words)
         return dict(self._ranker.rank(self._others, words, self._similarities))
 
+    @cached_property
     def _by_days(self) -> list[Note]:
         asked = days_about(self._request.replace("\n", " "), self._today)
         notes = self._timed if asked else ()
-        return [
-            note
-            for note in notes
-            if any(
-                own.first <= day.last and day.first <= own.last
-                for own in note.days
-                for day in asked
-            )
-        ]
+        return [note for note in notes if any(map(note.falls_on, asked))]
 
     def _by_kind(self, newest: Sequence[Note]) -> list[Note]:
         """For a question such as "Which decisions have we made?"."""

@@ -5,10 +5,11 @@ turn is in the last user message. The whole request is measured before it is sen
 """
 
 import datetime
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from context_agent.caches import cached_property
 from context_agent.config import AgentConfig, Default
 from context_agent.errors import warn
 from context_agent.memory.note_search import NoteRanker
@@ -103,6 +104,10 @@ class PromptInputs:
     zone: datetime.tzinfo | None = None
     summary_day: datetime.date | None = None
     """The day of the last message that the summary covers."""
+    marked: Callable[[StoredMessage], StoredMessage] = lambda said: said
+    """Gives a message of `history` its marks, where its notes no longer stand."""
+    cited_by: Callable[[Sequence[Note]], Mapping[Note, Hit]] = lambda notes: {}
+    """Finds the sentences that notes cite."""
 
 
 @dataclass(frozen=True)
@@ -152,6 +157,27 @@ class PromptBuilder:
         self._inputs, self._model, self._config, self._tools = inputs, model, config, tools
         self._count = config.token_counter
         self._last: _Packed | None = None
+        requests = [each.message.content for each in inputs.history if each.message.role == "user"]
+        self._previous_request = "".join(requests[-1:])
+        self._with_earlier = not model.invents  # it would give the old fact as the answer
+
+    @cached_property
+    def _notes(self) -> NoteLayers:
+        given = self._inputs
+        return NoteLayers(
+            given.notes,
+            given.note_ranker,
+            given.request,
+            self._previous_request,
+            given.today,
+            self._count,
+            with_earlier=self._with_earlier,
+            similarities=given.note_similarities,
+        )
+
+    @cached_property
+    def _cited(self) -> Mapping[Note, Hit]:
+        return self._inputs.cited_by(self._notes.relevant())
 
     def pack(self, budget: int, rounds: Sequence[Message] = ()) -> Prompt:
         """The fullest prompt within `budget`. `rounds` are this turn's tool calls and results."""
@@ -206,24 +232,13 @@ class PromptBuilder:
 
     def _layers(self, budget: int, rounds: Sequence[Message]) -> dict[str, Fit]:
         given, config, count = self._inputs, self._config, self._count
-        requests = [each.message.content for each in given.history if each.message.role == "user"]
         date = layers.text_part(f"(Today is {given.today:%A, %Y-%m-%d}.{given.hint})", count)
-        with_earlier = not self._model.invents  # it would give the old fact as the answer
-        notes = NoteLayers(
-            given.notes,
-            given.note_ranker,
-            given.request,
-            given.today,
-            count,
-            with_earlier=with_earlier,
-            similarities=given.note_similarities,
-        )
         return {
             INSTRUCTIONS: layers.prose(config.system_prompt, count),
             BRIEF: layers.prose(
                 given.brief, count, "standing_brief", "From the user, for every reply:", path=BRIEF
             ),
-            PROFILE: notes.profile(),
+            PROFILE: self._notes.profile(),
             SUMMARY: layers.prose(
                 given.summary,
                 count,
@@ -231,7 +246,7 @@ class PromptBuilder:
                 _summary_label(config.summary_prefix, given.summary_day, given.today),
                 path=f"{given.folder}/{layout.SUMMARY}",
             ),
-            RECENT: recent(given.history, count, given.today, given.zone),
+            RECENT: recent(list(map(given.marked, given.history)), count, given.today, given.zone),
             SKILLS: layers.skills(given.skills, count),
             CHECKPOINT: layers.prose(
                 given.checkpoint,
@@ -241,16 +256,16 @@ class PromptBuilder:
                 path=f"{given.folder}/{layout.CHECKPOINT}",
                 keep_end=True,
             ),
-            NOTES: notes.others("".join(requests[-1:]), int(SHARES[NOTES] * budget)),
+            NOTES: self._notes.others(int(SHARES[NOTES] * budget)),
             SOURCE_BRIEFS: source_briefs(given.sources, count, int(SHARES[BRIEF] * budget)),
             SOURCE_NOTES: source_notes(
                 given.sources,
                 given.request,
-                "".join(requests[-1:]),
+                self._previous_request,
                 given.today,
                 count,
                 int(SHARES[SOURCE_NOTES] * budget),
-                with_earlier=with_earlier,
+                with_earlier=self._with_earlier,
             ),
             DATE: lambda room: date if date.tokens <= room else LayerContent(left_out="the date"),
             ROUNDS: tool_rounds(rounds, count, as_report=self._model.reasons),
@@ -265,15 +280,21 @@ class PromptBuilder:
         # A bare "yes" in an excerpt answered another question than one in the window, so it stays.
         repeated = {text for text in said if len(text) > _BARE_CHARS or terms(text)}
         distrusted = {"assistant"} if self._model.invents else set()  # it would copy its mistakes
-        hits = [
-            hit
-            for hit in self._inputs.hits
-            if f"{hit.path}:{hit.anchor}" not in shown
-            and f"{hit.path}:1" not in shown_whole
-            and hit.text not in repeated
-            and hit.role not in distrusted
-        ]
-        return layers.excerpts(hits, self._count, self._config.retrieval_top_k, self._inputs.today)
+
+        def is_new(hit: Hit) -> bool:
+            return (
+                f"{hit.path}:{hit.anchor}" not in shown
+                and f"{hit.path}:1" not in shown_whole
+                and hit.text not in repeated
+                and hit.role not in distrusted
+            )
+
+        notes = {item.place for name in (PROFILE, NOTES) for item in parts[name].items}
+        cited = [hit for note, hit in self._cited.items() if note.place in notes and is_new(hit)]
+        hits = list(filter(is_new, self._inputs.hits))
+        return layers.excerpts(
+            hits, cited, self._count, self._config.retrieval_top_k, self._inputs.today
+        )
 
     def _share(self, fits: dict[str, Fit], budget: int, room: int) -> dict[str, LayerContent]:
         parts: dict[str, LayerContent] = {}
@@ -281,7 +302,9 @@ class PromptBuilder:
             allowed = min(room, int(share * budget))
             if name == EXCERPTS:
                 # They depend on the window's final size, so for now their room is only set aside.
-                parts[name] = LayerContent(allowed if self._inputs.hits else 0, left_out="all")
+                parts[name] = LayerContent(
+                    allowed if self._inputs.hits or self._cited else 0, left_out="all"
+                )
             else:
                 parts[name] = fits[name](allowed)
             room -= parts[name].tokens

@@ -49,9 +49,15 @@ def source_notes(
     offered = [(source, notes) for source in sources if (notes := _offered(source, request))]
     fits = {
         source.label: NoteLayers(
-            notes, source.ranker, request, today, count, with_earlier=with_earlier, similarities={}
-        ).others(
+            notes,
+            source.ranker,
+            request,
             previous_request,
+            today,
+            count,
+            with_earlier=with_earlier,
+            similarities={},
+        ).others(
             share // len(offered),
             "shared_notes",
             defuse(_NOTES_LABEL.format(source.label)),

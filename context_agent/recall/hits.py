@@ -34,6 +34,8 @@ class Hit:
     """The label of the source that it is from. Then `path` starts with that and a colon."""
     was_refused: bool = field(default=False, repr=False, compare=False)
     """Whether it is of an exchange that a model or its server refused."""
+    exchange: int = field(default=0, repr=False, compare=False)
+    """For a message, the `exchange_key` of the user's message that it is or answers."""
     zone: tzinfo | None = field(default=None, repr=False, compare=False)
     """That of whoever searched, or None for the system's."""
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from datetime import datetime
+from datetime import date, datetime
 from types import MappingProxyType
 
 import numpy as np
@@ -31,6 +31,7 @@ from context_agent.recall.shards import Shard, search_shards
 from context_agent.recall.sittings import Sitting, find_sittings
 from context_agent.store.store import Store
 from context_agent.text.dates import Period
+from context_agent.text.dates.local import utc_midnight
 
 
 class Recall:
@@ -106,6 +107,29 @@ class Recall:
             index = self._index.current()
             wanted = _wanted_extents(index, within, ())
             return find_sittings(index, wanted, periods, current, self._store.zone)
+
+    def user_messages(
+        self, days: Mapping[int, date], within: str | None = None
+    ) -> dict[int, list[Hit]]:
+        """The passages of the user's messages with these `exchange_key`s, as of the last search.
+
+        Each comes with about the day on which it was said, so that few rows are looked at.
+        """
+        with self._lock:
+            index = self._index.recent()
+            spans = {day.toordinal() for day in days.values()}
+            found = [index.rows.said_between(*map(utc_midnight, (n - 1, n + 2))) for n in spans]
+            rows = np.unique(np.concatenate([rows for rows, _ in found]))
+            rows = rows[np.isin(index.rows.take(rows, "exchange"), list(days))]
+            positions = np.sort(index.order.positions_of(rows))
+            positions = positions[
+                _wanted_extents(index, within, ())[index.order.extents_at(positions)]
+            ]
+            hits = index.hits(positions, np.zeros(len(positions)), self._store.zone)
+        messages: dict[int, list[Hit]] = {}
+        for hit in (hit for hit in hits if hit.role == "user" and not hit.was_refused):
+            messages.setdefault(hit.exchange, []).append(hit)
+        return messages
 
     def refresh(self) -> None:
         """Bring the index up to date, as every search does first."""

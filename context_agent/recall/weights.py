@@ -33,6 +33,8 @@ BREVITY = 0.2
 """The power by which a long message counts less."""
 FURTHER_PASSAGE = 0.5
 """Not the best passage of its message."""
+OUTDATED = 0.5
+"""Its note has since been replaced or removed."""
 
 FLOOR = 0.05
 """A prompt gets no passage that scores less than this share of the best."""

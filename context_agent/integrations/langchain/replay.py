@@ -24,6 +24,7 @@ from context_agent.sessions.recorder import (
 )
 from context_agent.sessions.session import Session
 from context_agent.store import layout
+from context_agent.store.formats.note import Note
 from context_agent.store.transcript import StoredMessage
 
 _LOOK_BACK = 50
@@ -96,8 +97,12 @@ class Replay:
                 return True
             return hit.path.startswith(f"{inputs.folder}/") and hit.text.strip("… ") in text
 
+        def cited_by(notes: Sequence[Note]) -> dict[Note, Hit]:
+            return {note: hit for note, hit in inputs.cited_by(notes).items() if not is_held(hit)}
+
         hits = [hit for hit in inputs.hits if not is_held(hit)]
-        return replace(inputs, history=list(takewhile(is_older, inputs.history)), hits=hits)
+        history = list(takewhile(is_older, inputs.history))
+        return replace(inputs, history=history, hits=hits, cited_by=cited_by)
 
     def _rejected_among(self, messages: Sequence[Message]) -> set[str]:
         """The graph keeps no trace of an error, so the transcript has to tell."""

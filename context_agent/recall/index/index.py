@@ -105,18 +105,19 @@ class Index:
             self.rows.segment_numbers(self.order.rows_at(positions)).tolist(),
             self.order.extents_at(positions).tolist(),
             scores.tolist(),
+            entries["exchange"].tolist(),
             zip(*(entries[column].tolist() for column in _HIT_COLUMNS), strict=True),
             strict=True,
         )
         hits = []
-        for n, extent, score, entry in found:
+        for n, extent, score, exchange, entry in found:
             time, start, size, refused, speaker, line, anchor, offset, first, mentions = entry
             text = str(texts[n][start : start + size], "utf-8", "surrogatepass")
             said = None if time == NO_TIME else _EPOCH + timedelta(0, time)
             (role, name), path = speakers[speaker], self.order.paths[extent]
             kind = "transcript" if role else layout.kind_of(path) or "document"
             hit = Hit(text, path, line, anchor, score, said, role, name, kind, offset)
-            hit.was_refused, hit.zone = bool(refused), zone
+            hit.was_refused, hit.exchange, hit.zone = bool(refused), exchange, zone
             if mentions and (day := hit.day):
                 own = segments[n].mentions[first : first + mentions]
                 hit.relative_days = relative_days(text, own, day)

@@ -58,12 +58,14 @@ class Passage(NamedTuple):
     keywords: tuple[str, ...] = ()
     """Terms that find it without being in its text, such as those of its file's name."""
     was_refused: bool = False
+    exchange: int = 0
+    """The `exchange_key` of the user's message that it is a part of, or that it answers."""
 
 
 def read_passages(path: str, text: str, start: int = 0) -> Iterator[Passage]:
     """The file's passages, from `start` on if `only_adds_messages` allows that."""
     if layout.kind_of(path) == "transcript":
-        return _from_transcript(_thread(layout.session_folder_of(path) or path), text, start)
+        return _from_transcript(layout.session_folder_of(path) or path, text, start)
     if layout.is_owners_document(path):
         return _from_document(path, text)
     return _from_notes(path, text)
@@ -112,11 +114,17 @@ def content_key(text: str) -> int:
     return int.from_bytes(digest, signed=True)
 
 
+def exchange_key(source: str) -> int:
+    """A number for a message that notes may cite as `<session>/<message id>`."""
+    return zlib.crc32(source.encode(errors="surrogatepass")) or 1
+
+
 def _thread(name: str, line: int = 0) -> int:
     return (zlib.crc32(name.encode(errors="surrogatepass")) + line) % 2**32
 
 
-def _from_transcript(thread: int, text: str, start: int) -> Iterator[Passage]:
+def _from_transcript(folder: str, text: str, start: int) -> Iterator[Passage]:
+    thread, exchange = _thread(folder), _exchange_before(folder, text, start)
     if not start and (body := body_of(preamble := transcript_format.preamble(text))):
         line = preamble.count("\n", 0, max(0, preamble.rfind(body))) + 1
         yield from _split(Passage(body, line, line, thread))
@@ -125,8 +133,25 @@ def _from_transcript(thread: int, text: str, start: int) -> Iterator[Passage]:
         body_start = _after_blank_lines(text, heading.end() if heading else offset)
         line = anchor + text.count("\n", offset, body_start)
         who = message.role, message.name
+        if message.role == "user":
+            exchange = _exchange_of(folder, message)
         whole = Passage(_words(message), line, anchor, thread, message.timestamp, *who)
-        yield from _split(whole._replace(was_refused=True) if refused else whole)
+        yield from _split(whole._replace(was_refused=refused, exchange=exchange))
+
+
+def _exchange_of(folder: str, request: Message) -> int:
+    return exchange_key(layout.source_of(folder, transcript_format.message_key(request)))
+
+
+def _exchange_before(folder: str, text: str, end: int) -> int:
+    """That of the user's last message before this place, which what follows may still answer."""
+    start = end = _after_blank_lines(text, end) if end else 0
+    while start:
+        start = max(text.rfind("\n## user", 0, start), 0)
+        said = (entry.message for entry in transcript_format.parse(text, start, end))
+        if requests := [message for message in said if message.role == "user"]:
+            return _exchange_of(folder, requests[-1])
+    return 0
 
 
 def _marked(entries: Iterator[Entry]) -> Iterator[tuple[Entry, bool]]:

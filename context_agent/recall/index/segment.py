@@ -29,7 +29,7 @@ ROW = np.dtype(
         ("size", "<u2"),
         ("length", "<u2"),  # how many terms it has
         ("refused", "<u2"),
-        ("unused", "<u4"),  # fills a cache line, and leaves no padding with bytes of old memory
+        ("exchange", "<u4"),  # it fills a cache line, and leaves no padding with old memory
     ]
 )
 NO_TIME = -(2**62)
@@ -90,7 +90,8 @@ def from_passages(passages: Sequence[Passage]) -> Segment:
         speaker = speakers.setdefault((passage.role, passage.speaker), len(speakers))
         content = time, key, passage.whole, zlib.crc32(data), speaker
         place = passage.thread, passage.line, passage.anchor, passage.offset
-        rows.append((*content, *place, 0, 0, 0, len(data), len(terms), passage.was_refused, 0))
+        exchange = passage.was_refused, passage.exchange
+        rows.append((*content, *place, 0, 0, 0, len(data), len(terms), *exchange))
     table, mentions = np.array(rows, ROW), find_mentions(passages)
     return _completed(list(speakers), table, b"".join(encoded), mentions, invert(analysed))
 

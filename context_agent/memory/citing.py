@@ -1,0 +1,259 @@
+"""Between the notes and the messages that they cite: a note's sentence, and a message's marks.
+
+A message stays as it was said. So where its note has since been replaced, struck, reworded or
+removed, the message is shown with a mark after the cited sentence. A mark names the note if it can,
+since the sentence may say other things that still hold.
+"""
+
+import datetime
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain
+from typing import NamedTuple
+
+from context_agent.caches import cached_property
+from context_agent.errors import LimitError, StoreError
+from context_agent.memory.notes import FILES
+from context_agent.recall import weights
+from context_agent.recall.hits import Hit
+from context_agent.recall.index.reading import exchange_key
+from context_agent.recall.passages import excerpt
+from context_agent.recall.query import content_terms_of
+from context_agent.recall.recall import Recall
+from context_agent.store import layout
+from context_agent.store.formats.citations import cited_source, cited_span, unsealed, was_reworded
+from context_agent.store.formats.note import Note, kept_with_note
+from context_agent.store.formats.removals import removed_citations
+from context_agent.store.formats.transcript import message_key
+from context_agent.store.store import Store
+from context_agent.store.transcript import StoredMessage
+from context_agent.text.display import snippet
+from context_agent.text.sentences import Span, sentence_spans
+from context_agent.text.terms import terms
+
+_JUST_BELOW = 0.99
+
+
+class _Change(NamedTuple):
+    """What has become of one note."""
+
+    citation: str
+    mark: str
+    words: frozenset[str]
+    """The note's terms, if they are known."""
+    now: Note | None
+    """The note that stands in its place."""
+
+
+class _Mark(NamedTuple):
+    """A change, at the cited sentences of a message or a passage."""
+
+    span: Span
+    change: _Change
+
+
+class Citing:
+    """One store's citations, as its note files stood when this was made."""
+
+    def __init__(self, store: Store, recall: Recall) -> None:
+        self._recall = recall
+        self._notes = store.notes.derived(_Latest).of(store)
+
+    def sentences(self, notes: Iterable[Note], within: str | None = None) -> dict[Note, Hit]:
+        """The words that each note cites, unless its owner has since reworded it.
+
+        A hit has the `offset` of the passage that it is cut from. `within` is a session's folder.
+        """
+        cited = [note for note in notes if note.date and note.source and not _is_reworded(note)]
+        days = {_keys(note)[0]: note.date for note in cited if note.date}
+        said = self._recall.user_messages(days, within) if days else {}
+        found = {}
+        for note in cited:
+            passages = said.get(_keys(note)[0], [])
+            texts = [passage.text for passage in passages]
+            if place := _locate(note.comment.citations[0], note.terms, texts):
+                found[note] = passages[place[0]], place[1]
+        spans: dict[Hit, list[int]] = defaultdict(list)  # a passage is cut only once
+        for passage, span in found.values():
+            spans[passage] += span
+        return {
+            note: self._cut(passage, (min(spans[passage]), max(spans[passage])))
+            for note, (passage, _) in found.items()
+        }
+
+    def marked(self, hits: Sequence[Hit], query: str | None = None) -> list[Hit]:
+        """The hits with their marks. Given their query, outdated ones are also ranked lower."""
+        days: dict[int, datetime.date] = {}
+        for hit in hits:
+            if self._notes.changes(hit.exchange) and (day := hit.day):
+                days[hit.exchange] = day
+        if not days:
+            return list(hits)
+        said, result = self._recall.user_messages(days), []
+        for hit in hits:
+            marks = self._marks(hit, said[hit.exchange]) if hit.exchange in said else []
+            if marks:
+                score = _lowered(hit, marks, hits, query) if query else hit.score
+                hit = replace(hit, text=_with_marks(hit.text, marks), score=score)
+            result.append(hit)
+        return sorted(result, key=lambda hit: -hit.score) if query else result
+
+    def marked_message(self, said: StoredMessage) -> StoredMessage:
+        message, folder = said.message, layout.session_folder_of(said.path) or ""
+        key = exchange_key(layout.source_of(folder, message_key(message)))
+        marks = [mark for _, mark in self._located(key, [message.content])]
+        if not marks:
+            return said
+        return said._replace(message=replace(message, content=_with_marks(message.content, marks)))
+
+    def _cut(self, passage: Hit, span: Span) -> Hit:
+        line = passage.line + passage.text.count("\n", 0, span[0])
+        return self.marked([replace(passage, text=excerpt(passage.text, span), line=line)])[0]
+
+    def _marks(self, hit: Hit, asked: Sequence[Hit]) -> list[_Mark]:
+        """`asked` are the passages of the user's message in the hit's exchange."""
+        located = self._located(hit.exchange, [passage.text for passage in asked])
+        if hit.role != "user":  # a reply is marked where it repeats the statement
+            own, end = set(terms(hit.text)), len(hit.text)
+            repeated = (
+                m for _, m in located if 2 * len(own & m.change.words) >= len(m.change.words)
+            )
+            return [mark._replace(span=(0, end)) for mark in repeated if mark.change.words]
+        marks = []
+        for n, mark in located:  # the hit may be only a part of its passage
+            words = asked[n].text[slice(*mark.span)].strip("… \n")
+            if asked[n].offset == hit.offset and (start := hit.text.find(words)) >= 0:
+                marks.append(mark._replace(span=(start, start + len(words))))
+        return marks
+
+    def _located(self, key: int, texts: Sequence[str]) -> Iterator[tuple[int, _Mark]]:
+        for change in self._notes.changes(key):
+            if place := _locate(change.citation, change.words, texts):
+                n, span = place
+                words = change.words or frozenset(terms(texts[n][slice(*span)]))
+                yield n, _Mark(span, change._replace(words=words))
+
+
+class _CitingNotes:
+    """The notes of one state of the note files, struck and removed ones too, by what they cite."""
+
+    def __init__(self, notes: Sequence[Note], removed: Sequence[str]) -> None:
+        self._all = notes
+        self._citing: dict[int, list[tuple[str, Note | None]]] = defaultdict(list)
+        for note in notes:
+            for key, citation in zip(_keys(note), note.comment.citations, strict=True):
+                self._citing[key].append((citation, note))
+        for citation in removed:
+            self._citing[exchange_key(cited_source(citation))].append((citation, None))
+
+    def changes(self, key: int) -> list[_Change]:
+        """What has become of the notes on one message, as far as they no longer stand."""
+        citing = self._citing.get(key, ())
+        found = (self._change(c, note) if note else _removal(c, citing) for c, note in citing)
+        return list(filter(None, found)) if citing else []
+
+    def _change(self, citation: str, note: Note) -> _Change | None:
+        if not note.struck:
+            if not _is_reworded(note):
+                return None
+            mark = f"may be outdated: the note on this now reads {_quoted(note)}"
+            return _Change(citation, mark, note.terms, note)
+        now = self._successors.get(note)
+        is_rewording = now and unsealed(citation) in map(unsealed, now.comment.citations)
+        if is_rewording or note.words_key in self._current_words:  # the second is true again
+            return None
+        mark = f"outdated since {note.comment.replaced}" if note.comment.replaced else "withdrawn"
+        mark += f": {_quoted(note)}" + (f" is now {_quoted(now)}" if now else "")
+        return _Change(citation, mark, note.terms, now)
+
+    @cached_property
+    def _successors(self) -> dict[Note, Note]:
+        return {old: note for note in self._all for old in note.earlier}
+
+    @cached_property
+    def _current_words(self) -> set[tuple[str, ...]]:
+        return {note.words_key for note in self._all if not note.struck}
+
+
+class _Latest:
+    """Keeps a store's `_CitingNotes` until a note file changes."""
+
+    def __init__(self) -> None:
+        self._kept: tuple[list[str], _CitingNotes] | None = None
+
+    def of(self, store: Store) -> _CitingNotes:
+        texts: list[str] = []
+        files: list[Sequence[Note]] = []
+        for path in FILES.values():
+            # A search goes on without a file that cannot be read, and the index warns of it.
+            with suppress(StoreError, LimitError):
+                document = store.find(path)
+                files.append(store.notes.outline(document.text, document.path).notes)
+                texts.append(document.text)
+        if not (kept := self._kept) or kept[0] != texts:
+            removed = [citation for text in texts for citation in removed_citations(text)]
+            kept = self._kept = texts, _CitingNotes(list(chain(*files)), removed)
+        return kept[1]
+
+
+def _removal(citation: str, citing: Iterable[tuple[str, Note | None]]) -> _Change:
+    """The note's words are gone, so the mark names those of its sentence's notes that stay."""
+    same = (note for other, note in citing if note and unsealed(other) == citation)
+    staying = ", ".join(_quoted(note) for note in same if not note.struck)
+    mark = "withdrawn: a note on this was removed" + (f"; still true: {staying}" if staying else "")
+    return _Change(citation, mark, frozenset(), None)
+
+
+def _locate(citation: str, words: frozenset[str], texts: Sequence[str]) -> tuple[int, Span] | None:
+    """Which of a message's passages holds the cited sentences, and where."""
+    for n, text in enumerate(texts):
+        if span := cited_span(citation, text):
+            return n, span
+    has_marks = cited_source(citation) != citation
+    if not texts or (has_marks and len(texts) == 1):
+        return None  # the sentence has been edited or erased
+    # An older note names no sentence, and a long sentence may be cut between passages.
+    places = [(n, span) for n, text in enumerate(texts) for span in sentence_spans(text)]
+    shared = [len(words.intersection(terms(texts[n][slice(*span)]))) for n, span in places]
+    if any(shared):
+        return places[shared.index(max(shared))]
+    return None if has_marks else (0, (0, len(texts[0])))
+
+
+def _lowered(hit: Hit, marks: Sequence[_Mark], hits: Sequence[Hit], query: str) -> float:
+    """A passage that matches only by what else it says keeps its score."""
+    matched = content_terms_of(query).intersection(terms(hit.text))
+    if matched and all(matched.isdisjoint(mark.change.words) for mark in marks):
+        return hit.score
+    now = [mark.change.now for mark in marks if mark.change.now]
+    places = {(note.path, note.line) for note in now}
+    keys = {key for note in now for key in _keys(note)} - {hit.exchange}
+    current = (
+        each.score * _JUST_BELOW
+        for each in hits
+        if (each.path, each.anchor) in places or (each.exchange in keys and each.role == "user")
+    )
+    return min([hit.score * weights.OUTDATED, *current])
+
+
+def _with_marks(text: str, marks: Iterable[_Mark]) -> str:
+    places = {(len(text[: mark.span[1]].rstrip()), mark.change.mark) for mark in marks}
+    for place, mark in sorted(places, reverse=True):
+        text = f"{text[:place]} [{mark}]{text[place:]}"
+    return text
+
+
+def _quoted(note: Note) -> str:
+    return f"“{snippet(note.text, 160)}”"
+
+
+@kept_with_note
+def _keys(note: Note) -> tuple[int, ...]:
+    return tuple(map(exchange_key, note.sources))
+
+
+@kept_with_note
+def _is_reworded(note: Note) -> bool:
+    return was_reworded(note.text, note.comment.citations)
