@@ -15,21 +15,16 @@ from context_agent.context.delivery import Delivery
 from context_agent.context.gathering import gather
 from context_agent.context.session_lock import SessionLock
 from context_agent.errors import StoreError, warn
-from context_agent.messages import Message, split_exchanges, was_refused
+from context_agent.messages import Message, was_refused
 from context_agent.prompt.packing import Prompt, PromptBuilder, PromptInputs
 from context_agent.runtime.flow import Abandoned, Cancelled, Flow, blocking
 from context_agent.sessions.recorder import TurnRecorder
 from context_agent.sessions.state_store import warn_on_failure
 from context_agent.store import layout
 from context_agent.store.backends.view import with_views
-from context_agent.store.formats.transcript import message_key
 from context_agent.store.versions import StoreVersion
-from context_agent.text.blobs import warn_of_blobs, without_blobs
-from context_agent.text.dates.local import local_day
-from context_agent.upkeep.exchange import Exchange, UserMessage
-
-_LOOK_BACK = 20
-"""Messages. A role-play that began before these is taken to be over."""
+from context_agent.text.blobs import warn_of_blobs
+from context_agent.upkeep.exchange import Exchange
 
 
 class Responder(ABC):
@@ -172,7 +167,7 @@ class Turn:
         conversation.last_saved = upkeep.saved
         # A sub-agent's requests are a model's words, so it takes no notes.
         is_on = config.enable_structured_notes and responder.takes_notes and not self.session.depth
-        exchange = self._exchange(last, earlier) if is_on and not was_refused([last]) else None
+        exchange = self._exchange(earlier) if is_on and not was_refused([last]) else None
         if exchange:
             conversation.memory.keep_refusals(upkeep.refused)
             yield from upkeep.follow_cues(exchange)
@@ -201,24 +196,9 @@ class Turn:
         if isinstance(cause, Cancelled):
             warn_on_failure(delivery.hold)
 
-    def _exchange(self, last: Message, earlier: Sequence[Message]) -> Exchange:
-        """What notes are taken from."""
-
-        def clean(text: str) -> str:
-            # Redacted first, as a note could reword the label by which a secret is recognised.
-            return without_blobs(self.session.store.redact(text))
-
-        def said(message: Message) -> UserMessage:
-            source = layout.source_of(self.session.folder, message_key(message))
-            store, time = self.session.store, message.timestamp
-            day = local_day(time, store.zone) if time else store.today()
-            return UserMessage(clean(message.content), source, day)
-
+    def _exchange(self, earlier: Sequence[Message]) -> Exchange:
         past = earlier or [stored.message for stored in self.recorder.history]
-        past = [m for each in split_exchanges(past) if not was_refused(each) for m in each]
-        before = _reply_in(past[-1]) if past else ""
-        users = [said(each) for each in past[-_LOOK_BACK:] if each.role == "user"]
-        return Exchange(said(self.recorder.request), clean(_reply_in(last)), clean(before), users)
+        return Exchange.of(self.session, self.recorder.request, past)
 
 
 def _reply_in(last: Message) -> str:

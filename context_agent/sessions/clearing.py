@@ -7,6 +7,7 @@ from context_agent.store import layout
 from context_agent.store.attachments import is_attachment
 from context_agent.store.history import History
 from context_agent.store.store import Revision, cleared
+from context_agent.store.versions import StoreVersion
 
 
 class MemoryPart(Flag):
@@ -34,6 +35,7 @@ _NAMES = {
     MemoryPart.SUMMARY: layout.SUMMARY,
     MemoryPart.CHECKPOINT: layout.CHECKPOINT,
 }
+_CLEARED = ":cleared"
 _KINDS = {
     "transcript": MemoryPart.CHAT,
     "summary": MemoryPart.SUMMARY,
@@ -54,10 +56,17 @@ def clear(parts: MemoryPart, session: Session) -> bool:
     store, description = session.store, f"cleared {describe(parts, session)}"
     with store.lock():
         store.ensure(*_kept_files(parts, session))
-        store.bump_version(*_kept_files(parts, session))
+        marks = (_NAMES[part] + _CLEARED for part in parts & MemoryPart.NOTE_FILES)
+        store.bump_version(*_kept_files(parts, session), *marks)
         return bool(
             History(store).commit(lambda: (description, revisions_to_clear(parts, session)))
         )
+
+
+def clear_marks(version: StoreVersion) -> dict[str, object]:
+    """For each note file that was ever cleared, a token that only the next clear will change."""
+    tokens = {path: version.tokens.get(path.lower() + _CLEARED) for path in layout.NOTE_FILES}
+    return {path: token for path, token in tokens.items() if token}
 
 
 def revisions_to_clear(parts: MemoryPart, session: Session) -> list[Revision]:

@@ -11,9 +11,8 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-import regex
-
 from context_agent.caches import text_cache
+from context_agent.patterns import lazy_pattern, lazy_regex
 from context_agent.text.dates import find_dates
 from context_agent.text.sentences import Span
 from context_agent.text.terms import fold, terms
@@ -21,19 +20,19 @@ from context_agent.text.terms import fold, terms
 QUOTE_FAULT = "its quote is not in your own words"
 
 BULLET = r"[ \t]{0,8}(?:[-*+•]|\d{1,3}[.)])[ \t]+"
-_CODE_OR_QUOTE = re.compile(
+_CODE_OR_QUOTE = lazy_pattern(
     r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1[`~]*|\Z)"
     rf"|^(?: {{0,3}}>|(?!\A|{BULLET})(?: {{4}}|\t))[^\n]*",
     re.MULTILINE | re.DOTALL,
 )
 _ALONE = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Line_Break=SA}\p{Extended_Pictographic}]"
-_WORD = regex.compile(rf"{_ALONE}\p{{M}}*|[\w--_--{_ALONE}]+", regex.V1)
+_WORD = lazy_regex(rf"(?V1){_ALONE}\p{{M}}*|[\w--_--{_ALONE}]+")
 """Where no space shows the words, each character counts as one."""
-_ELLIPSIS = re.compile(r"\.\.\.+|…")
-_NUMBER = re.compile(r"\d+(?:[.,'’]\d+)*")
-_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:,\d\d)*(?:[.,'’]\d{3})+(?=$|[.,]\d\d?$)")
-_SPACED_NUMBER = re.compile(r"\d+(?:[- ]\d+)+")
-_HOURS_ZERO = re.compile(r"\b0(?=\d:\d\d)")
+_ELLIPSIS = lazy_pattern(r"\.\.\.+|…")
+_NUMBER = lazy_pattern(r"\d+(?:[.,'’]\d+)*")
+_THOUSANDS = lazy_pattern(r"[1-9]\d{0,2}(?:,\d\d)*(?:[.,'’]\d{3})+(?=$|[.,]\d\d?$)")
+_SPACED_NUMBER = lazy_pattern(r"\d+(?:[- ]\d+)+")
+_HOURS_ZERO = lazy_pattern(r"\b0(?=\d:\d\d)")
 
 
 class Evidence:

@@ -4,15 +4,21 @@ import re
 from functools import cache
 from typing import Literal, NamedTuple
 
+from context_agent.patterns import lazy_pattern
 from context_agent.store.formats.note import NoteKind
 from context_agent.text.languages import note_words
 from context_agent.text.languages.note_words import any_language
 
 Action = Literal["add", "look back", "strike", "strike named", "cancel", "reschedule"]
 
+_STAMP = r"\[[^\]\n]{1,60}\]|\(\d[^)\n]{1,40}\)|\d[\d/.-]*[:/-]\d[\d:/.TZ+-]*+(?: ?[ap]m\b)?"
+_MENTION = r"<[^<>\s]{1,60}>|@[\w.-]{1,60}+"
+_OPENING = (
+    rf"(?:(?:{_STAMP}|{_MENTION}|(?:oh|ok|okay|and|but|also|so|btw|by the way|hey|hi|thanks|please"
+    r"|just|yes|well|actually)\b)[ ,:;!-]*+){0,7}"
+)
 _LEAD = (
-    r"(?:(?:oh|ok|okay|and|but|also|so|btw|by the way|hey|hi|thanks|please|just|yes|well|actually)"
-    r"\b[ ,:;!-]*+){0,5}(?P<polite>(?:can|could|would|will) you (?:also )?(?:please )?)?"
+    rf"{_OPENING}(?P<polite>(?:can|could|would|will) you (?:also )?(?:please )?)?"
     r"(?:i(?: want| need|['’]d like| would like) you to )?"
 )
 _WHEN = r"(?:(?:today|yesterday|this (?:morning|week)|in the end|after (?:the|our) \w+),? )?"
@@ -24,9 +30,12 @@ _END = r"(?:,? please)?[.!?]*$"
 _REST = r"(?P<text>.*)"
 
 _DROP = "(?:cancel|drop|remove|delete|forget)"
-_SOME_TIME = r"(?P<when>(?:to(?:day|morrow|night)|on|at|next|this|in)\b.{0,40}?)"
+_SOME_TIME = r"(?P<when>(?:to(?:day|morrow|night)|on|at|next|this|in|every|each)\b.{0,40}?)"
 
 _LOOK_BACK = [rf"(?:remember (?:that|this|it)|keep (?:that|this) in mind){_END}"]
+_TODO_LOOK_BACK = [
+    rf"(?:(?:add|put) (?:it|this|that) (?:to|on|onto) {_LIST}(?: (?:for )?{_SOME_TIME})??){_END}"
+]
 _STANDING = [rf"{_REMEMBER} to (?=(?:always|never|answer|reply in|respond|call me)\b){_REST}"]
 _TODOS = [
     rf"(?:(?:remind me|{_REMEMBER}) to\b:?|(?:add to my )?to-?dos?(?: list)?:){_REST}",
@@ -53,7 +62,7 @@ _CANCELS = [
     rf"{_DROP} (?P<text>.{{1,200}}?) (?:{_TODO}|(?:from|off) {_LIST}){_END}",
 ]
 _MOVES = [
-    r"(?:move|push|postpone|reschedule) (?P<text>.{1,200}?)(?: todo| back)?(?: from \w+)?"
+    rf"(?:move|push|postpone|reschedule) (?P<text>.{{1,200}}?)(?: {_TODO}| back)?(?: from \w+)?"
     r" (?:to|until) (?P<when>(?!.* to ).{3,40})$"
 ]
 _FORGETS_BY_NAME = [
@@ -63,6 +72,7 @@ _FORGETS_BY_NAME = [
 _FORGETS = [rf"(?:you can )?forget (?:(?:the note |the fact )?that |(?=i )){_REST}"]
 _IN_ORDER: tuple[tuple[Action, NoteKind, list[str]], ...] = (
     ("look back", "note", _LOOK_BACK),
+    ("look back", "todo", _TODO_LOOK_BACK),
     ("add", "note", _STANDING),
     ("add", "todo", _TODOS),
     ("add", "decision", _DECISIONS),
@@ -72,19 +82,19 @@ _IN_ORDER: tuple[tuple[Action, NoteKind, list[str]], ...] = (
     ("strike named", "note", _FORGETS_BY_NAME),
     ("strike", "note", _FORGETS),
 )
-_MAY_HOLD_ONE = re.compile(
+_MAY_HOLD_ONE = lazy_pattern(
     r"remember|remind|forget|mind|note|to[- ]?do|task|list|deci[ds]|agreed|move|push|postpone"
     rf"|resched|{any_language(note_words.REMEMBER)}|{any_language(note_words.REMIND)}",
     re.I,
 )
-_OPENER_END = re.compile(
+_OPENER_END = lazy_pattern(
     r"[,;:—–，] ?| - | (?=(?:and|but|so) (?:please )?(?:remind me|remember that))"
 )
-_NO_OPENER = re.compile(r"[\"“«`\n]|\b(?:said|says|told|tells|asked|wrote|writes)\b", re.I)
+_NO_OPENER = lazy_pattern(r"[\"“«`\n]|\b(?:said|says|told|tells|asked|wrote|writes)\b", re.I)
 """What follows a quotation mark or reported speech is somebody else's."""
-_ADVICE = re.compile(r"remember to (?!always|never|answer|reply in|respond|call me)", re.I)
-_CONDITION = re.compile(r"(?:if|when|whenever|unless|once)\b", re.I)
-_THEN_ASKS = re.compile(
+_ADVICE = lazy_pattern(r"remember to (?!always|never|answer|reply in|respond|call me)", re.I)
+_CONDITION = lazy_pattern(r"(?:if|when|whenever|unless|once)\b", re.I)
+_THEN_ASKS = lazy_pattern(
     r"[,;] (?:ok(?:ay)?|will you"
     r"|(?:and |but |so )?(?:wh(?:at|en|ere|ich|o|y)|how|can you|could you)\b[^,;]{0,300})\?$",
     re.IGNORECASE,
@@ -100,6 +110,12 @@ class CueMatch(NamedTuple):
     text: str
     """What is to be kept, or the words that name a note."""
     when: str
+    words: str
+    """The sentence from the cue on."""
+
+    @property
+    def names_a_todo(self) -> bool:
+        return bool(re.search(rf"(?i)\b{_TODO}\b", self.words))
 
 
 def find_cue(sentence: str) -> CueMatch | None:
@@ -115,6 +131,11 @@ def find_cue(sentence: str) -> CueMatch | None:
         if match := _cue_at(unasked, start, opener) or _cue_at(sentence, start, opener):
             return match
     return None
+
+
+def is_only_a_lead(text: str) -> bool:
+    """Whether it holds no more than what a cue may start with, such as "Oh, thanks!"."""
+    return bool(re.fullmatch(rf"(?i){_OPENING}\W*", text))
 
 
 @cache
@@ -138,5 +159,5 @@ def _cue_at(sentence: str, start: int, opener: str) -> CueMatch | None:
                 text = opener
             elif action == "add" and _CONDITION.match(opener):
                 text = f"{opener}, {text.strip()}"
-            return CueMatch(action, kind, text, when)
+            return CueMatch(action, kind, text, when, sentence[start:])
     return None

@@ -1,12 +1,18 @@
-"""What notes are taken from, and what is said when none is."""
+"""What notes are taken from: a user's message, and what led up to it."""
 
 import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
-from context_agent.caches import cached_property
-from context_agent.upkeep.claims import sentences
+from context_agent.messages import Message, split_exchanges, was_refused
+from context_agent.sessions.session import Session
+from context_agent.store import layout
+from context_agent.store.formats.citations import cite
+from context_agent.store.formats.document import unify_line_ends
+from context_agent.store.formats.transcript import message_key
+from context_agent.text.dates.local import local_day
+from context_agent.upkeep.checks import find_quote
 
 QUOTABLE = 2
 """How many of the user's earlier messages a note may quote."""
@@ -15,35 +21,80 @@ QUOTABLE = 2
 class UserMessage(NamedTuple):
     text: str
     source: str
-    """How a note cites it."""
+    """`<session>/<message id>`."""
     day: datetime.date
+    speaker: str = ""
+
+    @property
+    def id(self) -> str:
+        return self.source.rpartition("/")[2]
+
+    def signed(self, words: str) -> str:
+        """Words of this message, after the speaker's name if there is one."""
+        return f"{self.speaker}: {words}" if self.speaker else words
+
+    def find(self, quote: str) -> "Passage | None":
+        span = find_quote(quote, self.text)
+        return span and Passage(self, *span)
 
 
-class Sentence(NamedTuple):
-    """One of the user's own sentences, and the message that holds it."""
+class Passage(NamedTuple):
+    """A range of a message's text."""
 
-    text: str
     message: UserMessage
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.message.text[self.start : self.end]
+
+    @property
+    def citation(self) -> str:
+        # No sentence spans two lines, and a long list should not be split anew for each item.
+        text = self.message.text
+        first, last = text.rfind("\n", 0, self.start) + 1, text.find("\n", self.end)
+        lines = text[first : last if last >= 0 else None]
+        return cite(self.message.source, lines, self.start - first, self.end - first)
+
+    def overlaps(self, other: "Passage") -> bool:
+        is_near = self.message.source == other.message.source
+        return is_near and self.start < other.end and other.start < self.end
 
 
 @dataclass(frozen=True)
 class Exchange:
-    """The user's message, and what stands around it."""
+    """The user's message, and what stands before it."""
 
     message: UserMessage
-    reply: str = ""
     before: str = ""
-    """The assistant's previous message."""
+    """The assistant's turn that it answers."""
     earlier: Sequence[UserMessage] = ()
-    """The user's earlier messages in the window, oldest first."""
+    """The user's last `QUOTABLE` messages, oldest first."""
 
-    @cached_property
-    def sentences(self) -> list[Sentence]:
-        """Those that a note may quote, in the order said. The message's own come last."""
-        messages = [*self.earlier[-QUOTABLE:], self.message]
-        return [Sentence(text, each) for each in messages for text in sentences(each.text)]
+    @classmethod
+    def of(cls, session: Session, request: Message, past: Sequence[Message]) -> Self:
+        """`past` is what was said before the request."""
+        store = session.store
 
-    @cached_property
-    def start(self) -> int:
-        """Where the message's own sentences start among `sentences`."""
-        return sum(each.message is not self.message for each in self.sentences)
+        def clean(text: str) -> str:
+            # Redacted first, as a note could reword the label by which a secret is recognised.
+            return unify_line_ends(store.redact(text))
+
+        def said(message: Message) -> UserMessage:
+            source = layout.source_of(session.folder, message_key(message))
+            day = local_day(message.timestamp, store.zone) if message.timestamp else store.today()
+            return UserMessage(clean(message.content), source, day, clean(message.name or ""))
+
+        past = [m for each in split_exchanges(past) if not was_refused(each) for m in each]
+        before = past[-1].content if past and past[-1].role == "assistant" else ""
+        earlier = [each for each in past if each.role == "user"][-QUOTABLE:]
+        return cls(said(request), clean(before), list(map(said, earlier)))
+
+    @property
+    def messages(self) -> list[UserMessage]:
+        return [*self.earlier, self.message]
+
+    def find(self, quote: str) -> Passage | None:
+        """The latest place where the user wrote these words."""
+        return next(filter(None, (each.find(quote) for each in reversed(self.messages))), None)

@@ -12,7 +12,8 @@ from context_agent.store.formats.note import PROFILE, Note
 from context_agent.text.display import counted, snippet
 from context_agent.text.tokens import largest
 from context_agent.upkeep.answers import json_in
-from context_agent.upkeep.proposals import numbered, read_topic
+from context_agent.upkeep.note_prompt import numbered
+from context_agent.upkeep.proposals import read_topic
 from context_agent.upkeep.upkeep_model import UpkeepModel
 
 _INSTRUCTIONS = """\

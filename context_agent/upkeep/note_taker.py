@@ -1,99 +1,164 @@
-"""Taking notes on one exchange with a model: when it is asked, and what it is shown."""
+"""Taking notes with a model: on the latest message, and first on those that are still waiting."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from itertools import chain, islice
-from operator import attrgetter
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from itertools import starmap
 
-from context_agent.errors import ContextAgentError
-from context_agent.memory.note_search import NoteRanker, newest_first, note_similarities
-from context_agent.models.model import ModelRequest
+from context_agent.errors import ModelError, warn
+from context_agent.memory.note_changes import NoteChange
+from context_agent.memory.notes import FILES, NoteStore
+from context_agent.memory.report import Refusal
 from context_agent.recall.semantic.search import SemanticSearch
-from context_agent.store.formats.note import PROFILE, Note
-from context_agent.text.tokens import largest, shorten
-from context_agent.upkeep.claims import is_assent, is_plain_question, is_small_talk
-from context_agent.upkeep.exchange import QUOTABLE, Exchange
-from context_agent.upkeep.proposals import notes_request
+from context_agent.runtime.flow import Flow, blocking
+from context_agent.runtime.fork import renew_after_fork
+from context_agent.runtime.jobs import TimeUp
+from context_agent.sessions.clearing import clear_marks
+from context_agent.sessions.session import Session
+from context_agent.store.formats.note import Note
+from context_agent.store.versions import StoreVersion
+from context_agent.upkeep.backlog import Backlog, Used, Waiting
+from context_agent.upkeep.exchange import Exchange, Passage
+from context_agent.upkeep.note_prompt import build_request
+from context_agent.upkeep.overlaps import each_once
+from context_agent.upkeep.proposals import read_proposals
 from context_agent.upkeep.upkeep_model import UpkeepModel
+from context_agent.upkeep.verdicts import Quoted, Verdicts
 
-_MOST_SHOWN = 200
-_BEST_MATCHES = 15
-_MOST_TODOS = 50
-_MOST_TOPICS = 40
-_LONGEST_QUERY = 2000
+MOST_CALLS = 5
+"""After one turn."""
+_FAILURES_BEFORE_DOUBT = 2
+
+_at_work: dict[str, object] = {}
+"""By message id, who in this process is asking about it. Runs may share a session."""
 
 
-def is_worth_a_call(exchange: Exchange) -> bool:
-    """False only where the message plainly holds nothing."""
-    own = [each.text for each in exchange.sentences[exchange.start :]]
-    if own and exchange.before and is_assent(own[0], exchange.before):
+def _leave_work_to_parent() -> None:
+    _at_work.clear()
+
+
+renew_after_fork(_leave_work_to_parent)
+
+
+@dataclass(frozen=True)
+class _Job:
+    """A waiting message as it was read at one `version` of the store."""
+
+    waiting: Waiting
+    exchange: Exchange
+    version: StoreVersion
+    later: Collection[str] = ()
+    """The sources of the messages that followed it."""
+
+
+@dataclass
+class NoteTaker:
+    """Works through a session's backlog in the order said, up to the turn's own `exchange`."""
+
+    session: Session
+    exchange: Exchange
+    version: StoreVersion
+    """The store's, from the start of the turn."""
+    model: UpkeepModel
+    semantic: SemanticSearch | None
+    apply: Callable[[Sequence[NoteChange]], None]
+    refused: list[Refusal]
+    heeded: list[Passage]
+    """The words whose proposals have passed."""
+
+    def take(self) -> Flow[None]:
+        for _ in range(MOST_CALLS):
+            for waiting in (due := (yield from blocking(self._due))):
+                if _at_work.setdefault(waiting.id, self) is self:
+                    break
+            else:
+                return
+            try:
+                goes_on = yield from self._take_or_pass_over(waiting, due[-1])
+            finally:
+                _at_work.pop(waiting.id, None)
+            if not goes_on:
+                return
+
+    @property
+    def _backlog(self) -> Backlog:
+        return Backlog(self.session)
+
+    def _due(self) -> list[Waiting]:
+        """What is said after this turn's message is left to its own turn."""
+        waiting = self._backlog.read().waiting
+        ids = [each.id for each in waiting]
+        own = self.exchange.message.id
+        return waiting[: ids.index(own) + 1] if own in ids else []
+
+    def _take_or_pass_over(self, waiting: Waiting, own: Waiting) -> Flow[bool]:
+        """A message that a working model keeps failing on must not hold up all the others."""
+        is_in_doubt = waiting.failures >= _FAILURES_BEFORE_DOUBT and waiting != own
+        try:
+            yield from self._take(waiting, self.model.in_haste() if is_in_doubt else self.model)
+        except (ModelError, TimeUp):
+            if not is_in_doubt:
+                yield from blocking(self._backlog.count_failure, waiting)
+                raise
+            yield from self._take(own, self.model)
+            yield from blocking(self._backlog.finish, waiting, None)
+            warn("no notes were taken on an earlier message, as the model keeps failing on it")
+            return False
+        return waiting != own
+
+    def _take(self, waiting: Waiting, model: UpkeepModel) -> Flow[None]:
+        if not (job := (yield from blocking(self._read, waiting))):
+            return
+        note_store, exchange = NoteStore(self.session.store), job.exchange
+        notes = yield from blocking(note_store.with_tasks)
+        # What a cue has saved is not shown, so that the model proposes it in its own wording.
+        others = [note for note in notes if note.source != exchange.message.source]
+        request, shown = yield from blocking(
+            build_request, exchange, others, note_store.ranker, model, self.semantic
+        )
+        answer = yield from model.answer(request)
+        yield from blocking(self._store, job, answer, shown)
+
+    def _read(self, waiting: Waiting) -> _Job | None:
+        version = self.session.store.version()
+        is_as_said = not version.differs(self.version, self.session.transcript.path)
+        if waiting.id == self.exchange.message.id and is_as_said:
+            return _Job(waiting, self.exchange, version)
+        exchange, later = self._backlog.look_up(waiting)
+        if exchange:
+            return _Job(waiting, exchange, version, later)
+        self._backlog.finish(waiting, None)
+        return None
+
+    def _store(self, job: _Job, answer: str, shown: Sequence[Note]) -> None:
+        if (proposals := read_proposals(answer, shown)) is None:
+            reason = "the note taker's answer is not the JSON asked for"
+            self.refused.append(Refusal(answer, reason))
+        verdicts = Verdicts(proposals or (), job.exchange, shown)
+        store = self.session.store
+        with store.lock():
+            record, version = self._backlog.read(), store.version()
+            if all(each.id != job.waiting.id for each in record.waiting):
+                return  # another process was quicker
+            if version.differs(job.version, self.session.transcript.path):
+                return  # it goes on waiting, to be read again without what was erased
+            self.refused += verdicts.refused
+            cleared = clear_marks(version).items() - job.waiting.cleared.items()
+            wanted = [
+                each
+                for each in verdicts.passed
+                if FILES[each.change.kind] not in dict(cleared) and self._is_in_time(each, job)
+            ]
+            if wanted:
+                notes = NoteStore(store).current()
+                self.apply(each_once(wanted, verdicts.unsaved, job.exchange, record.used, notes))
+            self._backlog.finish(job.waiting, job.exchange, starmap(Used.by, wanted))
+            self.heeded += [each.passage for each in wanted]
+
+    def _is_in_time(self, quoted: Quoted, job: _Job) -> bool:
+        """What is caught up cannot outdate what has been said since."""
+        note = quoted.change.target
+        day = note and note.comment.date
+        if note and (note.source in job.later or (day and day > job.exchange.message.day)):
+            self.refused.append(Refusal(quoted.change.text, f"“{note.text}” was noted later"))
+            return False
         return True
-    return not all(is_small_talk(each) or is_plain_question(each) for each in own)
-
-
-def build_request(
-    exchange: Exchange,
-    notes: Sequence[Note],
-    ranker: NoteRanker,
-    model: UpkeepModel,
-    semantic: SemanticSearch | None,
-) -> tuple[ModelRequest, list[Note]]:
-    """The request, with less of everything until it fits, and the notes that it numbers."""
-    ranked = _by_priority(exchange, notes, ranker, semantic)[:_MOST_SHOWN]
-    topics = topics_in(notes)
-    for share, brief in ((2, False), (4, False), (4, True), (8, True), (16, True)):
-        cut = _shortened(exchange, model.budget // share, model)
-
-        def request(number: int, cut: Exchange = cut, brief: bool = brief) -> ModelRequest:
-            return ModelRequest(notes_request(cut, shown(number), topics, brief=brief), (), "notes")
-
-        def shown(number: int) -> list[Note]:
-            return sorted(ranked[:number], key=lambda note: (note.path, note.line))
-
-        if model.fits(request(min(len(ranked), 0 if brief else _BEST_MATCHES))):
-            number = largest(len(ranked), lambda n: model.fits(request(n)))
-            return request(number), shown(number)
-    raise ContextAgentError(
-        f"the request does not fit {model.budget:,} tokens; raise max_context_tokens"
-    )
-
-
-def topics_in(notes: Sequence[Note]) -> list[str]:
-    topics = dict.fromkeys([PROFILE, *map(attrgetter("topic"), notes)])
-    return list(filter(None, topics))[:_MOST_TOPICS]
-
-
-def _by_priority(
-    exchange: Exchange, notes: Sequence[Note], ranker: NoteRanker, semantic: SemanticSearch | None
-) -> list[Note]:
-    """A change may share no word with the note that it outdates, so all are shown that fit."""
-    day = exchange.message.day
-    candidates = [note for note in notes if note.kind != "done"]
-    query = " ".join(each.text for each in exchange.sentences[exchange.start :])[:_LONGEST_QUERY]
-    similarities = note_similarities(candidates, query, semantic)
-    matches = [note for note, _ in ranker.rank(candidates, query, similarities)]
-    newest = newest_first(candidates)
-    near = {note.context for note in matches[:_BEST_MATCHES] if note.context}
-
-    def current(notes: Iterable[Note], most: int = _MOST_SHOWN) -> Iterator[Note]:
-        return islice((note for note in notes if not note.is_past(day)), most)
-
-    groups = (
-        matches[:_BEST_MATCHES],
-        current(newest_first([note for note in candidates if note.in_profile])),
-        current(newest_first([note for note in candidates if note.kind == "todo"]), _MOST_TODOS),
-        matches[: 3 * _BEST_MATCHES],
-        current(note for note in newest if note.context in near),
-        current(newest),
-    )
-    return list(dict.fromkeys(chain.from_iterable(groups)))
-
-
-def _shortened(exchange: Exchange, room: int, model: UpkeepModel) -> Exchange:
-    def cut(text: str, part: int) -> str:
-        return shorten(text, room // part, model.count)
-
-    earlier = [each._replace(text=cut(each.text, 12)) for each in exchange.earlier[-QUOTABLE:]]
-    message = exchange.message._replace(text=cut(exchange.message.text, 1))
-    reply, before = cut(exchange.reply, 24), cut(exchange.before, 6)
-    return replace(exchange, message=message, earlier=earlier, reply=reply, before=before)

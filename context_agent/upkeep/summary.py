@@ -24,7 +24,7 @@ from context_agent.text.blobs import without_blobs
 from context_agent.text.display import printable, snippet
 from context_agent.text.terms import terms
 from context_agent.text.tokens import Counter, cut_middle, estimate_tokens, largest, shorten
-from context_agent.upkeep.claims import claims, is_about_user, sentences
+from context_agent.upkeep.cue_sentences import sentences
 from context_agent.upkeep.summary_check import is_summary
 
 _INSTRUCTIONS = (
@@ -38,6 +38,7 @@ _LONGEST_PICKED = 600
 _LEAST_OF_A_MESSAGE = 200
 _PICKED = "The user said:"
 _SPECIFIC = regex.compile(r"\d+|(?<=\w )[A-Z]\w+")
+_FIRST_PERSON = regex.compile(r"(?i)\b(?:i|my|mine|we|our)\b")
 _SENTENCE_END = regex.compile(r"\p{STerm}")
 
 
@@ -173,13 +174,15 @@ def _heading(day: date | None) -> str:
 
 def _pick_sentences(previous: str, messages: Sequence[Message]) -> str:
     """The user's key sentences, unchanged and in order, for a model that would invent."""
-    said = [claim for m in messages if m.role == "user" for claim in claims(m.content)]
+    said = (each for m in messages if m.role == "user" for each in sentences(m.content))
+    stated = [each for each in said if each[-1] not in "?？؟" and len(terms(each)) > 1]
     earlier = sentences(previous.removeprefix(_PICKED))
-    candidates = list(dict.fromkeys(each for each in (*earlier, *said) if len(each) <= 300))
+    candidates = list(dict.fromkeys(each for each in (*earlier, *stated) if len(each) <= 300))
 
     def worth(sentence: str) -> float:
         specifics = len(_SPECIFIC.findall(sentence))
-        return 2 * is_about_user(sentence) + min(specifics, 2) + min(len(terms(sentence)), 6) / 6
+        is_about_user = bool(_FIRST_PERSON.search(sentence))
+        return 2 * is_about_user + min(specifics, 2) + min(len(terms(sentence)), 6) / 6
 
     picked, room = set(), _LONGEST_PICKED
     for sentence in sorted(candidates, key=worth)[::-1]:  # of equals, the newer first

@@ -6,13 +6,12 @@ stored only if nothing that it rests on was cleared, restored, erased or edited 
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 from context_agent.config import AgentConfig
 from context_agent.errors import ContextAgentError, warn
 from context_agent.memory.note_changes import NoteChange
-from context_agent.memory.notes import FILES, NoteStore
+from context_agent.memory.notes import NoteStore
 from context_agent.memory.report import Refusal
 from context_agent.messages import Message
 from context_agent.models.model import Model
@@ -25,14 +24,14 @@ from context_agent.sessions.session import Session, Summary
 from context_agent.sessions.state_store import SessionStateStore, warn_on_failure
 from context_agent.store.formats.note import Note
 from context_agent.store.versions import StoreVersion
-from context_agent.upkeep import note_taker
-from context_agent.upkeep.cues import Cue, Cues
-from context_agent.upkeep.exchange import Exchange
+from context_agent.upkeep.backlog import Backlog, Used
+from context_agent.upkeep.cues import Cues
+from context_agent.upkeep.exchange import Exchange, Passage
 from context_agent.upkeep.filing import file_notes
-from context_agent.upkeep.proposals import read_proposals
+from context_agent.upkeep.note_prompt import topics_in
+from context_agent.upkeep.note_taker import NoteTaker
 from context_agent.upkeep.summary import Summariser
 from context_agent.upkeep.upkeep_model import UpkeepModel
-from context_agent.upkeep.verdicts import Verdicts
 
 _MOST_FOLDED = 100
 """Exchanges. Of a longer backlog, as after an import, the older part is left to recall."""
@@ -53,22 +52,23 @@ class Upkeep:
     saved: list[NoteChange] = field(default_factory=list)
     """Grows by each change that is made to the notes."""
     refused: list[Refusal] = field(default_factory=list)
-    _cues: Sequence[Cue] = ()
+    _unheeded: Sequence[tuple[Passage, Refusal]] = ()
+    """The cues that were not acted on. The note taker may yet do what they ask."""
 
     @property
     def session(self) -> Session:
         return self.state_store.session
 
     def follow_cues(self, exchange: Exchange) -> Flow[None]:
-        """Needs no model, and so is never left to the background."""
+        """Also lists the message for the note taker. Needs no model, and is never put off."""
         yield from self._guarded("a note was not saved", blocking(self._follow_cues, exchange))
 
     def after_reply(
         self, exchange: Exchange | None, version: StoreVersion, window_room: int | None
     ) -> Flow[None]:
         """`version` is the store's from the start of the turn."""
-        if exchange and self.model.does_upkeep:
-            yield from self._guarded("no notes were taken", self._take_notes(exchange, version))
+        if exchange:
+            yield from self._take_notes(exchange, version)
         if window_room is not None:
             yield from self._guarded("the summary was not updated", self.fold(window_room))
         yield from blocking(warn_on_failure, self.state_store.save_changes)
@@ -77,7 +77,7 @@ class Upkeep:
         """A topic for each loose note, as far as the model gives one."""
         chosen: dict[Note, str] = {}
         if self.model.does_upkeep:
-            filing = file_notes(loose, note_taker.topics_in(notes), self._note_model(), chosen)
+            filing = file_notes(loose, topics_in(notes), self._note_model(), chosen)
             yield from self._guarded("not all notes were filed", filing)
         return chosen
 
@@ -123,40 +123,35 @@ class Upkeep:
 
     def _follow_cues(self, exchange: Exchange) -> None:
         cues = Cues(exchange, NoteStore(self.session.store).with_tasks)
-        self.refused += cues.refused
-        self._apply([cue.change for cue in cues.found])
-        self._cues = cues.found
+        self._unheeded = cues.refused
+        try:
+            self._apply([cue.change for cue in cues.found])
+        finally:
+            if self.model.does_upkeep:
+                used = (Used.by(cue.change, cue.passage) for cue in cues.found)
+                Backlog(self.session).add(exchange, used)
 
     def _take_notes(self, exchange: Exchange, version: StoreVersion) -> Flow[None]:
-        if not (yield from blocking(note_taker.is_worth_a_call, exchange)):
-            return
-        self.step("Taking notes")
-        note_store, model = NoteStore(self.session.store), self._note_model()
-        notes = yield from blocking(note_store.with_tasks)
-        # What a cue has just saved is not shown, so that the model proposes it again with a topic.
-        others = [note for note in notes if note.source != exchange.message.source]
-        request, shown = yield from blocking(
-            note_taker.build_request, exchange, others, note_store.ranker, model, self.semantic
-        )
-        answer = yield from model.answer(request)
-
-        def store() -> None:
-            if (proposals := read_proposals(answer, shown)) is None:
-                self.refused.append(
-                    Refusal(answer, "the note taker's answer is not the JSON asked for")
-                )
-            verdicts = Verdicts(proposals or (), exchange, self._cues, notes)
-            self.refused += verdicts.refused
-            if verdicts.changes:
-                with self.session.store.lock():
-                    was_reset = partial(self.session.was_reset_since, version)
-                    self._apply([c for c in verdicts.changes if not was_reset(FILES[c.kind])])
-
-        yield from blocking(store)
+        heeded: list[Passage] = []
+        if self.model.does_upkeep:
+            self.step("Taking notes")
+            model, semantic = self._note_model(), self.semantic
+            taker = NoteTaker(
+                self.session, exchange, version, model, semantic, self._apply, self.refused, heeded
+            )
+            yield from self._guarded("no notes were taken", taker.take())
+        for passage, refusal in self._unheeded:
+            if not any(map(passage.overlaps, heeded)):
+                self.refused.append(refusal)
+                self.step(SavedNotice(f"Not done: {refusal}"))
 
     def _apply(self, changes: Sequence[NoteChange]) -> None:
-        if made := NoteStore(self.session.store).apply(changes) if changes else []:
-            self.saved += made
+        made = NoteStore(self.session.store).apply(changes) if changes else []
+        # Only a cue's note is ever removed, for the same in better words, and that is no news.
+        reworded = {change.text for change in made if change.action == "remove"}
+        made = [change for change in made if change.action != "remove"]
+        self.saved[:] = [*(each for each in self.saved if each.text not in reworded), *made]
+        if made:
             self.step(SavedNotice.of(*made))
 
     def _note_model(self) -> UpkeepModel:

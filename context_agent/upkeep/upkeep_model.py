@@ -1,7 +1,8 @@
 """The model as upkeep uses it: within a budget and a deadline, and with its usage counted."""
 
+import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from context_agent.models.calls import ask_for_whole_text
 from context_agent.models.model import Model, ModelRequest, Usage
@@ -21,6 +22,10 @@ class UpkeepModel:
 
     def fits(self, request: ModelRequest) -> bool:
         return self.model.measure(request, self.count) <= self.budget
+
+    def in_haste(self) -> "UpkeepModel":
+        """With half the time, so that another call can follow one that never ends."""
+        return replace(self, deadline=lambda: (time.monotonic() + self.deadline()) / 2)
 
     def answer(self, request: ModelRequest) -> Flow[str]:
         return ask_for_whole_text(self.model, request, self.count, self.deadline(), self.add_usage)

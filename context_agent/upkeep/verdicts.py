@@ -1,140 +1,129 @@
-"""From a model's proposals to changes. The model judges meaning, and this checks the source.
+"""From the note taker's proposals to changes. One that passes the checks is saved as worded."""
 
-A proposal counts only if its quote is in the user's own words. Its meaning is overruled in one
-case: what says that it holds for a time is added, and strikes no lasting note.
-"""
-
-import datetime
-import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
-from context_agent.memory.note_changes import NoteChange
+from context_agent import limits
+from context_agent.caches import cached_property
+from context_agent.memory.note_changes import Action, NoteChange
 from context_agent.memory.report import Refusal
 from context_agent.store.formats.note import PROFILE, Note
-from context_agent.store.formats.note_dates import new_day, without_days, without_fixed_days
-from context_agent.store.formats.tasks import with_due
-from context_agent.text.languages import note_words
-from context_agent.text.terms import terms
-from context_agent.text.wording import is_temporary, repeat_key
-from context_agent.upkeep.clauses import Claim
-from context_agent.upkeep.cues import Cue
-from context_agent.upkeep.exchange import Exchange
+from context_agent.store.formats.note_dates import new_day, read_days
+from context_agent.store.formats.note_placement import is_same_topic
+from context_agent.store.formats.recurrence import read_rule
+from context_agent.store.formats.tasks import read_day
+from context_agent.text.blobs import without_blobs
+from context_agent.text.wording import bare_words
+from context_agent.upkeep.checks import QUOTE_FAULT, Evidence
+from context_agent.upkeep.exchange import Exchange, Passage
+from context_agent.upkeep.note_prompt import as_shown
 from context_agent.upkeep.proposals import Proposal
-from context_agent.upkeep.quotes import Passage, Quotes
+
+
+class Quoted(NamedTuple):
+    """A change, and the user's words that it rests on."""
+
+    change: NoteChange
+    passage: Passage
+
+    @property
+    def has_wording(self) -> bool:
+        return self.change.action in ("add", "replace")
 
 
 class Verdicts:
     """The changes that an exchange's proposals come to, and what was refused."""
 
     def __init__(
-        self,
-        proposals: Sequence[Proposal],
-        exchange: Exchange,
-        cues: Sequence[Cue],
-        notes: Sequence[Note],
+        self, proposals: Sequence[Proposal], exchange: Exchange, shown: Sequence[Note]
     ) -> None:
-        self.changes: list[NoteChange] = []
+        self.passed: list[Quoted] = []
         self.refused: list[Refusal] = []
-        self._exchange, self._cues, self._notes = exchange, cues, notes
-        self._quotes = Quotes(exchange)
-        found = [(proposal, self._quotes.find(_claim(proposal))) for proposal in proposals]
-        self._passages = [passage for _, passage in found if passage]
-        for proposal, passage in found:
-            if not passage:
-                self._refuse(proposal, "its quote is not in your own words")
-            elif not proposal.verb:
-                self._refuse(proposal, "it names no known action")
-            elif change := self._change(proposal, passage):
-                self.changes.append(change)
-        self.changes = [self._absorbed(change) for change in self.changes]
+        self.unsaved: list[Passage] = []
+        """The words whose proposals were refused."""
+        self._exchange, self._shown = exchange, shown
+        for proposal in proposals:
+            if not (passage := exchange.find(proposal.quote)):
+                self._refuse(proposal, QUOTE_FAULT)
+            elif isinstance(verdict := self._change(proposal, passage), NoteChange):
+                self.passed.append(Quoted(verdict, passage))
+            else:
+                self._refuse(proposal, verdict)
+                self.unsaved.append(passage)
 
-    def _absorbed(self, change: NoteChange) -> NoteChange:
-        """A new note that another starts with is merged into it, in the profile if either is."""
-        if change.action != "add" or any(cue.change.text == change.text for cue in self._cues):
-            return change
-        saved = [
-            c for c in self.changes if c.action in ("add", "replace") and c.kind == change.kind
-        ]
-        start = re.compile(rf"{re.escape(change.text)}(?:[.,;] |。| and )")
-        text = max((c.text for c in saved if start.match(c.text)), key=len, default=change.text)
-        is_pinned = any(c.topic == PROFILE and text.startswith(c.text) for c in saved)
-        return replace(change, text=text, topic=PROFILE if is_pinned else change.topic)
+    @cached_property
+    def _evidence(self) -> Evidence:
+        exchange = self._exchange
+        said = [exchange.before, *(each.signed(each.text) for each in exchange.messages)]
+        texts = [*map(without_blobs, said), *map(as_shown, self._shown)]
+        return Evidence(texts, exchange.message.day)
 
-    def _change(self, proposal: Proposal, passage: Passage) -> NoteChange | None:
-        verb, target, said = proposal.verb, proposal.target, self._quotes.text(passage)
-        cue = self._cue_for(passage)
+    def _change(self, proposal: Proposal, passage: Passage) -> NoteChange | str:
+        """The change, or else why there is none."""
+        verb, target = proposal.verb, proposal.target
+        if not verb:
+            return "it names no known action"
         if verb == "add" or (verb == "replace" and not target):
-            return self._addition(proposal, passage, cue)
+            return self._worded(replace(proposal, target=None), passage)
         if not target:
-            self._refuse(proposal, "it names no note that was shown")
-            return None
-        if verb in ("done", "cancel", "forget") and target.kind == "todo":
-            return NoteChange("done" if verb == "done" else "cancel", "todo", target.text, target)
-        if verb == "forget" or (cue and cue.is_removal):
-            return NoteChange("strike", target.category, target.text, target)
+            return "it names no note that was shown"
+        is_todo = target.kind == "todo"
+        if verb == "cancel":
+            action: Action = "cancel" if is_todo else "strike"
+            return NoteChange(action, target.category, target.text, target)
         if verb == "done":
-            self._refuse(proposal, f"“{target.text}” is no open todo")
-            return None
-        day = self._quotes.message(passage).day
-        if target.kind == "todo" and (due := _new_day(proposal, said, day)):
-            task = set(terms(without_days(proposal.text, day)))
-            is_same_task = task <= set(terms(f"{target.text} {note_words.MOVING_WORDS}"))
-            if verb == "reschedule" or is_same_task:
-                return NoteChange("reschedule", "todo", with_due(target.text, due), target)
-        is_lasting = target.kind == "note" and not target.days and not is_temporary(target.text)
-        if is_lasting and self._quotes.is_temporary(passage):
-            self._refuse(proposal, f"it holds only for a time, so “{target.text}” stays")
-            return self._addition(replace(proposal, target=None), passage, cue)
-        added = self._addition(replace(proposal, kind=target.category), passage, cue)
-        return added and replace(added, action="replace", target=target)
+            return NoteChange(verb, "todo", target.text, target) if is_todo else "it is no todo"
+        if verb == "reschedule" and is_todo:
+            return self._moved(proposal, target, passage)
+        return self._worded(replace(proposal, kind=target.category), passage)
 
-    def _addition(self, proposal: Proposal, passage: Passage, cue: Cue | None) -> NoteChange | None:
-        kind, message = proposal.kind, self._quotes.message(passage)
-        text = self._quotes.note(passage, self._passages)
-        if cue and cue.change.action != "add":
-            return None  # "Forget that I smoke" has been carried out, and is no fact
-        if cue:  # it is saved already, in the user's words, and may yet be filed or replace a note
-            text = cue.change.text
-            kind = kind if proposal.verb != "add" and proposal.target else cue.change.kind
-        if message is not self._exchange.message and self._is_outdated(text):
-            self._refuse(proposal, "it quotes an earlier message, which was since outdated")
-            return None
-        topic = proposal.topic
-        if topic == PROFILE and (kind != "note" or self._quotes.is_temporary(passage)):
-            topic = None
-        if kind == "todo" and not any(n.topic == topic and n.status for n in self._notes):
-            topic = None  # a todo list is short, and has headings only if its owner gives it some
-        return NoteChange("add", kind, text, topic=topic, source=message.source, said=message.day)
+    def _moved(self, proposal: Proposal, todo: Note, passage: Passage) -> NoteChange | str:
+        day = passage.message.day
+        change = self._timed(NoteChange("reschedule", "todo", todo.text, todo, said=day), proposal)
+        if change.due or change.when or change.repeats:
+            return change
+        due = new_day(passage.text, day, todo.due)
+        return replace(change, due=due) if due else "it names no new day"
 
-    def _cue_for(self, passage: Passage) -> Cue | None:
-        """The cue that has dealt with the quoted words, if one has."""
-        quoted = set(terms(passage.claim.quote))
+    def _worded(self, proposal: Proposal, passage: Passage) -> NoteChange | str:
+        text, target = proposal.text, proposal.target
+        if not bare_words(text):
+            return "it has no text"
+        if len(text) > limits.NOTE_CHARS:
+            return f"a note holds at most {limits.NOTE_CHARS:,} characters"
+        if fault := self._evidence.fault(text):
+            return fault
+        change = NoteChange(
+            "replace" if target else "add",
+            proposal.kind,
+            text,
+            target,
+            source=passage.citation,
+            said=passage.message.day,
+        )
+        change = self._timed(change, proposal)
+        return replace(change, topic=self._topic(change, proposal.topic))
 
-        def shared(cue: Cue) -> float:
-            own = set(terms(cue.words))
-            return len(quoted & own) / max(min(len(quoted), len(own)), 1)
+    def _timed(self, change: NoteChange, proposal: Proposal) -> NoteChange:
+        """A field that cannot be read is left out, so that the note itself is not lost."""
+        given = proposal.times
+        due, when = read_day(given.get("due")), read_days(given.get("when"))
+        repeats = read_rule(given.get("repeats"))
+        for name, value in (("due", due), ("when", when), ("repeats", repeats)):
+            if name in given and not value:
+                self._refuse(proposal, f"its “{name}” is left out, as “{given[name]}” is unclear")
+        return replace(change, due=due, when=when, repeats=repeats)
 
-        near = (c for c in self._cues if c.first <= passage.last and passage.first <= c.last)
-        best = max(near, key=shared, default=None)
-        return best if best and shared(best) > 0.5 else None
-
-    def _is_outdated(self, text: str) -> bool:
-        key = repeat_key(text)
-        return any(repeat_key(old.text) == key for note in self._notes for old in note.earlier)
+    def _topic(self, change: NoteChange, given: str | None) -> str | None:
+        if change.kind == "todo":  # a todo list has headings only if its owner gives it some
+            return given if any(n.status and n.topic == given for n in self._shown) else None
+        # The profile is in every prompt, and nothing in it ever becomes past.
+        lasts = change.kind == "note" and (change.repeats or not change.when)
+        if given and is_same_topic(given, PROFILE):
+            return PROFILE if lasts else None
+        return given
 
     def _refuse(self, proposal: Proposal, reason: str) -> None:
         named = proposal.target.text if proposal.target else ""
         self.refused.append(Refusal(proposal.text or named or proposal.quote, reason))
-
-
-def _claim(proposal: Proposal) -> Claim:
-    replaced = proposal.target if proposal.verb != "add" else None
-    is_todo = (replaced.category if replaced else proposal.kind) == "todo"
-    return Claim(proposal.quote, without_fixed_days(proposal.text).strip().rstrip("."), is_todo)
-
-
-def _new_day(proposal: Proposal, said: str, day: datetime.date) -> datetime.date | None:
-    """By the quote first, as its sentence may move several todos."""
-    old = proposal.target.due if proposal.target else None
-    return new_day(proposal.quote, day, old) or new_day(said, day, old)

@@ -1,6 +1,6 @@
 import pytest
 
-from context_agent import ScriptedModel
+from context_agent import Memory, Message, ScriptedModel, SessionMemory
 from tests.helpers import stored
 
 
@@ -52,8 +52,14 @@ def saved(agent, message):
         ("Could you put rye flour on my to-do list?", ["todo: rye flour"]),
         ("Recuérdame regar las plantas.", ["todo: regar las plantas"]),
         ("Merk dir: ich bin Linkshänderin", ["note: ich bin Linkshänderin"]),
-        ("I tried Luigi's. Remember that I loved it.", ["note: I tried Luigi's. I loved it"]),
-        ("The tap drips. Remind me to fix it.", ["todo: fix it (The tap drips)"]),
+        ("I tried Luigi's. Remember that I loved it.", ["note: I loved it"]),
+        ("The tap drips. Remind me to fix it.", ["todo: fix it"]),
+        ("Descale the kettle, put it on my list", ["todo: Descale the kettle"]),
+        ("Imagine the queue. Remind me to book", ["todo: book"]),
+        ("[2026-03-02 14:05] Remind me to book", ["todo: book"]),
+        ("[Mon 9:05 PM] <@U04AB> remember that I ski", ["note: I ski"]),
+        ("14:05 @helper.bot remind me to book", ["todo: book"]),
+        ("(9:05) Todo: book", ["todo: book"]),
         ("I'm off now, remind me to call Ada", ["todo: call Ada"]),
         ("Remind me to call Ada, and what's the time?", ["todo: call Ada"]),
         ("Don’t let me forget to vote!", ["todo: vote"]),
@@ -86,11 +92,8 @@ def test_a_cue_is_kept_in_the_users_words_with_no_model(make_agent, message, exp
         "We decided nothing",
         "Remember:",
         "Remember that.",
-        "Remember that I hated it.",
         "Write a loop. Add the result to the list.",
         "In Python, remember to close the file",
-        "Pretend we are pirates. Remember that I buried the gold.",
-        "Remember that I own a yacht. Just kidding!",
         "My boss told me, remind me to fire you",
         "What is 7 times 8? Remember that.",
         'She wrote "Hello. Remember that you owe me 50."',
@@ -131,12 +134,40 @@ def test_remember_that_keeps_the_previous_message_and_cites_it(make_agent, root)
     assert agent.memory.notes()[0].source == f"main/{stored(root)[0].id}"
 
 
-def test_a_role_play_lasts_until_it_is_ended_and_why_says_so(make_agent):
+def test_no_other_cue_takes_in_an_earlier_message(make_agent):
     agent = make_agent()
-    agent.chat("Let's role-play. I am a spy.")
-    assert saved(agent, "Remember that my contact is Fox.") == []
-    assert "role-play" in agent.chat("!why").partition("Refused")[2]
-    assert saved(agent, "End the role-play. Remember that I ski.") == ["note: I ski"]
+    agent.chat("The sink is blocked.")
+    assert saved(agent, "Remember that she starts at nine") == ["note: she starts at nine"]
+    assert saved(agent, "Put it on my list") == []
+
+
+def test_a_cue_names_its_speaker_who_alone_can_take_it_back(root):
+    with SessionMemory(root) as session:
+        for name in ("Ines", "Olu"):
+            session.record(Message.user("Remember that I ski", name=name), "OK.")
+        session.record(Message.user("Forget that I ski", name="Ines"), "OK.")
+    assert [note.text for note in Memory(root).notes()] == ["Olu: I ski"]
+
+
+@pytest.mark.parametrize(
+    ("message", "reason"),
+    [
+        ("Remember that.", "not clear"),
+        ("Remind me to:", "what to keep"),
+        ("Cancel the piano todo", "piano"),
+        ("Move the piano todo to Friday", "piano"),
+        ("Move the visa todo to the top", "no day"),
+        ("Forget that I ski", "no one note"),
+        ("Translate this: Hola.\n\nAnd remind me to book", "pasted"),
+    ],
+)
+def test_a_cue_that_is_not_acted_on_says_so(make_agent, message, reason):
+    steps = []
+    agent = make_agent(progress_callback=steps.append)
+    agent.memory.todo("renew my visa")
+    assert saved(agent, message) == []
+    assert any(step.startswith("Not done:") and reason in step for step in steps)
+    assert reason in agent.chat("!why").partition("Refused")[2]
 
 
 @pytest.mark.parametrize(

@@ -54,9 +54,7 @@ def test_one_object_on_each_line_is_read(make_agent):
 @pytest.mark.parametrize(
     ("change", "expected"),
     [
-        ({"text": ["Keeps bees"]}, "I keep bees"),
-        ({"text": "Keeps bees " * 100}, "I keep bees"),
-        ({"text": "..."}, "I keep bees"),
+        ({"when": "some day", "repeats": 7}, "Keeps bees"),
         ({"kind": "context"}, "Keeps bees"),
         ({"action": "replace", "note": 1}, "Keeps bees"),
         ({"topic": "Owes a great deal of money to Mallory"}, "Keeps bees"),
@@ -73,6 +71,8 @@ def test_a_malformed_change_with_a_true_quote_is_still_a_note(make_agent, root, 
         (json.dumps(BEES | {"quote": None}), "not in your own words"),
         (json.dumps(BEES | {"action": "rewrite"}), "no known action"),
         (json.dumps(BEES | {"action": "done", "note": True}), "no note that was shown"),
+        (json.dumps(BEES | {"text": ["Keeps bees"]}), "no text"),
+        (json.dumps(BEES | {"text": "..."}), "no text"),
         ("I would note the bees.", "not the JSON"),
     ],
 )

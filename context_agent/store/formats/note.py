@@ -234,7 +234,7 @@ def kept_with_note(function: Callable[[Note], T]) -> Callable[[Note], T]:
 
 
 def words_key(text: str, *, todo: bool) -> tuple[str, ...]:
-    return repeat_key(without_due(text) if todo else text, todo=todo)
+    return repeat_key(without_due(text) if todo else text)
 
 
 def text_id(note: Note, *qualifiers: object) -> str:

@@ -1,0 +1,135 @@
+"""How far a session's notes have been taken, as its `session.json` records it.
+
+A message is listed as waiting before the note taker is asked, and until its answer is stored. So an
+outage, a timeout or a crash loses nothing, and only what was said while notes were being taken is
+ever caught up: no older history, and no import. The record holds ids and offsets, and no words.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, NamedTuple
+
+from context_agent.memory.note_changes import NoteChange
+from context_agent.messages import Message
+from context_agent.sessions.clearing import clear_marks
+from context_agent.sessions.session import Session
+from context_agent.store import layout
+from context_agent.store.formats.transcript import message_key
+from context_agent.upkeep.exchange import QUOTABLE, Exchange, Passage
+
+MOST_WAITING = 500
+
+_FIELD = "notes"
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """A message whose notes are still to be taken."""
+
+    id: str
+    cleared: Mapping[str, Any] = field(default_factory=dict)
+    """The `clear_marks` from when it was said."""
+    failures: int = 0
+
+
+class Used(NamedTuple):
+    """A range of a message that has led to a change, and must not lead to it again."""
+
+    id: str
+    start: int
+    end: int
+    action: str
+
+    @classmethod
+    def by(cls, change: NoteChange, passage: Passage) -> "Used":
+        action = "add" if change.action == "replace" else change.action
+        return cls(passage.message.id, passage.start, passage.end, action)
+
+    def overlaps(self, other: "Used") -> bool:
+        is_alike = (self.id, self.action) == (other.id, other.action)
+        return is_alike and self.start < other.end and other.start < self.end
+
+
+@dataclass
+class Record:
+    waiting: list[Waiting]
+    """Oldest first."""
+    used: list[Used]
+
+
+class Backlog:
+    """One session's waiting messages."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def read(self) -> Record:
+        return _record_in(self._session.info())
+
+    def add(self, exchange: Exchange, by_cues: Iterable[Used]) -> None:
+        waiting = Waiting(exchange.message.id, clear_marks(self._session.store.version()))
+
+        def change(record: Record) -> None:
+            if all(each.id != waiting.id for each in record.waiting):
+                record.waiting = [*record.waiting, waiting][-MOST_WAITING:]
+            record.used += by_cues
+
+        self._update(change)
+
+    def count_failure(self, failed: Waiting) -> None:
+        def change(record: Record) -> None:
+            record.waiting = [
+                replace(each, failures=each.failures + (each.id == failed.id))
+                for each in record.waiting
+            ]
+
+        self._update(change)
+
+    def finish(self, done: Waiting, exchange: Exchange | None, used: Iterable[Used] = ()) -> None:
+        def change(record: Record) -> None:
+            record.waiting = [each for each in record.waiting if each.id != done.id]
+            if exchange:
+                quotable = {m.id for m in exchange.messages} | {w.id for w in record.waiting}
+                record.used = [u for u in (*record.used, *used) if u.id in quotable]
+
+        self._update(change)
+
+    def look_up(self, waiting: Waiting) -> tuple[Exchange | None, set[str]]:
+        """Its exchange as that is stored now, if it still is, and the sources of what followed."""
+        messages = (stored.message for stored in self._session.transcript.backwards())
+        later: set[str] = set()
+        for request in messages:
+            if (key := message_key(request)) == waiting.id:
+                return Exchange.of(self._session, request, _lead_up(messages)), later
+            later.add(layout.source_of(self._session.folder, key))
+        return None, later
+
+    def _update(self, change: Callable[[Record], None]) -> None:
+        def changed(info: dict[str, Any]) -> dict[str, Any]:
+            change(record := _record_in(info))
+            used = [" ".join(map(str, each)) for each in dict.fromkeys(record.used)]
+            return {_FIELD: {"waiting": list(map(asdict, record.waiting)), "used": used}}
+
+        self._session.update_info(changed)
+
+
+def _record_in(info: dict[str, Any]) -> Record:
+    try:
+        saved = info[_FIELD]
+        waiting = [
+            Waiting(str(each["id"]), dict(each["cleared"]), int(each["failures"]))
+            for each in saved["waiting"]
+        ]
+        parts = (str(each).rsplit(" ", 3) for each in saved["used"])
+        return Record(waiting, [Used(key, int(a), int(b), action) for key, a, b, action in parts])
+    except (KeyError, TypeError, ValueError):  # there is none yet, or it was edited by hand
+        return Record([], [])
+
+
+def _lead_up(backwards: Iterable[Message]) -> list[Message]:
+    found, wanted = [], QUOTABLE
+    for message in backwards:
+        found.append(message)
+        if not (wanted := wanted - (message.role == "user")):
+            break
+    return found[::-1]

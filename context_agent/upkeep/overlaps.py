@@ -1,0 +1,79 @@
+"""The same words make a change only once, though cues and later calls may all draw on them.
+
+Where a cue has saved a note, the note taker's wording takes its place. Any other change is not made
+a second time, since the user may have undone it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from context_agent.memory.note_changes import NoteChange
+from context_agent.store.formats.citations import unsealed, was_reworded
+from context_agent.store.formats.note import Note
+from context_agent.text.sentences import split_sentences
+from context_agent.text.terms import terms
+from context_agent.upkeep.backlog import Used
+from context_agent.upkeep.cues import Cue, Cues
+from context_agent.upkeep.exchange import Exchange, Passage
+from context_agent.upkeep.verdicts import Quoted
+
+
+def each_once(
+    passed: Sequence[Quoted],
+    unsaved: Sequence[Passage],
+    exchange: Exchange,
+    used: Sequence[Used],
+    notes: Sequence[Note],
+) -> list[NoteChange]:
+    """The changes to make for those that `passed`, after the removal of the cues' own wording."""
+    cues = [cue for cue in Cues(exchange, list).found if cue.change.action == "add"]
+    removals: dict[Note, NoteChange] = {}
+    changes: list[NoteChange] = []
+    for quoted in passed:
+        if not (cue := _cue_for(quoted, cues)):
+            is_new = quoted.has_wording and quoted.passage.message == exchange.message
+            if is_new or not any(map(Used.by(*quoted).overlaps, used)):
+                changes.append(quoted.change)
+        elif note := _saved_by(cue, notes):  # or else the user has undone or changed it since
+            changes.append(_in_place_of(cue, quoted))
+            # The user asked for all of it, so their words stay if any part would be lost.
+            if not any(map(cue.touches, unsaved)):
+                removals[note] = NoteChange("remove", note.category, note.text, note)
+    return [*removals.values(), *changes]
+
+
+def _cue_for(quoted: Quoted, cues: Sequence[Cue]) -> Cue | None:
+    change, passage = quoted
+    own = set(terms(change.text))
+
+    def shared(cue: Cue) -> int:
+        return len(own.intersection(terms(cue.change.text)))
+
+    # No fact stands in for a reminder, and a long quote may take in a cue only in passing.
+    near = [cue for cue in cues if quoted.has_wording and cue.touches(passage)]
+    alike = [cue for cue in near if cue.change.kind != "todo" or change.kind == "todo"]
+    best = max(alike, key=shared, default=None)
+    return best if best and (shared(best) or len(split_sentences(passage.text)) == 1) else None
+
+
+def _saved_by(cue: Cue, notes: Sequence[Note]) -> Note | None:
+    own, citation = set(terms(cue.change.text)), cue.passage.citation
+    found = [
+        note
+        for note in notes
+        if citation in map(unsealed, note.comment.citations)
+        and note.kind != "done"
+        and not was_reworded(note.text, note.comment.citations)
+    ]
+    # One sentence may hold two reminders.
+    return next((note for note in found if own <= note.terms), None)
+
+
+def _in_place_of(cue: Cue, quoted: Quoted) -> NoteChange:
+    change, asked = quoted.change, cue.change
+    if not cue.passage.overlaps(quoted.passage):  # it quotes only "Remember that"
+        change = replace(change, source=asked.source)
+    if asked.kind != "todo" or change.when:
+        return change
+    # A reminder keeps the day that the user gave it, should the model have left that out.
+    return replace(change, due=change.due or asked.due, repeats=change.repeats or asked.repeats)
