@@ -30,13 +30,14 @@ def as_text(data: bytes) -> str:
 def encodings(data: bytes) -> None:
     from context_agent.store.formats.document import decode
 
-    document = decode("a.md", data)
+    for path in ("a.md", chat := "sessions/a/chat.md"):
+        document = decode(path, data)
+        assert document.binary_line or document.encode(document.text) == data
     if document.binary_line:
         return
-    assert document.encode(document.text) == data
     with suppress(UnicodeError):  # the store then converts the file
         grown = data + document.encode_addition("\n\nZoë\n")
-        assert decode("a.md", grown).text.endswith("\nZoë\n")
+        assert decode(chat, grown).text.endswith("\nZoë\n")
 
 
 def front_matter(data: bytes) -> None:

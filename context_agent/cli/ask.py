@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from context_agent.cli.options import add_agent_options, joined
-from context_agent.cli.streams import input_lines, remark
+from context_agent.cli.streams import input_text, remark
 from context_agent.errors import ArgumentError
 
 
@@ -44,4 +44,4 @@ def _read_stdin() -> str:
         return ""
     if sys.stdin.isatty():
         remark("Type the message, and end it with Ctrl-D.")
-    return "".join(input_lines()).rstrip("\r\n")
+    return input_text().rstrip("\r\n")

@@ -3,6 +3,7 @@
 import io
 import sys
 from collections.abc import Iterator
+from typing import BinaryIO
 
 from context_agent.text.display import printable
 
@@ -19,27 +20,29 @@ def decoded(text: str) -> str:
 
 
 def input_lines() -> Iterator[str]:
-    """Standard input. Pipes and files mostly hold UTF-8 whatever the locale, so that comes first.
-
-    Text in another encoding is hardly ever valid UTF-8, and is read in the locale's.
-    """
-    stdin = sys.stdin
-    if isinstance(stdin, io.TextIOWrapper) and not stdin.isatty() and _extends_ascii(stdin):
-        lines = (_utf8_or(stdin.encoding, line) for line in stdin.buffer)
-    else:
-        lines = (decoded(line) for line in stdin or ())
-    return (line.removeprefix("\ufeff").replace("\r\n", "\n") for line in lines)
+    """Standard input. A pipe is read line by line, as its writer may wait for each reply."""
+    if isinstance(sys.stdin, io.TextIOWrapper) and not sys.stdin.isatty():
+        return _piped_lines(sys.stdin.buffer)
+    return map(decoded, sys.stdin or ())
 
 
-def _extends_ascii(stream: io.TextIOWrapper) -> bool:
-    return "\n".encode(stream.encoding) == b"\n"
+def input_text() -> str:
+    """All of standard input."""
+    if isinstance(sys.stdin, io.TextIOWrapper) and not sys.stdin.isatty():
+        return _text_of(sys.stdin.buffer.read())
+    return "".join(input_lines())
 
 
-def _utf8_or(encoding: str, line: bytes) -> str:
-    try:
-        return line.decode()
-    except UnicodeDecodeError:
-        return decoded(line.decode(encoding, errors="surrogateescape"))
+def _piped_lines(stream: BinaryIO) -> Iterator[str]:
+    for line in stream:
+        # In UTF-16 a line does not end with this byte, so the rest is taken along.
+        yield from io.StringIO(_text_of(line + stream.read() if b"\0" in line else line))
+
+
+def _text_of(raw: bytes) -> str:
+    from context_agent.store.formats.encodings import encoding_of
+
+    return encoding_of(raw).text_of(raw).replace("\r\n", "\n")
 
 
 def say(text: object) -> None:

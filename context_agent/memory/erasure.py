@@ -6,8 +6,8 @@ Other files in the store's folder are only searched, and never under the lock.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import asdict, dataclass, fields
-from itertools import islice
+from dataclasses import asdict, dataclass, fields, replace
+from itertools import chain, islice
 from typing import Literal
 
 from context_agent.caches import clear_text_caches
@@ -229,7 +229,10 @@ class Erasure:
                     self._unsearched[path] = f"it has {size:,} bytes"
                 else:
                     for document in self._read([path]):
-                        found += islice(self._left_in(document, document.text), 1)
+                        # A short binary file can pass for UTF-16, so it is searched both ways.
+                        readings = document, replace(document, binary_line=1)
+                        left = (self._left_in(each, each.text) for each in readings)
+                        found += islice(chain.from_iterable(left), 1)
             if reason := self._unsearched.get(path):
                 found.append(Occurrence(path, 0, f"(not searched: {reason})", "stays"))
         root = self._store.storage.root

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import Literal
 
+from context_agent import limits
 from context_agent.errors import ArgumentError
 from context_agent.patterns import lazy_pattern
 
@@ -52,6 +53,9 @@ _NOTE_FILES = {name.lower() for name in NOTE_FILES}
 _READ_BY_A_TOOL = lazy_pattern(
     r"(?:(?:(?:dev|test|docs?)[-_])?(?:requirements|constraints)(?:[-_.][a-z\d]+)?"
     r"|CMakeLists|conanfile|robots|runtime)\.txt"
+)
+_WRITTEN_BY_US = lazy_pattern(
+    rf"(?is)(?:{HISTORY}/.+/)?{SESSIONS}/.+/(?:{CHAT}|{ARCHIVE}/[^/]+|[^/]+\.json)|\.\w.*\.jsonl?"
 )
 _FORBIDDEN = lazy_pattern(r'[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff<>:"/\\|?*]')
 _DEVICE = lazy_pattern(r"(con|prn|aux|nul|com\d|lpt\d) *(\..*)?", re.IGNORECASE)
@@ -124,6 +128,17 @@ def may_be_memory(path: str) -> bool:
     """Whether it is text, but neither a skill nor a tool's input, such as `requirements.txt`."""
     is_for_a_tool = _READ_BY_A_TOOL.fullmatch(path.rpartition("/")[2])
     return is_text(path) and not path.startswith(f"{SKILLS}/") and not is_for_a_tool
+
+
+def is_written_by_us(path: str) -> bool:
+    """Whether it is a transcript or bookkeeping, or the history's copy of one."""
+    return bool(_WRITTEN_BY_US.fullmatch(path))
+
+
+def most_bytes(path: str) -> int:
+    """Past this size a file is not even loaded. No character takes more than four bytes."""
+    is_document = not path.startswith(".") and kind_of(path) == "document"
+    return min(4 * limits.NOTE_FILE_CHARS, limits.FILE_BYTES) if is_document else limits.FILE_BYTES
 
 
 def is_note_file(path: str) -> bool:

@@ -22,8 +22,9 @@ from context_agent.store.backends.location import open_storage
 from context_agent.store.backends.read_only import ReadOnlyStorage
 from context_agent.store.backends.storage import Storage
 from context_agent.store.backends.view import current_view
+from context_agent.store.document_cache import DocumentCache
 from context_agent.store.document_tasks import DocumentTasks
-from context_agent.store.formats.document import Document, decode, decode_again
+from context_agent.store.formats.document import Document
 from context_agent.store.formats.front_matter import read_front_matter
 from context_agent.store.formats.json_records import dump_record, load_record
 from context_agent.store.formats.merge import whole_lines
@@ -33,12 +34,9 @@ from context_agent.store.note_cache import note_cache_of
 from context_agent.store.retries import retry_on_conflict, swap_attempts
 from context_agent.store.secrets.redaction import Redactor
 from context_agent.store.sharing import StorageBesideSources
-from context_agent.store.transcript_tail import TranscriptTails
 from context_agent.store.versions import WHOLE_STORE, StoreVersion
 
 _MAX_APPEND_BYTES = 4096
-_CACHED_SIZES = range(50_000, 2_000_000)
-"""A file of this size is decoded only once if it is read several times in a row."""
 
 
 class Revision(NamedTuple):
@@ -67,8 +65,7 @@ class Store:
         self.tasks = DocumentTasks(storage, self.files)
         self._redactor = Redactor() if redact_secrets else None
         self._spellings: dict[str, str] = {}
-        self._cached_document = Document("", None)
-        self.transcript_tails = TranscriptTails()
+        self._documents = DocumentCache()
         self._lock_state = _LockState()
         self._view_token = object()
         """Replacing it makes every view read this store's files again."""
@@ -142,10 +139,7 @@ class Store:
 
     def decode(self, path: str, raw: bytes | None) -> Document:
         """A file's bytes as text, with a warning for whatever is ambiguous in it."""
-        if raw and len(raw) in _CACHED_SIZES:
-            document = self._cached_document = decode_again(self._cached_document, path, raw)
-        else:
-            document = decode(path, raw)
+        document = self._documents.decode(path, raw)
         for problem in document.problems():
             warn(problem)
         return document
@@ -181,8 +175,8 @@ class Store:
             converted = text.replace("\n", document.newline).encode()
         copy = self.keep_copy(document.path)
         warn(
-            f"{document.path}: converted from {document.encoding} to UTF-8, as the new text did "
-            f"not fit. The old file is kept as {copy}"
+            f"{document.path}: converted from {document.encoding.name} to UTF-8, as the new "
+            f"text did not fit. The old file is kept as {copy}"
         )
         return Revision(document.path, document.raw, converted)
 
@@ -276,8 +270,7 @@ class Store:
     def _drop_text(self) -> None:
         self._view_token = object()
         self.tasks.clear()
-        self._cached_document = Document("", None)
-        self.transcript_tails.drop_text()
+        self._documents = DocumentCache()
         if self._redactor:
             self._redactor.drop_seen()
 
@@ -328,10 +321,8 @@ def dump_json(value: object, indent: int | None = 2) -> bytes:
 
 
 def _json_object(path: str, raw: bytes | None) -> dict[str, Any]:
-    document = decode(path, raw)
-    is_empty = not document.text.strip() and not document.binary_line
-    try:
-        value = {} if is_empty else load_record(document.text)
+    try:  # `json` tells the Unicode encodings apart itself
+        value = load_record(raw) if raw and raw.strip() else {}
     except (ValueError, RecursionError) as error:
         line = getattr(error, "lineno", 1)
         raise DamagedFileError.at(path, line, "not valid JSON. Fix it or delete it.") from error

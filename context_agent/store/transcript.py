@@ -19,7 +19,6 @@ from context_agent.store.formats.transcript import message_key, parse, parse_bac
 from context_agent.store.git import is_in_repository
 from context_agent.store.retries import retry_on_conflict
 from context_agent.store.store import Store
-from context_agent.store.transcript_tail import TranscriptTail
 
 ROLL_OVER_BYTES = 1_000_000
 
@@ -74,14 +73,10 @@ class Transcript:
 
     def backwards(self) -> Iterator[StoredMessage]:
         """The messages from the newest on, reading no further than the caller goes."""
-        chat, entries = self._read(), []
-        if isinstance(chat, TranscriptTail):
-            chat_path, latest = self.path, chat.backwards(self.store.decode)
-        else:
-            chat_path, latest = chat.path, parse_backwards(chat)
-        for entry in latest:
+        chat, entries = self.store.find(self.path), []
+        for entry in parse_backwards(chat):
             entries.append(entry)
-            yield StoredMessage(entry.message, chat_path, entry.line)
+            yield StoredMessage(entry.message, chat.path, entry.line)
         for path in reversed(self.archives()):
             older = without_copies(list(parse(self.store.read(path).text)), entries)
             yield from (StoredMessage(entry.message, path, entry.line) for entry in reversed(older))
@@ -124,23 +119,14 @@ class Transcript:
         return self._title + "".join(map(render, map(self.storable, messages)))
 
     def roll_over(self) -> Document:
-        """Move the start of a long `chat.md` into `archive/`.
-
-        Returns the file as it then is, or at least its end from the last message on.
-        """
-        chat = self._read()
-        size, end = len(chat.raw or b""), chat.end if isinstance(chat, TranscriptTail) else chat
-        if size <= ROLL_OVER_BYTES or end.binary_line:
-            return end
-        del chat, end  # it may be huge, and is about to be read again
+        """Move the start of a long `chat.md` into `archive/`. Returns the file as it then is."""
+        chat = self.store.find(self.path)
+        if len(chat.raw or b"") <= ROLL_OVER_BYTES or chat.binary_line:
+            return chat
+        del chat  # it may be huge, and is about to be read again
         with self.store.lock():
             self._archive.take_from(self.path, ROLL_OVER_BYTES)
             return self.store.find(self.path)
-
-    def _read(self) -> TranscriptTail | Document:
-        if raw := self.store.read_bytes(self.path):
-            return self.store.transcript_tails.get(self.path, raw, self.store.decode)
-        return self.store.find(self.path)
 
     def storable(self, message: Message) -> Message:
         """The message as it would be stored."""

@@ -23,7 +23,7 @@ from tests.cli.harness import COMMAND, PATIENCE
         ("utf-16", "utf-16", "Zoë"),
     ],
 )
-def test_piped_text_is_utf8_or_else_in_the_locales_encoding(
+def test_piped_text_is_read_whatever_the_locale(
     root, monkeypatch, subcommand, locale, sent_as, text
 ):
     monkeypatch.setenv("PYTHONIOENCODING", locale)

@@ -57,7 +57,7 @@ def erase_through_another_memory(agent, root):
 )
 def test_no_copy_stays_in_the_process(make_agent, root, erase):
     agent = make_agent(lambda prompt: "Noted.", max_context_tokens=40_000)
-    (root / "old.md").write_bytes(f"- Zoë sees {NAME} à Noël\n".encode("cp1252"))
+    (root / "old.md").write_bytes(f"- {NAME} likes crème brûlée\n".encode("cp1252"))
     agent.chat(f"{NAME} wrote this. " + "The kettle is new. " * 3000)
     agent.chat(f"Remember that my doctor is {NAME}")
     agent.chat(f"Debug this Python traceback from {NAME}")

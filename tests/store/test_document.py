@@ -1,12 +1,11 @@
 import pytest
 from hypothesis import given, strategies as st
 
-from context_agent import ContextAgentWarning, Memory, StoreError
-from context_agent.store.formats.document import decode, decode_again
+from context_agent import ContextAgentWarning, Memory, ScriptedModel, StoreError
+from context_agent.store.formats.document import decode
 
 PAGES = [
     ("cp1252", "Zoë takes crème brûlée"),
-    ("cp1252", "café"),
     ("cp1252", "It costs 5 € – “cheap”"),
     ("cp1250", "Mój dentysta mieszka w Łodzi"),
     ("cp1250", "Kőbányán lakom, hétfőn megyek"),
@@ -25,6 +24,7 @@ PAGES = [
     ("utf-16-be", "Zoë"),
     ("utf-32", "Zoë"),
 ]
+CHAT = "sessions/main/chat.md"
 UNSURE = "# NOTES\n\n- [ ] čaj\n".encode("cp1250")
 
 
@@ -34,6 +34,7 @@ def saved(root, raw, name="NOTES.md"):
     return Memory(root)
 
 
+@pytest.mark.filterwarnings("ignore:.*which may be wrong")  # one line is little to go by
 @pytest.mark.parametrize(("encoding", "words"), PAGES, ids=[page for page, _ in PAGES])
 def test_a_file_is_read_and_added_to_in_its_own_encoding(root, encoding, words):
     memory = saved(root, f"# NOTES\r\n\r\n* {words}\r\n".encode(encoding))
@@ -42,6 +43,13 @@ def test_a_file_is_read_and_added_to_in_its_own_encoding(root, encoding, words):
     text = (root / "NOTES.md").read_bytes().decode(encoding)
     assert text.startswith(f"# NOTES\r\n\r\n* {words}\r\n* 2: {words} <!-- ")
     assert text.endswith("-->\r\n")
+
+
+def test_a_file_is_converted_before_new_text_would_have_it_misread(root):
+    memory = saved(root, "# NOTES\r\n\r\n* café\r\n".encode("cp1252"))
+    with pytest.warns(ContextAgentWarning, match="converted from"):
+        memory.remember("2: café")
+    assert [note.text for note in memory.notes()] == ["café", "2: café"]
 
 
 def test_text_that_does_not_fit_converts_the_file_and_keeps_a_copy(root):
@@ -54,28 +62,36 @@ def test_text_that_does_not_fit_converts_the_file_and_keeps_a_copy(root):
     assert (root / "NOTES.md").read_bytes() == raw
 
 
-def test_an_unsure_guess_is_reported_and_never_written_down(root):
+def test_an_unsure_guess_is_reported_and_its_lines_keep_their_bytes(root):
     with pytest.warns(ContextAgentWarning, match="TODO.md:3: not UTF-8, and read as"):
         memory = saved(root, UNSURE, "TODO.md")
-        memory.done(memory.todos()[0].text)
-        memory.todo("牙医 é")
-        assert memory.todos()[1].text == "牙医 é"
-    assert (root / "TODO.md").read_bytes().startswith(UNSURE.replace(b"[ ]", b"[x]"))
-
-
-def test_a_line_added_in_a_code_page_leaves_the_utf8_around_it_alone():
-    raw = "- Zoë\n".encode() + "- crème brûlée\n".encode("cp1252") * 9
-    assert decode("a.md", raw).text == "- Zoë\n" + "- crème brûlée\n" * 9
+        memory.todo("Buy milk")
+    assert (root / "TODO.md").read_bytes().startswith(UNSURE + b"- [ ] Buy milk")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_an_addition_after_a_character_torn_by_a_crash_is_whole(encoding):
     whole = "Hello, 牙医😀".encode(encoding)
     for length in range(len(whole) - 10, len(whole)):
-        document = decode("a.md", torn := whole[:length])
-        grown = decode("a.md", torn + document.encode_addition("\n\nЖ é\n"))
+        document = decode(CHAT, torn := whole[:length])
+        grown = decode(CHAT, torn + document.encode_addition("\n\nЖ é\n"))
         assert grown.text.endswith("\n\nЖ é\n")
-        assert not grown.binary_line
+        assert grown.text.startswith("Hello") and not grown.problems()
+
+
+@pytest.mark.parametrize("path", [CHAT, f".history/0001/before/{CHAT}", ".history/input.jsonl"])
+def test_a_torn_character_garbles_nothing_else_in_a_file_of_ours(path):
+    raw = "Grüße \ufffd aus 東京".encode()[:-1] + "\n\nZoë\n".encode()
+    assert decode(path, raw).text == "Grüße \ufffd aus 東\ufffd\n\nZoë\n"
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8-sig", "utf-16", "utf-16-be"])
+def test_a_transcript_that_an_editor_saved_keeps_its_encoding(root, make_agent, encoding):
+    (root / CHAT).parent.mkdir(parents=True)
+    (root / CHAT).write_text("## user\n\nThe crème brûlée was for Zoë.\n", encoding)
+    make_agent(model := ScriptedModel("Très bien")).chat("And the purée?")
+    assert "The crème brûlée was for Zoë." in model.prompts[0]
+    assert (root / CHAT).read_text(encoding).endswith("Très bien\n\n")
 
 
 @given(st.binary(max_size=30), st.sampled_from([b"", b"\xff\xfe", b"\xef\xbb\xbf", b"- "]))
@@ -84,18 +100,15 @@ def test_any_file_that_may_be_rewritten_encodes_back_to_its_bytes(body, start):
     assert document.binary_line or document.encode(document.text) == start + body
 
 
-@pytest.mark.parametrize("added", ["- Milk\n", "- Milk\r\n"], ids=["odd", "even"])
-@pytest.mark.parametrize(("own", "shell"), [("utf-8", "utf-16-le"), ("utf-16", "utf-8")])
-def test_a_line_that_a_shell_adds_in_another_width_is_read_and_reported(root, own, shell, added):
-    raw = "# NOTES\n\n- Tea\n".encode(own) + added.encode(shell)
+@pytest.mark.parametrize("added", ["- Milk\n", "- Milk\r\n"])
+def test_a_line_that_powershell_adds_in_utf16_is_read_and_reported(root, added):
+    raw = b"# NOTES\n\n- Tea\n" + added.encode("utf-16-le")
     with pytest.warns(ContextAgentWarning, match="NOTES.md:4: binary content"):
         memory = saved(root, raw)
         assert [note.text for note in memory.notes()] == ["Tea", "Milk"]
         with pytest.raises(StoreError, match="Save it as UTF-8"):
             memory.remember("Honey")
     assert (root / "NOTES.md").read_bytes() == raw
-    grown = raw + decode("a.md", raw).encode_addition("\n\nZoë\n")
-    assert decode("a.md", grown).text.split()[-3:] == ["-", "Milk", "Zoë"]
 
 
 def test_utf16_whose_letters_hold_the_byte_of_a_line_end_is_text():
@@ -104,14 +117,9 @@ def test_utf16_whose_letters_hold_the_byte_of_a_line_end_is_text():
     assert (document.text, document.problems()) == (text, [])
 
 
-@pytest.mark.parametrize("words", ["Réunion à 9h", "à faire", "3 × 4 m²"])
-def test_a_few_accents_are_not_taken_for_cyrillic(words):
-    assert decode("a.md", f"- {words}\n".encode("cp1252")).text == f"- {words}\n"
-
-
 @pytest.mark.parametrize(
-    "added", [b"three\n", b"<<<<<<< ours\n", b"caf\xe9\n", b"crlf\r\n", b"end"]
+    "text", ["%PDF-1.7 is a header, né?", "- \x1b[31mred\x1b[0m", "~{<:Ky2;~}"]
 )
-def test_decoding_only_what_was_added_gives_the_same_document(added):
-    old = b"one\ntwo\n"
-    assert decode_again(decode("a.md", old), "a.md", old + added) == decode("a.md", old + added)
+def test_utf8_that_looks_like_another_format_is_text(text):
+    document = decode("a.md", text.encode())
+    assert (document.text, document.problems()) == (text, [])

@@ -1,4 +1,5 @@
 import re
+import tracemalloc
 from pathlib import Path
 
 import pytest
@@ -32,6 +33,21 @@ def test_a_file_past_its_limit_is_refused_by_name(root, monkeypatch, limit):
     monkeypatch.setattr(limits, limit, 100)
     with pytest.raises(LimitError, match=r"NOTES.md has \d+ \w+; the limit is 100"):
         memory.notes()
+
+
+def test_a_file_far_past_its_limit_is_not_loaded(root):
+    memory = Memory(root)
+    memory.remember("The kiln is gas-fired")
+    memory.search("kiln")
+    with (root / "image.txt").open("wb") as file:
+        file.truncate(60_000_000)
+    tracemalloc.start()
+    try:
+        with pytest.warns(ContextAgentWarning, match="image.txt has 60,000,000 bytes"):
+            assert memory.search("kiln")
+        assert tracemalloc.get_traced_memory()[1] < 10_000_000
+    finally:
+        tracemalloc.stop()
 
 
 def test_no_note_takes_its_file_past_the_limit(root, monkeypatch):

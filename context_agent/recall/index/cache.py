@@ -25,8 +25,9 @@ from context_agent.recall.index.index import Index
 from context_agent.recall.index.order import RowOrder
 from context_agent.recall.index.rows import SegmentView
 from context_agent.recall.index.segment_file import SegmentFile, open_segment
-from context_agent.recall.index.sync import FileFingerprint, IndexSync
+from context_agent.recall.index.sync import IndexSync
 from context_agent.store.backends.folder.files import make_folder
+from context_agent.store.formats.growth import Fingerprint
 from context_agent.store.store import Store
 
 VERSION = f"20 {Stemmer.version()} {unicodedata.unidata_version}"
@@ -173,7 +174,7 @@ def _restored(manifest: dict[str, Any], files: list[SegmentFile | None]) -> Inde
         manifest["erasure"],
         Index([SegmentView(file.segment, file) for file in files if file], order),
         dict(zip(paths, map(tuple, manifest["stamps"]), strict=True)),
-        dict(zip(paths, map(FileFingerprint._make, manifest["fingerprints"]), strict=True)),
+        dict(zip(paths, map(Fingerprint._make, manifest["fingerprints"]), strict=True)),
         must_be_saved=bool(lost),
     )
     for path in lost:

@@ -16,7 +16,6 @@ from context_agent.patterns import lazy_pattern
 from context_agent.recall.passages import cut, excerpt
 from context_agent.store import layout
 from context_agent.store.formats import transcript as transcript_format
-from context_agent.store.formats.document import conflict_line
 from context_agent.store.formats.file_dates import file_date
 from context_agent.store.formats.front_matter import read_front_matter
 from context_agent.store.formats.json_records import map_strings
@@ -71,15 +70,10 @@ def read_passages(path: str, text: str, start: int = 0) -> Iterator[Passage]:
     return _from_notes(path, text)
 
 
-def only_adds_messages(path: str, text: str, start: int) -> bool:
+def only_adds_messages(text: str, start: int) -> bool:
     """Whether the text from `start` on leaves the passages before it as they were."""
     heading = transcript_format.HEADING.match(text, _after_blank_lines(text, start))
-    if heading and _changes_a_refusal(text, start):
-        return False
-    # In a file with a merge conflict, every message is read without its marker lines.
-    return (
-        bool(heading) and layout.kind_of(path) == "transcript" and not conflict_line(text[start:])
-    )
+    return bool(heading) and not _changes_a_refusal(text, start)
 
 
 def _changes_a_refusal(text: str, start: int) -> bool:

@@ -3,9 +3,6 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
-
-import xxhash
 
 from context_agent.errors import LimitError, StoreError, warn
 from context_agent.recall.index.index import Index, Kept
@@ -13,7 +10,8 @@ from context_agent.recall.index.note_diff import IndexedNotes
 from context_agent.recall.index.reading import only_adds_messages, read_passages
 from context_agent.store import layout
 from context_agent.store.backends.storage import Stamp
-from context_agent.store.formats.document import Document, decode
+from context_agent.store.formats.document import Document
+from context_agent.store.formats.growth import Fingerprint
 from context_agent.store.store import Store
 
 Progress = Callable[[str, int, int], None]
@@ -25,32 +23,6 @@ _COMPARE_SPEEDUP = 50
 """How many bytes can be compared in the time that it takes to index one."""
 
 
-class FileFingerprint(NamedTuple):
-    """Identifies what was indexed of a file, so that an append can be told from an edit."""
-
-    size: int
-    checksum: int
-    characters: int
-    encoding: str
-
-    @classmethod
-    def of(cls, document: Document) -> "FileFingerprint":
-        raw = document.raw or b""
-        return cls(len(raw), xxhash.xxh3_64_intdigest(raw), len(document.text), document.encoding)
-
-    def matches_start_of(self, raw: bytes) -> bool:
-        return xxhash.xxh3_64_intdigest(memoryview(raw)[: self.size]) == self.checksum
-
-    def is_prefix_of(self, document: Document) -> bool:
-        """Whether the file still starts with these bytes, and they still read the same."""
-        raw = document.raw or b""
-        return (
-            self.matches_start_of(raw)
-            and document.encoding == self.encoding
-            and decode(document.path, raw[self.size :]).text == document.text[self.characters :]
-        )
-
-
 @dataclass
 class IndexSync:
     """An index, and the state of each file that it holds, from which it is brought up to date."""
@@ -59,7 +31,7 @@ class IndexSync:
     """The store's `StoreVersion.erasure`, as of which the index holds no erased text."""
     index: Index = field(default_factory=Index)
     stamps: dict[str, Stamp] = field(default_factory=dict)
-    fingerprints: dict[str, FileFingerprint] = field(default_factory=dict)
+    fingerprints: dict[str, Fingerprint] = field(default_factory=dict)
     unsaved_chars: Counter[str] = field(default_factory=Counter)
     """For each file, the characters that a process starting from the cache would have to redo."""
     must_be_saved: bool = False
@@ -132,11 +104,12 @@ class IndexSync:
 
     def _update(self, store: Store, document: Document) -> None:
         path, text, start = document.path, document.text, 0
-        if (old := self.fingerprints.get(path)) and old.is_prefix_of(document):
+        old, new = self.fingerprints.get(path), Fingerprint.of(document)
+        if old and (old == new or _has_grown(old, document)):
             self.unsaved_chars.setdefault(path, old.characters // _COMPARE_SPEEDUP)
-            if len(text) == old.characters:
+            if old == new:
                 return
-            start = old.characters if only_adds_messages(path, text, old.characters) else 0
+            start = old.characters
         if start:
             self.index.add(path, read_passages(path, text, start))
             self.unsaved_chars[path] += len(text) - start
@@ -145,7 +118,7 @@ class IndexSync:
         else:
             self.index.rewrite(path, [read_passages(path, text)])
             self.unsaved_chars[path] += len(text) + (old.characters if old else 0)
-        self.fingerprints[path] = FileFingerprint.of(document)
+        self.fingerprints[path] = new
 
     def _update_notes(self, store: Store, document: Document) -> None:
         """A note file changes often, and little each time, so it is indexed note by note."""
@@ -157,3 +130,13 @@ class IndexSync:
         rows, old = before + self.index.order.count_of(path), self.fingerprints.get(path)
         characters = len(document.text) + (old.characters if old else 0)
         self.unsaved_chars[path] += 1 + characters * (rows - 2 * kept) // max(rows, 1)
+
+
+def _has_grown(old: Fingerprint, document: Document) -> bool:
+    """Whether it is a transcript of which only the new end has to be indexed."""
+    return (
+        layout.kind_of(document.path) == "transcript"
+        and document.encoding.name == old.encoding
+        and old.added_in(document.raw or b"") is not None
+        and only_adds_messages(document.text, old.characters)
+    )

@@ -7,12 +7,13 @@ mislead the reader but cannot garble the file.
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
 from context_agent.errors import Finding, StoreError
 from context_agent.patterns import lazy_pattern
-from context_agent.store.formats.encodings import Guess, decode_bytes
+from context_agent.store import layout
+from context_agent.store.formats.encodings import Encoding, encoding_of, encoding_of_ours
 from context_agent.store.formats.merge import common_ends, split_lines
 
 MERGE_MARKER = r"(?:<{7}|>{7}|\|{7})(?: .*)?$"
@@ -21,7 +22,8 @@ ANY_MERGE_LINE = rf"(?:{MERGE_MARKER}|={{7}}$)"
 _NOISE = lazy_pattern("[\x01-\x08\x0e-\x1a\ufffd]")
 _CONFLICT = lazy_pattern(r"^<{7}(?: .*)?$", re.MULTILINE)
 _LINE = lazy_pattern(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
-_NOT_ASCII = lazy_pattern(r"[^\0-\x7f]+")
+_NOT_ASCII = lazy_pattern(r"[^\0-\x7f]")
+_UTF8 = Encoding()
 
 _BINARY = (
     "binary content. Only its lines of text are read, and it is not rewritten. "
@@ -41,12 +43,10 @@ class Document:
     raw: bytes | None
     """None when there is no such file."""
     text: str = ""
-    encoding: str = "utf-8"
-    bom: bytes = b""
+    encoding: Encoding = _UTF8
     newline: str = "\n"
     binary_line: int | None = None
     """The first line that is not text, if any. Such a file is read in part and never rewritten."""
-    guess: Guess | None = None
     line_ends: int = 0
     conflict: int | None = None
     """The line on which the first merge conflict starts."""
@@ -57,8 +57,9 @@ class Document:
             found.append(Finding(self.path, self.binary_line, _BINARY))
         if self.conflict:
             found.append(Finding(self.path, self.conflict, _CONFLICTED))
-        if self.guess and not self.guess.is_sure:
-            found.append(Finding(self.path, self.guess.line, _GUESSED.format(self.guess.code_page)))
+        if not self.encoding.is_sure and (guessed := _NOT_ASCII.search(self.text)):
+            line = self.text.count("\n", 0, guessed.start()) + 1
+            found.append(Finding(self.path, line, _GUESSED.format(self.encoding.name)))
         return found
 
     def require_text(self) -> None:
@@ -68,73 +69,68 @@ class Document:
 
     def encode(self, text: str) -> bytes:
         """The file's bytes if it held `text`. Raises UnicodeError if that does not fit."""
-        if self.encoding == "utf-8" and self.raw == self.text.encode():
+        if self.encoding == _UTF8 and self.raw == self.text.encode():
             return text.encode()
         old, raw, new = split_lines(self.text), self._raw_lines(), split_lines(text)
         head, tail = common_ends(old, new)
         spellings = defaultdict(list)
         for n in reversed(range(head, len(old) - tail)):
             spellings[old[n]].append(raw[n])
-        guessed = self._guessed_words(old, raw)
         middle = [
-            spellings[line].pop() if spellings.get(line) else self._encode_line(line, guessed)
+            spellings[line].pop() if spellings.get(line) else self._encode(line)
             for line in new[head : len(new) - tail]
         ]
         lines = [*raw[:head], *middle, *raw[len(old) - tail :]]
-        return self._checked(self.bom + b"".join(self._kept_apart(lines)), text)
+        return self._checked(self.encoding.bom + b"".join(self._kept_apart(lines)), text)
 
     def encode_addition(self, text: str) -> bytes:
         """The bytes that put `text` after the file's end, even if that end was torn."""
-        raw, unit = self.raw or b"", len("\n".encode(self.encoding))
-        addition = b"\xfd" * (-len(raw) % unit) + self._encode(text, self.encoding)
-        if not text.isascii() and not self.encoding.startswith("utf"):
+        raw, unit = self.raw or b"", len("\n".encode(self.encoding.name))
+        addition = b"\xfd" * (-len(raw) % unit) + self._encode(text)
+        if not text.isascii() and not self.encoding.is_unicode:
             self._checked(raw + addition, self.text + text)
         return addition
 
     def _checked(self, raw: bytes, text: str) -> bytes:
-        """New letters in a code page can change which page is guessed, and then be misread."""
-        if not self.encoding.startswith("utf") and decode(self.path, raw).text != text:
-            raise UnicodeError(f"the text would not read back from {self.encoding}")
+        """New letters in a code page can change which page is guessed, and then be misread.
+
+        An unsure guess is no reason to convert the file, which would make it final.
+        """
+        if (
+            self.encoding.is_sure
+            and not self.encoding.is_unicode
+            and decode(self.path, raw).text != text
+        ):
+            raise UnicodeError(f"the text would not read back from {self.encoding.name}")
         return raw
 
-    def _encode(self, text: str, encoding: str) -> bytes:
-        return text.replace("\n", self.newline).encode(encoding)
-
-    def _guessed_words(self, lines: list[str], raw: list[bytes]) -> set[str]:
-        """What was read by a guess, in a file whose new lines are written in UTF-8."""
-        if not self.guess or self.encoding != "utf-8":
-            return set()
-        foreign = (t for t, r in zip(lines, raw, strict=True) if t.strip().encode() not in r)
-        return {word for line in foreign for word in _NOT_ASCII.findall(line)}
-
-    def _encode_line(self, line: str, guessed: set[str]) -> bytes:
-        # A line that was only struck or ticked keeps its code page, even if the guess was wrong.
-        if self.guess and guessed and guessed.issuperset(_NOT_ASCII.findall(line)):
-            return line.replace("\n", self.newline).encode(self.guess.code_page, "replace")
-        return self._encode(line, self.encoding)
+    def _encode(self, text: str) -> bytes:
+        return text.replace("\n", self.newline).encode(self.encoding.name)
 
     def _kept_apart(self, lines: list[bytes]) -> list[bytes]:
         """Among mixed line ends, a CR and the LF of a blank line after it would be read as one."""
-        cr, lf = "\r".encode(self.encoding), "\n".encode(self.encoding)
+        cr, lf = "\r".encode(self.encoding.name), "\n".encode(self.encoding.name)
         return [
             cr + lf if line == lf and n and lines[n - 1].endswith(cr) else line
             for n, line in enumerate(lines)
         ]
 
     def _raw_lines(self) -> list[bytes]:
-        body = (self.raw or b"")[len(self.bom) :]
-        if not self.encoding.startswith(("utf-16", "utf-32")):
+        body = (self.raw or b"")[len(self.encoding.bom) :]
+        if not self.encoding.name.startswith(("utf-16", "utf-32")):
             return body.splitlines(keepends=True)
-        lines = _LINE.findall(body.decode(self.encoding, "replace"))
-        starts = list(accumulate((len(line.encode(self.encoding)) for line in lines), initial=0))
+        lines = _LINE.findall(body.decode(self.encoding.name, "replace"))
+        starts = list(
+            accumulate((len(line.encode(self.encoding.name)) for line in lines), initial=0)
+        )
         return [body[start:end] for start, end in pairwise([*starts[:-1], len(body)])]
 
 
 def decode(path: str, raw: bytes | None) -> Document:
     if not raw:
         return Document(path, raw)
-    text, encoding, bom, guess = decode_bytes(raw)
-    newline, binary_line = "\n", None
+    encoding = encoding_of_ours(raw) if layout.is_written_by_us(path) else encoding_of(raw)
+    text, newline, binary_line = encoding.text_of(raw), "\n", None
     if "\r" in text:
         pairs = text.count("\r\n")
         counts = {"\r\n": pairs, "\n": text.count("\n") - pairs, "\r": text.count("\r") - pairs}
@@ -145,26 +141,7 @@ def decode(path: str, raw: bytes | None) -> Document:
         lines = text.replace("\0", "").split("\n")
         text = "\n".join("" if _NOISE.search(line) else line for line in lines)
     line_ends, conflict = text.count("\n"), conflict_line(text)
-    return Document(
-        path, raw, text, encoding, bom, newline, binary_line, guess, line_ends, conflict
-    )
-
-
-def decode_again(known: Document, path: str, raw: bytes) -> Document:
-    """Like `decode`, but if `raw` is a known file with lines added, decodes only those.
-
-    Decoding a growing transcript anew each turn is slow, and fragments the heap.
-    """
-    if (path, raw) == (known.path, known.raw):
-        return known
-    if known.raw and known.raw.endswith(b"\n") and raw.startswith(known.raw):
-        added = decode(path, raw[len(known.raw) :])
-        styles = {(each.encoding, each.newline, each.binary_line) for each in (known, added)}
-        is_plain = added.text.encode() == added.raw and not added.conflict
-        if styles == {("utf-8", "\n", None)} and is_plain:
-            text, line_ends = known.text + added.text, known.line_ends + added.line_ends
-            return replace(known, path=path, raw=raw, text=text, line_ends=line_ends)
-    return decode(path, raw)
+    return Document(path, raw, text, encoding, newline, binary_line, line_ends, conflict)
 
 
 def unify_line_ends(text: str) -> str:

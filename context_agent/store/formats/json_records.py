@@ -22,7 +22,7 @@ def dump_record(record: Mapping[str, Any]) -> bytes:
     return text.encode(errors="backslashreplace")  # for a lone surrogate, this is JSON's own escape
 
 
-def load_record(text: str) -> Any:
+def load_record(text: str | bytes) -> Any:
     return json.loads(text, object_pairs_hook=_settled)
 
 

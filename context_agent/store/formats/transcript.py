@@ -132,10 +132,10 @@ def parse(text: str, start: int = 0, stop: int | None = None) -> Iterator[Entry]
         heading = following
 
 
-def parse_backwards(document: Document, before: Entry | None = None) -> Iterator[Entry]:
-    """The messages from the last on, or those `before` one. Only those taken are parsed."""
+def parse_backwards(document: Document) -> Iterator[Entry]:
+    """The messages from the last on. Only those taken are parsed."""
     text, in_conflict = document.text, bool(document.conflict)
-    line, end = (before.line, before.start) if before else (document.line_ends + 1, len(text))
+    line, end = document.line_ends + 1, len(text)
     start, look = end, _FIRST_LOOK
     while start:
         start, look = max(0, end - look), 2 * look

@@ -51,7 +51,7 @@ class FolderStorage:
                     status = os.fstat(file)
                     if not stat.S_ISREG(status.st_mode):
                         raise OSError("it is not a file")
-                    limits.check(path, status.st_size, limits.FILE_BYTES, "bytes")
+                    limits.check(path, status.st_size, layout.most_bytes(path), "bytes")
                     return files.read_all(file)
             except (FileNotFoundError, NotADirectoryError):
                 _follow(self.root / path)

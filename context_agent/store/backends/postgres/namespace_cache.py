@@ -15,6 +15,7 @@ from platformdirs import user_cache_path
 from context_agent import limits
 from context_agent.errors import warn
 from context_agent.runtime.fork import ForkSafeLock
+from context_agent.store import layout
 from context_agent.store.backends.postgres.connection import Connection
 from context_agent.store.backends.postgres.database import Database
 from context_agent.store.backends.postgres.file_cache import CachedFile
@@ -62,7 +63,7 @@ class NamespaceCache:
 
     def read(self, path: str, version: Version, run: Run) -> bytes | None:
         """The file in that version, or in a later one if no lock is held."""
-        limits.check(path, version.size, limits.FILE_BYTES, "bytes")
+        limits.check(path, version.size, layout.most_bytes(path), "bytes")
         files, key, erasure = self.database.file_cache, self.tables.key, self._snapshot.erasure
         known = files.get(key, path)
         if known and known.version == version:
