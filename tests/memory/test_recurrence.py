@@ -104,6 +104,10 @@ def test_the_next_task_goes_above_with_its_days_shifted_and_undo_takes_it_back(
             "- [ ] mow 🔁 every week ⏳ 2026-10-26 <!-- 2026-10-01 --> %% shh %%\n"
             "- [x] mow 🔁 every week ⏳ 2026-10-19 ✅ 2026-10-20 <!-- 2026-10-01 --> %% shh %%",
         ),
+        (
+            "- [ ] mow 🔁 every day ^a1\n  short",
+            "- [ ] mow 🔁 every day\n  short\n- [x] mow 🔁 every day ✅ 2026-10-20 ^a1\n  short",
+        ),
         ("- mow 🔁 every day", "- mow 🔁 every day\n- [x] mow 🔁 every day ✅ 2026-10-20"),
         (
             "- [ ] mow [repeat:: every day] [due:: 2026-10-20]",

@@ -147,9 +147,9 @@ def without_days(text: str, said: datetime.date) -> str:
 
 def new_day(sentence: str, said: datetime.date, old: datetime.date | None) -> datetime.date | None:
     """The day to which words move something that was due on `old`. They may name both."""
-    days = [m.last for m in find_dates(sentence, said, prefer="future") if m.last >= said]
-    others = [day for day in days if day != old]
-    return next(reversed(others or days), None)
+    days = {m.last for m in find_dates(sentence, said, prefer="future") if m.last >= said}
+    days = days - {old} or days
+    return days.pop() if len(days) == 1 else None
 
 
 def _spelled(days: Days) -> str:

@@ -32,7 +32,7 @@ _OWN_ID = _field("🆔", "id", _ID)
 _DEPENDS_ON = _field("⛔", "dependsOn", rf"{_ID}(?: *, *{_ID})*")
 _ON_COMPLETION = _field("🏁", "onCompletion", "(?P<action>(?i:keep|delete))")
 _PRIORITY = _field("⏫🔼🔽🔺⏬", "priority", r"(?(bracket)\w+)")
-_BLOCK_ID = lazy_pattern(r" \^[\w-]+$")
+_BLOCK_ID = lazy_pattern(r" \^[\w-]+(?= *$)", re.MULTILINE)
 
 _DATES = (DUE, _SCHEDULED, _START)
 """A series counts from the first of these that a task has."""
