@@ -13,7 +13,7 @@ import numpy as np
 from context_agent.recall.index.postings import Array
 from context_agent.recall.index.reading import Passage
 from context_agent.text.dates.local import days_anywhere, local_midnight
-from context_agent.text.dates.reader import read_dates
+from context_agent.text.dates.reader import DateText
 
 MENTION = np.dtype(
     [
@@ -27,7 +27,6 @@ MENTION = np.dtype(
 )
 
 _FIXED = re.compile(r" \(\d{4}-\d\d-\d\d")
-_ANY_DAY = date(2000, 1, 1)
 
 
 def find_mentions(passages: Sequence[Passage]) -> Array:
@@ -56,21 +55,20 @@ def relative_days(text: str, mentions: Array, day: date) -> tuple[tuple[str, dat
 
 
 def _mentions(passage: Passage) -> Iterator[tuple[int, int, int, int, int]]:
+    if not (dates := DateText(passage.text)):
+        return
     # A tool's "today" is that of whatever page or file it read.
-    is_dated = passage.timestamp and passage.role != "tool"
-    days = days_anywhere(passage.timestamp) if passage.timestamp and is_dated else [_ANY_DAY]
+    days = days_anywhere(passage.timestamp) if passage.timestamp and passage.role != "tool" else []
+    for first, last in dates.explicit_periods():
+        yield 0, first.toordinal(), last.toordinal(), 0, 0
     for said in days:
-        for reading in read_dates(passage.text, said):
-            if not reading.is_explicit and (
-                not is_dated or _FIXED.match(passage.text, reading.end)
-            ):
+        key = said.toordinal() if days[1:] else 0
+        for reading in dates.readings(said):
+            if reading.is_explicit or _FIXED.match(passage.text, reading.end):
                 continue
+            # An assistant's "tomorrow" often stands in a draft or a plan, and is nobody's day.
+            is_known = reading.is_relative and reading.is_certain and passage.role != "assistant"
             for first, last in reading.periods:
-                is_shown = reading.is_relative and reading.is_certain and first == last != said
+                is_shown = is_known and first == last != said
                 words = (reading.start, reading.end) if is_shown else (0, 0)
-                yield (
-                    said.toordinal() if days[1:] else 0,
-                    first.toordinal(),
-                    last.toordinal(),
-                    *words,
-                )
+                yield key, first.toordinal(), last.toordinal(), *words

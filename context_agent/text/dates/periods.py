@@ -15,6 +15,7 @@ Fields = Mapping[str, int]
 
 _UNIT_DAYS = {DAY: 1, WEEK: 7, WEEKEND: 7, MONTH: 30, YEAR: 365, FORTNIGHT: 14}
 _LEAP_CYCLE = 4
+_FRESH_DAYS = 2
 
 
 class Period(NamedTuple):
@@ -50,11 +51,13 @@ def _resolve(fields: Fields, today: date, is_past: bool) -> list[Period]:
     if "weekday" in fields:
         return _weekday(fields, today, is_past)
     if fields.keys() & {"ahead", "ago", "span_back", "span_ahead"}:
-        return _counted(fields, today, is_past)
+        return _counted(fields, today)
     if fields["unit"] == DAY:  # "the next day" counts from some other day than today
         return []
     if fields["unit"] == WEEKEND and fields.get("which", THIS) == THIS and is_past:
-        return [_whole(WEEKEND, today, 0 if today.weekday() >= 5 else -1)]
+        # "This weekend" is the last one only while that is fresh.
+        is_over = today.weekday() < (_FRESH_DAYS if "which" in fields else 5)
+        return [_whole(WEEKEND, today, -1 if is_over else 0)]
     if fields["unit"] == WEEKEND and fields.get("which") == COMING:
         return [_whole(WEEKEND, today, 1 if today.weekday() >= 5 else 0)]
     return [_whole(fields["unit"], today, _steps(fields))]
@@ -91,24 +94,25 @@ def _whole(unit: int, today: date, steps: int) -> Period:
 
 def _weekday(fields: Fields, today: date, is_past: bool) -> list[Period]:
     ahead, which = fields["weekday"] - today.weekday(), fields.get("which")
+    until, ago = ahead % 7 or 7, -ahead % 7 or 7
     if "unit" in fields or "in_week" in fields:
         distances = [ahead + 7 * _steps(fields)]
     elif which == NEXT and ahead > 0:  # speakers disagree on whether this week's is meant
         distances = [ahead, ahead + 7]
     elif which == THIS and ahead == 0:
         distances = [0]
-    elif which == LAST or (is_past and which in (None, THIS)):
-        distances = [-(-ahead % 7 or 7)]
+    elif which == THIS and is_past and (ahead < 0 or ago <= _FRESH_DAYS):
+        distances = [-ago]
+    elif which == LAST and ago == 1:  # that one would more often be called yesterday
+        distances = [-8, -1]
     else:
-        distances = [ahead % 7 or 7]
+        distances = [-ago if which == LAST or (is_past and which is None) else until]
     return [_day(today + timedelta(distance)) for distance in distances]
 
 
-def _counted(fields: Fields, today: date, is_past: bool) -> list[Period]:
+def _counted(fields: Fields, today: date) -> list[Period]:
     """In two weeks, two weeks ago, the last two weeks, the next two weeks."""
     unit, amount = fields["unit"], fields.get("amount", 1)
-    if "ahead" in fields and is_past:  # "I read it in two days" says how long it took
-        return []
     sign = 1 if fields.keys() & {"ahead", "span_ahead"} else -1
     if fields.keys() & {"span_back", "span_ahead"}:
         return [

@@ -4,7 +4,7 @@ from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
 
-from context_agent.text.dates.periods import Period, in_year, resolve
+from context_agent.text.dates.periods import Period, in_year
 from context_agent.text.dates.reader import Reading, read_dates
 
 YEARS_BACK = 10
@@ -33,10 +33,7 @@ def find_periods(text: str, today: date) -> AskedDays:
 
 def _meanings(reading: Reading, today: date) -> list[Period]:
     fields, periods = reading.fields, list(reading.periods)
-    if reading.is_past is None and "ahead" not in fields:
-        periods += resolve(fields, today, is_past=True)
-    is_any_year = "month" in fields and not fields.keys() & {"year", "which", "unit", "weekday"}
-    if is_any_year and not (reading.is_past is False and "day" in fields):
+    if "month" in fields and not fields.keys() & {"year", "which", "unit", "weekday"}:
         for year in range(today.year - YEARS_BACK, today.year + 1):
             with suppress(ValueError):  # 29 February
                 periods.append(in_year(fields, year))

@@ -1,20 +1,28 @@
-"""The days that a text names, for statements and questions alike."""
+"""The days that a text names: all that its words may mean, and those that have one reading.
+
+No tense is read. So "Monday" is the last one or the next, unless the caller knows which.
+"""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date
+from itertools import groupby, pairwise
 from typing import Literal, NamedTuple
 
-from context_agent.text.dates.context import Surroundings, Tense, compile_words
+from context_agent.text.dates.context import Surroundings, compile_words
 from context_agent.text.dates.grammar import LANGUAGES, Phrase, find_phrases, fold
-from context_agent.text.dates.periods import MONTH, WEEK, YEAR, Fields, Period, resolve
+from context_agent.text.dates.periods import FEW, MONTH, WEEK, YEAR, Fields, Period, resolve
 
 Preference = Literal["future", "past"] | None
 
 _LONGEST_LINK = 10
-_NEAR_DAYS = 31
+_NEAR_DAYS = 60
+"""A date without a year that lies so near is not meant for the year before or after."""
+_JUST_GONE_DAYS = 31
+"""Even a reminder may speak of a date that is so recent."""
 _HALF_YEAR = 183
+_ANCHORS = {"year", "offset", "which", "after_next", "ago", "ahead", "span_back", "span_ahead"}
 
 
 @dataclass(frozen=True)
@@ -31,28 +39,18 @@ class DateMention:
     """Whether the words give the year too, and so mean the same whenever they are read."""
     lead_start: int
     """Where the "on" of "on Friday" or the "na" of "na sexta" starts. Without one, `start`."""
+    is_open: bool
+    """Whether they have these days only because of `prefer`, as a bare weekday does."""
 
 
 class Reading(NamedTuple):
     """Words that name a day, with every meaning that they may have."""
 
-    phrase: Phrase
+    start: int
+    end: int
+    fields: Fields
     periods: list[Period]
     is_certain: bool
-    is_past: bool | None
-    """The sentence's tense, where that shows and matters."""
-
-    @property
-    def start(self) -> int:
-        return self.phrase.start
-
-    @property
-    def end(self) -> int:
-        return self.phrase.end
-
-    @property
-    def fields(self) -> Fields:
-        return self.phrase.fields
 
     @property
     def is_explicit(self) -> bool:
@@ -64,144 +62,156 @@ class Reading(NamedTuple):
         return not self.fields.keys() & {"year", "month", "season", "either"}
 
 
-def find_dates(text: str, today: date, *, prefer: Preference = None) -> list[DateMention]:
-    """The days that the text names beyond doubt, in order. It was said on `today`.
+class DateText:
+    """A text whose phrases are found once, and can then be read as of any day."""
 
-    A bare weekday, or a date without a year, lies on the side that `prefer` gives. Without that it
-    is past if the sentence's tense is, and otherwise to come.
+    def __init__(self, text: str) -> None:
+        self._folded = folded = fold(text)
+        self._phrases: list[tuple[Phrase, Surroundings]] = []
+        for phrase in _joined(folded, _distinct(text, folded)):
+            if "part" in phrase.fields and len(phrase.fields) == 2:
+                continue  # "Sat" names a day only as a part of a date
+            around = Surroundings(text, folded, phrase)
+            if not around.is_name() and not (_is_open(phrase.fields) and around.recurs()):
+                self._phrases.append((phrase, around))
+
+    def __bool__(self) -> bool:
+        return bool(self._phrases)
+
+    def explicit_periods(self) -> Iterator[Period]:
+        """What the phrases with a year may mean, on whatever day they were said."""
+        for phrase, _ in self._phrases:
+            if "year" in phrase.fields:
+                yield from resolve(phrase.fields, date.min, is_past=False)
+
+    def readings(self, today: date, prefer: Preference = None) -> list[Reading]:
+        read = (self._read(n, today, prefer) for n in range(len(self._phrases)))
+        return [each for each in read if each.periods]
+
+    def mentions(self, today: date, prefer: Preference) -> list[DateMention]:
+        found: list[DateMention] = []
+        follows_date = False
+        for n, (phrase, around) in enumerate(self._phrases):
+            each, is_date = self._read(n, today, prefer), phrase.fields.keys() >= {"day", "month"}
+            if follows_date and is_date and (whole := self._range(found[-1], each)):
+                found[-1] = whole
+            elif each.is_certain:
+                is_open = bool(prefer) and not self._read(n, today, None).is_certain
+                where, days = (each.start, each.end), each.periods[0]
+                lead_start = around.lead_start()
+                found.append(DateMention(*where, *days, each.is_explicit, lead_start, is_open))
+            follows_date = is_date and each.is_certain
+        return found
+
+    def _read(self, n: int, today: date, prefer: Preference) -> Reading:
+        phrase, around = self._phrases[n]
+        fields = phrase.fields
+        if _is_open(fields) and around.follows(phrase.language.since):
+            prefer = "past"
+        elif prefer == "future" and "month" in fields and around.follows(phrase.language.dated):
+            prefer = None
+        periods = _meanings(fields, today, prefer)
+        is_certain = (
+            len(periods) == 1
+            and _names_one_day(fields, around, prefer)
+            and not around.is_counted_from()
+            and not self._is_blurred(n)
+        )
+        return Reading(phrase.start, phrase.end, fields, periods, is_certain)
+
+    def _is_blurred(self, n: int) -> bool:
+        near = [phrase for phrase, _ in self._phrases[max(n - 1, 0) : n + 2]]
+        return any(_blur_each_other(self._folded, *pair) for pair in pairwise(near))
+
+    def _range(self, start: DateMention, end: Reading) -> DateMention | None:
+        """The period of which two dates are the ends, if they are: 28 December to 3 January."""
+        between = self._folded[start.end : end.start].strip()
+        links = (compile_words(each.range_link, each) for each in LANGUAGES)
+        if between == "-" or any(link.fullmatch(between) for link in links):
+            for _, last in resolve(end.fields, start.first, is_past=False):
+                if 0 < (last - start.first).days <= _HALF_YEAR:
+                    is_explicit = start.is_explicit or end.is_explicit
+                    return replace(start, end=end.end, last=last, is_explicit=is_explicit)
+        return None
+
+
+def find_dates(text: str, today: date, *, prefer: Preference = None) -> list[DateMention]:
+    """The words that have one reading, in order. The text was said on `today`.
+
+    `prefer` says on which side of today a bare weekday or the like lies: in a reminder, ahead.
     """
-    folded = fold(text)
-    mentions: list[DateMention] = []
-    previous = None
-    for each in read_dates(text, today, prefer=prefer):
-        if each.is_certain:
-            lead_start = Surroundings(text, folded, each.phrase).lead_start()
-            days = each.periods[0]
-            mention = DateMention(each.start, each.end, *days, each.is_explicit, lead_start)
-            if previous and _is_range(folded, previous, each):
-                first = mentions.pop()
-                is_explicit = first.is_explicit or each.is_explicit
-                mention = replace(first, end=each.end, last=days.last, is_explicit=is_explicit)
-            mentions.append(mention)
-        previous = each
-    return mentions
+    return DateText(text).mentions(today, prefer)
 
 
 def read_dates(text: str, today: date, *, prefer: Preference = None) -> list[Reading]:
-    """As `find_dates`, with the ambiguous ones too: a search can try each meaning."""
-    folded = fold(text)
-    if not (phrases := find_phrases(folded)):
-        return []
-    readings: list[Reading] = []
-    recurring_end: int | None = None
-    for phrase in _joined(folded, _distinct(text, folded, phrases)):
-        fields, around = phrase.fields, Surroundings(text, folded, phrase)
-        if "part" in fields and len(fields) == 2:  # "Sat" names a day only as a part of a date
-            continue
-        if around.is_name():
-            continue
-        in_list = recurring_end is not None and around.continues_list(recurring_end)
-        if _is_open(fields) and (in_list or around.recurs()):
-            recurring_end = phrase.end
-            continue
-        if not (reading := _read(phrase, around, today, prefer)):
-            continue
-        if recurring_end is not None and around.closely_follows(recurring_end):
-            # In "every Monday starting next week", nothing ends with that week.
-            reading = reading._replace(is_certain=reading.is_certain and reading.is_explicit)
-        if readings and _blur_each_other(folded, readings[-1].phrase, phrase, around):
-            readings[-1] = readings[-1]._replace(is_certain=False)
-            reading = reading._replace(is_certain=False)
-        readings.append(reading)
-    return readings
+    """As `find_dates`, with the ambiguous words too: a search can try each meaning."""
+    return DateText(text).readings(today, prefer)
 
 
 def _is_open(fields: Fields) -> bool:
-    """Whether the words fit many weeks or years."""
-    return not fields.keys() & {"year", "offset", "which", "ago"}
+    """Whether the words fit many weeks, months or years."""
+    return not fields.keys() & _ANCHORS
 
 
-def _read(phrase: Phrase, around: Surroundings, today: date, prefer: Preference) -> Reading | None:
-    fields = phrase.fields
-    tense = _tense(fields, around, prefer)
-    is_past = tense in (Tense.PAST, Tense.DOUBTFUL)
-    if not (periods := resolve(fields, today, is_past)):
-        return None
-    if tense is Tense.DOUBTFUL or (not is_past and "month" in fields and around.may_date_a_thing()):
-        periods += _on_the_other_side(fields, today, periods, is_past, _HALF_YEAR)
-    elif fields.keys() >= {"month", "day"} and "year" not in fields and prefer != "past":
-        # The tense is too weak a sign to put a date a year away when it is also just days away.
-        periods += _on_the_other_side(fields, today, periods, is_past, _NEAR_DAYS)
-    is_certain = len(periods) == 1 and not around.is_unsure()
-    if is_certain and _is_open(fields) and fields.keys() & {"month", "either"}:
-        is_certain = not around.is_birthday()
-    return Reading(phrase, periods, is_certain, None if tense is Tense.UNKNOWN else is_past)
+def _is_date(fields: Fields) -> bool:
+    return fields.keys() >= {"day", "month"} or "either" in fields
 
 
-def _tense(fields: Fields, around: Surroundings, prefer: Preference) -> Tense:
-    if prefer == "future":
-        return Tense.PAST if around.is_since() else Tense.NOT_PAST
-    if fields.keys() & {"year", "offset", "ago"}:
-        return Tense.UNKNOWN
-    return Tense.PAST if prefer and "ahead" not in fields else around.tense()
+def _meanings(fields: Fields, today: date, prefer: Preference) -> list[Period]:
+    past, ahead = resolve(fields, today, is_past=True), resolve(fields, today, is_past=False)
+    if past == ahead or prefer == "past":
+        return past
+    if _is_date(fields) and len(past) == len(ahead) == 1:
+        ago, until = (today - past[0].last).days, (ahead[0].first - today).days
+        if prefer:
+            return past + ahead if ago <= _JUST_GONE_DAYS else ahead
+        if min(ago, until) <= _NEAR_DAYS:
+            return past if ago < until else ahead
+    return ahead if prefer else list(dict.fromkeys(past + ahead))
 
 
-def _on_the_other_side(
-    fields: Fields, today: date, chosen: list[Period], is_past: bool, within_days: int
-) -> list[Period]:
-    return [
-        period
-        for period in resolve(fields, today, not is_past)
-        if period not in chosen and abs((period.first - today).days) <= within_days
-    ]
+def _names_one_day(fields: Fields, around: Surroundings, prefer: Preference) -> bool:
+    """Whether words that resolve to one period also mean just that one."""
+    if fields.get("amount") == FEW or "season" in fields:  # whose months depend on the hemisphere
+        return False
+    if "ahead" in fields and fields["unit"] in (MONTH, YEAR):  # as often, how long a thing takes
+        return bool(prefer)
+    if not _is_open(fields):
+        return True
+    if _is_date(fields):
+        return not around.is_birthday()
+    # "The 3rd" may as well be a floor.
+    return bool(prefer) and (fields.keys() != {"day"} or around.is_deadline())
 
 
-def _blur_each_other(folded: str, first: Phrase, second: Phrase, around: Surroundings) -> bool:
+def _blur_each_other(folded: str, first: Phrase, second: Phrase) -> bool:
     """As in "Monday to Friday", which may be a habit, or "Friday in a week", which is one day."""
     if first.fields.keys() == second.fields.keys() == {"weekday"}:
-        return around.continues_list(first.end)
+        list_mark = r" ?(?:[,/&、和と-]|,? ?[^\W\d]{1,3}|through) ?(?:\w{1,3} )?"
+        return bool(re.compile(list_mark).fullmatch(folded, first.end, second.start))
     kinds = first.fields.keys() | second.fields.keys()
     is_counted = bool(kinds & {"ahead", "ago"}) and bool(kinds & {"weekday", "offset"})
     return is_counted and _are_linked(folded, first, second)
 
 
-def _is_range(folded: str, first: Reading, second: Reading) -> bool:
-    """Whether two dates are the ends of one period: 28 December to 3 January."""
-    if not first.is_certain or not all(
-        each.fields.keys() >= {"day", "month"} for each in (first, second)
-    ):
-        return False
-    between = folded[first.end : second.start].strip()
-    is_linked = between == "-" or any(
-        compile_words(each.range_link, each).fullmatch(between) for each in LANGUAGES
-    )
-    return is_linked and 0 < (second.periods[0].last - first.periods[0].first).days <= _HALF_YEAR
+def _distinct(text: str, folded: str) -> Iterator[Phrase]:
+    """Of phrases that overlap, the first and longest, unless its words mean something else here.
 
-
-def _distinct(text: str, folded: str, phrases: list[Phrase]) -> Iterator[Phrase]:
-    """Of phrases that overlap, the first and longest, unless its words mean something else here."""
-    end = 0
-    for phrase in _best_of_each_span(text, folded, phrases):
-        if phrase.start >= end:
-            end = phrase.end
-            yield phrase
-
-
-def _best_of_each_span(text: str, folded: str, phrases: list[Phrase]) -> Iterator[Phrase]:
-    """Languages share words, so the same words may match in several. An idiom in any counts."""
-    by_span: dict[tuple[int, int], list[Phrase]] = {}
-    for phrase in phrases:
-        by_span.setdefault((phrase.start, phrase.end), []).append(phrase)
-    idiom_end = 0
-    for (_, end), same in by_span.items():
-        around = [Surroundings(text, folded, phrase) for phrase in same]
-        if end <= idiom_end or any(each.is_idiom() for each in around):
-            idiom_end = max(idiom_end, end)
+    Languages share words, so the same words may match in several. An idiom in any counts.
+    """
+    taken_until = idiom_until = 0
+    for (start, end), group in groupby(find_phrases(folded), lambda each: (each.start, each.end)):
+        if end <= idiom_until or end <= taken_until:
             continue
-        fitting = [n for n, each in enumerate(around) if not each.is_in_another_language()]
-        if len(fitting) > 1:
-            fitting.sort(key=lambda n: -around[n].count_common_words())
-        yield from (same[n] for n in fitting[:1])
+        same = [(phrase, Surroundings(text, folded, phrase)) for phrase in group]
+        if any(around.is_idiom() for _, around in same):
+            idiom_until = end
+            continue
+        same = [each for each in same if not each[1].is_in_another_language()]
+        if same and start >= taken_until:
+            taken_until = end
+            # The preposition tells the language: "el sábado", "no sábado".
+            yield min(same, key=lambda each: each[1].lead_start() if same[1:] else 0)[0]
 
 
 def _joined(folded: str, phrases: Iterator[Phrase]) -> list[Phrase]:

@@ -43,13 +43,9 @@ CHINESE = DateWords(
     idioms="如今天|[以之目提]前天|[然以之最][后後]天|[说說证證聪聰]明天|[后後]天性|[一这這]周一次|过去年",
     links="的",
     range_link="到|至",
-    unsure="[A-Z]+的?[前后後][一两]天|(?:个|個)WEEKDAY|(?:休息日|今天)是WEEKDAY",
+    counted="[A-Z]+的?[前后後][一两]天|[个個]WEEKDAY",
     every="每",
     birthday="生日(?!派对|聚会)|纪念日|出生",
-    past="了|[去看吃见做说来]过",
-    looks_ahead="[A-Z]的|[订訂约約]",
-    not_past="要|会|會|将|將|打算",
-    until="到",
     since="自从",
 )
 
@@ -74,10 +70,7 @@ JAPANESE = DateWords(
     idioms="今日は(?=[、。！!]|$)|今日では",
     links="の",
     range_link="から|〜",
-    unsure="[A-Z]+の(?:前日|翌日|[前次]の日)|(?:最終|最後の|第.)WEEKDAY|(?:休み|の日|今日)はWEEKDAY",
+    counted="[A-Z]+の(?:前日|翌日|[前次]の日)|(?:最終|最後の|第.)WEEKDAY",
     every="毎|隔週",
     birthday="誕生日(?!会|パーティ)|記念日|生まれ",
-    past="ました|でした|[っしいん][ただ](?=[。？?のかよね]|$)",
-    looks_ahead="[A-Z]の|予約|誘われ|招待",
-    not_past="ます|予定|つもり",
 )

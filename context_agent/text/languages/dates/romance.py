@@ -20,9 +20,8 @@ SPANISH = DateWords(
     units="día, semana, fin_de_semana finde, mes, año",
     plural_units="días, semanas, , meses, años",
     which="pasado pasada, este esta, próximo próxima que_viene, ",
-    numbers="""un una, dos un_par_de, tres, cuatro, cinco, seis, siete, ocho, nueve, diez, once,
-        doce""",
-    few="unos unas unos_pocos",
+    numbers="un una, dos, tres, cuatro, cinco, seis, siete, ocho, nueve, diez, once, doce",
+    few="unos unas unos_pocos un_par_de",
     phrases=(
         *_RELATIVE,
         "(?P<end>fin|finales) de (?:(?=mes|ano){unit}|{month})",
@@ -35,26 +34,16 @@ SPANISH = DateWords(
         r"(?:el|del|al) (?P<words>{day}/{month_number})(?! de\b)",
     ),
     idioms=r"""(?:la|una|cada|media|buena|aquella|misma|otra) manana|hoy en dia|hoy por hoy
-        |(?:santo|llama|llamo|don|senor) domingo|viernes santo
-        |(?<!el )(?<!este )domingo (?:es mi|me|dijo|y yo)""",
+        |viernes santo""",
     lead="(?:para |hasta )?el|antes del",
     range_link="al|hasta el",
-    unsure=r"""(?:dia(?: \w+){1,3}|hoy) es(?: el)? WEEKDAY|WEEKDAY es (?:mi|el) dia
-        |(?:{units}|{weekday}) (?:antes|despues) del? [A-Z]+|[A-Z]+ de cada {unit}
-        |(?:primer|segundo|tercer|cuarto|ultimo) WEEKDAY|[A-Z]+ en (?:ocho|quince)""",
+    counted=r"""(?:{units}|{weekday}) (?:antes|despues) del? [A-Z]+|[A-Z]+ en (?:ocho|quince)
+        |(?:primer|segundo|tercer|cuarto|ultimo) WEEKDAY""",
     dated="del?",
     links="el|de|del|de la|la|dia",
-    every="cada|los|siempre",
+    every="cada|los",
     birthday="cumpleanos|cumple|aniversario|naci|nacio",
-    past=r"""fui|fue|fuimos|fueron|era|estuv\w+|tuv\w+|hi[cz](?:e|o|imos)|dij\w+|paso|vi|comi|hable
-        |hablamos|\w{2,}(?:aron|ieron|aste|iste|aba|abamos)|(?:he|ha|hemos) \w+[ai]do""",
-    looks_ahead=r"para|del [A-Z]+|(?:reserv|invit|program|confirm|decid)\w+|dij\w+|dicho|cita",
-    not_past="voy|vas?|vamos|tengo|tiene|tenemos|es|sera|hay",
-    clause_break="y|pero|porque",
-    until="para|para el|hasta|hasta el|al|antes del",
     since="desde|desde el",
-    shared="domingo|martes|(?:en )?(?:julio|mayo)",
-    common="el la los las que y en es por para mi un una de con tengo del",
 )
 
 FRENCH = DateWords(
@@ -85,23 +74,15 @@ FRENCH = DateWords(
     links="le|de|de la|du|la|l'",
     lead="(?:avant |d'ici )?le|d'ici",
     range_link="au|jusqu'au",
-    unsure=r"""(?:jour(?: \w+){1,3},? (?:c')?est|on est|nous sommes) WEEKDAY|[A-Z]+ de chaque {unit}
-        |(?:(?:{units}|{weekday}) (?:avant|apres)|(?:veille|lendemain) d[eu])(?: le)? [A-Z]+
+    counted=r"""(?:(?:{units}|{weekday}) (?:avant|apres)|(?:veille|lendemain) d[eu])(?: le)? [A-Z]+
         |(?:premier|deuxieme|troisieme|quatrieme) WEEKDAY|[A-Z]+ en (?:huit|quinze)
-        |(?:WEEKDAY|DATE) (?:de |d'|du )(?:{month}|mois)""",
+        |[A-Z]+ (?:de |d'|du )(?:{month}|mois)""",
     dated="du|de",
-    every="chaque|tous les|toutes les|toujours",
+    every="chaque|tous les|toutes les",
     birthday="anniversaire|nee?(?= le)",
-    past=r"""etai(?:s|t|ent)|etions|avai(?:s|t|ent)|(?:ai|as|a|avons|avez|ont)(?:-\w+)?
-        [ ](?:fait|dit|vu|eu|ete|pris|mis|\w{3,}(?P<accented>e))
-        |(?:suis|est|sommes) (?:alle|venu|parti)e?s?""",
-    looks_ahead=r"pour|de [A-Z]+|(?:reserv|invit|command|confirm|decid)e|dit|rendez-vous|rdv",
-    not_past="vais|vas?|allons|dois|doit|faut|sera|serai|aura",
-    clause_break="et|mais|parce|car",
-    until="pour|pour le|avant|avant le|jusqu'a|jusqu'au|a|au|d'ici",
     since="depuis|depuis le",
     shared="hier",
-    common="le la les et est je j ai il nous vous que qu un une pas avec suis soir matin fait au",
+    common="le|la|les|et|est|j|ai|il|nous|vous|que|qu|un|une|pas|avec|suis|soir|matin|fait|au",
 )
 
 ITALIAN = DateWords(
@@ -114,8 +95,8 @@ ITALIAN = DateWords(
     units="giorno, settimana, fine_settimana weekend, mese, anno",
     plural_units="giorni, settimane, , mesi, anni",
     which="scorso scorsa passato passata, questo questa, prossimo prossima, ",
-    numbers="un una, due un_paio_di, tre, quattro, cinque, sei, sette, otto, nove, dieci",
-    few="qualche alcuni pochi",
+    numbers="un una, due, tre, quattro, cinque, sei, sette, otto, nove, dieci",
+    few="qualche alcuni pochi un_paio_di",
     phrases=(
         *_RELATIVE,
         "(?P<end>fine) (?:(?:del |dell')?(?=mese|anno){unit}|{month})",
@@ -133,22 +114,12 @@ ITALIAN = DateWords(
     links="il|di|della|del|la|l'",
     lead="(?:entro )?il|entro",
     range_link="al|fino al",
-    unsure=r"""(?:giorno(?: \w+){1,3}|oggi) e WEEKDAY|[A-Z]+ di ogni {unit}
-        |(?:{units}|{weekday}) (?:prima|dopo)(?: di| del| il)? [A-Z]+
+    counted=r"""(?:{units}|{weekday}) (?:prima|dopo)(?: di| del| il)? [A-Z]+
         |(?:prim|second|terz|quart|ultim)[oa] WEEKDAY""",
     dated="del|di",
-    every="ogni|tutti i|tutte le|sempre",
+    every="ogni|tutti i|tutte le",
     birthday="compleanno|anniversario|nat[oa]",
-    past=r"""ero|era|erano|avev\w+|(?:ho|hai|ha|abbiamo|hanno)
-        [ ](?:\w{2,}[aiu]to|fatto|detto|deciso|visto|preso)|(?:sono|siamo|e)
-        [ ](?:(?:andat|stat|venut|arrivat|partit|tornat|uscit|nat|cadut)[oaie]|successo)""",
-    looks_ahead=r"per|(?:prenot|invit|ordin|fiss|conferm)at[oaie]|detto|deciso|appuntamento",
-    not_past="devo|deve|dobbiamo|vado|andro|sara|saro",
-    clause_break="ma|perche",
-    until="per|per il|entro|entro il|fino a|fino al|a|al",
     since="da|dal",
-    shared="domenica",
-    common="il la di che e sono ho un una per non con mi vado a",
 )
 
 PORTUGUESE = DateWords(
@@ -185,19 +156,10 @@ PORTUGUESE = DateWords(
     links="na|no|de|da|do|dia",
     lead="na|no(?: dia)?|em|ate(?: [ao])?",
     range_link="a|ate",
-    unsure=r"""(?:dia(?: \w+){1,3}|hoje) e(?: n?[ao])? WEEKDAY|[A-Z]+ de cada {unit}
-        |(?:{units}|{weekday}) (?:antes|depois) d[eoa] [A-Z]+
+    counted=r"""(?:{units}|{weekday}) (?:antes|depois) d[eoa] [A-Z]+
         |(?:primeir|segund|terceir|ultim)[oa] WEEKDAY""",
     dated="de|do dia",
-    every="cada|tod[oa]s?|sempre",
+    every="cada|tod[oa]s?",
     birthday="aniversario|nasci|nasceu",
-    past=r"""fui|foi|fomos|foram|era|estive|esteve|tive|teve|fiz|fez|fizemos|disse|falamos
-        |\w{3,}(?:ei|ou|aram|eram|ava)(?<!estou)""",
-    looks_ahead=r"para|pra|de [A-Z]+|(?:reserv|convid|agend|confirm|marc|marqu|decid)\w+|disse",
-    not_past="vou|vai|vamos|tenho|tem|temos|sera|preciso",
-    clause_break="e|mas|porque",
-    until="para|ate|ate a|ate o",
     since="desde",
-    shared="domingo|(?:ate )?marco",
-    common="o a os um uma nao que e em para com no na eu tenho vou meu minha de",
 )

@@ -35,19 +35,12 @@ POLISH = DateWords(
     links="w|we|dnia",
     lead="we?|do",
     range_link="do",
-    unsure=r"""(?:dzien(?: \w+){0,2} to|dzis(?:iaj)? jest) WEEKDAY|(?:{units}) (?:przed|po) [A-Z]+
-        |(?:pierwsz|drug|trzec|czwart)\w+ WEEKDAY|(?:WEEKDAY|DATE) (?:{month}|miesiaca)""",
+    counted=r"""{units} (?:przed|po) [A-Z]+|(?:pierwsz|drug|trzec|czwart)\w+ WEEKDAY
+        |[A-Z]+ (?:{month}|miesiaca)""",
     dated="z|z dnia",
-    every=r"kazd\w+|co|zawsze",
+    every=r"kazd\w+|co",
     birthday=r"urodziny|rocznica|urodzil\w*",
-    past=r"\w{2,}(?:lem|lam|les|las|lismy|lysmy)|byl[aoy]?|byli|\w{2,}[aiy]l[ao]?(?= sie)",
-    looks_ahead=r"na|(?:zarezerw|zapros|umowi|zamowi|zapisa|powiedzia|postanowi|zdecydowa)\w+",
-    not_past="bede|bedzie|bedziemy|mam|mamy|musze|jest",
-    clause_break="i|ale|bo",
-    until="do|na",
     since="od",
-    shared="ten weekend",
-    common="w i na nie sie z do jest mam to jade co",
 )
 
 RUSSIAN = DateWords(
@@ -68,8 +61,8 @@ RUSSIAN = DateWords(
         этот эта этой эту этом это эти этих этого, следующий следующая следующей следующую
         следующем следующее следующие следующих следующего будущей будущем,
         ближайший ближайшую ближайшее ближайшие""",
-    numbers="один одну, два две пару, три, четыре, пять, шесть, семь, восемь, девять, десять",
-    few="несколько",
+    numbers="один одну, два две, три, четыре, пять, шесть, семь, восемь, девять, десять",
+    few="несколько пару",
     phrases=(
         "{offset}",
         "(?:{which} )?{weekday}",
@@ -88,15 +81,9 @@ RUSSIAN = DateWords(
     links="в|во|на",
     lead="во?|до|к",
     range_link="по|до",
-    unsure=r"""(?:выходной|сегодня)(?: [-—])? WEEKDAY|(?:{units}) (?:до|после|перед) [A-Z]+
-        |(?:перв|втор|трет|последн)\w+ WEEKDAY|[A-Z]+ каждого {unit}""",
+    counted=r"{units} (?:до|после|перед) [A-Z]+|(?:перв|втор|трет|последн)\w+ WEEKDAY",
     dated="от|за",
-    every=r"кажд\w+|всегда|обычно",
+    every=r"кажд\w+",
     birthday=r"д(?:ень|ня) рождения|годовщина|родил\w+",
-    past=r"\w+[аеиыяу]л(?:[аио]|ся|ась|ись|ось)?(?<!недели)(?<!дела)(?<!если)",
-    looks_ahead=r"на|(?:заброниров|приглас|записа|заказа|сказа|назнач|договори|реши)\w+",
-    not_past=r"буд(?:у|ет|ем|ешь|ут)|надо|нужно|долж\w+",
-    clause_break="и|а|но|потому",
-    until="до|к|на",
     since="с|со",
 )

@@ -36,10 +36,7 @@ class DateWords:
     few: str = ""
     is_spaced: bool = True
 
-    capitalises_weekdays: bool = False
-
-    # The rest are regular expressions. In `unsure` and `looks_ahead`, a word in capitals stands for
-    # the phrase: WEEKDAY for a bare weekday, DAY for a bare day of the month, DATE for any other.
+    # The rest are regular expressions.
     idioms: str = NEVER
     """Phrases that hold a date's word and name no day."""
     links: str = NEVER
@@ -47,25 +44,15 @@ class DateWords:
     lead: str = NEVER
     """A preposition or article that only brings in the date: *on* Friday."""
     range_link: str = NEVER
-    unsure: str = NEVER
-    """The phrase is a routine, or is counted from something else: bin day is WEEKDAY."""
+    counted: str = NEVER
+    """Another day is counted from the phrase, which stands as DATE, or if bare as WEEKDAY."""
     dated: str = NEVER
     """Just before a date, this may say when a thing was made: the invoice *from* 3 October."""
-    every: str = NEVER
-    """Shortly before a weekday or a date, this makes it recur."""
-    birthday: str = NEVER
-    past: str = NEVER
-    """A verb in a past tense. What a group `accented` matches is one only with its accent."""
-    not_past: str = NEVER
-    """A verb in the present or the future."""
-    looks_ahead: str = NEVER
-    """From a past verb to the date, this shows that the date may be another event's: I *booked*."""
-    clause_break: str = NEVER
-    """A verb beyond this word says nothing of the date."""
-    until: str = NEVER
-    """Just before a date, this puts it ahead whatever the tense: booked *for* Friday."""
     since: str = NEVER
+    every: str = NEVER
+    birthday: str = NEVER
+    name_after_weekday: str = ""
+    """Where weekdays have capitals, what makes one a part of a name: the Sunday *Times*."""
     shared: str = NEVER
-    """Words that mean something else in another language, so that the sentence must be in this."""
-    common: str = ""
-    """Frequent words, by which a sentence's language is told."""
+    """A word that is a date only in a sentence with one of the `common` words."""
+    common: str = NEVER
