@@ -10,7 +10,7 @@ _REACH = 60
 """How much of a sentence is read on each side of a phrase, in characters."""
 
 _SENTENCE_END = r"(?<![0-9])\.\s|[!?;\n。！？]"
-_RECURRING = r"""(?:EVERY)(?>,? ?(?:{weekday}|{unit}|[/&、和と]|\b\w\w?\w?\b))*? ?(?:WEEKDAY|DATE)
+_RECURRING = r"""(?:EVERY)(?>,? ?(?:{weekday}|{unit}|[/&、和と]|\b\w\w?\w?\b))*?,? ?(?:WEEKDAY|DATE)
     |(?:WEEKDAY|DATE),? (?:\w+ )?(?:EVERY) {unit}"""
 """"Every Monday and Thursday", "every year on 5 March", "the 3rd of every month"."""
 
