@@ -14,7 +14,7 @@ from context_agent.memory.report import Refusal
 from context_agent.memory.said_days import with_said_days
 from context_agent.store.formats.citations import unsealed
 from context_agent.store.formats.note import Note, kept_with_note
-from context_agent.store.formats.note_dates import new_day, without_days
+from context_agent.store.formats.note_dates import new_day, without_days, without_fixed_days
 from context_agent.text.blobs import without_blobs
 from context_agent.text.terms import terms
 from context_agent.text.wording import repeat_key
@@ -163,7 +163,7 @@ def _place(words: str, message: UserMessage) -> Passage:
 
 @kept_with_note
 def _statement_key(note: Note) -> tuple[str, ...]:
-    return repeat_key(note.text)
+    return repeat_key(without_fixed_days(note.text))
 
 
 def _is_only_a_time(text: str, day: datetime.date) -> bool:

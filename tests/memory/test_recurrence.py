@@ -212,3 +212,11 @@ def test_a_todos_words_give_its_rule(when, words, stored):
 def test_a_cues_note_keeps_its_words_and_gains_the_signs(memory, make_agent, said, signs):
     make_agent().chat(f"Remember that {said}")
     assert [note.text for note in memory.notes()] == [said + signs]
+
+
+def test_a_note_is_forgotten_by_its_words_without_the_signs(memory, make_agent):
+    agent = make_agent()
+    agent.chat("Remember that I swim every Monday")
+    assert memory.agenda()
+    agent.chat("Forget that I swim every Monday")
+    assert not memory.notes()
