@@ -106,7 +106,7 @@ class NoteStore:
         """The change with its new words as they are stored: with no secret, and with its days."""
         text, redact = change.text, self._store.redact
         if change.action in ("add", "replace", "edit"):
-            text = change.with_signs(clean_text(redact(text)), self._store.today())
+            text = change.with_signs(clean_text(redact(text, is_note=True)), self._store.today())
         return replace(change, text=text, topic=heading_text(redact(change.topic or "")))
 
 

@@ -114,9 +114,9 @@ class Store:
             finally:
                 self._lock_state.is_held, self._view_token = False, object()
 
-    def redact(self, text: str) -> str:
-        """The text as it may be stored. All new text passes through here on its way to a file."""
-        return self._redactor.text(text) if self._redactor else text
+    def redact(self, text: str, *, is_note: bool = False) -> str:
+        """The text as a file or a model may get it."""
+        return self._redactor.text(text, is_note=is_note) if self._redactor else text
 
     def redact_json(self, value: Any) -> Any:
         return self._redactor.json(value) if self._redactor else value

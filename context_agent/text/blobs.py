@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from context_agent.errors import warn
 from context_agent.patterns import lazy_pattern
+from context_agent.text.colours import without_colours
 
 _LEAST_IN_A_URI = 64
 _LEAST_BARE = 1000
@@ -57,8 +58,8 @@ def find_blobs(text: str) -> Iterator[Blob]:
 
 
 def without_blobs(text: str) -> str:
-    """The text with a short notice in place of each run of base64."""
-    pieces, position = [], 0
+    """The text with a short notice in place of each run of base64, and no terminal colours."""
+    text, pieces, position = without_colours(text), [], 0
     for blob in find_blobs(text):
         pieces += [text[position : blob.start], blob.notice]
         position = blob.end

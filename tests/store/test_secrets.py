@@ -187,9 +187,57 @@ def test_placeholders_variables_and_prose_stay(text):
     ],
 )
 def test_a_password_told_in_prose_is_remembered(make_agent, told):
-    agent = make_agent()
+    agent = make_agent(ScriptedModel(f"Got it: {told}"))
     agent.chat(f"Remember that {told}")
     assert [note.text for note in agent.memory.notes()] == [told]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "The NAS is slow, the admin password is § and I can't remember why.",
+        "I changed my password to §.",
+        "The password for the attic router was §, I think",
+        "Log in with password § please",
+        "I use § as my email password",
+        "my pw's §",
+        "Wifi password - §",
+        "Das WLAN-Passwort lautet §.",
+        "我的密码是§，怎么连不上？",
+    ],
+)
+@pytest.mark.parametrize("secret", ["otter77", "Gl@cier", "kPzwQmTrvXb", "blue-otter-jam-pot"])
+def test_a_password_told_in_passing_goes(form, secret):
+    assert redact(form.replace("§", secret)) == form.replace("§", REDACTED)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "My password is case-sensitive, and the password was base64-encoded.",
+        "The password is stored in 1Password, and the password hash is argon2id.",
+        "Send the password to ada@example.org",
+        "My locker code is 7719 and the ferry code is QX-4471.",
+        "Remember these:\n- bins on Monday\n- the wifi password is otter77",
+        "The wifi password is otter77. Please remember that.",
+        "First build to pass: 9fceb02d0ae598e95dc970b74767f19372d61af8",
+        "The cache key: 2c26b46b68ffc68ff99b453c1d30413413422d706483bfa0f98a5e886266e7ae",
+        "session = 1b9d6bcd-bbfd-4b2d-9b5d-ab8dfbbd4bed",
+        "UPLOAD_KEY=scans/2026/1b9d6bcd-bbfd-4b2d-9b5d-ab8dfbbd4bed",
+        'blob_key: "9fceb02d0ae598e95dc970b74767f19372d61af8.tar.gz"',
+        "fw_update_for_RouterX7v2_rollout and sk_export_daily_FY24q1b_report",
+        "Use xoxb-your-bot-token, ghp_xxxxxxxxxxxxxxxxxxxxxxxx or sk-ant-api03-PASTE-KEY-HERE",
+    ],
+)
+def test_ids_names_placeholders_and_what_is_to_be_remembered_stay(text):
+    assert redact(text) == text
+
+
+@pytest.mark.parametrize("escape", ["\x1b", "\\u001b"])
+def test_colours_hide_no_secret(escape):
+    assert redact(f"{escape}[1mDB_PASS{escape}[0m={escape}[32mtulips") == f"DB_PASS={REDACTED}"
+    assert redact(f"Got {escape}[33;1m{KEY}{escape}[m") == f"Got {REDACTED}"
+    assert redact(f"{escape}[31mFailed") == f"{escape}[31mFailed"
 
 
 def test_a_named_password_reaches_no_file(make_agent, root):

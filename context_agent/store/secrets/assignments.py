@@ -19,11 +19,12 @@ from context_agent.store.secrets.links import (
     strength_of,
 )
 from context_agent.store.secrets.literals import QUOTED, listed
-from context_agent.store.secrets.names import Secrecy, is_plural
+from context_agent.store.secrets.names import Secrecy, is_plural, nouns_in
 from context_agent.store.secrets.values import (
     JUDGED_CHARS,
     REDACTED,
     is_call,
+    is_id,
     is_placeholder,
     is_readable,
     is_remark,
@@ -41,7 +42,7 @@ _NEXT_FIELD = lazy_pattern(
 )
 _NEXT_ASSIGNMENT = lazy_pattern(r"[A-Za-z_]++\d?=[^=]|[A-Z_]++=$|[\w-]++:$")
 _LAST_ARGUMENT = lazy_pattern(r"([a-z_.]{5,}+)[)}]")
-_LINE_END = lazy_pattern(r"[ \t]{0,40}+(?:\r?\n|\Z|#)")
+_LINE_END = lazy_pattern(r"[ \t]{0,40}+(?:\r?\n|\Z|#|(?<= )\()")
 _MORE_WORDS = lazy_pattern(
     r"(?:[ ](?![-./$#@%*~])(?=\S{0,40}?\w)[^\s=(){}\[\]<>|;,/\\\"`]{1,40}+){1,23}+"
     r"(?=[ \t]{0,40}+(?:\r?\n|\Z)|[ ]{1,40}+[#(])"
@@ -58,17 +59,11 @@ _NAMES_A_FLAG = lazy_pattern(
 
 
 def named_secrets(text: str) -> Iterator[Span]:
-    """Where each value that its name shows to be a secret starts and ends."""
-    reached = 0
-    for start, end in sorted(_values(text)):  # an item of a list may hold a setting of its own
-        if end > reached:
-            yield max(start, reached), end
-            reached = end
-
-
-def _values(text: str) -> Iterator[Span]:
+    """Where each value that its name shows to be a secret starts and ends. Two may overlap."""
     place = list_end = 0
-    while link := NAME_AND_LINK.search(text, place):
+    for noun in nouns_in(text):
+        if noun < place or not (link := NAME_AND_LINK.match(text, noun)):
+            continue
         place = link.start("link")
         name = name_at(text, link)
         if name.secrecy is Secrecy.NOT or (strength := strength_of(link, name)) is Secrecy.NOT:
@@ -109,6 +104,8 @@ def _secret_after(text: str, link: re.Match[str], name: Name, strength: Secrecy)
             return None
         if link["argument"] and is_variable(quoted[group]) and quoted[group].isupper():
             return None  # a tuple of names
+        if name.secrecy is Secrecy.WEAK and is_id(quoted[group]):
+            return None
         return quoted.span(group) if is_secret(quoted[group], strength) else None
     if link["argument"] or not (found := _START_OF_UNQUOTED.match(text, start)):
         return None
@@ -124,6 +121,8 @@ def _secret_after(text: str, link: re.Match[str], name: Name, strength: Secrecy)
     if found[0].startswith(('f"', "f'")) and "{" in value:
         return None  # a template
     if not is_secret(value.partition(",")[0] if _is_list(name, value) else value, strength):
+        return None
+    if name.secrecy is Secrecy.WEAK and is_id(value):
         return None
     if not _is_literal(text, link, name, value, start + len(value)):
         return None

@@ -30,6 +30,7 @@ class SeenSecrets:
     def __init__(self) -> None:
         # A plain dict, copied before each pass, as a lock could be held across a fork.
         self._values: dict[str, None] = {}
+        self._spared: set[str] = set()
 
     def add(self, secret: str) -> None:
         for value in _distinctive(secret):
@@ -39,8 +40,18 @@ class SeenSecrets:
             for oldest in list(self._values.copy())[:-_MOST_KEPT]:
                 self._values.pop(oldest, None)
 
+    def spare(self, password: str) -> None:
+        """The user wants this one remembered, so it stays wherever it is repeated."""
+        self._spared.add(password)
+        for value in _distinctive(password):
+            self._values.pop(value, None)
+
+    def is_spared(self, password: str) -> bool:
+        return password in self._spared
+
     def clear(self) -> None:
         self._values.clear()
+        self._spared.clear()
 
     def redact(self, text: str) -> str:
         found = [value for value in self._values.copy() if value in text]

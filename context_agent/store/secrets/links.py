@@ -21,6 +21,7 @@ _GAP = r"[ \t\xa0]{0,40}+"
 NAME_AND_LINK = lazy_pattern(
     rf"""{NOUN}[A-Za-z\d]{{0,12}}+(?:[_-](?!{NOUN})[A-Za-z\d]{{1,10}}+){{0,2}}+(?P<link>
         (?P<field>{QUOTE}?,?\s{{1,40}}+{QUOTE}?(?i:value){QUOTE}?{_GAP}[:=])  # name and value
+      | (?P<heading>:?(?:\*\*)?[ ]›)
       | (?P<closed>{QUOTE}\]?)?(?:\*\*|__|\*)?{_GAP}
         (?: (?P<equals>(?::{_GAP}&?[A-Za-z][\w.\[\]| ]{{0,30}}?[ ]|string[ ])?
                        (?:=>(?=[ "'])|[:?]?=(?!=)|(?<=\w)=(?=={{1,3}}[^ ="'])))
@@ -37,7 +38,8 @@ NAME_AND_LINK = lazy_pattern(
     re.VERBOSE,
 )
 _NAME_START_REVERSED = lazy_pattern(r"[A-Za-z\d_.-]+")
-MARGIN = lazy_pattern(r"[\s>*#-]*(?:(?:export|set|ENV|ARG|API) )?")
+MARGIN = lazy_pattern(r"(?:.*[:›] )?[\s>*#-]*(?:(?:export|set|ENV|ARG|API) )?")
+"""What may precede a setting in its line. In a prompt, a note follows its headings."""
 _AFTER_A_WORD = lazy_pattern(r"[^\W\d_] \Z")
 _TAKES_A_VALUE = lazy_pattern(
     r"(?:\bENV|\bsetx|\bsetenv|#define|\blogin \S+|\b(?i:config(?:ure)? set)) \Z"
@@ -45,6 +47,8 @@ _TAKES_A_VALUE = lazy_pattern(
 _LAST_WORD_OF_A_LINE = lazy_pattern(r"\S{1,200}+[ \t]{0,40}+(?:\r?\n|\Z|#)")
 _SUBSCRIPTED = lazy_pattern(r"""(\w++)(?:\[| ?[=:] ?\{ ?)["']?\Z""")
 _AFTER_A_SETTING = lazy_pattern(r"\w: \S++ \Z")
+_LABELLED_HARMLESS = Secrecy.NOT, Secrecy.WEAK
+"""As "cache key" is beside "key"."""
 _SETTERS = ("set", "with", "use")
 
 
@@ -68,8 +72,10 @@ def name_at(text: str, link: re.Match[str]) -> Name:
         return Name(name, before, secrecy_of(f"{holder[1]}.{name}"))
     # A label may have spaces in it: "API key". Other words before it qualify nothing.
     with_label = secrecy_of(" ".join([*before.split(" ")[-2:], name]))
-    is_label = name.isalpha() and _AFTER_A_WORD.search(before) and with_label is Secrecy.CREDENTIAL
-    return Name(name, before, with_label if is_label else secrecy_of(name))
+    own = secrecy_of(name)
+    is_telling = with_label is Secrecy.CREDENTIAL or (with_label, own) == _LABELLED_HARMLESS
+    is_label = name.isalpha() and _AFTER_A_WORD.search(before) and is_telling
+    return Name(name, before, with_label if is_label else own)
 
 
 def strength_of(link: re.Match[str], name: Name) -> Secrecy:
@@ -78,7 +84,7 @@ def strength_of(link: re.Match[str], name: Name) -> Secrecy:
     doubtful = own if own is Secrecy.WEAK else Secrecy.LIKELY
     if link["scheme"] and name.text.lower().endswith("authorization"):
         return Secrecy.CREDENTIAL if link["closed"] or link["colon"] else doubtful
-    if link["verb"]:  # a password in a sentence is told so that it is remembered
+    if link["verb"]:  # a password in a sentence is for `told_passwords`
         is_password = own is Secrecy.PASSWORD and name.text.isalpha() and not is_upper
         return Secrecy.NOT if is_password or own is Secrecy.WEAK else Secrecy.WEAK
     if link["space"] is not None:
@@ -91,13 +97,13 @@ def strength_of(link: re.Match[str], name: Name) -> Secrecy:
         return Secrecy.NOT
     if link["cell"] == "|" and not name.before.lstrip().startswith("|"):
         return Secrecy.NOT  # alternatives in a pattern
-    if link["next_line"] or link["cell"] or (link["argument"] and not is_upper):
+    if link["next_line"] or link["heading"] or link["cell"] or (link["argument"] and not is_upper):
         return doubtful
     is_plain_word = name.text.isalpha() and name.text[1:].islower()
     if link["link"].strip() in (":", "：") and is_plain_word and _AFTER_A_WORD.search(name.before):
         # "the wifi password: …", or "my bus pass: …", unlike "user: ada pass: …"
-        is_ticket = name.text.lower() == "pass" and not _AFTER_A_SETTING.search(name.before)
-        return Secrecy.WEAK if own is Secrecy.PASSWORD or is_ticket else doubtful
+        is_other_word = name.text.lower() == "pass" and not _AFTER_A_SETTING.search(name.before)
+        return Secrecy.NOT if own is Secrecy.PASSWORD or is_other_word else doubtful
     if link["colon"] and is_plural(name.text) and name.text.istitle():
         return Secrecy.WEAK  # the heading of some advice
     if name.text.startswith("--") and is_plural(name.text):

@@ -1,11 +1,16 @@
 """What a name such as `DB_PASS`, `apiKey` or `sort_key` says about its value."""
 
+from collections.abc import Iterator
 from enum import Enum, auto
 
 from context_agent.patterns import lazy_pattern
 
 NOUN = r"(?i:key|token|secret|pass|pw|auth|cred|sig|salt|sess|sid|pat)"
-"""Part of every name that can be a secret's, by which to find such names quickly."""
+"""Part of every name that can be a secret's."""
+_WHOLE_NOUN = lazy_pattern(
+    rb"(?:key|token|secret|pass(?:w(?:or)?d|phrase|code|)|pwd?|auth(?:orization|)|cred(?:ential|)"
+    rb"|sig(?:nature|)|salt|sess(?:ion|)|sid|pat)(?:id|s|)"
+)
 
 _WORD = lazy_pattern(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _LAST_WORD = lazy_pattern(
@@ -57,6 +62,14 @@ _IN_THE_PLURAL = {
     Secrecy.WEAK: Secrecy.NOT,
 }
 """`secrets` often lists the names of secrets, and `tokens` the words of a text."""
+
+
+def nouns_in(text: str) -> Iterator[int]:
+    """Where a word has one of the nouns at its end. Ignoring case would slow the search tenfold."""
+    lowered = text.encode("ascii", errors="replace").lower()
+    for noun in _WHOLE_NOUN.finditer(lowered):
+        if not "a" <= text[noun.end() : noun.end() + 1] <= "z":
+            yield noun.start()
 
 
 def words_of(name: str) -> list[str]:

@@ -58,6 +58,12 @@ _NAMED_AFTER_ONE = lazy_pattern(
 )
 """A type or a variable, such as `Ed25519PrivateKey`, whose parts need not read as words."""
 _TOKEN = lazy_pattern(r"[\w+/.~=%:-]+")
+_WORD = lazy_pattern(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}")
+_FILL_IN = lazy_pattern(r"(?<![^\W_])(?:your|Your|YOUR)|x{8}|X{8}")
+_UUID = r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"
+_ID = lazy_pattern(rf"{_UUID}|[\da-f]{{40}}|sha\d{{1,3}}[:-].+", re.IGNORECASE)
+_ID_IN_A_PATH = lazy_pattern(rf"{_UUID}|[\da-f]{{7,}}|(?<=/)[\da-f]{{2}}(?=/)", re.IGNORECASE)
+_FILE = lazy_pattern(r"^[a-z]{3,}[\w-]*/|\.[a-z][a-z\d]{1,6}$")
 _VARIABLE = lazy_pattern(r"[A-Za-z_]\w*+(?:\??\.[A-Za-z_]\w*+)*+!?")
 
 
@@ -66,11 +72,34 @@ def is_secret(value: str, name: Secrecy) -> bool:
     value = value[:JUDGED_CHARS]
     if name is Secrecy.NOT or len(value) < _LEAST_CHARS[name] or is_placeholder(value):
         return False
-    if name in (Secrecy.PASSWORD, Secrecy.CREDENTIAL):
+    if name is Secrecy.PASSWORD:
+        return True
+    if _FILL_IN.search(value) or _is_file(value):
+        return False
+    if name is Secrecy.CREDENTIAL:
         return True
     if name is Secrecy.WEAK and not _TOKEN.fullmatch(value):
         return False
-    return value.isascii() and " " not in value and not is_readable(value)
+    return value.isascii() and " " not in value and not (is_readable(value) or is_made_up(value))
+
+
+def is_made_up(value: str) -> bool:
+    """Whether a person thought it up: it has several words, and no part as long as a key's."""
+    parts = _SEPARATORS.split(value)
+    words = [part for part in parts if _WORD.fullmatch(part)]
+    is_short = all(len(part) < _LEAST_CHARS[Secrecy.WEAK] or is_readable(part) for part in parts)
+    return bool(_FILL_IN.search(value)) or (len(words) > 1 and is_short)
+
+
+def is_id(value: str) -> bool:
+    """Whether it is a UUID or a commit's hash. Some keys look the same, so the name must decide."""
+    return bool(_ID.fullmatch(value))
+
+
+def _is_file(value: str) -> bool:
+    """Whether it is a path or a file's name, made of words and ids."""
+    rest = _ID_IN_A_PATH.sub("", value)
+    return bool(_FILE.search(value)) and rest.strip("/") != "" and is_readable(rest)
 
 
 def is_placeholder(value: str) -> bool:
