@@ -1,4 +1,4 @@
-"""LoCoMo's freely worded observations as a note taker's proposals. See docs/notes.md.
+"""LoCoMo's freely worded observations as a note taker's proposals. See benchmarks/README.md.
 
 python -m benchmarks.notes_locomo DATA
 """
@@ -10,36 +10,47 @@ from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
 
+from dateutil.parser import parse
+
 from context_agent.text.sentences import split_sentences
 from context_agent.text.terms import terms
-from context_agent.upkeep.exchange import Exchange, UserMessage
-from context_agent.upkeep.note_taker import is_worth_a_call
+from context_agent.upkeep.exchange import QUOTABLE, Exchange, UserMessage
 from context_agent.upkeep.proposals import read_proposals
 from context_agent.upkeep.verdicts import Verdicts
 
 
-def observations(path: Path) -> Iterator[tuple[str, str, str]]:
-    """Each observation, the first message that it cites, and the sentence of it to quote."""
+def observations(path: Path) -> Iterator[tuple[str, Exchange]]:
+    """Each observation, and the exchange of the last message that it cites."""
     record = json.loads(path.read_text(encoding="utf-8"))
     parts = record.get("conversation", record) | record.get("observation", {})
-    turns = (part for key, part in parts.items() if re.fullmatch(r"session_\d+", key))
-    texts = {turn["dia_id"]: turn["text"] for session in turns for turn in session}
+    exchanges: dict[str, Exchange] = {}
+    for key, turns in parts.items():
+        if re.fullmatch(r"session_\d+", key):
+            exchanges |= _exchanges(turns, parse(parts[f"{key}_date_time"]).date())
     sessions = (part for key, part in parts.items() if key.endswith("_observation"))
     for fact, cited in (pair for each in sessions for pairs in each.values() for pair in pairs):
-        if message := texts.get(re.findall(r"D\d+:\d+", str(cited))[0]):
-            words = set(terms(fact))
-            yield (
-                fact,
-                message,
-                max(split_sentences(message), key=lambda s: len(words & {*terms(s)})),
-            )
+        if exchange := exchanges.get(re.findall(r"D\d+:\d+", str(cited))[-1]):
+            yield fact, exchange
 
 
-def yields_a_note(fact: str, quote: str, message: str) -> bool:
-    exchange = Exchange(UserMessage(message, "main/1", date(2023, 6, 1)))
-    answer = json.dumps({"action": "add", "kind": "fact", "text": fact, "quote": quote})
-    proposals = read_proposals(answer, []) if is_worth_a_call(exchange) else []
-    return bool(Verdicts(proposals or [], exchange, [], []).changes)
+def _exchanges(turns: list[dict], day: date) -> Iterator[tuple[str, Exchange]]:
+    """Whoever speaks is the user, and the other speaker stands for the assistant."""
+    said = [UserMessage(turn["text"], turn["dia_id"], day, turn["speaker"]) for turn in turns]
+    for n, message in enumerate(said):
+        own = [each for each in said[:n] if each.speaker == message.speaker]
+        yield message.source, Exchange(message, said[n - 1].text if n else "", own[-QUOTABLE:])
+
+
+def quote_for(fact: str, exchange: Exchange) -> str:
+    """The sentence of the message that shares most terms with the fact."""
+    own = set(terms(fact))
+    return max(split_sentences(exchange.message.text), key=lambda s: len(own & {*terms(s)}))
+
+
+def is_saved(fact: str, quote: str, exchange: Exchange) -> bool:
+    answer = json.dumps({"action": "add", "text": fact, "quote": quote})
+    passed = Verdicts(read_proposals(answer, []) or [], exchange, []).passed
+    return [each.change.text for each in passed] == [fact.strip()]
 
 
 def main() -> None:
@@ -47,14 +58,17 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder that holds locomo/")
     files = sorted(parser.parse_args().data.glob("locomo/*.json"))
     conversations = [list(observations(path)) for path in files]
-    kept = misplaced = 0
-    for own, other in zip(conversations, [*conversations[1:], conversations[0]], strict=True):
-        for n, (fact, message, quote) in enumerate(own):
-            kept += yields_a_note(fact, quote, message)
-            misplaced += yields_a_note(fact, quote, other[n % len(other)][1])
-    total = sum(map(len, conversations))
-    print(f"With its own message: {kept:,} of {total:,} yield a note")
-    print(f"With a message of another conversation: {misplaced:,} do")
+    kept = misplaced = requoted = 0
+    for own, others in zip(conversations, [*conversations[1:], conversations[0]], strict=True):
+        for n, (fact, exchange) in enumerate(own):
+            quote, other = quote_for(fact, exchange), others[n % len(others)][1]
+            kept += is_saved(fact, quote, exchange)
+            misplaced += is_saved(fact, quote, other)
+            requoted += is_saved(fact, quote_for(fact, other), other)
+    print(f"Saved as worded, of {sum(map(len, conversations)):,}:")
+    print(f"  in its own conversation: {kept:,}")
+    print(f"  in another conversation: {misplaced:,}")
+    print(f"  in another conversation, with a true quote from that: {requoted:,}")
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from context_agent.caches import cached_property
 from context_agent.memory.note_changes import Action, NoteChange
 from context_agent.memory.report import Refusal
 from context_agent.store.formats.note import PROFILE, Note
-from context_agent.store.formats.note_dates import new_day, read_days
+from context_agent.store.formats.note_dates import new_day, read_days, without_fixed_days
 from context_agent.store.formats.note_placement import is_same_topic
 from context_agent.store.formats.recurrence import read_rule
 from context_agent.store.formats.tasks import read_day
@@ -76,7 +76,9 @@ class Verdicts:
             return NoteChange(verb, "todo", target.text, target) if is_todo else "it is no todo"
         if verb == "reschedule" and is_todo:
             return self._moved(proposal, target, passage)
-        return self._worded(replace(proposal, kind=target.category), passage)
+        # An event that moves is replaced by the same words with other days.
+        text = proposal.text or (without_fixed_days(target.text) if proposal.times else "")
+        return self._worded(replace(proposal, kind=target.category, text=text), passage)
 
     def _moved(self, proposal: Proposal, todo: Note, passage: Passage) -> NoteChange | str:
         day = passage.message.day
@@ -108,7 +110,7 @@ class Verdicts:
     def _timed(self, change: NoteChange, proposal: Proposal) -> NoteChange:
         """A field that cannot be read is left out, so that the note itself is not lost."""
         given = proposal.times
-        due, when = read_day(given.get("due")), read_days(given.get("when"))
+        due, when = read_day(given.get("due")), read_days(given.get("when", given.get("due")))
         repeats = read_rule(given.get("repeats"))
         for name, value in (("due", due), ("when", when), ("repeats", repeats)):
             if name in given and not value:

@@ -128,6 +128,13 @@ def test_a_todo_moves_to_the_day_given_or_else_to_the_one_quoted(say, fields):
     assert [todo.due for todo in agent.memory.todos()] == [date(2026, 3, 3)]
 
 
+@pytest.mark.parametrize("field", ["when", "due"])
+def test_an_event_moves_too(say, field):
+    say("choir gig on the 9th", add("Sings at a choir gig", when="2026-03-09"))
+    agent = say("gig is a week later", {"action": "reschedule", "of": "gig", field: "2026-03-16"})
+    assert texts(agent) == ["Sings at a choir gig 📅 2026-03-16"]
+
+
 @pytest.mark.parametrize(("action", "status"), [("done", "done"), ("delete", "cancelled")])
 def test_a_todo_is_ticked_or_cancelled_on_the_models_word(say, action, status):
     say("must renew visa", add("Renew the visa", kind="todo"))
