@@ -144,7 +144,7 @@ class Note:
         if any(own.first <= asked.last and asked.first <= own.last for own in self.days):
             return True
         rule = self.repeats if self.kind != "done" else None
-        day = rule and self._next_in_series(rule, asked.first)
+        day = self._next_in_series(rule, asked.first) if rule else None
         return day is not None and day <= asked.last
 
     def _next_in_series(self, rule: Recurrence, earliest: datetime.date) -> datetime.date | None:
