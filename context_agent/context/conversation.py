@@ -1,12 +1,13 @@
 """`Conversation`: an open session, with all that lasts from one of its turns to the next."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Self
 
 from context_agent.config import AgentConfig, checked_config
 from context_agent.context.shared_memory import SharedMemory
 from context_agent.memory.note_changes import NoteChange
+from context_agent.memory.tidy import TidyPlan
 from context_agent.models.model import ExternalModel, Model
 from context_agent.models.resolve import resolve_model
 from context_agent.prompt.packing import budget_for
@@ -19,7 +20,6 @@ from context_agent.sessions.state_store import SessionStateStore, warn_on_failur
 from context_agent.skills.catalog import Catalog
 from context_agent.skills.router import SkillRouter
 from context_agent.store import layout
-from context_agent.store.formats.note import Note
 from context_agent.upkeep.background import BackgroundQueue
 
 if TYPE_CHECKING:
@@ -132,8 +132,8 @@ class Conversation:
             self.memory.recall.semantic,
         )
 
-    def choose_topics(self, loose: Sequence[Note], notes: Sequence[Note]) -> dict[Note, str]:
-        return flow.run(self.upkeep(self.state_store).choose_topics(loose, notes))
+    def complete_tidy(self, plan: TidyPlan) -> None:
+        flow.run(self.upkeep(self.state_store).complete_tidy(plan))
 
     def wait_for_upkeep(self) -> None:
         self.background.wait()

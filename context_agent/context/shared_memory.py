@@ -12,7 +12,6 @@ from context_agent.memory.sources.sources import Sources
 from context_agent.memory.tidy import TidyPlan
 from context_agent.recall.recall import Recall
 from context_agent.runtime.fork import ForkSafeLock
-from context_agent.store.formats.note import Note
 from context_agent.store.store import Store
 from context_agent.store.versions import StoreVersion
 
@@ -22,7 +21,7 @@ class _OpenSession(Protocol):
 
     def reload_state(self) -> None: ...
 
-    def choose_topics(self, loose: Sequence[Note], notes: Sequence[Note]) -> dict[Note, str]: ...
+    def complete_tidy(self, plan: TidyPlan) -> None: ...
 
 
 class SharedMemory(Memory):
@@ -92,9 +91,9 @@ class SharedMemory(Memory):
         for session in self._open_sessions():
             session.wait_for_upkeep()
 
-    def _choose_topics(self, loose: Sequence[Note], notes: Sequence[Note]) -> dict[Note, str]:
-        sessions = self._open_sessions()
-        return sessions[0].choose_topics(loose, notes) if sessions and loose else {}
+    def _complete_tidy(self, plan: TidyPlan) -> None:
+        if sessions := self._open_sessions():
+            sessions[0].complete_tidy(plan)
 
     def _drop_caches(self) -> None:
         super()._drop_caches()

@@ -158,12 +158,11 @@ class Memory:
         return self._change_note("move", id, topic=PROFILE)
 
     def tidy(self) -> TidyPlan:
-        """Show what would be filed, merged and archived. Nothing is changed until `confirm`."""
+        """Show what would be reworded, filed, merged and archived, if `confirm` follows."""
         self._unconfirmed = None
         self._finish_pending_writes()
-        notes = self._notes.current()
-        plan = TidyPlan(notes, self._store.today())
-        plan.file(self._choose_topics(plan.loose, notes))
+        plan = TidyPlan(self._notes.current(), self._store.today())
+        self._complete_tidy(plan)
         self._unconfirmed = plan or None
         return plan
 
@@ -266,9 +265,8 @@ class Memory:
         if self._sources and not named(self._notes.with_tasks()):
             self._sources.reader().refuse_change(named)
 
-    def _choose_topics(self, loose: Sequence[Note], notes: Sequence[Note]) -> dict[Note, str]:
-        """A topic for each loose note. That takes a model, which only an open session has."""
-        return {}
+    def _complete_tidy(self, plan: TidyPlan) -> None:
+        """Add the wordings and topics that take a model, which only an open session has."""
 
     def _finish_erasing(self) -> None:
         if erasure := Erasure.interrupted(self._store):

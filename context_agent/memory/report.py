@@ -113,13 +113,19 @@ class PromptReport:
         return _table(("Layer", "Tokens", "Place", "Score", "Text", "Source"), rows)
 
 
+def cited_sessions(sources: Iterable[str]) -> dict[str, set[str]]:
+    """The sources by their sessions' folders, without any that were mistyped by hand."""
+    found: dict[str, set[str]] = {}
+    for source in sources:
+        session = source.rpartition("/")[0]
+        if all(layout.safe_name(name) == name for name in session.split("/")):
+            found.setdefault(f"{layout.SESSIONS}/{session}", set()).add(source)
+    return found
+
+
 def cited_messages(store: Store, sources: set[str]) -> Iterator[tuple[str, ReportItem]]:
     """The messages that notes cite, reading each session once, and no further than needed."""
-    for session in {source.rpartition("/")[0] for source in sources}:
-        if any(layout.safe_name(name) != name for name in session.split("/")):
-            continue  # typed by hand, and no session's name
-        folder = f"{layout.SESSIONS}/{session}"
-        missing = {source for source in sources if source.rpartition("/")[0] == session}
+    for folder, missing in cited_sessions(sources).items():
         for stored in Transcript(store, folder).backwards():
             if (source := layout.source_of(folder, message_key(stored.message))) in missing:
                 yield source, ReportItem(stored.message.content, f"{stored.path}:{stored.line}")

@@ -1,47 +1,79 @@
-"""Tidying the notes: filing loose ones, merging twins, and archiving what is over.
+"""Tidying the notes: filing loose ones, rewording raw ones, merging twins, archiving what is over.
 
-Lines are moved as they are. Nothing is reworded, and all of it is one step of the history.
+Lines are moved as they are, comments and all, and the whole is one step of the history.
 """
 
 import datetime
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import NamedTuple
 
 from context_agent.memory.note_changes import NoteChange
 from context_agent.memory.notes import NoteStore
+from context_agent.memory.report import Refusal
 from context_agent.memory.twins import twin_key
 from context_agent.store import layout
 from context_agent.store.formats import note_placement as placement
+from context_agent.store.formats.citations import sealed
 from context_agent.store.formats.note import LABEL_CHARS, Note
-from context_agent.store.formats.note_comment import AGENT_COMMENT, COMMENT, link_parts
-from context_agent.store.formats.note_edits import annotate_note
+from context_agent.store.formats.note_comment import AGENT_COMMENT, COMMENT, link_parts, origin_part
+from context_agent.store.formats.note_edits import (
+    annotate_note,
+    recite_note,
+    render_item,
+    reword_note,
+)
 from context_agent.store.formats.notes import ReadOutline
+from context_agent.store.formats.private_comments import split_private
 from context_agent.store.formats.tasks import finished_date
 from context_agent.text.display import counted, snippet
 
 LONG_FINISHED_DAYS = 30
 _MOST_LISTED = 40
+_TITLES = {"merge": "Merge into its twin:", "archive": f"Move to {layout.NOTE_ARCHIVE}:"}
+
+
+class Wording(NamedTuple):
+    """New words for a note, and what they rest on."""
+
+    text: str
+    citation: str
 
 
 class TidyPlan(list[NoteChange]):
     """The changes that a tidy would make."""
 
     def __init__(self, notes: Sequence[Note], today: datetime.date) -> None:
-        """The changes that need no model. `file` adds the others."""
+        """The changes that need no model. `reword` and `file` add the others."""
         super().__init__([*_merges(notes), *_archivals(notes, today)])
         taken = {change.target for change in self}
+        self.staying = [note for note in notes if note not in taken]
+        self.refused: list[Refusal] = []
+        """A model's wordings that failed a check."""
+        self._wordings: dict[Note, Sequence[Wording]] = {}
         # A paragraph that introduces a list is a label, and stays above it.
         labels = {title for note in notes for title in note.context}
         self.loose = [
             note
-            for note in notes
+            for note in self.staying
             if note.is_loose
             and note.category != "todo"
-            and note not in taken
             and (note.bullet or note.text.strip("*_:： ") not in labels)
         ]
         """The notes that are under no heading, and that this plan leaves there."""
+
+    def reword(self, note: Note, wordings: Sequence[Wording]) -> None:
+        """The first wording takes the note's line, and each further one a new line below it."""
+        if (text := "; ".join(each.text for each in wordings)) != note.text:
+            self.append(NoteChange("edit", note.category, text, note))
+            self._wordings[note] = wordings
+
+    def as_reworded(self, note: Note) -> Note:
+        wordings = self._wordings.get(note)
+        return replace(note, text="; ".join(each.text for each in wordings)) if wordings else note
 
     def file(self, topics: Mapping[Note, str]) -> None:
         self += (NoteChange("move", n.category, n.text, n, topic=t) for n, t in topics.items())
@@ -49,14 +81,20 @@ class TidyPlan(list[NoteChange]):
 
     def __str__(self) -> str:
         groups: dict[str, list[str]] = defaultdict(list)
-        titles = {"merge": "Merge into its twin:", "archive": f"Move to {layout.NOTE_ARCHIVE}:"}
         for change in self:
-            title = titles.get(change.action, f"File under {change.topic}:")
-            groups[title].append(f"  {snippet(change.text)}")
+            if change.action == "edit" and (note := change.target):
+                new = "".join(f"\n    → {snippet(w.text, 300)}" for w in self._wordings[note])
+                groups["Reword:"].append(f"  {snippet(note.text, 300)}{new}")
+            else:
+                title = _TITLES.get(change.action, f"File under {change.topic}:")
+                groups[title].append(f"  {snippet(change.text)}")
+        for refusal in self.refused:
+            groups["Refused as new wording:"].append(f"  {refusal}")
         lines = []
         for title, group in groups.items():
-            more = [f"  and {len(group) - _MOST_LISTED:,} more"] if group[_MOST_LISTED:] else []
-            lines += [title, *group[:_MOST_LISTED], *more]
+            most = len(group) if title == "Reword:" else _MOST_LISTED  # no words change unseen
+            more = [f"  and {len(group) - most:,} more"] if group[most:] else []
+            lines += [title, *group[:most], *more]
         return "\n".join(lines) or "There is nothing to tidy."
 
     def carry_out(self, notes: NoteStore) -> None:
@@ -79,7 +117,11 @@ class TidyPlan(list[NoteChange]):
                     )
                 filed = _by_topic(self._still_planned("move", texts[path], path, read))
                 texts[path] = placement.move_notes(texts[path], path, filed, read=read)
-            return f"tidied {counted(len(self), 'note')}", texts
+                raw = self._still_planned("edit", texts[path], path, read)
+                for note, change in reversed(raw.items()):  # so that those above keep their lines
+                    wordings = self._wordings[change.target or note]
+                    texts[path] = _reworded(texts[path], note, wordings, read)
+            return f"tidied {counted(len({each.target for each in self}), 'note')}", texts
 
         notes.commit(edit, layout.NOTE_ARCHIVE)
 
@@ -134,18 +176,37 @@ def _archivals(notes: Sequence[Note], today: datetime.date) -> Iterator[NoteChan
 
 
 def _merged(text: str, path: str, merged: Mapping[Note, NoteChange], read: ReadOutline) -> str:
-    """The twin that stays takes over the others' sources, so that `forget` still reaches it."""
-    notes = read(text, path).notes
-    staying = {
-        twin_key(n): n for n in notes if not n.struck and n.kind != "done" and n not in merged
-    }
-    gone = {note: staying[twin_key(note)] for note in merged if twin_key(note) in staying}
-    for note, twin in gone.items():
-        sources = [each for each in note.comment.citations if each not in twin.comment.citations]
-        own = re.sub(AGENT_COMMENT, "", "\n".join(text.split("\n")[note.line - 1 : note.last_line]))
-        remarks = map(str.strip, COMMENT.findall(own))
-        text = annotate_note(text, twin, *link_parts(sources, note.comment.replaces), *remarks)
-    return placement.delete_notes(text, path, gone, read=read)
+    """The twin that stays takes over the others' comments, and their sources for `forget`."""
+    notes, lines = read(text, path).notes, text.split("\n")
+    staying = {twin_key(n): n for n in notes if not n.has_ended and n not in merged}
+    gone: dict[Note, list[Note]] = defaultdict(list)
+    for note in merged:
+        if twin := staying.get(twin_key(note)):
+            gone[twin].append(note)
+    for twin, others in gone.items():
+        own = "\n".join(line for note in others for line in lines[note.line - 1 : note.last_line])
+        own, private = split_private(own)
+        cited = [each for note in others for each in note.comment.citations]
+        replaced = [each for note in others for each in note.comment.replaces]
+        links = link_parts((each for each in cited if each not in twin.comment.citations), replaced)
+        remarks = map(str.strip, COMMENT.findall(re.sub(AGENT_COMMENT, "", own)))
+        text = annotate_note(text, twin, *links, *remarks, private=" ".join(private.split("\n")))
+    return placement.delete_notes(text, path, chain(*gone.values()), read=read)
+
+
+def _reworded(text: str, note: Note, wordings: Sequence[Wording], read: ReadOutline) -> str:
+    """Each line gets a citation of its own, and keeps the sources of any merged twins."""
+    first, *further = wordings
+    if not (changed := reword_note(text, note, first.text, read=read)):
+        return text
+    changed = recite_note(changed, note, sealed(first.citation, first.text))
+    note = next(each for each in read(changed, note.path).notes if each.line == note.line)
+    for words, citation in reversed(further):
+        cited = [sealed(citation, words), *note.comment.citations[1:]]
+        origin = [origin_part(note.date, cited.pop(0))] if note.date else []
+        item = render_item(words, *origin, *link_parts(cited), status=note.status)
+        changed = placement.add_item_after(changed, note, item, read=read)
+    return changed
 
 
 def _by_topic(changes: Mapping[Note, NoteChange]) -> dict[str, list[Note]]:

@@ -13,6 +13,7 @@ from context_agent.errors import ContextAgentError, warn
 from context_agent.memory.note_changes import NoteChange
 from context_agent.memory.notes import NoteStore
 from context_agent.memory.report import Refusal
+from context_agent.memory.tidy import TidyPlan
 from context_agent.messages import Message
 from context_agent.models.model import Model
 from context_agent.prompt.window import fit_window
@@ -22,7 +23,6 @@ from context_agent.runtime.jobs import TimeUp, deadline_in
 from context_agent.runtime.progress import SavedNotice
 from context_agent.sessions.session import Session, Summary
 from context_agent.sessions.state_store import SessionStateStore, warn_on_failure
-from context_agent.store.formats.note import Note
 from context_agent.store.versions import StoreVersion
 from context_agent.upkeep.backlog import Backlog, Used
 from context_agent.upkeep.cues import Cues
@@ -30,6 +30,7 @@ from context_agent.upkeep.exchange import Exchange, Passage
 from context_agent.upkeep.filing import file_notes
 from context_agent.upkeep.note_prompt import topics_in
 from context_agent.upkeep.note_taker import NoteTaker
+from context_agent.upkeep.rewording import reword_notes
 from context_agent.upkeep.summary import Summariser
 from context_agent.upkeep.upkeep_model import UpkeepModel
 
@@ -73,13 +74,15 @@ class Upkeep:
             yield from self._guarded("the summary was not updated", self.fold(window_room))
         yield from blocking(warn_on_failure, self.state_store.save_changes)
 
-    def choose_topics(self, loose: Sequence[Note], notes: Sequence[Note]) -> Flow[dict[Note, str]]:
-        """A topic for each loose note, as far as the model gives one."""
-        chosen: dict[Note, str] = {}
+    def complete_tidy(self, plan: TidyPlan) -> Flow[None]:
+        """Add the wordings and topics that take a model, as far as it gives them."""
         if self.model.does_upkeep:
-            filing = file_notes(loose, topics_in(notes), self._note_model(), chosen)
+            model, store = self._note_model(), self.session.store
+            yield from self._guarded(
+                "not all notes were reworded", reword_notes(plan, store, model)
+            )
+            filing = file_notes(plan, topics_in(plan.staying), model)
             yield from self._guarded("not all notes were filed", filing)
-        return chosen
 
     def fold(self, window_room: int, *, now: bool = False) -> Flow[int]:
         """Fold the older messages if that is due or wanted `now`, and return how many they were."""

@@ -4,10 +4,11 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from context_agent.errors import ContextAgentError
 from context_agent.models.calls import ask_for_whole_text
 from context_agent.models.model import Model, ModelRequest, Usage
 from context_agent.runtime.flow import Flow
-from context_agent.text.tokens import Counter
+from context_agent.text.tokens import Counter, largest
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,12 @@ class UpkeepModel:
 
     def fits(self, request: ModelRequest) -> bool:
         return self.model.measure(request, self.count) <= self.budget
+
+    def most_that_fit(self, most: int, request: Callable[[int], ModelRequest]) -> int:
+        """For how many notes, up to `most`, the request fits. At least one has to."""
+        if number := largest(most, lambda n: self.fits(request(n))):
+            return number
+        raise ContextAgentError(f"no note fits {self.budget:,} tokens; raise max_context_tokens")
 
     def in_haste(self) -> "UpkeepModel":
         """With half the time, so that another call can follow one that never ends."""

@@ -112,3 +112,14 @@ def test_a_model_that_fails_costs_only_the_filing(make_agent, answer):
     with pytest.warns(ContextAgentWarning, match="filed"):
         preview = agent.chat("!tidy")
     assert "Merge" in preview and "No model has filed 3 notes" in preview
+
+
+def test_a_merged_twin_hands_over_its_comments(root):
+    twins = "- Rows %% since 2019 %%\n- Rows <!-- on the Lek --> %% ask Ida %%\n- Rows %% solo %%\n"
+    (root / "NOTES.md").write_text(twins)
+    memory = Memory(root)
+    memory.tidy()
+    memory.confirm()
+    assert [note.text for note in memory.notes()] == ["Rows"]
+    kept = (root / "NOTES.md").read_text()
+    assert all(each in kept for each in ("%% since 2019 %%", "Lek", "%% ask Ida %%", "%% solo %%"))

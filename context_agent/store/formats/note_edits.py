@@ -78,8 +78,8 @@ def reword_note(text: str, note: Note, words: str, *, read: ReadOutline) -> str 
     return changed if fits else None
 
 
-def annotate_note(text: str, note: Note, *parts: str) -> str:
-    """Add these parts to a note's comment."""
+def annotate_note(text: str, note: Note, *parts: str, private: str = "") -> str:
+    """Add these parts to a note's comment, and `private` comments to its first line."""
 
     def annotate(own: str) -> str:
         first, newline, rest = own.partition("\n") if note.form != "text" else (own, "", "")
@@ -88,7 +88,15 @@ def annotate_note(text: str, note: Note, *parts: str) -> str:
             return f"{words[:-1].rstrip()} {remark} |"
         return f"{words} {remark}".rstrip() + newline + rest
 
-    return _change(text, note, annotate)
+    lines = _change(text, note, annotate).split("\n")
+    lines[note.line - 1] += private
+    return "\n".join(lines)
+
+
+def recite_note(text: str, note: Note, citation: str) -> str:
+    """Put this in the place of a note's first citation."""
+    old = f"source={note.comment.citations[0]}"
+    return _change(text, note, lambda own: own.replace(old, f"source={citation}", 1))
 
 
 def strike_note(
