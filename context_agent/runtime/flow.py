@@ -44,6 +44,9 @@ class Done(Generic[T]):
     value: T
 
 
+Step = Request | str | Done[Any]
+
+
 class Blocking:
     """A short call, such as file I/O, that is never left half done."""
 
@@ -72,37 +75,69 @@ def blocking(call: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> Flow[T]
     return result
 
 
+class _Stepper:
+    """Takes a flow from one step to the next."""
+
+    def __init__(self, flow: Flow[Any]) -> None:
+        self._flow, self._process = flow, os.getpid()
+
+    def resume(self, answer: Any = None, error: BaseException | None = None) -> Step:
+        if os.getpid() != self._process:  # a child that went on would store the turn twice
+            self._flow.close()
+            if isinstance(error, Abandoned):
+                raise error
+            raise ContextAgentError("this turn began before fork(), and goes on in the parent")
+        try:
+            return self._flow.send(answer) if error is None else self._flow.throw(error)
+        except StopIteration as end:
+            return Done(end.value)
+
+    def wind_down(self, interrupted: Step, cause: BaseException) -> None:
+        ending = Abandoned if isinstance(cause, GeneratorExit | KeyboardInterrupt) else Cancelled
+        if isinstance(interrupted, Blocking):
+            interrupted.settle()
+        with suppress(Abandoned):
+            step = self.resume(error=ending())
+            while not isinstance(step, Done):
+                try:
+                    if not isinstance(step, Blocking):
+                        raise ending
+                    answer = step.run()
+                except (Exception, Abandoned) as error:  # noqa: BLE001  (raised again, in the flow)
+                    step = self.resume(error=error)
+                else:
+                    step = self.resume(answer)
+
+
 def drive(flow: Flow[T]) -> Generator[str | Done[T], None, None]:
-    flow = _in_this_process(flow)
-    step = _resume(flow.send, None)
+    step = (stepper := _Stepper(flow)).resume()
     while not isinstance(step, Done):
         try:
             answer = (yield step) if isinstance(step, str) else step.run()
         except Exception as error:  # noqa: BLE001  (raised again, in the flow)
-            step = _resume(flow.throw, error)
+            step = stepper.resume(error=error)
         except BaseException as cause:
-            _wind_down(flow, step, cause)
+            stepper.wind_down(step, cause)
             raise
         else:
-            step = _resume(flow.send, answer)
+            step = stepper.resume(answer)
     yield step
 
 
 async def adrive(flow: Flow[T]) -> AsyncGenerator[str | Done[T], None]:
     import asyncio
 
-    flow = _in_this_process(flow)
-    step = _resume(flow.send, None)
+    step = (stepper := _Stepper(flow)).resume()
     while not isinstance(step, Done):
         try:
             answer = (yield step) if isinstance(step, str) else await step.arun()
         except Exception as error:  # noqa: BLE001  (raised again, in the flow)
-            step = _resume(flow.throw, error)
+            step = stepper.resume(error=error)
         except BaseException as cause:
-            await asyncio.shield(asyncio.to_thread(_wind_down, flow, step, cause))
+            await asyncio.shield(asyncio.to_thread(stepper.wind_down, step, cause))
             raise
         else:
-            step = _resume(flow.send, answer)
+            step = stepper.resume(answer)
     yield step
 
 
@@ -125,45 +160,3 @@ async def apieces(flow: Flow[Any]) -> AsyncGenerator[str, None]:
         async for event in events:
             if isinstance(event, str):
                 yield event
-
-
-def _in_this_process(flow: Flow[T]) -> Flow[T]:
-    """A child that went on with its copy of a turn, or saved it, would store that turn twice."""
-    process, step = os.getpid(), _resume(flow.send, None)
-    while not isinstance(step, Done):
-        try:
-            resume, outcome = flow.send, (yield step)
-        except BaseException as error:  # noqa: BLE001  (raised again, in the flow)
-            resume, outcome = flow.throw, error
-        if os.getpid() != process:
-            flow.close()
-            if isinstance(outcome, Abandoned | GeneratorExit):
-                raise outcome
-            raise ContextAgentError("this turn began before fork(), and goes on in the parent")
-        step = _resume(resume, outcome)
-    result: T = step.value
-    return result
-
-
-def _resume(resume: Callable[[Any], Request | str], value: Any) -> Request | str | Done[Any]:
-    try:
-        return resume(value)
-    except StopIteration as end:
-        return Done(end.value)
-
-
-def _wind_down(flow: Flow[Any], interrupted: Request | str, cause: BaseException) -> None:
-    ending = Abandoned if isinstance(cause, GeneratorExit | KeyboardInterrupt) else Cancelled
-    if isinstance(interrupted, Blocking):
-        interrupted.settle()
-    with suppress(Abandoned):
-        step = _resume(flow.throw, ending())
-        while not isinstance(step, Done):
-            try:
-                if not isinstance(step, Blocking):
-                    raise ending
-                answer = step.run()
-            except (Exception, Abandoned) as error:  # noqa: BLE001  (raised again, in the flow)
-                step = _resume(flow.throw, error)
-            else:
-                step = _resume(flow.send, answer)

@@ -10,7 +10,7 @@ import pytest
 from tests.models.embedded_fixtures import END, HELLO, START, write_json, write_llama
 
 # isort: split
-from context_agent.errors import ArgumentError, ModelError
+from context_agent.errors import ModelError
 from context_agent.models.embedded.chat_format import ChatFormat
 from context_agent.models.embedded.decoder import Decoder, LoopDetector
 from context_agent.models.embedded.engine import load_engine
@@ -58,19 +58,14 @@ def test_a_template_that_fails_gives_its_reason(model, template, reason):
         ChatFormat(model).encode_chat(HELLO)
 
 
-@pytest.mark.parametrize("messages", [[], "Hi", [{"role": "user"}], user(None)])
-def test_unusable_messages_are_named(model, messages):
-    with pytest.raises(ArgumentError, match="messages"):
-        ChatFormat(model).encode_chat(messages)
-
-
 def test_pieces_never_split_a_character(model):
     assert list(ChatFormat(model).decode("aé犬🐕".encode())) == ["a", "é", "犬", "🐕"]
 
 
-def test_counting_takes_any_text(model):
-    count = load_engine(str(model)).count_tokens
-    assert [count(text) for text in ["", "犬", "<|im_end|>", "a\ud800"]] == [0, 3, 10, 2]
+def test_any_text_is_encoded_as_text(model):
+    encode = ChatFormat(model).encode_chat
+    sizes = [len(encode(user(text))) for text in ["", "犬", "<|im_end|>", "a\ud800"]]
+    assert [size - sizes[0] for size in sizes] == [0, 3, 10, 2]
 
 
 def test_a_prompt_must_leave_room_for_a_reply(model):

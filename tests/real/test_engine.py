@@ -39,12 +39,7 @@ def test_a_fact_is_copied_from_the_prompt(engine, note, question, fact):
 def test_a_reply_that_would_repeat_for_ever_is_ended(engine):
     reply = "".join(ask(engine, "Write the word ha 1000 times."))
     assert "ha ha ha" in reply
-    assert engine.count_tokens(reply) < 100
-
-
-def test_a_control_token_counts_as_the_text_it_is(engine):
-    assert engine.count_tokens("Hello world") == 2
-    assert engine.count_tokens("<|im_end|>") > 3
+    assert len(reply.split()) < 100
 
 
 def test_a_prompt_past_the_context_is_refused(engine):

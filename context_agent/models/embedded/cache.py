@@ -13,13 +13,16 @@ import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import TypeVar
 
 import platformdirs
 from filelock import FileLock, Timeout
 
-from context_agent.errors import SetupError
+from context_agent.errors import SetupError, describe
 from context_agent.models.embedded.checkpoint import read_config
 from context_agent.models.embedded.sources import Check, find_source
+
+T = TypeVar("T")
 
 
 def converted(
@@ -42,6 +45,16 @@ def converted(
     except OSError as error:
         raise SetupError(f"Cannot convert the model {source} into {models}: {error}") from error
     return target
+
+
+def loaded(load: Callable[[Path], T], folder: Path) -> T:
+    try:
+        return load(folder)
+    except (OSError, RuntimeError, ValueError) as error:
+        raise SetupError(
+            f"Cannot load the converted model ({describe(error)}). "
+            f"To have it converted again, delete {folder}"
+        ) from error
 
 
 def is_converted(source: str, format_name: str) -> bool:

@@ -50,7 +50,7 @@ class ChatFormat:
     def encode_chat(self, messages: Sequence[Mapping[str, str]]) -> list[int]:
         plain = [
             {key: self._as_plain_text(message[key]) for key in ("role", "content")}
-            for message in _checked(messages)
+            for message in messages
         ]
         try:
             prompt = self._template.render(
@@ -58,10 +58,8 @@ class ChatFormat:
             )
         except Exception as error:  # A template is a program, and can raise anything.
             raise ModelError(f"The model's chat template failed: {describe(error)}") from error
-        return self._encode(prompt)
-
-    def encode_text(self, text: str) -> list[int]:
-        return self._encode(self._as_plain_text(text))
+        tokens = self._tokenizer.encode(prompt, add_special_tokens=False).ids
+        return [token for token in tokens if token != self._separator_id]
 
     def decode(self, tokens: Iterable[int]) -> Iterator[str]:
         """Yield text as it completes. A character that spans tokens waits for its last one."""
@@ -73,10 +71,6 @@ class ChatFormat:
     def _as_plain_text(self, text: str) -> str:
         text = text.encode(errors="replace").decode()  # The tokenizer refuses lone surrogates.
         return self._control_start.sub(rf"\g<0>{self._separator}", text)
-
-    def _encode(self, text: str) -> list[int]:
-        tokens = self._tokenizer.encode(text, add_special_tokens=False).ids
-        return [token for token in tokens if token != self._separator_id]
 
     def _match_control_start(self, template: str) -> re.Pattern[str]:
         """Match the first character of any control token. Not all are flagged as special."""
@@ -96,16 +90,6 @@ class ChatFormat:
         if not (tokens := {token for token in found if isinstance(token, int)}):
             raise ArgumentError(f"The model in {folder} names no eos_token to end a reply with.")
         return sorted(tokens)
-
-
-def _checked(messages: Sequence[Mapping[str, str]]) -> Sequence[Mapping[str, str]]:
-    if not messages:
-        raise ArgumentError("messages is empty: the model needs at least one.")
-    for number, message in enumerate(messages):
-        for key in ("role", "content"):
-            if not isinstance(message, Mapping) or not isinstance(message.get(key), str):
-                raise ArgumentError(f"messages[{number}] needs a string as its {key!r}.")
-    return messages
 
 
 def _read_template(folder: Path, settings: dict[str, Any]) -> str:

@@ -29,7 +29,7 @@ _STORED_AS = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}
 Config = TypeVar("Config", bound=BaseModel)
 
 
-class LlamaConfig(BaseModel, frozen=True):
+class _Config(BaseModel, frozen=True):
     """The settings of config.json that shape the computation, with the format's defaults."""
 
     vocab_size: PositiveInt
@@ -37,6 +37,9 @@ class LlamaConfig(BaseModel, frozen=True):
     intermediate_size: PositiveInt
     num_hidden_layers: PositiveInt
     num_attention_heads: PositiveInt
+
+
+class LlamaConfig(_Config, frozen=True):
     num_key_value_heads: PositiveInt | None = None
     head_dim: PositiveInt | None = None
     max_position_embeddings: PositiveInt = 2048
@@ -53,14 +56,7 @@ class LlamaConfig(BaseModel, frozen=True):
         return self.head_dim or self.hidden_size // self.num_attention_heads
 
 
-class BertConfig(BaseModel, frozen=True):
-    """The same for a text encoder."""
-
-    vocab_size: PositiveInt
-    hidden_size: PositiveInt
-    intermediate_size: PositiveInt
-    num_hidden_layers: PositiveInt
-    num_attention_heads: PositiveInt
+class BertConfig(_Config, frozen=True):
     max_position_embeddings: PositiveInt = 512
     type_vocab_size: PositiveInt = 2
     layer_norm_eps: PositiveFloat = 1e-12

@@ -25,18 +25,21 @@ def convert(checkpoint: Path, target: Path) -> None:
     ChatFormat(checkpoint)  # Refuses a bad tokenizer or template before the slow part.
     spec = _empty_spec(config)
     _fill_decoder(spec.decoder, config, Weights(checkpoint))
-    # The engine passes ids, so each token is simply named by its id.
-    spec.register_vocabulary([str(token) for token in range(config.vocab_size)])
-    spec.config.bos_token = spec.config.eos_token = spec.config.unk_token = "0"
-    spec.config.layer_norm_epsilon = config.rms_norm_eps
-    spec.validate()
-    spec.optimize(quantization="int8")
-
-    (target / WEIGHTS_FOLDER).mkdir()
-    spec.save(str(target / WEIGHTS_FOLDER))
+    spec.config.bos_token = spec.config.eos_token = "0"
+    save_quantised(spec, config.vocab_size, config.rms_norm_eps, target)
     for name in SETTINGS_FILES:
         if (checkpoint / name).exists():
             shutil.copyfile(checkpoint / name, target / name)
+
+
+def save_quantised(spec: Any, vocab_size: int, norm_epsilon: float, target: Path) -> None:
+    # The model is passed ids, so each token is simply named by its id.
+    spec.register_vocabulary([str(token) for token in range(vocab_size)])
+    spec.config.unk_token, spec.config.layer_norm_epsilon = "0", norm_epsilon
+    spec.validate()
+    spec.optimize(quantization="int8")
+    (target / WEIGHTS_FOLDER).mkdir()
+    spec.save(str(target / WEIGHTS_FOLDER))
 
 
 def _empty_spec(config: LlamaConfig) -> Any:

@@ -17,11 +17,11 @@ from context_agent.models.embedded.checkpoint import (
     read_bert_config,
     read_json,
 )
+from context_agent.models.embedded.convert import save_quantised
 
 FORMAT = "ctranslate2-encoder-int8-1"
 """Names the result in the cache. Raise its number whenever `convert` writes something different."""
 
-WEIGHTS_FOLDER = "ctranslate2"
 SETTINGS_FILE = "encoder.json"
 
 _SUPPORTED_MODULES = {"Transformer", "Pooling", "Normalize"}
@@ -59,15 +59,7 @@ def convert(checkpoint: Path, target: Path) -> None:
     for number, layer in enumerate(encoder.layer):
         _fill_layer(layer, f"encoder.layer.{number}", config, weights)
     spec = TransformerEncoderModelSpec(encoder)
-    # The encoder passes ids, so each token is simply named by its id.
-    spec.register_vocabulary([str(token) for token in range(config.vocab_size)])
-    spec.config.unk_token = "0"
-    spec.config.layer_norm_epsilon = config.layer_norm_eps
-    spec.validate()
-    spec.optimize(quantization="int8")
-
-    (target / WEIGHTS_FOLDER).mkdir()
-    spec.save(str(target / WEIGHTS_FOLDER))
+    save_quantised(spec, config.vocab_size, config.layer_norm_eps, target)
     shutil.copyfile(checkpoint / "tokenizer.json", target / "tokenizer.json")
     (target / SETTINGS_FILE).write_text(settings.model_dump_json(), encoding="utf-8")
 

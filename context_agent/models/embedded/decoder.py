@@ -2,16 +2,11 @@
 
 Decoding is greedy. A repetition penalty would also penalise the remembered facts that a reply
 should copy from its prompt, so a reply that has fallen into a loop is ended instead.
-
-Python aborts if it shuts down while a thread is inside CTranslate2. So every call into it holds
-one lock (which suits a job that fills the cores anyway), and shutdown stops the job and waits.
 """
 
-import atexit
 import threading
 import weakref
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Sequence
 from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
@@ -20,30 +15,14 @@ from typing import Any
 import ctranslate2
 
 from context_agent.errors import ModelError, describe
+from context_agent.models.embedded.shutdown import calls
 from context_agent.runtime.fork import ForkSafeLock, never_free, renew_after_fork
 
 _LOOP_REPEATS = 3
 _LOOP_TOKENS = 48
 """A loop is this long at least, so that a table's rule or a large round number is not one."""
 
-_running = ForkSafeLock()
-_exiting = threading.Event()
-
-
-@atexit.register
-def _stop_and_wait() -> None:
-    _exiting.set()
-    with _running:
-        pass
-
-
-@contextmanager
-def _inside_ctranslate2() -> Iterator[None]:
-    with _running:
-        if not _exiting.is_set():
-            yield
-        if _exiting.is_set():
-            raise SystemExit  # Ends a daemon thread quietly, before it keeps half a reply.
+_one_at_a_time = ForkSafeLock()  # a reply fills the cores anyway
 
 
 class Decoder:
@@ -53,7 +32,7 @@ class Decoder:
         self._folder, self._end_tokens = folder, list(end_tokens)
         self._model: Any = None
         renew_after_fork(self._drop_model)
-        with _inside_ctranslate2():
+        with _one_at_a_time, calls.inside():
             self._loaded_model()
 
     def reply(self, prompt: Sequence[int], limit: int) -> Generator[int, None, None]:
@@ -65,11 +44,11 @@ class Decoder:
         def on_step(step: Any) -> bool:
             if step.token_id not in self._end_tokens:
                 results.put(step.token_id)
-            return closed.is_set() or _exiting.is_set() or loop.is_looping_after(step.token_id)
+            return closed.is_set() or calls.is_exiting or loop.is_looping_after(step.token_id)
 
         def work() -> None:
             try:
-                with _inside_ctranslate2():
+                with _one_at_a_time, calls.inside():
                     if not closed.is_set():
                         self._decode(prompt, limit, on_step)
                 results.put(None)

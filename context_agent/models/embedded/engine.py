@@ -8,7 +8,7 @@ from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from context_agent.errors import ModelError, SetupError, describe, needs_extra
+from context_agent.errors import ModelError, needs_extra
 from context_agent.runtime.fork import ForkSafeLock
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
@@ -42,10 +42,6 @@ class Engine:
         with closing(self._decoder.reply(prompt, min(room, MAX_REPLY_TOKENS))) as tokens:
             yield from self._format.decode(tokens)
 
-    def count_tokens(self, text: str) -> int:
-        """The tokens that `text` takes as part of a message."""
-        return len(self._format.encode_text(text))
-
 
 _loading = ForkSafeLock()
 _engines: dict[Path, Engine] = {}
@@ -58,7 +54,7 @@ def load_engine(source: str = DEFAULT_MODEL) -> Engine:
     unless the folder has changed.
     """
     with needs_extra("local", "The embedded model"):
-        from context_agent.models.embedded.cache import converted
+        from context_agent.models.embedded.cache import converted, loaded
         from context_agent.models.embedded.convert import FORMAT, convert
 
         folder = converted(source, FORMAT, convert)
@@ -66,15 +62,5 @@ def load_engine(source: str = DEFAULT_MODEL) -> Engine:
         # Versions of one model share a parent, so a new one frees the memory of the last.
         engine = _engines.get(folder.parent)
         if engine is None or engine.folder != folder:
-            engine = _engines[folder.parent] = _open(folder)
+            engine = _engines[folder.parent] = loaded(Engine, folder)
         return engine
-
-
-def _open(folder: Path) -> Engine:
-    try:
-        return Engine(folder)
-    except (RuntimeError, ValueError) as error:
-        raise SetupError(
-            f"Cannot load the converted model ({describe(error)}). "
-            f"To have it converted again, delete {folder}"
-        ) from error
