@@ -30,7 +30,10 @@ _END = r"(?:,? please)?[.!?]*$"
 _REST = r"(?P<text>.*)"
 
 _DROP = "(?:cancel|drop|remove|delete|forget)"
-_SOME_TIME = r"(?P<when>(?:to(?:day|morrow|night)|on|at|next|this|in|every|each)\b.{0,40}?)"
+_SOME_TIME = (
+    r"(?P<when>(?:to(?:day|morrow|night)|on|at|next|this|in|every|each|(?:dai|week|month|year)ly)"
+    r"\b.{0,40}?)"
+)
 
 _LOOK_BACK = [rf"(?:remember (?:that|this|it)|keep (?:that|this) in mind){_END}"]
 _TODO_LOOK_BACK = [

@@ -220,3 +220,11 @@ def test_a_note_is_forgotten_by_its_words_without_the_signs(memory, make_agent):
     assert memory.agenda()
     agent.chat("Forget that I swim every Monday")
     assert not memory.notes()
+
+
+@pytest.mark.parametrize(
+    "said", ["Remind me weekly to mow", "Remind me every week to mow", "!todo mow every week"]
+)
+def test_a_cue_or_a_command_starts_a_series(memory, make_agent, said):
+    make_agent().chat(said)
+    assert [todo.text for todo in memory.todos()] == ["mow 🔁 every week 📅 2026-10-20"]

@@ -25,7 +25,7 @@ _NO_WORDS = lazy_pattern(
     rf"|[📅📆🗓⏳⌛🛫➕✅❌]\ufe0f? *{_DAY}"
 )
 """Code, links and a task's fields, whose dates are nobody's plans."""
-_NOT_DUE = lazy_pattern(r"\b(?:from|of|about|since|starting|not)(?: on| the)? $", re.I)
+_NOT_DUE = lazy_pattern(r"\b(?:from|of|about|since|starting|not|except)(?: on| the)? $", re.I)
 _LONGEST_LEAD = 20
 _FARTHEST_DAYS = 330
 """A day without a year that would lie further ahead has more likely just gone by."""
