@@ -4,7 +4,6 @@ A file is read again only when its stamp changes, and a problem is reported once
 the file. While nothing changes, `skills()` returns the same mapping.
 """
 
-import difflib
 import os
 import posixpath
 from collections.abc import Iterator, Mapping, Sequence
@@ -18,9 +17,7 @@ from context_agent.runtime.fork import ForkSafeLock
 from context_agent.skills.skill import Skill, canonical, parse_skill, skip_finding
 from context_agent.skills.sources import (
     SKILL_FILE,
-    FolderSource,
     Source,
-    StoreSource,
     is_skill_file,
 )
 from context_agent.store.backends.storage import Stamp
@@ -68,7 +65,7 @@ class Catalog:
         if isinstance(skill_dirs, str | os.PathLike):
             raise ArgumentError(f"skill_dirs must be a list of folders, not {skill_dirs!r}")
         folders = [_bundled_folder(), *map(_folder, skill_dirs)]
-        self._sources: list[Source] = [*map(FolderSource, folders), StoreSource(store.storage)]
+        self._sources = [*map(Source, folders), Source(store.storage)]
         self._listings: list[Mapping[str, Stamp]] = []
         self._loaded: dict[_File, _Loaded] = {}
         self._files: dict[str, _File] = {}
@@ -91,6 +88,8 @@ class Catalog:
         skills = self.skills()
         if skill := skills.get(wanted := canonical(str(name))):
             return skill
+        import difflib
+
         nearest = [known for known in skills if wanted and wanted in known]
         nearest += difflib.get_close_matches(wanted[:100], skills, n=1, cutoff=0)
         hint = f" The nearest is {nearest[0]}." if nearest else ""

@@ -1,101 +1,66 @@
-"""The places where skills lie: a plain folder, or the `skills` folder of a store.
+"""The places where skills lie: a plain folder, or the `skills` folder of a store."""
 
-Paths are relative to the place and use `/`. Nothing here writes, and every problem is a StoreError.
-`scan` gives the files that may be skills, and the same mapping until one changes; `list` gives all
-in a folder. `label` stands before a path in messages, and `root` is None unless they are on disk.
-"""
-
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 
 from context_agent.errors import StoreError
 from context_agent.store import layout
-from context_agent.store.backends.folder.listing import Lister
+from context_agent.store.backends.change_log import ChangeReader
+from context_agent.store.backends.folder.storage import FolderStorage
 from context_agent.store.backends.folder.watched_tree import WatchedTree, watched_tree
-from context_agent.store.backends.storage import Stamp, Storage
+from context_agent.store.backends.storage import Changes, Stamp, Storage
 
 SKILL_FILE = "SKILL.md"
 
 
-class FolderSource:
-    def __init__(self, root: Path) -> None:
-        self.label = str(root)
-        self.root = root
+class Source:
+    """Paths are relative to the place and use `/`. Nothing here writes; a fault is a StoreError."""
+
+    def __init__(self, place: Path | Storage) -> None:
+        is_folder = isinstance(place, Path)
+        self._storage = FolderStorage(place, create=False) if isinstance(place, Path) else place
+        self._prefix = "" if is_folder else f"{layout.SKILLS}/"
+        self.label = str(place) if is_folder else layout.SKILLS
+        """What stands before a path in messages."""
         self._tree: WatchedTree | None = None
-        self._cursor: object = None
+        self._reader = ChangeReader(self._changes)
         self._scanned: Mapping[str, Stamp] = {}
 
+    @property
+    def root(self) -> Path | None:
+        """None unless the files are on disk."""
+        return root / self._prefix if (root := self._storage.root) else None
+
     def scan(self) -> Mapping[str, Stamp]:
-        # Below a skill's own folder may lie a whole `node_modules`.
-        tree = self._tree = self._tree or watched_tree(self.label, stop_at=is_skill_file)
-        with _as_store_error("list", self.root):
-            changes = tree.changes(self._cursor)
-        if changes.is_full or changes.stamps:
-            stamps = changes.stamps if changes.is_full else {**self._scanned, **changes.stamps}
-            self._scanned = {p: stamp for p, stamp in stamps.items() if stamp and is_skill_file(p)}
-        self._cursor = changes.cursor
-        return self._scanned
+        """The Markdown files, also those that are no skill. The same mapping until one changes."""
+        with self._reader.read() as (stamps, is_full, _):
+            if is_full or stamps:
+                stamps = stamps if is_full else {**self._scanned, **stamps}
+                self._scanned = {p: s for p, s in stamps.items() if s and p.lower().endswith(".md")}
+            return self._scanned
 
     def list(self, folder: str) -> dict[str, Stamp]:
-        with _as_store_error("list", self.root / folder):
-            return Lister(self.label).list(folder, "", hidden=False)
+        listed = self._storage.list(f"{self._prefix}{folder}".rstrip("/"))
+        return {path.removeprefix(self._prefix): stamp for path, stamp in listed.items()}
 
     def read(self, path: str) -> bytes | None:
-        with _as_store_error("read", self.root / path):
+        return self._storage.read(self._prefix + path)
+
+    def close(self) -> None:
+        self._tree = None
+
+    def _changes(self, since: object) -> Changes:
+        if root := self.root:
+            # A tree of its own, which stops at each skill: below may lie a whole `node_modules`.
+            tree = self._tree = watched_tree(str(root), stop_at=is_skill_file)
             try:
-                return Path(self.label, path).read_bytes()
-            except (FileNotFoundError, NotADirectoryError):
-                return None
-
-    def close(self) -> None:
-        self._tree = None
-
-
-class StoreSource:
-    def __init__(self, storage: Storage) -> None:
-        self.label = layout.SKILLS
-        self.root = storage.root / layout.SKILLS if storage.root else None
-        self._storage = storage
-        self._tree: WatchedTree | None = None
-        self._cursor: object = None
-        self._scanned: Mapping[str, Stamp] = {}
-
-    def scan(self) -> Mapping[str, Stamp]:
-        if self.root:  # a tree of its own, so that this never has to check the store's other files
-            tree = self._tree = self._tree or watched_tree(str(self.root))
-            with _as_store_error("list", self.root):
-                changes = tree.changes(self._cursor)
-            is_changed = bool(changes.stamps)
-        else:
-            changes = self._storage.changes(self._cursor)
-            is_changed = any(path.startswith(f"{self.label}/") for path in changes.stamps)
-        if changes.is_full or is_changed:
-            self._scanned = self.list("", ".md")  # so that `skills/baking.md` can be reported
-        self._cursor = changes.cursor
-        return self._scanned
-
-    def list(self, folder: str, suffix: str = "") -> dict[str, Stamp]:
-        listed = self._storage.list(f"{self.label}/{folder}".rstrip("/"), suffix=suffix)
-        return {path.partition("/")[2]: stamp for path, stamp in listed.items()}
-
-    def read(self, path: str) -> bytes | None:
-        return self._storage.read(f"{self.label}/{path}")
-
-    def close(self) -> None:
-        self._tree = None
-
-
-Source = FolderSource | StoreSource
+                return tree.changes(since)
+            except OSError as error:
+                raise StoreError(f"cannot list {root}: {error.strerror}") from error
+        changes = self._storage.changes(since)
+        own = ((p, stamp) for p, stamp in changes.stamps.items() if p.startswith(self._prefix))
+        return changes._replace(stamps={p.removeprefix(self._prefix): stamp for p, stamp in own})
 
 
 def is_skill_file(path: str) -> bool:
     return path.rpartition("/")[2].lower() == SKILL_FILE.lower()
-
-
-@contextmanager
-def _as_store_error(verb: str, path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise StoreError(f"cannot {verb} {path}: {error.strerror}") from error

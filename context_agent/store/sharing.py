@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import cast
 
 from context_agent.errors import StoreError
 from context_agent.patterns import lazy_pattern
 from context_agent.store import layout
 from context_agent.store.backends.change_log import ChangeLog, ChangeReader
-from context_agent.store.backends.folder.listing import Lister
+from context_agent.store.backends.folder.listing import list_files
 from context_agent.store.backends.identity import is_inside
 from context_agent.store.backends.read_only import ReadOnlyStorage
 from context_agent.store.backends.storage import Changes, Stamp, Storage, Suffix
@@ -84,22 +85,26 @@ class SharedStorage(ReadOnlyStorage):
 
     def _is_private(self, real: Path | None, path: str) -> bool:
         """A link may lead out of the source, to a hidden file, a session or an inner store."""
-        if not self.root or not real or real == self.root / path:
+        if not real or not (root := self.root) or real == root / path:
             return False
-        if not real.is_relative_to(self.root) or private_folder_around(real):
+        if not real.is_relative_to(root) or private_folder_around(real):
             return True
-        target = real.relative_to(self.root)
+        target = real.relative_to(root)
         is_hidden = any(name.startswith(".") for name in target.parts)
-        return is_hidden or any(was_store(self.root / folder) for folder in target.parents[:-1])
+        return is_hidden or any(was_store(root / folder) for folder in target.parents[:-1])
 
 
 class StorageBesideSources:
     """A folder's `Storage` that neither lists nor writes what its links lead to in a source."""
 
-    def __init__(self, storage: Storage, root: Path, sources: Sequence[Path]) -> None:
+    def __init__(self, storage: Storage, sources: Sequence[Path]) -> None:
         self._storage, self._sources = storage, sources
-        self.location, self.root, self.cache_dir = storage.location, root, storage.cache_dir
+        self.location, self.cache_dir = storage.location, storage.cache_dir
         self._reader, self._log = ChangeReader(storage.changes), ChangeLog()
+
+    @property
+    def root(self) -> Path:
+        return cast("Path", self._storage.root)
 
     def read(self, path: str) -> bytes | None:
         return self._storage.read(path)
@@ -182,7 +187,7 @@ def private_folder_around(path: Path) -> Path | None:
 
 def store_inside(folder: Path) -> Path | None:
     """A store, at any depth, whose files a store in this folder would read as its own."""
-    listed = Lister(str(folder)).list("", ".md", hidden=False)
+    listed = list_files(str(folder), suffix=".md")
     inner = _inner_stores(listed)
     parents = (parent for path in listed for parent in Path(path).parents) if inner else ()
     return next((folder / each for each in parents if f"{each.as_posix().lower()}/" in inner), None)

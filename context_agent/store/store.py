@@ -86,7 +86,7 @@ class Store:
         """What lies in the folders `sources` is not this store's, even if a link leads there."""
         storage = open_storage(location, read_only=read_only)
         if sources and storage.root:
-            storage = StorageBesideSources(storage, storage.root, sources)
+            storage = StorageBesideSources(storage, sources)
             if read_only:
                 storage = ReadOnlyStorage(storage)
         store = cls(storage, redact_secrets=redact_secrets, zone=zone)

@@ -205,7 +205,7 @@ def test_a_merge_conflict_is_reported_read_on_both_sides_and_left_alone(root):
 
 
 def test_binary_content_is_reported_read_in_part_and_not_overwritten(root):
-    save(root, "NOTES.md", raw := b"- Tea\n\n\0\0\x01\x02\xff\n\n- Milk\n")
+    save(root, "NOTES.md", raw := b"- Tea\n\n\0\x01\x02\xff\n\n- Milk\n" + b"\n" * 99)
     with pytest.warns(ContextAgentWarning, match="NOTES.md:3: binary content"):
         assert [note.text for note in Memory(root).notes()] == ["Tea", "Milk"]
         with pytest.raises(StoreError, match=r"NOTES.md:3"):

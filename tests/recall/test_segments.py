@@ -1,10 +1,9 @@
-"""The index's segments: mapped, shared, and each redone only when its own text changes."""
+"""The index's segments: shared, and each redone only when its own text changes."""
 
 import gc
 import os
 import random
 import shutil
-import sys
 from pathlib import Path
 from unittest.mock import patch
 from weakref import WeakSet
@@ -18,7 +17,6 @@ from context_agent.models.embeddings import resolve_embedder
 from context_agent.recall import matches, sittings
 from context_agent.recall.index import index, live, segment, segment_file
 from context_agent.recall.recall import Recall
-from context_agent.store.backends.folder.file_systems import is_local
 from context_agent.store.backends.storage import Changes
 from context_agent.store.memory_files import MemoryFiles
 from context_agent.store.store import Store
@@ -37,21 +35,14 @@ def analysed(monkeypatch):
 
 @pytest.fixture
 def large(say, recall, root, monkeypatch, analysed):
-    """A store with a mapped segment for each session."""
+    """A store with a segment for each session."""
     monkeypatch.setattr(index, "SEGMENT_BYTES", 0)
     monkeypatch.setattr(index, "_BATCH", 50)
-    monkeypatch.setattr(segment_file, "LEAST_MAPPED_BYTES", 1000)
     for name in SESSIONS:
         say(*(f"parcel {name}{n}x is on its way" for n in range(50)), session=name)
     recall.refresh()
     assert len(segments(root)) == len(SESSIONS)
     analysed.clear()
-
-
-@pytest.fixture
-def mapping(large, root):
-    if not is_local(root):
-        pytest.skip("files are mapped only on a local file system of Linux")
 
 
 def segments(root):
@@ -63,29 +54,20 @@ def holding(root, word):
     return file
 
 
-def mapped(root):
+def held(root, word):
+    """How many segments in this process's memory have the word."""
     gc.collect()
-    lines = Path("/proc/self/maps").read_text().splitlines()
-    return sorted(line.split(maxsplit=5)[5] for line in lines if str(root) in line)
+    own = (each for (path, *_), each in segment_file._in_use.items() if root in path.parents)
+    return sum(word.encode() in each.text.tobytes() for each in own)
 
 
-def test_agents_share_one_mapping_and_hold_no_descriptor_for_it(mapping, root, store, recall):
-    descriptors = len(os.listdir("/proc/self/fd"))  # noqa: PTH208
+def test_agents_share_their_segments_until_the_last_is_closed(large, root, store, recall):
     others = [Recall(store) for _ in range(20)]
     assert all(other.search("c7x") for other in others)
-    assert mapped(root) == sorted(map(str, segments(root)))
-    assert len(os.listdir("/proc/self/fd")) <= descriptors  # noqa: PTH208
+    assert len({each._index.recent().rows.views[0].segment for each in (recall, *others)}) == 1
     for each in (recall, *others):
         each.close()
-    assert mapped(root) == []
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-def test_on_a_network_drive_segments_are_read(large, root, recall, found, monkeypatch):
-    monkeypatch.setattr(segment_file, "is_local", lambda _: False)
-    recall.close()
-    assert found("c7x") == ["parcel c7x is on its way"]
-    assert mapped(root) == []
+    assert not held(root, "c7x")
 
 
 def test_an_edit_redoes_only_its_own_segment(large, root, recall, analysed):
@@ -120,13 +102,13 @@ def test_an_erasure_also_takes_text_that_was_deleted_earlier(large, root, recall
     assert not any(b"c7x" in file.read_bytes() for file in segments(root))
 
 
-def test_no_process_keeps_erased_text_mapped(mapping, root, recall):
-    own = str(holding(root, "c7x"))
+def test_no_process_keeps_erased_text_in_a_segment(large, root, recall):
+    assert held(root, "c7x")
     with Memory(root) as memory:
         memory.forget("c7x")
         memory.confirm()
         assert not recall.search("c7x")
-        assert not [path for path in mapped(root) if path.startswith(own)]
+        assert not held(root, "c7x")
 
 
 @pytest.mark.parametrize("damage", [Path.unlink, lambda file: os.truncate(file, 100)])
@@ -139,11 +121,10 @@ def test_only_a_damaged_segment_is_rebuilt(large, root, store, recall, analysed,
 
 
 @pytest.mark.parametrize("size", [0, 100, None])
-def test_damage_to_a_segment_in_use_is_noticed(mapping, root, found, size):
+def test_overwriting_a_segment_in_use_does_no_harm(large, root, found, size):
     file = holding(root, "c7x")
     data = file.read_bytes().replace(b"on its way", b"gone again")
     file.write_bytes(data[:size])
-    os.utime(file, (0, 0))  # a write within the clock's tick would keep the time
     assert found("c7x") == ["parcel c7x is on its way"]
 
 
@@ -197,21 +178,12 @@ def test_the_last_sitting_is_found_behind_many_newer_rows(say, recall, monkeypat
     assert [hit.text for hit in sitting.gist] == ["The roof leaks", "Call Rui"]
 
 
-def test_damage_is_noticed_also_after_another_agent_has_repaired_it(mapping, root, store, found):
-    other = Recall(store)
-    other.refresh()
-    os.truncate(holding(root, "c7x"), 100)
-    assert other.search("c7x")
-    assert found("c7x") == ["parcel c7x is on its way"]
-
-
-def test_an_erasure_does_not_save_a_damaged_segment_again(mapping, root, store):
+def test_an_erasure_does_not_save_a_damaged_segment_again(large, root, store):
     with Memory(root) as memory:
         memory.forget("c7x")
         assert memory.search("c8x")
         file = holding(root, "c7x")
         file.write_bytes(file.read_bytes().replace(b"on its way", b"gone again"))
-        os.utime(file, (0, 0))
         memory.confirm()
     assert not any(b"gone again" in file.read_bytes() for file in segments(root))
 
@@ -224,7 +196,7 @@ def test_an_erasure_and_a_reload_check_no_segment_again(large, root, say, recall
         memory.confirm()
         memory.index()
         assert not recall.search("c7x")
-    assert len(checked) == 1
+    assert not checked
 
 
 def test_a_purge_does_not_rely_on_changes_being_reported(large, root, monkeypatch):
@@ -259,14 +231,14 @@ def test_indexing_writes_a_deleted_cache_again(large, root, recall):
     assert holding(root, "c7x")
 
 
-def test_an_index_that_was_in_use_during_an_erasure_is_not_kept(mapping, root, store, recall):
+def test_an_index_that_was_in_use_during_an_erasure_is_not_kept(large, root, store, recall):
     def changes(since):
         store.caches.clear()
         return Changes({}, False, since)
 
     with patch.object(store.files, "changes", changes):
         recall.refresh()
-    assert mapped(root) == []
+    assert not held(root, "c7x")
 
 
 def test_texts_that_wait_for_the_embedder_keep_no_old_segment(say, store):

@@ -57,7 +57,7 @@ def test_a_store_without_a_folder_is_read_through_its_storage():
         lock = root = None
         read = files.get
 
-        def list(self, folder, suffix):
+        def list(self, folder, suffix=""):
             wanted = [p for p in files if p.startswith(f"{folder}/") and p.lower().endswith(suffix)]
             return {path: (len(files[path]),) for path in wanted}
 

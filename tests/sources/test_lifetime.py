@@ -168,3 +168,20 @@ class TestFork:
             assert memory.search("heron")
             assert in_child(lambda: len(memory.search("heron"))) == 1
             assert memory.search("heron")
+
+
+def test_a_store_and_a_source_follow_their_links_when_those_are_repointed(tmp_path):
+    for name, day in ("spring", "Monday"), ("autumn", "Thursday"):
+        Memory(tmp_path / f"{name}-store").remember(f"My lesson is on {day}")
+        Memory(tmp_path / f"{name}-source").remember(f"The pool closes on {day}")
+    links = store, source = tmp_path / "store", tmp_path / "source"
+    for link in links:
+        link.symlink_to(f"spring-{link.name}")
+    with Memory(store, sources=[source]) as memory:
+        assert len(memory.search("Monday")) == 2
+        for link in links:
+            link.unlink()
+            link.symlink_to(f"autumn-{link.name}")
+        assert (len(memory.search("Thursday")), memory.search("Monday")) == (2, [])
+        memory.remember("Bring goggles")
+    assert "Bring goggles" in (tmp_path / "autumn-store/NOTES.md").read_text()

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, NamedTuple
 from weakref import WeakSet
 
@@ -84,7 +85,7 @@ class Source:
                 store.storage.close()
 
     def _open(self, user: object) -> OpenSource:
-        folder = self._identity.folder
+        folder = self._identity.path and Path(os.path.realpath(self._identity.path))
         if folder and not os.path.isdir(folder):  # noqa: PTH112 (pathlib's raises if forbidden)
             raise StoreError("there is no such folder")
         if folder and (private := private_folder_around(folder)):  # it was not there at the start
@@ -99,7 +100,7 @@ class Source:
 
     def _connect(self) -> tuple[Store, Recall]:
         """Outside the lock, so that threads wait for a silent server side by side."""
-        store = Store(SharedStorage(open_storage(self._identity.location, read_only=True)))
+        store = Store(SharedStorage(open_storage(_place(self._identity), read_only=True)))
         with self._lock:
             if self._opened:
                 store.storage.close()
@@ -108,11 +109,15 @@ class Source:
             return self._opened
 
 
+def _place(identity: StoreIdentity) -> str:
+    return str(identity.path or identity.location)
+
+
 _sources: SharedObjects[Source] = SharedObjects()
 
 
 def source_for(identity: StoreIdentity, embeddings: Any) -> Source:
     """The process's one `Source` for this place and this embedding model."""
     # A source keeps its `embeddings` alive, so no other object can come to have that id.
-    key = identity.location, embeddings if isinstance(embeddings, str | None) else id(embeddings)
+    key = _place(identity), embeddings if isinstance(embeddings, str | None) else id(embeddings)
     return _sources.get(key, lambda: Source(identity, embeddings))

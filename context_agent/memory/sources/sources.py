@@ -44,7 +44,7 @@ class Sources:
 
     @property
     def folders(self) -> list[Path]:
-        return [identity.folder for identity in self._identities.values() if identity.folder]
+        return [identity.path for identity in self._identities.values() if identity.path]
 
     def clear_on_erasure(self, caches: StoreCaches) -> None:
         """Have an erasure in a source clear these caches, whose prompts may hold its text."""

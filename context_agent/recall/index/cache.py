@@ -24,7 +24,7 @@ from context_agent.recall.index import segment_file
 from context_agent.recall.index.index import Index
 from context_agent.recall.index.order import RowOrder
 from context_agent.recall.index.rows import SegmentView
-from context_agent.recall.index.segment_file import SegmentFile, open_segment
+from context_agent.recall.index.segment_file import read_segment
 from context_agent.recall.index.sync import IndexSync
 from context_agent.store.backends.folder.files import make_folder
 from context_agent.store.formats.growth import Fingerprint
@@ -66,8 +66,7 @@ class IndexCache:
     def save(self, sync: IndexSync, wait: bool) -> bool:
         """Write a compacted index's new segments, and delete all others. Raises OSError.
 
-        Its segments are read from their files from then on. False if nothing was written: text
-        has been erased since, or another process is saving.
+        False if nothing was written: text has been erased since, or another process is saving.
         """
         make_folder(self._folder)
         with suppress(Timeout), self._lock(limits.LOCK_SECONDS if wait else 0):
@@ -76,7 +75,7 @@ class IndexCache:
             if self._store.version().erasure != sync.erasure:
                 return False
             (self._folder / ".gitignore").write_text("*\n")
-            names = [self._stored(view).path.name for view in sync.index.rows.views]
+            names = [self._stored(view).name for view in sync.index.rows.views]
             body = json.dumps(_manifest(sync, names)).encode()
             sync.manifest_checksum = _checksum(body)
             self._write(_MANIFEST, [sync.manifest_checksum, body])
@@ -109,21 +108,16 @@ class IndexCache:
             left_by_a_crash = self._segments_but(names)
         except OSError:  # it is rebuilt in any case
             return None
-        sync = _restored(manifest, [open_segment(self._folder / name) for name in names])
+        sync = _restored(manifest, [_view(self._folder / name) for name in names])
         sync.manifest_checksum = checksum
         sync.must_be_saved |= bool(left_by_a_crash)
         return sync
 
-    def _stored(self, view: SegmentView) -> SegmentFile:
-        if view.file and view.file.path.parent == self._folder and view.file.path.exists():
-            return view.file
-        name, parts = segment_file.encoded(view.segment)
-        # One that another process wrote stays, so that both map the same pages.
-        file = open_segment(self._folder / name) or open_segment(self._write(name, parts))
-        if not file:
-            raise OSError(f"{self._folder / name} does not read as it was written")
-        view.segment, view.file = file.segment, file
-        return file
+    def _stored(self, view: SegmentView) -> Path:
+        if not (view.file and view.file.parent == self._folder and view.file.exists()):
+            view.file = self._write(*segment_file.encoded(view.segment))
+            segment_file.share(view.file, view.segment)
+        return view.file
 
     def _write(self, name: str, parts: Iterable[bytes | memoryview]) -> Path:
         draft = self._folder / _DRAFT
@@ -162,17 +156,22 @@ def _manifest(sync: IndexSync, names: list[str]) -> dict[str, Any]:
     }
 
 
-def _restored(manifest: dict[str, Any], files: list[SegmentFile | None]) -> IndexSync:
+def _view(file: Path) -> SegmentView | None:
+    segment = read_segment(file)
+    return SegmentView(segment, file) if segment else None
+
+
+def _restored(manifest: dict[str, Any], views: list[SegmentView | None]) -> IndexSync:
     order = RowOrder(manifest["extent_paths"], np.array(manifest["extents"], np.int64))
     firsts = list(accumulate((rows for _, rows in manifest["segments"]), initial=0))
     lost: set[str] = set()
-    for n in reversed(range(len(files))):
-        if not files[n]:
+    for n in reversed(range(len(views))):
+        if not views[n]:
             lost |= order.drop_rows(firsts[n], firsts[n + 1])
     paths = manifest["files"]
     sync = IndexSync(
         manifest["erasure"],
-        Index([SegmentView(file.segment, file) for file in files if file], order),
+        Index([view for view in views if view], order),
         dict(zip(paths, map(tuple, manifest["stamps"]), strict=True)),
         dict(zip(paths, map(Fingerprint._make, manifest["fingerprints"]), strict=True)),
         must_be_saved=bool(lost),

@@ -84,9 +84,6 @@ class Index:
         self._merge(dead_share=0)
         self.has_discarded = False
 
-    def is_intact(self) -> bool:
-        return all(view.file.is_intact() for view in self.rows.views if view.file)
-
     def entries(self, positions: Array) -> Array:
         """The ROW at each position."""
         entries = self.rows.take(self.order.rows_at(positions))

@@ -54,7 +54,7 @@ class LiveIndex:
         """Around an erasure, which may move the cache's folder, so that `erase` has a start."""
         with self.lock:
             sync, self._sync = self._sync, None
-            self._held = sync if sync and sync.index.is_intact() else self._cache.load()
+            self._held = sync if sync else self._cache.load()
             del sync  # or this frame would keep the erased text
         try:
             yield
@@ -96,10 +96,10 @@ class LiveIndex:
         times_closed = self._times_closed
         # Taken out while it changes, so that an interruption leaves no half-updated index.
         sync, self._sync = self._sync, None
-        if sync and sync.erasure == erasure and sync.index.is_intact():
+        if sync and sync.erasure == erasure:
             sync.refresh(self._store, self._progress)
             if (save or _is_due(sync)) and self._cache.has_other_than(sync):
-                sync = self._loaded() or sync  # so that all processes come to share one
+                sync = self._loaded() or sync  # or each would rewrite what the other has saved
         else:
             sync = self._loaded() or self._built(erasure)
         if sync.erasure != erasure:

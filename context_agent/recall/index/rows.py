@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from datetime import tzinfo
 from itertools import accumulate, pairwise
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,6 @@ from context_agent.caches import cached_property
 from context_agent.recall.index.days import MENTION, holding_in
 from context_agent.recall.index.postings import Array, keys_of
 from context_agent.recall.index.segment import ROW, Segment, Speaker
-from context_agent.recall.index.segment_file import SegmentFile
 
 NO_ROWS = np.arange(0)
 
@@ -27,10 +27,10 @@ class Matches(NamedTuple):
 class SegmentView:
     """A segment, which others may share, and which of its rows are live in one index."""
 
-    def __init__(self, segment: Segment, file: SegmentFile | None = None) -> None:
+    def __init__(self, segment: Segment, file: Path | None = None) -> None:
         self.segment = segment
         self.file = file
-        """Where the segment was read from. None until it has been saved."""
+        """Where the segment is saved, if it is."""
         self.live: Array | None = None
         """For each row, whether its file still has it. None while all are live."""
         self.live_count = len(segment)

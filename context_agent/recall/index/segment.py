@@ -40,7 +40,7 @@ Speaker = tuple[str | None, str | None]
 
 @dataclass(frozen=True, eq=False)
 class Segment:
-    """Its arrays lie in this process's memory, or in a file that is mapped."""
+    """Passages as arrays, which are saved and loaded as they are."""
 
     speakers: Sequence[Speaker]
     table: Array

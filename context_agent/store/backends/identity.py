@@ -21,6 +21,8 @@ class StoreIdentity:
     folder: Path | None = None
     namespace: tuple[str, ...] = field(default=(), repr=False)
     """All that decides which rows of which database it is, whoever logs in."""
+    path: Path | None = field(default=None, compare=False)
+    """The way to the folder as it was given. A link on it may be repointed later."""
 
     def is_within(self, other: "StoreIdentity") -> bool:
         """Whether this is the other store, or a folder somewhere inside it."""
@@ -43,14 +45,15 @@ def identify(location: object, argument: str) -> StoreIdentity:
         shown = repr(location) if names_folder(f"{location} {location!r}") else "another address"
         raise ArgumentError(f"{argument} must be a folder or a postgresql:// URL, not {shown:.80}")
     try:
-        folder = Path(text).expanduser().resolve()
+        path = Path(text).expanduser().absolute()
+        folder = path.resolve()
     except (ValueError, RuntimeError, OSError) as error:
         raise ArgumentError(f"{argument} cannot be {text!r:.80}: {error}") from error
     if os.path.isfile(folder):  # noqa: PTH113 (pathlib's raises if the folder is forbidden)
         raise ArgumentError(f"{argument} must be a folder, but {folder} is a file")
     # `atlas/.context_agent` is known as atlas.
     names = tuple(name for name in reversed(folder.parts) if not name.startswith("."))
-    return StoreIdentity(str(folder), str(folder), names, folder)
+    return StoreIdentity(str(folder), str(folder), names, folder, path=path)
 
 
 def _of_namespace(url: str) -> StoreIdentity:

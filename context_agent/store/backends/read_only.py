@@ -4,8 +4,6 @@ import hashlib
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from context_agent.errors import StoreError
 from context_agent.store.backends.storage import Changes, Stamp, Storage, Suffix
 
@@ -19,11 +17,17 @@ class ReadOnlyStorage:
     def __init__(self, storage: Storage) -> None:
         self._storage = storage
         self.location = storage.location
-        self.root = storage.root
+
+    @property
+    def root(self) -> Path | None:
+        return self._storage.root
+
+    @property
+    def cache_dir(self) -> Path:
+        from platformdirs import user_cache_path
+
         name = hashlib.sha256(ascii(self.location).encode()).hexdigest()[:32]
-        self.cache_dir: Path = (
-            user_cache_path("context-agent", appauthor=False) / "read-only" / name
-        )
+        return user_cache_path("context-agent", appauthor=False) / "read-only" / name
 
     def read(self, path: str) -> bytes | None:
         return self._storage.read(path)

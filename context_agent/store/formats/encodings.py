@@ -48,6 +48,8 @@ def encoding_of(raw: bytes) -> Encoding:
         return Encoding()
     if name in ("utf-8-sig", "utf-16", "utf-32"):  # these codecs would put a BOM before each line
         return _by_bom(raw)
+    if name in ("utf-16-le", "utf-16-be"):  # without a BOM, UTF-8 with stray NULs passes for these
+        return Encoding(name, is_sure=b"\0" in raw[:2])
     # A few accents give no confidence in any page, so only a surprising reading is worth a warning.
     is_usual = raw.decode(name, "replace") == raw.decode("cp1252", "replace")
     return Encoding(name, is_sure=is_usual or found["confidence"] >= chardet.MINIMUM_THRESHOLD)

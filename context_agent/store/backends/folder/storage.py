@@ -14,7 +14,7 @@ from context_agent import limits
 from context_agent.errors import ArgumentError, StoreError
 from context_agent.store import layout
 from context_agent.store.backends.folder import files
-from context_agent.store.backends.folder.listing import Lister
+from context_agent.store.backends.folder.listing import list_files
 from context_agent.store.backends.folder.lock import FolderLock
 from context_agent.store.backends.folder.session_names import SessionNames
 from context_agent.store.backends.folder.watched_tree import WatchedTree, watched_tree
@@ -27,7 +27,8 @@ class FolderStorage:
 
     def __init__(self, root: Path, *, create: bool = True) -> None:
         try:
-            self.root = root.expanduser().resolve()
+            self._path = root.expanduser().absolute()  # unresolved, as a link may be repointed
+            self.location = str(self._path.resolve())
             if create:
                 self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
         except (FileExistsError, NotADirectoryError) as error:
@@ -36,25 +37,27 @@ class FolderStorage:
             raise ArgumentError(f"storage_dir {str(root)!r} is unusable: {error}") from error
         except OSError as error:
             raise StoreError(f"cannot create storage_dir {root}: {error.strerror}") from error
-        self.location = str(self.root)
-        self.cache_dir = self.root / ".cache"
-        self._lister = Lister(self.location)
+        self.cache_dir = self._path / ".cache"
         self._tree: WatchedTree | None = None
-        self._lock = FolderLock(self.root)
-        self._session_names = SessionNames(self.root)
+        self._lock = FolderLock(self._path)
+        self._session_names = SessionNames(self._path)
+
+    @property
+    def root(self) -> Path:
+        return Path(os.path.realpath(self._path))
 
     def read(self, path: str) -> bytes | None:
         with self._faults("read", path):
             self._session_names.check(path)
             try:
-                with files.opened(f"{self.location}/{path}", os.O_RDONLY) as file:
+                with files.opened(f"{self._path}/{path}", os.O_RDONLY) as file:
                     status = os.fstat(file)
                     if not stat.S_ISREG(status.st_mode):
                         raise OSError("it is not a file")
                     limits.check(path, status.st_size, layout.most_bytes(path), "bytes")
                     return files.read_all(file)
             except (FileNotFoundError, NotADirectoryError):
-                _follow(self.root / path)
+                _follow(self._path / path)
                 return None
 
     def append(self, path: str, data: bytes) -> None:
@@ -68,12 +71,12 @@ class FolderStorage:
     def delete(self, path: str) -> None:
         with self.lock(), self._faults("delete", path):
             self._session_names.check(path)
-            target = self.root / path
+            target = self._path / path
             if not os.path.lexists(target):
                 return
             target.unlink()
             folder = target.parent
-            while len(folder.relative_to(self.root).parts) > 1 and _is_empty(folder):
+            while len(folder.relative_to(self._path).parts) > 1 and _is_empty(folder):
                 folder.rmdir()
                 folder = folder.parent
             files.sync_folder(folder)
@@ -83,10 +86,10 @@ class FolderStorage:
     ) -> dict[str, Stamp]:
         with self._faults("list", folder):
             self._session_names.check(f"{folder}/{layout.CHAT}")
-            return self._lister.list(folder, suffix, hidden)
+            return list_files(str(self._path), folder, suffix, hidden)
 
     def changes(self, since: object = None) -> Changes:
-        tree = self._tree = self._tree or watched_tree(self.location)
+        tree = self._tree = self._tree or watched_tree(str(self._path))
         view = current_view()
         is_up_to_date = view and view.up_to_date.get(self.location) is tree
         with self._faults("list", ""):
@@ -109,7 +112,7 @@ class FolderStorage:
     def _prepare(self, path: str) -> Path:
         """Create the file's folders, and return the file that the path leads to."""
         self._session_names.check(path)
-        target = self.root / path
+        target = self._path / path
         files.make_folder(target.parent)
         return _follow(target)
 
@@ -119,7 +122,7 @@ class FolderStorage:
             yield
         except OSError as error:
             cause = error.strerror or error
-            raise StoreError(f"cannot {verb} {self.root / path}: {cause}") from error
+            raise StoreError(f"cannot {verb} {self._path / path}: {cause}") from error
 
 
 def _follow(path: Path) -> Path:

@@ -12,12 +12,18 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from context_agent.errors import warn
 from context_agent.runtime.fork import ForkSafeLock
 from context_agent.store import layout
 from context_agent.store.backends.change_log import ChangeLog
 from context_agent.store.backends.folder import file_systems
-from context_agent.store.backends.folder.listing import is_settled, is_within_tick, stamp_of
+from context_agent.store.backends.folder.listing import (
+    identity,
+    is_settled,
+    is_within_tick,
+    paths_in,
+    stamp_of,
+    status_of,
+)
 from context_agent.store.backends.folder.notifications import Subscriber, notifier
 from context_agent.store.backends.storage import Changes, Stamp
 
@@ -67,11 +73,11 @@ class _State:
 
 
 class WatchedTree:
-    """Answers `Storage.changes` for a folder, with the files that `Lister` would find in it."""
+    """Answers `Storage.changes` for a folder, with the files that `list_files` would find in it."""
 
     def __init__(self, root: str, stop_at: _StopAt = None) -> None:
         """A sub-folder that holds a file for which `stop_at` is true is listed no deeper."""
-        self._root, self._stop_at = root + "/", stop_at
+        self._root, self._stop_at = root, stop_at
         self._lock, self._log, self._state = ForkSafeLock(), ChangeLog(), _State()
         self._is_consistent = False
         self._needless_watches: set[str] = set()
@@ -130,9 +136,9 @@ class WatchedTree:
             if not (status := self._status(path)):
                 if known is not None:
                     yield path
-            elif known not in (stamp_of(status), _identity(status)):
+            elif known not in (stamp_of(status), identity(status)):
                 folder = self._state.folders.get(path)
-                if folder and folder.identity == _identity(status) and stat.S_ISDIR(status.st_mode):
+                if folder and folder.identity == identity(status) and stat.S_ISDIR(status.st_mode):
                     polled[path] = stamp_of(status)
                     yield from folder.children.symmetric_difference(self._names(path))
                 else:
@@ -174,7 +180,7 @@ class WatchedTree:
                     found[path] = self._add_file(path, status, is_polled)
                 elif status and kind == stat.S_IFDIR:
                     if is_polled:
-                        state.polled[path] = _identity(status)
+                        state.polled[path] = identity(status)
                     if not parent.is_leaf and (folder := self._add_folder(path, status)):
                         pending.append((folder, sorted(folder.children)))
                 elif is_link or not path or path in state.polled:
@@ -186,17 +192,17 @@ class WatchedTree:
         return found
 
     def _add_folder(self, path: str, status: os.stat_result) -> _Folder | None:
-        state, identity = self._state, _identity(status)
-        if identity in state.identities and status.st_ino:
-            state.aliases[path] = identity
+        state, own = self._state, identity(status)
+        if own in state.identities and status.st_ino:
+            state.aliases[path] = own
             return None
-        state.identities.add(identity)
+        state.identities.add(own)
         is_watched = self._is_trusted(path, status) and self._watch(path)
         if not is_watched:
             state.polled[path] = stamp_of(status)
         names = self._names(path)
         is_leaf = bool(path and self._stop_at and any(map(self._stop_at, names)))
-        folder = state.folders[path] = _Folder(identity, is_watched, names, is_leaf)
+        folder = state.folders[path] = _Folder(own, is_watched, names, is_leaf)
         return folder
 
     def _add_file(self, path: str, status: os.stat_result, is_polled: bool) -> Stamp:
@@ -222,7 +228,7 @@ class WatchedTree:
         return True
 
     def _watch(self, path: str) -> bool:
-        if is_watched := notifier.watch(self._subscriber, path, self._root + path):
+        if is_watched := notifier.watch(self._subscriber, path, f"{self._root}/{path}"):
             self._needless_watches.discard(path)
         return is_watched
 
@@ -230,47 +236,22 @@ class WatchedTree:
         """Whether the file system reports every change, and under the name that it lists."""
         trusted = self._state.trusted_devices
         if status.st_dev not in trusted:
-            location = Path(self._root + path)
+            location = Path(f"{self._root}/{path}")
             trusted[status.st_dev] = (
                 notifier.is_open and file_systems.is_local(location) and not _ignores_case(location)
             )
         return trusted[status.st_dev]
 
     def _status(self, path: str, *, follow: bool = True) -> os.stat_result | None:
-        try:
-            return os.stat(self._root + path, follow_symlinks=follow)  # noqa: PTH116 (quicker)
-        except (FileNotFoundError, NotADirectoryError):
-            return None
-        except OSError as error:
-            self._state.polled[path] = None  # the fault may pass without an event
-            if path not in self._state.links or layout.is_text(path):
-                warn(f"{path or '.'}: skipped, as it cannot be reached: {error.strerror}")
-            return None
+        # A path with a fault is polled, as that may pass without an event.
+        return status_of(self._root, path, follow=follow, on_fault=self._state.polled.setdefault)
 
     def _names(self, folder: str) -> set[str]:
-        """The paths in a folder that are, or may lead to, a text file or a folder."""
-        prefix, suffixes = f"{folder}/" if folder else "", layout.TEXT_SUFFIXES
-        try:
-            with os.scandir(self._root + folder) as entries:
-                return {
-                    prefix + name
-                    for entry in entries
-                    if (name := entry.name)[0] != "."
-                    and (name.lower().endswith(suffixes) or entry.is_symlink() or entry.is_dir())
-                }
-        except (FileNotFoundError, NotADirectoryError):
-            return set()  # gone since it was looked at, which the next call finds
-        except PermissionError as error:
-            warn(f"{folder}: skipped, as it cannot be listed: {error.strerror}")
-            return set()
+        return paths_in(self._root, folder, layout.TEXT_SUFFIXES)
 
 
 def _parent(path: str) -> str:
     return path.rpartition("/")[0]
-
-
-def _identity(status: os.stat_result) -> _Identity:
-    return status.st_dev, status.st_ino
 
 
 def _ignores_case(path: Path) -> bool:
