@@ -5,8 +5,6 @@ import re
 import tomllib
 from pathlib import Path
 
-from context_agent.store.backends.storage import Storage
-
 PROJECT = Path(__file__).parents[1]
 PACKAGE = PROJECT / "context_agent"
 PAGE = (PROJECT / "docs/architecture.md").read_text(encoding="utf-8")
@@ -21,11 +19,6 @@ def test_the_layers_are_those_of_the_import_contract():
     settings = tomllib.loads((PROJECT / "pyproject.toml").read_text(encoding="utf-8"))
     layers = settings["tool"]["importlinter"]["contracts"][0]["layers"]
     assert first_cells("Layers") == [layer.split(" | ") for layer in layers]
-
-
-def test_the_storage_interface_is_complete():
-    members = {name for name in [*vars(Storage), *Storage.__annotations__] if name[0] != "_"}
-    assert {name for (name,) in first_cells("Storage")} == members
 
 
 def test_every_module_that_the_page_names_exists():

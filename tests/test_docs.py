@@ -120,6 +120,7 @@ def test_every_public_name_is_importable_and_documented():
 PAGES_OF_CLASS = {
     "ContextAgent": ["configuration.md", "commands.md", "models.md", "tools.md"],
     "Memory": ["notes.md", "commands.md"],
+    "SessionMemory": ["own-loop.md"],
     "StateManager": ["sessions.md"],
     "SessionState": ["sessions.md"],
     "AgentState": ["sessions.md"],

@@ -24,7 +24,6 @@ from context_agent.store import layout
 from context_agent.store.backends.view import with_views
 from context_agent.store.versions import StoreVersion
 from context_agent.text.blobs import warn_of_blobs
-from context_agent.upkeep.exchange import Exchange
 
 
 class Responder(ABC):
@@ -161,14 +160,18 @@ class Turn:
         self, responder: Responder, last: Message, earlier: Sequence[Message], later: bool = False
     ) -> Flow[None]:
         """Take notes and summarise: by the responder's deadline, or else in the background."""
+        from context_agent.upkeep.exchange import Exchange  # `prepare` imports no upkeep
+
         conversation, config, deadline = self.conversation, self.config, responder.deadline
         later = later or config.background_upkeep
         upkeep = conversation.upkeep(self.state_store, None if later else deadline)
         conversation.last_saved = upkeep.saved
         # A sub-agent's requests are a model's words, so it takes no notes.
         is_on = config.enable_structured_notes and responder.takes_notes and not self.session.depth
-        exchange = self._exchange(earlier) if is_on and not was_refused([last]) else None
-        if exchange:
+        exchange = None
+        if is_on and not was_refused([last]):
+            past = earlier or [stored.message for stored in self.recorder.history]
+            exchange = Exchange.of(self.session, self.recorder.request, past)
             conversation.memory.keep_refusals(upkeep.refused)
             yield from upkeep.follow_cues(exchange)
         room = self.window_room if config.enable_compaction else None
@@ -195,10 +198,6 @@ class Turn:
             self.state_store.save_if_due()
         if isinstance(cause, Cancelled):
             warn_on_failure(delivery.hold)
-
-    def _exchange(self, earlier: Sequence[Message]) -> Exchange:
-        past = earlier or [stored.message for stored in self.recorder.history]
-        return Exchange.of(self.session, self.recorder.request, past)
 
 
 def _reply_in(last: Message) -> str:

@@ -296,8 +296,3 @@ def test_bad_arguments_are_refused_before_anything_is_written(root, arguments, r
     with pytest.raises(ArgumentError, match=request.node.callspec.id):
         SessionMemory(root, **arguments)
     assert not root.exists()
-
-
-def test_only_the_documented_members_are_public(open_session):
-    public = {name for name in dir(open_session()) if not name.startswith("_")}
-    assert public == {"prepare", "aprepare", "record", "arecord", "memory", "close"}
