@@ -4,12 +4,12 @@ That day depends on the time zone, and one index serves readers in every zone. S
 mention for each day on which it may have been said, and a search takes the one that holds for it.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from datetime import date, tzinfo
 
 import numpy as np
 
+from context_agent.patterns import lazy_pattern
 from context_agent.recall.index.postings import Array
 from context_agent.recall.index.reading import Passage
 from context_agent.text.dates.local import days_anywhere, local_midnight
@@ -26,7 +26,7 @@ MENTION = np.dtype(
     ]
 )
 
-_FIXED = re.compile(r" \(\d{4}-\d\d-\d\d")
+_FIXED = lazy_pattern(r" \(\d{4}-\d\d-\d\d")
 
 
 def find_mentions(passages: Sequence[Passage]) -> Array:

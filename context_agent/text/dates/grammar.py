@@ -8,11 +8,12 @@ text without any costs one pass, and the work is linear in any text.
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
 from context_agent.caches import cached_property
+from context_agent.patterns import lazy_pattern
 from context_agent.text.dates.periods import FEW, LAST, NEXT, THIS
 from context_agent.text.languages.dates import east_asian, germanic, romance, slavic
 from context_agent.text.languages.dates.words import DateWords
@@ -30,7 +31,7 @@ LANGUAGES = (
     east_asian.CHINESE,
     east_asian.JAPANESE,
 )
-WORD = re.compile(r"[a-zа-я]+")
+_WORD = lazy_pattern(r"[a-zа-я]+")
 
 _NUMERIC_PHRASES = (
     r"{year}(?P<mark>[-/.]){month_number}(?P=mark){day}(?:t[0-9:.]{5,15}z?)?",
@@ -51,24 +52,17 @@ _NUMBERS = {
 """For each slot that digits fill: the field that it gives, and its pattern."""
 _WHICH_FLAGS = {"previous": LAST, "current": THIS, "following": NEXT}
 _KEY_FIELDS = ("offset", "weekday", "month", "season", "unit")
-_SLOT = re.compile(r"\{([a-z_]+)\}")
-_PLAIN_PART = re.compile(
-    r"(?:\(\?[=<][^()]*\))?"
-    r"(?:\{(?P<slot>\w+)\}|(?P<word>\w+)|\(\?(?::|P<\w+>)(?P<words>[\w' |]+)\))"
-    r"(?:\(\?![^()]*\)|\(\?P<\w+>\))*"
-)
-"""A slot, a word or a choice of words, with nothing around it but what takes no characters."""
-_LEADING_NUMBER = re.compile(r"\{(day|either|year)\}(?![?*])")
+_SLOT = lazy_pattern(r"\{([a-z_]+)\}")
 _DIGITS_KEY, _YEAR_KEY = "0/0", "2000"
-_ONLY_LETTERS = bytes(code if chr(code).islower() else ord(" ") for code in range(256))
-_CYRILLIC = re.compile("[а-я]")
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
-_OTHER_KEYS = re.compile(r"[0-9\u3041-\u9fff](?:(?<![0-9])|[-./](?=[0-9])|(?<=[12])[09][0-9][0-9])")
+_NOT_ASCII = lazy_pattern(r"[^\x00-\x7f]+")
+_OTHER_KEYS = lazy_pattern(
+    r"[0-9\u3041-\u9fff](?:(?<![0-9])|[-./](?=[0-9])|(?<=[12])[09][0-9][0-9])"
+)
 _REACH = 60
 """No phrase goes further from its key word than so many characters."""
 
 # A date is no part of a longer word, number, path, address or name in code.
-_LETTER = r"[^\W\u3041-\u9fff]"
+_LETTER = r"[0-9a-z_À-ԯ]"  # Latin, Greek and Cyrillic: scripts with spaces between their words
 _START = rf"(?:(?<!{_LETTER})(?<![@#$€£\\/])(?<!{_LETTER}\.)(?<![0-9][,:](?=[0-9]))|(?= ))"
 _END = rf"(?!{_LETTER}|[%=]|\(\)|[./]{_LETTER}|(?<=[0-9])[:,-][0-9]{{1,3}}(?![0-9]))"
 
@@ -91,29 +85,15 @@ def fold(text: str) -> str:
 
 def find_phrases(folded: str) -> list[Phrase]:
     """Every match of every phrase, by position and the longest first. They may overlap."""
-    rules_by_key = _rules_by_key()
-    words = set(_split(folded))
+    rules_by_key, keys = _rules_by_key(), _other_keys(folded)
+    for word in rules_by_key.keys() & set(_WORD.findall(folded)):
+        keys[word] = [found.start() for found in _key_pattern(word).finditer(folded)]
     places: dict[_Rule, list[int]] = defaultdict(list)
-    for key in rules_by_key.keys() & words:
-        if rules := [rule for rule in rules_by_key[key] if rule.may_match(words)]:
-            near = [found.start() for found in _key_pattern(key).finditer(folded)]
-            for rule in rules:
-                places[rule] += near
-    for key, near in _other_keys(folded).items():
+    for key in sorted(keys):
         for rule in rules_by_key.get(key, ()):
-            if rule.may_match(words):
-                places[rule] += near
-    phrases = [
-        phrase for rule, near in places.items() if near for phrase in rule.find(folded, near)
-    ]
+            places[rule] += keys[key]
+    phrases = [phrase for rule, near in places.items() for phrase in rule.find(folded, near)]
     return sorted(phrases, key=lambda each: (each.start, -each.end, -len(each.fields)))
-
-
-def _split(folded: str) -> list[str]:
-    """As `WORD.findall`, which takes several times as long."""
-    if not folded.isascii() and _CYRILLIC.search(folded):
-        return WORD.findall(folded)
-    return folded.encode("ascii", "replace").translate(_ONLY_LETTERS).decode().split()
 
 
 def _other_keys(folded: str) -> dict[str, list[int]]:
@@ -147,7 +127,7 @@ class _Rule:
     """One phrase of one language."""
 
     def __init__(self, phrase: str, language: DateWords, slots: dict[str, _Slot]) -> None:
-        self._phrase, self._language, self._slots_by_name = phrase, language, slots
+        self._phrase, self._language = phrase, language
         self._slots = [slots[name] for name in _SLOT.findall(phrase)]
 
     def keys(self) -> set[str]:
@@ -156,47 +136,18 @@ class _Rule:
         if not self._language.is_spaced:
             return {"月"} if "{month_count}" in self._phrase else {word[-1] for word in words}
         if words:
-            return {max(WORD.findall(word), key=len) for word in words}
+            return {max(_WORD.findall(word), key=len) for word in words}
         if "{year}" in self._phrase:
             return {_YEAR_KEY}
         return {_DIGITS_KEY} if len(self._slots) > 1 else {"st", "nd", "rd", "th"}
 
-    def may_match(self, words: set[str]) -> bool:
-        """Most weeks and days are neither "last" nor "ago", and this tells that cheaply."""
-        return not any(map(words.isdisjoint, self._needed))
-
-    @cached_property
-    def _needed(self) -> list[set[str]]:
-        """Every match holds a word of each set: one set for each plain part of the phrase."""
-        if not self._language.is_spaced:
-            return []
-        choices: list[Iterable[str]] = []
-        for part in _parts(self._phrase):
-            if found := _PLAIN_PART.fullmatch(part):
-                slot = self._slots_by_name.get(found["slot"])
-                if slot is None:
-                    choices.append((found["word"] or found["words"]).split("|"))
-                elif not slot.digits:
-                    choices.append(slot.words)
-        return [{max(WORD.findall(words), key=len) for words in choice} for choice in choices]
-
     def find(self, text: str, places: list[int]) -> Iterator[Phrase]:
         for start, end in _stretches_around(places):
-            if self._core and not self._core.search(text, start, end):
-                continue
             for found in self._pattern.finditer(text, start, end):
                 if found.end() < end:  # otherwise it may be a word that the stretch has cut short
                     first, last = found.span("words" if "words" in found.re.groupindex else 0)
                     first += text[first] == " "
                     yield Phrase(first, last, self._fields(found), self._language)
-
-    @cached_property
-    def _core(self) -> re.Pattern[str] | None:
-        """Every match holds this number, which is far quicker to look for than the phrase."""
-        for part in _parts(self._phrase):
-            if found := _LEADING_NUMBER.match(part):
-                return re.compile("[12][09][0-9][0-9]" if found[1] == "year" else "[0-9]")
-        return None
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
@@ -221,18 +172,6 @@ class _Rule:
         if "short_year" in fields:
             fields["year"] = 2000 + fields.pop("short_year")
         return fields
-
-
-def _parts(phrase: str) -> list[str]:
-    """The phrase, cut at each space that every match has."""
-    parts, depth = [""], 0
-    for n, character in enumerate(phrase):
-        depth += (character in "([") - (character in ")]")
-        if character == " " and not depth and phrase[n + 1] != "?":
-            parts.append("")
-        else:
-            parts[-1] += character
-    return parts
 
 
 def _stretches_around(places: list[int]) -> Iterator[tuple[int, int]]:
