@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, Self
+from typing import Any
 
 from context_agent.caches import cached_property
 from context_agent.config import AgentConfig, require_text
@@ -31,20 +31,22 @@ class PreparedContext:
     _report: PromptReport = field(repr=False)
     _store: Store = field(repr=False)
 
-    @classmethod
-    def of(cls, prompt: Prompt, store: Store, images: Sequence[dict[str, Any]] = ()) -> Self:
-        plain = ExternalModel().adapt(prompt.request).messages
-        messages: list[dict[str, Any]] = [{"role": m.role, "content": m.content} for m in plain]
-        if images:
-            # The caller's own blocks are in the form that the caller's provider takes.
-            kind = "input_text" if images[0]["type"] == "input_image" else "text"
-            messages[-1]["content"] = [*images, {"type": kind, "text": plain[-1].content}]
-        return cls(messages, prompt.system, prompt.recalled, prompt.report, store)
-
     @cached_property
     def report(self) -> PromptReport:
         """What `!why` shows."""
         return self._report.with_origins(partial(cited_messages, self._store))
+
+
+def as_context(
+    prompt: Prompt, store: Store, images: Sequence[dict[str, Any]] = ()
+) -> PreparedContext:
+    plain = ExternalModel().adapt(prompt.request).messages
+    messages: list[dict[str, Any]] = [{"role": m.role, "content": m.content} for m in plain]
+    if images:
+        # The caller's own blocks are in the form that the caller's provider takes.
+        kind = "input_text" if images[0]["type"] == "input_image" else "text"
+        messages[-1]["content"] = [*images, {"type": kind, "text": plain[-1].content}]
+    return PreparedContext(messages, prompt.system, prompt.recalled, prompt.report, store)
 
 
 def context_outside_sessions(
@@ -57,4 +59,4 @@ def context_outside_sessions(
     empty = Session(memory.store, layout.session_folder(new_id()))
     inputs = gather(memory, empty, config, Message.user(request))
     prompt = PromptBuilder(inputs, ExternalModel(), config).pack(config.max_context_tokens)
-    return PreparedContext.of(prompt, memory.store)
+    return as_context(prompt, memory.store)

@@ -9,7 +9,7 @@ from context_agent import limits
 from context_agent.config import AgentConfig
 from context_agent.context.conversation import Conversation
 from context_agent.context.delivery import Delivery
-from context_agent.context.prepared import PreparedContext
+from context_agent.context.prepared import PreparedContext, as_context
 from context_agent.context.turn import Prepared, Responder, Turn
 from context_agent.errors import ArgumentError
 from context_agent.memory.memory import Memory
@@ -83,7 +83,7 @@ class SessionMemory:
         for oldest in list(self._prepared)[:-_MOST_PREPARED]:
             self._prepared.pop(oldest, None)
         images = yield from blocking(image_blocks, message, request)
-        return PreparedContext.of(prompt, conversation.memory.store, images)
+        return as_context(prompt, conversation.memory.store, images)
 
     def _record(self, message: Any, reply: Any) -> Flow[str]:
         conversation, request = self._conversation, _checked_request(message)

@@ -46,12 +46,11 @@ class ContextAggregator:
         if (text := output_text(context).strip()) not in findings:
             findings.append(text)
 
-    def get_summary(self, agent_id: str | None = None) -> str:
-        """The findings of all agents or of one, quoted, so that none can pose as another's."""
+    def get_summary(self) -> str:
+        """The findings, quoted, so that none can pose as another's."""
         return "\n\n".join(
             f"### What {agent} found\n\n" + "\n\n".join(map(_quoted, findings))
             for agent, findings in self._findings.items()
-            if agent_id in (None, agent)
         )
 
 

@@ -62,8 +62,6 @@ class Catalog:
     """The skills on offer: bundled, in `skill_dirs` and in the store. A later source overrides."""
 
     def __init__(self, store: Store, skill_dirs: Sequence[str | os.PathLike[str]] = ()) -> None:
-        if isinstance(skill_dirs, str | os.PathLike):
-            raise ArgumentError(f"skill_dirs must be a list of folders, not {skill_dirs!r}")
         folders = [_bundled_folder(), *map(_folder, skill_dirs)]
         self._sources = [*map(Source, folders), Source(store.storage)]
         self._listings: list[Mapping[str, Stamp]] = []

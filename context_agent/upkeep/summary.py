@@ -6,7 +6,7 @@ from typing import Any
 
 import regex
 
-from context_agent.config import AgentConfig, require_count
+from context_agent.config import AgentConfig
 from context_agent.errors import ModelError
 from context_agent.messages import Message
 from context_agent.models.calls import ask_for_whole_text
@@ -23,7 +23,7 @@ from context_agent.store.formats.document import unify_line_ends
 from context_agent.text.blobs import without_blobs
 from context_agent.text.display import printable, snippet
 from context_agent.text.terms import terms
-from context_agent.text.tokens import Counter, cut_middle, estimate_tokens, largest, shorten
+from context_agent.text.tokens import cut_middle, largest, shorten
 from context_agent.upkeep.cue_sentences import sentences
 from context_agent.upkeep.summary_check import is_summary
 
@@ -54,18 +54,12 @@ class RollingSummary:
         trigger_chars: int = AgentConfig.trigger_chars,
         keep_recent: int = AgentConfig.keep_recent,
         summary_prefix: str = AgentConfig.summary_prefix,
-        *,
-        max_tokens: int = AgentConfig.max_context_tokens,
-        token_counter: Counter = estimate_tokens,
     ) -> None:
-        self._config = AgentConfig(
-            trigger_chars=trigger_chars,
-            keep_recent=keep_recent,
-            summary_prefix=summary_prefix,
-            token_counter=token_counter,
+        self._config = config = AgentConfig(
+            trigger_chars=trigger_chars, keep_recent=keep_recent, summary_prefix=summary_prefix
         )
-        require_count("max_tokens", max_tokens)
-        self._summariser = Summariser(resolve_model(model, "model"), max_tokens, self._config)
+        budget = config.max_context_tokens
+        self._summariser = Summariser(resolve_model(model, "model"), budget, config)
 
     @property
     def trigger_chars(self) -> int:
