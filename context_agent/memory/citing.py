@@ -5,7 +5,6 @@ removed, the message is shown with a mark after the cited sentence. A mark names
 since the sentence may say other things that still hold.
 """
 
-import datetime
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -85,20 +84,21 @@ class Citing:
 
     def marked(self, hits: Sequence[Hit], query: str | None = None) -> list[Hit]:
         """The hits with their marks. Given their query, outdated ones are also ranked lower."""
-        days: dict[int, datetime.date] = {}
-        for hit in hits:
-            if self._notes.changes(hit.exchange) and (day := hit.day):
-                days[hit.exchange] = day
-        if not days:
+        changed = [hit for hit in hits if self._notes.changes(hit.exchange)]
+        if not (days := {hit.exchange: day for hit in changed if (day := hit.day)}):
             return list(hits)
-        said, result = self._recall.user_messages(days), []
+        said = self._recall.user_messages(days)
+        located = {
+            key: [(asked[n], mark) for n, mark in self._located(key, [each.text for each in asked])]
+            for key, asked in said.items()
+        }
+        ranking, result = _Ranking(hits, query) if query else None, []
         for hit in hits:
-            marks = self._marks(hit, said[hit.exchange]) if hit.exchange in said else []
-            if marks:
-                score = _lowered(hit, marks, hits, query) if query else hit.score
+            if marks := _marks_of(hit, located[hit.exchange]) if hit.exchange in located else []:
+                score = ranking.lowered(hit, marks) if ranking else hit.score
                 hit = replace(hit, text=_with_marks(hit.text, marks), score=score)
             result.append(hit)
-        return sorted(result, key=lambda hit: -hit.score) if query else result
+        return sorted(result, key=lambda hit: -hit.score) if ranking else result
 
     def marked_message(self, said: StoredMessage) -> StoredMessage:
         message, folder = said.message, layout.session_folder_of(said.path) or ""
@@ -112,22 +112,6 @@ class Citing:
         line = passage.line + passage.text.count("\n", 0, span[0])
         return self.marked([replace(passage, text=excerpt(passage.text, span), line=line)])[0]
 
-    def _marks(self, hit: Hit, asked: Sequence[Hit]) -> list[_Mark]:
-        """`asked` are the passages of the user's message in the hit's exchange."""
-        located = self._located(hit.exchange, [passage.text for passage in asked])
-        if hit.role != "user":  # a reply is marked where it repeats the statement
-            own, end = set(terms(hit.text)), len(hit.text)
-            repeated = (
-                m for _, m in located if 2 * len(own & m.change.words) >= len(m.change.words)
-            )
-            return [mark._replace(span=(0, end)) for mark in repeated if mark.change.words]
-        marks = []
-        for n, mark in located:  # the hit may be only a part of its passage
-            words = asked[n].text[slice(*mark.span)].strip("… \n")
-            if asked[n].offset == hit.offset and (start := hit.text.find(words)) >= 0:
-                marks.append(mark._replace(span=(start, start + len(words))))
-        return marks
-
     def _located(self, key: int, texts: Sequence[str]) -> Iterator[tuple[int, _Mark]]:
         for change in self._notes.changes(key):
             if place := _locate(change.citation, change.words, texts):
@@ -136,11 +120,33 @@ class Citing:
                 yield n, _Mark(span, change._replace(words=words))
 
 
+class _Ranking:
+    """Where outdated hits belong among those of one search."""
+
+    def __init__(self, hits: Sequence[Hit], query: str) -> None:
+        self._asked = content_terms_of(query)
+        self._scores: dict[object, float] = {}
+        """The best of each of the user's messages by its key, and of each note by its place."""
+        for hit in reversed(hits):
+            self._scores[hit.exchange if hit.role == "user" else (hit.path, hit.anchor)] = hit.score
+
+    def lowered(self, hit: Hit, marks: Sequence[_Mark]) -> float:
+        """A passage that matches only by what else it says keeps its score."""
+        matched = self._asked.intersection(terms(hit.text))
+        if matched and all(matched.isdisjoint(mark.change.words) for mark in marks):
+            return hit.score
+        now = [mark.change.now for mark in marks if mark.change.now]
+        names = {name for note in now for name in [(note.path, note.line), *_keys(note)]}
+        current = [self._scores[name] for name in names - {hit.exchange} if name in self._scores]
+        return min([hit.score * weights.OUTDATED, *(score * _JUST_BELOW for score in current)])
+
+
 class _CitingNotes:
     """The notes of one state of the note files, struck and removed ones too, by what they cite."""
 
     def __init__(self, notes: Sequence[Note], removed: Sequence[str]) -> None:
         self._all = notes
+        self._changes: dict[int, list[_Change]] = {}
         self._citing: dict[int, list[tuple[str, Note | None]]] = defaultdict(list)
         for note in notes:
             for key, citation in zip(_keys(note), note.comment.citations, strict=True):
@@ -150,9 +156,11 @@ class _CitingNotes:
 
     def changes(self, key: int) -> list[_Change]:
         """What has become of the notes on one message, as far as they no longer stand."""
-        citing = self._citing.get(key, ())
-        found = (self._change(c, note) if note else _removal(c, citing) for c, note in citing)
-        return list(filter(None, found)) if citing else []
+        if key in self._citing and key not in self._changes:
+            citing = self._citing[key]
+            found = (self._change(c, note) if note else _removal(c, citing) for c, note in citing)
+            self._changes[key] = list(filter(None, found))
+        return self._changes.get(key, [])
 
     def _change(self, citation: str, note: Note) -> _Change | None:
         if not note.struck:
@@ -222,20 +230,19 @@ def _locate(citation: str, words: frozenset[str], texts: Sequence[str]) -> tuple
     return None if has_marks else (0, (0, len(texts[0])))
 
 
-def _lowered(hit: Hit, marks: Sequence[_Mark], hits: Sequence[Hit], query: str) -> float:
-    """A passage that matches only by what else it says keeps its score."""
-    matched = content_terms_of(query).intersection(terms(hit.text))
-    if matched and all(matched.isdisjoint(mark.change.words) for mark in marks):
-        return hit.score
-    now = [mark.change.now for mark in marks if mark.change.now]
-    places = {(note.path, note.line) for note in now}
-    keys = {key for note in now for key in _keys(note)} - {hit.exchange}
-    current = (
-        each.score * _JUST_BELOW
-        for each in hits
-        if (each.path, each.anchor) in places or (each.exchange in keys and each.role == "user")
-    )
-    return min([hit.score * weights.OUTDATED, *current])
+def _marks_of(hit: Hit, located: Sequence[tuple[Hit, _Mark]]) -> list[_Mark]:
+    """`located` has the marks on the passages of the user's message in the hit's exchange."""
+    marks = []
+    for passage, mark in located:
+        if hit.role != "user":  # a reply is marked if it repeats the statement
+            words = mark.change.words
+            if words and 2 * len(words.intersection(terms(hit.text))) >= len(words):
+                marks.append(mark._replace(span=(0, len(hit.text))))
+        elif passage.offset == hit.offset:  # the hit may be only a part of the passage
+            cited = passage.text[slice(*mark.span)].strip("… \n")
+            if (start := hit.text.find(cited)) >= 0:
+                marks.append(mark._replace(span=(start, start + len(cited))))
+    return marks
 
 
 def _with_marks(text: str, marks: Iterable[_Mark]) -> str:

@@ -1,6 +1,6 @@
 """How a prompt says when something was said. The model works out what "tomorrow" meant then.
 
-An age is in whole days, so a heading stays the same, and in a provider's cache, until midnight.
+An age has no hours, so a heading stays the same, and in a provider's cache, until midnight.
 """
 
 from collections.abc import Iterator, Sequence
@@ -9,16 +9,22 @@ from datetime import date, tzinfo
 from context_agent.messages import Message
 from context_agent.text.dates.local import local_day
 
+_MONTH, _YEAR = 30.44, 365.25
+
 
 def with_weekday(day: date) -> str:
-    return f"{day} {day:%A}"
+    return f"{day} {day:%a}"
 
 
 def day_and_age(day: date, today: date) -> str:
-    """Such as "2026-03-02 Monday, 12 days ago"."""
+    """Such as "2026-03-02 Mon, 12 days ago". It is terse, as it takes room from what was said."""
     days = (today - day).days
-    counted = f"{days} days ago" if days > 0 else f"in {-days} days"
-    age = {0: "today", 1: "yesterday", -1: "tomorrow"}.get(days, counted)
+    if abs(days) <= 1:
+        age = {1: "yesterday", 0: "today", -1: "tomorrow"}[days]
+    elif days < 2 * _MONTH:
+        age = f"{days} days ago" if days > 0 else f"in {-days} days"
+    else:
+        age = f"{days / _MONTH:.0f}mo ago" if days < 2 * _YEAR else f"{days // _YEAR:.0f}y ago"
     return f"{with_weekday(day)}, {age}"
 
 

@@ -1,6 +1,6 @@
 """Recalled passages as one block of the prompt: the best that fit, by date, in the order said.
 
-    [2026-03-02 Monday, 12 days ago]
+    [2026-03-02 Mon, 12 days ago]
     user: I sail tomorrow. The booking code is QX-4471. [tomorrow = 2026-03-03]
     assistant: Noted.
     [trips.md]

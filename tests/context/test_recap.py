@@ -44,7 +44,7 @@ def test_a_short_session_gives_its_gist(talk, ask, question):
     talk("z", "2026-10-01 09:00", "Last weekend we talked about time off.", "Good.")
     talk("a", "2026-12-24 09:00", "Plan the Ghent trip.", "Train or car?", "Train.", "Booked.")
     assert (
-        "<past>\n[2026-12-24 Thursday, yesterday]\n"
+        "<past>\n[2026-12-24 Thu, yesterday]\n"
         "user: Plan the Ghent trip.\nassistant: Train or car?\n"
         "user: Train.\nassistant: Booked.\n</past>"
     ) in ask(question).text
@@ -66,7 +66,7 @@ def test_a_long_session_gives_its_summary_and_what_came_after(store, talk, ask):
     talk("a", "2026-12-23 09:30", "Now the windows.", "Oak frames?")
     context = ask(LAST_TIME)
     assert (
-        "[2026-12-23 Wednesday, 2 days ago, sessions/a/session_summary.md]\n- Chose materials"
+        "[2026-12-23 Wed, 2 days ago, sessions/a/session_summary.md]\n- Chose materials"
         in context.text
     )
     assert "Now the windows." in context.text
@@ -82,7 +82,7 @@ def test_a_week_gives_each_of_its_sessions_by_local_days(store, talk, ask):
     talk("after", "2026-12-21 00:10", "About tax, as I said last week.", "Yes.")
     text = ask("Summarise last week").text
     assert "Planned a hive." in text
-    assert "[2026-12-20 Sunday, 5 days ago]\nuser: About kayaks." in text
+    assert "[2026-12-20 Sun, 5 days ago]\nuser: About kayaks." in text
     assert "otters" not in text
     assert "tax" not in text
 

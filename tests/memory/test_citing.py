@@ -64,7 +64,7 @@ def test_a_relevant_note_brings_its_sentence_under_its_day(noted, ask, set_clock
     noted("got a boat", {"Owns a dinghy": "a boat"})
     set_clock("2026-04-16 10:00")
     prompt = ask("How much ramipril?")
-    assert "[2026-04-06 Monday, 10 days ago]\nuser: …doc says make it 20 now.…\n</past>" in prompt
+    assert "[2026-04-06 Mon, 10 days ago]\nuser: …doc says make it 20 now.…\n</past>" in prompt
     assert "Owns a dinghy" in prompt and "got a boat" not in prompt
 
 

@@ -1,6 +1,11 @@
 """What is from another day reaches the model under its day, weekday and age."""
 
+from datetime import date
+
+import pytest
+
 from context_agent import ScriptedModel
+from context_agent.prompt.days import day_and_age
 
 
 def earlier_part(prompt):
@@ -18,9 +23,9 @@ def test_the_window_names_each_day_once_after_a_break(make_agent, set_clock):
     agent.chat("Hello again.")
     agent.chat("Any news?")
     assert earlier_part(model.prompts[-1]).endswith(
-        "User: [2026-05-04 Monday, 10 days ago]\nThe plumber comes tomorrow.\n\nAssistant: Fine."
+        "User: [2026-05-04 Mon, 10 days ago]\nThe plumber comes tomorrow.\n\nAssistant: Fine."
         "\n\nUser: And the sweep.\n\nAssistant: Fine."
-        "\n\nUser: [2026-05-14 Thursday, today]\nHello again.\n\nAssistant: Fine."
+        "\n\nUser: [2026-05-14 Thu, today]\nHello again.\n\nAssistant: Fine."
     )
 
 
@@ -38,7 +43,7 @@ def test_the_days_are_those_of_the_users_zone(make_agent, set_clock):
     for time in ("10:00", "14:00"):
         set_clock(f"2026-05-04 {time}", "UTC")
         agent.chat("Hello.")
-    assert "[2026-05-04 Monday, yesterday]\nHello." in model.prompts[-1]
+    assert "[2026-05-04 Mon, yesterday]\nHello." in model.prompts[-1]
 
 
 def test_headings_count_against_the_budget(make_agent, set_clock):
@@ -61,6 +66,20 @@ def test_a_summary_is_made_from_dated_messages_and_shown_with_its_day(make_agent
         set_clock(f"2026-05-{day} 10:00", "UTC")
         agent.chat(text)
         agent.chat("!compact")
-    assert "[as of 2026-05-04 Monday, 10 days ago]\n<prior_summary>" in model.prompts[-1]
-    assert "<prior_summary>\n[2026-05-04 Monday]\nThe user expects" in asked[-1]
-    assert "<conversation_log>\n[2026-05-14 Thursday]\nUser: Any news?" in asked[-1]
+    assert "[as of 2026-05-04 Mon, 10 days ago]\n<prior_summary>" in model.prompts[-1]
+    assert "<prior_summary>\n[2026-05-04 Mon]\nThe user expects" in asked[-1]
+    assert "<conversation_log>\n[2026-05-14 Thu]\nUser: Any news?" in asked[-1]
+
+
+@pytest.mark.parametrize(
+    ("day", "heading"),
+    [
+        ("2026-03-15", "2026-03-15 Sun, 60 days ago"),
+        ("2026-03-14", "2026-03-14 Sat, 2mo ago"),
+        ("2024-06-14", "2024-06-14 Fri, 23mo ago"),
+        ("2022-06-14", "2022-06-14 Tue, 3y ago"),
+        ("2026-05-15", "2026-05-15 Fri, tomorrow"),
+    ],
+)
+def test_an_age_is_coarser_the_older_it_is(day, heading):
+    assert day_and_age(date.fromisoformat(day), date(2026, 5, 14)) == heading
