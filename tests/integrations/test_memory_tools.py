@@ -88,6 +88,12 @@ def test_a_due_date_reaches_the_agenda(tools):
     assert "due must be a day" in tools["add_todo"].invoke({"text": "Pay", "due": "soon"})
 
 
+def test_a_todo_can_repeat(tools):
+    tools["add_todo"].invoke({"text": "Worm the dog", "due": "2020-01-05", "repeats": "every year"})
+    assert "next on 2021-01-05" in tools["complete_todo"].invoke({"text": "dog"})
+    assert "must be a rule" in tools["add_todo"].invoke({"text": "Pay", "repeats": "often"})
+
+
 def test_the_context_holds_the_profile_and_the_past_and_stores_nothing(tools, root, make_agent):
     make_agent(session_id="global_session").chat("The ferry code is QX-4471.")
     tools["remember"].invoke({"text": "Is left-handed", "topic": "Profile"})
