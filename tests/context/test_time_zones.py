@@ -70,6 +70,14 @@ def test_prompts_and_commands_show_the_users_day(root, zone):
         assert f"{changed:%Y-%m-%d %H:%M}" in agent.chat("!history")
 
 
+def test_users_in_two_zones_share_a_source(root, tmp_path):
+    root.mkdir()
+    (root / "2026-06-10.md").write_text("The auditor comes tomorrow.\n")
+    for zone, day in TOMORROW.items():
+        with Memory(tmp_path / zone.partition("/")[0], sources=[root], timezone=zone) as memory:
+            assert bool(memory.search("What is on today?")) == (day == TOMORROW[EAST])
+
+
 def test_one_index_serves_every_zone(root, set_clock, monkeypatch):
     with SessionMemory(root) as session:
         session.record("The glazier comes tomorrow.", "OK.")

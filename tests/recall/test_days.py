@@ -82,6 +82,20 @@ def test_a_weekday_recalls_a_habit_but_not_another_week(tell, ask):
     assert "sweep" not in recalled
 
 
+@pytest.mark.parametrize("question", ["What was on 28 September 2026?", "And 5 October 2026?"])
+def test_a_bare_weekday_is_found_on_both_sides_and_gets_no_day(tell, ask, question):
+    tell("2026-10-02 10:00", "The sweep on Monday, you know.", "UTC")
+    recalled = ask("2026-12-25 08:00", question)
+    assert "The sweep on Monday" in recalled
+    assert "Monday =" not in recalled
+
+
+def test_the_assistants_words_get_no_day(root):
+    with SessionMemory(root) as session:
+        session.record("Draft a notice.", "The plumber comes tomorrow.")
+        assert [hit.relative_days for hit in session.memory.search("plumber")] == [()]
+
+
 def test_a_day_does_not_recall_its_whole_month(tell, ask):
     tell("2026-11-02 10:00", "I might take up chess next month.", "UTC")
     assert "chess" not in ask("2026-12-25 08:00", "What's on tomorrow?")
