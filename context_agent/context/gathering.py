@@ -46,6 +46,11 @@ def gather(
     summary = session.summary()
     note_store = NoteStore(session.store)
     notes = note_store.current() + Agenda(note_store.tasks(), session.store.today())
+
+    def shown(said: StoredMessage) -> StoredMessage:
+        marked = citing.marked_message(said)
+        return marked._replace(message=session.store.redact_message(marked.message))
+
     return PromptInputs(
         words,
         session.store.today(),
@@ -63,7 +68,8 @@ def gather(
         sources=sources.notes(),
         zone=session.store.zone,
         summary_day=summary.day(session.store.zone),
-        marked=citing.marked_message,
+        marked=shown,
+        redact=session.store.redact,
         cited_by=lambda relevant: citing.sentences(relevant, within) if recalls else {},
     )
 

@@ -10,6 +10,7 @@ from context_agent.context.shared_memory import SharedMemory
 from context_agent.errors import ContextAgentError, needs_extra, warn
 from context_agent.integrations.memory_tools import CHANGES_A_NOTE, READ_ONLY, tools_of
 from context_agent.store import layout
+from context_agent.store.formats.private_comments import without_private
 from context_agent.store.store import text_or_heading
 
 with needs_extra("mcp", "The MCP server"):
@@ -68,7 +69,8 @@ def _instructions(memory: SharedMemory) -> str:
 def _reader(memory: SharedMemory, path: str) -> Callable[[], str]:
     def read() -> str:
         try:
-            return text_or_heading(memory.store.find(path))
+            text = without_private(text_or_heading(memory.store.find(path)))
+            return memory.store.redact(text, is_note=path != layout.CONTEXT)
         except ContextAgentError as error:
             raise ResourceError(str(error)) from error
 

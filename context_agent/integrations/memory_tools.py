@@ -98,17 +98,17 @@ def tools_of(
 
     def read_file(path: str, offset: int = 0) -> str:
         """Read a file of the memory, such as NOTES.md or one that a search result names."""
-        if (shared := memory().sources.reader().read(path)) is not None:
-            return ready_made.page(shared, offset)
-        if not (found := memory().store.files.find(layout.check_path(path))):
-            raise ArgumentError(f"{path!r} is not a file of this memory")
-        text = memory().store.read(found).text
-        return ready_made.page(without_private(text, found), offset)
+        store = memory().store
+        if (text := memory().sources.reader().read(path)) is None:
+            if not (found := store.files.find(layout.check_path(path))):
+                raise ArgumentError(f"{path!r} is not a file of this memory")
+            text = without_private(store.read(found).text, found)
+        return ready_made.page(store.redact(text, is_note=layout.is_note_file(path)), offset)
 
     tools: list[Callable[..., str]]
     tools = [search_memory, remember, record_decision, add_todo, complete_todo, list_todos]
     tools += [show_agenda, list_notes, update_note, remove_note, read_file, get_context]
-    return [_failing_with(failure, tool) for tool in tools]
+    return [_for_a_model(tool, memory, failure) for tool in tools]
 
 
 def _day(text: str) -> datetime.date:
@@ -122,11 +122,13 @@ def _outcome(change: NoteChange | None) -> str:
     return str(SavedNotice.of(change)) if change else "That is saved already."
 
 
-def _failing_with(failure: type[Exception], tool: Callable[..., str]) -> Callable[..., str]:
+def _for_a_model(
+    tool: Callable[..., str], memory: Callable[[], SharedMemory], failure: type[Exception]
+) -> Callable[..., str]:
     @functools.wraps(tool)
     def call(**arguments: object) -> str:
         try:
-            return tool(**arguments)
+            return memory().store.redact(tool(**arguments), is_note=True)
         except ContextAgentError as error:
             raise failure(str(error)) from error
 

@@ -85,7 +85,8 @@ class Memory:
         require_count("k", k)
         within = None if session_id is None else layout.session_folder(session_id)
         hits = self._sources.reader().search(self._recall, query, limit=2 * k, within=within)
-        return SearchResults(Citing(self._store, self._recall).marked(hits, query)[:k])
+        marked = Citing(self._store, self._recall).marked(hits, query)
+        return SearchResults.redacted(marked[:k], self._store)
 
     def index(self) -> None:
         """Bring every cache up to date, and return when that is done. A failing embedder raises."""

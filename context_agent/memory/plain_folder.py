@@ -38,4 +38,4 @@ def search_folder(
             raise ArgumentError(
                 f"There is no store at {store.storage.location}: it holds no memory."
             )
-        return SearchResults(hits)
+        return SearchResults.redacted(hits, store)

@@ -15,6 +15,16 @@ from context_agent.text.display import counted, printable, snippet
 class SearchResults(list[Hit]):
     """A list of hits, best first."""
 
+    @classmethod
+    def redacted(cls, hits: Iterable[Hit], store: Store) -> "SearchResults":
+        """Without the secrets that people's own files hold, as hits are passed on to models."""
+
+        def clean(hit: Hit) -> Hit:
+            is_note = layout.is_note_file(hit.path.removeprefix(f"{hit.source}:"))
+            return replace(hit, text=store.redact(hit.text, is_note=is_note))
+
+        return cls(map(clean, hits))
+
     def __str__(self) -> str:
         lines = [
             f"{n}. {printable(hit.place)}  {_day(hit)}".rstrip()

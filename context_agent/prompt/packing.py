@@ -77,6 +77,8 @@ _NEVER_CUT = {INSTRUCTIONS: "system_prompt", BRIEF: BRIEF, PROFILE: "the profile
 """The layers that are cut only with a warning, and their names in it."""
 _SYSTEM = (INSTRUCTIONS, SOURCE_BRIEFS, BRIEF, PROFILE, SUMMARY)
 _LAST_MESSAGE = (SKILLS, CHECKPOINT, EXCERPTS, SOURCE_NOTES, NOTES, DATE)
+_OF_NOTES = (PROFILE, NOTES, SOURCE_NOTES)
+_FROM_FILES = (*_OF_NOTES, SOURCE_BRIEFS, BRIEF, SUMMARY, SKILLS, CHECKPOINT, EXCERPTS)
 
 
 @dataclass(frozen=True)
@@ -108,6 +110,8 @@ class PromptInputs:
     """Gives a message of `history` its marks, where its notes no longer stand."""
     cited_by: Callable[[Sequence[Note]], Mapping[Note, Hit]] = lambda notes: {}
     """Finds the sentences that notes cite."""
+    redact: Callable[..., str] = lambda text, is_note: text
+    """`Store.redact`, as files that people write hold secrets too."""
 
 
 @dataclass(frozen=True)
@@ -327,6 +331,7 @@ class PromptBuilder:
     def _prompt(self, parts: dict[str, LayerContent], budget: int, least: int) -> Prompt:
         if parts[ROUNDS].left_out and not parts[ROUNDS].messages:
             raise NoRoom
+        parts = parts | {name: self._redacted(name, parts[name]) for name in _FROM_FILES}
         request = replace(self._assemble(parts), budget=budget)
         message = "Message and tool descriptions" if self._tools else "Message"
         parts = parts | {message: LayerContent(least)}
@@ -339,6 +344,9 @@ class PromptBuilder:
         system, recalled = _joined(parts, _SYSTEM), _joined(parts, _LAST_MESSAGE)
         room = self._window_room(parts, budget, least)
         return Prompt(request, system, parts[RECENT].messages, recalled, report, room)
+
+    def _redacted(self, name: str, part: LayerContent) -> LayerContent:
+        return replace(part, text=self._inputs.redact(part.text, is_note=name in _OF_NOTES))
 
     def _window_room(self, parts: dict[str, LayerContent], budget: int, least: int) -> int:
         if parts[RECENT].dropped:

@@ -10,13 +10,14 @@ import threading
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import date, tzinfo
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from context_agent.caches import caches_of
 from context_agent.errors import DamagedFileError, StoreError, warn
-from context_agent.messages import today
+from context_agent.messages import Message, today
 from context_agent.store import layout
 from context_agent.store.backends.location import open_storage
 from context_agent.store.backends.read_only import ReadOnlyStorage
@@ -120,6 +121,10 @@ class Store:
 
     def redact_json(self, value: Any) -> Any:
         return self._redactor.json(value) if self._redactor else value
+
+    def redact_message(self, message: Message) -> Message:
+        calls = [replace(c, arguments=self.redact_json(c.arguments)) for c in message.tool_calls]
+        return replace(message, content=self.redact(message.content), tool_calls=tuple(calls))
 
     def watch_for_echoes(self, text: str) -> None:
         """Have this text's secrets redacted wherever they are repeated, before it is stored."""

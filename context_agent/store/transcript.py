@@ -4,7 +4,6 @@ Messages are only ever appended. Reading the latest ones costs the same however 
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from context_agent import limits
@@ -131,9 +130,7 @@ class Transcript:
     def storable(self, message: Message) -> Message:
         """The message as it would be stored."""
         limits.check("the message", len(message.content), limits.MESSAGE_CHARS, "characters")
-        redact = self.store.redact_json
-        calls = [replace(call, arguments=redact(call.arguments)) for call in message.tool_calls]
-        return replace(message, content=redact(message.content), tool_calls=tuple(calls))
+        return self.store.redact_message(message)
 
 
 def _not_yet_in(document: Document, rendered: list[tuple[str | None, str]]) -> str:

@@ -23,6 +23,7 @@ from context_agent.runtime.jobs import TimeUp, deadline_in
 from context_agent.runtime.progress import SavedNotice
 from context_agent.sessions.session import Session, Summary
 from context_agent.sessions.state_store import SessionStateStore, warn_on_failure
+from context_agent.store.formats.struck import as_memory
 from context_agent.store.versions import StoreVersion
 from context_agent.upkeep.backlog import Backlog, Used
 from context_agent.upkeep.cues import Cues
@@ -96,8 +97,11 @@ class Upkeep:
         if not older:
             return 0
         self.step("Summarising")
+        store = self.session.store
+        previous = store.redact(as_memory(old.text))
+        said = [store.redact_message(message) for message in messages[:older]]
         text = yield from summariser.summarise(
-            old.text, messages[:older], self._deadline(), self.state_store.add_usage, old.day(zone)
+            previous, said, self._deadline(), self.state_store.add_usage, old.day(zone)
         )
         stored = yield from blocking(self._store_summary, version, old, text, messages[:older])
         return older if stored else 0
@@ -159,7 +163,8 @@ class Upkeep:
 
     def _note_model(self) -> UpkeepModel:
         count, add_usage = self.config.token_counter, self.state_store.add_usage
-        return UpkeepModel(self.model, self.budget, count, self._deadline, add_usage)
+        redact = self.session.store.redact_message
+        return UpkeepModel(self.model, self.budget, count, self._deadline, add_usage, redact)
 
     def _deadline(self) -> float:
         return self.deadline or deadline_in(self.config.max_turn_seconds)

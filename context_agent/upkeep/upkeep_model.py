@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from context_agent.errors import ContextAgentError
+from context_agent.messages import Message
 from context_agent.models.calls import ask_for_whole_text
 from context_agent.models.model import Model, ModelRequest, Usage
 from context_agent.runtime.flow import Flow
@@ -20,6 +21,7 @@ class UpkeepModel:
     count: Counter
     deadline: Callable[[], float]
     add_usage: Callable[[Usage], None]
+    redact: Callable[[Message], Message]
 
     def fits(self, request: ModelRequest) -> bool:
         return self.model.measure(request, self.count) <= self.budget
@@ -35,4 +37,5 @@ class UpkeepModel:
         return replace(self, deadline=lambda: (time.monotonic() + self.deadline()) / 2)
 
     def answer(self, request: ModelRequest) -> Flow[str]:
+        request = replace(request, messages=list(map(self.redact, request.messages)))
         return ask_for_whole_text(self.model, request, self.count, self.deadline(), self.add_usage)
