@@ -173,7 +173,7 @@ class Turn:
             past = earlier or [stored.message for stored in self.recorder.history]
             exchange = Exchange.of(self.session, self.recorder.request, past)
             conversation.memory.keep_refusals(upkeep.refused)
-            yield from upkeep.follow_cues(exchange)
+            yield from upkeep.follow_cues(exchange, self.version)
         room = self.window_room if config.enable_compaction else None
         work = upkeep.after_reply(exchange, self.version, room)
         if later:

@@ -15,6 +15,7 @@ from context_agent.sessions.clearing import clear_marks
 from context_agent.sessions.session import Session
 from context_agent.store import layout
 from context_agent.store.formats.transcript import message_key
+from context_agent.store.versions import StoreVersion
 from context_agent.upkeep.exchange import QUOTABLE, Exchange, Passage
 
 MOST_WAITING = 500
@@ -66,11 +67,14 @@ class Backlog:
     def read(self) -> Record:
         return _record_in(self._session.info())
 
-    def add(self, exchange: Exchange, by_cues: Iterable[Used]) -> None:
-        waiting = Waiting(exchange.message.id, clear_marks(self._session.store.version()))
+    def add(self, exchange: Exchange, version: StoreVersion, by_cues: Iterable[Used]) -> None:
+        """`version` is the store's from the start of the turn."""
+        waiting = Waiting(exchange.message.id, clear_marks(version))
 
         def change(record: Record) -> None:
-            if all(each.id != waiting.id for each in record.waiting):
+            # An erasure during the turn may have come too early to reach this message.
+            is_safe = not self._session.was_reset_since(version)
+            if is_safe and all(each.id != waiting.id for each in record.waiting):
                 record.waiting = [*record.waiting, waiting][-MOST_WAITING:]
             record.used += by_cues
 

@@ -61,9 +61,10 @@ class Upkeep:
     def session(self) -> Session:
         return self.state_store.session
 
-    def follow_cues(self, exchange: Exchange) -> Flow[None]:
+    def follow_cues(self, exchange: Exchange, version: StoreVersion) -> Flow[None]:
         """Also lists the message for the note taker. Needs no model, and is never put off."""
-        yield from self._guarded("a note was not saved", blocking(self._follow_cues, exchange))
+        work = blocking(self._follow_cues, exchange, version)
+        yield from self._guarded("a note was not saved", work)
 
     def after_reply(
         self, exchange: Exchange | None, version: StoreVersion, window_room: int | None
@@ -128,7 +129,7 @@ class Upkeep:
                     return True
             return False
 
-    def _follow_cues(self, exchange: Exchange) -> None:
+    def _follow_cues(self, exchange: Exchange, version: StoreVersion) -> None:
         cues = Cues(exchange, NoteStore(self.session.store).with_tasks)
         self._unheeded = cues.refused
         try:
@@ -136,7 +137,7 @@ class Upkeep:
         finally:
             if self.model.does_upkeep:
                 used = (Used.by(cue.change, cue.passage) for cue in cues.found)
-                Backlog(self.session).add(exchange, used)
+                Backlog(self.session).add(exchange, version, used)
 
     def _take_notes(self, exchange: Exchange, version: StoreVersion) -> Flow[None]:
         heeded: list[Passage] = []
@@ -144,7 +145,14 @@ class Upkeep:
             self.step("Taking notes")
             model, semantic = self._note_model(), self.semantic
             taker = NoteTaker(
-                self.session, exchange, version, model, semantic, self._apply, self.refused, heeded
+                self.session,
+                exchange,
+                version,
+                model,
+                semantic,
+                self._apply,
+                self.refused,
+                heeded,
             )
             yield from self._guarded("no notes were taken", taker.take())
         for passage, refusal in self._unheeded:

@@ -75,9 +75,12 @@ def test_a_turn_reads_each_file_once_before_the_model(location, monkeypatch, is_
         assert {f"{SESSION}/{layout.CHAT}", layout.NOTES, layout.VERSIONS} <= before.keys()
         assert set(before.values()) == {1}
         # Afterwards: once for a write under the lock, and once for upkeep.
-        assert max((reads - before).values()) == 2
+        after = reads - before
+        del after[f"{SESSION}/{layout.SESSION_INFO}"], after[layout.VERSIONS]
+        assert max(after.values()) == 2
         assert (reads - before)[layout.NOTES] == 1
-        assert writes == {f"{SESSION}/{layout.SESSION_INFO}": 1}
+        # The message is listed for the note taker and taken off again, and the usage is saved.
+        assert writes == {f"{SESSION}/{layout.SESSION_INFO}": 3}
 
 
 def test_prepare_reads_each_file_once(location, monkeypatch):

@@ -1,6 +1,7 @@
 """What a turn costs in round trips, and a change in work on the table of versions."""
 
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -29,16 +30,19 @@ def test_a_change_takes_three_round_trips(url, proxy, opened):
     assert fewest_round_trips(proxy, lambda: storage.append("a.md", b"x")) == 3
 
 
-def test_a_turn_takes_at_most_twelve_round_trips(url, proxy):
-    with ContextAgent(lambda _: "I see.", storage_dir=proxy.reroute(url), config=CONFIG) as agent:
-        assert fewest_round_trips(proxy, lambda: agent.chat("I keep bees in my garden")) <= 12
-    with SessionMemory(proxy.reroute(url), config=CONFIG) as memory:
+@pytest.mark.parametrize(("takes_notes", "most"), [(False, 12), (True, 18)])
+def test_a_turn_takes_few_round_trips(url, proxy, takes_notes, most):
+    """Listing a message for the note taker, and taking it off the list, are two more changes."""
+    config = replace(CONFIG, enable_structured_notes=takes_notes)
+    with ContextAgent(lambda _: "I see.", storage_dir=proxy.reroute(url), config=config) as agent:
+        assert fewest_round_trips(proxy, lambda: agent.chat("I keep bees in my garden")) <= most
+    with SessionMemory(proxy.reroute(url), config=config) as memory:
 
         def turn():
             memory.prepare("I keep hens in my garden")
             memory.record("I keep hens in my garden", "I see.")
 
-        assert fewest_round_trips(proxy, turn) <= 12
+        assert fewest_round_trips(proxy, turn) <= most
 
 
 def test_a_change_among_many_files_looks_at_few_of_them(url, opened, monkeypatch):
