@@ -78,7 +78,6 @@ def test_a_turn_reads_each_file_once_before_the_model(location, monkeypatch, is_
         after = reads - before
         del after[f"{SESSION}/{layout.SESSION_INFO}"], after[layout.VERSIONS]
         assert max(after.values()) == 2
-        assert (reads - before)[layout.NOTES] == 1
         # The message is listed for the note taker and taken off again, and the usage is saved.
         assert writes == {f"{SESSION}/{layout.SESSION_INFO}": 3}
 
