@@ -75,7 +75,7 @@ def test_users_in_two_zones_share_a_source(root, tmp_path):
     (root / "2026-06-10.md").write_text("The auditor comes tomorrow.\n")
     for zone, day in TOMORROW.items():
         with Memory(tmp_path / zone.partition("/")[0], sources=[root], timezone=zone) as memory:
-            assert bool(memory.search("What is on today?")) == (day == TOMORROW[EAST])
+            assert bool(memory.search("What is on tomorrow?")) == (day == date(2026, 6, 11))
 
 
 def test_one_index_serves_every_zone(root, set_clock, monkeypatch):

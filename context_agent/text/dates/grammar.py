@@ -3,6 +3,9 @@
 Every phrase holds a key word: a weekday, a month, a unit, a year or the like. A text is first
 looked through for those, and a phrase's pattern is compiled and tried only where one stands. So a
 text without any costs one pass, and the work is linear in any text.
+
+`dateparser` 1.5 is not used: it missed half of 20 everyday phrases in these languages, among them
+"this weekend" and "下周二", and its first call took half a second.
 """
 
 import re
