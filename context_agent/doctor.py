@@ -18,9 +18,9 @@ from context_agent.store.backends.location import open_storage, require_store
 from context_agent.store.formats import transcript as chat
 from context_agent.store.formats.document import decode
 from context_agent.store.formats.notes import Outline, read_outline
-from context_agent.store.formats.superseded import rivals
 from context_agent.store.formats.tasks import DUE
 from context_agent.store.history import RECORD, History
+from context_agent.store.migration import migrated
 from context_agent.store.store import Store, body_of
 
 _OUR_JSON = (layout.SESSION_INFO, layout.AGENT_STATE, layout.VERSIONS, layout.PENDING_ERASURE)
@@ -59,23 +59,11 @@ _OTHER_CASE = (
     "{} differs from this name only in case, and is the one that is kept up. "
     "Make one file of the two."
 )
-_RETURNED = (
-    "this note was struck, ticked, changed or deleted, and a merge has brought its old line back; "
-    "or it stands twice. It is not read. Delete it, or reword it to keep it."
-)
-_RIVALS = (
-    "two clones changed the same note, and a merge has kept both results: this one and that in "
-    "line {}. Both are read. Delete the one that is wrong."
-)
-_STRAY_NOTE = (
-    "a merge has put this note below the end of another topic. It is read {}, and the next change "
-    "moves it. To keep it in this topic, move it above the `end of` line."
-)
 _SAME_HEADING = (
     "line {} has this heading too, as after a merge. The notes under both are read. "
     "Put them under one."
 )
-_GIT_RULES = "for clones of this store to merge cleanly, add these lines: {}."
+_GIT_RULES = "for git to leave out the store's working files, add these lines: {}."
 _BROKEN_LINK = "this link leads to {}, which is not there. Bring that back, or delete the link."
 _READ_ONLY = "the store is read-only, so no turn can be saved. Make the folder writable."
 _INTERRUPTED = "an erasure was interrupted. Open the store, as with `search`, to finish it."
@@ -95,7 +83,7 @@ def check_store(storage_dir: str | os.PathLike[str] = ".context_agent") -> list[
         found += _findings(".", lambda: _check_unread(store, paths))
         if root := storage.root:
             found += _findings(".", lambda: _check_folder(root))
-        if git.is_in_repository(storage):
+        if git.working_tree(storage):
             found += _findings(".", lambda: _check_git_files(store))
         for path in paths:
             found += _findings(path, partial(_check_file, store, path, path in memory))
@@ -139,22 +127,16 @@ def _check_file(store: Store, path: str, is_memory: bool) -> Iterator[Finding]:
         if kind == "transcript":
             yield from _check_transcript(path, document.text)
         else:
-            outline = read_outline(document.text, path)
+            outline = read_outline(migrated(document, read_outline).text, path)
             yield from outline.problems
-            yield from (Finding(path, note.line, _RETURNED) for note in outline.returned)
-            if layout.is_note_file(path) and git.is_in_repository(store.storage):
-                yield from _check_merged(path, document.text, outline)
+            if layout.is_note_file(path) and git.working_tree(store.storage):
+                yield from _check_headings(path, outline)
             for note in outline.notes:
                 if note.status and not note.struck and not note.due and DUE.search(note.text):
                     yield Finding(path, note.line, _NO_SUCH_DAY)
 
 
-def _check_merged(path: str, text: str, outline: Outline) -> Iterator[Finding]:
-    for first, *others in rivals(outline.notes, text):
-        yield from (Finding(path, note.line, _RIVALS.format(first.line)) for note in others)
-    for note in outline.strays:
-        where = f"under “{note.topic}”" if note.topic else "with no topic"
-        yield Finding(path, note.line, _STRAY_NOTE.format(where))
+def _check_headings(path: str, outline: Outline) -> Iterator[Finding]:
     above: dict[int, str] = {}
     first_lines: dict[tuple[str, ...], int] = {}
     for title, level, line, *_ in outline.sections:
@@ -208,13 +190,11 @@ def _check_names(paths: list[str]) -> Iterator[Finding]:
 
 def _check_git_files(store: Store) -> Iterator[Finding]:
     """One that is missing is written with the next change, but the user's own is never touched."""
-    for name, rules in git.ROOT_RULES.items():
-        if (raw := store.storage.read(name)) is not None:
-            lines = {
-                " ".join(line.split()).lstrip("/") for line in decode(name, raw).text.split("\n")
-            }
-            if missing := [f"`{rule}`" for rule in rules if rule.lstrip("/") not in lines]:
-                yield Finding(name, 1, _GIT_RULES.format(", ".join(missing)))
+    if (raw := store.storage.read(git.IGNORE)) is not None:
+        lines = {line.strip().lstrip("/") for line in decode(git.IGNORE, raw).text.split("\n")}
+        missing = [f"`{rule}`" for rule in git.LOOSE_FILES if rule.lstrip("/") not in lines]
+        if missing and "*" not in lines:
+            yield Finding(git.IGNORE, 1, _GIT_RULES.format(", ".join(missing)))
 
 
 def _check_folder(root: Path) -> Iterator[Finding]:

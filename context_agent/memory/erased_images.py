@@ -12,7 +12,7 @@ from context_agent.store.formats.transcript import (
     message_key,
     parse,
     preamble,
-    render_in_place_of,
+    render,
 )
 from context_agent.store.history import original_path
 from context_agent.store.scrubbing import Scrubber
@@ -68,7 +68,7 @@ class ErasedImages:
             else:
                 content = self._marked(message.content)
                 new = replace(message, content=content, attachments=kept)
-                pieces.append(render_in_place_of(text[start:end], new))
+                pieces.append(render(new))
         is_archived = path.startswith(f"{layout.session_folder_of(path)}/{layout.ARCHIVE}/")
         return relinked("".join(pieces)) if is_archived else "".join(pieces)
 

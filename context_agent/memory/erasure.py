@@ -25,7 +25,6 @@ from context_agent.store.ownership import is_draft, is_ours
 from context_agent.store.retries import swap_attempts
 from context_agent.store.scrubbing import Scrubber
 from context_agent.store.store import Revision, Store, body_of
-from context_agent.store.superseding import with_superseded, without_guessable
 from context_agent.store.versions import WHOLE_STORE
 from context_agent.text.display import snippet
 
@@ -136,12 +135,11 @@ class Erasure:
         return self._images.unlinked(document, self._plan.scrubbed(document))
 
     def _final(self, document: Document) -> str:
-        """Scrubbed, and without the hashes from which a short text could be guessed."""
+        """Scrubbed, and without the ids from which a short text could be guessed."""
         path, text = original_path(document.path), self._scrubbed(document)
         if document.binary_line or layout.kind_of(path) != "document":
             return text
-        text = without_links(text, self._erased_ids)
-        return without_guessable(text, path, is_copy=path != document.path)
+        return without_links(text, self._erased_ids)
 
     def _rewrite_all(self) -> list[StoreError]:
         """Returns the faults, as one read-only file must not stop the rest."""
@@ -175,8 +173,7 @@ class Erasure:
             storage.delete(path)
             return
         for _ in swap_attempts(path):
-            revision = with_superseded(self._store, _revision(document, text), is_erasure=True)
-            if text == document.text or self._store.apply(revision):
+            if text == document.text or self._store.apply(_revision(document, text)):
                 return
             document = decode(path, storage.read(path))
             text = self._final(document)

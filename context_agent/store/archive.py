@@ -12,7 +12,7 @@ from itertools import pairwise
 from context_agent.errors import StoreError
 from context_agent.messages import now
 from context_agent.store import layout
-from context_agent.store.conflict_copies import possible_copies
+from context_agent.store.conflict_copies import find_copies
 from context_agent.store.formats.document import Document
 from context_agent.store.formats.image_links import one_folder_down
 from context_agent.store.formats.transcript import HEADING, Entry, message_key, parse, preamble
@@ -31,7 +31,7 @@ class Archive:
     def paths(self) -> list[str]:
         """The parts, oldest first."""
         listed = self._store.storage.list(self._folder, suffix=".md")
-        copies = {copy.path for copy in possible_copies(listed)}
+        copies = find_copies(listed).keys()
         return sorted(filter(layout.kind_of, listed.keys() - copies))
 
     def take_from(self, path: str, most_bytes: int) -> None:

@@ -1,77 +1,152 @@
-"""The files that tell git what to leave out of a store and how to merge the rest.
+"""A store in a git repository: what git leaves out of it, and how git merges the rest.
 
-Git runs no merge driver that a clone has not configured, so these use its built-in `union`, which
-keeps both sides' lines. `json_records`, `line_tags` and `superseded` make that safe. Git itself is
-never run, and no file that exists is changed.
+The merge driver and the files that it serves are entered in the clone's own `.git` folder. No
+committed file names it, so a clone that lacks it gets git's ordinary merge. The command holds the
+path of this Python, and nothing that came from the repository.
 """
 
 import os
-from collections.abc import Iterator
+import re
+import shlex
+import sys
 from contextlib import suppress
 from pathlib import Path
 
-from context_agent.caches import text_cache
 from context_agent.errors import StoreError
 from context_agent.store import layout
-from context_agent.store.backends.folder.files import DRAFTS, opened
+from context_agent.store.backends.folder.files import DRAFTS
 from context_agent.store.backends.storage import Storage
 
-IGNORE, ATTRIBUTES = ".gitignore", ".gitattributes"
-MERGED_NOTE_FILES = layout.NOTES, layout.TODO, layout.DECISIONS
+IGNORE = ".gitignore"
+HEADER = "# Written by context-agent, which will not change it again.\n"
+LOOSE_FILES = "/.lock", "/.lock-queue", f"/{layout.PENDING_ERASURE}", DRAFTS
+"""The rules for which the `.gitignore` in the store's top folder is the only place."""
 
-_HEADER = "# Written by context-agent, which will not change it again.\n"
+MERGED_STATUS, CONFLICT_STATUS = 10, 11
+"""What the driver exits with. A program that is not the driver may well exit with 0 or 1."""
+
+_DEFAULT_NAME = ".context_agent"
 _FOLDERS = layout.HISTORY, layout.UNFINISHED
-_LOOSE_FILES = "/.lock", "/.lock-queue", f"/{layout.PENDING_ERASURE}", DRAFTS
-_MERGED = *MERGED_NOTE_FILES, layout.NOTE_ARCHIVE, layout.VERSIONS
-_SESSION_RULES = "**/*.md merge=union -whitespace", "**/*.json merge=union"
-
-ROOT_RULES = {IGNORE: _LOOSE_FILES, ATTRIBUTES: tuple(f"/{name} merge=union" for name in _MERGED)}
-"""The rules for which a file in the store's top folder is the only place."""
-
-_ROOT_FILES = {
-    IGNORE: (*ROOT_RULES[IGNORE], *(f"/{folder}/" for folder in (".cache", *_FOLDERS))),
-    ATTRIBUTES: (
-        *ROOT_RULES[ATTRIBUTES],
-        f"/{layout.IMPORT_LEDGER} merge=union",
-        f"/{layout.INPUT_HISTORY} merge=union",  # in case it was committed before it was ignored
-        *(f"/{layout.SESSIONS}/{rule}" for rule in _SESSION_RULES),
-    ),
+_SHARED = HEADER + "\n".join([*LOOSE_FILES, *(f"/{each}/" for each in (".cache", *_FOLDERS)), ""])
+_PRIVATE = _SHARED + "# To commit this store, delete the next line.\n*\n"
+_MERGED = {
+    "notes": (layout.NOTES, layout.TODO, layout.DECISIONS, layout.NOTE_ARCHIVE),
+    "messages": (f"{layout.SESSIONS}/**/*.md",),
+    "record": (layout.VERSIONS, layout.IMPORT_LEDGER, f"{layout.SESSIONS}/**/*.json"),
 }
-_FALLBACKS: dict[str, dict[str, tuple[str, ...]]] = {
-    IGNORE: {f"{folder}/{IGNORE}": ("*",) for folder in _FOLDERS},
-    ATTRIBUTES: {f"{layout.SESSIONS}/{ATTRIBUTES}": _SESSION_RULES},
-}
-"""What goes into our own folders where the file in the top folder is the user's."""
+_TIMEOUT_SECONDS = 10
 
 
-def is_in_repository(storage: Storage) -> bool:
-    root = storage.root
-    return bool(root and any(map(os.path.lexists, _places_of_repository(root))))
+def working_tree(storage: Storage) -> Path | None:
+    """The top folder of the working tree that the store lies in."""
+    folders = (storage.root, *storage.root.parents) if storage.root else ()
+    return next((each for each in folders if os.path.lexists(f"{each}/.git")), None)
 
 
-def add_git_files(storage: Storage) -> None:
+def add_ignore_files(storage: Storage) -> None:
     """Write those that are missing, also outside a repository, as `git init` may come later."""
     if not (root := storage.root):
         return
     # A write that matters reports the fault, and the next one tries this again.
     with suppress(StoreError, OSError):
-        for path, rules in _wanted(root):
-            if not os.path.lexists(root / path):
-                storage.replace(path, (_HEADER + "\n".join(rules) + "\n").encode(), None)
+        present = storage.read(IGNORE)
+        if present is None:
+            rules = _PRIVATE if _is_private(root, working_tree(storage)) else _SHARED
+            storage.replace(IGNORE, rules.encode(), None)
+        elif present == _PRIVATE.encode() and working_tree(storage) == root:
+            storage.replace(IGNORE, _SHARED.encode(), present)
+        elif not present.startswith(HEADER.strip().encode()):  # the user's own is never changed
+            for path in (f"{folder}/{IGNORE}" for folder in _FOLDERS):
+                if not os.path.lexists(root / path):
+                    storage.replace(path, f"{HEADER}*\n".encode(), None)
 
 
-@text_cache(maxsize=64)
-def _places_of_repository(root: Path) -> list[str]:
-    return [str(folder / ".git") for folder in (root, *root.parents)]
+def register_merge_driver(storage: Storage) -> bool:
+    """Have this clone merge the store with our driver. False while git has no use for one."""
+    root, top = storage.root, working_tree(storage)
+    if not root or not top:
+        return False
+    with suppress(StoreError, OSError):  # then git merges in its own way, which loses nothing
+        if storage.read(IGNORE) in (_PRIVATE.encode(), None):  # or its first write may make it so
+            return False
+        notes = root.relative_to(top) / layout.NOTES
+        if not _git(top, "check-ignore", "--", f"./{notes}") and _define_drivers(top):
+            _assign_drivers(top, root.relative_to(top))
+    return True
 
 
-def _wanted(root: Path) -> Iterator[tuple[str, tuple[str, ...]]]:
-    ours = _HEADER.strip().encode()
-    for name, rules in _ROOT_FILES.items():
-        if not os.path.isfile(path := f"{root}/{name}"):  # noqa: PTH113
-            yield name, rules
-            continue
-        with opened(path, os.O_RDONLY) as file:
-            start = os.read(file, len(ours))
-        if start != ours:
-            yield from _FALLBACKS[name].items()
+def _is_private(root: Path, top: Path | None) -> bool:
+    """Whether a store is ours alone, as opposed to a repository or a folder of the user's."""
+    if top == root:
+        return False
+    is_new = all(each.name.startswith(".") for each in root.iterdir())
+    if root.name != _DEFAULT_NAME and not (top and is_new):
+        return False
+    return not (top and _git(top, "ls-files", "--", f":(literal){root.relative_to(top)}"))
+
+
+def _define_drivers(top: Path) -> bool:
+    defined = (_git(top, "config", "--local", "--list") or "").splitlines()
+    for kind in _MERGED:
+        key, command = f"merge.context-agent-{kind}.driver", _command(kind)
+        if f"{key}={command}" not in defined and _git(top, "config", key, command) is None:
+            return False
+    return True
+
+
+def _command(kind: str) -> str:
+    """If this Python is gone, git's own merge runs: a driver that fails would mark no conflict.
+
+    Git starts it in the working tree, and `-P` keeps Python from importing anything from there.
+    """
+    python = shlex.quote(Path(sys.executable).as_posix()).replace("%", "%%")
+    return (
+        f"{python} -P -m context_agent.store.merge_driver {kind} %O %A %B; "
+        f"case $? in {MERGED_STATUS}) exit 0;; {CONFLICT_STATUS}) exit 1;; "
+        "*) git merge-file -L ours -L base -L theirs %A %O %B;; esac"
+    )
+
+
+def _assign_drivers(top: Path, folder: Path) -> None:
+    if not (found := _git(top, "rev-parse", "--git-path", "info/attributes")):
+        return
+    file = top / found.removesuffix("\n")
+    present = file.read_bytes().splitlines() if file.exists() else []
+    # `?` stands for each character that would mean something in the file, such as a space.
+    start = "".join(re.sub(r"[^\w.\x80-\U0010ffff-]", "?", part) + "/" for part in folder.parts)
+    lines = [
+        os.fsencode(f"/{start}{_in_any_case(pattern)} merge=context-agent-{kind}")
+        for kind, patterns in _MERGED.items()
+        for pattern in patterns
+    ]
+    if missing := [line for line in lines if line not in present]:
+        file.parent.mkdir(exist_ok=True)
+        with file.open("ab") as attributes:
+            attributes.write(b"\n".join([b"", *missing, b""]))
+
+
+def _in_any_case(pattern: str) -> str:
+    return re.sub("[A-Z]", lambda letter: f"[{letter[0]}{letter[0].lower()}]", pattern)
+
+
+def _git(top: Path, *arguments: str) -> str | None:
+    """What git prints, or None if it fails or is not installed.
+
+    It runs in the top folder, as a folder below could have been committed to look like a repository
+    with settings of its own. The variables that a git hook inherits would name another repository.
+    """
+    import subprocess
+
+    environment = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("GIT_") or name.startswith("GIT_CONFIG_")
+    }
+    command = ["git", "-C", str(top), "-c", "core.fsmonitor=", *arguments]
+    try:
+        done = subprocess.run(
+            command, env=environment, capture_output=True, check=True, timeout=_TIMEOUT_SECONDS
+        )
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return os.fsdecode(done.stdout)

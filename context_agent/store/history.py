@@ -13,14 +13,14 @@ from typing import Any
 
 from context_agent.errors import DamagedFileError, LimitError, StoreError, warn
 from context_agent.messages import now
+from context_agent.patterns import lazy_pattern
 from context_agent.store import layout
 from context_agent.store.formats.document import decode
 from context_agent.store.formats.merge import merge, whole_lines
 from context_agent.store.formats.transcript import format_time, parse_time, split_messages
-from context_agent.store.git import is_in_repository
+from context_agent.store.git import working_tree
 from context_agent.store.retries import retry_on_conflict, swap_attempts
 from context_agent.store.store import Revision, Store, text_or_heading
-from context_agent.store.superseding import with_superseded, without_restored
 
 MOST_ENTRIES = 100
 MOST_BYTES = 64_000_000
@@ -31,7 +31,7 @@ RECORD = "change.json"
 _FIRST_IN_A_REPOSITORY = 1_000_001
 _SIDES = {"before": "created", "after": "deleted"}
 """Each folder of copies, and the record's list of the files that have none there."""
-_LEAVES_STORE = re.compile(r"^[/\\]|^\w:|(?:^|[/\\])\.\.(?:[/\\]|$)|\0")
+_LEAVES_STORE = lazy_pattern(r"^[/\\]|^\w:|(?:^|[/\\])\.\.(?:[/\\]|$)|\0")
 
 
 @dataclass(frozen=True)
@@ -126,8 +126,7 @@ class History:
     def _planned(
         self, description: str, revisions: Sequence[Revision]
     ) -> tuple[str, list[Revision]]:
-        changing = (each for each in revisions if each.before != each.after)
-        return description, [with_superseded(self._store, each) for each in changing]
+        return description, [each for each in revisions if each.before != each.after]
 
     def _attempt(self, description: str, revisions: list[Revision]) -> bool:
         folder = self._record(description, revisions)
@@ -170,7 +169,7 @@ class History:
 
         Git goes on tracking a file that is ignored later, and clones would write over each other's.
         """
-        least = _FIRST_IN_A_REPOSITORY if is_in_repository(self._storage) else 1
+        least = _FIRST_IN_A_REPOSITORY if working_tree(self._storage) else 1
         numbers = [least - 1]
         for folder, files in self._entries().items():
             if (number := int(folder.rpartition("/")[2])) < least - 1:
@@ -204,7 +203,6 @@ class History:
             warn(f"{path}: restored as far as it could be read. The old file is kept as {copy}")
         split = split_messages if layout.kind_of(path) == "transcript" else whole_lines
         text = merge(text_or_heading(base), text_or_heading(ours), present.text, split)
-        text = without_restored(text, ours.text, base.text, path, self._store.notes.outline)
         return text == present.text or self._store.apply(self._store.revise(present, text))
 
     def _change(self, folder: str) -> Change:

@@ -46,12 +46,12 @@ class IgnoreRules:
         target = self._target(path)
         return target != path and self._verdict(target) is True
 
-    def includes(self, path: str, rather_than: str | None = None) -> bool:
+    def includes(self, path: str, rather_than: str) -> bool:
         """Whether a `!` pattern asks for this file, and is not the one that asks for that."""
         if not self._spec or self._verdict(path) is not False:
             return False
         check = self._spec.check_file
-        return not rather_than or check(_folded(path)).index != check(_folded(rather_than)).index
+        return check(_folded(path)).index != check(_folded(rather_than)).index
 
     def forget_links(self) -> None:
         """Have links resolved anew, as they may lead elsewhere by now."""

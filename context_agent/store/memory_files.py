@@ -9,12 +9,7 @@ from context_agent.store import layout
 from context_agent.store.backends.change_log import ChangeLog, ChangeReader
 from context_agent.store.backends.read_only import ReadOnlyStorage
 from context_agent.store.backends.storage import Changes, Stamp, Storage
-from context_agent.store.conflict_copies import (
-    PossibleCopy,
-    named_after,
-    possible_copies,
-    reads_like_copy,
-)
+from context_agent.store.conflict_copies import find_copies, named_after
 from context_agent.store.formats.document import decode
 from context_agent.store.ignoring import IgnoreRules
 from context_agent.store.sharing import is_sign_of_store, was_store
@@ -32,8 +27,6 @@ class MemoryFiles:
         self._ignore_text, self._rules = "", IgnoreRules("")
         self._is_plain_folder = False
         self._copies: dict[str, str] = {}
-        self._compared: dict[str, dict[str, tuple[tuple[Stamp, Stamp], bool]]] = {}
-        """By copy and original, where the name does not settle it: the stamps and the verdict."""
 
     def changes(self, since: object = None) -> Changes:
         """As `Storage.changes`. A file that ceases to be memory is gone, and the reverse."""
@@ -104,7 +97,6 @@ class MemoryFiles:
             is_all |= was_plain != self._is_plain_folder
         if is_all:
             self._copies = {}
-            self._compared = {p: known for p, known in self._compared.items() if p in self._listed}
             self._log.reset(self._select(self._listed))
             return
         paths = dict.fromkeys([*stamps, *(p for s in stamps for p in named_after(s, self._sorted))])
@@ -121,7 +113,6 @@ class MemoryFiles:
         for path in names:
             if path in self._listed:
                 del self._listed[path], self._sorted[bisect_left(self._sorted, path)]
-                self._compared.pop(path, None)
             else:
                 insort(self._sorted, path)
         self._listed.update((path, stamp) for path, stamp in stamps.items() if stamp)
@@ -139,25 +130,8 @@ class MemoryFiles:
             self._copies.pop(path, None)
         named = layout.memory_among(paths, with_skills=self._is_plain_folder)
         memory = {p: listed[p] for p in named if p in listed and not rules.excludes(p)}
-        for copy in list(possible_copies(memory, listed)):
-            # `!*.md` is no wish to read every sync tool's copy.
-            is_wanted = rules.includes(copy.path, copy.original if copy.is_certain else None)
-            if not is_wanted and (copy.is_certain or self._is_alike(copy)):
-                self._copies[copy.path] = copy.original
-                memory.pop(copy.path, None)
+        for copy, original in find_copies(memory, listed).items():
+            if not rules.includes(copy, original):  # `!*.md` is no wish to read a sync tool's copy
+                self._copies[copy] = original
+                del memory[copy]
         return memory
-
-    def _is_alike(self, copy: PossibleCopy) -> bool:
-        stamps = self._listed[copy.path], self._listed[copy.original]
-        compared = self._compared.setdefault(copy.path, {})
-        if copy.original not in compared or compared[copy.original][0] != stamps:
-            compared[copy.original] = stamps, self._compare(copy)
-        return compared[copy.original][1]
-
-    def _compare(self, copy: PossibleCopy) -> bool:
-        paths = copy.path, copy.original
-        try:
-            text, original = (decode(path, self._storage.read(path)).text for path in paths)
-        except (StoreError, LimitError):
-            return False  # whoever reads the file as memory reports the fault
-        return reads_like_copy(text, original, copy.original)

@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from context_agent.store import layout
 from context_agent.store.backends.folder.files import DRAFTS
-from context_agent.store.conflict_copies import possible_copies
+from context_agent.store.conflict_copies import find_copies
 
 _SESSION_RECORDS = layout.SESSION_INFO, layout.AGENT_STATE
 
@@ -36,7 +36,4 @@ def _is_session_record(path: str) -> bool:
     folder, _, name = path.rpartition("/")
     if folder != layout.session_folder_of(path):
         return False
-    return any(
-        name == record or any(copy.is_certain for copy in possible_copies([name, record]))
-        for record in _SESSION_RECORDS
-    )
+    return name in _SESSION_RECORDS or bool(find_copies([name], _SESSION_RECORDS))

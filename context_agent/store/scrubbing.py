@@ -15,7 +15,7 @@ from context_agent.patterns import lazy_pattern, lazy_regex
 from context_agent.store.formats.note import Note
 from context_agent.store.formats.note_comment import AGENT_COMMENT
 from context_agent.store.formats.note_lookup import notes_around
-from context_agent.store.formats.transcript import Entry, parse, preamble, render_in_place_of
+from context_agent.store.formats.transcript import Entry, parse, preamble, render
 from context_agent.text.finder import PhraseFinder
 from context_agent.text.sentences import sentence_spans
 
@@ -90,7 +90,7 @@ class Scrubber:
         head = preamble(text)
         kept, place = [self.markdown(head)], len(head)
         for entry in self.messages(text):
-            new = render_in_place_of(text[entry.start : entry.end], self._message(entry.message))
+            new = render(self._message(entry.message))
             kept += [text[place : entry.start], new]
             place = entry.end
         return "".join(kept) + text[place:]

@@ -29,8 +29,9 @@ from context_agent.store.formats.document import Document
 from context_agent.store.formats.front_matter import read_front_matter
 from context_agent.store.formats.json_records import dump_record, load_record
 from context_agent.store.formats.merge import whole_lines
-from context_agent.store.git import add_git_files
+from context_agent.store.git import add_ignore_files, register_merge_driver
 from context_agent.store.memory_files import MemoryFiles
+from context_agent.store.migration import migrate, migrated
 from context_agent.store.note_cache import note_cache_of
 from context_agent.store.retries import retry_on_conflict, swap_attempts
 from context_agent.store.secrets.redaction import Redactor
@@ -68,6 +69,7 @@ class Store:
         self._spellings: dict[str, str] = {}
         self._documents = DocumentCache()
         self._lock_state = _LockState()
+        self._has_driver = self._is_migrated = self._saw_marks = False
         self._view_token = object()
         """Replacing it makes every view read this store's files again."""
         self._last_version: bytes | None = None
@@ -92,6 +94,8 @@ class Store:
                 storage = ReadOnlyStorage(storage)
         store = cls(storage, redact_secrets=redact_secrets, zone=zone)
         store.version()  # raises if the store is in a newer format
+        if not read_only:  # a fresh clone may be merged into before anything is written to it
+            store._has_driver = register_merge_driver(storage)
         return store
 
     @property
@@ -103,14 +107,16 @@ class Store:
 
     @contextmanager
     def lock(self) -> Iterator[None]:
-        """The storage's lock. Every write takes it, so this is where a store gets its git files."""
+        """The storage's lock. Every write takes it, so this is where a store is made ready."""
         with self.storage.lock():
             if self._lock_state.is_held:
                 yield
                 return
             self._lock_state.is_held = True
             try:
-                add_git_files(self.storage)
+                add_ignore_files(self.storage)
+                self._has_driver = self._has_driver or register_merge_driver(self.storage)
+                self._migrate()
                 yield
             finally:
                 self._lock_state.is_held, self._view_token = False, object()
@@ -147,7 +153,16 @@ class Store:
         document = self._documents.decode(path, raw)
         for problem in document.problems():
             warn(problem)
-        return document
+        if (current := migrated(document, self.notes.outline)) is not document:
+            self._saw_marks = True
+            if self._lock_state.is_held:
+                self._migrate()
+        return current
+
+    def _migrate(self) -> None:
+        if self._saw_marks or not self._is_migrated:
+            migrate(self.storage, self.notes.outline, has_marks=self._saw_marks)
+            self._is_migrated, self._saw_marks = True, False
 
     def find(self, path: str) -> Document:
         """Like `read`, but `notes.md` will do for `NOTES.md`."""

@@ -15,7 +15,6 @@ from context_agent.store.archive import Archive, without_copies
 from context_agent.store.attachments import AttachmentStore
 from context_agent.store.formats.document import Document
 from context_agent.store.formats.transcript import message_key, parse, parse_backwards, render
-from context_agent.store.git import is_in_repository
 from context_agent.store.retries import retry_on_conflict
 from context_agent.store.store import Store
 
@@ -86,8 +85,7 @@ class Transcript:
 
         A caller who cannot tell whether this succeeded may repeat it: nothing is stored twice.
         """
-        with_tags = is_in_repository(self.store.storage)
-        rendered = [(m.id, render(self.storable(m), with_tags=with_tags)) for m in messages]
+        rendered = [(m.id, render(self.storable(m))) for m in messages]
         if not rendered:
             return
         with self.store.lock():

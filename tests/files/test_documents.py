@@ -142,18 +142,6 @@ def test_a_copy_is_one_only_beside_its_original(root, put, paths_found, name):
     assert [finding.path for finding in check_store(root)] == [name]
 
 
-@pytest.mark.parametrize("name", ["Soup-zenbook.md", "Soup 2.md", "Soup (kopio).md"])
-def test_a_doubtful_name_goes_by_the_text(root, put, paths_found, name):
-    put("Soup.md", "# Soup\n- two leeks\n- one onion\n- add cream\n")
-    put(name, "# Soup\n- two leeks\n- one onion\n- add saffron\n")
-    assert paths_found("saffron") == set()
-    put(".memoryignore", f"!{name}\n")
-    assert paths_found("saffron") == {name}
-    put(".memoryignore", "")
-    put(name, "# Soup\n- six tomatoes\n- add saffron\n")
-    assert paths_found("saffron") == {name}
-
-
 @pytest.mark.parametrize(
     "name",
     [
@@ -182,14 +170,16 @@ def test_a_similar_name_is_no_copy(put, paths_found, name):
         ("Setup", "-DESKTOP-APPS"),
         ("course/Notes", " 2"),
         ("Chat", " (1)"),
+        ("Soup", "-zenbook"),
+        ("Soup", " 2"),
+        ("Budget", "-2028"),
+        ("Essay", " (draft)"),
     ],
 )
-def test_a_name_that_a_person_may_give_goes_by_the_text(put, paths_found, original, addition):
+def test_a_name_that_a_person_may_give_is_a_document(put, paths_found, original, addition):
     put(f"{original}.md", "- Hume on habit\n- Mill on liberty\n")
-    put(name := f"{original}{addition}.md", "- Kant on duty\n")
+    put(name := f"{original}{addition}.md", "- Hume on habit\n- Mill on liberty\n- Kant on duty\n")
     assert paths_found("Kant") == {name}
-    put(name, "- Hume on habit\n- Mill on liberty\n- Kant on duty\n")
-    assert not paths_found("Kant")
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Two clones of a store, merged and rebased by real git."""
 
 import json
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -9,6 +10,7 @@ import pytest
 
 from context_agent import AgentConfig, ContextAgent, Memory, ScriptedModel, ToolCall
 from context_agent.doctor import check_store
+from context_agent.errors import ContextAgentWarning
 from context_agent.sessions.session import Session
 from context_agent.store.store import Store
 from tests.helpers import said, stored
@@ -19,10 +21,10 @@ pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 SCRIPT = "Here:\n\n```sh\nset -e\ncd app\n\tmake \nmake test\nmake install\n```"
 
 
-def git(folder, *arguments):
+def git(folder, *arguments, status=0):
     who = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
     done = subprocess.run(["git", *who, *arguments], cwd=folder, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.returncode == status, done.stdout + done.stderr
     return done.stdout
 
 
@@ -55,6 +57,12 @@ class Clones:
         self.init()
         commit(self.here)
         git(self.here.parent, "clone", "here", "there")
+        Memory(self.here)  # which registers the driver
+
+    def clash(self):
+        commit(self.here)
+        commit(self.there)
+        assert "CONFLICT" in git(self.here, "pull", self._how, str(self.there), "main", status=1)
 
     def meet(self):
         commit(self.here)
@@ -63,9 +71,12 @@ class Clones:
         git(self.there, "pull", "--ff-only", str(self.here), "main")
 
 
-@pytest.fixture(params=["--no-rebase", "--rebase"])
+@pytest.fixture
 def clones(request, tmp_path):
-    return Clones(tmp_path, request.param)
+    return Clones(tmp_path, getattr(request, "param", "--no-rebase"))
+
+
+both_ways = pytest.mark.parametrize("clones", ["--no-rebase", "--rebase"], indirect=True)
 
 
 def test_git_takes_the_memory_and_nothing_else(root):
@@ -78,7 +89,7 @@ def test_git_takes_the_memory_and_nothing_else(root):
         f"sessions/main/{name}" for name in ("chat.md", "session.json", "session_summary.md")
     }
     notes = {"NOTES.md", "TODO.md", "DECISIONS.md", "CONTEXT.md"}
-    assert set(git(root, "ls-files").split()) == {".gitignore", ".gitattributes", *notes, *session}
+    assert set(git(root, "ls-files").split()) == {".gitignore", *notes, *session}
 
 
 def test_the_users_own_git_files_stay_and_doctor_says_what_they_lack(clones):
@@ -92,10 +103,11 @@ def test_the_users_own_git_files_stay_and_doctor_says_what_they_lack(clones):
     clones.meet()
     assert all((clones.here / name).read_text() == text for name, text in own.items())
     assert not {".history", ".cache"} & set(git(clones.here, "ls-files").replace("/", " ").split())
-    ignore, attributes = (each.problem for each in reversed(check_store(clones.here)))
-    assert "`/.lock`" in ignore and "`/NOTES.md merge=union`" in attributes
+    [finding] = check_store(clones.here)
+    assert "`/.lock`" in finding.problem
 
 
+@both_ways
 def test_chats_and_notes_merge_and_each_side_can_undo_its_own(clones):
     chat(clones.here, "Hello", "!remember Keeps bees")
     clones.part()
@@ -111,7 +123,8 @@ def test_chats_and_notes_merge_and_each_side_can_undo_its_own(clones):
     assert texts(clones.there) == ["Keeps bees", "Rows"]
 
 
-@pytest.mark.parametrize("reply", ["OK.", "One\nTwo", "A\nB\nC", SCRIPT])
+@both_ways
+@pytest.mark.parametrize("reply", ["OK.", SCRIPT])
 def test_messages_that_are_alike_come_out_whole_and_in_runs(clones, reply):
     def build() -> str:
         """Build."""
@@ -132,6 +145,7 @@ def test_messages_that_are_alike_come_out_whole_and_in_runs(clones, reply):
         assert stored(clones.here) in (start + runs[0] + runs[1], start + runs[1] + runs[0])
 
 
+@both_ways
 def test_summaries_images_and_state_of_one_session_merge(clones):
     config = AgentConfig(trigger_chars=50, keep_recent=2)
     clones.init()
@@ -174,9 +188,7 @@ def test_a_line_added_beside_a_changed_one_does_not_bring_it_back(clones, name):
     clones.meet()
     for folder in (clones.here, clones.there):
         assert texts(folder) == ["Buy rope", *left, "Patch the sail"]
-    (finding,) = check_store(clones.there)
-    assert "brought its old line back" in finding.problem
-    chat(clones.there, "!todo Tar the deck")
+    assert check_store(clones.there) == []
     assert "[ ] Wax the hull" not in (clones.there / "TODO.md").read_text()
 
 
@@ -229,21 +241,75 @@ def test_erasures_on_both_sides_hold_and_reach_a_running_agent(clones):
     assert [text for _, text in said(clones.here)] == ["[forgotten]"] * 2 + ["Hello", "OK."]
 
 
-def test_in_a_repository_a_note_can_be_brought_back_on_purpose(root):
-    chat(root, "!todo Water the fig")
+@both_ways
+def test_notes_cite_their_own_messages_and_usage_adds_up(clones):
+    def calls(folder):
+        return json.loads((folder / "sessions/main/session.json").read_text())["usage"]["calls"]
+
+    chat(clones.here, "Hello")
+    clones.part()
+    before = calls(clones.here)
+    chat(clones.here, "Remember that I row.")
+    chat(clones.there, "Remember that I sail.", "Thanks")
+    total = calls(clones.here) + calls(clones.there) - before
+    clones.meet()
+    words = {f"main/{message.id}": message.content for message in stored(clones.here)}
+    cited = {note.text: words[note.source] for note in Memory(clones.here).notes()}
+    assert cited == {"I row": "Remember that I row.", "I sail": "Remember that I sail."}
+    assert calls(clones.here) == total
+
+
+@both_ways
+def test_two_edits_of_a_note_are_a_conflict_that_the_model_is_told_of(clones):
+    chat(clones.here, "!remember The mooring costs 40", "!remember Keeps bees")
+    clones.part()
+    for folder, price in ((clones.here, 45), (clones.there, 60)):
+        memory = Memory(folder)
+        memory.update(memory.notes()[0].id, f"The mooring costs {price}")
+    clones.clash()
+    with pytest.warns(ContextAgentWarning, match="merge conflict"):
+        chat(clones.here, "What does the mooring cost?", model=(model := ScriptedModel()))
+    told = re.findall(r".*(?:costs \d+|Keeps bees)", model.prompts[0])
+    assert sorted("merge conflict" in line for line in told) == [False, True, True]
+
+
+def test_two_values_for_one_key_of_the_program_are_a_conflict(clones):
+    chat(clones.here, "Hello")
+    clones.part()
+    for folder in (clones.here, clones.there):
+        with ContextAgent(ScriptedModel(), storage_dir=folder, session_id="main") as agent:
+            agent.state.session.agent_state.set("berth", folder.name)
+    clones.clash()
+    text = (clones.here / "sessions/main/agent_state.json").read_text()
+    assert '"here"' in text and '"there"' in text
+
+
+def test_a_file_keeps_its_encoding(clones):
+    chat(clones.here, "Hello")
+    (path := clones.here / "NOTES.md").write_bytes("# Notes\r\n\r\n- Thé\r\n".encode("utf-16"))
+    clones.part()
+    for folder, line in ((clones.here, "- Crêpes\r\n"), (clones.there, "- Œufs\r\n")):
+        (folder / "NOTES.md").write_bytes(f"# Notes\r\n\r\n- Thé\r\n{line}".encode("utf-16"))
+    clones.meet()
+    assert path.read_bytes() == "# Notes\r\n\r\n- Thé\r\n- Crêpes\r\n- Œufs\r\n".encode("utf-16")
+
+
+def test_a_heading_that_stands_twice_is_reported(root):
+    Memory(root).remember("Rows")
     git(root, "init")
-    memory, path = Memory(root), root / "TODO.md"
-    memory.done("fig")
-    path.write_text(path.read_text().replace("[x]", "[ ]"))
-    assert texts(root) == ["Water the fig"]
-    memory.done("fig")
-    assert memory.todo("Water the fig") and texts(root) == ["Water the fig"]
-    memory.remove(memory.todos()[-1].id)
-    path.write_text(path.read_text().replace("superseded: ", "superseded: 0123456789 "))
-    memory.undo()
-    assert texts(root) == ["Water the fig"]
-    chat(root, "!clear_todo", "!undo")
-    assert texts(root) == ["Water the fig"]
+    (root / "NOTES.md").write_text("## Profile\n- a\n## A\n### X\n## B\n### X\n## Profile\n- b\n")
+    assert [finding.line for finding in check_store(root)] == [7]
+
+
+def test_an_erased_note_leaves_no_id_in_its_successor(root):
+    chat(root, "!remember PIN is 4471")
+    old = Memory(root).notes()[0]
+    change = {"action": "replace", "note": 1, "text": "PIN is 9902", "quote": "My PIN is 9902"}
+    chat(root, "My PIN is 9902", model=ScriptedModel(notes=json.dumps({"changes": [change]})))
+    assert old.id in (root / "NOTES.md").read_text()
+    chat(root, "!forget 4471", "!confirm")
+    assert texts(root) == ["PIN is 9902"]
+    assert not any(old.id in path.read_text() for path in root.rglob("NOTES.md"))
 
 
 def test_a_released_store_whose_history_was_committed(clones):

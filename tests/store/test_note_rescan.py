@@ -9,12 +9,9 @@ from context_agent import LimitError
 from context_agent.store.formats import note_scan
 from context_agent.store.formats.note import Note, text_id
 from context_agent.store.formats.notes import read_outline
-from context_agent.store.formats.superseded import hash_of
 
 ORIGIN = "2026-01-05 source=main/m1"
 TEA = text_id(Note("Tea", "NOTES.md", 1, 1))
-KEYED = f"- Keyed <!-- {ORIGIN}; key=bcd -->"
-KEYED_HASH = hash_of(read_outline(KEYED, "NOTES.md").notes[0])
 
 ITEMS = ["- Tea", "- Milk", "* Tea", "1. first", "7) seventh", "• dot", "- [ ] Call", "- [x] Call"]
 ITEMS += [
@@ -24,7 +21,6 @@ ITEMS += [
     f"- Coffee <!-- 2026-01-05; replaces={TEA} -->",
     f"- ~~Coffee~~ <!-- replaces={TEA}; replaced 2026-02-01 -->",
     f"- Poem <!-- {ORIGIN}; lines -->",
-    KEYED,
 ]
 OTHERS = ["", "", "", " ", "\u3000", "lazy", "Label:", "**Bold**", "[ ] box", "-", "*[x] tight"]
 OTHERS += ["# Title", "## Garden", "## Done", "### I keep three bees", "## Added by the agent"]
@@ -33,13 +29,8 @@ OTHERS += ["  - inner", "    - deeper", "  more", "\t- tabbed", " - nearly", "> 
 OTHERS += ["```", "~~~", "  ```", "- ```", "```\n- code\n```", "- " * 60 + "deep"]
 OTHERS += ["<!--", "-->", "<!-- aside -->", "- open <!--", "%%", "- a %% b", "c %%", "%% d %%"]
 OTHERS += ["a | b", "- a | b", "--|--", "|-|-|", "| a | b |\n|-|-|\n| c | d |", "date: 2026-03-01"]
-OTHERS += ["<<<<<<< ours", "=======", ">>>>>>> theirs", "<!-- end of Garden (bcdfgh) -->"]
-OTHERS += [
-    f"<!-- superseded: {KEYED_HASH} -->",
-    "\ufeff- Joined",
-    "-\xa0Pasted",
-    "  x\t" + " " * 16,
-]
+OTHERS += ["<<<<<<< ours", "=======", ">>>>>>> theirs", "||||||| base"]
+OTHERS += ["\ufeff- Joined", "-\xa0Pasted"]
 HEADERS = ["", "", "# NOTES\n\n", "---\ndate: 2026-02-02\ntags:\n- a\n---\n"]
 
 lines = st.sampled_from(ITEMS) | st.sampled_from(OTHERS)
@@ -51,7 +42,7 @@ insertions = st.lists(lines.map("{}\n".format), max_size=2).map("".join) | st.te
 
 def described(note):
     values = {each.name: getattr(note, each.name) for each in fields(note)}
-    derived = note.search_text, note.plain_id, hash_of(note), note.in_profile, note.days
+    derived = note.search_text, note.plain_id, note.in_profile, note.days
     return values | {"earlier": list(map(described, note.earlier))}, derived
 
 
@@ -61,10 +52,8 @@ def outcome(text, path, earlier=None):
         outline = read_outline(text, path, earlier)
     except LimitError as error:
         return earlier, str(error)
-    notes = {
-        key: [*map(described, getattr(outline, key))] for key in ("notes", "returned", "strays")
-    }
-    return outline, outline._replace(**notes, scan=outline.scan._replace(notes=()))
+    notes = [*map(described, outline.notes)]
+    return outline, outline._replace(notes=notes, scan=outline.scan._replace(notes=()))
 
 
 @settings(max_examples=300, deadline=None)
@@ -96,7 +85,7 @@ LONG = f"# NOTES\n\n## Shed\n\n{crates(100)}\n## Loft\n\n{crates(100, 200)}"
         LONG.replace("Crate 50 ", "~~Crate 50~~ "),
         LONG.replace(crates(50, 52), ""),
         LONG.replace("## Loft", "## Cellar\n\n- New\n\n## Loft"),
-        LONG.replace("# NOTES\n", "# NOTES\n<!-- superseded: 0a1b -->\n"),
+        LONG.replace("# NOTES\n", "# NOTES\n<!-- aside -->\n"),
         f"{LONG}- New\n",
     ],
     ids=["added", "struck", "deleted", "new topic", "at the top", "at the end"],

@@ -29,9 +29,7 @@ _BINARY = (
     "binary content. Only its lines of text are read, and it is not rewritten. "
     "Save it as UTF-8 text, or move it out of the store."
 )
-_CONFLICTED = (
-    "merge conflict. Both sides are read as true. Keep the right lines and delete the markers."
-)
+_CONFLICTED = "merge conflict. Keep the right lines and delete the markers."
 _GUESSED = "not UTF-8, and read as {}, which may be wrong. Save the file as UTF-8."
 
 

@@ -1,7 +1,7 @@
-"""Our JSON files, laid out so that they stay valid when git keeps both sides of a merge.
+"""Our JSON files: writing them with a line for each field, and merging two clones' versions.
 
-Each field has one line, which ends with a comma, and `format_version` closes the object. A field
-that two clones changed then stands twice, and reading settles which value counts.
+In a store that git has merged with its `union` driver a field can stand twice, and reading settles
+which value counts.
 """
 
 import json
@@ -12,6 +12,7 @@ from context_agent.store import layout
 from context_agent.store.versions import WHOLE_STORE
 
 _VERSION = "format_version"
+_ABSENT = object()
 
 
 def dump_record(record: Mapping[str, Any]) -> bytes:
@@ -30,6 +31,51 @@ def has_repeated_field(text: str) -> bool:
     """For the text of a JSON object."""
     keys = json.loads(text, object_pairs_hook=lambda pairs: [key for key, _ in pairs])
     return len(set(keys)) < len(keys)
+
+
+def merge_records(*texts: str) -> str:
+    """From the base, ours and theirs. Raises ValueError if both changed a value of the program."""
+    base, ours, theirs = records = [load_record(text.strip() or "{}") for text in texts]
+    if not all(isinstance(record, dict) for record in records):
+        raise ValueError("it is not a JSON object")
+    # Their messages come after ours, so the window must start where our summary ends.
+    theirs = {key: value for key, value in theirs.items() if key != "summary"}
+    base = {key: value for key, value in base.items() if key != "summary"}
+    merged = _merged(base, ours, theirs, _either)
+    usages = [record.get("usage") for record in records]
+    if all(isinstance(usage, dict) for usage in usages[1:]):
+        merged["usage"] = _added_up(usages[0] or {}, *usages[1:])
+    return dump_record(merged).decode()
+
+
+def _merged(base: Any, ours: Any, theirs: Any, settle: Callable[..., Any]) -> dict[str, Any]:
+    merged = {}
+    for key in ours | theirs:
+        old, mine, other = (each.get(key, _ABSENT) for each in (base, ours, theirs))
+        if other in (old, mine):
+            merged[key] = mine
+        else:
+            merged[key] = other if mine == old else settle(key, old, mine, other)
+    return {key: value for key, value in merged.items() if value is not _ABSENT}
+
+
+def _either(key: str, base: Any, ours: Any, theirs: Any) -> Any:
+    if key == "state":
+        return _both(key, base, ours, theirs)
+    if _ABSENT in (ours, theirs):
+        return theirs if ours is _ABSENT else ours
+    return _one_of(key, ours, theirs)
+
+
+def _both(key: str, base: Any, ours: Any, theirs: Any) -> Any:
+    if not isinstance(ours, dict) or not isinstance(theirs, dict):
+        raise ValueError(f"both sides have changed {key!r}")
+    return _merged(base if isinstance(base, dict) else {}, ours, theirs, _both)
+
+
+def _added_up(base: Any, ours: Any, theirs: Any) -> dict[str, Any]:
+    counts = (key for key in ours if type(ours[key]) is type(theirs.get(key)) is int)
+    return {**theirs, **ours, **{key: ours[key] + theirs[key] - base.get(key, 0) for key in counts}}
 
 
 def map_strings(value: Any, change: Callable[[str], str]) -> Any:

@@ -1,6 +1,6 @@
-"""Comparing and merging texts piece by piece, for an undo that keeps what was written since.
+"""Comparing and merging texts piece by piece, for an undo, an edit or a merge of two clones.
 
-Pieces are lines, or whole messages. `difflib` is not used, as it takes quadratic time on repeats.
+Pieces are lines, notes or messages. `difflib` is not used, as it takes quadratic time on repeats.
 """
 
 from bisect import bisect_left
@@ -55,6 +55,20 @@ def merge(
         if n in our_kept and n in their_kept:
             merged.append(piece)
     return "".join(merged)
+
+
+def weave(base: list[str], first: list[str], second: list[str]) -> list[str]:
+    """Both sides' changes to `base`, `first`'s additions first. What both added stands once."""
+    first_kept, first_added = _changes(base, first)
+    second_kept, second_added = _changes(base, second)
+    added = Counter(piece for hunk in first_added.values() for piece in hunk if _has_words(piece))
+    woven = []
+    for n, piece in enumerate([*base, ""]):
+        hunk, other = first_added.get(n, []), _without(second_added.get(n, []), added)
+        woven += hunk + (other if not hunk or any(map(_has_words, other)) else [])
+        if n in first_kept and n in second_kept:
+            woven.append(piece)
+    return woven
 
 
 def _not_yet_added(hunk: list[str], theirs_new: Counter[str]) -> list[str]:

@@ -5,7 +5,6 @@
     replaces=n3f9a1       the struck notes that it took the place of, by id
     lasts                 it names a day to come, and is not past after that day
     lines                 the list item's further lines belong to the note, just as they stand
-    key=bkqzmtwxcdfg      in a git repository, random letters that go into the note's hash
     replaced 2026-02-01   when it was struck for another note
     removed 2026-02-01    when it was struck with no successor
 
@@ -14,7 +13,6 @@ Each part is optional. People add words of their own, so the parts are found whe
 
 import datetime
 import re
-import secrets
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
@@ -29,7 +27,7 @@ LASTS = "lasts"
 _DAY = r"\d{4}-\d\d-\d\d"
 _PART = (
     rf"(?:(?:{_DAY} )?source=[^;<>\n]{{1,500}}|(?:replaced |removed )?{_DAY}"
-    rf"|replaces=[a-z\d,]+|key=[a-z]+|{MULTI_LINE}|{LASTS})"
+    rf"|replaces=[a-z\d,]+|{MULTI_LINE}|{LASTS})"
 )
 AGENT_COMMENT = rf"<!-- {_PART}(?:; {_PART})* -->"
 """The pattern of a comment as the agent writes it, which holds none of the user's words."""
@@ -37,8 +35,6 @@ AGENT_COMMENT = rf"<!-- {_PART}(?:; {_PART})* -->"
 _DATE = re.compile(rf"\b{_DAY}")
 _SOURCE = re.compile(r"\bsource=([^/\n]{1,128}/(?:agents/[^/\n]{1,128}/)*+[^\s;]+)")
 _REPLACES = re.compile(r"\breplaces=([a-z\d,]+)")
-_KEY = re.compile(r"; key=([a-z]+)")
-_DATED_COMMENT = re.compile(rf"(?=<!-- \d){AGENT_COMMENT}")
 _REPLACED = re.compile(rf"\breplaced ({_DAY})")
 _REMOVED = re.compile(rf"\bremoved {_DAY}")
 _IS_MULTI_LINE = re.compile(rf"(?:<!--|;) {MULTI_LINE}(?:;[^<>]*| )-->[ \t]*$")
@@ -53,7 +49,6 @@ class NoteComment(NamedTuple):
     replaced: datetime.date | None = None
     is_removed: bool = False
     lasts: bool = False
-    key: str = ""
 
     @property
     def sources(self) -> tuple[str, ...]:
@@ -73,7 +68,6 @@ def read_comments(note: str) -> NoteComment:
         date_in(replaced[1]) if replaced else None,
         bool(_REMOVED.search(text)),
         LASTS in map(str.strip, text.split(";")),
-        key[1] if (key := _KEY.search(text)) else "",
     )
 
 
@@ -97,15 +91,6 @@ def struck_part(date: datetime.date, *, has_successor: bool) -> str:
     return f"replaced {date}" if has_successor else f"removed {date}"
 
 
-def with_new_key(line: str) -> str:
-    """The line with another key in the comment of a note that the agent wrote, if it has one."""
-
-    def keyed(found: re.Match[str]) -> str:
-        return f"{_KEY.sub('', found[0]).removesuffix(' -->')}; key={random_letters(12)} -->"
-
-    return _DATED_COMMENT.sub(keyed, line, count=1)
-
-
 def without_links(text: str, ids: Collection[str]) -> str:
     """The text with these ids gone from its comments' `replaces`."""
 
@@ -114,11 +99,6 @@ def without_links(text: str, ids: Collection[str]) -> str:
         return f"; replaces={kept}" if kept else ""
 
     return re.sub(r"; replaces=([a-z\d,]+)(?=;| -->)", unlinked, text) if ids else text
-
-
-def random_letters(count: int) -> str:
-    """With no vowel or digit, they spell nothing that someone may search for or erase."""
-    return "".join(secrets.choice("bcdfghjklmnpqrstvwxz") for _ in range(count))
 
 
 def is_multi_line(first_line: str) -> bool:

@@ -11,22 +11,12 @@ _MOST_EARLIER = 4
 _MOST_COMPARED = 20
 
 
-def sharing_an_id(notes: Sequence[Note]) -> list[Note]:
-    """The notes whose `plain_id` another has too. They include all whose words are there twice."""
-    ids = [note.plain_id for note in notes]
-    uses = Counter(ids)
-    if len(uses) == len(ids):
-        return []
-    return [note for key, note in zip(ids, notes, strict=True) if uses[key] > 1]
-
-
-def identified(notes: Sequence[Note], alike: Sequence[Note]) -> tuple[Note, ...]:
+def identified(notes: Sequence[Note]) -> tuple[Note, ...]:
     """One file's notes, with each that is not struck given its id and its predecessors.
 
-    `alike` is `sharing_an_id(notes)`. A note that has the right id and predecessors already, from
-    before an edit, stays the same object.
+    A note that has the right ones already, from before an edit, stays the same object.
     """
-    uses = Counter(note.plain_id for note in alike if not note.struck)
+    uses = Counter(note.plain_id for note in notes if not note.struck)
     copied, repeats = {key for key, count in uses.items() if count > 1}, Counter[object]()
     # Most notes have no links, and their id from before an edit. A struck one never has an id.
     pending = {

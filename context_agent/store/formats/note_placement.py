@@ -10,17 +10,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from operator import attrgetter
 
 from context_agent import limits
+from context_agent.patterns import lazy_pattern
 from context_agent.store.formats.merge import split_lines
 from context_agent.store.formats.note import PROFILE, Note
 from context_agent.store.formats.note_comment import MULTI_LINE, comment
 from context_agent.store.formats.note_headings import AGENT_HEADING, Section, is_generic_title
 from context_agent.store.formats.note_reader import indented_end
-from context_agent.store.formats.note_source import OTHER_BULLET
+from context_agent.store.formats.note_source import OTHER_BULLET, find_conflicts
 from context_agent.store.formats.notes import Outline, ReadOutline
 from context_agent.store.formats.private_comments import split_private
-from context_agent.store.formats.topic_ends import TOPIC_END, may_have_ends
 
-_BULLET = re.compile(rf"([ \t]*)(?:([-*+]|{OTHER_BULLET})|([0-9]{{1,8}})([.)]))")
+_BULLET = lazy_pattern(rf"([ \t]*)(?:([-*+]|{OTHER_BULLET})|([0-9]{{1,8}})([.)]))")
 
 
 def heading_text(topic: str | None) -> str | None:
@@ -45,14 +45,11 @@ def add_items(
     title = topic or AGENT_HEADING
     section = next((s for s in outline.sections if is_same_topic(s.title, title)), None)
     heading, notes = "", list(outline.notes)
-    has_ends = section and may_have_ends(text)
-    ends = [n for n, line in enumerate(lines, 1) if TOPIC_END.match(line)] if has_ends else []
-    if not topic and not outline.ends_in_section and not ends:
+    if not topic and not outline.ends_in_section:
         place = len(lines)
     elif section:
         following = [each.line for each in outline.sections if each.line > section.line]
         labels = [line for line in outline.labels if line > section.line]
-        following += [line for line in ends if line > section.line]
         end = min([*following, *labels], default=len(lines) + 1)  # a label would claim the items
         first, last = (
             bisect_left(notes, n, key=attrgetter("line")) for n in (section.last_line + 1, end)
@@ -69,7 +66,7 @@ def add_items(
         note.bullet and note.last_line == place for note in reversed(notes)
     )
     before = "" if is_in_list or not place or not lines[place - 1].strip() else "\n"
-    after = "\n" if lines[place:] and lines[place].strip() and place + 1 not in ends else ""
+    after = "\n" if lines[place:] and lines[place].strip() else ""
     return _inserted(lines, place, before + heading + _list(items, bullet) + after, path)
 
 
@@ -165,7 +162,7 @@ def _without_emptied_headings(before: str, after: str, path: str, read: ReadOutl
     were_notes = {each.title for each in read(before, path).sections if each.is_note}
     lines = split_lines(after)
     for section in reversed(read(after, path).sections):
-        below = TOPIC_END.sub("", "".join(lines[section.last_line :]))
+        below = "".join(lines[section.last_line :])
         is_ours = section.title == AGENT_HEADING and not below.strip()
         if is_ours or (section.is_note and section.title not in were_notes):
             del lines[section.line - 1 : section.last_line]
@@ -198,6 +195,9 @@ def _list(items: Sequence[str], bullet: str) -> str:
 
 
 def _inserted(lines: list[str], place: int, addition: str, path: str) -> str:
+    for conflict in find_conflicts("".join(lines)):
+        if place in conflict:  # the addition would go with the side that its owner deletes
+            place = conflict.stop
     head = "".join(lines[:place])
     text = (
         (head if head.endswith("\n") or not head else f"{head}\n")

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from context_agent import limits
 from context_agent.errors import Finding, LimitError
+from context_agent.patterns import lazy_pattern
 from context_agent.store.formats.note import LABEL_CHARS, Note
 from context_agent.store.formats.note_comment import COMMENT, date_in, is_multi_line, read_comments
 from context_agent.store.formats.note_headings import AGENT_HEADING, Section, is_generic_title
@@ -21,20 +22,17 @@ from context_agent.text.languages import note_words
 if TYPE_CHECKING:
     from markdown_it.token import Token
 
-HeadingLabels = list[tuple[int, str]]
-"""The levels and labels of the headings that something lies under."""
-
-_ESCAPE = re.compile(
+_ESCAPE = lazy_pattern(
     r"\\(?=~)|(?<=%)\\(?=\\*%)|(?<=<)\\(?=\\*!--)|(?<=--)\\(?=\\*>)|^\\(?=\W|_)|(?:^\d+)\\(?=[.)])"
 )
-_MARKER = re.compile(r"([ \t]*+)([-*+]|\d{1,2}[.)])[ \t]+(?=\S)")
-_NEXT_NOTE = re.compile(r"(?<=-->)[ \t]*\n|\n(?=[ \t]*+(?:[-*+]|\d{1,2}[.)])[ \t]+\S)")
+_MARKER = lazy_pattern(r"([ \t]*+)([-*+]|\d{1,2}[.)])[ \t]+(?=\S)")
+_NEXT_NOTE = lazy_pattern(r"(?<=-->)[ \t]*\n|\n(?=[ \t]*+(?:[-*+]|\d{1,2}[.)])[ \t]+\S)")
 """Ends a note within a paragraph: the agent's comment, or an item indented too far for Markdown."""
-_LABEL = re.compile(r".+[:：](?:\*\*|__)?|\*\*[^*\n]+\*\*|__[^_\n]+__", re.DOTALL)
+_LABEL = lazy_pattern(r".+[:：](?:\*\*|__)?|\*\*[^*\n]+\*\*|__[^_\n]+__", re.DOTALL)
 _TAKES_LABEL = ("bullet_list_open", "ordered_list_open", "table_open", "fence")
 _ENDS_LABEL = ("bullet_list_close", "ordered_list_close", "table_close", "fence")
-_ANY_MARKER = re.compile(rf" *(?:[-*+]|{OTHER_BULLET}|\d{{1,9}}[.)]) ")
-_ITEM_IN_FIRST_COLUMN = re.compile(rf"(?:[-*+]|{OTHER_BULLET}|\d{{1,9}}[.)])[ \t]+\S")
+_ANY_MARKER = lazy_pattern(rf" *(?:[-*+]|{OTHER_BULLET}|\d{{1,9}}[.)]) ")
+_ITEM_IN_FIRST_COLUMN = lazy_pattern(rf"(?:[-*+]|{OTHER_BULLET}|\d{{1,9}}[.)])[ \t]+\S")
 _KINDS: dict[Status | None, Literal["note", "todo", "done"]] = {
     None: "note",
     "open": "todo",
@@ -77,8 +75,6 @@ class NoteReader:
         self.lines, self.tokens, self.start, self.title_level = lines, tokens, start, title_level
         self.headings = dict(state.headings)
         self.label, self.is_in_section = state.label, state.is_in_section
-        self.labels_from: dict[int, HeadingLabels] = {}
-        """By each heading's line, the headings in force from there."""
         self.restarts: dict[int, ReaderState] = {}
         """The state at each line from which the rest of the file can be parsed by itself."""
         self.items: list[str] = []
@@ -193,10 +189,6 @@ class NoteReader:
         label = "" if is_generic else without_struck(title) or title
         self.headings[level] = _Heading(label[:LABEL_CHARS], date)
         self.is_in_section = any(map(any, self.headings.values()))
-        self.labels_from[line] = self._heading_labels()
-
-    def _heading_labels(self) -> HeadingLabels:
-        return [(level, each.label) for level, each in self.headings.items() if each.label]
 
     def _is_really_a_note(self, n: int) -> bool:
         """A sentence that heads nothing, or stands over a short `---` rule, is meant as a fact."""
@@ -285,7 +277,10 @@ class NoteReader:
         """The note with what it lies under."""
         # The agent's notes stand by themselves, also at the end of somebody's labelled list.
         context = self._context(with_label=not note.comment.date)
-        return placed_under(note, self._heading_labels(), context, self.title_level)
+        headings = [(level, each.label) for level, each in self.headings.items() if each.label]
+        topic = headings[-1][1] if headings and headings[-1][0] > self.title_level else None
+        is_loose = not topic and len(context) == len(headings)
+        return replace(note, context=context, topic=topic, is_loose=is_loose)
 
     def _status_without_box(self, words: str) -> Status | None:
         """In TODO.md a plain bullet is a todo, unless it is a label or a task's detail."""
@@ -309,15 +304,6 @@ def is_restart(token: "Token", line: str) -> bool:
     """
     is_item = token.type == "list_item_open" and token.level == 1
     return is_item and "|" not in line and bool(_ITEM_IN_FIRST_COLUMN.match(line))
-
-
-def placed_under(
-    note: Note, headings: HeadingLabels, context: tuple[str, ...], title_level: int
-) -> Note:
-    """The note with its context, and its topic. A heading of `title_level` is no topic."""
-    topic = headings[-1][1] if headings and headings[-1][0] > title_level else None
-    is_loose = not topic and len(context) == len(headings)
-    return replace(note, context=context, topic=topic, is_loose=is_loose)
 
 
 def indented_end(lines: Sequence[str], start: int, columns: int) -> int:

@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, NamedTuple
 from context_agent.store.formats.note import Note
 from context_agent.store.formats.note_headings import Section
 from context_agent.store.formats.note_reader import (
-    HeadingLabels,
     NoteReader,
     ReaderState,
     is_restart,
@@ -36,7 +35,6 @@ class Scan(NamedTuple):
     notes: Sequence[Note]
     sections: list[Section]
     labels: list[int]
-    labels_from: dict[int, HeadingLabels]
     top_headings: list[int]
     """The lines of the headings of the first level."""
     restarts: list[int]
@@ -103,7 +101,7 @@ def _scan_part(
 
 def _read(source: NoteSource, reader: NoteReader) -> Scan:
     notes = list(reader.read())
-    layout = reader.sections, reader.labels, reader.labels_from
+    layout = reader.sections, reader.labels
     restarts = list(reader.restarts), list(reader.restarts.values())
     top_headings = _top_headings(reader.tokens, reader.start)
     return Scan(source, notes, *layout, top_headings, *restarts, reader.state())
@@ -128,15 +126,11 @@ def _joined(old: Scan, part: Scan, start: int, end: int, shift: int) -> Scan | N
         for each in old.sections
         if each.line >= end
     )
-    labels_from = {line: each for line, each in old.labels_from.items() if line < start}
-    labels_from |= part.labels_from
-    labels_from |= {line + shift: each for line, each in old.labels_from.items() if line >= end}
     return Scan(
         part.source,
         [*old.notes[:above], *part.notes, *moved],
         sections,
         spliced(old.labels, part.labels),
-        labels_from,
         top_headings,
         spliced(old.restarts, part.restarts),
         old.states[:first] + part.states + old.states[last:],

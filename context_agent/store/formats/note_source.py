@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from context_agent import limits
 from context_agent.errors import Finding
+from context_agent.patterns import lazy_pattern
 from context_agent.store.formats.document import ANY_MERGE_LINE, conflict_line
 from context_agent.store.formats.file_dates import file_date
 from context_agent.store.formats.front_matter import read_front_matter
-from context_agent.store.formats.line_tags import without_tags
 from context_agent.store.formats.merge import split_lines
 from context_agent.store.formats.private_comments import (
     MARK,
@@ -29,7 +29,10 @@ if TYPE_CHECKING:
 OTHER_BULLET = r"[•◦▪–]"
 
 # It starts with the line end before it, which is far quicker to search for than `^`.
-_OWN_LINE_COMMENT = re.compile(r"\n[ \t]*+<!--(?:(?!<!--|-->).)*-->[ \t]*(?![^\n])", re.DOTALL)
+_OWN_LINE_COMMENT = lazy_pattern(r"\n[ \t]*+<!--(?:(?!<!--|-->).)*-->[ \t]*(?![^\n])", re.DOTALL)
+_CONFLICT = lazy_pattern(r"^<{7}(?: .*)?$(?s:.*?)(?:^>{7}(?: .*)?$|\Z)", re.MULTILINE)
+_COMMON_ANCESTOR = lazy_pattern(r"^\|{7}(?: .*)?\n(?:(?![<=>|]{7}).*\n)*+(?=={7}$)", re.MULTILINE)
+"""What git's `diff3` style shows of the text that both sides have changed."""
 
 
 class NoteSource(NamedTuple):
@@ -37,12 +40,13 @@ class NoteSource(NamedTuple):
 
     path: str
     plain: str
-    """The text without its front matter, its line tags and its private comments."""
+    """The text without its front matter and its private comments."""
     markdown: str
     """`plain`, also without the comments on lines of their own and the conflict markers."""
     date: datetime.date | None
     comment_ends: dict[int, int]
     """For each private comment of several lines, its last line by its first."""
+    conflicts: list[range]
     problems: tuple[Finding, ...]
 
 
@@ -56,7 +60,6 @@ def read_source(text: str, path: str) -> NoteSource:
     plain = "\n" * matter.lines + matter.body.replace("\xa0", " ")  # as pasted from a web page
     if "\ufeff" in plain:  # files that are joined keep their BOMs
         plain = plain.replace("\n\ufeff", "\n ")
-    plain = without_tags(plain)
     commented = plain if has_private_comments(path) and MARK in plain else ""
     if unclosed := unclosed_comment_line(commented):
         problem = "this %% comment is never closed, so nothing below it is read. Close it with %%."
@@ -66,12 +69,22 @@ def read_source(text: str, path: str) -> NoteSource:
         without_private(commented) if commented else plain,
     )
     markdown = _OWN_LINE_COMMENT.sub(lambda found: "\n" * found[0].count("\n"), f"\n{plain}")[1:]
-    if conflict_line(markdown):
+    if conflicts := find_conflicts(markdown):
+        markdown = _COMMON_ANCESTOR.sub(lambda found: "\n" * found[0].count("\n"), markdown)
         markdown = re.sub(rf"(?m)^{ANY_MERGE_LINE}", "", markdown)
     if markdown == plain:
         markdown = plain  # one copy is kept in memory
     date = file_date(path, matter.fields) if is_owners_document(path) else None
-    return NoteSource(path, plain, markdown, date, comment_ends, tuple(problems))
+    return NoteSource(path, plain, markdown, date, comment_ends, conflicts, tuple(problems))
+
+
+def find_conflicts(text: str) -> list[range]:
+    """For each merge conflict, its lines from the first marker up to the last."""
+    conflicts, line, place = [], 1, 0
+    for found in _CONFLICT.finditer(text) if conflict_line(text) else ():
+        line, place = line + text.count("\n", place, found.start()), found.start()
+        conflicts.append(range(line, line + found[0].count("\n")))
+    return conflicts
 
 
 def tokenize(markdown: str) -> list["Token"]:

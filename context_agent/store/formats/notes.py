@@ -7,12 +7,12 @@ from typing import NamedTuple
 from context_agent.errors import Finding, warn
 from context_agent.store.formats.note import Note
 from context_agent.store.formats.note_headings import Section
-from context_agent.store.formats.note_ids import identified, sharing_an_id
-from context_agent.store.formats.note_reader import placed_under
+from context_agent.store.formats.note_ids import identified
 from context_agent.store.formats.note_scan import Scan, rescan, scan
 from context_agent.store.formats.note_source import read_source
-from context_agent.store.formats.superseded import split_returned
-from context_agent.store.formats.topic_ends import find_strays, may_have_ends
+
+IN_CONFLICT = "In a merge conflict, so it may not be true"
+"""Ends the `context` of each note between conflict markers, and so goes wherever that is shown."""
 
 
 class Outline(NamedTuple):
@@ -25,10 +25,6 @@ class Outline(NamedTuple):
     sections: tuple[Section, ...]
     labels: tuple[int, ...]
     """The lines of the paragraphs that introduce a list, a table or a code block."""
-    returned: tuple[Note, ...]
-    """The old lines that a git merge has brought back, which are not among `notes`."""
-    strays: tuple[Note, ...]
-    """Those of `notes` that a git merge has put under another heading than their own."""
     scan: Scan
     """What `read_outline` needs to parse only the part that an edit changes."""
 
@@ -58,49 +54,31 @@ def read_outline(text: str, path: str, earlier: Outline | None = None) -> Outlin
         found = [
             replace(n, last_line=ends[n.last_line]) if n.last_line in ends else n for n in found
         ]
-    if strays := _strays(scanned, found):
-        found = [strays.get(note.line, note) for note in found]
-    alike = sharing_an_id(found)
-    counted, returned = split_returned(found, alike, text)
-    notes = identified(counted, sharing_an_id(counted) if returned else alike)
+    if conflicts := source.conflicts:
+        found = [_disputed(n) if any(n.line in each for each in conflicts) else n for n in found]
+    notes = identified(found)
     return Outline(
         notes,
         problems,
         scanned.last_state.is_in_section,
         tuple(scanned.sections),
         tuple(scanned.labels),
-        tuple(map(_unidentified, returned)),
-        tuple(_unidentified(note) for note in counted if note.line in strays) if strays else (),
-        scanned._replace(notes=_carried_over(scanned.notes, counted, notes)),
+        scanned._replace(notes=_carried_over(scanned.notes, found, notes)),
     )
 
 
-def _strays(scanned: Scan, notes: Sequence[Note]) -> dict[int, Note]:
-    """By its line, each note that a merge has misplaced, as it reads under its own heading."""
-    plain, labels_from = scanned.source.plain, scanned.labels_from
-    if not may_have_ends(plain):
-        return {}
-    titles = {each.line: each.title for each in scanned.sections if each.line in labels_from}
-    found, placed = find_strays(notes, plain.split("\n"), titles), {}
-    for note in (note for note in notes if note.line in found):
-        wrong, own = (labels_from[line] if line else [] for line in found[note.line])
-        context = (*(label for _, label in own), *note.context[len(wrong) :])
-        placed[note.line] = placed_under(note, own, context, scanned.title_level)
-    return placed
-
-
-def _unidentified(note: Note) -> Note:
-    return replace(note, id="", earlier=())
+def _disputed(note: Note) -> Note:
+    return replace(note, context=(*note.context, IN_CONFLICT), is_loose=False)
 
 
 def _carried_over(
-    scanned: Sequence[Note], counted: Sequence[Note], notes: Sequence[Note]
+    scanned: Sequence[Note], found: Sequence[Note], notes: Sequence[Note]
 ) -> Sequence[Note]:
     """The scanned notes as the next parse starts from them: where possible, the finished objects.
 
     So a note that an edit does not touch keeps its id, and whatever was worked out about it.
     """
-    if counted is scanned:
+    if found is scanned:
         return notes
-    finished = dict(zip(map(id, counted), notes, strict=True))
+    finished = dict(zip(map(id, found), notes, strict=True))
     return [finished.get(id(note), note) for note in scanned]

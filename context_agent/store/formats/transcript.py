@@ -29,7 +29,6 @@ from context_agent.store.formats.document import (
     unify_line_ends,
 )
 from context_agent.store.formats.image_links import render_links, split_links
-from context_agent.store.formats.line_tags import tagged, untagged
 from context_agent.store.formats.merge import whole_lines
 
 _ROLE = "|".join(ROLES)
@@ -81,8 +80,8 @@ class Entry(NamedTuple):
     end: int
 
 
-def render(message: Message, *, with_tags: bool = False) -> str:
-    """One message, from its heading to the blank line after it. For tags, see `line_tags`."""
+def render(message: Message) -> str:
+    """One message, from its heading to the blank line after it."""
     text = unify_line_ends(message.content)
     lead = min(len(text) - len(text.lstrip("\n")), _MOST_PADDING)
     trail = min(len(text) - lead - len(text[lead:].rstrip("\n")), _MOST_PADDING)
@@ -109,13 +108,26 @@ def render(message: Message, *, with_tags: bool = False) -> str:
         fields["calls"] = str(len(message.tool_calls))
     pairs = " ".join(f"{k}={_quote(value)}" for k, value in fields.items() if value is not None)
     heading = f"## {message.role} ({pairs})" if pairs else f"## {message.role}"
-    whole = f"{heading}\n\n" + (_TO_ESCAPE.sub(r"\\", body) + "\n\n" if body else "")
-    return tagged(whole, message.id) if with_tags and message.id else whole
+    return f"{heading}\n\n" + (_TO_ESCAPE.sub(r"\\", body) + "\n\n" if body else "")
 
 
-def render_in_place_of(old: str, message: Message) -> str:
-    """Its last line stays, or a merge with messages added after it would bring the old one back."""
-    return render(message, with_tags=untagged(old, message.id or "") != old)
+def without_line_tags(text: str) -> str:
+    """A transcript without what `_untagged` removes from each of its messages."""
+    headings = list(HEADING.finditer(text)) if "\t" in text else []
+    ends = [*(heading.start() for heading in headings), len(text)]
+    return text[: ends[0]] + "".join(
+        _untagged(text[heading.start() : end], heading_fields(heading).get("id", ""))
+        for heading, end in zip(headings, ends[1:], strict=True)
+    )
+
+
+def _untagged(body: str, message_id: str) -> str:
+    """For git's `union` merge, some lines once ended in blanks that spell a hash of the id."""
+    if "\t" not in body:
+        return body
+    bits = f"{zlib.crc32(message_id.encode(errors='surrogatepass')) & 0xFFFF:016b}"
+    tag = "\t" + bits.replace("0", " ").replace("1", "\t")
+    return body.replace(f"{tag}\n", "\n").removesuffix(tag)
 
 
 def parse(text: str, start: int = 0, stop: int | None = None) -> Iterator[Entry]:
@@ -236,7 +248,7 @@ def _message(heading: re.Match[str], body: str) -> Message:
     fields = heading_fields(heading)
     word = heading["role"] or heading["party"] or heading["speaker"] or heading["underlined"]
     role = _ROLE_OF.get(word.casefold())
-    body = untagged(body, fields.get("id", ""))
+    body = _untagged(body, fields.get("id", ""))
     if torn := _TORN_END.search(body, max(0, len(body) - 20)):
         body = body[: torn.start()]
     if "\\" in body:
