@@ -4,8 +4,8 @@ import math
 import os
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, fields
+from datetime import tzinfo
 from typing import Any, Literal
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from context_agent.errors import ArgumentError
 from context_agent.text.tokens import estimate_tokens
@@ -125,10 +125,14 @@ def require_sources(value: object) -> None:
         raise ArgumentError("sources must be a list of folders or postgresql:// URLs, even for one")
 
 
-def zone_named(name: str | None) -> ZoneInfo | None:
+def zone_named(name: str | None) -> tzinfo | None:
     """None stands for the system's zone, as it does for `datetime`."""
+    if name is None:
+        return None
+    from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
     try:
-        return None if name is None else ZoneInfo(name)
+        return ZoneInfo(name)
     except (ZoneInfoNotFoundError, OSError, TypeError, ValueError) as error:
         raise ArgumentError(
             f'timezone must be an IANA name such as "Europe/Lisbon" or "UTC", not {name!r:.80}'

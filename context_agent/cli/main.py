@@ -38,11 +38,16 @@ SUBCOMMANDS = {
 _CREDENTIALS = re.compile(
     r"(?<=:/)(?:.*password=.*|.*@)|(?<=password=).*", re.IGNORECASE | re.DOTALL
 )
+_BRIEF = frozenset({"agenda", "hook", "search", "sessions"})
 _STORE_ARGUMENTS = ("dir", "source", "target")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     tolerate_any_text()
+    if argv is None and _BRIEF.intersection(sys.argv[1:2]):
+        from context_agent.cli.brief_process import prepare_for_one_answer
+
+        prepare_for_one_answer()
     try:
         arguments = _parse(list(sys.argv[1:] if argv is None else argv))
         with warnings.catch_warnings():

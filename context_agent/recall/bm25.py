@@ -4,8 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, islice
-
-from rank_bm25 import BM25Okapi
+from typing import Any
 
 from context_agent.recall import weights
 from context_agent.text.spelling import EXAMPLES, near_terms
@@ -65,7 +64,7 @@ class Ranker:
             return []
         places = [index for index, text in enumerate(self.texts) if text in found]
         matches, exact = [self.texts[index] for index in places], wanted & self._holders.keys()
-        bm25 = _Okapi(
+        bm25 = _okapi(
             [self._counts[text] for text in matches],
             [self._lengths[text] for text in matches],
             self._average_length,
@@ -111,15 +110,16 @@ class Ranker:
         return examples
 
 
-class _Okapi(BM25Okapi):  # type: ignore[misc]
+def _okapi(
+    counts: Sequence[Mapping[str, int]],
+    lengths: Sequence[int],
+    average_length: float,
+    idfs: Mapping[str, float],
+) -> Any:
     """Scores some texts of a collection, by the statistics of all of it."""
+    from rank_bm25 import BM25Okapi  # which imports multiprocessing
 
-    def __init__(
-        self,
-        counts: Sequence[Mapping[str, int]],
-        lengths: Sequence[int],
-        average_length: float,
-        idfs: Mapping[str, float],
-    ) -> None:
-        self.k1, self.b, self.avgdl, self.idf = K1, B, average_length, idfs
-        self.corpus_size, self.doc_freqs, self.doc_len = len(counts), counts, lengths
+    bm25 = BM25Okapi.__new__(BM25Okapi)  # its constructor would count the terms again
+    bm25.k1, bm25.b, bm25.avgdl, bm25.idf = K1, B, average_length, idfs
+    bm25.corpus_size, bm25.doc_freqs, bm25.doc_len = len(counts), counts, lengths
+    return bm25

@@ -93,12 +93,14 @@ def kind_of(path: str) -> Kind | None:
 
     Whether it is read also depends on the files around it, which `MemoryFiles` knows.
     """
+    match = _SESSION_FILE.fullmatch(path)
+    if match and match[3] and (kind := _SESSION_KINDS.get(match[3].lower())):
+        return kind
     if not may_be_memory(path) or path.rpartition("/")[2][0] == "~":
         return None
-    match = _SESSION_FILE.fullmatch(path)
     if match and match[2] and path.lower().endswith(".md"):
         return "transcript"
-    return _SESSION_KINDS.get(match[3].lower(), "document") if match and match[3] else "document"
+    return "document"
 
 
 def kind_if_listed(path: str) -> Kind | None:

@@ -47,18 +47,22 @@ _AFTER_ORDINAL = lazy_regex(
     months=_MONTHS.replace(",", " ").split(),
     articles=full_stops.BEFORE_ORDINAL.split(),
 )
+_ABBREVIATIONS = {
+    "never": english.ABBREVIATIONS_NEVER_LAST.split()
+    + _spellings(_words("", full_stops.ABBREVIATIONS_NEVER_LAST)),
+    "before_name": _words(english.ABBREVIATIONS_BEFORE_NAME, full_stops.ABBREVIATIONS_BEFORE_NAME),
+    "may_end": _words(english.ABBREVIATIONS_MAYBE_LAST, full_stops.ABBREVIATIONS_MAYBE_LAST),
+    "before_number": english.ABBREVIATIONS_BEFORE_NUMBER.split(),
+}
+_LAST_WORDS = {each.rpartition(" ")[2] for listed in _ABBREVIATIONS.values() for each in listed}
 _AFTER_ABBREVIATION = lazy_regex(
     r"(?<=\b\L<never>\.)"
     r"|(?<=\b(?:\L<before_name>|\p{Lu})\.)(?! \L<openers>\b)"
     r"|(?<=\b\L<may_end>\.) [\p{Ll}\d]"
     r"|(?<=(?<![^\s(])\p{L}\.) \p{L}\."
     r"|(?<=\b\L<before_number>\.) \d",
-    never=english.ABBREVIATIONS_NEVER_LAST.split()
-    + _spellings(_words("", full_stops.ABBREVIATIONS_NEVER_LAST)),
-    before_name=_words(english.ABBREVIATIONS_BEFORE_NAME, full_stops.ABBREVIATIONS_BEFORE_NAME),
-    may_end=_words(english.ABBREVIATIONS_MAYBE_LAST, full_stops.ABBREVIATIONS_MAYBE_LAST),
-    before_number=english.ABBREVIATIONS_BEFORE_NUMBER.split(),
     openers=_OPENERS,
+    **_ABBREVIATIONS,
 )
 
 
@@ -76,6 +80,9 @@ def sentence_spans(text: str) -> Iterator[Span]:
 
 def _goes_on(text: str, stop: int) -> bool:
     """Whether the full stop at this place belongs to an ordinal or an abbreviation."""
+    word = text[max(0, stop - 40) : stop].rpartition(" ")[2]
+    if len(word) > 1 and word.isalpha() and word not in _LAST_WORDS:
+        return False  # as mostly, and the pattern takes long to compile
     pattern = _AFTER_ORDINAL if text[stop - 1 : stop].isdecimal() else _AFTER_ABBREVIATION
     return bool(pattern.match(text, stop + 1))
 

@@ -8,7 +8,7 @@ log. Nothing is synced, as checksums show what a power cut has torn.
 import json
 import unicodedata
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,6 @@ from typing import Any
 import numpy as np
 import Stemmer
 import xxhash
-from filelock import FileLock, Timeout
 
 from context_agent import limits
 from context_agent.errors import StoreError
@@ -27,6 +26,7 @@ from context_agent.recall.index.rows import SegmentView
 from context_agent.recall.index.segment_file import read_segment
 from context_agent.recall.index.sync import IndexSync
 from context_agent.store.backends.folder.files import make_folder
+from context_agent.store.backends.folder.lock import file_lock
 from context_agent.store.formats.growth import Fingerprint
 from context_agent.store.store import Store
 
@@ -69,7 +69,7 @@ class IndexCache:
         False if nothing was written: text has been erased since, or another process is saving.
         """
         make_folder(self._folder)
-        with suppress(Timeout), self._lock(limits.LOCK_SECONDS if wait else 0):
+        with suppress(TimeoutError), self._lock(limits.LOCK_SECONDS if wait else 0):
             # Whoever erases text sets the token and then saves or wipes under this lock. So either
             # the token shows it here, or that is still to come.
             if self._store.version().erasure != sync.erasure:
@@ -92,8 +92,8 @@ class IndexCache:
         except OSError as error:
             raise StoreError(f"cannot wipe {self._folder}: {error}. Delete it by hand.") from error
 
-    def _lock(self, timeout: float) -> FileLock:
-        return FileLock(self._folder / "lock", timeout=timeout)
+    def _lock(self, timeout: float) -> AbstractContextManager[object]:
+        return file_lock(self._folder / "lock", timeout)
 
     def _load_once(self) -> IndexSync | None:
         try:

@@ -7,7 +7,6 @@ from contextlib import ExitStack
 from typing import NamedTuple
 
 import numpy as np
-from filelock import Timeout
 
 from context_agent.errors import ModelError
 from context_agent.recall.index.postings import Array
@@ -136,7 +135,7 @@ class Backlog:
             with ExitStack() as stack:
                 try:
                     stack.enter_context(self._cache.turn_to_embed(self._model, _SECONDS_FOR_A_TURN))
-                except Timeout:  # another process is at it, and likely on these very texts
+                except TimeoutError:  # another process is at it, and likely on these very texts
                     if time.monotonic() < give_up_at:
                         continue
                 except OSError as error:

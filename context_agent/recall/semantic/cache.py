@@ -7,13 +7,12 @@ overwritten. No connection outlives a call, which keeps the file safe to delete 
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from enum import IntEnum
 from itertools import compress
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from filelock import FileLock
 
 from context_agent import limits
 from context_agent.errors import StoreError
@@ -23,6 +22,7 @@ from context_agent.recall.semantic.embedder import Fingerprint, is_same, unit
 from context_agent.recall.semantic.table import VectorTable, quantized
 from context_agent.runtime.fork import no_fork
 from context_agent.store.backends.folder.files import make_folder
+from context_agent.store.backends.folder.lock import file_lock
 from context_agent.store.store import Store
 
 T = TypeVar("T")
@@ -156,11 +156,11 @@ class VectorCache:
     def turn_to_embed(self, model: int, seconds: float) -> Iterator[None]:
         """Keep other processes from embedding, so that no two work on the same texts."""
         self._make_folder()
-        with FileLock(self._folder / f"embedding{model:+x}.lock", timeout=seconds):
+        with file_lock(self._folder / f"embedding{model:+x}.lock", timeout=seconds):
             yield
 
-    def _writing(self) -> FileLock:
-        return FileLock(self._folder / "vectors.lock", timeout=limits.LOCK_SECONDS)
+    def _writing(self) -> AbstractContextManager[object]:
+        return file_lock(self._folder / "vectors.lock", timeout=limits.LOCK_SECONDS)
 
     def _make_folder(self) -> None:
         make_folder(self._folder)

@@ -9,12 +9,22 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-
-from filelock import FileLock, Timeout
+from typing import TYPE_CHECKING
 
 from context_agent import limits
+from context_agent.caches import cached_property
 from context_agent.errors import StoreError
 from context_agent.runtime.fork import renew_after_fork
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+
+def file_lock(path: Path, timeout: float = -1) -> "BaseFileLock":
+    """Its timeout is a `TimeoutError`. A process that only reads never imports the library."""
+    from filelock import FileLock
+
+    return FileLock(path, timeout, thread_local=False, poll_interval=0.002)
 
 
 class FolderLock:
@@ -29,10 +39,11 @@ class FolderLock:
     def _reset(self) -> None:
         """A child has no part in its parent's hold, not even in the thread that forked."""
         self._threads = threading.RLock()
-        self._processes, self._queue = (
-            FileLock(path, thread_local=False, poll_interval=0.002)
-            for path in (self._root / ".lock", self._queue_path)
-        )
+        vars(self).pop("_processes", None)
+
+    @cached_property
+    def _processes(self) -> "BaseFileLock":
+        return file_lock(self._root / ".lock")
 
     @contextmanager
     def held(self) -> Iterator[None]:
@@ -57,19 +68,19 @@ class FolderLock:
             self._root.mkdir(mode=0o700, parents=True, exist_ok=True)
             if self._queue_path.exists() or not self._try_at_once():
                 self._wait_in_line(deadline)
-        except Timeout as error:
+        except TimeoutError as error:
             raise self._busy() from error
         except OSError as error:
             raise StoreError(f"cannot write to {self._root}: {error.strerror or error}") from error
 
     def _try_at_once(self) -> bool:
-        with suppress(Timeout):
+        with suppress(TimeoutError):
             self._processes.acquire(blocking=False)
         return self._processes.is_locked
 
     def _wait_in_line(self, deadline: float) -> None:
         """Waiters poll, so without a queue a busy writer would always be back before them."""
-        with self._queue.acquire(timeout=max(0, deadline - time.monotonic())):
+        with file_lock(self._queue_path, max(0, deadline - time.monotonic())):
             self._processes.acquire(timeout=max(0, deadline - time.monotonic()))
         with suppress(OSError):  # Windows refuses while the next in line has it open
             self._queue_path.unlink()

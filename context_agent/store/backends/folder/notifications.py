@@ -41,6 +41,8 @@ class Notifier:
     def __init__(self) -> None:
         self._inotify: Any = None
         self._has_warned = False
+        self.is_wanted = True
+        """A process that answers once and ends would set its watches for nothing."""
         self._reset()
         renew_after_fork(self._reset)
 
@@ -106,7 +108,9 @@ class Notifier:
         self._removals = 0
 
     def _open(self) -> None:
-        if self._inotify is not None or sys.platform != "linux" or not _WATCH_LIMIT.exists():
+        if self.is_open or not (
+            self.is_wanted and sys.platform == "linux" and _WATCH_LIMIT.exists()
+        ):
             return
         from inotify_simple import INotify, flags, masks
 
