@@ -18,7 +18,7 @@ from context_agent.store.backends.location import open_storage, require_store
 from context_agent.store.formats import transcript as chat
 from context_agent.store.formats.document import decode
 from context_agent.store.formats.notes import Outline, read_outline
-from context_agent.store.formats.tasks import DUE
+from context_agent.store.formats.tasks import DUE, REPEATS
 from context_agent.store.history import RECORD, History
 from context_agent.store.migration import migrated
 from context_agent.store.store import Store, body_of
@@ -35,6 +35,7 @@ _NO_MESSAGE = (
 )
 _TORN = "this heading stops within its brackets, as after a crash. Close them, or delete the line."
 _NO_SUCH_DAY = "this due date is no real day, so the todo has none. Write it as 2026-03-02."
+_NO_RULE = "this rule cannot be read, so nothing repeats. Write it as “every 2 weeks on Friday”."
 _NO_TIME = "this message has no date, as its time is unreadable. Write ts=2026-03-02T09:15:00Z."
 _NO_CALLS = (
     "this message's tool-calls block is missing or not JSON, and is read as text. "
@@ -134,6 +135,8 @@ def _check_file(store: Store, path: str, is_memory: bool) -> Iterator[Finding]:
             for note in outline.notes:
                 if note.status and not note.struck and not note.due and DUE.search(note.text):
                     yield Finding(path, note.line, _NO_SUCH_DAY)
+                if note.kind == "todo" and not note.repeats and REPEATS.search(note.text):
+                    yield Finding(path, note.line, _NO_RULE)
 
 
 def _check_headings(path: str, outline: Outline) -> Iterator[Finding]:

@@ -5,6 +5,7 @@ from datetime import date
 import pytest
 
 from context_agent import ArgumentError, Memory
+from context_agent.doctor import check_store
 from context_agent.memory.note_changes import NoteChange
 from context_agent.memory.said_days import with_said_days
 
@@ -228,3 +229,8 @@ def test_a_note_is_forgotten_by_its_words_without_the_signs(memory, make_agent):
 def test_a_cue_or_a_command_starts_a_series(memory, make_agent, said):
     make_agent().chat(said)
     assert [todo.text for todo in memory.todos()] == ["mow 🔁 every week 📅 2026-10-20"]
+
+
+def test_the_doctor_names_a_rule_that_cannot_be_read(memory, root):
+    (root / "TODO.md").write_text("- [ ] a 🔁 every week\n- [ ] b 🔁 weekly\n", encoding="utf-8")
+    assert [(each.path, each.line) for each in check_store(root)] == [("TODO.md", 2)]
