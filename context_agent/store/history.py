@@ -79,6 +79,25 @@ class History:
             self._drop(folder)
             return change
 
+    def join_newest(self, earlier: str, description: str) -> None:
+        """Make one change of the newest and the one before it, if that is described as `earlier`.
+
+        Call it under the lock. Nothing is joined across an edit, which an undo must keep.
+        """
+        folders = self._complete()[:2]
+        said = self._change(folders[1]).description if folders[1:] else ""
+        if not said.startswith(self._store.redact(earlier)):
+            return
+        joined = {each.path: each for each in self.revisions(folders[1])}
+        for path, before, after in self.revisions(folders[0]):
+            first = joined.get(path, Revision(path, before, before))
+            if first.after != before:
+                return
+            joined[path] = first._replace(after=after)
+        self._record(description, list(joined.values()))
+        for folder in folders:
+            self._drop(folder)
+
     def revisions(self, folder: str) -> list[Revision]:
         """What an entry did. A copy that has gone missing must not pass for "there was no file"."""
         record = self._store.read_json(f"{folder}/{RECORD}")

@@ -24,6 +24,7 @@ from context_agent.runtime.progress import SavedNotice
 from context_agent.sessions.session import Session, Summary
 from context_agent.sessions.state_store import SessionStateStore, warn_on_failure
 from context_agent.store.formats.struck import as_memory
+from context_agent.store.history import History
 from context_agent.store.versions import StoreVersion
 from context_agent.upkeep.backlog import Backlog, Used
 from context_agent.upkeep.cues import Cues
@@ -165,7 +166,11 @@ class Upkeep:
         # Only a cue's note is ever removed, for the same in better words, and that is no news.
         reworded = {change.text for change in made if change.action == "remove"}
         made = [change for change in made if change.action != "remove"]
-        self.saved[:] = [*(each for each in self.saved if each.text not in reworded), *made]
+        by_cues = list(self.saved)
+        self.saved[:] = [*(each for each in by_cues if each.text not in reworded), *made]
+        if reworded and by_cues:  # an undo must not bring the cue's wording back
+            described = "; ".join(map(str, self.saved or by_cues))
+            History(self.session.store).join_newest(str(by_cues[0]), described)
         if made:
             self.step(SavedNotice.of(*made))
 

@@ -173,6 +173,8 @@ def test_a_cue_and_a_proposal_make_one_note_in_the_note_takers_words(say, root):
     assert [(n.text, n.context) for n in agent.memory.notes()] == [("Lives in Ghent", ("Profile",))]
     assert [change.text for change in agent.last_saved] == ["Lives in Ghent"]
     assert "moved" not in (root / "NOTES.md").read_text()
+    agent.chat("!undo")
+    assert texts(agent) == ["Lives in Porto"]
 
 
 def test_remember_that_makes_no_second_note(say):
