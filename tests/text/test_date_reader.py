@@ -236,7 +236,6 @@ def test_open_words_have_a_day_only_in_a_reminder(marked, days):
     text = marked.replace("[", "").replace("]", "")
     assert found(text, TUESDAY) == []
     assert found(text, TUESDAY, prefer="future") == [(words, days)]
-    assert find_dates(text, TUESDAY, prefer="future")[0].is_open
 
 
 @pytest.mark.parametrize("text", IN_DOUBT.strip().splitlines())

@@ -39,8 +39,6 @@ class DateMention:
     """Whether the words give the year too, and so mean the same whenever they are read."""
     lead_start: int
     """Where the "on" of "on Friday" or the "na" of "na sexta" starts. Without one, `start`."""
-    is_open: bool
-    """Whether they have these days only because of `prefer`, as a bare weekday does."""
 
 
 class Reading(NamedTuple):
@@ -96,10 +94,8 @@ class DateText:
             if follows_date and is_date and (whole := self._range(found[-1], each)):
                 found[-1] = whole
             elif each.is_certain:
-                is_open = bool(prefer) and not self._read(n, today, None).is_certain
                 where, days = (each.start, each.end), each.periods[0]
-                lead_start = around.lead_start()
-                found.append(DateMention(*where, *days, each.is_explicit, lead_start, is_open))
+                found.append(DateMention(*where, *days, each.is_explicit, around.lead_start()))
             follows_date = is_date and each.is_certain
         return found
 

@@ -60,7 +60,7 @@ ENGLISH = DateWords(
         [ ](?:day|night|week|weekend|month|year)(?!')
         |(?:a|one|that|any|some|typical|following|previous|first|second|third) (?:mon|tues|wednes
         |thurs|fri|satur|sun)day(?! (?:is|works|at)\b)
-        |\w+day (?:mornings|afternoons|evenings|nights|of (?:each|every|the month))
+        |\w+day (?:mornings|afternoons|evenings|nights)
         |\d+ may (?:be|have|not|also|seem|need|take|get|help|cause|work|require|still|well)
         |this may|this march (?:is|was)|(?:once|twice|times|hours) in (?:a|one) \w+
         |in (?:a|one) day|(?:mr|mrs|ms|miss|dr)\.? \w+day""",
