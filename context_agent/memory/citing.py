@@ -263,4 +263,6 @@ def _keys(note: Note) -> tuple[int, ...]:
 
 @kept_with_note
 def _is_reworded(note: Note) -> bool:
-    return was_reworded(note.text, note.comment.citations)
+    # A tick writes dates into a task's words, and into those of the next in its series.
+    is_ticked = note.kind == "done" or (note.status and note.repeats)
+    return not is_ticked and was_reworded(note.text, note.comment.citations)

@@ -201,3 +201,9 @@ def test_another_sentence_under_the_same_id_gets_no_mark(noted, memory, root):
     chat = root / "sessions/old/chat.md"
     chat.write_text(chat.read_text().replace("in 7", "in the yard"))
     assert said(memory, "parked") == ["It is parked in the yard."]
+
+
+def test_ticking_a_task_that_repeats_outdates_nothing(make_agent, memory):
+    make_agent().chat("Remind me to feed the ferrets every Friday.")
+    memory.done("ferrets")
+    assert said(memory, "ferrets") == ["Remind me to feed the ferrets every Friday."]
