@@ -1,6 +1,7 @@
 """Reading all that could go into a prompt, from the files as they are now."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from context_agent.config import AgentConfig
 from context_agent.context.recap import in_turns, recap
@@ -9,12 +10,9 @@ from context_agent.memory.agenda import Agenda
 from context_agent.memory.citing import Citing
 from context_agent.memory.note_search import note_similarities
 from context_agent.memory.notes import NoteStore
-from context_agent.memory.sources.reading import SourceReader
 from context_agent.messages import Message
 from context_agent.prompt.excerpts import hits_wanted
 from context_agent.prompt.packing import PromptInputs
-from context_agent.recall.hits import Hit
-from context_agent.recall.recall import Recall
 from context_agent.sessions.checkpoint import read_checkpoint
 from context_agent.sessions.session import Session
 from context_agent.skills.skill import Skill
@@ -38,11 +36,24 @@ def gather(
     """`history` is what was said before the request, and `scope` the only session to recall."""
     words, sources = without_blobs(request.content), memory.sources.reader()
     citing, within = Citing(session.store, memory.recall), scope and layout.session_folder(scope)
-    hits: list[Hit] = []
-    if recalls := config.enable_retrieval and config.retrieval_top_k != 0:
-        hits = _recall(
-            memory.recall, sources, citing, session, config, request.content, history, within
-        )
+    recalls = config.enable_retrieval and config.retrieval_top_k != 0
+    search = partial(
+        sources.search,
+        memory.recall,
+        limit=hits_wanted(config.max_context_tokens) + len(history),
+        earlier=[stored.message for stored in history],
+        within=within,
+        skip=[*layout.NOTE_FILES, *map(session.path, (layout.SUMMARY, layout.CHECKPOINT))],
+        with_neighbours=True,
+    )
+    if not recalls:
+        hits = []
+    elif asked := read_recap_request(request.content, session.store.today()):
+        on_topic = citing.marked(search(asked.topic), asked.topic) if asked.topic else []
+        told_of = citing.marked(recap(memory.recall, session, asked.periods, within))
+        hits = in_turns([on_topic, told_of])
+    else:
+        hits = citing.marked(search(request.content), request.content)
     summary = session.summary()
     note_store = NoteStore(session.store)
     notes = note_store.current() + Agenda(note_store.tasks(), session.store.today())
@@ -72,33 +83,3 @@ def gather(
         redact=session.store.redact,
         cited_by=lambda relevant: citing.sentences(relevant, within) if recalls else {},
     )
-
-
-def _recall(
-    recall: Recall,
-    sources: SourceReader,
-    citing: Citing,
-    session: Session,
-    config: AgentConfig,
-    request: str,
-    history: Sequence[StoredMessage],
-    within: str | None,
-) -> list[Hit]:
-    """What a search finds for the request, or the conversations that it asks to be told of."""
-
-    def search(text: str) -> list[Hit]:
-        hits = sources.search(
-            recall,
-            text,
-            limit=hits_wanted(config.max_context_tokens) + len(history),
-            earlier=[stored.message for stored in history],
-            within=within,
-            skip=[*layout.NOTE_FILES, *map(session.path, (layout.SUMMARY, layout.CHECKPOINT))],
-            with_neighbours=True,
-        )
-        return citing.marked(hits, text)
-
-    if not (asked := read_recap_request(request, session.store.today())):
-        return search(request)
-    on_topic = search(asked.topic) if asked.topic else []
-    return in_turns([on_topic, citing.marked(recap(recall, session, asked.periods, within))])

@@ -1,7 +1,6 @@
 """The files of an export, be it one file, a folder or a zip archive."""
 
 import os
-import re
 import shutil
 import tempfile
 import zipfile
@@ -56,15 +55,10 @@ def files_in(path: Path, on_problem: Callable[[str], None]) -> Iterator[list[Exp
             elif path.suffix.lower() == ".zip" or (path.is_file() and zipfile.is_zipfile(path)):
                 files = archives.members(_on_disk(path))
             else:
-                files = archives.expanded(_listed_in_manifest(path)) or [_on_disk(path)]
+                files = [_on_disk(path)]
         except (OSError, ValueError, *_ZIP_FAULTS) as error:
             raise ArgumentError(f"{path}: cannot be read: {_cause(error)}") from error
         yield sorted(files, key=lambda file: file.path)
-
-
-def is_manifest(path: Path) -> bool:
-    """Claude's export starts as a file that lists the archives to download."""
-    return path.name.lower().startswith("manifest") and path.suffix.lower() == ".json"
 
 
 def absolute(path: Path) -> PurePosixPath:
@@ -113,14 +107,6 @@ class _Archives:
         total = self._unpacked + size
         limits.check("the content of the inner archives", total, limits.IMPORT_BYTES, "bytes")
         self._unpacked = total
-
-
-def _listed_in_manifest(path: Path) -> list[ExportFile]:
-    """The archives beside a manifest that it names."""
-    if not is_manifest(path):
-        return []
-    names = set(re.findall(r"[\w.-]{1,200}\.zip\b", _on_disk(path).text()))
-    return [_on_disk(path.parent / name) for name in names if (path.parent / name).is_file()]
 
 
 def _walk(root: Path, on_problem: Callable[[str], None]) -> Iterator[ExportFile]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cache
@@ -13,8 +13,8 @@ from context_agent.context.shared_memory import SharedMemory
 from context_agent.errors import ArgumentError
 from context_agent.importers import chatgpt, claude, hana_skills, kader, message_list, tunacode
 from context_agent.importers.documents import add_document
-from context_agent.importers.files import ExportFile, absolute, files_in, is_manifest
-from context_agent.importers.json_records import JsonRecord, records
+from context_agent.importers.files import ExportFile, absolute, files_in
+from context_agent.importers.json_records import records
 from context_agent.importers.records import FoundSession, Place
 from context_agent.importers.writer import SessionWriter
 from context_agent.models.foreign_messages import is_message
@@ -206,7 +206,7 @@ class _Importer:
         before = self.recognised
         loose: dict[int, message_list.SessionBuilder] = {}
         unrecognised: list[Place] = []
-        for count, item in enumerate(_unwrapped(records(text)), 1):
+        for count, item in enumerate(records(text), 1):
             # An export is often one line, where only the count tells records apart.
             here = place.line(item.line)
             here = here.within(f"record {count}") if count != item.line else here
@@ -258,24 +258,13 @@ def _reader_for(value: object) -> Callable[..., FoundSession] | None:
     return message_list.read if message_list.is_conversation(value) else None
 
 
-def _unwrapped(items: Iterator[JsonRecord]) -> Iterator[JsonRecord]:
-    """Some tools put their list under a key."""
-    for item in items:
-        fields = item.value if isinstance(item.value, dict) else {}
-        inner = fields.get("conversations")
-        if isinstance(inner, list) and any(map(_reader_for, inner)):
-            yield from (item._replace(value=value) for value in inner)
-        else:
-            yield item
-
-
 def _name(file: ExportFile, number: int) -> str:
     """For a conversation without an id: its file's name, and from the second on, its number."""
     return file.path.stem + (f".{number}" if number > 1 else "")
 
 
 def _unknown(source: Path, report: ImportReport) -> str:
-    if is_manifest(source):
+    if source.match("manifest*.json"):  # how Claude's export starts
         return (
             f"{source} only lists an export's .zip files. Download them, and import their folder."
         )

@@ -140,8 +140,6 @@ class _Packed(NamedTuple):
 class NoRoom(Exception):
     """The model cannot be told what its tools did, and would only call them again."""
 
-    setting = "max_context_tokens"
-
 
 def budget_for(model: Model, config: AgentConfig) -> int:
     is_default = isinstance(config.max_context_tokens, Default)

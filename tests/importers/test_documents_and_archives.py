@@ -75,8 +75,7 @@ def test_archives_within_an_archive_are_read(bring):
     assert ["bad.zip: cannot be read" in problem for problem in report.problems] == [True]
 
 
-@pytest.mark.parametrize("given", ["", "manifest-1.json"])
-def test_a_manifest_stands_for_the_archives_beside_it(write, tmp_path, root, given):
+def test_a_manifest_says_to_import_the_folder_of_its_archives(write, tmp_path, root):
     names = ["conversations-000.zip", "conversations-001.zip"]
     manifest = write("manifest-1.json", {"files": [{"filename": name} for name in names]})
     with pytest.raises(ArgumentError, match="Download them"):
@@ -84,7 +83,7 @@ def test_a_manifest_stands_for_the_archives_beside_it(write, tmp_path, root, giv
     for name, key in zip(names, "ab", strict=True):
         talk = {"uuid": key, "chat_messages": [{"sender": "human", "text": "Hello"}]}
         write(name, zipped({"conversations.json": [talk]}))
-    assert import_path(tmp_path / "in" / given, root).sessions == ["claude-a", "claude-b"]
+    assert import_path(tmp_path / "in", root).sessions == ["claude-a", "claude-b"]
 
 
 def test_inner_archives_are_bounded_in_depth_and_size(bring, monkeypatch):

@@ -23,7 +23,6 @@ def test_a_file_is_read_in_any_encoding(bring, texts, encoding):
         json.dumps(TALK, indent=2),
         json.dumps({"messages": TALK}, indent=2),
         json.dumps([TALK]),
-        json.dumps({"conversations": [{"messages": TALK}]}),
         f"[{LINES[0]},\n{LINES[1]},\n]",
     ],
 )

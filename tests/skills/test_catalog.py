@@ -76,11 +76,6 @@ def test_an_entry_that_is_not_a_folder_is_refused_by_name(store, entry):
     assert repr(entry) in str(caught.value)
 
 
-def test_one_path_is_not_taken_for_a_list_of_letters(store, tmp_path):
-    with pytest.raises(ArgumentError, match="list of folders"):
-        Catalog(store, str(tmp_path))
-
-
 def test_skills_are_found_as_people_arrange_them(place, add_skill):
     catalog, folder = place
     add_skill("kitchen/baking", into=folder)
