@@ -54,7 +54,7 @@ _search_memory.__doc__ = search.__doc__
 
 def _read_skill(host: Library, name: str, path: str = "SKILL.md", offset: int = 0) -> str:
     """Read a skill's full instructions, or another file in its folder."""
-    text = host.memory.store.redact(host.catalog.read(name, path))
+    text = host.session.store.redact(host.catalog.read(name, path))
     others = [file for file in host.catalog.files(name) if file != path]
     return page(text, int(offset), f"\n[Other files: {', '.join(others)}]" if others else "")
 

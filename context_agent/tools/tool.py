@@ -11,6 +11,7 @@ from context_agent.memory.memory import Memory
 from context_agent.messages import output_text
 from context_agent.runtime.flow import Flow
 from context_agent.runtime.jobs import Job
+from context_agent.sessions.session import Session
 from context_agent.skills.catalog import Catalog
 
 
@@ -19,6 +20,8 @@ class Library(Protocol):
 
     @property
     def memory(self) -> Memory: ...
+    @property
+    def session(self) -> Session: ...
     @property
     def catalog(self) -> Catalog: ...
     @property
