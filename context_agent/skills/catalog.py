@@ -7,6 +7,7 @@ the file. While nothing changes, `skills()` returns the same mapping.
 import os
 import posixpath
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple
@@ -22,6 +23,7 @@ from context_agent.skills.sources import (
 )
 from context_agent.store.backends.storage import Stamp
 from context_agent.store.formats.document import decode
+from context_agent.store.known_encodings import cached_encoding_of
 from context_agent.store.layout import SKILLS
 from context_agent.store.store import Store
 
@@ -68,6 +70,7 @@ class Catalog:
         self._loaded: dict[_File, _Loaded] = {}
         self._files: dict[str, _File] = {}
         self._skills: Mapping[str, Skill] = MappingProxyType({})
+        self._detect = partial(cached_encoding_of, store.storage)
         self._reported: set[_Problem] = set()
         self._lock = ForkSafeLock()
 
@@ -173,7 +176,7 @@ class Catalog:
         if raw is None:  # deleted since it was listed
             return _Loaded(stamp, 0)
         try:
-            return _Loaded(stamp, hash(raw), parse_skill(file.origin, file.name, raw))
+            return _Loaded(stamp, hash(raw), parse_skill(file.origin, file.name, raw, self._detect))
         except ArgumentError as error:
             return _Loaded(stamp, hash(raw), problem=error.finding or str(error))
 

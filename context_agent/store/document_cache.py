@@ -1,9 +1,15 @@
 """The files that a store decoded last. Bytes are compared on every read, so no edit is missed."""
 
-from context_agent.store import layout
-from context_agent.store.formats.document import Document, decode
-from context_agent.store.formats.growth import grown
+from functools import partial
 
+from context_agent.store import layout
+from context_agent.store.backends.storage import Storage
+from context_agent.store.formats.document import Document, decode
+from context_agent.store.formats.encodings import encoding_of
+from context_agent.store.formats.growth import grown
+from context_agent.store.known_encodings import cached_encoding_of
+
+_IN_EVERY_PROMPT = layout.SUMMARY, layout.CHECKPOINT, layout.IGNORE
 _MOST_FILES = 12
 _MOST_BYTES = 2_000_000
 
@@ -11,7 +17,8 @@ _MOST_BYTES = 2_000_000
 class DocumentCache:
     """Threads share it without a lock. To empty it, replace it."""
 
-    def __init__(self) -> None:
+    def __init__(self, storage: Storage | None = None) -> None:
+        self._cached_encoding_of = partial(cached_encoding_of, storage) if storage else encoding_of
         self._known: dict[str, Document] = {}
 
     def decode(self, path: str, raw: bytes | None) -> Document:
@@ -20,7 +27,12 @@ class DocumentCache:
             return decode(path, raw)
         if document and document.raw != raw:
             document = grown(document, raw) if layout.kind_of(path) == "transcript" else None
-        document = self._known[path] = document or decode(path, raw)
+        if not document:
+            is_in_every_prompt = layout.is_note_file(path) or path.endswith(_IN_EVERY_PROMPT)
+            document = decode(
+                path, raw, self._cached_encoding_of if is_in_every_prompt else encoding_of
+            )
+        self._known[path] = document
         for oldest in list(self._known.copy())[:-_MOST_FILES]:
             self._known.pop(oldest, None)
         return document

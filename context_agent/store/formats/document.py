@@ -7,13 +7,14 @@ mislead the reader but cannot garble the file.
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
+from typing import Any
 
 from context_agent.errors import Finding, StoreError
 from context_agent.patterns import lazy_pattern
 from context_agent.store import layout
-from context_agent.store.formats.encodings import Encoding, encoding_of, encoding_of_ours
+from context_agent.store.formats.encodings import Detect, Encoding, encoding_of, encoding_of_ours
 from context_agent.store.formats.merge import common_ends, split_lines
 
 MERGE_MARKER = r"(?:<{7}|>{7}|\|{7})(?: .*)?$"
@@ -48,6 +49,8 @@ class Document:
     line_ends: int = 0
     conflict: int | None = None
     """The line on which the first merge conflict starts."""
+    parsed: dict[tuple[int, int], Any] = field(default_factory=dict, compare=False, repr=False)
+    """What has been made of spans of the text, for its next reader."""
 
     def problems(self) -> list[Finding]:
         found = []
@@ -124,10 +127,10 @@ class Document:
         return [body[start:end] for start, end in pairwise([*starts[:-1], len(body)])]
 
 
-def decode(path: str, raw: bytes | None) -> Document:
+def decode(path: str, raw: bytes | None, detect: Detect = encoding_of) -> Document:
     if not raw:
         return Document(path, raw)
-    encoding = encoding_of_ours(raw) if layout.is_written_by_us(path) else encoding_of(raw)
+    encoding = encoding_of_ours(raw) if layout.is_written_by_us(path) else detect(raw)
     text, newline, binary_line = encoding.text_of(raw), "\n", None
     if "\r" in text:
         pairs = text.count("\r\n")

@@ -1,6 +1,7 @@
 """From bytes to text. chardet names the encoding of whatever a person or another program saved."""
 
 import codecs
+from collections.abc import Callable
 from typing import NamedTuple
 
 from context_agent.patterns import lazy_pattern
@@ -35,6 +36,9 @@ class Encoding(NamedTuple):
 
     def text_of(self, raw: bytes) -> str:
         return raw[len(self.bom) :].decode(self.name, "replace")
+
+
+Detect = Callable[[bytes], Encoding]
 
 
 def encoding_of(raw: bytes) -> Encoding:

@@ -45,4 +45,6 @@ def grown(known: Document, raw: bytes) -> Document | None:
     if (added := Fingerprint.of(known).added_in(raw)) is None:
         return None
     line_ends = known.line_ends + added.count("\n")
-    return replace(known, raw=raw, text=known.text + added, line_ends=line_ends)
+    return replace(
+        known, raw=raw, text=known.text + added, line_ends=line_ends, parsed=known.parsed.copy()
+    )

@@ -7,7 +7,7 @@ never counts as missing.
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from context_agent import limits
@@ -28,7 +28,7 @@ class FolderStorage:
     def __init__(self, root: Path, *, create: bool = True) -> None:
         try:
             self._path = root.expanduser().absolute()  # unresolved, as a link may be repointed
-            self.location = str(self._path.resolve())
+            self._root = self._path.resolve()
             if create:
                 self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
         except (FileExistsError, NotADirectoryError) as error:
@@ -37,6 +37,7 @@ class FolderStorage:
             raise ArgumentError(f"storage_dir {str(root)!r} is unusable: {error}") from error
         except OSError as error:
             raise StoreError(f"cannot create storage_dir {root}: {error.strerror}") from error
+        self.location = str(self._root)
         self.cache_dir = self._path / ".cache"
         self._tree: WatchedTree | None = None
         self._lock = FolderLock(self._path)
@@ -44,7 +45,12 @@ class FolderStorage:
 
     @property
     def root(self) -> Path:
-        return Path(os.path.realpath(self._path))
+        """Resolving a path is slow, so the last answer stands while it is the same folder."""
+        with suppress(OSError):
+            if os.path.samestat(self._path.stat(), self._root.lstat()):
+                return self._root
+        self._root = Path(os.path.realpath(self._path))
+        return self._root
 
     def read(self, path: str) -> bytes | None:
         with self._faults("read", path):
@@ -104,7 +110,9 @@ class FolderStorage:
         return self._lock.held()
 
     def expire_caches(self) -> None:
-        """All hosts share the one cache in the folder, and whoever erases wipes that."""
+        """All hosts share the one cache in the folder, and whoever erases wipes its index."""
+        with self._faults("delete", ".cache"), suppress(FileNotFoundError, NotADirectoryError):
+            (self.cache_dir / layout.KNOWN_UTF8).unlink()
 
     def close(self) -> None:
         self._tree = None

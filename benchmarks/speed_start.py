@@ -1,0 +1,82 @@
+"""What a new process pays for one answer, beside importing NumPy. See benchmarks/README.md.
+
+python -m benchmarks.speed_start DATA
+"""
+
+import argparse
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from statistics import median
+
+from benchmarks.speed_data import fill_store, make_messages, make_questions
+from context_agent import Memory
+from context_agent.store.store import Store
+
+STARTS = 15
+NOTES = 50
+
+_PREPARE = """
+import sys
+from context_agent import SessionMemory
+with SessionMemory(sys.argv[1]) as memory:
+    memory.prepare(sys.argv[2])
+"""
+
+
+def commands(folder: str, question: str) -> dict[str, list[str]]:
+    command_line = ["-m", "context_agent"]
+    return {
+        "numpy": ["-c", "import numpy"],
+        "`SessionMemory.prepare`": ["-c", _PREPARE, folder, question],
+        "`context-agent search`": [*command_line, "search", "--dir", folder, question],
+    }
+
+
+def cpu_seconds(arguments: list[str]) -> float:
+    # An installed package has its bytecode, so starting must not include compiling it.
+    settings = {"PYTHONDONTWRITEBYTECODE": "", "CONTEXT_AGENT_EMBEDDINGS": "none"}
+    command, before = [sys.executable, *arguments], _children_seconds()
+    subprocess.run(command, env=os.environ | settings, stdout=subprocess.DEVNULL, check=True)
+    return _children_seconds() - before
+
+
+def _children_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def measure(data: Path, messages: int) -> dict[str, float]:
+    """Each command's median. They take turns, so that a busy machine slows all alike."""
+    with tempfile.TemporaryDirectory() as folder:
+        fill_store(Store.open(folder), make_messages(data, messages))
+        notes = (f"- {each.content}\n" for each in make_messages(data, NOTES))
+        Path(folder, "NOTES.md").write_text("".join(notes), encoding="utf-8")
+        with Memory(folder) as memory:
+            memory.index()
+        _, *runs = [
+            {name: cpu_seconds(arguments) for name, arguments in commands(folder, asked).items()}
+            for asked in make_questions(data, STARTS + 1)
+        ]
+    return {name: median(run[name] for run in runs) for name in runs[0]}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that holds locomo/ and beam/")
+    parser.add_argument("--sizes", type=int, nargs="+", default=[20_000, 100_000])
+    arguments = parser.parse_args()
+    print("| | Messages | Times NumPy's import | From |\n|---|--:|--:|--:|")
+    for size in arguments.sizes:
+        seconds = measure(arguments.data, size)
+        numpy = seconds.pop("numpy")
+        for name, own in seconds.items():
+            behind = f"{1000 * own:.0f} ms / {1000 * numpy:.0f} ms"
+            print(f"| {name} | {size:,} | {own / numpy:.1f} | {behind} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
