@@ -7,7 +7,6 @@ segments of a like size are merged, up to a limit, so that they stay few and eac
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta, tzinfo
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 
@@ -17,12 +16,7 @@ from context_agent.recall.index.order import Extent, RowOrder, rows_of
 from context_agent.recall.index.postings import Array
 from context_agent.recall.index.reading import Passage
 from context_agent.recall.index.rows import Rows, SegmentView
-from context_agent.recall.index.segment import (
-    NO_TIME,
-    from_passages,
-    from_rows,
-    shift_lines,
-)
+from context_agent.recall.index.segment import NO_TIME, from_passages, from_rows
 from context_agent.store import layout
 from context_agent.text.spelling import EXAMPLES
 
@@ -33,14 +27,6 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _BATCH = 10_000
 _HIT_COLUMNS = ["time", "start", "size", "refused", "speaker", "line", "anchor", "offset"]
 _HIT_COLUMNS += ["first_mention", "mentions"]
-
-
-class Kept(NamedTuple):
-    """A file's passages from `start` up to `end`, which now stand `shift` lines further down."""
-
-    start: int
-    end: int
-    shift: int = 0
 
 
 class Index:
@@ -63,13 +49,11 @@ class Index:
         self.order.put(path, [*self.order.extents_of(path), *self._append(passages)])
         self._merge()
 
-    def rewrite(self, path: str, pieces: Iterable[Kept | Iterable[Passage]] = ()) -> None:
-        """Have a file consist of these pieces. No passage may be kept twice."""
-        old, new = self.order.extents_of(path), []
-        for piece in pieces:
-            new += _cut(old, piece) if isinstance(piece, Kept) else self._append(piece)
+    def rewrite(self, path: str, passages: Iterable[Passage] = ()) -> None:
+        """Have a file consist of these passages."""
+        old, new = self.order.extents_of(path), self._append(passages)
         if old:
-            self._remove(np.setdiff1d(rows_of(old), rows_of(new), assume_unique=True))
+            self._remove(rows_of(old))
         self.order.put(path, new)
         self._merge()
 
@@ -86,9 +70,7 @@ class Index:
 
     def entries(self, positions: Array) -> Array:
         """The ROW at each position."""
-        entries = self.rows.take(self.order.rows_at(positions))
-        shift_lines(entries, self.order.shifts_at(positions))
-        return entries
+        return self.rows.take(self.order.rows_at(positions))
 
     def examples(self, terms: Sequence[str]) -> Mapping[str, list[str]]:
         """For each of the terms that live rows hold, the texts of a few of them."""
@@ -151,9 +133,9 @@ class Index:
         for start, end in reversed(_groups(views)):  # from the end, so that `firsts` stays true
             group = views[start:end]
             if len(group) > 1 or group[0].live_count < (1 - dead_share) * len(group[0].segment):
-                rows, shifts = self.order.live_rows(firsts[start], firsts[end])
+                rows = self.order.live_rows(firsts[start], firsts[end])
                 old = [view.segment for view in group]
-                merged = [from_rows(old, rows - firsts[start], shifts)] if len(rows) else []
+                merged = [from_rows(old, rows - firsts[start])] if len(rows) else []
                 views[start:end] = map(SegmentView, merged)
                 self.order.renumber(firsts[start], firsts[end])
                 self.rows = Rows(views)
@@ -193,13 +175,3 @@ def _groups(views: Sequence[SegmentView]) -> list[tuple[int, int]]:
             size += older
         groups.append((start, end, size))
     return [(start, end) for start, end, _ in groups]
-
-
-def _cut(extents: Sequence[Extent], kept: Kept) -> list[Extent]:
-    found, start = [], 0
-    for row, size, shift in extents:
-        first, last = max(kept.start - start, 0), min(kept.end - start, size)
-        if first < last:
-            found.append(Extent(row + first, last - first, shift + kept.shift))
-        start += size
-    return found

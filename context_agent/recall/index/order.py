@@ -14,7 +14,7 @@ import numpy as np
 from context_agent.recall.index.postings import Array
 from context_agent.store import layout
 
-_ROW, _COUNT, _SHIFT, _FILE, _IS_DOCUMENT = range(_COLUMNS := 5)
+_ROW, _COUNT, _FILE, _IS_DOCUMENT = range(_COLUMNS := 4)
 
 
 class Extent(NamedTuple):
@@ -22,8 +22,6 @@ class Extent(NamedTuple):
 
     row: int
     size: int
-    shift: int = 0
-    """How many lines further down they stand than when they were indexed."""
 
 
 class _Lookup(NamedTuple):
@@ -66,9 +64,6 @@ class RowOrder:
         own = self.columns[:_FILE, span].T.tolist() if span.start < span.stop else []
         return [Extent(*each) for each in own]
 
-    def count_of(self, path: str) -> int:
-        return int(self.columns[_COUNT, self._span(path)].sum())
-
     def put(self, path: str, extents: Sequence[Extent]) -> None:
         """Make these the file's extents."""
         span, is_document = self._span(path), layout.kind_if_listed(path) == "document"
@@ -89,17 +84,16 @@ class RowOrder:
         self.renumber(start, end)
         return paths
 
-    def live_rows(self, start: int, end: int) -> tuple[Array, Array]:
-        """The rows from `start` up to `end` that files have, by position, and their shifts."""
-        rows, counts, shifts = self.columns[:_FILE, self._holding(start, end)]
-        return _ranges(rows, counts), np.repeat(shifts, counts)
+    def live_rows(self, start: int, end: int) -> Array:
+        """The rows from `start` up to `end` that files have, by position."""
+        return self.rows_in(self._holding(start, end))
 
     def renumber(self, start: int, end: int) -> None:
-        """Follow a merge, by which `live_rows` were shifted and put in the place of those rows."""
+        """Follow a merge, by which `live_rows` were put in the place of those rows."""
         columns, moved = self.columns, self._holding(start, end)
         counts = columns[_COUNT, moved]
         columns[_ROW, columns[_ROW] >= end] -= end - start - counts.sum()
-        columns[_ROW, moved], columns[_SHIFT, moved] = start + counts.cumsum() - counts, 0
+        columns[_ROW, moved] = start + counts.cumsum() - counts
         goes_on = (np.diff(moved) == 1) & (np.diff(columns[_FILE, moved]) == 0)
         if len(joined := moved[1:][goes_on]):
             firsts = np.flatnonzero(np.append(True, ~goes_on))
@@ -113,9 +107,6 @@ class RowOrder:
     def rows_at(self, positions: Array) -> Array:
         extents = self.extents_at(positions)
         return np.asarray(positions - self._lookup.starts[extents] + self.columns[_ROW][extents])
-
-    def shifts_at(self, positions: Array) -> Array:
-        return np.asarray(self.columns[_SHIFT][self.extents_at(positions)])
 
     def files_at(self, positions: Array) -> Array:
         """A number for each position, which is the same only within a file."""

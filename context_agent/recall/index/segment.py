@@ -96,10 +96,10 @@ def from_passages(passages: Sequence[Passage]) -> Segment:
     return _completed(list(speakers), table, b"".join(encoded), mentions, invert(analysed))
 
 
-def from_rows(segments: Sequence[Segment], rows: Array, shifts: Array) -> Segment:
+def from_rows(segments: Sequence[Segment], rows: Array) -> Segment:
     """A segment of just these rows, in this order, with no byte of the others.
 
-    The rows are counted through all the segments. Each one's lines move by its shift.
+    The rows are counted through all the segments.
     """
     ends = np.cumsum([len(segment) for segment in segments])
     numbers = np.full(ends[-1], -1)
@@ -107,7 +107,6 @@ def from_rows(segments: Sequence[Segment], rows: Array, shifts: Array) -> Segmen
     new_rows = np.split(numbers, ends[:-1])
     sources = ends.searchsorted(rows, "right")
     table = _joined([segment.table for segment in segments]).take(rows)
-    shift_lines(table, shifts)
     speakers = _renumber_speakers(table, segments, sources)
     mentions = _joined([segment.mentions for segment in segments])
     pairs = zip(segments, new_rows, strict=True)
@@ -116,13 +115,6 @@ def from_rows(segments: Sequence[Segment], rows: Array, shifts: Array) -> Segmen
     mentions = mentions.take(kept[mentions["row"][kept].argsort(kind="stable")])
     postings = merge([segment.postings for segment in segments], new_rows, table["length"])
     return _completed(speakers, table, _gathered_text(table, segments, sources), mentions, postings)
-
-
-def shift_lines(table: Array, shifts: Array) -> None:
-    """Only notes are ever shifted, and a note's thread goes with its line."""
-    if shifts.any():
-        for column in ("line", "anchor", "thread"):
-            table[column] += shifts.astype(np.uint32)  # a negative one wraps around
 
 
 def _completed(

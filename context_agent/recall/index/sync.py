@@ -1,13 +1,17 @@
 """Keeping an index up to date with the store's files, by reading as little of them as possible."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from context_agent.errors import LimitError, StoreError, warn
-from context_agent.recall.index.index import Index, Kept
-from context_agent.recall.index.note_diff import IndexedNotes
-from context_agent.recall.index.reading import only_adds_messages, read_passages
+from context_agent.recall.index.index import Index
+from context_agent.recall.index.reading import (
+    Passage,
+    note_passages,
+    only_adds_messages,
+    read_passages,
+)
 from context_agent.store import layout
 from context_agent.store.backends.storage import Stamp
 from context_agent.store.formats.document import Document
@@ -40,7 +44,6 @@ class IndexSync:
     _cursor: object = None
     _unread: dict[str, Stamp] = field(default_factory=dict)
     """Files for the next refresh to read, such as those with a fault that may pass."""
-    _notes: dict[str, IndexedNotes] = field(default_factory=dict)
 
     def refresh(self, store: Store, progress: Progress | None) -> None:
         changed = self._changed_files(store)
@@ -74,7 +77,6 @@ class IndexSync:
     def drop(self, path: str) -> None:
         """Take a file out of the index."""
         self.stamps.pop(path, None)
-        self._notes.pop(path, None)
         if old := self.fingerprints.pop(path, None):
             self.index.rewrite(path)
             self.unsaved_chars[path] += old.characters
@@ -113,23 +115,17 @@ class IndexSync:
         if start:
             self.index.add(path, read_passages(path, text, start))
             self.unsaved_chars[path] += len(text) - start
-        elif layout.is_note_file(path):
-            self._update_notes(store, document)
         else:
-            self.index.rewrite(path, [read_passages(path, text)])
+            self.index.rewrite(path, _passages(store, document))
             self.unsaved_chars[path] += len(text) + (old.characters if old else 0)
         self.fingerprints[path] = new
 
-    def _update_notes(self, store: Store, document: Document) -> None:
-        """A note file changes often, and little each time, so it is indexed note by note."""
-        path, before = document.path, self.index.order.count_of(document.path)
-        notes = [note for note in store.notes.parse(document.text, path) if not note.struck]
-        pieces = self._notes.setdefault(path, IndexedNotes()).update(notes)
-        self.index.rewrite(path, pieces)
-        kept = sum(piece.end - piece.start for piece in pieces if isinstance(piece, Kept))
-        rows, old = before + self.index.order.count_of(path), self.fingerprints.get(path)
-        characters = len(document.text) + (old.characters if old else 0)
-        self.unsaved_chars[path] += 1 + characters * (rows - 2 * kept) // max(rows, 1)
+
+def _passages(store: Store, document: Document) -> Iterable[Passage]:
+    if not layout.is_note_file(document.path):
+        return read_passages(document.path, document.text)
+    notes = store.notes.parse(document.text, document.path)  # the prompt needs them parsed too
+    return (passage for note in notes if not note.struck for passage in note_passages(note))
 
 
 def _has_grown(old: Fingerprint, document: Document) -> bool:

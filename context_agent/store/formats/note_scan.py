@@ -1,5 +1,7 @@
 """Scanning a note file's lines: all of them, or after an edit just those around it.
 
+With 2,000 notes, scanning them all would more than double what a saved note and the next turn cost.
+
 A *restart* is an item of a top-level list, in the first column. It ends every block above it, so
 nothing above it depends on the lines below it, and those depend only on the `ReaderState` there.
 After an edit, the lines from the restart before it to the restart after it are scanned. If that
