@@ -15,6 +15,7 @@ from dateutil.parser import parse
 from context_agent.text.sentences import split_sentences
 from context_agent.text.terms import terms
 from context_agent.upkeep.exchange import QUOTABLE, Exchange, UserMessage
+from context_agent.upkeep.note_prompt import Shown
 from context_agent.upkeep.proposals import read_proposals
 from context_agent.upkeep.verdicts import Verdicts
 
@@ -49,7 +50,7 @@ def quote_for(fact: str, exchange: Exchange) -> str:
 
 def is_saved(fact: str, quote: str, exchange: Exchange) -> bool:
     answer = json.dumps({"action": "add", "text": fact, "quote": quote})
-    passed = Verdicts(read_proposals(answer, []) or [], exchange, []).passed
+    passed = Verdicts(read_proposals(answer, []) or [], exchange, Shown(exchange, [])).passed
     return [each.change.text for each in passed] == [fact.strip()]
 
 

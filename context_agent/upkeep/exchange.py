@@ -1,10 +1,12 @@
 """What notes are taken from: a user's message, and what led up to it."""
 
 import datetime
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
+from context_agent.caches import text_cache
 from context_agent.messages import Message, split_exchanges, was_refused
 from context_agent.sessions.session import Session
 from context_agent.store import layout
@@ -12,6 +14,7 @@ from context_agent.store.formats.citations import cite
 from context_agent.store.formats.document import unify_line_ends
 from context_agent.store.formats.transcript import message_key
 from context_agent.text.dates.local import local_day
+from context_agent.text.sentences import sentence_spans
 from context_agent.upkeep.checks import find_quote
 
 QUOTABLE = 2
@@ -51,11 +54,10 @@ class Passage(NamedTuple):
 
     @property
     def citation(self) -> str:
-        # No sentence spans two lines, and a long list should not be split anew for each item.
-        text = self.message.text
-        first, last = text.rfind("\n", 0, self.start) + 1, text.find("\n", self.end)
-        lines = text[first : last if last >= 0 else None]
-        return cite(self.message.source, lines, self.start - first, self.end - first)
+        text, starts = self.message.text, _sentence_starts(self.message.text)
+        first = starts[bisect_right(starts, self.start) - 1]
+        sentences = text[first : starts[bisect_left(starts, self.end)]]
+        return cite(self.message.source, sentences, 0, len(sentences))
 
     def overlaps(self, other: "Passage") -> bool:
         is_near = self.message.source == other.message.source
@@ -98,3 +100,8 @@ class Exchange:
     def find(self, quote: str) -> Passage | None:
         """The latest place where the user wrote these words."""
         return next(filter(None, (each.find(quote) for each in reversed(self.messages))), None)
+
+
+@text_cache(maxsize=4)  # a message with many cues is split only once
+def _sentence_starts(text: str) -> list[int]:
+    return [0, *(end for _, end in sentence_spans(text))]

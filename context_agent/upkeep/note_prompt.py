@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from operator import attrgetter
+from typing import NamedTuple
 
 from context_agent.errors import ContextAgentError
 from context_agent.memory.note_search import NoteRanker, newest_first, note_similarities
@@ -16,6 +17,7 @@ from context_agent.store.formats.note import PROFILE, Note
 from context_agent.text.blobs import without_blobs
 from context_agent.text.display import snippet
 from context_agent.text.tokens import largest, shorten
+from context_agent.upkeep.checks import Evidence
 from context_agent.upkeep.exchange import Exchange
 from context_agent.upkeep.upkeep_model import UpkeepModel
 
@@ -85,14 +87,26 @@ _MOST_TOPICS = 40
 _LONGEST_QUERY = 2000
 
 
+class Shown(NamedTuple):
+    """What a request holds of the exchange, and the notes that it numbers."""
+
+    exchange: Exchange
+    notes: Sequence[Note]
+
+    def evidence(self) -> Evidence:
+        said = (each.signed(each.text) for each in self.exchange.messages)
+        texts = [self.exchange.before, *said, *map(_listed, self.notes)]
+        return Evidence(texts, self.exchange.message.day)
+
+
 def build_request(
     exchange: Exchange,
     notes: Sequence[Note],
     ranker: NoteRanker,
     model: UpkeepModel,
     semantic: SemanticSearch | None,
-) -> tuple[ModelRequest, list[Note]]:
-    """The request, with less of everything until it fits, and the notes that it numbers."""
+) -> tuple[ModelRequest, Shown]:
+    """The request, with less of everything until it fits."""
     ranked = _by_priority(exchange, notes, ranker, semantic)[:_MOST_SHOWN]
     topics = topics_in(notes)
     for share, brief in ((2, False), (4, False), (4, True), (8, True), (16, True)):
@@ -106,7 +120,7 @@ def build_request(
 
         if model.fits(request(min(len(ranked), 0 if brief else _BEST_MATCHES))):
             number = largest(len(ranked), lambda n: model.fits(request(n)))
-            return request(number), shown(number)
+            return request(number), Shown(cut, shown(number))
     raise ContextAgentError(
         f"the request does not fit {model.budget:,} tokens; raise max_context_tokens"
     )
@@ -118,10 +132,10 @@ def topics_in(notes: Sequence[Note]) -> list[str]:
 
 
 def numbered(notes: Sequence[Note]) -> str:
-    return "\n".join(f"{n}. ({each.category}) {as_shown(each)}" for n, each in enumerate(notes, 1))
+    return "\n".join(f"{n}. ({each.category}) {_listed(each)}" for n, each in enumerate(notes, 1))
 
 
-def as_shown(note: Note) -> str:
+def _listed(note: Note) -> str:
     return snippet(without_blobs(" / ".join((*note.context, note.text))), 400)
 
 

@@ -14,11 +14,10 @@ from context_agent.runtime.fork import renew_after_fork
 from context_agent.runtime.jobs import TimeUp
 from context_agent.sessions.clearing import clear_marks
 from context_agent.sessions.session import Session
-from context_agent.store.formats.note import Note
 from context_agent.store.versions import StoreVersion
 from context_agent.upkeep.backlog import Backlog, Used, Waiting
 from context_agent.upkeep.exchange import Exchange, Passage
-from context_agent.upkeep.note_prompt import build_request
+from context_agent.upkeep.note_prompt import Shown, build_request
 from context_agent.upkeep.overlaps import each_once
 from context_agent.upkeep.proposals import read_proposals
 from context_agent.upkeep.upkeep_model import UpkeepModel
@@ -129,8 +128,8 @@ class NoteTaker:
         self._backlog.finish(waiting, None)
         return None
 
-    def _store(self, job: _Job, answer: str, shown: Sequence[Note]) -> None:
-        if (proposals := read_proposals(answer, shown)) is None:
+    def _store(self, job: _Job, answer: str, shown: Shown) -> None:
+        if (proposals := read_proposals(answer, shown.notes)) is None:
             reason = "the note taker's answer is not the JSON asked for"
             self.refused.append(Refusal(answer, reason))
         verdicts = Verdicts(proposals or (), job.exchange, shown)

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from context_agent import limits
-from context_agent.caches import cached_property
 from context_agent.memory.note_changes import Action, NoteChange
 from context_agent.memory.report import Refusal
 from context_agent.store.formats.note import PROFILE, Note
@@ -13,11 +12,10 @@ from context_agent.store.formats.note_dates import new_day, read_days, without_f
 from context_agent.store.formats.note_placement import is_same_topic
 from context_agent.store.formats.recurrence import read_rule
 from context_agent.store.formats.tasks import read_day
-from context_agent.text.blobs import without_blobs
 from context_agent.text.wording import bare_words
-from context_agent.upkeep.checks import QUOTE_FAULT, Evidence
+from context_agent.upkeep.checks import QUOTE_FAULT
 from context_agent.upkeep.exchange import Exchange, Passage
-from context_agent.upkeep.note_prompt import as_shown
+from context_agent.upkeep.note_prompt import Shown
 from context_agent.upkeep.proposals import Proposal
 
 
@@ -35,14 +33,12 @@ class Quoted(NamedTuple):
 class Verdicts:
     """The changes that an exchange's proposals come to, and what was refused."""
 
-    def __init__(
-        self, proposals: Sequence[Proposal], exchange: Exchange, shown: Sequence[Note]
-    ) -> None:
+    def __init__(self, proposals: Sequence[Proposal], exchange: Exchange, shown: Shown) -> None:
         self.passed: list[Quoted] = []
         self.refused: list[Refusal] = []
         self.unsaved: list[Passage] = []
         """The words whose proposals were refused."""
-        self._exchange, self._shown = exchange, shown
+        self._notes, self._evidence = shown.notes, shown.evidence()
         for proposal in proposals:
             if not (passage := exchange.find(proposal.quote)):
                 self._refuse(proposal, QUOTE_FAULT)
@@ -51,13 +47,6 @@ class Verdicts:
             else:
                 self._refuse(proposal, verdict)
                 self.unsaved.append(passage)
-
-    @cached_property
-    def _evidence(self) -> Evidence:
-        exchange = self._exchange
-        said = [exchange.before, *(each.signed(each.text) for each in exchange.messages)]
-        texts = [*map(without_blobs, said), *map(as_shown, self._shown)]
-        return Evidence(texts, exchange.message.day)
 
     def _change(self, proposal: Proposal, passage: Passage) -> NoteChange | str:
         """The change, or else why there is none."""
@@ -119,7 +108,7 @@ class Verdicts:
 
     def _topic(self, change: NoteChange, given: str | None) -> str | None:
         if change.kind == "todo":  # a todo list has headings only if its owner gives it some
-            return given if any(n.status and n.topic == given for n in self._shown) else None
+            return given if any(n.status and n.topic == given for n in self._notes) else None
         # The profile is in every prompt, and nothing in it ever becomes past.
         lasts = change.kind == "note" and (change.repeats or not change.when)
         if given and is_same_topic(given, PROFILE):

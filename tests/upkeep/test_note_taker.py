@@ -5,6 +5,7 @@ import pytest
 from context_agent import (
     AgentConfig,
     ContextAgentWarning,
+    Memory,
     Message,
     ScriptedModel,
     SessionMemory,
@@ -68,7 +69,7 @@ def test_the_note_taker_is_told_who_spoke(root):
     with SessionMemory(root, config=config) as session:
         session.record(Message.user("I sail", name="Ines"), "Nice.")
         session.record(Message.user("me too", name="Olu"), "Nice.")
-        assert [change.text for change in session.last_saved] == ["Olu sails"]
+    assert [note.text for note in Memory(root).notes()] == ["Olu sails"]
     assert "Ines: I sail" in model.note_prompts[1] and "Olu: me too" in model.note_prompts[1]
 
 
