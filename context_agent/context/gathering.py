@@ -37,13 +37,14 @@ def gather(
     words, sources = without_blobs(request.content), memory.sources.reader()
     citing, within = Citing(session.store, memory.recall), scope and layout.session_folder(scope)
     recalls = config.enable_retrieval and config.retrieval_top_k != 0
+    note_files = [session.store.find(path).path for path in layout.NOTE_FILES]
     search = partial(
         sources.search,
         memory.recall,
         limit=hits_wanted(config.max_context_tokens) + len(history),
         earlier=[stored.message for stored in history],
         within=within,
-        skip=[*layout.NOTE_FILES, *map(session.path, (layout.SUMMARY, layout.CHECKPOINT))],
+        skip=[*note_files, *map(session.path, (layout.SUMMARY, layout.CHECKPOINT))],
         with_neighbours=True,
     )
     if not recalls:

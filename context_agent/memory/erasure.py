@@ -40,7 +40,7 @@ class Occurrence:
     line: int
     text: str
     kind: Literal["text", "note", "summary", "image", "stays"] = "text"
-    """A sentence or list item that holds the text; a note or summary that was made from a message
+    """A sentence or list item that holds the text; a note or summary that was made from a sentence
     that does; an image of that exchange; or a place that is not changed, such as a file's name."""
 
     @property
@@ -146,7 +146,7 @@ class Erasure:
         paths, plan, faults = self._sizes(), self._plan, {}
         self._trace(paths)
         # The history may be all that still has an erased note whose id is in another's comment.
-        note_files = (path for path in paths if layout.is_note_file(original_path(path)))
+        note_files = (path for path in paths if layout.note_file_like(original_path(path)))
         self._erased_ids = {text_id(n) for each in self._ours(note_files) for n in plan.notes(each)}
         planned = ((document, self._final(document)) for document in self._ours(paths))
         changes = [(old, text) for old, text in planned if text != old.text or is_draft(old.path)]
@@ -198,7 +198,7 @@ class Erasure:
             notes = plan.notes(document)
             gone = {line for note in notes for line in range(note.line, note.last_line + 1)}
             for note in notes:
-                is_drawn = plan.is_derived(note) and not scrubber.finds(note.text)
+                is_drawn = bool(note.sources) and not scrubber.finds(note.text)
                 yield Occurrence(path, note.line, note.text, "note" if is_drawn else "text")
             for line, sentence in _sentences(scrubber, text):
                 if line not in gone and sentence not in stays:

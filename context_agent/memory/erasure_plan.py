@@ -12,6 +12,7 @@ from context_agent.store.formats.json_records import dump_record, has_repeated_f
 from context_agent.store.formats.merge import split_lines
 from context_agent.store.formats.note import Note
 from context_agent.store.formats.note_edits import remove_notes
+from context_agent.store.formats.private_comments import has_private_comments, with_comments_kept
 from context_agent.store.formats.transcript import message_key
 from context_agent.store.history import is_record, original_path
 from context_agent.store.scrubbing import Scrubber
@@ -28,7 +29,7 @@ class Derived:
     """What was made from the messages that hold the text."""
 
     sources: set[str] = field(default_factory=set)
-    """Those messages, as notes cite them."""
+    """Those messages, as notes cite them. After a line break follow the words of a user's."""
     sessions: set[str] = field(default_factory=set)
     """The folders of their sessions."""
     summarised: set[str] = field(default_factory=set)
@@ -42,7 +43,7 @@ class ErasurePlan:
         self.derived = derived
         self.whole = Scrubber(text)
         self._text = text
-        self._sources = frozenset(derived.sources)
+        self._said: dict[str, str] = {}
         self._note_quotes: set[str] = set()
         # The history has most versions of a file twice: after one change, and before the next.
         self._notes: dict[tuple[str, str], list[Note]] = {}
@@ -54,14 +55,16 @@ class ErasurePlan:
         for document in transcripts:
             if folder := layout.session_folder_of(original_path(document.path)):
                 for entry in self.whole.messages(document.text):
-                    keys.setdefault(folder, set()).add(message_key(entry.message))
+                    keys.setdefault(folder, set()).add(key := message_key(entry.message))
+                    words = entry.message.content if entry.message.role == "user" else ""
+                    self.derived.sources.add(f"{layout.source_of(folder, key)}\n{words}")
         for folder, erased in keys.items():
             self.derived.sessions.add(folder)
-            self.derived.sources |= {layout.source_of(folder, key) for key in erased}
             if _is_summarised(store, folder, erased):
                 self.derived.summarised.add(folder)
-        if self._sources != self.derived.sources:
-            self._sources = frozenset(self.derived.sources)
+        said = dict(each.partition("\n")[::2] for each in sorted(self.derived.sources, key=len))
+        if said != self._said:
+            self._said = said
             self.drop_cached_text()
 
     def drop_cached_text(self) -> None:
@@ -81,7 +84,9 @@ class ErasurePlan:
             return layout.default_text(path)
         if notes := self.notes(document):
             if (new := self._without_notes.get((path, text))) is None:
-                new = self._without_notes[path, text] = scrubber.markdown(remove_notes(text, notes))
+                rest = remove_notes(text, notes)
+                rest = with_comments_kept(text, rest) if has_private_comments(path) else rest
+                new = self._without_notes[path, text] = scrubber.markdown(rest)
             return new
         if not is_record(document.path) and not scrubber.finds(text):
             return text
@@ -101,16 +106,13 @@ class ErasurePlan:
             return []
         if (notes := self._notes.get((path, document.text))) is None:
             try:
-                notes = self.whole.notes(document.text, path, self._sources)
+                notes = self.whole.notes(document.text, path, self._said)
             except LimitError:
                 notes = []  # too large or deep to be read as notes, so it is scrubbed as prose
             if notes or path != document.path:
                 self._notes[path, document.text] = notes
             self._note_quotes |= {f"“{snippet(n.text, size)}”" for n in notes for size in (60, 100)}
         return notes
-
-    def is_derived(self, note: Note) -> bool:
-        return not self._sources.isdisjoint(note.sources)
 
     def drops_summary(self, document: Document) -> bool:
         """Nothing records how far a copy in the history reaches, so it may cover any message."""

@@ -14,6 +14,7 @@ from context_agent.store.formats.note import PROFILE, Note, NoteKind, kept_with_
 from context_agent.store.formats.note_comment import LASTS, link_parts, origin_part
 from context_agent.store.formats.note_dates import signed_days, when_of
 from context_agent.store.formats.notes import ReadOutline
+from context_agent.store.formats.private_comments import split_private
 from context_agent.store.formats.tasks import (
     Status,
     due_date,
@@ -191,6 +192,7 @@ class NoteDraft:
             edited := edits.reword_note(text, note, words, read=self._read)
         ):  # a table's row, say
             item = edits.render_item(words, *link_parts(note.comment.citations), status=note.status)
+            item += split_private(text.split("\n")[note.line - 1])[1] if note.form == "row" else ""
             rest = placement.delete_notes(text, path, [note], read=self._read)
             edited = placement.add_items(rest, path, [item], note.topic, read=self._read)
         self._set(path, edited)

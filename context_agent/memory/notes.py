@@ -13,9 +13,15 @@ from context_agent.memory.note_draft import NoteDraft
 from context_agent.memory.note_search import NoteRanker
 from context_agent.store import layout
 from context_agent.store.formats.citations import cited_source
+from context_agent.store.formats.document import Document
 from context_agent.store.formats.note import Note, NoteKind
 from context_agent.store.formats.note_edits import clean_text
 from context_agent.store.formats.note_placement import heading_text
+from context_agent.store.formats.private_comments import (
+    has_private_comments,
+    split_unclosed,
+    with_comments_kept,
+)
 from context_agent.store.formats.removals import with_removal
 from context_agent.store.history import History
 from context_agent.store.store import Revision, Store, text_or_heading
@@ -52,7 +58,9 @@ class NoteStore:
 
     def tasks(self) -> list[Note]:
         """The open tasks that are due or repeat in other documents."""
-        return self._store.tasks.current()
+        tasks = self._store.tasks.current()
+        own = {self._store.find(path).path for path in FILES.values()} if tasks else ()
+        return [task for task in tasks if task.path not in own]
 
     def with_tasks(self) -> list[Note]:
         return self.current() + self.tasks()
@@ -95,10 +103,18 @@ class NoteStore:
         def plan() -> tuple[str, list[Revision]]:
             found = map(self._store.find, [*FILES.values(), *further_paths])
             documents = {each.path: each for each in found}
-            before = {path: text_or_heading(each) for path, each in documents.items()}
-            description, after = edit(dict(before))
-            changed = sorted(path for path in before if after[path] != before[path])
-            return description, [self._store.revise(documents[p], after[p]) for p in changed]
+            parts = {path: _editable_and_rest(each) for path, each in documents.items()}
+            description, after = edit({path: head for path, (head, _) in parts.items()})
+            changed = sorted(path for path in parts if after[path] != parts[path][0])
+            revisions = []
+            for path in changed:
+                (head, rest), text = parts[path], after[path]
+                if has_private_comments(path):
+                    others = " ".join(after[other] for other in changed if other != path)
+                    text = with_comments_kept(head, text, others)
+                text = text.rstrip("\n") + f"\n\n{rest}" if rest else text
+                revisions.append(self._store.revise(documents[path], text))
+            return description, revisions
 
         History(self._store).commit(plan)
 
@@ -108,6 +124,12 @@ class NoteStore:
         if change.action in ("add", "replace", "edit"):
             text = change.with_signs(clean_text(redact(text, is_note=True)), self._store.today())
         return replace(change, text=text, topic=heading_text(redact(change.topic or "")))
+
+
+def _editable_and_rest(document: Document) -> tuple[str, str]:
+    """A note below a comment that is never closed could not be read, so edits stay above it."""
+    text = text_or_heading(document)
+    return split_unclosed(text) if has_private_comments(document.path) else (text, "")
 
 
 def _with_removals(

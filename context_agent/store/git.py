@@ -29,8 +29,9 @@ _DEFAULT_NAME = ".context_agent"
 _FOLDERS = layout.HISTORY, layout.UNFINISHED
 _SHARED = HEADER + "\n".join([*LOOSE_FILES, *(f"/{each}/" for each in (".cache", *_FOLDERS)), ""])
 _PRIVATE = _SHARED + "# To commit this store, delete the next line.\n*\n"
+_NOTES = layout.NOTES, layout.TODO, layout.DECISIONS
 _MERGED = {
-    "notes": (layout.NOTES, layout.TODO, layout.DECISIONS, layout.NOTE_ARCHIVE),
+    "notes": (*_NOTES, *(layout.OUR_PREFIX + name for name in _NOTES), layout.NOTE_ARCHIVE),
     "messages": (f"{layout.SESSIONS}/**/*.md",),
     "record": (layout.VERSIONS, layout.IMPORT_LEDGER, f"{layout.SESSIONS}/**/*.json"),
 }

@@ -23,6 +23,7 @@ class IgnoreRules:
         self._links: LinkResolver | None = None
         self.problems: list[Finding] = []
         self._spec = None
+        self._folders = {"": False}
         if not text.strip():
             return
         from pathspec import GitIgnoreSpec
@@ -36,6 +37,9 @@ class IgnoreRules:
             except (ValueError, re.error):
                 self.problems.append(Finding(layout.IGNORE, number, _NO_PATTERN))
         self._spec = GitIgnoreSpec.from_lines(patterns, backend="simple")
+        # pathspec judges only files as git does, so a folder is put to it as one.
+        as_files = [pattern.removesuffix("/") for pattern in patterns if pattern.strip("!/")]
+        self._of_folders = GitIgnoreSpec.from_lines(as_files, backend="simple")
 
     def excludes(self, path: str) -> bool:
         """The agent's four note files cannot be left out, or it could take no notes."""
@@ -67,12 +71,22 @@ class IgnoreRules:
         return file.relative_to(links.root).as_posix() if file and is_in_store else path
 
     def _verdict(self, path: str) -> bool | None:
+        """As in git, nothing is taken back in under a folder that is left out."""
+        if self._excludes_folder(path.rpartition("/")[0]):
+            return True
         return self._spec.check_file(_folded(path)).include if self._spec else None
+
+    def _excludes_folder(self, folder: str) -> bool:
+        if folder not in self._folders:
+            is_named = self._of_folders.match_file(_folded(folder))
+            self._folders[folder] = is_named or self._excludes_folder(folder.rpartition("/")[0])
+        return self._folders[folder]
 
 
 def _as_git_reads_it(line: str) -> str:
     """Git would match nothing for an indented line, `./private` or `private\\diary.md`."""
     pattern = _WINDOWS_SEPARATOR.sub("/", line.replace("\xa0", " ").strip(" \t\ufeff"))
+    pattern = re.sub(r"/\*\*(?=/?$)", "/**/*", pattern)  # or it would match the folder itself
     return _folded(re.sub(r"^(!?)\./", r"\1/", pattern))
 
 

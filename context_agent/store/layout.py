@@ -12,6 +12,8 @@ from context_agent.patterns import lazy_pattern
 FORMAT_VERSION = 1
 
 NOTES, TODO, DECISIONS, CONTEXT = NOTE_FILES = "NOTES.md", "TODO.md", "DECISIONS.md", "CONTEXT.md"
+OUR_PREFIX = "context-agent-"
+"""Starts a note file's name where the folder has a document of that name."""
 VERSIONS = ".marks.json"
 PENDING_ERASURE = ".erasing.json"
 NOTE_ARCHIVE = "ARCHIVE.md"
@@ -51,7 +53,14 @@ _SESSION_KINDS: dict[str, Kind] = {
     EARLIER_SUMMARIES: "summary",
     CHECKPOINT: "checkpoint",
 }
-_NOTE_FILES = {name.lower() for name in NOTE_FILES}
+_NOTE_FILES = {start + name: name for name in NOTE_FILES for start in ("", OUR_PREFIX)}
+_IN_ANY_CASE = {path.lower(): name for path, name in _NOTE_FILES.items()}
+_NOT_THE_OWNERS = lazy_pattern(
+    rf"(?!{SESSIONS}/)(?:.*/)?(?:node_modules|bower_components|(?:site|dist)-packages|venv|Pods"
+    r"|[^/]+\.(?:egg|dist)-info|vendor/[^/]+/[^/]+|logseq/version-files|__MACOSX|#recycle"
+    r"|(?:[^/]*\.)?bak|(?i:backups?)[-_ /]\d{4}-?\d\d[^/]*)/"
+)
+"""The folders of a project's dependencies, and of backups."""
 _READ_BY_A_TOOL = lazy_pattern(
     r"(?:(?:(?:dev|test|docs?)[-_])?(?:requirements|constraints)(?:[-_.][a-z\d]+)?"
     r"|CMakeLists|conanfile|robots|runtime)\.txt"
@@ -68,7 +77,7 @@ def default_text(path: str) -> str:
     """What an empty or cleared file holds: its heading."""
     if folder := session_folder_of(path):
         return session_title(folder)
-    return f"# {path.rpartition('.')[0].upper()}\n\n"
+    return f"# {(note_file_like(path) or path).rpartition('.')[0].upper()}\n\n"
 
 
 def session_title(folder: str) -> str:
@@ -119,7 +128,8 @@ def memory_among(paths: Iterable[str], *, with_skills: bool) -> list[str]:
     for path in paths:
         if (name := path.rpartition("/")[2]) not in verdicts:
             verdicts[name] = kind_of(name) is not None
-        if verdicts[name] and (with_skills or not path.startswith(f"{SKILLS}/")):
+        is_skill = not with_skills and path.startswith(f"{SKILLS}/")
+        if verdicts[name] and not is_skill and not _NOT_THE_OWNERS.match(path):
             found.append(path)
     return found
 
@@ -129,8 +139,10 @@ def is_text(path: str) -> bool:
 
 
 def may_be_memory(path: str) -> bool:
-    """Whether it is text, but neither a skill nor a tool's input, such as `requirements.txt`."""
-    is_for_a_tool = _READ_BY_A_TOOL.fullmatch(path.rpartition("/")[2])
+    """Whether it is text, but no skill, dependency, backup or file like `requirements.txt`."""
+    is_for_a_tool = _READ_BY_A_TOOL.fullmatch(path.rpartition("/")[2]) or _NOT_THE_OWNERS.match(
+        path
+    )
     return is_text(path) and not path.startswith(f"{SKILLS}/") and not is_for_a_tool
 
 
@@ -146,7 +158,12 @@ def most_bytes(path: str) -> int:
 
 
 def is_note_file(path: str) -> bool:
-    return path.lower() in _NOTE_FILES
+    return path in _NOTE_FILES
+
+
+def note_file_like(path: str) -> str | None:
+    """The note file that this one is, or is named like. `Store.find` knows which of the two."""
+    return _IN_ANY_CASE.get(path.lower())
 
 
 def is_owners_document(path: str) -> bool:

@@ -72,7 +72,7 @@ class MemoryFiles:
             document = decode(layout.IGNORE, self._storage.read(layout.IGNORE))
         except (StoreError, LimitError) as error:
             warn(f"all documents are left out, as {layout.IGNORE} may name any of them: {error}")
-            return f"*\n!/{layout.SESSIONS}/**"
+            return f"/*\n!/{layout.SESSIONS}"
         return document.text
 
     @contextmanager

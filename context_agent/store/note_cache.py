@@ -44,7 +44,7 @@ class NoteCache:
 
     def outline(self, text: str, path: str) -> Outline:
         files = self._files  # what is parsed during an erasure goes into the dropped dict
-        key = path.lower() if layout.is_note_file(path) else _OTHER_FILES
+        key = path if layout.note_file_like(path) else _OTHER_FILES
         kept = files.get(key, ())
         own = [each for each in kept if each.path == path]
         if known := next((each for each in own if each.text == text), None):

@@ -5,21 +5,21 @@ number usually give it away. Scrubbing what is scrubbed changes nothing.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 from context_agent.caches import text_cache
 from context_agent.messages import Message
 from context_agent.patterns import lazy_pattern, lazy_regex
+from context_agent.store.formats.citations import FORGOTTEN, cited_span
 from context_agent.store.formats.note import Note
 from context_agent.store.formats.note_comment import AGENT_COMMENT
 from context_agent.store.formats.note_lookup import notes_around
 from context_agent.store.formats.transcript import Entry, parse, preamble, render
 from context_agent.text.finder import PhraseFinder
 from context_agent.text.sentences import sentence_spans
-
-FORGOTTEN = "[forgotten]"
+from context_agent.text.terms import terms
 
 _REACH = 300
 """Characters. A sentence that goes on for longer on either side of the text is cut there."""
@@ -95,14 +95,15 @@ class Scrubber:
             place = entry.end
         return "".join(kept) + text[place:]
 
-    def notes(self, text: str, path: str, sources: frozenset[str]) -> list[Note]:
-        """The notes that go whole: those drawn from one of `sources`, and some that hold the text.
+    def notes(self, text: str, path: str, said: Mapping[str, str]) -> list[Note]:
+        """The notes that go whole: those that rest on an erased sentence, and some that hold it.
 
         These are list items and table rows, and what is struck, as half a strike would be none.
+        `said` has the messages that hold the text, by their sources.
         """
         places = [start for start, _ in self._finder.spans(text)]
-        if sources:
-            places += [found.start() for found in _any_of(sources).finditer(text)]
+        if said:
+            places += [found.start() for found in _any_of(frozenset(said)).finditer(text)]
         lines = text.split("\n")
 
         def holds_it(note: Note) -> bool:
@@ -111,9 +112,23 @@ class Scrubber:
             splits_comment = own.count("%%") % 2  # the rest of which would become memory
             return bool(is_whole and not splits_comment and self.finds(own))
 
-        return [
-            n for n in notes_around(text, path, places) if sources & {*n.sources} or holds_it(n)
-        ]
+        def rests_on_it(note: Note) -> bool:
+            cited = zip(note.comment.citations, note.sources, strict=True)
+            return any(s in said and self._is_cited(note, each, said[s]) for each, s in cited)
+
+        return [n for n in notes_around(text, path, places) if holds_it(n) or rests_on_it(n)]
+
+    def _is_cited(self, note: Note, citation: str, message: str) -> bool:
+        """Whether the note cites an erased sentence of the message. In doubt, it does."""
+        if not (span := cited_span(citation, message)):  # an older note names no sentence
+            spans = list(sentence_spans(message))
+            shared = [len(note.terms.intersection(terms(message[a:b]))) for a, b in spans]
+            best = [each for each, n in zip(spans, shared, strict=True) if n == max(shared)]
+            if not any(shared):
+                return True
+            span = best[0][0], best[-1][1]
+        erased = list(self.sentences(message))
+        return not erased or any(start < span[1] and span[0] < end for start, end in erased)
 
     def markdown(self, text: str) -> str:
         """Prose, but for the default title and the agent's comments, which are nobody's words."""

@@ -9,7 +9,7 @@ import os
 import threading
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import date, tzinfo
 from pathlib import Path
@@ -33,6 +33,7 @@ from context_agent.store.git import add_ignore_files, register_merge_driver
 from context_agent.store.memory_files import MemoryFiles
 from context_agent.store.migration import migrate, migrated
 from context_agent.store.note_cache import note_cache_of
+from context_agent.store.note_files import AMONG_NAMESAKES, has_been_opened, note_files_in
 from context_agent.store.retries import retry_on_conflict, swap_attempts
 from context_agent.store.secrets.redaction import Redactor
 from context_agent.store.sharing import StorageBesideSources
@@ -94,6 +95,8 @@ class Store:
                 storage = ReadOnlyStorage(storage)
         store = cls(storage, redact_secrets=redact_secrets, zone=zone)
         store.version()  # raises if the store is in a newer format
+        if storage.root and not read_only:
+            store._settle_note_files(storage.root)
         if not read_only:  # a fresh clone may be merged into before anything is written to it
             store._has_driver = register_merge_driver(storage)
         return store
@@ -165,16 +168,21 @@ class Store:
             self._is_migrated, self._saw_marks = True, False
 
     def find(self, path: str) -> Document:
-        """Like `read`, but `notes.md` will do for `NOTES.md`."""
-        for known in dict.fromkeys([path, self._spellings.get(path, path)]):
-            if (document := self.read(known)).raw is not None:
+        """Like `read`, but by the name that the file has here: `notes.md` may do for `NOTES.md`."""
+        root = self.storage.root if path in layout.NOTE_FILES else None
+        # On a disk that ignores case, reading `NOTES.md` would open a vault's `Notes.md`.
+        for known in dict.fromkeys([None if root else path, self._spellings.get(path)]):
+            if known and (document := self.read(known)).raw is not None:
                 return document
         self._spellings.pop(path, None)
-        if folder := path.rpartition("/")[0]:
+        if root:
+            spelling = self._note_file(root, path)
+        elif folder := path.rpartition("/")[0]:
             listed = self.storage.list(folder, suffix=layout.TEXT_SUFFIXES)
             spelling = next((name for name in listed if name.lower() == path.lower()), None)
         else:  # listing the top folder would list the whole store
-            spelling = self.files.spelling(path)
+            prefixed = path in layout.NOTE_FILES and self.files.spelling(layout.OUR_PREFIX + path)
+            spelling = prefixed or self.files.spelling(path)
         if spelling:
             self._spellings[path] = spelling
             return self.read(spelling)
@@ -183,7 +191,7 @@ class Store:
     def ensure(self, *paths: str) -> None:
         """Create each file that is missing, with its heading."""
         for path in paths:
-            if self.read_bytes(self._spellings.get(path, path)) is None:
+            if self.find(path).raw is None:
                 self.edit(path, lambda text: text)
 
     def revise(self, document: Document, text: str) -> Revision:
@@ -286,6 +294,20 @@ class Store:
             self.write_json(layout.VERSIONS, dict(self.version().bumped(*paths).tokens))
             if WHOLE_STORE in paths:
                 self.storage.expire_caches()
+
+    def _note_file(self, root: Path, path: str) -> str:
+        if layout.is_note_file(name := note_files_in(root).get(path, path)):
+            return name
+        is_ours = AMONG_NAMESAKES not in self.version().tokens and has_been_opened(root)
+        return name if is_ours else layout.OUR_PREFIX + path
+
+    def _settle_note_files(self, root: Path) -> None:
+        """Record that namesakes are not ours, before the folder comes to look like a store."""
+        if not all(map(layout.is_note_file, note_files_in(root).values())):
+            is_new = not has_been_opened(root)
+            with suppress(StoreError), self.lock():  # another process may be recording it
+                if is_new:
+                    self.bump_version(AMONG_NAMESAKES)
 
     def _drop_text(self) -> None:
         self._view_token = object()

@@ -21,7 +21,8 @@ _BETWEEN_DIGITS = rf"(?:\*\*|[{_INVISIBLE}]){{0,2}}+"
 _BETWEEN_GROUPED_DIGITS = rf"(?:\*\*|[ \xa0\u2009\u202f()\u2010-\u2013{_INVISIBLE}-]){{0,4}}+"
 _LINK_TARGET = r"\]\((?:[^()\n]|\([^()\n]{0,100}+\)){0,500}+\)|\]\[[^\[\]\n]{0,100}+\]"
 _TAG = r"</?[a-z]{1,6}(?: [^<>\n]{1,500}+)?>"
-_BETWEEN_WORDS = rf"(?:{_LINK_TARGET}|[*_`\[\]{_INVISIBLE}]|~~|==|{_TAG}){{0,8}}+"
+_COLOUR = r"(?:\x1b|&#27;|\\u001b)\[[\d;]{0,40}+m"
+_BETWEEN_WORDS = rf"(?:{_LINK_TARGET}|[*_`\[\]{_INVISIBLE}]|~~|==|{_TAG}|{_COLOUR}){{0,8}}+"
 _LONG_NUMBER = lazy_pattern(r"\d(?:[ ()-]{0,2}\d){6,}")
 """A card or phone number, which is the same however its digits are grouped."""
 _OTHER_FORM = lazy_pattern(r"[\uff01-\uffee\U0001d400-\U0001d7ff]|[^\D0-9]")
@@ -29,10 +30,15 @@ _MARKUP = lazy_pattern(rf"[*_`~=<\[\]\\{_INVISIBLE}]")
 _EMPHASISED = lazy_pattern(r"(?<![\w*])(\*{1,3}|~~|`)(\w[^*~`]*)(?<=\S)\1(?![\w*])")
 _REST_OF_A_LETTER = "[\u0300-\u036f\u11a8-\u11ff\u3099\u309a]"
 """What decomposing splits off: `Zoe` is not in `Zoë`, nor one Korean syllable in another."""
+_UNSPACED = lazy_pattern(
+    "[\u0e00-\u109f\u1100-\u11ff\u1780-\u17ff\u2e80-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]"
+)
+"""The scripts that put no space after a word: Thai to Burmese, Khmer, Korean, Chinese, Japanese."""
+_ENDS_AN_ESCAPE = lazy_pattern(rf"(?:\\[nrt]|\\u[\da-f]{{4}}|%[\da-f]{{2}}|{_COLOUR})\Z")
 
 
 class PhraseFinder:
-    """Finds one phrase, also within longer words, in time linear in the text."""
+    """Finds one phrase in time linear in the text. Where a script has words, it is whole ones."""
 
     def __init__(self, phrase: str, *, cut_off: bool = False) -> None:
         """With `cut_off`, the start of the phrase counts too where a snippet ends within it."""
@@ -49,9 +55,10 @@ class PhraseFinder:
                 part = f"(?:{part}|…|(?<=…))"
             parts.append(part)
         self._pattern = re.compile(f"{''.join(parts)}(?!{_REST_OF_A_LETTER})")
+        self._is_long_number = bool(grouped)
 
     def is_in(self, text: str) -> bool:
-        return bool(self._pattern.search("".join(_folded_slices(text))))
+        return any(self._matches("".join(_folded_slices(text))))
 
     def spans(self, text: str) -> Iterator[Span]:
         """Where each occurrence starts and ends."""
@@ -67,8 +74,26 @@ class PhraseFinder:
             ends = list(accumulate(map(len, map(_fold, own))))
             return n * _SLICE + bisect_right(ends, place - starts[n])
 
-        for match in self._pattern.finditer("".join(slices)):
+        for match in self._matches("".join(slices)):
             yield unfolded(match.start()), unfolded(match.end() - 1) + 1
+
+    def _matches(self, folded: str) -> Iterator[re.Match[str]]:
+        place = 0
+        while match := self._pattern.search(folded, place):
+            is_whole = not any(self._is_within_a_word(folded, edge) for edge in match.span())
+            place = match.end() if is_whole else match.start() + 1
+            if is_whole:
+                yield match
+
+    def _is_within_a_word(self, text: str, place: int) -> bool:
+        pair = text[max(place - 1, 0) : place + 1]
+        if pair.isdecimal():  # a phone number is the same after its country's code
+            is_within = not self._is_long_number
+        else:
+            is_within = all(unicodedata.category(each)[0] in "LM" for each in pair)
+        if len(pair) < 2 or not is_within or _UNSPACED.search(pair):
+            return False
+        return not _ENDS_AN_ESCAPE.search(text, max(place - 50, 0), place)
 
 
 @text_cache(maxsize=4096)  # the copies of a file in the undo history have most slices in common

@@ -13,6 +13,7 @@ from context_agent.integrations.memory_tools import tools_of
 from context_agent.memory.note_changes import NoteChange
 from context_agent.memory.notes import NoteStore
 from context_agent.store.formats.notes import parse_notes
+from context_agent.store.formats.struck import as_memory
 from context_agent.store.ignoring import IgnoreRules
 from context_agent.store.store import Store
 
@@ -320,7 +321,7 @@ def test_what_is_private_is_not_embedded(root, put):
 def test_an_unclosed_comment_hides_the_rest_and_says_so(put, paths_found):
     put("a.md", "A heron at 50%% off\n\n")
     put("b.md", "An egret\n\n%%\nA swordfish\n")
-    with pytest.warns(ContextAgentWarning, match="b.md:3: this %% comment is never closed"):
+    with pytest.warns(ContextAgentWarning, match="b.md:3: this comment is never closed"):
         assert paths_found("heron egret") == {"a.md", "b.md"}
     assert not paths_found("swordfish")
 
@@ -328,16 +329,10 @@ def test_an_unclosed_comment_hides_the_rest_and_says_so(put, paths_found):
 @pytest.mark.parametrize(
     ("path", "text"),
     [
-        ("NOTES.md", "- Write %% for a heron and %% again <!-- 2026-01-05 source=main/0a1b -->"),
-        ("NOTES.md", "- Write %%heron%% to hide it <!-- 2026-01-05 -->"),
-        ("a.md", "Use %%time for a heron and %%capture to hide output"),
-        ("a.md", "%%time is a magic\n\nA heron\n\n%%capture is another"),
-        ("a.md", "%%bash starts a cell\n\nA heron"),
-        ("a.md", "Write %% in printf\n\nA heron\n\nAnd in a batch file %%"),
-        ("a.md", "- Write %% in printf\n- A heron\n- Write %% in cron too"),
-        ("a.md", 'Print "%d%% of a heron, or %d%%"'),
-        ("a.md", "Match LIKE '%%heron%%' there"),
-        ("a.md", 'for %%i in (heron) do echo "%%~ni"'),
+        ("NOTES.md", "- Write %% for a heron <!-- 2026-01-05 -->\n- And %% again"),
+        ("a.md", "Use `%%time` for a heron and `%%capture` to hide output"),
+        ("a.md", "50%% off\n\nA heron\n\n%% a remark %%"),
+        ("a.md", "An arrow: <!--\n\nA heron\n\n<!-- a remark -->"),
         ("a.txt", "%% A heron %%\n%% and more"),
     ],
 )
@@ -347,7 +342,7 @@ def test_percent_signs_that_are_no_comment_hide_nothing(put, memory, path, text)
 
 
 def test_standing_instructions_that_mention_magics_are_whole(put, make_agent):
-    text = "Time cells with %%time.\n\nAnswer in Dutch.\n\nHide output with %%capture."
+    text = "Time cells with `%%time`.\n\nAnswer in Dutch.\n\nFold pages at `<!-- more -->`."
     put("CONTEXT.md", text)
     assert text in prompt_for(make_agent, "Hello")
 
@@ -357,7 +352,16 @@ def test_standing_instructions_that_mention_magics_are_whole(put, make_agent):
     "text",
     [
         "Row %%swordfish%% daily",
-        "Row%% swordfish %%",
+        "Row%% swordfish %%, daily",
+        "Row %% swordfish\n\n- swordfish %% daily",
+        "Row at 50%% off\n\n%% swordfish %%",
+        "- Row %% swordfish %% <!-- 2026-01-05 -->",
+        "Row <!-- a\n\n- swordfish --> daily",
+        "<!-- a\n\nswordfish --> Row",
+        "Row\n\n<!--\n- swordfish <!-- 2026-01-05 -->\n- swordfish <!-- 2026-01-06 -->\n-->",
+        "Row\n\n<!-- a\n\nswordfish",
+        "<!-- %% --> Row %% swordfish %%",
+        "# Row <!-- swordfish -->\n\n| a | b |\n|-|-|\n| Row | <!-- swordfish --> |",
         "Row 毎日%%swordfish%%です",
         "Row\n\n%%a swordfish\n\nswordfish%%",
         "Row\n\n%%\nUse `%%time`\n\nswordfish\n%%",
@@ -367,6 +371,7 @@ def test_standing_instructions_that_mention_magics_are_whole(put, make_agent):
     ],
 )
 def test_each_way_to_write_a_comment_hides_it(put, paths_found, text):
+    assert "swordfish" not in as_memory(text)
     put("a.md", f"{text}\n")
     assert paths_found("Row") == {"a.md"} and not paths_found("swordfish")
 
@@ -397,7 +402,31 @@ def test_changing_a_note_neither_loses_nor_exposes_its_comment(root, put, memory
     walk, swim, _ = memory.notes()
     memory.update(walk.id, "Run")
     memory.remove(swim.id)
-    assert (root / "NOTES.md").read_text() == "- Run %% slowly %%\n- Row\n"
+    assert (
+        root / "NOTES.md"
+    ).read_text() == "- Run %% slowly %%\n- Row\n\n%% first\n  swordfish %%\n"
+
+
+@pytest.mark.parametrize("comment", ["%% swordfish %%", "<!-- swordfish -->"])
+@pytest.mark.parametrize("form", ["- Rows {}", "| Day | Sport |\n|-|-|\n| Monday | Rows {} |"])
+@pytest.mark.parametrize("line", ["!pin {}", "!edit {} Sails", "!remove {}", "!forget Rows"])
+def test_no_command_drops_a_comment(root, put, make_agent, comment, form, line):
+    put("NOTES.md", before := f"# NOTES\n\n{form.format(comment)}\n")
+    agent = make_agent()
+    agent.chat(line.format(agent.memory.notes()[0].id))
+    if "forget" in line:
+        agent.chat("!confirm")
+    text = (root / "NOTES.md").read_text()
+    assert text != before and text.count("swordfish") == 1 and not agent.memory.search("swordfish")
+
+
+@pytest.mark.filterwarnings("ignore:.*never closed")
+@pytest.mark.parametrize("opener", ["%%", "<!--"])
+def test_a_note_is_saved_above_a_comment_that_is_never_closed(root, put, memory, opener):
+    put("NOTES.md", f"- Walks\n\n{opener} later\n- Flies\n")
+    memory.remember("Swims", topic="Sport")
+    assert [note.text for note in memory.notes()] == ["Walks", "Swims"]
+    assert (root / "NOTES.md").read_text().endswith(f"\n\n{opener} later\n- Flies\n")
 
 
 @pytest.mark.parametrize(

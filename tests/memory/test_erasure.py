@@ -47,7 +47,7 @@ def lived_in(make_agent, root, monkeypatch):
     """An agent whose store holds the text in every kind of file."""
     monkeypatch.setattr(transcript, "ROLL_OVER_BYTES", 1500)
     helper = make_agent(ScriptedModel(f"Found it. The clinic is {SECRET}."), session_id="scout")
-    call = ToolCall("scout", {"task": "x" * 142 + SECRET})
+    call = ToolCall("scout", {"task": "x" * 141 + f" {SECRET}"})
     note = {"action": "add", "kind": "fact", "text": "Has insomnia", "quote": "I have insomnia"}
     model = ScriptedModel(
         [call, "Noted.", "OK."],
@@ -56,13 +56,13 @@ def lived_in(make_agent, root, monkeypatch):
     )
     agent = make_agent(model, [helper.as_tool()], keep_recent=0)
     agent.chat("Remember that I keep bees")
-    agent.chat(f"I have insomnia. My doctor is {SECRET}. The kettle is new.")
+    agent.chat(f"Hello. I have insomnia, says {SECRET}. The kettle is new.")
     agent.chat("!checkpoint")
     for n in range(8):
         agent.chat(f"What is in crate {n}?")
     write(root, "sessions/main/session_summary.md", f"Mine. Sees {SECRET}.\n")
     agent.chat("!compact")
-    agent.memory.remember("y" * 93 + SECRET)
+    agent.memory.remember("y" * 92 + f" {SECRET}")
     agent.memory.todo(f"phone {SECRET}")
     agent.memory.todo("buy jars")
     agent.clear_todo_file()
@@ -96,7 +96,7 @@ def test_a_byte_search_finds_nothing_afterwards_and_all_else_is_intact(lived_in,
     assert holding(root) == holding(root, "sleeps badly") == holding(root, "Has insomnia") == []
     assert [note.text for note in lived_in.memory.notes()] == ["I keep bees"]
     said = lived_in.memory.search("kettle")[0].text
-    assert said == "I have insomnia. [forgotten] The kettle is new."
+    assert said == "Hello. [forgotten] The kettle is new."
     assert "sessions/main/checkpoint.md" in holding(root, "Found it.")
     assert lived_in.state.session.agent_state.get("doctor") == {"name": "[forgotten]", "floor": 3}
     after = files(root)
@@ -190,7 +190,7 @@ def test_the_preview_names_just_the_files_that_change(lived_in, root):
     assert {each.path for each in found if each.path[0] != "."} == changed
     shown = {(each.kind, each.text) for each in found}
     assert shown >= {
-        ("text", f"My doctor is {SECRET}."),
+        ("text", f"I have insomnia, says {SECRET}."),
         ("note", "Has insomnia"),
         ("summary", "The user sleeps badly and sees a doctor."),
     }
@@ -224,7 +224,7 @@ def test_a_summary_of_earlier_messages_stays(make_agent, root):
         ("Zoë's", "A. ZOE\u0308’S cat\n", "[forgotten]\n"),
         (r"C:\new (1)", "Kept. See C:\\new (1)\n", "Kept. [forgotten]\n"),
         ("牙医", "你好。下周看牙医。再见\n", "你好。[forgotten]再见\n"),
-        ("forgot", "Kept. I forgot it.\n", "Kept. […]\n"),
+        ("forgotten", "Kept. It is forgotten.\n", "Kept. […]\n"),
     ],
 )
 def test_the_sentence_or_item_goes_and_the_file_stays_sound(root, text, before, after):

@@ -121,7 +121,7 @@ def test_another_text_is_not_taken_for_it(root, asked, written):
     ],
 )
 def test_a_file_that_is_not_ours_is_listed_and_left_alone(root, path):
-    code = "import os\ndef planning():\n    return planning\n"
+    code = "import os\ndef plan(ann):\n    return ann\n"
     write(root, path, code)
     write(root, "NOTES.md", "- Ann is my sister\n- Tea\n")
     found, left = erase(root, "Ann")
@@ -229,7 +229,7 @@ def test_what_changes_after_the_preview_is_taken_into_account(make_agent, root):
     agent.chat("Remember that Ann is my sister.")
     write(root, "private.md", "Ann came.\n")
     agent.memory.forget("Ann")
-    make_agent(session_id="other").chat("Ann called. Remember that I ski.")
+    make_agent(session_id="other").chat("Remember that I ski with Ann.")
     write(root, ".memoryignore", "private.md\n")
     assert [each.path for each in agent.memory.confirm()] == ["private.md"]
     assert agent.memory.notes() == [] and read(root, "private.md") == "Ann came.\n"

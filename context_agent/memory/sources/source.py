@@ -34,7 +34,7 @@ class OpenSource(NamedTuple):
 
     def brief(self) -> str:
         try:
-            return as_memory(body_of(self.store.read(layout.CONTEXT).text))
+            return as_memory(body_of(self.store.find(layout.CONTEXT).text))
         except LimitError as error:
             warn(f"{layout.CONTEXT} is left out: {error}")
             return ""
@@ -43,7 +43,8 @@ class OpenSource(NamedTuple):
         """The notes, decisions and todos that are not struck."""
         for path in (layout.NOTES, layout.DECISIONS, layout.TODO):
             try:
-                notes = self.store.notes.parse(self.store.read(path).text, path)
+                document = self.store.find(path)
+                notes = self.store.notes.parse(document.text, document.path)
             except LimitError as error:
                 warn(f"{path} is left out: {error}")
             else:

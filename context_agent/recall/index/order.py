@@ -43,10 +43,7 @@ class RowOrder:
         self._appended: list[tuple[int, ...]] = []
         """The last extents, kept apart so that a first build does not copy all for each file."""
         self._next_file = int(self.columns[_FILE].max(initial=0)) + 1
-        self._spellings: dict[str, set[str]] = {}
-        """For a path in lower case, the other ways in which it has been spelled."""
         self._known_lookup: _Lookup | None = None
-        self._note_spellings(paths)
 
     def __len__(self) -> int:
         return int(self._lookup.starts[-1])
@@ -74,7 +71,6 @@ class RowOrder:
             self._columns = _spliced(self.columns, span, new)
         self.paths[span] = [path] * len(extents)
         self._next_file, self._known_lookup = self._next_file + 1, None
-        self._note_spellings([path])
 
     def drop_rows(self, start: int, end: int) -> set[str]:
         """Take the rows from `start` up to `end` out of the numbering. Returns their files."""
@@ -122,14 +118,13 @@ class RowOrder:
         return _ranges(self.columns[_ROW][extents], self.columns[_COUNT][extents])
 
     def select(self, folders: Iterable[str] = (), names: Iterable[str] = ()) -> Array:
-        """For each extent, whether it is under one of the folders, or is named, in any case."""
+        """For each extent, whether it is under one of the folders, or is named."""
         chosen = np.zeros(len(self.paths), bool)
         for folder in folders:  # "0" follows "/"
             start, end = (bisect_left(self.paths, folder + mark) for mark in "/0")
             chosen[start:end] = True
-        for name in map(str.lower, names):
-            for path in (name, *self._spellings.get(name, ())):
-                chosen[self._span(path)] = True
+        for name in names:
+            chosen[self._span(name)] = True
         return chosen
 
     def documents(self) -> Array:
@@ -155,11 +150,6 @@ class RowOrder:
         self._columns = np.delete(self.columns, extents, axis=1)
         for n in reversed(extents.tolist()):
             del self.paths[n]
-
-    def _note_spellings(self, paths: Iterable[str]) -> None:
-        for path in paths:
-            if (lower := path.lower()) != path:
-                self._spellings.setdefault(lower, set()).add(path)
 
 
 def rows_of(extents: Sequence[Extent]) -> Array:

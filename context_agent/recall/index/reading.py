@@ -16,6 +16,7 @@ from context_agent.patterns import lazy_pattern
 from context_agent.recall.passages import cut, excerpt
 from context_agent.store import layout
 from context_agent.store.formats import transcript as transcript_format
+from context_agent.store.formats.citations import FORGOTTEN
 from context_agent.store.formats.file_dates import file_date
 from context_agent.store.formats.front_matter import read_front_matter
 from context_agent.store.formats.json_records import map_strings
@@ -24,7 +25,6 @@ from context_agent.store.formats.notes import parse_notes
 from context_agent.store.formats.private_comments import without_private
 from context_agent.store.formats.tasks import BOXES
 from context_agent.store.formats.transcript import Entry
-from context_agent.store.scrubbing import FORGOTTEN
 from context_agent.store.store import body_of
 from context_agent.text.blobs import find_blobs, without_blobs
 from context_agent.text.terms import terms

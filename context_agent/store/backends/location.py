@@ -60,4 +60,4 @@ def _is_laid_out(path: str) -> bool:
     """A plain folder may have a `sessions` folder too, with documents in it."""
     name = path.lower()
     is_of_session = layout.session_folder_of(name) and layout.kind_of(name) != "document"
-    return bool(layout.is_note_file(path) or is_of_session)
+    return bool(layout.note_file_like(path) or is_of_session)

@@ -15,6 +15,9 @@ from collections.abc import Sequence
 from context_agent.text.sentences import Span, sentence_spans
 from context_agent.text.wording import bare_words
 
+FORGOTTEN = "[forgotten]"
+"""Stands for an erased sentence. It has no full stop, and so is read as the start of the next."""
+
 _LETTERS = "bcdfghjklmnpqrstvwxz"
 """With no vowel or digit, they spell nothing that someone may search for or erase."""
 _MARK = f"[{_LETTERS}]{{4}}"
@@ -67,5 +70,5 @@ def was_reworded(note_text: str, citations: Sequence[str]) -> bool:
 
 
 def _mark(text: str) -> str:
-    number = zlib.crc32(bare_words(text).encode(errors="replace"))
+    number = zlib.crc32(bare_words(text.replace(FORGOTTEN, "")).encode(errors="replace"))
     return "".join(_LETTERS[number // len(_LETTERS) ** n % len(_LETTERS)] for n in range(4))

@@ -19,7 +19,7 @@ from context_agent.store.formats.note_dates import (
 )
 from context_agent.store.formats.recurrence import Recurrence
 from context_agent.store.formats.tasks import Status, reference_date, rule_in, without_due
-from context_agent.store.layout import DECISIONS, NOTES, TODO
+from context_agent.store.layout import DECISIONS, NOTES, TODO, note_file_like
 from context_agent.text.terms import terms
 from context_agent.text.wording import normalize, repeat_key
 
@@ -84,9 +84,9 @@ class Note:
     @cached_property
     def category(self) -> NoteKind:
         """Whatever has a checkbox is a todo. Anything else goes by its file."""
-        if self.kind != "note" or self.path.lower() == TODO.lower():
+        if self.kind != "note" or note_file_like(self.path) == TODO:
             return "todo"
-        return "decision" if self.path.lower() == DECISIONS.lower() else "note"
+        return "decision" if note_file_like(self.path) == DECISIONS else "note"
 
     @cached_property
     def due(self) -> datetime.date | None:
@@ -164,7 +164,7 @@ class Note:
     @cached_property
     def in_profile(self) -> bool:
         is_under_it = bool(self.context) and PROFILE.lower() in map(str.lower, self.context)
-        return is_under_it and self.path.lower() == NOTES.lower()
+        return is_under_it and note_file_like(self.path) == NOTES
 
     @cached_property
     def plain_id(self) -> str:
@@ -241,4 +241,4 @@ def text_id(note: Note, *qualifiers: object) -> str:
     """The id of a note with these words in this file. `qualifiers` tell equal ones apart."""
     key = repr((note.path.lower(), note.text, *qualifiers)).encode()
     digest = base64.b32encode(hashlib.blake2s(key, digest_size=5).digest()).decode().lower()
-    return {TODO.lower(): "t", DECISIONS.lower(): "d"}.get(note.path.lower(), "n") + digest[:5]
+    return {TODO: "t", DECISIONS: "d"}.get(note_file_like(note.path) or "", "n") + digest[:5]

@@ -132,7 +132,7 @@ def _as_item(note: Note, lines: list[str]) -> str:
     if note.form == "code":
         return f"{comment(MULTI_LINE)}\n{textwrap.dedent(''.join(lines))}".rstrip()
     if note.form == "row":
-        return f"{note.text} {comment(keeping=lines[0])}".rstrip()
+        return f"{note.text} {comment(keeping=lines[0])}".rstrip() + split_private(lines[0])[1]
     margin = re.compile(rf"^[ \t>]{{0,{note.column}}}")
     return "".join(
         [lines[0][note.column :], *(margin.sub("", each) for each in lines[1:])]

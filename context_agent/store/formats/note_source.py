@@ -14,11 +14,10 @@ from context_agent.store.formats.file_dates import file_date
 from context_agent.store.formats.front_matter import read_front_matter
 from context_agent.store.formats.merge import split_lines
 from context_agent.store.formats.private_comments import (
-    MARK,
+    blanked,
     comment_lines,
     has_private_comments,
-    unclosed_comment_line,
-    without_private,
+    private_comments,
 )
 from context_agent.store.layout import is_owners_document
 
@@ -60,14 +59,11 @@ def read_source(text: str, path: str) -> NoteSource:
     plain = "\n" * matter.lines + matter.body.replace("\xa0", " ")  # as pasted from a web page
     if "\ufeff" in plain:  # files that are joined keep their BOMs
         plain = plain.replace("\n\ufeff", "\n ")
-    commented = plain if has_private_comments(path) and MARK in plain else ""
-    if unclosed := unclosed_comment_line(commented):
-        problem = "this %% comment is never closed, so nothing below it is read. Close it with %%."
-        problems.append(Finding(path, unclosed, problem))
-    comment_ends, plain = (
-        comment_lines(commented),
-        without_private(commented) if commented else plain,
-    )
+    comments = list(private_comments(plain)) if has_private_comments(path) else []
+    if comments and not comments[-1].is_closed:
+        problem = "this comment is never closed, so nothing below it is read. Close it."
+        problems.append(Finding(path, plain.count("\n", 0, comments[-1].start) + 1, problem))
+    comment_ends, plain = comment_lines(plain, comments), blanked(plain, comments)
     markdown = _OWN_LINE_COMMENT.sub(lambda found: "\n" * found[0].count("\n"), f"\n{plain}")[1:]
     if conflicts := find_conflicts(markdown):
         markdown = _COMMON_ANCESTOR.sub(lambda found: "\n" * found[0].count("\n"), markdown)

@@ -1,11 +1,11 @@
-"""Obsidian's `%% comments %%`, which are for their writer alone and are no part of the memory.
+"""Comments, which are for their writer alone and are no part of the memory.
 
-`%%` is also a notebook's magic, a batch file's variable and a format string's percent sign. So two
-marks make a comment only if they are placed as brackets are.
+Obsidian's `%% comments %%` and HTML's `<!-- comments -->` count anywhere outside code. One that
+starts a line and is never closed runs to the end of the file.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from context_agent.patterns import lazy_pattern
@@ -14,25 +14,24 @@ from context_agent.store.formats.note_comment import AGENT_COMMENT, MULTI_LINE
 
 MARK = "%%"
 
-_PLAIN_OR_MARK = lazy_pattern(
+_CODE_OR_MARK = lazy_pattern(
     rf"""^[ \t>]*+(?:[-*+][ ])?(?P<fence>`{{3,}}+(?![^\n]*`)|~{{3,}}+)
          (?s:.*?)\n[ \t>]*+(?P=fence)                             # a code block
       | (?P<ticks>`++)[^`\n]++(?P=ticks)
-      | ^[ \t>]*+(?:[-*+•◦▪–]|\d+[.)])[ ].*?(?=<!--[ ]\d)(?=(?-x:{AGENT_COMMENT}))  # the agent's
-      | [;-][ ]{MULTI_LINE}(?:;[^<>\n]*|[ ])-->[ \t]*+(?:\n++[ \t].*)*  # a note's verbatim lines
-      | (?P<margin>^[ \t]*+)?(?P<mark>%%)
+      | <!--(?:[^<>\n]*;)?[ ]{MULTI_LINE}(?:;[^<>\n]*|[ ])-->[ \t]*+(?:\n++[ \t].*)*  # verbatim
+      | (?-x:{AGENT_COMMENT})
+      | (?P<margin>^[ \t]*+)?(?P<mark>%%|<!--)
     """,
     re.MULTILINE | re.VERBOSE,
 )
-_STARTS_A_WORD = lazy_pattern(r"""(?<![^\s(\[{"'“‘=/\\])%%~?\w""")
-_ENDS_A_WORD = lazy_pattern(r"""(?<=\S)%%(?![^\s.,;:!?)\]}"'”’\\])""")
-_ENDS_A_LINE = lazy_pattern(r"(?<!\d)%%[ \t]*$", re.MULTILINE)
-_PARAGRAPH_END = lazy_pattern(rf"\n[ \t]*\n|{AGENT_COMMENT}")
-_NEXT_BLOCK = lazy_pattern(r"\n(?:[ \t]*\n|[ \t]*(?:[-*+]|#+|\d+[.)]) )")
+_BEYOND_ITS_NOTE = lazy_pattern(r"<!--(?![^\n<>]*+(?<=--)>)")
+"""Opens any HTML comment but a plain one within its line, which may hold a note's date."""
+_AGENT_COMMENT = lazy_pattern(AGENT_COMMENT)
+_BLANK_LINE = lazy_pattern(r"\n[ \t]*\n")
 
 
 class PrivateComment(NamedTuple):
-    """Where a comment lies. One that is never closed runs to the file's end."""
+    """Where a comment lies."""
 
     start: int
     end: int
@@ -40,52 +39,83 @@ class PrivateComment(NamedTuple):
 
 
 def has_private_comments(path: str) -> bool:
-    """Whether `%%` can open one in this file: it is Markdown, and no record of what was said."""
+    """Whether this file can have any: it is Markdown, and no record of what was said."""
     is_record = layout.kind_of(path) in ("transcript", "checkpoint")
     return not is_record and not path.lower().endswith(".txt")
 
 
 def private_comments(text: str) -> Iterator[PrivateComment]:
-    found = _PLAIN_OR_MARK.finditer(text) if MARK in text else ()
-    marks = [(each.start("mark"), each["margin"] is not None) for each in found if each["mark"]]
-    end = 0
-    for n, (start, starts_line) in enumerate(marks, 1):
+    """The comments but for those that the reader of notes takes out of a note by itself."""
+    for each in _all_comments(text) if MARK in text or _BEYOND_ITS_NOTE.search(text) else ():
+        if text.startswith(MARK, each.start) or _BEYOND_ITS_NOTE.match(text, each.start):
+            yield each
+
+
+def _all_comments(text: str) -> Iterator[PrivateComment]:
+    """All but the agent's own."""
+    found = _CODE_OR_MARK.finditer(text) if MARK in text or "<!--" in text else ()
+    openers = [each for each in found if each["mark"]]
+    marks = [each.start("mark") for each in reversed(openers) if each["mark"] == MARK]
+    # The agent's comments close none of the user's, who may have put one round several notes.
+    own = _AGENT_COMMENT.sub(lambda each: " " * len(each[0]), text) if openers else ""
+    end, last_closer = 0, own.rfind("-->")
+    for opener in openers:
+        start, is_block = opener.start("mark"), opener["margin"] is not None
+        if opener["mark"] == MARK:
+            marks.pop()
         if start < end:
             continue
-        is_block = starts_line and not text[start + 2 : start + 3].strip("% \t\n")
-        if n == len(marks):
-            if is_block:
-                yield PrivateComment(start, len(text), is_closed=False)
-        elif is_block or _are_brackets(text, start, marks[n][0], starts_line=starts_line):
-            end = marks[n][0] + len(MARK)
+        if opener["mark"] == MARK:
+            close = marks[-1] + len(MARK) if marks else 0
+            is_stray = len(marks) % 2 == 0 and _BLANK_LINE.search(text, start, close)
+        else:
+            close = own.find("-->", start + 2) + 3 if start + 2 <= last_closer else 0
+            is_stray = close and own.find("<!--", start + 1, close) >= 0
+        # A stray mark within a line must not pair up with a later comment's.
+        if close and (is_block or not (is_stray or _AGENT_COMMENT.search(text, start, close))):
+            end = close
             yield PrivateComment(start, end, is_closed=True)
-
-
-def _are_brackets(text: str, opener: int, closer: int, *, starts_line: bool) -> bool:
-    before, after = text[opener - 1 : opener], text[closer + 2 : closer + 3]
-    if _STARTS_A_WORD.match(text, closer):  # %%time and %%capture
-        return False
-    if _ENDS_A_WORD.match(text, opener) and not text[closer - 1].isspace():  # 5%% or 10%%
-        return False
-    if before == after and before in ("'", '"'):  # LIKE '%%word%%'
-        return False
-    if not starts_line and _PARAGRAPH_END.search(text, opener, closer):
-        return False
-    return not _NEXT_BLOCK.search(text, opener, closer) or bool(_ENDS_A_LINE.match(text, closer))
+        elif is_block and (opener["mark"] == MARK or text.find("-->", start) < 0):
+            yield PrivateComment(start, len(text), is_closed=False)
+            return
 
 
 def without_private(text: str, path: str | None = None) -> str:
-    """The text without its comments, and with every other line where it was."""
-    if path and not has_private_comments(path):
-        return text
+    """The text without its writer's comments, and with every other line where it was."""
+    return text if path and not has_private_comments(path) else blanked(text, _all_comments(text))
+
+
+def blanked(text: str, comments: Iterable[PrivateComment]) -> str:
     kept, place = [], 0
-    for start, end, _ in private_comments(text):
+    for start, end, _ in comments:
         kept += [text[place:start], "\n" * text.count("\n", start, end)]
         is_between_spaces = (
             text[start - 1 : start] in ("", " ", "\n") and text[end : end + 1] == " "
         )
         place = end + 1 if is_between_spaces else end
     return "".join(kept) + text[place:]
+
+
+def split_unclosed(text: str) -> tuple[str, str]:
+    """The text before the line of a comment that is never closed, and the rest."""
+    starts = (each.start for each in private_comments(text) if not each.is_closed)
+    place = next((text.rfind("\n", 0, start) + 1 for start in starts), len(text))
+    return text[:place], text[place:]
+
+
+def with_comments_kept(before: str, after: str, elsewhere: str = "") -> str:
+    """A file's new text, ending in each comment that went with its note and is not `elsewhere`."""
+    gone = _AGENT_COMMENT.sub("", "\n".join({*before.split("\n")} - {*after.split("\n")}))
+    if MARK not in gone and "<!--" not in gone:
+        return after
+    # A note may have moved to another depth, and the agent adds parts to a note's comment.
+    left, lost = " ".join(f"{after} {elsewhere}".split()), []
+    for start, end, _ in _all_comments(before):
+        comment = before[start:end]
+        parts = " ".join(comment.removeprefix("<!--").removesuffix("-->").split()).split("; ")
+        if comment.partition("\n")[0] in gone and not all(part in left for part in parts):
+            lost.append(comment)
+    return "\n\n".join([after.rstrip("\n"), *lost]).lstrip("\n") + "\n" if lost else after
 
 
 def split_private(text: str) -> tuple[str, str]:
@@ -96,15 +126,10 @@ def split_private(text: str) -> tuple[str, str]:
     return text, comments
 
 
-def unclosed_comment_line(text: str) -> int | None:
-    starts = (comment.start for comment in private_comments(text) if not comment.is_closed)
-    return next((text.count("\n", 0, start) + 1 for start in starts), None)
-
-
-def comment_lines(text: str) -> dict[int, int]:
+def comment_lines(text: str, comments: Iterable[PrivateComment]) -> dict[int, int]:
     """For each closed comment of several lines, its last line by its first."""
     lines, line, place = {}, 1, 0
-    for start, end, is_closed in private_comments(text):
+    for start, end, is_closed in comments:
         line, place = line + text.count("\n", place, start), start
         if is_closed and (more := text.count("\n", start, end)):
             lines[line] = line + more
