@@ -8,6 +8,9 @@ BIN := .venv/bin
 chat: .venv/has-local
 	@$(BIN)/context-agent $(ARGS)
 
+# Tests start many processes, each of which would compile the package again.
+test test-slow: export PYTHONDONTWRITEBYTECODE :=
+
 # One process for each core. To debug in a single one: make test ARGS="-n 0"
 test: .venv/has-test
 	$(BIN)/pytest -n auto --dist worksteal $(ARGS)

@@ -1,4 +1,4 @@
-"""What a turn costs in a large store, beside a small one. The method is in docs/speed.md.
+"""What a turn costs in a large store, beside a small one. See benchmarks/README.md.
 
 python -m benchmarks.scale DATA [--only sessions forget]
 """
@@ -39,14 +39,13 @@ Timed = Callable[[str], float]
 class Row(NamedTuple):
     name: str
     figure: str
-    target: str
     behind: str = ""
     """The measurements of which the figure is the ratio."""
 
 
-def ratio(name: str, target: float | str, first: float, second: float) -> Row:
+def ratio(name: str, first: float, second: float) -> Row:
     behind = f"{1000 * first:,.1f} ms / {1000 * second:,.1f} ms"
-    return Row(name, f"{first / second:.3g}", str(target), behind)
+    return Row(name, f"{first / second:.3g}", behind)
 
 
 @contextmanager
@@ -79,22 +78,17 @@ def messages(data: Path) -> Iterator[Row]:
     with indexed_store(data, 1_000_000) as large:
         with indexed_store(data, 10_000) as small, turns_in(large) as one, turns_in(small) as other:
             times = side_by_side(data, one, other, LONG_RUN_TURNS)
-        yield ratio("A turn at 1,000,000 messages, beside one at 10,000", 2, *map(median, times))
-        yield ratio("The same by the mean, which counts the rare slow turns", "", *map(mean, times))
+        yield ratio("A turn at 1,000,000 messages, beside one at 10,000", *map(median, times))
+        yield ratio("The same by the mean, which counts the rare slow turns", *map(mean, times))
         with indexed_store(data, 1000) as small:
             questions = make_questions(data, STARTS)
             starts = [
                 [first_reply(each, asked)[0] for each in (large, small)] for asked in questions
             ]
         times = tuple(map(median, zip(*starts, strict=True)))
-        yield ratio("A new process's first reply at 1,000,000, beside 1,000", 2, *times)
-        with agent_process(large) as one, agent_process(large) as other:
-            for n, question in enumerate(make_questions(data, 2 * ROUNDS * TURNS_A_ROUND)):
-                (one, other)[n % 2](question)
-            _, megabytes = one("")
-        yield Row(
-            "Memory that a process does not share, at 1,000,000", f"{megabytes:.0f} MB", "120 MB"
-        )
+        yield ratio("A new process's first reply at 1,000,000, beside 1,000", *times)
+        _, megabytes = first_reply(large, questions[0])
+        yield Row("A process's peak memory at 1,000,000", f"{megabytes:.0f} MB")
 
 
 def sessions(data: Path) -> Iterator[Row]:
@@ -106,7 +100,7 @@ def sessions(data: Path) -> Iterator[Row]:
         turns_in(few) as other,
     ):
         times = side_by_side(data, one, other)
-    yield ratio("A turn with 10,000 sessions, beside 300", 1.5, *map(median, times))
+    yield ratio("A turn with 10,000 sessions, beside 300", *map(median, times))
 
 
 def rival(data: Path) -> Iterator[Row]:
@@ -115,15 +109,15 @@ def rival(data: Path) -> Iterator[Row]:
     with indexed_store(data, 100_000) as folder, turns_in(folder) as turn:
         times = side_by_side(data, lambda text: seconds_for(partial(query, text)), turn)
     name = "A turn at 100,000 messages, times quicker than one rank-bm25 query"
-    yield ratio(name, "at least 40", *map(median, times))
+    yield ratio(name, *map(median, times))
 
 
 def notes(data: Path) -> Iterator[Row]:
     name = "Saving a note and the next turn, with 5,000 notes, beside 500"
-    yield ratio(name, 2, *scale_notes.saving_a_note(data))
-    yield ratio("500 cues in one message, beside 50", 12, *scale_notes.many_cues(data))
+    yield ratio(name, *scale_notes.saving_a_note(data))
+    yield ratio("500 cues in one message, beside 50", *scale_notes.many_cues(data))
     name = "A turn when 20 users take turns in one process, beside one user"
-    yield ratio(name, 1.3, *scale_notes.many_users(data))
+    yield ratio(name, *scale_notes.many_users(data))
 
 
 def forget(data: Path) -> Iterator[Row]:
@@ -139,12 +133,12 @@ def forget(data: Path) -> Iterator[Row]:
             turn = seconds_for(partial(agent.chat, question))
             assert not agent.memory.search("x1388")
     name = "The turn after `!forget` in a vault of 10,000 files, beside building its index"
-    yield ratio(name, 0.1, turn, building)
-    yield ratio("The `!confirm` before that turn, beside the same", "", erasing, building)
+    yield ratio(name, turn, building)
+    yield ratio("The `!confirm` before that turn, beside the same", erasing, building)
 
 
 def postgres(data: Path) -> Iterator[Row]:
-    yield Row("Round trips in a PostgreSQL turn", f"{scale_postgres.round_trips(data):.1f}", "12")
+    yield Row("Round trips in a PostgreSQL turn", f"{scale_postgres.round_trips(data):.1f}")
 
 
 PARTS = {part.__name__: part for part in (messages, sessions, rival, notes, forget, postgres)}
@@ -155,7 +149,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder that holds locomo/ and beam/")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     arguments = parser.parse_args()
-    print("| | Measured | Target | From |\n|---|--:|--:|--:|")
+    print("| | Measured | From |\n|---|--:|--:|")
     for name in arguments.only:
         for row in PARTS[name](arguments.data):
             print(f"| {' | '.join(row)} |", flush=True)

@@ -1,7 +1,6 @@
 """The process that `speed.py` times: an agent with the default settings and an instant model.
 
-For each line of input it takes a turn, and prints the seconds and its peak megabytes so far. For an
-empty one it prints the megabytes that it shares with no other process, which only Linux tells.
+For each line of input it takes a turn, and prints the seconds and its peak megabytes so far.
 """
 
 import re
@@ -24,18 +23,10 @@ def peak_megabytes() -> float:
     return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e6
 
 
-def unshared_megabytes() -> float:
-    sizes = re.findall(r"Private_\w+:\s*(\d+)", Path("/proc/self/smaps_rollup").read_text())
-    return sum(map(int, sizes)) * 1024 / 1e6
-
-
 def main() -> None:
     config = AgentConfig(upkeep_llm=upkeep_model, embeddings=sys.argv[2] or None)
     with ContextAgent(lambda prompt: "I see.", storage_dir=sys.argv[1], config=config) as agent:
         for question in sys.stdin:
-            if not question.strip():
-                print(0, unshared_megabytes(), flush=True)
-                continue
             start = time.perf_counter()
             agent.chat(question.strip())
             print(time.perf_counter() - start, peak_megabytes(), flush=True)

@@ -6,7 +6,14 @@ from itertools import pairwise
 import pytest
 from langchain_core.messages import AIMessage
 
-from context_agent import FileSessionManager, Message, ScriptedModel, SessionMemory, ToolCall
+from context_agent import (
+    FileSessionManager,
+    Message,
+    ScriptedModel,
+    SessionMemory,
+    ToolCall,
+    limits,
+)
 from tests.helpers import ToolChat, stored
 
 
@@ -27,17 +34,19 @@ def test_a_full_prompt_stays_as_it_is_while_results_are_added(make_agent, root):
 
 
 @pytest.mark.parametrize("raises", [False, True])
-def test_an_outsized_output_is_an_error_result(make_agent, root, raises):
+def test_an_outsized_output_is_an_error_result(make_agent, root, monkeypatch, raises):
+    monkeypatch.setattr(limits, "MESSAGE_CHARS", 100_000)
+
     def dump() -> str:
         """Everything."""
         if raises:
-            raise ValueError("ab " * 4_000_000)
-        return "ab " * 4_000_000
+            raise ValueError("ab " * 40_000)
+        return "ab " * 40_000
 
     assert make_agent(ScriptedModel([ToolCall("dump"), "Too much."]), [dump]).chat("Go")
     result = stored(root)[2]
     assert result.status == "error"
-    assert ("ValueError" if raises else "12,000,000 characters") in result.content[:100]
+    assert ("ValueError" if raises else "120,000 characters") in result.content[:100]
 
 
 @pytest.mark.parametrize("form", ["scripted", "text", "langchain"])
@@ -59,12 +68,13 @@ def test_a_deeply_nested_call_is_an_error_result(make_agent, root, form, depth):
     assert stored(root)[2].status == "error"
 
 
-def test_an_own_loops_turn_is_stored_despite_both(root):
+def test_an_own_loops_turn_is_stored_despite_both(root, monkeypatch):
+    monkeypatch.setattr(limits, "MESSAGE_CHARS", 100_000)
     arguments = {}
     for _ in range(900):
         arguments = {"filters": arguments}
     call = ToolCall("read_log", arguments)
-    turn = [Message.assistant("", [call]), Message.tool_result(call, "ab " * 4_000_000)]
+    turn = [Message.assistant("", [call]), Message.tool_result(call, "ab " * 40_000)]
     with SessionMemory(root, "main") as session:
         session.record("Go", [*turn, Message.assistant("Done.")])
     _, calling, result, reply = stored(root)

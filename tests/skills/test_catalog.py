@@ -1,5 +1,6 @@
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -55,6 +56,7 @@ def test_a_store_without_a_folder_is_read_through_its_storage():
     class InMemory:
         location = "in memory"
         lock = root = None
+        cache_dir = Path("no cache")
         read = files.get
 
         def list(self, folder, suffix=""):
