@@ -17,8 +17,8 @@ _MOST_BYTES = 2_000_000
 class DocumentCache:
     """Threads share it without a lock. To empty it, replace it."""
 
-    def __init__(self, storage: Storage | None = None) -> None:
-        self._cached_encoding_of = partial(cached_encoding_of, storage) if storage else encoding_of
+    def __init__(self, storage: Storage) -> None:
+        self._cached_encoding_of = partial(cached_encoding_of, storage)
         self._known: dict[str, Document] = {}
 
     def decode(self, path: str, raw: bytes | None) -> Document:

@@ -10,7 +10,7 @@ from context_agent.store.backends.change_log import ChangeLog, ChangeReader
 from context_agent.store.backends.read_only import ReadOnlyStorage
 from context_agent.store.backends.storage import Changes, Stamp, Storage
 from context_agent.store.conflict_copies import find_copies, named_after
-from context_agent.store.formats.document import decode
+from context_agent.store.document_cache import DocumentCache
 from context_agent.store.ignoring import IgnoreRules
 from context_agent.store.sharing import is_sign_of_store, was_store
 
@@ -19,7 +19,7 @@ class MemoryFiles:
     """Lists the memory: the text files but for skills, ignored files and conflict copies."""
 
     def __init__(self, storage: Storage) -> None:
-        self._storage = storage
+        self._storage, self._documents = storage, DocumentCache(storage)
         self._reader, self._log = ChangeReader(storage.changes), ChangeLog()
         self._listed: dict[str, Stamp] = {}
         """Every text file, whether it is memory or not."""
@@ -69,7 +69,7 @@ class MemoryFiles:
 
     def _read_ignore_file(self) -> str:
         try:
-            document = decode(layout.IGNORE, self._storage.read(layout.IGNORE))
+            document = self._documents.decode(layout.IGNORE, self._storage.read(layout.IGNORE))
         except (StoreError, LimitError) as error:
             warn(f"all documents are left out, as {layout.IGNORE} may name any of them: {error}")
             return f"/*\n!/{layout.SESSIONS}"

@@ -68,7 +68,7 @@ class Store:
         self.tasks = DocumentTasks(storage, self.files)
         self._redactor = Redactor() if redact_secrets else None
         self._spellings: dict[str, str] = {}
-        self._documents = DocumentCache()
+        self._documents = DocumentCache(storage)
         self._lock_state = _LockState()
         self._has_driver = self._is_migrated = self._saw_marks = False
         self._view_token = object()
@@ -312,7 +312,7 @@ class Store:
     def _drop_text(self) -> None:
         self._view_token = object()
         self.tasks.clear()
-        self._documents = DocumentCache()
+        self._documents = DocumentCache(self.storage)
         if self._redactor:
             self._redactor.drop_seen()
 
