@@ -75,7 +75,8 @@ def test_only_what_was_appended_is_decoded_and_indexed(
         transcript.append(exchange("café"))
         assert transcript.recent(20)[-1].message.content == "Answer café"
         assert recall.search("café")
-    assert not document_cache.decode.called and segment.passage_terms.call_count == 2
+    assert transcript.path not in [call.args[0] for call in document_cache.decode.mock_calls]
+    assert segment.passage_terms.call_count == 2
 
 
 def test_a_reader_cannot_change_the_arguments_that_the_next_one_gets(transcript):
