@@ -79,7 +79,9 @@ class NoteChange:
             start = self.when or self.due or (None if rule.names_its_days else rule.first(said))
             text = with_field(text, f"📅 {start}") if start else text
         elif self.when:
-            text = with_when(text, self.when, said)
+            # An edit keeps the note's comment, so only a 📅 can make a lasting note pass.
+            is_marked = self.action != "edit" or bool(self.target and self.target.comment.passes)
+            text = with_when(text, self.when, said, is_marked=is_marked)
         return with_rule(text, rule) if rule else text
 
     def __str__(self) -> str:

@@ -11,8 +11,8 @@ from context_agent.memory.note_changes import NoteChange
 from context_agent.store.formats import note_edits as edits, note_placement as placement
 from context_agent.store.formats.citations import sealed
 from context_agent.store.formats.note import PROFILE, Note, NoteKind, kept_with_note, words_key
-from context_agent.store.formats.note_comment import LASTS, link_parts, origin_part
-from context_agent.store.formats.note_dates import signed_days, when_of
+from context_agent.store.formats.note_comment import PASSES, link_parts, origin_part
+from context_agent.store.formats.note_dates import signed_days
 from context_agent.store.formats.notes import ReadOutline
 from context_agent.store.formats.private_comments import split_private
 from context_agent.store.formats.tasks import (
@@ -268,9 +268,8 @@ def _other_key(note: Note) -> tuple[str, ...]:
 
 def _item(change: NoteChange, today: datetime.date, *link: str) -> str:
     said = change.said or today
-    # Without this mark, "Starts at Acme on 2027-01-04" would be read as an event.
-    lasts = change.kind == "note" and not (change.when or change.repeats)
-    mark = LASTS if lasts and when_of(change.text, said) else ""
+    passes = change.kind == "note" and change.when and not signed_days(change.text)
+    mark = PASSES if passes else ""
     origin = origin_part(said, change.source and sealed(change.source, change.text))
     return edits.render_item(
         change.text, origin, *link, mark, status="open" if change.kind == "todo" else None

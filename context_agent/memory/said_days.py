@@ -78,7 +78,8 @@ def with_said_days(
     if may_repeat and (birthday := _birthday(change.text, said)):
         return replace(change, text=text, due=birthday, repeats=read_rule("every year"))
     if not (phrase := _find_rule(change.text)):
-        return replace(change, text=text, when=dates.when_of(text, said))
+        when_over = None if _only_begins(change.text, said) else dates.when_of(text, said)
+        return replace(change, text=text, when=when_over)
     # "I walk every day" is a habit, and would never leave the agenda.
     if may_repeat and phrase.rule.names_its_days and phrase.rule.unit != "day":
         change = replace(change, repeats=phrase.rule, due=_start(change.text, phrase, said))
@@ -177,6 +178,15 @@ def _start(text: str, phrase: _Phrase, said: datetime.date) -> datetime.date | N
         if _STARTING.search(after, 0, mention.start):
             return phrase.rule.first(mention.first)
     return None
+
+
+def _only_begins(text: str, said: datetime.date) -> bool:
+    """As in "vegan from tomorrow", whose last day named is not its end."""
+    return any(
+        _STARTING.search(text, max(last.start - _NEAR, 0), last.start)
+        and (last.first == last.last or not re.search(r"\d", text[last.start : last.end]))
+        for last in dates.named_days(text, said)[-1:]
+    )
 
 
 def _birthday(text: str, said: datetime.date) -> datetime.date | None:

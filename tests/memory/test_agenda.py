@@ -102,12 +102,34 @@ def test_days_in_older_notes_are_understood_and_stay(memory, root):
         "- vet on Thursday (2026-10-22) at 9 <!-- 2026-10-18 -->\n"
         "- a cold this week (2026-10-19 to 2026-10-25) <!-- 2026-10-19 -->\n"
         "- adopted a cat today (2026-10-19) <!-- 2026-10-19 -->\n"
+        "- vegan from Monday (2026-11-02) <!-- 2026-10-19 -->\n"
     )
     (root / "NOTES.md").write_text(page, encoding="utf-8")
     assert [note.text[:6] for note in memory.agenda()] == ["a cold", "vet on"]
-    assert [note.is_past(date(2026, 10, 26)) for note in memory.notes()] == [True, True, False]
+    assert not any(note.is_past(date(2026, 12, 26)) for note in memory.notes())
     memory.remember("Likes figs")
     assert page in (root / "NOTES.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("text", "is_past"),
+    [
+        ("The vet comes tomorrow", True),
+        ("Away from 24 October to 3 November", True),
+        ("I cycle to work from tomorrow", False),
+        ("I work nights starting next week", False),
+    ],
+)
+def test_a_command_ends_with_a_day_to_come_unless_it_starts_then(memory, text, is_past):
+    memory.remember(text)
+    assert memory.notes()[0].is_past(date(2026, 12, 1)) == is_past
+
+
+@pytest.mark.parametrize("old", ["The vet is coming", "The vet comes on 2026-10-22"])
+def test_an_edit_gives_a_note_its_new_last_day(memory, old):
+    memory.remember(old)
+    memory.update(memory.notes()[0].id, "The vet comes on 2026-10-28")
+    assert str(memory.notes()[0].when) == "2026-10-28"
 
 
 def test_a_long_trip_is_on_the_agenda_until_it_starts(memory, set_clock):

@@ -111,7 +111,7 @@ class Note:
         """The days of an event or a passing state. None if it lasts."""
         if not self.days or self.status or self.repeats:
             return None
-        named = None if self.comment.lasts else days_to_come(self.days, self.date)
+        named = days_to_come(self.days, self.date) if self.comment.passes else None
         return signed_days(self.text) or named
 
     @cached_property

@@ -3,7 +3,7 @@
     2026-01-05            the day on which it was written
     source=main/m12       what it was drawn from (see `citations`); a merged note has several
     replaces=n3f9a1       the struck notes that it took the place of, by id
-    lasts                 it names a day to come, and is not past after that day
+    passes                it is past after the days to come that its words name
     lines                 the list item's further lines belong to the note, just as they stand
     replaced 2026-02-01   when it was struck for another note
     removed 2026-02-01    when it was struck with no successor
@@ -22,12 +22,12 @@ COMMENT = re.compile(r"[ \t]?(?!(?<=`)<!--[^`\n]*-->`)<!--((?:(?!<!--|-->).)*)--
 """Any HTML comment that is not a code span. Group 1 is its text."""
 
 MULTI_LINE = "lines"
-LASTS = "lasts"
+PASSES = "passes"
 
 _DAY = r"\d{4}-\d\d-\d\d"
 _PART = (
     rf"(?:(?:{_DAY} )?source=[^;<>\n]{{1,500}}|(?:replaced |removed )?{_DAY}"
-    rf"|replaces=[a-z\d,]+|{MULTI_LINE}|{LASTS})"
+    rf"|replaces=[a-z\d,]+|{MULTI_LINE}|{PASSES})"
 )
 AGENT_COMMENT = rf"<!-- {_PART}(?:; {_PART})* -->"
 """The pattern of a comment as the agent writes it, which holds none of the user's words."""
@@ -48,7 +48,7 @@ class NoteComment(NamedTuple):
     replaces: tuple[str, ...] = ()
     replaced: datetime.date | None = None
     is_removed: bool = False
-    lasts: bool = False
+    passes: bool = False
 
     @property
     def sources(self) -> tuple[str, ...]:
@@ -67,7 +67,7 @@ def read_comments(note: str) -> NoteComment:
         tuple(key for keys in _REPLACES.findall(text) for key in keys.split(",")),
         date_in(replaced[1]) if replaced else None,
         bool(_REMOVED.search(text)),
-        LASTS in map(str.strip, text.split(";")),
+        PASSES in map(str.strip, text.split(";")),
     )
 
 

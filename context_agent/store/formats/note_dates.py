@@ -55,14 +55,16 @@ def signed_days(text: str) -> Days | None:
     return Days(first, max(first, last or first))
 
 
-def with_when(text: str, when: Days, said: datetime.date) -> str:
-    """A note's text with its days, unless it spells them out and so ends with them anyway."""
-    is_plain = days_to_come(days_about(text, None), said) == when == when_of(text, said)
+def with_when(text: str, when: Days, said: datetime.date, *, is_marked: bool) -> str:
+    """A note's text with its days, unless it spells them out and `is_marked` as passing."""
+    is_plain = is_marked and days_to_come(days_about(text, None), said) == when == when_of(
+        text, said
+    )
     return text if is_plain or signed_days(text) else with_field(text, f"📅 {when}")
 
 
 def when_of(text: str, said: datetime.date | None) -> Days | None:
-    """The days after which a note is past: those of its 📅, or those to come that it names."""
+    """The days of a text's 📅, or else those to come that it names."""
     return signed_days(text) or days_to_come(days_about(text, said), said)
 
 

@@ -10,8 +10,8 @@ import calendar
 import datetime
 import re
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 
+from context_agent.caches import text_cache
 from context_agent.patterns import lazy_pattern
 
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -123,7 +123,7 @@ def _has_days(rule: Recurrence) -> bool:
     return all(abs(day) <= longest for day in rule.month_days)
 
 
-@lru_cache(maxsize=4096)
+@text_cache(maxsize=4096)
 def _next(rule: Recurrence, start: datetime.date, earliest: datetime.date) -> datetime.date | None:
     from dateutil import rrule  # most stores have nothing that repeats
 
