@@ -5,8 +5,8 @@ An age has no hours, so a heading stays the same, and in a provider's cache, unt
 
 from collections.abc import Iterator, Sequence
 from datetime import date, tzinfo
-from functools import lru_cache
 
+from context_agent.caches import text_cache
 from context_agent.messages import Message
 from context_agent.text.dates.local import local_day
 
@@ -17,7 +17,7 @@ def with_weekday(day: date) -> str:
     return f"{day} {day:%a}"
 
 
-@lru_cache(maxsize=1024)
+@text_cache(maxsize=1024)
 def day_and_age(day: date, today: date) -> str:
     """Such as "2026-03-02 Mon, 12 days ago". It is terse, as it takes room from what was said."""
     days = (today - day).days

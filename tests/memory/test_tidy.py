@@ -15,7 +15,7 @@ NOTES = """\
 - ~~Lives in Porto~~ <!-- 2026-01-05 source=main/a2; replaced 2026-02-01 -->
 - Lives in Ghent <!-- 2026-02-01 source=main/a3 -->
 - Keeps bees <!-- 2026-02-02 source=main/a4 -->
-- My flight is tomorrow <!-- 2026-02-03 -->
+- My flight is tomorrow <!-- 2026-02-03; passes -->
 - I keep bees <!-- 2026-02-04 source=main/a5 -->
 """
 TODO = """\
