@@ -198,7 +198,7 @@ class _Latest:
             # A search goes on without a file that cannot be read, and the index warns of it.
             with suppress(StoreError, LimitError):
                 document = store.find(path)
-                files.append(store.notes.outline(document.text, document.path).notes)
+                files.append(store.notes.parse(document.text, document.path, warns=False))
                 texts.append(document.text)
         if not (kept := self._kept) or kept[0] != texts:
             removed = [citation for text in texts for citation in removed_citations(text)]

@@ -35,10 +35,12 @@ class NoteCache:
         self._caches = caches  # kept alive, as it knows the last erasure that was seen
         caches.register(self.clear)
 
-    def parse(self, text: str, path: str) -> Sequence[Note]:
+    def parse(self, text: str, path: str, *, warns: bool = True) -> Sequence[Note]:
         """Every note in a file, struck ones too. Raises LimitError for a file past a limit."""
+        if text in ("", layout.default_text(path)):  # which spares a new store the parser's import
+            return ()
         outline = self.outline(text, path)
-        for problem in outline.problems:
+        for problem in outline.problems if warns else ():
             warn(problem)
         return outline.notes
 
