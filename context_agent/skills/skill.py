@@ -12,6 +12,7 @@ from context_agent.errors import ArgumentError, Finding
 from context_agent.store.formats.document import MERGE_MARKER, decode
 from context_agent.store.formats.encodings import Detect, encoding_of
 from context_agent.store.formats.front_matter import FrontMatter, read_front_matter
+from context_agent.store.formats.private_comments import without_private
 from context_agent.text.sentences import split_sentences
 from context_agent.text.tokens import Counter, largest
 
@@ -133,7 +134,7 @@ def parse_skill(origin: str, folder: str, raw: bytes, detect: Detect = encoding_
         raise broken(1, "no front matter", "Start with name: and description: between --- lines")
     if not (description := _field(header, "description")):
         raise broken(1, "no description", "Add a line such as `description: Use when …`")
-    if not (body := header.body.strip("\n").rstrip()):
+    if not (body := without_private(header.body).strip("\n").rstrip()):
         raise broken(header.lines, "no instructions", "Write them below the front matter")
     if len(name := canonical(_field(header, "name")) or canonical(folder)) > _NAME_CHARS:
         raise broken(1, f"the name is longer than {_NAME_CHARS} characters", "Shorten it")

@@ -43,7 +43,7 @@ class IgnoreRules:
 
     def excludes(self, path: str) -> bool:
         """The agent's four note files cannot be left out, or it could take no notes."""
-        if not self._spec or layout.is_note_file(path):
+        if not self._spec or (layout.is_note_file(path) and path != layout.NOTE_ARCHIVE):
             return False
         if self._verdict(path):
             return True

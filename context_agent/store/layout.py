@@ -53,7 +53,9 @@ _SESSION_KINDS: dict[str, Kind] = {
     EARLIER_SUMMARIES: "summary",
     CHECKPOINT: "checkpoint",
 }
-_NOTE_FILES = {start + name: name for name in NOTE_FILES for start in ("", OUR_PREFIX)}
+_NOTE_FILES = {
+    start + name: name for name in (*NOTE_FILES, NOTE_ARCHIVE) for start in ("", OUR_PREFIX)
+}
 _IN_ANY_CASE = {path.lower(): name for path, name in _NOTE_FILES.items()}
 _NOT_THE_OWNERS = lazy_pattern(
     rf"(?!{SESSIONS}/)(?:.*/)?(?:node_modules|bower_components|(?:site|dist)-packages|venv|Pods"
@@ -158,6 +160,7 @@ def most_bytes(path: str) -> int:
 
 
 def is_note_file(path: str) -> bool:
+    """Whether it is one of the four, or their archive, by a name that we give it."""
     return path in _NOTE_FILES
 
 
@@ -168,8 +171,7 @@ def note_file_like(path: str) -> str | None:
 
 def is_owners_document(path: str) -> bool:
     """Whether this is memory that its owner named, so that the name says what it is about."""
-    is_ours = is_note_file(path) or path.lower() == NOTE_ARCHIVE.lower()
-    return not is_ours and kind_if_listed(path) == "document"
+    return not is_note_file(path) and kind_if_listed(path) == "document"
 
 
 def check_name(argument: str, name: object) -> str:

@@ -169,7 +169,7 @@ class Store:
 
     def find(self, path: str) -> Document:
         """Like `read`, but by the name that the file has here: `notes.md` may do for `NOTES.md`."""
-        root = self.storage.root if path in layout.NOTE_FILES else None
+        root = self.storage.root if layout.note_file_like(path) == path else None
         # On a disk that ignores case, reading `NOTES.md` would open a vault's `Notes.md`.
         for known in dict.fromkeys([None if root else path, self._spellings.get(path)]):
             if known and (document := self.read(known)).raw is not None:
@@ -298,7 +298,8 @@ class Store:
     def _note_file(self, root: Path, path: str) -> str:
         if layout.is_note_file(name := note_files_in(root).get(path, path)):
             return name
-        is_ours = AMONG_NAMESAKES not in self.version().tokens and has_been_opened(root)
+        may_be_ours = path in layout.NOTE_FILES and AMONG_NAMESAKES not in self.version().tokens
+        is_ours = may_be_ours and has_been_opened(root)
         return name if is_ours else layout.OUR_PREFIX + path
 
     def _settle_note_files(self, root: Path) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 from context_agent.config import require_count
 from context_agent.memory.memory import Memory
 from context_agent.runtime.flow import Flow, blocking
+from context_agent.store.formats.private_comments import without_private
 from context_agent.tools.tool import BaseTool, Library, ToolContext
 
 _PAGE = 6000
@@ -54,7 +55,8 @@ _search_memory.__doc__ = search.__doc__
 
 def _read_skill(host: Library, name: str, path: str = "SKILL.md", offset: int = 0) -> str:
     """Read a skill's full instructions, or another file in its folder."""
-    text = host.session.store.redact(host.catalog.read(name, path))
+    text = host.catalog.read(name, path)
+    text = host.session.store.redact(without_private(text) if path.endswith(".md") else text)
     others = [file for file in host.catalog.files(name) if file != path]
     return page(text, int(offset), f"\n[Other files: {', '.join(others)}]" if others else "")
 

@@ -46,6 +46,15 @@ def test_a_vaults_namesakes_stay_documents(vault, make_agent):
     assert len(names) == len(set(names))
 
 
+def test_tidying_leaves_a_vaults_archive_alone(root, put, memory):
+    put("Archive.md", own := "Letters from 1998.\n")
+    put("TODO.md", "- [x] Buy wax ✅ 2020-01-02 <!-- 2020-01-01 -->\n")
+    memory.tidy()
+    memory.confirm()
+    assert "Buy wax" in (root / "context-agent-ARCHIVE.md").read_text()
+    assert (root / "Archive.md").read_text() == own
+
+
 def test_deleting_our_file_does_not_hand_us_theirs(vault, make_agent):
     Memory(vault).close()
     (vault / "context-agent-CONTEXT.md").unlink()

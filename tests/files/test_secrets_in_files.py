@@ -48,10 +48,14 @@ def test_no_tool_or_resource_gives_it(root, put):
 
 
 def test_a_skill_is_read_without_it(put, make_agent):
-    put("skills/mirror/SKILL.md", f"---\nname: mirror\ndescription: Sync it\n---\nUse {KEY}\n")
+    put(
+        "skills/mirror/SKILL.md",
+        f"---\nname: mirror\ndescription: Sync it\n---\nUse {KEY} <!-- eel -->\n",
+    )
     model = ScriptedModel([ToolCall("read_skill", {"name": "mirror"}), "Done."])
     make_agent(model, [read_skill]).chat("Follow the mirror skill")
-    assert "Use [redacted secret]" in model.prompts[-1] and KEY not in "".join(model.prompts)
+    assert "Use [redacted secret]" in model.prompts[-1]
+    assert KEY not in "".join(model.prompts) and "<!--" not in "".join(model.prompts)
 
 
 def test_a_document_gives_none_in_any_form(root, put, make_agent):

@@ -100,7 +100,7 @@ def test_within_and_skip_narrow_the_search(say, root, recall):
         say(f"tea in {session}", session=session)
     for path in ("NOTES.md", "more.md", "sessions/ab/session_summary.md"):
         (root / path).write_text(f"tea in {path}")
-    hits = recall.search("tea", within="sessions/a", skip=["notes.md"], with_neighbours=True)
+    hits = recall.search("tea", within="sessions/a", skip=["NOTES.md"], with_neighbours=True)
     paths = {"sessions/a/chat.md", "sessions/a/agents/helper/chat.md", "more.md"}
     assert {hit.path for hit in hits} == paths
 

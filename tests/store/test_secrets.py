@@ -225,12 +225,21 @@ def test_a_password_told_in_passing_goes(form, secret):
         "session = 1b9d6bcd-bbfd-4b2d-9b5d-ab8dfbbd4bed",
         "UPLOAD_KEY=scans/2026/1b9d6bcd-bbfd-4b2d-9b5d-ab8dfbbd4bed",
         'blob_key: "9fceb02d0ae598e95dc970b74767f19372d61af8.tar.gz"',
+        "API_KEY=REPLACE_WITH_KEY_123 PRIVATE_KEY=C:\\keys\\site1.pem, see password docs/v2.md",
         "fw_update_for_RouterX7v2_rollout and sk_export_daily_FY24q1b_report",
         "Use xoxb-your-bot-token, ghp_xxxxxxxxxxxxxxxxxxxxxxxx or sk-ant-api03-PASTE-KEY-HERE",
     ],
 )
 def test_ids_names_placeholders_and_what_is_to_be_remembered_stay(text):
     assert redact(text) == text
+
+
+def test_a_plain_word_goes_only_as_ones_own_password():
+    assert (
+        redact("My work password is marmalade, sadly") == f"My work password is {REDACTED}, sadly"
+    )
+    for text in ("My password is incorrect.", "My password is missing", "A password is essential."):
+        assert redact(text) == text
 
 
 @pytest.mark.parametrize("escape", ["\x1b", "\\u001b"])

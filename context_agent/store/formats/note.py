@@ -177,12 +177,6 @@ class Note:
         return " ".join((*self.context, self.text, *(old.text for old in self.earlier)))
 
     @cached_property
-    def content_digest(self) -> bytes:
-        """Equal for two notes of a file that are indexed alike, wherever they stand."""
-        content = self.text, self.context, self.status, self.date, [n.text for n in self.earlier]
-        return hashlib.blake2s(ascii(content).encode(), digest_size=16).digest()
-
-    @cached_property
     def normalized(self) -> str:
         return normalize(self.text)
 
@@ -211,8 +205,7 @@ class Note:
         """The note with this id and these predecessors. It too keeps what still holds."""
         note = self.shifted(0)
         note.__dict__.update(id=id, earlier=earlier)
-        for uses_earlier in ("search_text", "content_digest"):
-            note.__dict__.pop(uses_earlier, None)
+        note.__dict__.pop("search_text", None)  # it holds the predecessors' words
         return note
 
     def __hash__(self) -> int:

@@ -5,6 +5,7 @@ starts a line and is never closed runs to the end of the file.
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -58,7 +59,8 @@ def _all_comments(text: str) -> Iterator[PrivateComment]:
     marks = [each.start("mark") for each in reversed(openers) if each["mark"] == MARK]
     # The agent's comments close none of the user's, who may have put one round several notes.
     own = _AGENT_COMMENT.sub(lambda each: " " * len(each[0]), text) if openers else ""
-    end, last_closer = 0, own.rfind("-->")
+    closers = [each.end() for each in re.finditer("-->", own)]
+    end, last_arrow = 0, text.rfind("-->")
     for opener in openers:
         start, is_block = opener.start("mark"), opener["margin"] is not None
         if opener["mark"] == MARK:
@@ -69,13 +71,14 @@ def _all_comments(text: str) -> Iterator[PrivateComment]:
             close = marks[-1] + len(MARK) if marks else 0
             is_stray = len(marks) % 2 == 0 and _BLANK_LINE.search(text, start, close)
         else:
-            close = own.find("-->", start + 2) + 3 if start + 2 <= last_closer else 0
+            n = bisect_left(closers, start + len("<!-->"))
+            close = closers[n] if n < len(closers) else 0
             is_stray = close and own.find("<!--", start + 1, close) >= 0
         # A stray mark within a line must not pair up with a later comment's.
         if close and (is_block or not (is_stray or _AGENT_COMMENT.search(text, start, close))):
             end = close
             yield PrivateComment(start, end, is_closed=True)
-        elif is_block and (opener["mark"] == MARK or text.find("-->", start) < 0):
+        elif is_block and (opener["mark"] == MARK or last_arrow < start):
             yield PrivateComment(start, len(text), is_closed=False)
             return
 

@@ -1,6 +1,6 @@
 """Passwords that are told in a sentence, as in "my wifi password is …".
 
-Only its look sets such a value apart from the sentence, so it must be quoted, or unlike a word.
+Little but its look sets such a value apart from the sentence: it is quoted, or unlike a word.
 """
 
 import re
@@ -12,13 +12,12 @@ from context_agent.store.secrets.values import (
     is_placeholder,
     is_readable,
     is_remark,
-    is_variable,
 )
 from context_agent.text.languages import note_words
 from context_agent.text.sentences import Span
 
 _NOUNS = (
-    *("password", "passphrase", "passwd", " pw", "passwort", "kennwort", "wachtwoord"),
+    *("password", "passphrase", "passwd", " pw", " pwd", "passwort", "kennwort", "wachtwoord"),
     *("mot de passe", "contraseña", "senha", "hasło", "пароль", "密码", "密碼", "パスワード"),
 )
 _NOUN = lazy_pattern(rf"(?:{'|'.join(_NOUNS)})(?![a-z_])", re.IGNORECASE)
@@ -29,15 +28,21 @@ _VALUE = (
 _AFTER_THE_NOUN = lazy_pattern(
     rf"""\**+(?:
         (?:[ ](?:for|of|on|to|from|at|in|i|we|that|für|d[eoau]l?)(?:[ ][^\s,;]{{1,40}}){{1,6}}?)??
-        (?: (?P<verb>[ ](?:is|was|to|ist|lautet|est|es|é|è|[-–—])|['’]s|[ ]?[是为為は])
+        (?: (?P<verb>(?:,?[ ]which)?[ ](?:is|was|to|as|ist|lautet|est|es|é|è|[-–—])
+                   | ['’]s | [ ]?[是为為は] )
           | [ ]?[:：] )
-        (?:[ ](?:now|still|just|actually|set[ ]to))?:?
+        (?:[ ](?:now|been|still|just|actually|set[ ]to))?:?
     )?(?:[ ]|(?<=[：是为為は]))\**+{_VALUE}""",
     re.VERBOSE | re.IGNORECASE,
 )
 _BEFORE_THE_NOUN = lazy_pattern(
     rf"(?<!\S){_VALUE}(?P<verb> is| as) (?:my|our|the)(?: [\w-]{{1,20}}){{0,2}} ?\Z"
 )
+_OWN = lazy_pattern(r"\b(?i:my|our)(?: [\w-]{1,20}){0,2} ?\Z")
+_PLAIN_WORD = lazy_pattern(
+    r"(?m) (?P<verb>is) (?P<quoted>[A-Za-z]{6,16}+)(?<!ing)(?=[.,;]|$| (?:so|and|but) )"
+)
+"""After "my password", a word that ends the clause counts as if it were quoted."""
 _UNLIKE_A_WORD = lazy_pattern(r"[^\W\d][.-]?\d|\d[^\W\d]|\w[!@#$%^&*+=?~]+\w|\w(?:-\w++){3}")
 _NO_PASSWORD = lazy_pattern(r"\S+(?:@[\w-]+\.[a-z.]{2,}|://\S+)|\S*\$\S+\$[\w./+=]{31,}")
 """An address, or a password's hash."""
@@ -53,8 +58,12 @@ _REACH = 300
 def told_passwords(text: str) -> Iterator[Span]:
     lowered, reached = text.lower(), 0
     for noun in _NOUN.finditer(text) if any(each in lowered for each in _NOUNS) else ():
-        before = _BEFORE_THE_NOUN.search(text, max(0, noun.start() - _REACH), noun.start())
-        for found in (before, _AFTER_THE_NOUN.match(text, noun.end())):
+        start = max(0, noun.start() - _REACH // 3)
+        for found in (
+            _BEFORE_THE_NOUN.search(text, start, noun.start()),
+            _AFTER_THE_NOUN.match(text, noun.end()),
+            _PLAIN_WORD.match(text, noun.end()) if _OWN.search(text, start, noun.start()) else None,
+        ):
             if found and (span := _password_in(found)) and span[0] >= reached:
                 reached = span[1]
                 yield span
@@ -78,7 +87,7 @@ def _password_in(found: re.Match[str]) -> Span | None:
     if found["verb"] and (found["quoted"] or value.isdigit()):
         is_password = " " in value or not is_remark(value)
     else:
-        is_code = not found["verb"] and is_variable(value) and not value.isalnum()
+        is_code = not found["verb"] and re.search("[._/]", value) and is_readable(value)
         is_verdict = is_remark(value.rpartition("-")[2] or value)  # as in "base64-encoded"
         is_odd = bool(_UNLIKE_A_WORD.search(value)) or (value.isascii() and not is_readable(value))
         is_password = is_odd and not (is_code or is_verdict)

@@ -58,8 +58,10 @@ _NAMED_AFTER_ONE = lazy_pattern(
 )
 """A type or a variable, such as `Ed25519PrivateKey`, whose parts need not read as words."""
 _TOKEN = lazy_pattern(r"[\w+/.~=%:-]+")
-_WORD = lazy_pattern(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}")
-_FILL_IN = lazy_pattern(r"(?<![^\W_])(?:your|Your|YOUR)|x{8}|X{8}")
+_WORD = lazy_pattern(r"[A-Z]?[a-z]{3,}+(?:[A-Z][a-z]{3,}+)*+|[A-Z]{3,}")
+_FILL_IN = lazy_pattern(
+    r"(?<![^\W_])(?:your|Your|YOUR|(?i:here|insert|paste|replace)(?![^\W_]))|x{8}|X{8}"
+)
 _UUID = r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"
 _ID = lazy_pattern(rf"{_UUID}|[\da-f]{{40}}|sha\d{{1,3}}[:-].+", re.IGNORECASE)
 _ID_IN_A_PATH = lazy_pattern(rf"{_UUID}|[\da-f]{{7,}}|(?<=/)[\da-f]{{2}}(?=/)", re.IGNORECASE)
@@ -98,7 +100,7 @@ def is_id(value: str) -> bool:
 
 def _is_file(value: str) -> bool:
     """Whether it is a path or a file's name, made of words and ids."""
-    rest = _ID_IN_A_PATH.sub("", value)
+    rest = _ID_IN_A_PATH.sub("", value.replace("\\", "/"))
     return bool(_FILE.search(value)) and rest.strip("/") != "" and is_readable(rest)
 
 
