@@ -34,7 +34,9 @@ _NO_MESSAGE = (
     "Put `## User` or `## Assistant` above it."
 )
 _TORN = "this heading stops within its brackets, as after a crash. Close them, or delete the line."
-_NO_SUCH_DAY = "this due date is no real day, so the todo has none. Write it as 2026-03-02."
+_NO_SUCH_DAY = (
+    "this due date is no real day, so the todo has none. Write a day in the form YYYY-MM-DD."
+)
 _NO_RULE = "this rule cannot be read, so nothing repeats. Write it as “every 2 weeks on Friday”."
 _NO_TIME = "this message has no date, as its time is unreadable. Write ts=2026-03-02T09:15:00Z."
 _NO_CALLS = (

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from context_agent.store.formats.note import PROFILE, Note, kept_with_note
 from context_agent.store.formats.note_dates import with_days_fixed
 from context_agent.store.formats.tasks import BOXES, DUE
+from context_agent.text.dates.reader import DateText
 from context_agent.text.display import snippet
 
 _SOON = 7
@@ -21,7 +22,7 @@ def note_line(
     words = _dated(note, text) if text and text != note.text else _own_dated(note)
     line = f"- {box}{_timing(note, today)}{kind}{topics}{words}"
     if note.date:  # beside the day that it is about, a bare date would mislead
-        line += f" (noted {note.date})" if note.days else f" ({note.date})"
+        line += f" (noted {note.date})" if _names_a_day(note) else f" ({note.date})"
     for old in note.earlier if with_earlier else ():
         until = f", until {old.comment.replaced}" if old.comment.replaced else ""
         line += f"\n(earlier{until}: {snippet(old.text, 300)})"
@@ -46,6 +47,11 @@ def _dated(note: Note, words: str) -> str:
 @kept_with_note
 def _own_dated(note: Note) -> str:
     return _dated(note, note.text)
+
+
+@kept_with_note
+def _names_a_day(note: Note) -> bool:
+    return bool(note.days or DateText(note.text))
 
 
 def _timing(note: Note, today: datetime.date) -> str:

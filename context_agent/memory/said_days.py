@@ -25,7 +25,8 @@ _RULE_START = lazy_pattern(
     re.I,
 )
 _RULE_END = lazy_pattern(
-    rf"[.!]*$|[,;] | (?=[(#📅⏫🔼🔽]|(?:at|before|after|by|from|starting|{_PART_OF_DAY})\b)", re.I
+    rf"[.!]*$|[,;] | (?=[(#📅⏫🔼🔽]|(?:at|before|after|by|from|starting|until|{_PART_OF_DAY})\b)",
+    re.I,
 )
 _WORD_END = lazy_pattern(r"[ ,;:.!]|$")
 _IN_TASKS_WORDS = [
@@ -48,7 +49,9 @@ _AS_A_TIME = [
 ]
 """Only after "Remind me". In "ask if they open on Mondays", they do not say when to ask."""
 _STARTING = lazy_pattern(r"\b(?:starting|from)(?: on)? $", re.I)
-_YEARLY = lazy_pattern(r"\b(?:birthday|anniversary)(?: is|:) (?:on )?(?:the )?$", re.I)
+_YEARLY = lazy_pattern(r"\b(?:birthday|anniversary)(?: is\b|['’]s\b|:|\W*$)", re.I)
+_DENIED = lazy_pattern(r"\b(?:no|not|never|used to|stopped|quit)\b|n['’]t\b", re.I)
+"""A habit that may be over gets no rule, as that would bring it round for ever."""
 _NEAR = 80
 """How many characters a rule may have, or the words that lead up to a date."""
 
@@ -69,19 +72,20 @@ def with_said_days(
 ) -> NoteChange:
     """A change in the user's words, with the `due`, `when` and `repeats` that they give.
 
-    `when` is the "on Friday" of "Remind me on Friday to …". Only a cue's note gets a recurrence.
+    `when` is the "on Friday" of "Remind me on Friday to …". Only a cue's note gets its rule.
     """
     if change.kind == "todo":
         return _with_deadline(_with_series(_with_time(change, when, said), said), said)
     text = dates.with_days_fixed(change.text, said)
-    may_repeat = is_cue and change.kind == "note" and not REPEATS.search(text)
+    may_repeat = change.kind == "note" and not REPEATS.search(text)
     if may_repeat and (birthday := _birthday(change.text, said)):
         return replace(change, text=text, due=birthday, repeats=read_rule("every year"))
     if not (phrase := _find_rule(change.text)):
         when_over = None if _only_begins(change.text, said) else dates.when_of(text, said)
         return replace(change, text=text, when=when_over)
     # "I walk every day" is a habit, and would never leave the agenda.
-    if may_repeat and phrase.rule.names_its_days and phrase.rule.unit != "day":
+    has_days = phrase.rule.names_its_days and phrase.rule.unit != "day"
+    if is_cue and may_repeat and has_days and not _DENIED.search(text):
         change = replace(change, repeats=phrase.rule, due=_start(change.text, phrase, said))
     return replace(change, text=text)
 
@@ -105,15 +109,18 @@ def _with_series(todo: NoteChange, said: datetime.date) -> NoteChange:
     if not (phrase := _find_rule(text)) or _was_there(todo, text[phrase.start : phrase.end]):
         return todo
     due = todo.due or _start(text, phrase, said)
-    if not phrase.has_time_of_day:
-        text = _without(text, phrase.start, phrase.end)
-    return replace(todo, text=text, due=due, repeats=phrase.rule)
+    # The words stay, as in "ask if they open every Sunday" they are what is to be asked.
+    return replace(todo, due=due, repeats=phrase.rule)
 
 
 def _with_deadline(todo: NoteChange, said: datetime.date) -> NoteChange:
     text = todo.text
     # In "pay for Sunday's papers every Monday", the rule says when.
-    if todo.due or DUE.search(text) or (todo.repeats and todo.repeats.names_its_days):
+    if (
+        todo.due
+        or DUE.search(text)
+        or (todo.repeats and (todo.repeats.names_its_days or _find_rule(text)))
+    ):
         return todo
     mention = dates.deadline(text, said)
     if not mention or _was_there(todo, text[mention.start : mention.end]):
@@ -190,9 +197,10 @@ def _only_begins(text: str, said: datetime.date) -> bool:
 
 
 def _birthday(text: str, said: datetime.date) -> datetime.date | None:
-    for each in read_dates(text.partition("\n")[0], said, prefer="future"):
-        is_a_day = each.fields.keys() >= {"day", "month"} or "offset" in each.fields
-        if is_a_day and _YEARLY.search(text, max(each.start - _NEAR, 0), each.start):
+    line = text.partition("\n")[0]
+    readings = read_dates(line, said, prefer="future") if _YEARLY.search(line) else []
+    for each in readings if len(readings) == 1 else []:
+        if each.fields.keys() >= {"day", "month"} or "offset" in each.fields:
             day = max(period.first for period in each.periods)
             # From the next leap year, the years until then would be missed.
             return day.replace(day.year - 4) if (day.month, day.day) == (2, 29) else day

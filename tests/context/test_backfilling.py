@@ -39,6 +39,16 @@ def test_the_turn_and_its_cue_count_from_the_messages_time(root, message, reply,
     assert (todo.due - todo.date).days == 1
 
 
+def test_an_old_cue_leaves_newer_notes_alone(root):
+    memory = Memory(root)
+    memory.remember("I own a kiln")
+    memory.todo("Fire the kiln", due=date(2040, 1, 1))
+    before = memory.notes() + memory.todos()
+    for words in ("Forget that I own a kiln.", "Move the kiln todo to Monday."):
+        record(root, DATED | {"content": words}, "Done.")
+    assert memory.notes() + memory.todos() == before
+
+
 def test_a_reply_keeps_a_time_of_its_own(root):
     later = THEN.replace(minute=20)
     record(root, DATED, {"role": "assistant", "content": "Will do.", "timestamp": later})

@@ -132,6 +132,11 @@ def test_an_edit_gives_a_note_its_new_last_day(memory, old):
     assert str(memory.notes()[0].when) == "2026-10-28"
 
 
+def test_the_day_noted_cannot_pass_for_the_day_meant(memory, prompt_for):
+    memory.remember("Choir is on Thursday")
+    assert "on Thursday (noted 2026-10-20)" in prompt_for("Hello")
+
+
 def test_a_long_trip_is_on_the_agenda_until_it_starts(memory, set_clock):
     memory.remember("In Peru 📅 2026-10-24 to 2026-12-24")
     assert len(memory.agenda()) == 1
@@ -225,6 +230,8 @@ def test_a_todo_is_rescheduled_in_place(memory, make_agent, root, due, said, cha
         ("mow ⛔ a1,b2 🏁 delete 🆔 c3", "rake", "rake ⛔ a1,b2 🏁 delete 🆔 c3"),
         ("mow 🆔 c3 🗓 2026-10-28", "rake 🔼", "rake 🔼 🆔 c3 🗓 2026-10-28"),
         ("mow #home ⏫ 🆔 c3", "rake #home 🔽", "rake #home 🔽 🆔 c3"),
+        ("mow #home the lawn 📅 2026-10-28 twice", "rake", "rake #home 📅 2026-10-28"),
+        ("mow [due:: 2026-10-28] [by:: Al]", "rake", "rake [due:: 2026-10-28] [by:: Al]"),
         ("⏫ mow 📆 2026-10-28", "rake", "rake ⏫ 📆 2026-10-28"),
         ("mow on Friday 📅 2026-11-06", "rake on Friday", "rake on Friday 📅 2026-11-06"),
     ],

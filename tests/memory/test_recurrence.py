@@ -69,7 +69,12 @@ def test_each_tick_gives_the_next_day(memory, rule, days):
     "rule",
     [
         *("weekly", "every", "every 0 days", "every hour", "every day for 3 times", "every the", 7),
-        *("every February on the 30th", "every month on the 6th Monday", "every month on the 0th"),
+        *(
+            "every 2 months in March",
+            "every February on the 30th",
+            "every month on the 6th Monday",
+            "every month on the 0th",
+        ),
     ],
 )
 def test_a_rule_that_is_none_is_refused(memory, rule):
@@ -141,7 +146,7 @@ def test_cancelling_ends_the_series(memory, make_agent):
 def test_a_series_is_not_added_twice(memory):
     memory.todo("water ferns every Monday")
     memory.done("ferns")
-    assert memory.todo("Water ferns", repeats="every week on Monday") is None
+    assert memory.todo("Water ferns every Monday.") is None
 
 
 def test_tasks_that_repeat_with_no_due_date_are_on_the_agenda(memory, root):
@@ -173,10 +178,18 @@ def test_a_note_comes_round_and_is_never_past(memory, set_clock, line, today, ne
 @pytest.mark.parametrize(
     ("when", "words", "stored"),
     [
-        ("", "mow every Friday", "mow 🔁 every week on Friday 📅 2026-10-23"),
-        ("", "pay on the 3rd of each month", "pay 🔁 every month on the 3rd 📅 2026-11-03"),
-        ("", "mow every other Monday", "mow 🔁 every 2 weeks on Monday 📅 2026-10-26"),
-        ("", "renew every 2 March", "renew 🔁 every March on the 2nd 📅 2027-03-02"),
+        ("", "mow every Friday", "mow every Friday 🔁 every week on Friday 📅 2026-10-23"),
+        (
+            "",
+            "pay on the 3rd of each month",
+            "pay on the 3rd of each month 🔁 every month on the 3rd 📅 2026-11-03",
+        ),
+        (
+            "",
+            "mow every other Monday",
+            "mow every other Monday 🔁 every 2 weeks on Monday 📅 2026-10-26",
+        ),
+        ("", "renew every 2 March", "renew every 2 March 🔁 every March on the 2nd 📅 2027-03-02"),
         ("", "stretch every night", "stretch every night 🔁 every day 📅 2026-10-20"),
         (
             "",
@@ -184,6 +197,7 @@ def test_a_note_comes_round_and_is_never_past(memory, set_clock, line, today, ne
             "mow every week from Friday 🔁 every week 📅 2026-10-23",
         ),
         ("on Mondays", "swim", "swim 🔁 every week on Monday 📅 2026-10-26"),
+        ("", "mow every week until May", "mow every week until May 🔁 every week 📅 2026-10-20"),
         ("daily", "stretch", "stretch 🔁 every day 📅 2026-10-20"),
         *(
             ("", words, words)
@@ -207,7 +221,9 @@ def test_a_todos_words_give_its_rule(when, words, stored):
         ("I swim every Monday", " 🔁 every week on Monday"),
         ("Ida's birthday is on 14 March", " 🔁 every year 📅 2027-03-14"),
         ("Bo's birthday is on 29 February", " 🔁 every year 📅 2024-02-29"),
+        ("14 March is Ida's birthday", " 🔁 every year 📅 2027-03-14"),
         ("I walk every day", ""),
+        ("I no longer row every Friday", ""),
     ],
 )
 def test_a_cues_note_keeps_its_words_and_gains_the_signs(memory, make_agent, said, signs):
@@ -228,7 +244,9 @@ def test_a_note_is_forgotten_by_its_words_without_the_signs(memory, make_agent):
 )
 def test_a_cue_or_a_command_starts_a_series(memory, make_agent, said):
     make_agent().chat(said)
-    assert [todo.text for todo in memory.todos()] == ["mow 🔁 every week 📅 2026-10-20"]
+    assert [todo.text for todo in memory.todos()] in (
+        [f"mow{words} 🔁 every week 📅 2026-10-20"] for words in ("", " every week")
+    )
 
 
 def test_the_doctor_names_a_rule_that_cannot_be_read(memory, root):

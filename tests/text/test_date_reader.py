@@ -170,6 +170,8 @@ OPEN = """
 Ring the vet on [Monday] | 2026-10-26
 I promised it on [Monday] | 2026-10-26
 due [Wed] | 2026-10-21
+Ring [Friday] 9 am | 2026-10-23
+Ring [Friday], 9:30 | 2026-10-23
 Mow at [the weekend] | 2026-10-24..2026-10-25
 Pay it by [the end of the month] | 2026-10-31
 Pay it by [the 3rd]. | 2026-11-03
@@ -197,6 +199,10 @@ w [sobotę] | 2026-10-24
 
 IN_DOUBT = """
 Fix the light on the 3rd
+Call on Friday the 30th
+llamar el viernes 30
+Read Monday's minutes
+Rename the Friday playlist
 The fee goes out on the 3rd of every month
 on Friday every week
 every other Monday, Tuesday and Thursday

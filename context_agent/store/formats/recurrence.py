@@ -117,6 +117,8 @@ def _has_days(rule: Recurrence) -> bool:
     """rrule would search until the year 9999 for a 30 February."""
     if rule.unit == "day":
         return not (rule.weekdays or rule.month_days or rule.months)
+    if rule.months and rule.unit == "month" and rule.interval > 1:  # it may never meet them
+        return False
     if places := [abs(nth) for _, nth in rule.weekdays if nth]:
         return max(places) <= 5 and not rule.month_days and rule.unit != "week"
     longest = max(calendar.monthrange(_LEAP_YEAR, month)[1] for month in rule.months or [1])

@@ -37,7 +37,7 @@ _BLOCK_ID = lazy_pattern(r" \^[\w-]+(?= *$)", re.MULTILINE)
 _DATES = (DUE, _SCHEDULED, _START)
 """A series counts from the first of these that a task has."""
 _FIELDS = (*_DATES, REPEATS, _CREATED, _FINISHED, _OWN_ID, _DEPENDS_ON, _ON_COMPLETION, _PRIORITY)
-_OTHER_METADATA = lazy_pattern(r"(?<= )(?:[\[(]\w+::|#[^\W\d][\w/-]*(?= [^a-z]|$)|\^[\w-]+$)")
+_OTHER_METADATA = lazy_pattern(r"[\[(]\w+::[^\[\]()]*[\])]|(?<!\S)(?:#[^\W\d][\w/-]*|\^[\w-]+$)")
 
 
 def status_of(box: str) -> Status:
@@ -132,23 +132,16 @@ def next_task(text: str, today: datetime.date) -> str | None:
 
 
 def keeping_metadata(words: str, old: str) -> str:
-    """New words for a task, with the fields and tags that ended the old ones, unless given anew."""
+    """New words for a task, with the fields and tags of the old ones, unless given anew."""
     line = old.partition("\n")[0]
-    starts = [found.start() for each in (*_FIELDS, _OTHER_METADATA) if (found := each.search(line))]
-    if not starts:
-        return words
-    kept = f" {line[min(starts) :]}"
-    if min(starts) == 0:  # in "⏫ Call Ada 📅 2027-01-08", words follow
-        fields = sorted(found.span() for each in _FIELDS for found in each.finditer(line))
-        kept = "".join(f" {line[start:end]}" for start, end in fields)
-    if (due := due_date(words)) and DUE.search(kept):
-        words, kept = _without(words, DUE), with_due(kept, due)
+    if (due := due_date(words)) and DUE.search(line):
+        words, line = _without(words, DUE), with_due(line, due)
     for field in _FIELDS:
-        kept = _without(kept, field) if field.search(words) else kept
-    given = words.split()
-    for mark in re.findall(r" [#^][\w/-]+| [\[(]\w+::[^\])\n]*[\])]", kept):
-        kept = kept.replace(mark, "", 1) if set(mark.split()) <= set(given) else kept
-    return with_field(words, kept.strip()) if kept.strip() else words
+        line = _without(line, field) if field.search(words) else line
+    marks = {m.start(): m[0] for each in (*_FIELDS, _OTHER_METADATA) for m in each.finditer(line)}
+    given = set(words.split())
+    kept = [mark for _, mark in sorted(marks.items()) if not given.issuperset(mark.split())]
+    return with_field(words, " ".join(kept)) if kept else words
 
 
 def without_due(text: str) -> str:

@@ -13,6 +13,10 @@ _SENTENCE_END = r"(?<![0-9])\.\s|[!?;\n。！？]"
 _RECURRING = r"""(?:EVERY)(?>,? ?(?:{weekday}|{unit}|[/&、和と]|\b\w\w?\w?\b))*?,? ?(?:WEEKDAY|DATE)
     |(?:WEEKDAY|DATE),? (?:\w+ )?(?:EVERY) {unit}"""
 """"Every Monday and Thursday", "every year on 5 March", "the 3rd of every month"."""
+_WITH_NUMBER = (
+    r"WEEKDAY,? (?:the |den |dia )?\d\d?(?:st|nd|rd|th)?(?![:.]\d| ?(?:[ap]m|h|uhr|uur|o')\b)"
+)
+""""Friday the 30th" need not be the next Friday."""
 
 
 class Surroundings:
@@ -58,7 +62,7 @@ class Surroundings:
 
     def is_counted_from(self) -> bool:
         """Whether the day meant is another, as in "the day before 5 November"."""
-        return self._has(self._language.counted)
+        return self._has(f"{self._language.counted}|{_WITH_NUMBER}")
 
     def is_deadline(self) -> bool:
         """Whether it follows "by" or the like, or is all that a "when" says."""

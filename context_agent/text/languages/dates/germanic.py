@@ -68,7 +68,7 @@ ENGLISH = DateWords(
     lead="(?:due )?(?:by|on)|due",
     range_link="to|until|till|through",
     counted=r"""(?:{units}|{weekday}|night|eve|morning|evening) (?:before|after)(?: the)? [A-Z]+
-        |the [A-Z]+ (?:before|after)|WEEKDAY (?:after next|before last)
+        |the DATE (?:before|after)|(?:the|my|our) WEEKDAY|WEEKDAY(?:'s| after next| before last)
         |[A-Z]+ of (?:{month}|the month)|(?:the|last|final|fourth) WEEKDAY in {month}
         |the DATE in {month}|{weekday} (?:of|in) DATE|[A-Z]+ (?:week|fortnight)
         |(?<!for ){amount} (?:weeks?|fortnight)(?: on| from)? [A-Z]+""",
