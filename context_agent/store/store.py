@@ -175,6 +175,7 @@ class Store:
             if known and (document := self.read(known)).raw is not None:
                 return document
         self._spellings.pop(path, None)
+        spelling: str | None
         if root:
             spelling = self._note_file(root, path)
         elif folder := path.rpartition("/")[0]:

@@ -145,6 +145,9 @@ def test_lines_appended_while_the_model_answers_survive_beside_the_agents(root, 
 
 
 def test_files_are_found_whatever_the_case_of_their_names(root):
+    Memory(root).close()
+    for name in ("NOTES.md", "TODO.md"):
+        (root / name).unlink()
     save(root, "notes.md", "- Tea\n")
     save(root, "Todo.MD", "- [ ] Milk\n")
     memory = Memory(root)

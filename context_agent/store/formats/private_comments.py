@@ -69,11 +69,11 @@ def _all_comments(text: str) -> Iterator[PrivateComment]:
             continue
         if opener["mark"] == MARK:
             close = marks[-1] + len(MARK) if marks else 0
-            is_stray = len(marks) % 2 == 0 and _BLANK_LINE.search(text, start, close)
+            is_stray = len(marks) % 2 == 0 and bool(_BLANK_LINE.search(text, start, close))
         else:
             n = bisect_left(closers, start + len("<!-->"))
             close = closers[n] if n < len(closers) else 0
-            is_stray = close and own.find("<!--", start + 1, close) >= 0
+            is_stray = own.find("<!--", start + 1, close) >= 0
         # A stray mark within a line must not pair up with a later comment's.
         if close and (is_block or not (is_stray or _AGENT_COMMENT.search(text, start, close))):
             end = close
