@@ -4,8 +4,7 @@ import datetime
 from collections.abc import Iterable
 
 from context_agent.store.formats.note import PROFILE, Note, kept_with_note
-from context_agent.store.formats.note_dates import with_days_fixed
-from context_agent.store.formats.tasks import BOXES, DUE
+from context_agent.store.formats.tasks import BOXES
 from context_agent.text.dates.reader import DateText
 from context_agent.text.display import snippet
 
@@ -19,8 +18,7 @@ def note_line(
     box = f"[{BOXES[note.status]}] " if note.status else ""
     kind = "Decided: " if note.category == "decision" else ""
     topics = "".join(f"{title.rstrip(':')}: " for title in note.context if title != PROFILE)
-    words = _dated(note, text) if text and text != note.text else _own_dated(note)
-    line = f"- {box}{_timing(note, today)}{kind}{topics}{words}"
+    line = f"- {box}{_timing(note, today)}{kind}{topics}{text or note.text}"
     if note.date:  # beside the day that it is about, a bare date would mislead
         line += f" (noted {note.date})" if _names_a_day(note) else f" ({note.date})"
     for old in note.earlier if with_earlier else ():
@@ -38,15 +36,6 @@ def listing(notes: Iterable[Note], today: datetime.date) -> str:
             first = f"- {PROFILE}: {first[2:]}"
         lines.append(f"{first}  {note.id}  {note.place}{newline}{rest}")
     return "\n".join(lines)
-
-
-def _dated(note: Note, words: str) -> str:
-    return words if note.form == "code" or DUE.search(words) else with_days_fixed(words, note.date)
-
-
-@kept_with_note
-def _own_dated(note: Note) -> str:
-    return _dated(note, note.text)
 
 
 @kept_with_note

@@ -60,11 +60,6 @@ class _Phrase(NamedTuple):
     rule: Recurrence
     start: int
     end: int
-    has_time_of_day: bool
-    """As "every morning" has, whose words say more than the rule."""
-
-    def is_all_of(self, text: str) -> bool:
-        return (self.start, self.end) == (0, len(text)) and not self.has_time_of_day
 
 
 def with_said_days(
@@ -94,7 +89,6 @@ def _with_time(todo: NoteChange, when: str, said: datetime.date) -> NoteChange:
     """After "Remind me tomorrow", a todo is due tomorrow, whatever other days it names."""
     if phrase := _find_rule(every := _reworded(when, _AS_A_TIME)):
         todo = replace(todo, repeats=phrase.rule, due=_start(every, phrase, said))
-        when = "" if phrase.is_all_of(every) else when
     elif mention := dates.deadline(when, said):
         todo = replace(todo, due=mention.last)
         if mention.first == mention.last:
@@ -110,7 +104,7 @@ def _with_series(todo: NoteChange, said: datetime.date) -> NoteChange:
         return todo
     due = todo.due or _start(text, phrase, said)
     # The words stay, as in "ask if they open every Sunday" they are what is to be asked.
-    return replace(todo, due=due, repeats=phrase.rule)
+    return replace(todo, text=text.removesuffix("."), due=due, repeats=phrase.rule)
 
 
 def _with_deadline(todo: NoteChange, said: datetime.date) -> NoteChange:
@@ -155,7 +149,7 @@ def _find_rule(text: str) -> _Phrase | None:
         for end in sorted({found.start() for found in ends}, reverse=True):
             words = line[every.end() : end]
             if rule := _rule_from(f"{words} on {every['days']}" if every["days"] else words):
-                return _Phrase(rule, every.start(), end, bool(re.search(_PART_OF_DAY, words, re.I)))
+                return _Phrase(rule, every.start(), end)
     return None
 
 

@@ -66,10 +66,7 @@ class Cues:
 
     @cached_property
     def _notes(self) -> Sequence[Note]:
-        """A message that is recorded late cannot change what was noted after it."""
-        day = self._message.day
-        # With a day's grace, since a note may have been written in another time zone.
-        return [note for note in self._read_notes() if ((note.date or day) - day).days <= 1]
+        return [note for note in self._read_notes() if not self._message.predates(note)]
 
     def _additions(self, match: CueMatch, sentence: str) -> Iterator[Cue]:
         stem, *items = (line.strip() for line in match.text.split("\n"))

@@ -12,6 +12,7 @@ from context_agent.sessions.session import Session
 from context_agent.store import layout
 from context_agent.store.formats.citations import cite
 from context_agent.store.formats.document import unify_line_ends
+from context_agent.store.formats.note import Note
 from context_agent.store.formats.transcript import message_key
 from context_agent.text.dates.local import local_day
 from context_agent.text.sentences import sentence_spans
@@ -31,6 +32,10 @@ class UserMessage(NamedTuple):
     @property
     def id(self) -> str:
         return self.source.rpartition("/")[2]
+
+    def predates(self, note: Note) -> bool:
+        """A message that is recorded or read late never changes what was noted after it."""
+        return (note.comment.date or self.day) > self.day
 
     def signed(self, words: str) -> str:
         """Words of this message, after the speaker's name if there is one."""

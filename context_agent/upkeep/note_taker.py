@@ -156,8 +156,7 @@ class NoteTaker:
     def _is_in_time(self, quoted: Quoted, job: _Job) -> bool:
         """What is caught up cannot outdate what has been said since."""
         note = quoted.change.target
-        day = note and note.comment.date
-        if note and (note.source in job.later or (day and day > job.exchange.message.day)):
+        if note and (note.source in job.later or job.exchange.message.predates(note)):
             self.refused.append(Refusal(quoted.change.text, f"“{note.text}” was noted later"))
             return False
         return True

@@ -196,9 +196,9 @@ def test_a_note_comes_round_and_is_never_past(memory, set_clock, line, today, ne
             "mow every week from Friday",
             "mow every week from Friday 🔁 every week 📅 2026-10-23",
         ),
-        ("on Mondays", "swim", "swim 🔁 every week on Monday 📅 2026-10-26"),
+        ("on Mondays", "swim", "swim on Mondays 🔁 every week on Monday 📅 2026-10-26"),
         ("", "mow every week until May", "mow every week until May 🔁 every week 📅 2026-10-20"),
-        ("daily", "stretch", "stretch 🔁 every day 📅 2026-10-20"),
+        ("daily", "stretch", "stretch daily 🔁 every day 📅 2026-10-20"),
         *(
             ("", words, words)
             for words in (
@@ -239,14 +239,10 @@ def test_a_note_is_forgotten_by_its_words_without_the_signs(memory, make_agent):
     assert not memory.notes()
 
 
-@pytest.mark.parametrize(
-    "said", ["Remind me weekly to mow", "Remind me every week to mow", "!todo mow every week"]
-)
+@pytest.mark.parametrize("said", ["Remind me every week to mow", "!todo mow every week"])
 def test_a_cue_or_a_command_starts_a_series(memory, make_agent, said):
     make_agent().chat(said)
-    assert [todo.text for todo in memory.todos()] in (
-        [f"mow{words} 🔁 every week 📅 2026-10-20"] for words in ("", " every week")
-    )
+    assert [todo.text for todo in memory.todos()] == ["mow every week 🔁 every week 📅 2026-10-20"]
 
 
 def test_the_doctor_names_a_rule_that_cannot_be_read(memory, root):
