@@ -65,9 +65,9 @@ class Verdicts:
             return NoteChange(verb, "todo", target.text, target) if is_todo else "it is no todo"
         if verb == "reschedule" and is_todo:
             return self._moved(proposal, target, passage)
-        # An event that moves is replaced by the same words with other days.
-        text = proposal.text or (without_fixed_days(target.text) if proposal.times else "")
-        return self._worded(replace(proposal, kind=target.category, text=text), passage)
+        if verb == "reschedule" and not proposal.text and proposal.times:  # an event moves
+            proposal = replace(proposal, text=without_fixed_days(target.text))
+        return self._worded(replace(proposal, kind=target.category), passage)
 
     def _moved(self, proposal: Proposal, todo: Note, passage: Passage) -> NoteChange | str:
         day = passage.message.day
@@ -78,7 +78,7 @@ class Verdicts:
         return replace(change, due=due) if due else "it names no new day"
 
     def _worded(self, proposal: Proposal, passage: Passage) -> NoteChange | str:
-        text, target = proposal.text, proposal.target
+        text, target = proposal.text or proposal.quote, proposal.target
         if not bare_words(text):
             return "it has no text"
         if len(text) > limits.NOTE_CHARS:
