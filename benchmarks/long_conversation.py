@@ -72,7 +72,7 @@ class Run:
             wants_tool = prompt.endswith("Look it up.")
             return ToolCall("look_up") if wants_tool else f"{next(self._text)} {next(self._text)}"
 
-        model = ScriptedModel(reply, summaries=lambda _: f"The user said {next(self._text)}")
+        model = ScriptedModel(reply, summaries=lambda prompt: " ".join(prompt.split()[-150:-1]))
         return ContextAgent(model, [look_up], storage_dir=self.folder, config=CONFIG)
 
 

@@ -18,7 +18,12 @@ ROLES: tuple[Role, ...] = get_args(Role)
 INTERRUPTED, TRUNCATED, REFUSED = "interrupted", "truncated", "refused"
 """The status of a reply that a failure or the caller ended, or a limit, or the model's refusal."""
 REJECTED = "rejected"
-"""The status of the empty reply to a request that the server rejected for what it holds."""
+"""The status of the empty reply to a request that a server rejected, maybe for what it holds."""
+
+_MEMORY_TOOLS = (
+    *("search_memory", "get_context", "read_memory_file", "show_agenda"),
+    *("list_notes", "list_todos", "update_note", "replace_note", "remove_note"),
+)
 
 
 def new_id() -> str:
@@ -119,8 +124,16 @@ def split_exchanges(messages: Sequence[Message]) -> list[list[Message]]:
 
 
 def was_refused(exchange: Sequence[Message]) -> bool:
-    """Whether the model or its server would not have it, and so would not have it again."""
+    """Whether the model or its server would not have it."""
     return bool(exchange) and exchange[-1].status in (REFUSED, REJECTED)
+
+
+def is_recollection(message: Message) -> bool:
+    """Whether it is a tool's result that only repeats the memory, and would outlive a change.
+
+    An MCP client puts the server's name before the tool's.
+    """
+    return message.role == "tool" and (message.name or "").endswith(_MEMORY_TOOLS)
 
 
 def output_text(output: Any) -> str:

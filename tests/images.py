@@ -16,3 +16,9 @@ def png(seed=0, size=8):
     rows = b"".join(b"\0" + noise.randbytes(3 * size) for _ in range(size))
     header = chunk(b"IHDR", struct.pack(">IIBBBBB", size, size, 8, 2, 0, 0, 0))
     return b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT", zlib.compress(rows)) + chunk(b"IEND", b"")
+
+
+def photo(seed=0, width=4000, height=3000):
+    """A small file whose header gives it this size."""
+    small = png(seed)
+    return small[:16] + struct.pack(">II", width, height) + small[24:]

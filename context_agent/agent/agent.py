@@ -144,8 +144,8 @@ class ContextAgent:
         self._conversation.clear(MemoryPart.NOTE_FILES)
 
     def clear_chat_history(self) -> None:
-        """Clear this session's transcript, with its archive and its sub-agents' transcripts."""
-        self._conversation.clear(MemoryPart.CHAT)
+        """Clear this session's transcript, and the summary and checkpoint that were made of it."""
+        self._conversation.clear(MemoryPart.SESSION)
 
     def clear_session_summary(self) -> None:
         self._conversation.clear(MemoryPart.SUMMARY)

@@ -4,11 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from context_agent import limits
 from context_agent.context.turn import Turn
 from context_agent.errors import ModelError
 from context_agent.models.calls import ask
-from context_agent.models.model import IMAGE_TOKENS, Model, Reply
+from context_agent.models.model import Model, Reply
 from context_agent.models.rejections import (
     overflowed,
     rejects_content,
@@ -33,6 +32,7 @@ class Asker:
     _refused_images: frozenset[str] = frozenset()
     _builder: PromptBuilder | None = None
     _has_shrunk: bool = False
+    _is_wary: bool = False
 
     def ask(self, deadline: float, on_text: Callable[[str], Flow[None]]) -> Flow[Reply]:
         conversation, count, reply = self.turn.conversation, self.turn.config.token_counter, None
@@ -56,11 +56,15 @@ class Asker:
 
     def _new_builder(self) -> PromptBuilder:
         turn, model = self.turn, self.model
-        most = min(self.budget // IMAGE_TOKENS, limits.IMAGES) if model.takes_images else 0
-        stored = turn.session.transcript.attachments
-        refused = model.refused_images | self._refused_images
-        history = with_images_read(turn.inputs.history, stored, most, refused)
-        return PromptBuilder(replace(turn.inputs, history=history), model, turn.config, self.tools)
+        inputs = turn.inputs.without_rejected() if self._is_wary else turn.inputs
+        if model.takes_images:
+            stored = turn.session.transcript.attachments
+            refused = model.refused_images | self._refused_images
+            inputs = replace(inputs, history=with_images_read(inputs.history, stored, refused))
+        return PromptBuilder(inputs, model, turn.config, self.tools)
+
+    def _has_rejected_requests(self) -> bool:
+        return not self._is_wary and self.turn.inputs.without_rejected() != self.turn.inputs
 
     def _ask_for_less(self, prompt: Prompt, error: ModelError) -> bool:
         """Give up what the error says is too much, and return whether there was such a thing."""
@@ -71,6 +75,9 @@ class Asker:
         elif rejects_tools(error) and self.model.adapt(prompt.request).tools:
             self.model.refuses_tools = True
             self.step("The model takes no tools; describing them in text")
+        elif rejects_content(error) and self._has_rejected_requests():
+            self._is_wary, self._builder = True, None
+            self.step("The request was rejected; trying without those that were rejected before")
         elif earlier_images and (rejects_images(error) or rejects_content(error)):
             self._refused_images |= earlier_images
             self._builder = None

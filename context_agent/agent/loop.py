@@ -9,9 +9,16 @@ from functools import partial
 from context_agent.agent.asking import Asker
 from context_agent.context.turn import Responder, Turn
 from context_agent.errors import ModelError
-from context_agent.messages import INTERRUPTED, REJECTED, Message, ToolCall, new_id, was_refused
+from context_agent.messages import (
+    INTERRUPTED,
+    Message,
+    ToolCall,
+    is_recollection,
+    new_id,
+    was_refused,
+)
 from context_agent.models.model import Reply, Usage
-from context_agent.models.rejections import rejects_content, rejects_images
+from context_agent.models.rejections import rejects_images, status_after
 from context_agent.models.replies import StreamFilter
 from context_agent.prompt.packing import NoRoom
 from context_agent.runtime.flow import Flow, blocking
@@ -46,7 +53,8 @@ class AgentLoop(Responder):
         self._state = turn.state_store.state
         self._filter = StreamFilter(hide_calls=bool(toolbox.schemas))
         self._open_calls: list[ToolCall] = []
-        self._is_under_way = self._was_rejected = self._has_spoken = False
+        self._is_under_way = self._has_spoken = False
+        self._failure = INTERRUPTED
 
     def run(self) -> Flow[str]:
         reply = yield from with_views(self.turn.run(self))
@@ -81,9 +89,9 @@ class AgentLoop(Responder):
         if self._is_under_way:
             self._state.status = Status.PAUSED
             self._close_calls("the turn was interrupted")
-            shown, status = self._filter.shown, REJECTED if self._was_rejected else INTERRUPTED
-            last = [Message("assistant", shown, status=status)]
-            self.turn.store(partial(self._end, *(last if shown or self._was_rejected else [])))
+            last = Message("assistant", self._filter.shown, status=self._failure)
+            is_telling = last.content or was_refused([last])
+            self.turn.store(partial(self._end, *([last] if is_telling else [])))
         self.turn.state_store.save_if_due()  # a stream that was left unread may never end
 
     def _begin(self) -> Asker:
@@ -107,7 +115,7 @@ class AgentLoop(Responder):
         try:
             reply = yield from asker.ask(self.deadline, self._on_text)
         except ModelError as error:
-            self._was_rejected = rejects_content(error)
+            self._failure = status_after(error)
             if self.turn.request.attachments and rejects_images(error):
                 self._is_under_way = bool(self.turn.recorder.rounds)  # or else nothing is stored
                 refusal = f"the model {asker.model.name} did not take the attached images"
@@ -134,10 +142,11 @@ class AgentLoop(Responder):
     def _record_result(self, call: ToolCall, result: Message) -> None:
         store = self.turn.session.store  # redacts before the cut, which could disguise a secret
         arguments = json.dumps(store.redact_json(call.arguments), ensure_ascii=False, default=str)
+        output = snippet(without_blobs(store.redact(result.content)), 160)
         self.actions.record_action(
             self.turn.session.id if self._parent else "the agent",
             f"Called {snippet(call.name, 64)} with {snippet(without_blobs(arguments), 160)}",
-            [snippet(without_blobs(store.redact(result.content)), 160)],
+            [] if is_recollection(result) else [output],
         )
         self._open_calls.remove(call)
         self.turn.recorder.add_to_rounds(result)

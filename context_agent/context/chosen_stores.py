@@ -1,6 +1,7 @@
 """A store for each user of one agent, chosen run by run, with a bound on how many stay open."""
 
 import os
+import re
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path, PurePath
@@ -82,6 +83,11 @@ class ChosenStores:
             raise ArgumentError(
                 f"storage_dir chose {text!r:.200} for this run. With a `..` in it, or no name at "
                 "its end, a folder could be another user's."
+            )
+        if re.search(r"\bNone\b", text):
+            raise ArgumentError(
+                "storage_dir chose a store with `None` in its name, which all users who lack an id "
+                "would share."
             )
         return text, identity
 

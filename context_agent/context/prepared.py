@@ -11,6 +11,7 @@ from context_agent.context.gathering import gather
 from context_agent.context.shared_memory import SharedMemory
 from context_agent.memory.report import PromptReport, cited_messages
 from context_agent.messages import Message, new_id
+from context_agent.models.message_reader import is_text_block
 from context_agent.models.model import ExternalModel
 from context_agent.prompt.packing import Prompt, PromptBuilder
 from context_agent.sessions.session import Session
@@ -38,15 +39,22 @@ class PreparedContext:
 
 
 def as_context(
-    prompt: Prompt, store: Store, images: Sequence[dict[str, Any]] = ()
+    prompt: Prompt, store: Store, blocks: Sequence[dict[str, Any]] = ()
 ) -> PreparedContext:
     plain = ExternalModel().adapt(prompt.request).messages
     messages: list[dict[str, Any]] = [{"role": m.role, "content": m.content} for m in plain]
-    if images:
-        # The caller's own blocks are in the form that the caller's provider takes.
-        kind = "input_text" if images[0]["type"] == "input_image" else "text"
-        messages[-1]["content"] = [*images, {"type": kind, "text": plain[-1].content}]
+    if not all(map(is_text_block, blocks)):
+        messages[-1]["content"] = _with_text(blocks, plain[-1].content, prompt.recalled)
     return PreparedContext(messages, prompt.system, prompt.recalled, prompt.report, store)
+
+
+def _with_text(blocks: Sequence[dict[str, Any]], whole: str, recalled: str) -> list[dict[str, Any]]:
+    """The caller's blocks stay in the form that the caller's provider takes."""
+    is_responses_api = any(b["type"] in ("input_text", "input_image", "input_file") for b in blocks)
+    kind, texts = "input_text" if is_responses_api else "text", list(filter(is_text_block, blocks))
+    if len(texts) > 1:  # they may be the labels of what stands between them
+        return [{"type": kind, "text": recalled}, *blocks]
+    return [*(each for each in blocks if not is_text_block(each)), {"type": kind, "text": whole}]
 
 
 def context_outside_sessions(

@@ -14,7 +14,7 @@ from context_agent.context.turn import Prepared, Responder, Turn
 from context_agent.errors import ArgumentError
 from context_agent.memory.memory import Memory
 from context_agent.messages import Message
-from context_agent.models.message_reader import image_blocks, read_reply, read_request
+from context_agent.models.message_reader import own_blocks, read_reply, read_request
 from context_agent.models.message_times import with_shared_times
 from context_agent.prompt.markup import defuse
 from context_agent.runtime import flow
@@ -82,8 +82,8 @@ class SessionMemory:
         self._prepared[hash(request.content)] = Prepared(turn.version, turn.window_room)
         for oldest in list(self._prepared)[:-_MOST_PREPARED]:
             self._prepared.pop(oldest, None)
-        images = yield from blocking(image_blocks, message, request)
-        return as_context(prompt, conversation.memory.store, images)
+        blocks = yield from blocking(own_blocks, message, request)
+        return as_context(prompt, conversation.memory.store, blocks)
 
     def _record(self, message: Any, reply: Any) -> Flow[str]:
         conversation, request = self._conversation, _checked_request(message)

@@ -63,7 +63,9 @@ def _instructions(memory: SharedMemory) -> str:
     except ContextAgentError as error:
         warn(f"the server's instructions lack CONTEXT.md and the profile: {error}")
         stable = ""
-    return f"{_INSTRUCTIONS}\n\n{stable}".strip()
+    # Claude Code reads only the first 2,048 characters, and CONTEXT.md may be long.
+    brief, end, profile = stable.rpartition("_brief>")
+    return "\n\n".join(filter(None, [_INSTRUCTIONS, profile.strip(), brief + end]))
 
 
 def _reader(memory: SharedMemory, path: str) -> Callable[[], str]:

@@ -1,6 +1,7 @@
 """The tools that someone else's agent is given, whether through LangChain or MCP.
 
 A tool's name, parameters and docstring are what the model reads. None erases anything for good.
+Some clients send null for an argument that they leave out, so each optional one takes None.
 """
 
 import datetime
@@ -21,7 +22,7 @@ from context_agent.text.display import counted
 from context_agent.tools import ready_made
 
 READ_ONLY = ("search_memory", "get_context", "list_notes", "list_todos", "show_agenda", "read_file")
-CHANGES_A_NOTE = ("update_note", "remove_note")
+CHANGES_A_NOTE = ("update_note", "replace_note", "remove_note")
 
 _MOST_LISTED = 200
 
@@ -44,7 +45,7 @@ def tools_of(
         context = context_outside_sessions(memory(), request)
         return f"{context.system}\n\n{context.text}".strip()
 
-    def remember(text: str, topic: str = "") -> str:
+    def remember(text: str, topic: str | None = None) -> str:
         """Save one lasting fact or preference, as a sentence that makes sense by itself.
 
         The topic is a heading. Use "Profile" for who the user is and how they want to be answered.
@@ -56,7 +57,7 @@ def tools_of(
         """Save a decision that the user has made, with its reason if there is one."""
         return _outcome(memory().decide(text))
 
-    def add_todo(text: str, due: str = "", repeats: str = "") -> str:
+    def add_todo(text: str, due: str | None = None, repeats: str | None = None) -> str:
         """Add one task to the user's todo list. A due date is written as 2026-03-02.
 
         repeats is such as "every week on Monday", "every 3 days" or "every month on the last".
@@ -72,14 +73,14 @@ def tools_of(
         lines = [f"- {todo.text}" for todo in memory().todos() if todo.kind == "todo"]
         return "\n".join(lines) or "No open todos."
 
-    def show_agenda(days: int = 7) -> str:
+    def show_agenda(days: int | None = 7) -> str:
         """List what is overdue, and the todos and events of the next days."""
-        return str(memory().agenda(days))
+        return str(memory().agenda(7 if days is None else days))
 
-    def list_notes(query: str = "") -> str:
+    def list_notes(query: str | None = None) -> str:
         """List the notes, decisions and todos, or those that match a query, each with its id."""
         notes = memory().notes() + memory().todos()
-        if notes and query.strip():
+        if notes and query and query.strip():
             ranker = NoteStore(memory().store).ranker
             notes = search_notes(notes, query, ranker, memory().recall.semantic)
             if not notes:
@@ -92,22 +93,27 @@ def tools_of(
         """Reword or correct one note, decision or todo. list_notes gives the ids."""
         return _outcome(memory().update(id, text))
 
+    def replace_note(id: str, text: str) -> str:
+        """Replace a note or decision that was true and no longer is. It is kept as history."""
+        return _outcome(memory().replace(id, text))
+
     def remove_note(id: str) -> str:
         """Delete one note, decision or todo, which the user can undo. list_notes gives the ids."""
         return _outcome(memory().remove(id))
 
-    def read_file(path: str, offset: int = 0) -> str:
+    def read_file(path: str, offset: int | None = None) -> str:
         """Read a file of the memory, such as NOTES.md or one that a search result names."""
         store = memory().store
         if (text := memory().sources.reader().read(path)) is None:
             if not (found := store.files.find(layout.check_path(path))):
                 raise ArgumentError(f"{path!r} is not a file of this memory")
             text = without_private(store.read(found).text, found)
-        return ready_made.page(store.redact(text, is_note=layout.is_note_file(path)), offset)
+        return ready_made.page(store.redact(text, is_note=layout.is_note_file(path)), offset or 0)
 
     tools: list[Callable[..., str]]
     tools = [search_memory, remember, record_decision, add_todo, complete_todo, list_todos]
-    tools += [show_agenda, list_notes, update_note, remove_note, read_file, get_context]
+    tools += [show_agenda, list_notes, update_note, replace_note, remove_note]
+    tools += [read_file, get_context]
     return [_for_a_model(tool, memory, failure) for tool in tools]
 
 

@@ -150,6 +150,10 @@ class Memory:
         """Give a note, todo or decision other words. None if it has them already."""
         return self._change_note("edit", id, _checked(text))
 
+    def replace(self, id: str, text: str) -> NoteChange | None:
+        """Strike a note that is no longer true, and add the one that takes its place."""
+        return self._change_note("replace", id, _checked(text))
+
     def remove(self, id: str) -> NoteChange | None:
         """Delete one note, todo or decision. The message that it came from stays."""
         return self._change_note("remove", id)

@@ -41,8 +41,8 @@ def alternating(
 def with_portable_calls(messages: Sequence[Message]) -> list[Message]:
     """The messages with valid tool names, and valid ids that occur once.
 
-    Each result must follow its call. Calls before the last user message may be another provider's,
-    and always get new ids.
+    Each result must follow its call. Stored calls of earlier turns may be another provider's, and
+    get new ids. A graph's own keep theirs, by which its other middleware finds them.
     """
     asked = max((n for n, each in enumerate(messages) if each.role == "user"), default=0)
     used: set[str] = set()
@@ -53,8 +53,9 @@ def with_portable_calls(messages: Sequence[Message]) -> list[Message]:
             is_current = n > asked
             waiting = []
             for call in message.tool_calls:
-                is_valid = message.original is not None or _VALID_ID.fullmatch(call.id)
-                key = call.id if is_current and is_valid else _digest(call.id)
+                is_own, is_valid = message.original is not None, bool(_VALID_ID.fullmatch(call.id))
+                stays = (is_own or is_valid) if is_current else (is_own and is_valid)
+                key = call.id if stays else _digest(call.id)
                 while key in used:
                     key = _digest(key)
                 used.add(key)

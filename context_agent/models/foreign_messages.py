@@ -134,8 +134,8 @@ def _status(record: Record) -> str | None:
     """Why a reply is not whole, by our own mark or by the provider's."""
     if (status := label(record, "status")) in (INTERRUPTED, TRUNCATED, REFUSED, REJECTED):
         return status
-    stop = early_stop({"finish_reason": status} | record)
-    return stop.status if stop else None
+    stop = early_stop(record)
+    return stop.status if stop else TRUNCATED if status in ("incomplete", "error") else None
 
 
 def _is_prose(block: object) -> bool:

@@ -53,12 +53,16 @@ def read_request(message: object) -> Message:
     return request
 
 
-def image_blocks(message: object, request: Message) -> list[Record]:
-    """The images of the `message` that was read as `request`, as the caller's own blocks."""
+def own_blocks(message: object, request: Message) -> list[Record]:
+    """The content of the `message` that was read as `request`, as the caller's own blocks."""
     if isinstance(message, Message):
         return [as_block(image) for image in request.attachments]
     holder = {"content": message} if isinstance(message, list | tuple) else message
-    return [block for block in _blocks_of(holder) if is_image_block(block)]
+    return [{"type": "text", "text": b} if isinstance(b, str) else b for b in _blocks_of(holder)]
+
+
+def is_text_block(block: Record) -> bool:
+    return block.get("type") in _TEXTS
 
 
 def read_reply(reply: object) -> list[Message]:
@@ -168,10 +172,9 @@ def _is_bookkeeping(item: Record) -> bool:
     The API keeps gaining kinds, such as `mcp_list_tools` and `compaction`, so the shape decides.
     """
     kind = label(item, "type")
-    is_item = bool(kind and label(item, "id", "approval_request_id"))
-    is_work = is_step(item) or kind.endswith(("_call", "_call_output"))
+    is_work = kind.endswith(("_call", "_call_output")) or is_step(item)
     is_said = kind in ("message", *_TEXTS) or any(key in item for key in _SAID)
-    return is_item and not is_work and not is_said and not is_image_block(item)
+    return bool(kind) and not is_work and not is_said and not is_image_block(item)
 
 
 def _item_as_message(item: Record) -> Record | None:
@@ -210,7 +213,7 @@ def _read_record(record: Record, reader: MessageReader) -> list[Message]:
 
 
 def _checked_blocks(blocks: list[Any], role: str) -> list[Any]:
-    """The blocks with text as strings. One that the reader would skip is refused."""
+    """The blocks with text as strings. Providers keep adding types, so none is refused."""
     kept: list[Any] = []
     follows_text = False
     for block in blocks:
@@ -222,17 +225,19 @@ def _checked_blocks(blocks: list[Any], role: str) -> list[Any]:
             raise ArgumentError(f"content must be text or blocks, not {type(block).__name__}")
         if "role" in block:
             raise ArgumentError("this is a list of messages, where one message's content is needed")
-        is_text = block.get("type") in _TEXTS
+        is_text, kind = is_text_block(block), label(block, "type")
         if is_text and not isinstance(block.get("text"), str):
             raise ArgumentError("a text block has no `text`")
         if is_text and follows_text and role == "assistant":
             kept[-1] += block["text"]  # providers cut a reply in mid-sentence, at each citation
         elif is_text:
             kept.append(block["text"])
-        elif is_step(block) or (block.get("type") and words_in(block)):
+        elif not kind:
+            raise ArgumentError("a content block has no `type`")
+        elif is_step(block) or kind == "refusal":
             kept.append(block)
-        elif not _is_bookkeeping(block):
-            raise ArgumentError(f"a content block has the unknown type {block.get('type')!r}")
+        else:  # what it holds may be a document's words, or the provider's, and so is left out
+            kept.append(words_in({"type": kind}) or (f"[{kind}]" if role == "user" else ""))
         follows_text = is_text
     return [block for block in kept if block]
 

@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
+import io
 import json
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from context_agent.errors import ModelError
-from context_agent.messages import Message, ToolCall
+from context_agent.messages import Attachment, Message, ToolCall
 from context_agent.models.alternation import alternating, with_portable_calls
 from context_agent.models.plain_text import flatten, without_images, without_native_tools
 from context_agent.models.stops import EarlyStop
 from context_agent.runtime.jobs import Job
 from context_agent.text.tokens import Counter
 
-IMAGE_TOKENS = 1600
-"""What any image counts for. Providers scale a large one down, to about this much."""
+_PATCH = 28
+"""An image takes about a token for each square of this many pixels a side."""
+_LEAST_IMAGE_TOKENS = 85
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,8 @@ class Model(ABC):
     """The prompt size that suits it, if the default does not."""
     takes_images: bool = False
     """False if it is known not to."""
+    most_image_tokens: int = 1600
+    """Its provider scales a large image down to about this much."""
     refused_images: frozenset[str] = frozenset()
     """The names of stored images that its server would not take."""
     refuses_tools: bool = False
@@ -110,11 +115,20 @@ class Model(ABC):
             messages, tools = without_native_tools(messages, tools), ()
         return replace(request, messages=alternating(messages), tools=tools)
 
+    def image_tokens(self, image: Attachment) -> int:
+        import imagesize  # most turns have no image
+
+        width, height = imagesize.get(io.BytesIO(image.data))
+        if min(width, height) <= 0:
+            return self.most_image_tokens
+        patches = math.ceil(width / _PATCH) * math.ceil(height / _PATCH)
+        return min(max(patches, _LEAST_IMAGE_TOKENS), self.most_image_tokens)
+
     def measure(self, request: ModelRequest, count: Counter) -> int:
         """The size of the whole request."""
         sent = self.adapt(request)
         schemas = [{"type": "function", "function": tool} for tool in sent.tools]
-        images = IMAGE_TOKENS * sum(len(message.attachments) for message in sent.messages)
+        images = sum(self.image_tokens(each) for m in sent.messages for each in m.attachments)
         text = count(flatten(sent.messages))
         return text + images + (count(json.dumps(schemas)) if schemas else 0)
 

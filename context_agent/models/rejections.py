@@ -7,9 +7,10 @@ import re
 from collections.abc import Iterator
 
 from context_agent.errors import ModelError
+from context_agent.messages import INTERRUPTED, REFUSED, REJECTED
 from context_agent.patterns import lazy_pattern
 
-OVERFLOW = lazy_pattern(
+_OVERFLOW = lazy_pattern(
     r"ContextOverflow|ContextWindowExceeded|context[_ ]length[_ ]exceeded|maximum context length"
     r"|exceeds? (?:the )?(?:available |model's |maximum )*context|prompt is too long"
     r"|input (?:is )?too long|input token count.{0,40}exceeds",
@@ -35,10 +36,6 @@ _INABILITY = lazy_pattern(
 _CONTENT_FILTER = lazy_pattern(
     r"content[ _-]?(?:filter|policy|management)|moderation|ModelRefusalError", re.IGNORECASE
 )
-_ACCOUNT = lazy_pattern(
-    r"api[ _-]?key|credit balance|billing|quota|(?:rate|usage)[ _-]limit|per minute", re.IGNORECASE
-)
-"""Some providers answer with a 400 or a 413 where others have a status for it."""
 _NOT_THE_CONTENT = (401, 402, 403, 404, 405, 407, 408, 409, 410, 421, 423, 424, 425, 429, 498, 499)
 """The 4xx statuses that are about the account, the address, the rate or the time."""
 _MAY_NAME_A_LACK = (None, 404, 500, 501)
@@ -47,18 +44,23 @@ _MAY_NAME_A_LACK = (None, 404, 500, 501)
 
 def overflowed(error: Exception) -> bool:
     """Whether the request was too long for the model."""
-    return bool(OVERFLOW.search(_description(error)))
+    return bool(_OVERFLOW.search(_description(error)))
+
+
+def status_after(error: Exception) -> str:
+    """What marks the exchange that this error ended."""
+    status, said = _status(error), _description(error)
+    if overflowed(error):
+        return INTERRUPTED
+    if status in (None, 400, 403) and _CONTENT_FILTER.search(said):
+        return REFUSED
+    is_client_error = status is not None and status < 500 and status not in _NOT_THE_CONTENT
+    return REJECTED if is_client_error else INTERRUPTED
 
 
 def rejects_content(error: Exception) -> bool:
-    """Whether the request failed for what it holds, so that sending that again would fail too."""
-    status, said = _status(error), _description(error)
-    if overflowed(error):
-        return False
-    if status in (None, 400, 403) and _CONTENT_FILTER.search(said):
-        return True
-    is_client_error = status is not None and 400 <= status < 500
-    return is_client_error and status not in _NOT_THE_CONTENT and not _ACCOUNT.search(said)
+    """Whether the request may have failed for what it holds."""
+    return status_after(error) != INTERRUPTED
 
 
 def rejects_tools(error: ModelError) -> bool:

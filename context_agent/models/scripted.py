@@ -14,6 +14,9 @@ from context_agent.runtime.jobs import Emit, Job
 Line: TypeAlias = "str | ToolCall | Message | BaseException | Callable[[str], Line]"
 Script: TypeAlias = "Line | Sequence[Line]"
 
+STOCK_SUMMARY = "The conversation so far."
+"""Stands for the summary of any conversation, in a test that scripts none."""
+
 
 class ScriptedModel(Model):
     """Gives its replies in order, and then keeps giving the last.
@@ -31,7 +34,7 @@ class ScriptedModel(Model):
         replies: Script = "OK.",
         *,
         notes: Script = '{"changes": []}',
-        summaries: Script = "The conversation so far.",
+        summaries: Script = STOCK_SUMMARY,
     ) -> None:
         self.prompts: list[str] = []
         """Each request for a reply, as text."""

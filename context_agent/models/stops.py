@@ -1,5 +1,6 @@
 """Why a model stopped before the end of its answer, in any provider's words."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -23,16 +24,19 @@ _FILTER = EarlyStop(REFUSED, "the provider's content filter blocked the answer")
 _UNFINISHED = EarlyStop(TRUNCATED, "the provider ended the answer unfinished")
 
 _FIELDS = ("normalized_finish_reason", "finish_reason", "stop_reason", "stopReason", "done_reason")
-"""LangChain's own field comes first. Not every client sets it, so the providers' follow."""
+"""Not every client sets LangChain's own field, so the providers' are read too."""
 _REASONS = {
     **dict.fromkeys(["length", "max_tokens", "max_output_tokens", "model_length"], LENGTH),
     **dict.fromkeys(["context_exceeded", "model_context_window_exceeded"], _CONTEXT),
     "refusal": REFUSAL,
     **dict.fromkeys(["content_filter", "content_filtered", "guardrail_intervened"], _FILTER),
     **dict.fromkeys(["safety", "recitation", "prohibited_content", "blocklist", "spii"], _FILTER),
-    **dict.fromkeys(["error", "incomplete", "pause_turn", "malformed_function_call"], _UNFINISHED),
-    "schema_enforcement_failed": _UNFINISHED,
+    **dict.fromkeys(["error", "pause_turn"], _UNFINISHED),  # whatever LangChain makes of them
 }
+_WHOLE = (
+    r"(?:stop(?:_sequence)?|end_turn|eos(?:_token)?|completed?|tool_use|(?:tool|function)_calls?)+"
+)
+"""Merging a stream's chunks joins a reason that was sent twice."""
 
 
 def early_stop(metadata: Mapping[str, Any]) -> EarlyStop | None:
@@ -40,5 +44,10 @@ def early_stop(metadata: Mapping[str, Any]) -> EarlyStop | None:
     feedback = metadata.get("prompt_feedback")
     if isinstance(feedback, Mapping) and feedback.get("block_reason"):
         return _FILTER  # Gemini gives no answer at all to a prompt that it blocks
-    reasons = (str(metadata.get(field)).lower() for field in _FIELDS)
-    return next((_REASONS[reason] for reason in reasons if reason in _REASONS), None)
+    given = (str(metadata[field]) for field in _FIELDS if metadata.get(field))
+    reasons = {each.lower().rpartition(".")[2] for each in given} - {"finish_reason_unspecified"}
+    if known := next((stop for reason, stop in _REASONS.items() if reason in reasons), None):
+        return known
+    # One good reason is enough: vLLM also gives the text that it stopped at.
+    is_whole = not reasons or any(re.fullmatch(_WHOLE, reason) for reason in reasons)
+    return None if is_whole else _UNFINISHED

@@ -15,7 +15,7 @@ from context_agent.errors import warn
 from context_agent.memory.note_search import NoteRanker
 from context_agent.memory.report import Layer, PromptReport
 from context_agent.memory.sources.reading import SourceNotes
-from context_agent.messages import Attachment, Message
+from context_agent.messages import REJECTED, Attachment, Message, split_exchanges
 from context_agent.models.model import Model, ModelRequest
 from context_agent.prompt import layers
 from context_agent.prompt.days import day_and_age
@@ -113,6 +113,13 @@ class PromptInputs:
     redact: Callable[..., str] = lambda text, is_note: text
     """`Store.redact`, as files that people write hold secrets too."""
 
+    def without_rejected(self) -> "PromptInputs":
+        """Without the earlier requests that a server rejected, in case they were the cause."""
+        exchanges = split_exchanges([each.message for each in self.history])
+        rejected = {id(m) for each in exchanges if each[-1].status == REJECTED for m in each}
+        history = [each for each in self.history if id(each.message) not in rejected]
+        return replace(self, history=history, hits=[h for h in self.hits if not h.was_rejected])
+
 
 @dataclass(frozen=True)
 class Prompt:
@@ -183,6 +190,10 @@ class PromptBuilder:
 
     def pack(self, budget: int, rounds: Sequence[Message] = ()) -> Prompt:
         """The fullest prompt within `budget`. `rounds` are this turn's tool calls and results."""
+        if isinstance(self._config.max_context_tokens, Default) and not self._model.budget:
+            # Nobody asked for this limit, so large images must not cost the memory its room.
+            images = sum(map(self._model.image_tokens, self._inputs.attachments))
+            budget += max(images - budget // 2, 0)
         self._last = self._extended(budget, rounds) or self._afresh(budget, rounds)
         return self._last.prompt
 
@@ -234,6 +245,7 @@ class PromptBuilder:
 
     def _layers(self, budget: int, rounds: Sequence[Message]) -> dict[str, Fit]:
         given, config, count = self._inputs, self._config, self._count
+        history = list(map(given.marked, given.history))
         date = layers.text_part(f"(Today is {given.today:%A, %Y-%m-%d}.{given.hint})", count)
         return {
             INSTRUCTIONS: layers.prose(config.system_prompt, count),
@@ -248,7 +260,7 @@ class PromptBuilder:
                 _summary_label(config.summary_prefix, given.summary_day, given.today),
                 path=f"{given.folder}/{layout.SUMMARY}",
             ),
-            RECENT: recent(list(map(given.marked, given.history)), count, given.today, given.zone),
+            RECENT: recent(history, count, self._model.image_tokens, given.today, given.zone),
             SKILLS: layers.skills(given.skills, count),
             CHECKPOINT: layers.prose(
                 given.checkpoint,

@@ -1,13 +1,13 @@
 """The latest exchanges as a layer of the prompt, and shortening messages to fit one."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from datetime import date, tzinfo
 
+from context_agent import limits
 from context_agent.memory.report import ReportItem
-from context_agent.messages import Message, ToolCall, split_exchanges, was_refused
-from context_agent.models.model import IMAGE_TOKENS
+from context_agent.messages import Attachment, Message, ToolCall, split_exchanges, was_refused
 from context_agent.models.plain_text import as_line, without_images
 from context_agent.prompt.compression import ToolOutputCompressor
 from context_agent.prompt.days import day_and_age, new_days
@@ -45,12 +45,19 @@ def fit_window(messages: Sequence[Message], room: int, count: Counter, most: int
 
 
 def recent(
-    history: Sequence[StoredMessage], count: Counter, today: date, zone: tzinfo | None
+    history: Sequence[StoredMessage],
+    count: Counter,
+    image_tokens: Callable[[Attachment], int],
+    today: date,
+    zone: tzinfo | None,
 ) -> Fit:
     """The window. Its items are the messages that it shows whole."""
     said = [readable(stored.message) for stored in history]
     places = {id(each): f"{at.path}:{at.line}" for each, at in zip(said, history, strict=True)}
     messages = well_formed(without_refused(said))
+
+    def size_of_images(shown: Sequence[Message]) -> int:
+        return sum(image_tokens(image) for each in shown for image in each.attachments)
 
     def fit(room: int) -> LayerContent:
         left = room
@@ -60,9 +67,9 @@ def recent(
 
     def fit_words(room: int) -> LayerContent:
         # The newest images may take two thirds of the room, and the words have the rest.
-        wanted = _with_newest_images(messages, 2 * room // 3 // IMAGE_TOKENS)
-        text_room = room - IMAGE_TOKENS * _images_in(wanted)
-        shown = squeezed(fit_window(wanted, text_room, count, len(wanted)), room, count)
+        wanted = _with_newest_images(messages, 2 * room // 3, image_tokens)
+        text_room = room - size_of_images(wanted)
+        shown = squeezed(fit_window(wanted, text_room, count, len(wanted)), text_room, count)
         items = [ReportItem(each.content, places[id(each)]) for each in shown if id(each) in places]
         older = len(messages) - len(shown)
         shortened = sum(a != b for a, b in zip(wanted[older:], shown, strict=True))
@@ -78,7 +85,8 @@ def recent(
             replace(each, content=f"[{day_and_age(day, today)}]\n{each.content}") if day else each
             for each, day in zip(map(for_prompt, shown), days, strict=True)
         ]
-        return LayerContent(size_of(ready, count), "", ready, items, left_out, older)
+        size = size_of(ready, count) + size_of_images(ready)
+        return LayerContent(size, "", ready, items, left_out, older)
 
     return fit
 
@@ -95,9 +103,9 @@ def readable(message: Message) -> Message:
 
 
 def with_images_read(
-    history: Sequence[StoredMessage], store: AttachmentStore, most: int, refused: Collection[str]
+    history: Sequence[StoredMessage], store: AttachmentStore, refused: Collection[str]
 ) -> list[StoredMessage]:
-    """The history with the bytes of its newest images, at `most` so many, of those that may go.
+    """The history with the bytes of its newest images, of those that may go.
 
     The images of a request that got no reply may be why it got none, so they never go again.
     """
@@ -106,7 +114,7 @@ def with_images_read(
         for exchange in split_exchanges([each.message for each in history])
         if len(exchange) > 1 and not was_refused(exchange)
     }
-    read = []
+    read, most = [], limits.IMAGES
     for said in reversed(history):
         if said.message.attachments and id(said.message) in answered:
             allowed = [each for each in said.message.attachments if each.name not in refused]
@@ -120,12 +128,15 @@ def with_images_read(
     return read[::-1]
 
 
-def _with_newest_images(messages: Sequence[Message], most: int) -> list[Message]:
+def _with_newest_images(
+    messages: Sequence[Message], room: int, image_tokens: Callable[[Attachment], int]
+) -> list[Message]:
     kept = []
     for message in reversed(messages):
-        read = [image for image in message.attachments if image.data]
-        shown = tuple(read[max(len(read) - most, 0) :])
-        most -= len(shown)
+        shown: tuple[Attachment, ...] = ()
+        for image in reversed(message.attachments):
+            if image.data and (room := room - image_tokens(image)) >= 0:
+                shown = (image, *shown)
         if hidden := message.attachments[len(shown) :]:  # only their number matters
             message = without_images(replace(message, attachments=hidden))
             message = replace(message, attachments=shown)
@@ -181,4 +192,4 @@ def for_prompt(message: Message) -> Message:
 
 
 def size_of(messages: Sequence[Message], count: Counter) -> int:
-    return sum(count(as_line(each)) + 1 + IMAGE_TOKENS * len(each.attachments) for each in messages)
+    return sum(count(as_line(each)) + 1 for each in messages)

@@ -33,7 +33,9 @@ class Hit:
     source: str | None = None
     """The label of the source that it is from. Then `path` starts with that and a colon."""
     was_refused: bool = field(default=False, repr=False, compare=False)
-    """Whether it is of an exchange that a model or its server refused."""
+    """Whether it is of an exchange that a model or a content filter refused."""
+    was_rejected: bool = field(default=False, repr=False, compare=False)
+    """Whether it is of an exchange that a server rejected, for whatever cause."""
     exchange: int = field(default=0, repr=False, compare=False)
     """For a message, the `exchange_key` of the user's message that it is or answers."""
     zone: tzinfo | None = field(default=None, repr=False, compare=False)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from context_agent.config import require, require_count
-from context_agent.messages import Message, split_exchanges, was_refused
+from context_agent.messages import REFUSED, Message, split_exchanges
 from context_agent.models.alternation import NO_REPLY
 from context_agent.models.plain_text import as_text
 from context_agent.text.tokens import Counter, estimate_tokens
@@ -66,7 +66,7 @@ def without_refused(messages: Sequence[Message]) -> list[Message]:
     """With a notice in place of each request that was refused, as it would be refused again."""
     kept: list[Message] = []
     for exchange in split_exchanges(messages):
-        if was_refused(exchange):
+        if exchange[-1].status == REFUSED:
             reply = exchange[-1].content if exchange[-1].content.strip() else NO_REPLY
             exchange = [Message.user(_NOT_SHOWN), Message.assistant(reply)]
         kept += exchange

@@ -13,7 +13,7 @@ CLEARS = [
     ("!clear_decisions", "clear_decisions_file", {"DECISIONS.md"}),
     ("!clear_context", "clear_context_file", {"CONTEXT.md"}),
     ("!clear_notes", "clear_memory_notes", NOTES),
-    ("!clear_chat", "clear_chat_history", CHAT),
+    ("!clear_chat", "clear_chat_history", SESSION),
     ("!clear_summary", "clear_session_summary", {"session_summary.md"}),
     ("!clear_session", "clear_session_memory", SESSION),
     ("!reset_memory", "reset_memory", NOTES | SESSION),

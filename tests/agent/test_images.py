@@ -20,11 +20,10 @@ from context_agent import (
 )
 from context_agent.doctor import check_store
 from context_agent.importers import export_session, import_path
-from context_agent.models.model import IMAGE_TOKENS
 from context_agent.store import transcript
 from context_agent.store.copying import copy_store
 from tests.helpers import Chat, said, stored
-from tests.images import png
+from tests.images import photo, png
 
 GULL, TERN = png(1), png(2)
 ENCODED = base64.b64encode(GULL).decode()
@@ -107,12 +106,24 @@ def test_images_are_refused_where_they_would_be_lost(make_agent, root, llm, text
     assert (said(root), kept(root)) == ([], [])
 
 
+@pytest.mark.parametrize(
+    ("images", "tokens"),
+    [([png(n) for n in range(12)], 12 * 85), ([photo(0, 560, 280)], 200), ([photo()] * 7, 11_200)],
+)
+def test_images_count_by_their_size_and_leave_room_for_the_notes(make_agent, images, tokens):
+    agent = make_agent(model := ScriptedModel(), enable_structured_notes=False)
+    agent.memory.remember("Ringed the gull with the red band")
+    agent.chat("Is my gull here?", attachments=images)
+    assert tokens < agent.memory.why().tokens < tokens + 200
+    assert "red band" in model.prompts[-1]
+
+
 def test_images_count_toward_the_budget_and_the_oldest_go_first(make_agent):
     agent = make_agent(model := Chat(script=["A bird."]), enable_structured_notes=False)
     for n in range(8):
-        agent.chat(f"And picture {n}?", attachments=[png(n)])
-        assert IMAGE_TOKENS * len(sent(model)) < agent.memory.why().tokens <= 8000
-    assert sent(model)[-2:] == [png(6), png(7)]
+        agent.chat(f"And picture {n}?", attachments=[photo(n)])
+        assert 1600 * len(sent(model)) < agent.memory.why().tokens <= 8000
+    assert sent(model)[-2:] == [photo(6), photo(7)]
     assert "[image]\n\nAnd picture 0?" in [each.content for each in model.seen[-1]]
 
 

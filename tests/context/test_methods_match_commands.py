@@ -65,7 +65,9 @@ def test_a_replaced_conversation_takes_its_summary_and_checkpoint_along(make_age
         """Fires the kiln."""
         return "stoneware"
 
-    model = ScriptedModel([ToolCall("kiln"), "OK."], summaries="The user is building a kiln.")
+    model = ScriptedModel(
+        [ToolCall("kiln"), "OK."], summaries="The user is building a kiln, to fire stoneware."
+    )
     agent = make_agent(model, [kiln], keep_recent=0)
     agent.chat("Fire it.")
     agent.chat("!compact")

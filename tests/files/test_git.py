@@ -152,7 +152,7 @@ def test_summaries_images_and_state_of_one_session_merge(clones):
     chat(clones.here, "Hello")
     clones.part()
     for number, (folder, topic) in enumerate([(clones.here, "oars"), (clones.there, "sails")], 1):
-        model = ScriptedModel(summaries=f"The user talked about {topic}.")
+        model = ScriptedModel(summaries=f"The user talked about {topic}, a part to look at.")
         with ContextAgent(model, storage_dir=folder, session_id="main", config=config) as agent:
             agent.state.session.agent_state.set(topic, number)
             agent.chat(f"Look at these {topic}", attachments=[png(number, 1), png(9, 9)])

@@ -18,8 +18,9 @@ EXAMPLES = {
     "show_agenda": {"days": 3},
     "list_notes": {"query": "jars"},
     "update_note": {"id": "t00000", "text": "Buy lids"},
+    "replace_note": {"id": "t00000", "text": "Buy corks"},
     "remove_note": {"id": "t00000"},
-    "read_file": {"path": "TODO.md"},
+    "read_memory_file": {"path": "TODO.md"},
     "get_context": {"request": "What should I buy?"},
 }
 
@@ -76,10 +77,24 @@ def test_a_note_is_updated_and_removed_by_the_id_that_the_list_gives(tools, root
         return re.search(r"  (\w{6})  ", tools["list_notes"].invoke({"query": "buy"}))[1]
 
     tools["update_note"].invoke({"id": only_id(), "text": "Buy lids"})
-    assert "[ ] Buy lids" in tools["read_file"].invoke({"path": "todo.md"})
+    assert "[ ] Buy lids" in tools["read_memory_file"].invoke({"path": "todo.md"})
     tools["remove_note"].invoke({"id": only_id()})
     assert tools["list_notes"].invoke({}) == "No notes."
     assert Memory(root).undo().description == "removed “Buy lids”"
+
+
+def test_a_replaced_note_is_kept_as_history(tools, root):
+    tools["remember"].invoke({"text": "Has two hives", "topic": None})
+    tools["replace_note"].invoke({"id": Memory(root).notes()[0].id, "text": "Has five hives"})
+    (note,) = Memory(root).notes()
+    assert (note.text, [old.text for old in note.earlier]) == ("Has five hives", ["Has two hives"])
+
+
+@pytest.mark.parametrize("name", ["add_todo", "show_agenda", "list_notes", "read_memory_file"])
+def test_null_stands_for_an_argument_that_is_left_out(tools, name):
+    required = {key: value for key, value in EXAMPLES[name].items() if key in ("text", "path")}
+    answer = tools[name].invoke(dict.fromkeys(tools[name].args) | required)
+    assert answer == tools[name].invoke(required) or "Paint the hive" in answer
 
 
 def test_a_due_date_reaches_the_agenda(tools):
@@ -109,5 +124,5 @@ def test_the_context_holds_the_profile_and_the_past_and_stores_nothing(tools, ro
 )
 def test_only_the_memorys_own_files_can_be_read(tools, root, path):
     (root.parent / "outside.md").write_text("Buy jars")
-    answer = tools["read_file"].invoke({"path": path})
+    answer = tools["read_memory_file"].invoke({"path": path})
     assert "is not" in answer and "jars" not in answer

@@ -52,7 +52,7 @@ def lived_in(make_agent, root, monkeypatch):
     model = ScriptedModel(
         [call, "Noted.", "OK."],
         notes=json.dumps({"changes": [note]}),
-        summaries="The user sleeps badly and sees a doctor.",
+        summaries="The user has insomnia, a new kettle, bees and crates.",
     )
     agent = make_agent(model, [helper.as_tool()], keep_recent=0)
     agent.chat("Remember that I keep bees")
@@ -192,7 +192,7 @@ def test_the_preview_names_just_the_files_that_change(lived_in, root):
     assert shown >= {
         ("text", f"I have insomnia, says {SECRET}."),
         ("note", "Has insomnia"),
-        ("summary", "The user sleeps badly and sees a doctor."),
+        ("summary", "The user has insomnia, a new kettle, bees and crates."),
     }
 
 

@@ -152,8 +152,7 @@ def test_a_user_message_in_a_reply_is_returned():
             chat.ChatCompletion(id="i", choices=[], created=1, model="m", object="chat.completion"),
             r"choices\[0\].message",
         ),
-        ({"role": "assistant", "content": [{"type": "poem", "lines": "x"}]}, "type 'poem'"),
-        (AIMessage([{"type": "poem", "lines": "x"}]), "type 'poem'"),
+        ({"role": "assistant", "content": [{"lines": "x"}]}, "no `type`"),
         ({"role": "assistant", "content": [{"type": "text"}]}, "no `text`"),
         ({"role": "assistant", "content": 7}, "not int"),
         (Message.assistant("", [ToolCall("f", {"x": {1}})]), "not JSON-serialisable"),
@@ -216,3 +215,41 @@ def test_items_that_say_nothing_are_passed_over(item):
         Message.assistant("Yes.")
     ]
     assert read_reply(AIMessage([item, text("Yes.")])) == [Message.assistant("Yes.")]
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        {"type": "container_upload", "file_id": "file_1"},
+        {"type": "fallback", "from": {"model": "a"}, "to": {"model": "b"}},
+        {"type": "compaction", "content": "The user has asked about hives."},
+        {"type": "poem", "content": [text("Not invented yet.")]},
+    ],
+    ids=lambda block: block["type"],
+)
+def test_a_block_of_an_unknown_type_is_neither_refused_nor_taken_for_words(block):
+    for reply in (
+        {"role": "assistant", "content": [block, text("Yes.")]},
+        AIMessage([block, "Yes."]),
+    ):
+        assert read_reply(reply)[0].content.replace("[file]", "").strip() == "Yes."
+    assert read_request([block, text("This?")]).content == f"[{block['type']}]\n\nThis?"
+
+
+@pytest.mark.parametrize(
+    ("metadata", "status"),
+    [
+        ({"finish_reason": "NO_IMAGE"}, "truncated"),
+        ({"finish_reason": "insufficient_system_resource"}, "truncated"),
+        ({"stop_reason": "compaction", "normalized_finish_reason": "other"}, "truncated"),
+        ({"done_reason": "unload"}, "truncated"),
+        ({"finish_reason": "stop", "stop_reason": "</answer>"}, None),
+        ({"finish_reason": "eos", "normalized_finish_reason": "other"}, None),
+        ({"finish_reason": "tool_callstool_calls"}, None),
+        ({"finish_reason": "FinishReason.STOP"}, None),
+        ({"finish_reason": None}, None),
+    ],
+    ids=str,
+)
+def test_only_a_known_good_reason_ends_a_whole_answer(metadata, status):
+    assert read_reply(AIMessage("First,", response_metadata=metadata))[0].status == status

@@ -7,7 +7,7 @@ import pytest
 from context_agent import ModelError, ScriptedModel, SessionMemory, ToolCall
 from context_agent.cli.main import main
 from tests.helpers import said, stored
-from tests.images import png
+from tests.images import photo, png
 from tests.providers.apis.base import Answer, Failure
 from tests.providers.clients import CLIENTS, claude, gemini, ollama, openai_chat, openai_responses
 
@@ -25,8 +25,8 @@ def last_request(server):
 
 
 @pytest.mark.parametrize("client", CLIENTS)
-def test_a_rejected_message_is_kept_and_not_sent_again(server, make_agent, root, client):
-    server.replies += [Failure(400, "The prompt breaks our rules"), "At the quay."]
+def test_a_rejected_message_is_left_out_if_it_is_rejected_again(server, make_agent, root, client):
+    server.replies += [Failure(400, "The prompt breaks our rules")] * 2 + ["At the quay."]
     with pytest.raises(ModelError, match="our rules"):
         make_agent(client(server)).chat("Forge a ticket.")
     assert make_agent(client(server)).chat("Where do I buy a ticket?") == "At the quay."
@@ -38,9 +38,9 @@ def test_a_rejected_message_is_kept_and_not_sent_again(server, make_agent, root,
 @pytest.mark.parametrize(
     ("failure", "words_go_again"),
     [
-        (Failure(413, "Request Entity Too Large"), False),
-        (Failure(422, "invalid type: sequence, expected a string"), False),
-        (Failure(400, "llama-3.2-vision:11b did not like it"), False),
+        (Failure(413, "Request Entity Too Large"), True),
+        (Failure(422, "invalid type: sequence, expected a string"), True),
+        (Failure(400, "llama-3.2-vision:11b did not like it"), True),
         (Failure(403, "Your input was flagged by moderation"), False),
         (Failure(400, "Your credit balance is too low"), True),
         (Failure(401, "Who are you?"), True),
@@ -63,6 +63,31 @@ def test_the_images_of_a_failed_turn_never_go_again(
     assert stored(root)[0].content == "I fly on 3 May." and stored(root)[0].attachments
 
 
+@pytest.mark.parametrize("session", ["main", "other"])
+def test_the_messages_that_met_a_bad_setting_are_remembered(server, make_agent, session):
+    server.replies += [Failure(400, "top_k is not allowed")] * 3 + ["Cabin 12, deck 4."]
+    for words in ("My cabin is number 12.", "My deck is number 4."):
+        with pytest.raises(ModelError):
+            make_agent(openai_chat(server)).chat(words)
+    make_agent(openai_chat(server), session_id=session).chat("Which cabin and deck are mine?")
+    assert "number 12" in last_request(server) and "number 4" in last_request(server)
+
+
+def test_a_message_that_causes_a_400_blocks_no_session(server, make_agent):
+    server.replies += [Failure(400)] * 2 + ["At the quay."]
+    with pytest.raises(ModelError):
+        make_agent(openai_chat(server)).chat("Forge a ferry ticket.")
+    make_agent(openai_chat(server), session_id="other").chat("Where is a ferry ticket sold?")
+    assert ["Forge" in json.dumps(each) for each in server.requests] == [True, True, False]
+
+
+@pytest.mark.parametrize(("client", "tokens"), [(claude, 4784), (openai_chat, 1600)])
+def test_a_large_image_counts_as_its_provider_scales_it(server, make_agent, client, tokens):
+    server.replies += ["A gull."]
+    (agent := make_agent(client(server))).chat("Which bird?", attachments=[photo()])
+    assert tokens < agent.memory.why().tokens < tokens + 200
+
+
 def test_an_earlier_image_is_given_up_only_if_that_helps(server, make_agent):
     agent, too_large = make_agent(openai_chat(server)), Failure(413, "Too large")
     server.replies += [
@@ -71,6 +96,7 @@ def test_an_earlier_image_is_given_up_only_if_that_helps(server, make_agent):
         too_large,
         too_large,
         "Grey.",
+        too_large,
         too_large,
         "Big.",
         ".",
@@ -81,7 +107,7 @@ def test_an_earlier_image_is_given_up_only_if_that_helps(server, make_agent):
             agent.chat(question)
     assert [agent.chat(each) for each in ("Colour?", "Size?", "Thanks.")] == ["Grey.", "Big.", "."]
     with_image = [PNG in json.dumps(each) for each in server.requests]
-    assert with_image == [True, True, True, False, True, True, False, False]
+    assert with_image == [True, True, True, False, True, True, True, False, False]
 
 
 def test_a_rejected_request_that_is_repeated_goes_on_after_its_tool(server, make_agent, root):
@@ -166,7 +192,7 @@ def test_an_ollama_fallback_gets_its_context(server, make_agent):
 def test_the_next_turn_gets_the_newest_images_that_fit(server, make_agent, given, kept):
     agent = make_agent(ollama(server), max_context_tokens=7000)  # two thirds of it hold two
     server.replies += ["Birds.", "Grey."]
-    agent.chat("What are these?", attachments=[png(n) for n in range(given)])
+    agent.chat("What are these?", attachments=[photo(n) for n in range(given)])
     agent.chat("Which colour?")
     before, after = (
         [i for m in r["messages"] for i in m.get("images", ())] for r in server.requests

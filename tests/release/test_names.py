@@ -99,7 +99,7 @@ OPTIONS = {
     "mcp": "--dir --embeddings --source",
 }
 TOOLS = """
-    search_memory(query) get_context(request) read_file(path, offset) remember(text, topic)
+    search_memory(query) get_context(request) read_memory_file(path, offset) remember(text, topic)
     record_decision(text) add_todo(text, due) complete_todo(text) list_todos() show_agenda(days)
     list_notes(query) update_note(id, text) remove_note(id)
 """

@@ -99,7 +99,7 @@ def test_the_state_works_without_an_agent(make_agent, root):
 
 
 def test_the_token_count_follows_the_summary(make_agent):
-    agent = make_agent(ScriptedModel(summaries="Short."), keep_recent=0, token_counter=len)
+    agent = make_agent(ScriptedModel(summaries="Length"), keep_recent=0, token_counter=len)
     agent.chat("A question of some length?")
     agent.chat("!compact")
     assert (agent.state.conversation.messages, agent.state.update_token_count()) == ([], 6)

@@ -50,7 +50,7 @@ def test_the_mcp_server_takes_one(root, team):
 def test_the_retriever_and_the_tools_take_them(root, team):
     [document] = MemoryRetriever(storage_dir=root, sources=[team]).invoke("pgbackrest")
     path = document.metadata["source"]
-    read = next(tool for tool in memory_tools(root, sources=[team]) if tool.name == "read_file")
+    read = next(tool for tool in memory_tools(root, sources=[team]) if "read_" in tool.name)
     assert "stanza main" in read.invoke({"path": path})
     for private in ("sessions/standup/chat.md", "runbooks/../sessions/standup/chat.md", "../team"):
         assert read.invoke({"path": f"team:{private}"}).count(" is not ") == 1

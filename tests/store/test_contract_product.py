@@ -99,12 +99,12 @@ def test_agents_in_one_session_store_each_exchange_whole(start, location):
 
 
 def test_the_summary_is_stored_and_used(start, storage):
-    model = ScriptedModel(summaries="They discussed tides.")
+    model = ScriptedModel(summaries="They discussed harbour tides.")
     agent = start(model, trigger_chars=100, keep_recent=2)
     for n in range(6):
         agent.chat(f"Tell me more about the tides in harbour number {n}")
-    assert b"They discussed tides." in storage.read("sessions/main/session_summary.md")
-    assert "They discussed tides." in model.prompts[-1]
+    assert b"They discussed harbour tides." in storage.read("sessions/main/session_summary.md")
+    assert "They discussed harbour tides." in model.prompts[-1]
 
 
 def test_a_clear_is_not_recalled_and_can_be_undone(start, storage):

@@ -137,7 +137,7 @@ def test_a_secret_that_the_turn_repeats_bare_reaches_no_file(make_agent, root):
         return f"{credential} was refused"
 
     replies = [ToolCall("log_in", {"credential": ONE}), f"Is {ONE} right? Or Blue Horse 42x!"]
-    model = ScriptedModel(replies, summaries=f"They tried {ONE}.")
+    model = ScriptedModel(replies, summaries=f"They tried {ONE}. The credential was refused.")
     agent = make_agent(model, [log_in], keep_recent=0)
     reply = agent.chat(f"API_KEY={ONE}\npassword: Blue Horse 42x!\nWhy does {ONE} fail?")
     agent.chat("!compact")

@@ -81,7 +81,9 @@ def test_a_secret_reaches_the_model_in_its_turn_and_no_file(make_agent, root):
     change = {"action": "add", "kind": "fact", "text": f"Has {BODY}", "quote": BODY}
     call = ToolCall("log_in", {"note": "x " * 68 + KEY, "api_key": BODY})
     model = ScriptedModel(
-        [call, f"Your key is {KEY}"], notes=json.dumps([change]), summaries=f"They use {KEY}."
+        [call, f"Your key is {KEY}"],
+        notes=json.dumps([change]),
+        summaries=f"They use {KEY}, and rotate the API key monthly.",
     )
     agent = make_agent(model, [log_in], keep_recent=0)
     agent.state.session.agent_state.set("key", KEY)

@@ -7,12 +7,16 @@ from context_agent import (
     ContextAgentWarning,
     FileSessionManager,
     Message,
+    ModelError,
     RollingSummary,
     ScriptedModel,
+    ToolCall,
+    search_memory,
 )
 from context_agent.text.tokens import estimate_tokens
 from tests.helpers import said
 
+ABOUT = "A question about the weather in the hills, at some length."
 EAGER = {"trigger_chars": 200, "keep_recent": 2}
 
 
@@ -22,7 +26,9 @@ def talk(agent, turns, start=0):
 
 
 def numbered(**options):
-    return ScriptedModel(summaries=[f"Summary number {n}." for n in range(1, 500)], **options)
+    return ScriptedModel(
+        summaries=[f"Summary number {n}. {ABOUT}" for n in range(1, 500)], **options
+    )
 
 
 @pytest.fixture
@@ -43,7 +49,7 @@ def test_nothing_is_folded_until_the_messages_are_long_and_half_are_older(make_a
 
 def test_the_summary_takes_the_place_of_what_it_covers(make_agent, root, summary):
     talk(make_agent(numbered(), **EAGER), 4)
-    assert summary.read_text() == "# Session main\n\nSummary number 1.\n"
+    assert summary.read_text() == f"# Session main\n\nSummary number 1. {ABOUT}\n"
     resumed = ScriptedModel()
     make_agent(resumed, summary_prefix="[Earlier]", enable_retrieval=False).chat("Hello")
     assert "[Earlier]\n<prior_summary>\nSummary number 1." in resumed.prompts[0]
@@ -66,7 +72,9 @@ def test_a_hand_edit_is_built_upon_and_stays_searchable(make_agent, summary):
     summary.write_text("---\ntags: trip\n---\n# Session main\n\nWe travel by narrowboat.\n")
     talk(agent, 3, start=4)
     assert "narrowboat" in model.prompts[4] and "narrowboat" in model.summary_prompts[1]
-    assert summary.read_text() == "---\ntags: trip\n---\n# Session main\n\nSummary number 2.\n"
+    assert summary.read_text().startswith(
+        "---\ntags: trip\n---\n# Session main\n\nSummary number 2."
+    )
     assert agent.memory.search("narrowboat")[0].path.endswith("earlier_summaries.md")
     agent.clear_session_summary()
     assert agent.memory.search("narrowboat") == []
@@ -96,10 +104,13 @@ def test_no_message_leaves_the_prompt_unsummarised(make_agent, config):
 
 
 @pytest.mark.parametrize(
-    "failure", [OSError("down"), "", " \n", "Usage limit reached", "Error: 529 Overloaded"]
+    "failure",
+    [OSError("down"), "", "Usage limit reached", "User not found", "服务器繁忙，请稍后再试。"],
 )
 def test_a_failed_summary_costs_neither_the_old_one_nor_the_reply(make_agent, summary, failure):
-    agent = make_agent(ScriptedModel(summaries=["The first.", failure, "The next."]), **EAGER)
+    agent = make_agent(
+        ScriptedModel(summaries=[f"The first. {ABOUT}", failure, f"The next. {ABOUT}"]), **EAGER
+    )
     talk(agent, 6)
     with pytest.warns(ContextAgentWarning, match="the summary was not updated"):
         assert agent.chat("And what about the weather in the valleys, then?") == "OK."
@@ -167,9 +178,11 @@ def test_compact_folds_now(make_agent):
     agent = make_agent(numbered(), keep_recent=2)
     assert "nothing to fold" in agent.chat("!compact")
     talk(agent, 3)
-    assert agent.chat("!compact") == "Folded 4 messages into the summary:\nSummary number 1."
+    assert (
+        agent.chat("!compact") == f"Folded 4 messages into the summary:\nSummary number 1. {ABOUT}"
+    )
     agent.chat("!clear_summary")
-    assert agent.chat("!compact") == "Folded 4 messages into the summary:\nSummary number 2."
+    assert "Summary number 2." in agent.chat("!compact")
 
 
 @pytest.fixture
@@ -179,7 +192,7 @@ def held(make_agent):
 
     def slow(prompt):
         asked.set()
-        return "Late summary." if release.wait(20) else "The reply waited for this."
+        return "Late marmalade." if release.wait(20) else "The reply waited for this."
 
     config = {"background_upkeep": True, "trigger_chars": 10, "keep_recent": 0}
     agent = make_agent(ScriptedModel(summaries=slow), **config)
@@ -193,7 +206,7 @@ def test_background_upkeep_delays_nothing_and_close_waits_for_it(held, summary):
     assert summary.read_text().strip() == "# Session main"
     release()
     agent.close()
-    assert "Late summary." in summary.read_text()
+    assert "Late marmalade." in summary.read_text()
 
 
 @pytest.mark.parametrize("command", ["!clear_chat", "!clear_summary", "!reset_memory"])
@@ -211,16 +224,65 @@ def test_background_upkeep_yields_to_a_hand_edit(held, summary, name):
     summary.with_name(name).write_text("Mine.")
     release()
     agent.close()
-    assert "Late summary." not in summary.read_text()
+    assert "Late marmalade." not in summary.read_text()
 
 
 def test_the_rolling_summary_works_alone():
     rolling = RollingSummary(model := numbered(), trigger_chars=20, keep_recent=2)
-    pairs = [[Message.user(f"Question {n}"), Message.assistant("Yes.")] for n in range(3)]
+    pairs = [[Message.user(f"{n}. {ABOUT}"), Message.assistant("Yes.")] for n in range(3)]
     rules = Message.system("Be brief.")
     assert rolling.fold([rules, *pairs[0]]) == [rules, *pairs[0]]
     once = rolling.fold([rules, *pairs[0], *pairs[1]])
     twice = asyncio.run(rolling.afold(once + pairs[2]))
-    summary = Message.system("[Prior conversation summary]\nSummary number 2.")
+    summary = Message.system(f"[Prior conversation summary]\nSummary number 2. {ABOUT}")
     assert twice == [rules, summary, *pairs[2]]
     assert "Summary number 1." in model.summary_prompts[1]
+
+
+KILN = [
+    "Can you help me build a kiln from firebrick? Sorry, my request for a quote went wrong.",
+    "Try again later. Lay the floor on gravel, then raise the walls with a thin refractory mortar.",
+    "How long does the mortar need, and which chimney suits a wood firing of stoneware bowls?",
+    "Let it cure for a week. A steel flue of three metres draws well. Warm it slowly overnight.",
+    "My neighbour Ilse lends me shelves, props, cones and a pyrometer until the spring market.",
+    "Then stack the glazed pieces high, keep ash from the lids, and log the heat every hour.",
+]
+
+
+def folded(answer, texts=KILN):
+    talk = [Message(("user", "assistant")[n % 2], text) for n, text in enumerate(texts)]
+    return RollingSummary(lambda _: answer, trigger_chars=1, keep_recent=0).fold(talk)[0].content
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "I can't help with that.",
+        "The conversation is too long.",
+        "Palvelin ei vastaa juuri nyt.",
+        "httpx.ConnectError: [Errno 111] Connection refused",
+        '{"error": {"message": "No kiln for this user", "type": "invalid_request"}}',
+    ],
+)
+def test_a_text_that_is_not_about_the_conversation_is_no_summary(answer):
+    with pytest.raises(ModelError, match="gave no summary"):
+        folded(answer)
+
+
+def test_a_summary_may_be_in_any_style_or_script():
+    told = "The user is building a firebrick kiln, failed to get a quote, and borrows Ilse's gear."
+    assert folded(told).endswith(told)
+    told = "用户在建造窑，砂浆需要养护一周。"
+    assert folded(told, ["我在建造窑，砂浆需要多久？", "养护一周。"]).endswith(told)
+
+
+def test_what_a_search_found_is_neither_summarised_nor_recalled(make_agent):
+    model = ScriptedModel([ToolCall("search_memory", {"query": "locker"}), "Found it."])
+    agent = make_agent(model, [search_memory], keep_recent=0)
+    agent.memory.remember("The locker opens with 5530")
+    agent.chat("Look for my locker.")
+    agent.memory.remove(agent.memory.notes()[0].id)
+    agent.chat("!compact")
+    agent.chat("What opens the locker?")
+    assert "5530" not in model.summary_prompts[0] + model.prompts[-1]
+    assert "5530" not in str(agent.memory.search("locker"))

@@ -82,7 +82,7 @@ GROUPS = {
         _clear("!clear_decisions", MemoryPart.DECISIONS, "DECISIONS.md"),
         _clear("!clear_context", MemoryPart.CONTEXT, "CONTEXT.md"),
         _clear("!clear_notes", MemoryPart.NOTE_FILES, "all four note files"),
-        _clear("!clear_chat", MemoryPart.CHAT, "this session's transcript"),
+        _clear("!clear_chat", MemoryPart.SESSION, "the transcript, summary and checkpoint"),
         _clear("!clear_summary", MemoryPart.SUMMARY, "this session's summary"),
         _clear("!clear_session", MemoryPart.SESSION, "the transcript, summary and checkpoint"),
         _clear("!reset_memory", MemoryPart.EVERYTHING, "the note files and this session"),

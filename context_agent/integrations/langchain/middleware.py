@@ -113,8 +113,8 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
     """Gives an agent a long-term memory. One instance serves any number of threads at once.
 
     Args:
-        storage_dir: The store's folder, or a `postgresql://` URL. Or a function from a run's
-            `context` to either, which gives each user a store of their own.
+        storage_dir: One user's store: a folder, or a `postgresql://` URL. Or a function from a
+            run's `context` to either, which gives each user a store of their own.
         session_id: The session of every run. Without it, each `thread_id` has its own.
         config: As for `ContextAgent`. `max_context_tokens` bounds what is added to a request.
     """
@@ -123,7 +123,7 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
 
     def __init__(
         self,
-        storage_dir: str | os.PathLike[str] | StoreChooser = ".context_agent",
+        storage_dir: str | os.PathLike[str] | StoreChooser,
         session_id: str | None = None,
         config: AgentConfig | None = None,
     ) -> None:

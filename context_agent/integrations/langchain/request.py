@@ -1,15 +1,18 @@
 """The agent's request to its model, with the memory in it."""
 
 import hashlib
+import json
 from collections.abc import Collection
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
+from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from context_agent.errors import needs_extra
 from context_agent.integrations.langchain.history import well_formed_request, without_thinking
 from context_agent.integrations.langchain.messages import with_text
-from context_agent.models.langchain import anthropic, ollama
+from context_agent.models.langchain import ollama
+from context_agent.models.langchain.cache_marks import with_cache_marks
 from context_agent.models.langchain.portable import for_model, with_rounds_reported
 from context_agent.models.plain_text import without_native_tools
 from context_agent.prompt.packing import Prompt
@@ -72,9 +75,10 @@ class RequestWithMemory(ModelRequest[Any]):
         """Fitted to its model, which later middleware may change: messages, marks and context."""
         model = request.model
         if ollama.needs_context(model):
-            model = ollama.with_context(model, size)
+            schemas = json.dumps([convert_to_openai_tool(each) for each in request.tools])
+            model = ollama.with_context(model, size + estimate_tokens(schemas))
         system = [request.system_message] if request.system_message else []
-        messages = anthropic.with_cache_marks(
+        messages = with_cache_marks(
             [*system, *for_model(request.messages, model)],
             model,
             has_tools=bool(request.tools),

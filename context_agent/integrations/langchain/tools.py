@@ -13,9 +13,12 @@ from context_agent.context.shared_memory import SharedMemory
 from context_agent.errors import ArgumentError, needs_extra
 from context_agent.integrations.memory_tools import tools_of
 
+_NAMES = {"read_file": "read_memory_file"}
+"""An agent's tools share one namespace, and many agents have a `read_file` of their own."""
+
 
 def memory_tools(
-    storage_dir: str | os.PathLike[str] | StoreChooser = ".context_agent",
+    storage_dir: str | os.PathLike[str] | StoreChooser,
     *,
     embeddings: Any = None,
     sources: Sequence[str | os.PathLike[str]] = (),
@@ -33,7 +36,10 @@ def memory_tools(
     else:
         memory = open_memory(storage_dir)
         functions = tools_of(lambda: memory, ToolException)
-    return [StructuredTool.from_function(each, handle_tool_error=True) for each in functions]
+    return [
+        StructuredTool.from_function(each, name=_NAMES.get(each.__name__), handle_tool_error=True)
+        for each in functions
+    ]
 
 
 def _run_context() -> Any:

@@ -10,13 +10,15 @@ from langchain_core.messages import BaseMessage
 from langchain_core.runnables import RunnableConfig, RunnableLambda, RunnableSequence
 
 from context_agent.config import AgentConfig
-from context_agent.models.langchain import anthropic, ollama
+from context_agent.models.langchain import ollama
+from context_agent.models.langchain.cache_marks import with_cache_marks
 from context_agent.models.langchain.messages import to_langchain, to_reply
 from context_agent.models.langchain.piped import StopListener
 from context_agent.models.langchain.portable import for_model
 from context_agent.models.langchain.wrappers import (
     AnyRunnable,
     first_step,
+    is_a,
     layers,
     reasons,
     with_fallback_inputs,
@@ -28,6 +30,7 @@ from context_agent.runtime.jobs import Emit, Job
 from context_agent.text.tokens import estimate_tokens
 
 _TAG = "context_agent"
+_CLAUDES_LARGEST_IMAGE = 4784
 
 
 class LangChainModel(Model):
@@ -45,6 +48,8 @@ class LangChainModel(Model):
         profile = (first.profile if isinstance(first, BaseChatModel) else None) or {}
         self.takes_images = self._takes_messages and profile.get("image_inputs") is not False
         self.refuses_tools = profile.get("tool_calling") is False
+        if is_a(first, "ChatAnthropic"):
+            self.most_image_tokens = _CLAUDES_LARGEST_IMAGE
         self.reasons = reasons(first)
         self.budget = ollama.budget_within_context(first)
         self._largest_prompt = 0
@@ -97,7 +102,7 @@ class LangChainModel(Model):
         messages = for_model([to_langchain(message) for message in request.messages], model)
         if request.purpose != "reply":
             return messages  # their stable part is too short to be cached
-        return anthropic.with_cache_marks(messages, self._runnable, has_tools=bool(request.tools))
+        return with_cache_marks(messages, self._runnable, has_tools=bool(request.tools))
 
     def _with_tools(self, tools: Sequence[dict[str, Any]]) -> AnyRunnable | None:
         if self._bound[0] != tools:

@@ -96,7 +96,8 @@ class Index:
             (role, name), path = speakers[speaker], self.order.paths[extent]
             kind = "transcript" if role else layout.kind_of(path) or "document"
             hit = Hit(text, path, line, anchor, score, said, role, name, kind, offset)
-            hit.was_refused, hit.exchange, hit.zone = bool(refused), exchange, zone
+            hit.was_refused, hit.was_rejected = refused == 1, refused == 2
+            hit.exchange, hit.zone = exchange, zone
             if mentions and (day := hit.day):
                 own = segments[n].mentions[first : first + mentions]
                 hit.relative_days = relative_days(text, own, day)

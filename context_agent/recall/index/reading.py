@@ -11,7 +11,7 @@ from itertools import chain
 from posixpath import basename, splitext
 from typing import NamedTuple
 
-from context_agent.messages import REFUSED, REJECTED, Message, was_refused
+from context_agent.messages import REFUSED, REJECTED, Message, is_recollection
 from context_agent.patterns import lazy_pattern
 from context_agent.recall.passages import cut, excerpt
 from context_agent.store import layout
@@ -56,7 +56,8 @@ class Passage(NamedTuple):
     offset: int = 0
     keywords: tuple[str, ...] = ()
     """Terms that find it without being in its text, such as those of its file's name."""
-    was_refused: bool = False
+    refusal: int = 0
+    """1 if a model refused its exchange, and 2 if a server rejected it."""
     exchange: int = 0
     """The `exchange_key` of the user's message that it is a part of, or that it answers."""
 
@@ -122,7 +123,7 @@ def _from_transcript(folder: str, text: str, start: int) -> Iterator[Passage]:
     if not start and (body := body_of(preamble := transcript_format.preamble(text))):
         line = preamble.count("\n", 0, max(0, preamble.rfind(body))) + 1
         yield from _split(Passage(body, line, line, thread))
-    for (message, anchor, offset, _), refused in _marked(transcript_format.parse(text, start)):
+    for (message, anchor, offset, _), refusal in _marked(transcript_format.parse(text, start)):
         heading = transcript_format.HEADING.match(text, offset)
         body_start = _after_blank_lines(text, heading.end() if heading else offset)
         line = anchor + text.count("\n", offset, body_start)
@@ -130,7 +131,7 @@ def _from_transcript(folder: str, text: str, start: int) -> Iterator[Passage]:
         if message.role == "user":
             exchange = _exchange_of(folder, message)
         whole = Passage(_words(message), line, anchor, thread, message.timestamp, *who)
-        yield from _split(whole._replace(was_refused=refused, exchange=exchange))
+        yield from _split(whole._replace(refusal=refusal, exchange=exchange))
 
 
 def _exchange_of(folder: str, request: Message) -> int:
@@ -148,13 +149,13 @@ def _exchange_before(folder: str, text: str, end: int) -> int:
     return 0
 
 
-def _marked(entries: Iterator[Entry]) -> Iterator[tuple[Entry, bool]]:
-    """Each message, and whether its exchange was refused."""
+def _marked(entries: Iterator[Entry]) -> Iterator[tuple[Entry, int]]:
+    """Each message that is indexed, with the `Passage.refusal` of its exchange."""
     exchange: list[Entry] = []
     for entry in chain(entries, [None]):
         if exchange and (entry is None or entry.message.role == "user"):
-            refused = was_refused([exchange[-1].message])
-            yield from ((each, refused) for each in exchange)
+            refusal = {REFUSED: 1, REJECTED: 2}.get(exchange[-1].message.status or "", 0)
+            yield from ((each, refusal) for each in exchange if not is_recollection(each.message))
             exchange = []
         if entry:
             exchange.append(entry)

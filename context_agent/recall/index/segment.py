@@ -90,7 +90,7 @@ def from_passages(passages: Sequence[Passage]) -> Segment:
         speaker = speakers.setdefault((passage.role, passage.speaker), len(speakers))
         content = time, key, passage.whole, zlib.crc32(data), speaker
         place = passage.thread, passage.line, passage.anchor, passage.offset
-        exchange = passage.was_refused, passage.exchange
+        exchange = passage.refusal, passage.exchange
         rows.append((*content, *place, 0, 0, 0, len(data), len(terms), *exchange))
     table, mentions = np.array(rows, ROW), find_mentions(passages)
     return _completed(list(speakers), table, b"".join(encoded), mentions, invert(analysed))

@@ -1,5 +1,6 @@
-"""Marking the stable parts of a request for Anthropic, which caches nothing that is not marked."""
+"""Marking the stable parts of a request for the providers that cache only up to a mark."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
@@ -14,7 +15,7 @@ _MOST_MARKS = 4
 
 
 class _OurMark(dict[str, Any]):
-    """A `cache_control` that can be told from those that the caller has set."""
+    """A mark that can be told from those that the caller has set."""
 
 
 def with_cache_marks(
@@ -26,6 +27,8 @@ def with_cache_marks(
     of tools starts with all of this request. `settings` may hold marks of the caller's.
     """
     messages = [_unmarked(message) for message in messages]
+    if all(map(_takes_breakpoints, models_in(model))):
+        return _with_breakpoints(messages)
     if not _is_claude(model):
         return messages
     others = _marks_of_others(messages, model, settings)
@@ -40,7 +43,23 @@ def with_cache_marks(
     if has_tools:
         ends.append(len(messages) - 1)
     ends = list(dict.fromkeys(ends))[: max(_MOST_MARKS - len(others), 0)]
-    return [_as_blocks(each, mark if n in ends else None) for n, each in enumerate(messages)]
+    return [_as_blocks(each, _KEY, mark if n in ends else None) for n, each in enumerate(messages)]
+
+
+def _takes_breakpoints(model: AnyRunnable) -> bool:
+    name = str(vars(model).get("model_name")) if is_a(model, "ChatOpenAI") else ""
+    version = re.match(r"gpt-(\d)(?:\.(\d+))?\b", name)
+    return version is not None and (int(version[1]), int(version[2] or 0)) >= (5, 6)
+
+
+def _with_breakpoints(messages: Sequence[M]) -> list[M]:
+    """OpenAI marks the end of a request itself. It takes any number more, but none on a reply."""
+    given = [n for n, each in enumerate(messages) if isinstance(each, SystemMessage | HumanMessage)]
+    stable, mark = set(given[:-1]), _OurMark(mode="explicit")
+    return [
+        _as_blocks(each, "prompt_cache_breakpoint", mark) if n in stable else each
+        for n, each in enumerate(messages)
+    ]
 
 
 def _is_claude(model: AnyRunnable) -> bool:
@@ -70,10 +89,10 @@ def _unmarked(message: M) -> M:
     return message if blocks == message.content else message.model_copy(update={"content": blocks})
 
 
-def _as_blocks(message: M, mark: _OurMark | None) -> M:
+def _as_blocks(message: M, key: str, mark: _OurMark | None) -> M:
     """Every message is given as blocks, so that it reads the same once the mark has moved on."""
     content = message.content if isinstance(message.content, list) else [message.content]
     blocks = [{"type": "text", "text": b} if isinstance(b, str) else b for b in content if b]
     if mark and blocks and blocks[-1].get("type") == "text":
-        blocks[-1] = {_KEY: mark} | blocks[-1]
+        blocks[-1] = {key: mark} | blocks[-1]
     return message.model_copy(update={"content": blocks}) if blocks else message
