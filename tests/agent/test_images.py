@@ -143,7 +143,7 @@ def test_an_own_loop_gets_its_block_back_and_the_image_is_stored(root, chat_md, 
         context = session.prepare(message)
         image, words = context.messages[-1]["content"]
         assert image == block and words["text"].endswith("Which bird?")
-        assert context.report.tokens > IMAGE_TOKENS
+        assert context.report.tokens > 85
         session.record(message, [context.messages[-1], {"role": "assistant", "content": "A gull."}])
         assert session.prepare("Which colour?").messages[1]["content"] == "[image]\n\nWhich bird?"
     assert said(root) == [("user", "Which bird?"), ("assistant", "A gull.")]
