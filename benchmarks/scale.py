@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from statistics import mean, median
+from time import process_time
 from typing import NamedTuple
 
 from benchmarks import scale_notes, scale_postgres
@@ -58,7 +59,7 @@ def indexed_store(data: Path, messages: int, per_session: int = 200) -> Iterator
 
 @contextmanager
 def turns_in(folder: str) -> Iterator[Timed]:
-    with agent_process(folder) as ask:
+    with agent_process(folder, clock=process_time) as ask:
         ask("This loads the index.")
         yield lambda question: ask(question)[0]
 
@@ -107,7 +108,12 @@ def rival(data: Path) -> Iterator[Row]:
     query = rank_bm25_query([each.content for each in make_messages(data, 100_000)])
     gc.freeze()  # or the collector would walk its dictionaries, on its time
     with indexed_store(data, 100_000) as folder, turns_in(folder) as turn:
-        times = side_by_side(data, lambda text: seconds_for(partial(query, text)), turn)
+        times = side_by_side(
+            data, lambda text: seconds_for(partial(query, text), process_time), turn, 60
+        )
+        with indexed_store(data, 10_000) as small, turns_in(small) as other:
+            flat = side_by_side(data, turn, other)
+    yield ratio("A turn at 100,000 messages, beside one at 10,000", *map(median, flat))
     name = "A turn at 100,000 messages, times quicker than one rank-bm25 query"
     yield ratio(name, *map(median, times))
 

@@ -1,4 +1,4 @@
-"""A whole turn beside one query of rank-bm25 and of bm25s. The method is in docs/speed.md.
+"""A whole turn beside one query of rank-bm25 and of bm25s. See benchmarks/README.md.
 
 python -m benchmarks.speed DATA
 """
@@ -27,13 +27,15 @@ from context_agent.text.terms import terms
 
 ROUNDS, TURNS_A_ROUND = 12, 10
 
+Clock = Callable[[], float]
+
 
 @contextmanager
 def agent_process(
-    location: str, embeddings: str = ""
+    location: str, embeddings: str = "", clock: Clock = time.perf_counter
 ) -> Iterator[Callable[[str], tuple[float, float]]]:
     """Start an agent. Asking it gives the turn's seconds and the peak megabytes so far."""
-    command = [sys.executable, "-m", "benchmarks.speed_agent", location, embeddings]
+    command = [sys.executable, "-m", "benchmarks.speed_agent", location, embeddings, clock.__name__]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     # An installed package has its bytecode, so starting must not include compiling it.
     settings = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONUTF8": "1"}
@@ -100,10 +102,10 @@ def _words(text: str) -> list[str]:
     return re.findall(r"\w+", text.lower())
 
 
-def seconds_for(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
+def seconds_for(work: Callable[[], object], clock: Clock = time.perf_counter) -> float:
+    start = clock()
     work()
-    return time.perf_counter() - start
+    return clock() - start
 
 
 def main() -> None:

@@ -25,11 +25,12 @@ def peak_megabytes() -> float:
 
 def main() -> None:
     config = AgentConfig(upkeep_llm=upkeep_model, embeddings=sys.argv[2] or None)
+    clock = getattr(time, sys.argv[3])
     with ContextAgent(lambda prompt: "I see.", storage_dir=sys.argv[1], config=config) as agent:
         for question in sys.stdin:
-            start = time.perf_counter()
+            start = clock()
             agent.chat(question.strip())
-            print(time.perf_counter() - start, peak_megabytes(), flush=True)
+            print(clock() - start, peak_megabytes(), flush=True)
 
 
 if __name__ == "__main__":
