@@ -7,7 +7,7 @@ from pathlib import Path
 
 FIGURES = Path(__file__).with_name("recall_figures.json")
 PAGE = Path(__file__).parents[1] / "docs/recall.md"
-SPEED_PAGE = PAGE.with_name("speed.md")
+SPEED_PAGE = Path(__file__).with_name("README.md")
 PLOT = PAGE.parent / "images/recall.svg"
 
 _COLUMNS = ["LoCoMo 9000", "LoCoMo 3000", "BEAM 9000", "BEAM 3000", "LoCoMo in runs 3000"]

@@ -160,7 +160,7 @@ class _Rule:
 
     @cached_property
     def _ascii_pattern(self) -> re.Pattern[str]:
-        """It finds the same in ASCII text, and compiles in a third of the time."""
+        """It finds the same in ASCII text, and compiles in half the time."""
         return re.compile(self._source().replace(_LETTER, "[0-9a-z_]"))
 
     def _source(self) -> str:
