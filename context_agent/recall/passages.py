@@ -9,7 +9,9 @@ from context_agent.text.terms import terms
 
 PASSAGE_CHARS = 400
 
-_LAST_SPACE, _LAST_MARK = re.compile(r".* "), re.compile(r".*\W")
+_LAST_SPACE = re.compile(r".* ")
+_LAST_MARK = re.compile(r".*(?:[^\w\\]|(?=\\))")
+"""A backslash stays with what it escapes."""
 _REPEAT = 0.2
 """What a term's further uses in a passage add, as a share of its first."""
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from context_agent.recall import weights
+from context_agent.recall.crowds import crowding, places_among_equals
 from context_agent.recall.index.index import Index
 from context_agent.recall.index.postings import Array
 from context_agent.recall.matches import PlainScores, highest
@@ -136,7 +137,7 @@ def _run_starts(numbers: Array) -> Array:
 
 
 def _best(index: Index, top: Top, most: int, for_prompt: bool) -> tuple[Array, Array]:
-    """The best positions and scores. The newer wins a tie; no text or message floods the rest."""
+    """The best positions and scores. The newer wins a tie; no message or crowd floods the rest."""
     looked_at, enough = 2 * most, most
     while True:
         positions, scores = (each[::-1] for each in top(looked_at))
@@ -145,26 +146,22 @@ def _best(index: Index, top: Top, most: int, for_prompt: bool) -> tuple[Array, A
         rows = index.entries(positions)
         order = np.lexsort((-rows["time"], -scores))
         if for_prompt:
-            order = order[_among_first(_duplicate_keys(index, positions, rows)[order], 1)]
+            order = order[places_among_equals(_duplicate_keys(index, positions, rows)[order]) == 1]
         message = _run_ids(index.order.files_at(positions), rows["anchor"])
-        order = order[_among_first(message[order], _MOST_OF_A_MESSAGE if for_prompt else 1)]
-        if len(order) >= enough or len(positions) < looked_at:
-            return positions[order[:most]], scores[order[:most]]
+        places = places_among_equals(message[order])
+        order = order[places <= (_MOST_OF_A_MESSAGE if for_prompt else 1)]
+        lowered = scores[order] * crowding(index, positions[order], rows[order])
+        # A row that was not looked at cannot beat those that still reach the lowest that was.
+        if np.count_nonzero(lowered >= scores.min()) >= enough or len(positions) < looked_at:
+            best = np.argsort(-lowered, kind="stable")[:most]
+            return positions[order[best]], lowered[best]
         # Each round looks at four times as many rows, so it accepts fewer distinct results.
         looked_at, enough = 4 * len(positions), max(2, enough // 4)
 
 
 def _duplicate_keys(index: Index, positions: Array, rows: Array) -> Array:
     """Equal for duplicate texts. A bare "yes" is a duplicate only if its question is too."""
-    keys, bare = rows["digest"].astype(np.int64), rows["length"] == 0
+    keys, bare = rows["key"].copy(), rows["length"] == 0
     if bare.any():
-        keys[bare] += index.entries((positions[bare] - 1) % len(index))["digest"]
+        keys[bare] += index.entries((positions[bare] - 1) % len(index))["key"]
     return keys
-
-
-def _among_first(keys: Array, count: int) -> Array:
-    """Whether each key is one of the first `count` of its value."""
-    by_key = keys.argsort(kind="stable")
-    kept = np.ones(len(keys), bool)
-    kept[by_key[count:]] = keys[by_key[count:]] != keys[by_key[:-count]]
-    return kept

@@ -33,6 +33,8 @@ BREVITY = 0.2
 """The power by which a long message counts less."""
 FURTHER_PASSAGE = 0.5
 """Not the best passage of its message."""
+CROWDING = 0.5
+"""The power by which the n-th best of a crowd counts less: see `crowds.py`."""
 OUTDATED = 0.5
 """Its note has since been replaced or removed."""
 

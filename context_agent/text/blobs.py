@@ -4,6 +4,7 @@ import re
 import string
 from collections.abc import Iterator
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from context_agent.errors import warn
 from context_agent.patterns import lazy_pattern
@@ -93,12 +94,12 @@ def _bare_blobs(run: str, offset: int) -> Iterator[Blob]:
 
 
 def _is_wrapped(lines: list[str]) -> bool:
-    lines = [re.sub(_ESCAPED, "/", line) for line in lines]
+    lines = [unquote(line).replace("\\/", "/") for line in lines]
     if lines[0].startswith(_SIGNATURES):
         return True
     widths = {len(line) for line in lines[1:-1]}  # the first may follow other words
-    is_url_safe = any("-" in line or "_" in line for line in lines)  # which no encoder wraps
-    return len(widths) == 1 and widths <= set(_WRAP_WIDTHS) and not is_url_safe
+    has_signs = any("+" in line or "=" in line for line in lines)  # which ids and paths lack
+    return len(widths) == 1 and widths <= set(_WRAP_WIDTHS) and has_signs
 
 
 def _looks_encoded(run: str) -> bool:

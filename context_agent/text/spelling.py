@@ -7,6 +7,7 @@ searched, and those that it holds are kept.
 import string
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from enum import Enum, auto
+from itertools import permutations
 
 from context_agent.caches import text_cache
 from context_agent.patterns import lazy_regex
@@ -134,6 +135,7 @@ def _one_slip_away(word: str) -> Iterator[str]:
             yield from (before + missing + letter + after for missing in letters)
         if len(word) >= _LETTERS_FOR_ANY_TYPO:
             yield from (before + meant + after for meant in letters)
+            yield from (before + "".join(three) + after[2:] for three in permutations(word[n:][:3]))
     if len(word) >= _LETTERS_FOR_AN_OMISSION:
         yield from (word + missing for missing in letters)
 

@@ -36,6 +36,8 @@ _TOKEN = lazy_regex(
     rf"|(?=[\p{{L}}\p{{N}}]){_LETTER}++(?:(?:[-.'’]|_++){_LETTER}++)*+(?:(?:\+\+|\#)(?!\w))?"
     r"|(?P<emoji>\p{Emoji_Presentation})",
 )
+_UNICODE_ESCAPES = lazy_regex(r"(?:\\{1,4}u[\da-fA-F]{4})+")
+_ESCAPED_SPACE = lazy_regex(r"\\[nrt]")
 _CLITIC = lazy_regex(r"(?i)^\w+n't$|'(?:s|d|m|ll|re|ve)$|^(?:[cdjlmnst]|qu)'")
 _SEPARATOR = lazy_regex(r"[-._]+")
 _SEPARATOR_OF_WORDS = lazy_regex(r"(?<!\d)[-._]+|[-._]+(?!\d)")
@@ -94,6 +96,8 @@ def fold(word: str) -> str:
 
 
 def _analyse(word: str) -> tuple[str, ...]:
+    if "\\" in word:
+        return _analyse_escaped(word)
     if not word.isascii():
         word = _normalise(_INVISIBLE.sub("", word))
     found: list[str] = []
@@ -110,6 +114,17 @@ def _analyse(word: str) -> tuple[str, ...]:
         known = set(found)
         found += [form for form in forms if form not in known]
     return tuple(found)
+
+
+def _analyse_escaped(word: str) -> tuple[str, ...]:
+    r"""Both readings count: `a\nb` is two lines in JSON, but `C:\notes` is a path."""
+    word = _UNICODE_ESCAPES.sub(lambda run: _from_utf16(run[0]), word)
+    readings = (each.replace("\\", " ") for each in (_ESCAPED_SPACE.sub(" ", word), word))
+    return tuple(dict.fromkeys(term for reading in readings for term in terms(reading)))
+
+
+def _from_utf16(escapes: str) -> str:
+    return bytes.fromhex(escapes.replace("\\", "").replace("u", "")).decode("utf-16-be", "replace")
 
 
 _analyse_cached = text_cache(maxsize=50_000)(_analyse)

@@ -17,7 +17,7 @@ ROW = np.dtype(
         ("time", "<i8"),  # seconds since 1970, or NO_TIME
         ("key", "<i8"),  # the `content_key` of its vector
         ("whole", "<u4"),  # how many characters its message has
-        ("digest", "<u4"),  # a hash of its text
+        ("likeness", "<u4"),  # mostly the same for texts that are nearly the same
         ("speaker", "<u4"),  # its place in `Segment.speakers`
         ("thread", "<u4"),
         ("line", "<u4"),
@@ -33,6 +33,7 @@ ROW = np.dtype(
     ]
 )
 NO_TIME = -(2**62)
+_LOWEST_HASHES = 3
 
 Speaker = tuple[str | None, str | None]
 """A role and a name."""
@@ -88,7 +89,7 @@ def from_passages(passages: Sequence[Passage]) -> Segment:
         time = int(passage.timestamp.timestamp()) if passage.timestamp else NO_TIME
         key = content_key(labelled(passage.speaker, passage.text))
         speaker = speakers.setdefault((passage.role, passage.speaker), len(speakers))
-        content = time, key, passage.whole, zlib.crc32(data), speaker
+        content = time, key, passage.whole, _likeness(terms), speaker
         place = passage.thread, passage.line, passage.anchor, passage.offset
         exchange = passage.refusal, passage.exchange
         rows.append((*content, *place, 0, 0, 0, len(data), len(terms), *exchange))
@@ -115,6 +116,12 @@ def from_rows(segments: Sequence[Segment], rows: Array) -> Segment:
     mentions = mentions.take(kept[mentions["row"][kept].argsort(kind="stable")])
     postings = merge([segment.postings for segment in segments], new_rows, table["length"])
     return _completed(speakers, table, _gathered_text(table, segments, sources), mentions, postings)
+
+
+def _likeness(terms: Sequence[str]) -> int:
+    """A MinHash: the more words two texts share, the likelier that their lowest hashes agree."""
+    words = [term for term in set(terms) if term.isalpha()] or terms  # numbers vary from run to run
+    return sum(sorted(map(zlib.crc32, map(str.encode, words)))[:_LOWEST_HASHES]) % 2**32
 
 
 def _completed(

@@ -1,0 +1,38 @@
+"""Keeping many passages of one sort from filling the results.
+
+A scheduled job says much the same every night, each paragraph of a manual is found by its title,
+and a tool may read a hundred files with one word in them. The best of such a crowd keeps its score,
+and each further one counts less, so that the one thing that a person said still gets a place.
+"""
+
+import numpy as np
+
+from context_agent.recall import weights
+from context_agent.recall.index.index import Index
+from context_agent.recall.index.postings import Array
+
+
+def crowding(index: Index, positions: Array, rows: Array) -> Array:
+    """A factor for each of these passages, which come best first."""
+    roles = np.array([role or "" for role, _ in index.rows.speakers])[rows["speaker"]]
+    is_output, is_reply = roles == "tool", roles == "assistant"
+    is_document = index.order.documents()[index.order.extents_at(positions)]
+    before = index.entries(np.maximum(positions - 1, 0))
+    is_reply &= (rows["offset"] == 0) & (before["length"] > 1)  # a bare "go on" is no job
+    in_its_file = places_among_equals(index.order.files_at(positions))
+    places = [
+        places_among_equals(rows["likeness"]),
+        is_reply * places_among_equals(before["likeness"] * is_reply),
+        is_output * is_output.cumsum(),
+        is_document * in_its_file,
+        is_document * (is_document & (in_its_file == 1)).cumsum(),  # a folder's name is a title too
+    ]
+    return np.asarray(np.max(places, axis=0) ** -weights.CROWDING)
+
+
+def places_among_equals(keys: Array) -> Array:
+    """For each key, 1 if it is the first of its value, 2 if it is the second, and so on."""
+    by_key = keys.argsort(kind="stable")
+    in_order, places = keys[by_key], np.empty(len(keys), np.intp)
+    places[by_key] = np.arange(1, len(keys) + 1) - in_order.searchsorted(in_order)
+    return places
