@@ -10,10 +10,11 @@ import time
 from pathlib import Path
 
 from context_agent import AgentConfig, ContextAgent
+from context_agent.models.scripted import STOCK_SUMMARY
 
 
 def upkeep_model(prompt: str) -> str:
-    return '{"changes": []}' if "JSON" in prompt else "The user asked about their friends."
+    return '{"changes": []}' if "JSON" in prompt else STOCK_SUMMARY
 
 
 def peak_megabytes() -> float:
