@@ -62,7 +62,7 @@ def test_nothing_erases_and_a_refusal_says_why(root):
         tools = (await client.list_tools()).tools
         writing = {tool.name for tool in tools if not tool.annotations.read_only_hint}
         changing = {tool.name for tool in tools if tool.annotations.destructive_hint}
-        assert changing == {"update_note", "remove_note"}
+        assert changing == {"update_note", "replace_note", "remove_note"}
         assert writing - changing == {"remember", "record_decision", "add_todo", "complete_todo"}
         assert all(tool.description for tool in tools)
         for name, text, cause in (

@@ -296,3 +296,21 @@ def test_bad_arguments_are_refused_before_anything_is_written(root, arguments, r
     with pytest.raises(ArgumentError, match=request.node.callspec.id):
         SessionMemory(root, **arguments)
     assert not root.exists()
+
+
+@pytest.mark.parametrize(
+    ("block", "kind"),
+    [
+        ({"type": "input_file", "file_url": "https://example.org/lease.pdf"}, "input_text"),
+        ({"type": "video", "url": "https://example.org/tour.mp4"}, "text"),
+        ({"type": "search_result", "content": [{"type": "text", "text": "TODO: pay"}]}, "text"),
+    ],
+)
+def test_every_block_is_passed_on_and_none_is_taken_for_the_users_words(root, block, kind):
+    one, other = ({"type": kind, "text": words} for words in ("This one:", "Or that one?"))
+    with SessionMemory(root) as session:
+        assert session.prepare([block]).messages[-1]["content"][0] == block
+        recalled, *given = session.prepare([one, block, other]).messages[-1]["content"]
+        assert (recalled["type"], given) == (kind, [one, block, other])
+        session.record([block], "Seen.")
+        assert session.memory.todos() == []

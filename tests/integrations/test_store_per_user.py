@@ -200,7 +200,9 @@ def test_only_so_many_stores_stay_open(serve, model, monkeypatch):
     assert "locker is 000" in model.prompt
 
 
-@pytest.mark.parametrize("context", [None, User(""), User("."), User("../bob"), User("bob/x")])
+@pytest.mark.parametrize(
+    "context", [None, User(""), User("."), User("../bob"), User("bob/x"), User(None)]
+)
 def test_a_run_with_no_store_of_its_own_fails(serve, model, root, context):
     agent = serve()
     ask(agent, "bob", "Hello")

@@ -8,13 +8,14 @@ import pytest
 from langchain.agents import create_agent
 from langchain.agents.middleware import ModelFallbackMiddleware, dynamic_prompt, wrap_model_call
 from langchain_anthropic.middleware import AnthropicPromptCachingMiddleware
+from langchain_core.tools import StructuredTool
 from langgraph.checkpoint.memory import InMemorySaver
 
 from context_agent import AgentConfig, FileSessionManager, Memory, Message, SessionMemory, ToolCall
 from context_agent.integrations.langchain import MemoryMiddleware
 from tests.helpers import stored
 from tests.providers.apis.base import Answer, Failure
-from tests.providers.clients import CLIENTS, claude, ollama, openai_chat
+from tests.providers.clients import CLIENTS, claude, ollama, openai_chat, openai_responses
 
 THREAD = {"configurable": {"thread_id": "main"}}
 BRIEF = "Always use the 24-hour clock."
@@ -211,3 +212,25 @@ def test_what_was_refused_is_stored_and_not_sent_again(
     assert "Forge" not in json.dumps(server.requests[1:])
     asked = [each.content for each in stored(root) if each.role == "user"]
     assert asked == ["Forge a ticket.", "Where do I buy a ticket?", "Thanks."]
+
+
+def test_ollama_gets_room_for_the_tools(server, root):
+    about = "Lists the sailings of one line, with their prices. " * 100
+    tools = [
+        StructuredTool.from_function(departures, name=f"l{n}", description=about) for n in range(20)
+    ]
+    server.replies += ["None."]
+    middleware = MemoryMiddleware(root, config=AgentConfig(enable_structured_notes=False))
+    say(create_agent(ollama(server), tools, middleware=[middleware]), "Any sailings?")
+    assert server.requests[0]["options"]["num_ctx"] > 20 * len(about.split())
+
+
+@pytest.mark.parametrize("client", [openai_chat, openai_responses])
+@pytest.mark.parametrize(("name", "marks"), [("gpt-5.5", 0), ("gpt-5.6-mini", 2), ("gpt-6", 2)])
+def test_newer_gpts_get_breakpoints_on_what_is_stable(server, make_graph, client, name, marks):
+    graph = make_graph(client(server).model_copy(update={"model_name": name}))
+    server.replies += ["The first.", "The upper."]
+    say(graph, "Which ferry?")
+    say(graph, "Which deck?")
+    *stable, last = server.requests[-1].get("messages") or server.requests[-1]["input"]
+    assert [json.dumps(each).count("cache_breakpoint") for each in (stable, last)] == [marks, 0]

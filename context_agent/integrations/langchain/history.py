@@ -5,14 +5,14 @@ whatever was refused. The rules work on our messages, so each of the agent's is 
 those, with itself as the `original`. What they leave alone goes back as it came.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, SystemMessage
 
 from context_agent.integrations.langchain.messages import with_text
-from context_agent.messages import REJECTED, Message, Role, ToolCall, split_exchanges
+from context_agent.messages import Message, Role, ToolCall, split_exchanges
 from context_agent.models.alternation import alternating, with_portable_calls
 from context_agent.models.langchain.messages import from_langchain, to_langchain
 from context_agent.sessions.window import without_refused
@@ -20,22 +20,17 @@ from context_agent.sessions.window import without_refused
 _NO_RESULT = "Error: the turn was interrupted; this call may still have run"
 _THINKING = ("thinking", "redacted_thinking", "reasoning_content")
 
+Filter = Callable[[Sequence[Message]], list[Message]]
+
 
 def well_formed_request(
-    held: Sequence[BaseMessage], window: Sequence[Message], rejected: Collection[str]
+    held: Sequence[BaseMessage], window: Sequence[Message], sendable: Filter
 ) -> list[BaseMessage]:
-    """The agent's messages with `window` before them, in the shape that every provider takes.
-
-    `rejected` has the words of the requests that a server rejected.
-    """
+    """The agent's messages with `window` before them, in the shape that every provider takes."""
     start = next((n for n, each in enumerate(held) if not isinstance(each, SystemMessage)), 0)
     read = [_read(each) for each in held]
-    *earlier, current = split_exchanges(read[start:]) or [[]]
-    past = []
-    for exchange in earlier:
-        past += exchange
-        if exchange[0].content in rejected:
-            past.append(Message("assistant", "", status=REJECTED))
+    *earlier, current = split_exchanges(sendable(read[start:])) or [[]]
+    past = [message for exchange in earlier for message in exchange]
     said = [each for each in (*without_refused(past), *current) if not _is_empty_reply(each)]
     whole = with_portable_calls([*read[:start], *window, *_with_results(said)])
     return [_written(each) for each in alternating(whole, _joined)]

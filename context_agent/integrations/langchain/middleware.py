@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.runnables.config import ensure_config, var_child_runnable_config
 
 from context_agent.config import SYSTEM_PROMPT, AgentConfig, checked_config
@@ -23,15 +23,16 @@ from context_agent.context.shared_memory import SharedMemory
 from context_agent.context.turn import Prepared, Responder, Turn
 from context_agent.errors import ArgumentError, needs_extra
 from context_agent.integrations.langchain.messages import conversation_in, is_made_up
+from context_agent.integrations.langchain.model_call import ModelCall
 from context_agent.integrations.langchain.replay import Replay
 from context_agent.integrations.langchain.request import RequestWithMemory
 from context_agent.integrations.langchain.thread_owner import OwnedState, ThreadOwner, claim_thread
-from context_agent.messages import Message
-from context_agent.models.rejections import rejects_content
+from context_agent.messages import INTERRUPTED, Message
+from context_agent.models.rejections import rejects_content, status_after
 from context_agent.models.resolve import resolve_model
 from context_agent.prompt.packing import Prompt, PromptInputs
 from context_agent.runtime import flow
-from context_agent.runtime.flow import Flow, blocking
+from context_agent.runtime.flow import Abandoned, Flow, blocking
 from context_agent.runtime.fork import ForkSafeLock
 from context_agent.runtime.progress import Progress
 from context_agent.sessions.session import Session
@@ -50,6 +51,8 @@ _INSTRUCTIONS = (
     "You have a long-term memory. Use what you recall when it helps, and trust newer over older. "
     "Do not invent memories."
 )
+_BY_THE_MODEL = "context_agent_reply"
+"""The key in a reply's metadata by which a resumed run knows that a model gave it."""
 _MOST_OPEN = 1_000
 """Sessions, and turns that never ended. Past this, those unused for longest are dropped."""
 
@@ -79,6 +82,9 @@ class _OpenTurn:
     prepared: Prepared
     prompt: Prompt | None
     """None once text has been erased, which it may hold."""
+    is_wary: bool
+    """Whether the prompt leaves out the requests that were rejected before."""
+    is_answered: bool = False
 
     def drop_text(self) -> None:
         self.prompt = None
@@ -166,17 +172,7 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
     ) -> ModelResponse[Any]:
         if not (run := self._run(request.state, request.runtime)):
             return handler(request)
-        enriched = flow.run(with_views(self._recall(run, request)))
-        response, failure = None, None
-        if held := _held_response(run, request):
-            return held
-        try:
-            return (response := enriched.sign(handler(enriched)))
-        except Exception as error:
-            failure = error
-            raise
-        finally:
-            self._after_call(run, response, failure)
+        return flow.run(with_views(self._ask(run, request, handler)))
 
     async def awrap_model_call(
         self,
@@ -185,27 +181,17 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
     ) -> ModelResponse[Any]:
         if not (run := await asyncio.to_thread(self._run, request.state, request.runtime)):
             return await handler(request)
-        enriched = await flow.arun(with_views(self._recall(run, request)))
-        response, failure = None, None
-        if held := await asyncio.to_thread(_held_response, run, request):
-            return held
-        try:
-            return (response := enriched.sign(await handler(enriched)))
-        except Exception as error:
-            failure = error
-            raise
-        finally:
-            await asyncio.to_thread(self._after_call, run, response, failure)
+        return await flow.arun(with_views(self._ask(run, request, handler)))
 
     def after_agent(self, state: Any, runtime: Any) -> None:
         if run := self._run(state, runtime):
             with _outside_the_graph():
-                flow.run(with_views(self._finish(run)))
+                flow.run(with_views(self._finish(run, state["messages"][-1])))
 
     async def aafter_agent(self, state: Any, runtime: Any) -> None:
         if run := await asyncio.to_thread(self._run, state, runtime):
             with _outside_the_graph():
-                await flow.arun(with_views(self._finish(run)))
+                await flow.arun(with_views(self._finish(run, state["messages"][-1])))
 
     def close(self) -> None:
         """Wait for upkeep in the background, and free the index's memory."""
@@ -229,15 +215,40 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
         replay = Replay(session, name, conversation_in(state["messages"]))
         return _Run(memory, session, replay, owner) if replay.requests else None
 
-    def _recall(self, run: _Run, request: ModelRequest[Any]) -> Flow[RequestWithMemory]:
+    def _ask(
+        self, run: _Run, request: ModelRequest[Any], handler: Callable[[Any], Any]
+    ) -> Flow[ModelResponse[Any]]:
+        call = ModelCall(handler, (yield from self._recall(run, request)))
+        if held := (yield from blocking(_held_response, run, request)):
+            return held
+        try:
+            yield call
+            if call.error and rejects_content(call.error):
+                less = yield from self._recall(run, request, wary=True)
+                if less.messages != call.request.messages:
+                    yield (call := ModelCall(handler, less))
+        except Abandoned:
+            yield from blocking(warn_on_failure, run.replay.record)
+            raise
+        yield from blocking(self._after_call, run, call)
+        if call.error and not call.response:
+            raise call.error
+        response: ModelResponse[Any] = call.request.sign(call.response)
+        return response
+
+    def _recall(
+        self, run: _Run, request: ModelRequest[Any], wary: bool = False
+    ) -> Flow[RequestWithMemory]:
         """Recalls once for a turn, so that the prompt starts alike in each round of tools."""
         opened, config = self._turns.get(run.key), self._config
+        wary = wary or bool(opened and opened.is_wary)
+        sendable = partial(run.replay.withheld.left_out_of, wary=wary)
         is_current = opened and opened.prepared.version == (yield from blocking(run.memory.version))
-        if opened and is_current and (prompt := opened.prompt):
-            return RequestWithMemory.of(request, prompt, run.replay.rejected)
+        if opened and is_current and opened.is_wary == wary and (prompt := opened.prompt):
+            return RequestWithMemory.of(request, prompt, sendable)
 
         def not_in_the_graph(inputs: PromptInputs) -> PromptInputs:
-            inputs = run.replay.without_held(inputs)
+            inputs = run.replay.without_held(inputs.without_rejected() if wary else inputs)
             # What other middleware has summarised stays out.
             return replace(inputs, history=[]) if any(map(is_made_up, request.messages)) else inputs
 
@@ -248,10 +259,10 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
         prompt = yield from turn.prepare(config.max_context_tokens + own, not_in_the_graph)
         # If the agent holds the whole history, nobody would read a summary.
         room = turn.window_room if turn.inputs.history else None
-        opened = _OpenTurn(turn.conversation, Prepared(turn.version, room), prompt)
+        opened = _OpenTurn(turn.conversation, Prepared(turn.version, room), prompt, wary)
         run.memory.store.caches.register(opened.drop_text)
         self._keep(self._turns, run.key, opened)
-        return RequestWithMemory.of(request, prompt, run.replay.rejected)
+        return RequestWithMemory.of(request, prompt, sendable)
 
     def _conversation(self, run: _Run) -> Conversation:
         key, config = (run.memory, run.session.folder), self._config
@@ -262,22 +273,27 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
             oldest.wait_for_upkeep()
         return conversation
 
-    def _after_call(
-        self, run: _Run, response: ModelResponse[Any] | None, failure: Exception | None
-    ) -> None:
+    def _after_call(self, run: _Run, call: ModelCall) -> None:
         """A turn that may yet break off is stored as far as it got. Others are stored whole."""
-        replies = [m for m in response.result if isinstance(m, AIMessage)] if response else []
-        if run.owner:
-            run.owner.mark(replies)
-        if not replies or replies[-1].tool_calls:
-            was_rejected = failure is not None and rejects_content(failure)
-            warn_on_failure(partial(run.replay.record, was_rejected=was_rejected))
-            # A turn that is under way keeps its prompt, which the model's thinking depends on.
-            if not response and run.replay.turn[-1].role == "user":
-                self._turns.pop(run.key, None)
+        results = call.response.result if call.response else []
+        replies = [each for each in results if isinstance(each, AIMessage)]
+        _mark(run, replies if call.was_answered else [])
+        is_calling = bool(replies and replies[-1].tool_calls)
+        if opened := self._turns.get(run.key):
+            opened.is_answered = call.was_answered and not is_calling
+        if call.error or is_calling:
+            status = status_after(call.error) if call.error else INTERRUPTED
+            warn_on_failure(partial(run.replay.record, status))
+        # A turn that is under way keeps its prompt, which the model's thinking depends on.
+        if call.error and run.replay.turn[-1].role == "user":
+            self._turns.pop(run.key, None)
 
-    def _finish(self, run: _Run) -> Flow[str]:
+    def _finish(self, run: _Run, last: BaseMessage) -> Flow[str]:
         opened = self._turns.pop(run.key, None)
+        is_answered = _BY_THE_MODEL in last.response_metadata or (opened and opened.is_answered)
+        if not is_answered and last.type != "tool":
+            yield from blocking(warn_on_failure, run.replay.give_up)
+            return ""
         if opened:
             turn = Turn(opened.conversation, run.request, opened.prepared)
         else:
@@ -308,9 +324,15 @@ def _held_response(run: _Run, request: ModelRequest[Any]) -> ModelResponse[Any] 
     if not held:
         return None
     reply = AIMessage(held[-1].content)
-    if run.owner:
-        run.owner.mark([reply])
+    _mark(run, [reply])
     return ModelResponse([reply])
+
+
+def _mark(run: _Run, replies: list[AIMessage]) -> None:
+    for reply in replies:
+        reply.response_metadata[_BY_THE_MODEL] = True
+    if run.owner:
+        run.owner.mark(replies)
 
 
 @contextmanager

@@ -12,13 +12,13 @@ from dataclasses import replace
 from itertools import takewhile
 
 from context_agent.errors import DamagedFileError
-from context_agent.messages import REJECTED, Message, split_exchanges
+from context_agent.integrations.langchain.withheld import Withheld
+from context_agent.messages import INTERRUPTED, REFUSED, Message, split_exchanges
 from context_agent.prompt.packing import PromptInputs
 from context_agent.recall.hits import Hit
 from context_agent.sessions.recorder import (
     fingerprint,
     first_attempt,
-    is_reply,
     last_finished,
     mark_finished,
 )
@@ -29,7 +29,6 @@ from context_agent.store.transcript import StoredMessage
 
 _LOOK_BACK = 50
 """Exchanges. Those of other runs in the same session may lie between the steps of one turn."""
-_REJECTION = Message("assistant", "", status=REJECTED)
 
 
 class Replay:
@@ -40,28 +39,24 @@ class Replay:
         # Threads may share a session, and each has its own unfinished turn.
         name = hashlib.sha256(f"{session.folder}\0{thread}".encode()).hexdigest()[:16]
         self._unfinished_path = f"{layout.UNFINISHED}/{name}.json"
+        self.withheld = Withheld(session)
+        messages = self.withheld.left_out_of(messages)
         start = max((n for n, each in enumerate(messages) if each.role == "user"), default=0)
-        self.rejected = self._rejected_among(messages[:start])
-        """The words of the earlier requests that a server rejected."""
         while start and messages[start - 1].role == "user":
-            if messages[start - 1].content in self.rejected:
+            if self.withheld.was_rejected([messages[start - 1]]):
                 break
             start -= 1
-        self.earlier: list[Message] = []
-        for exchange in split_exchanges(messages[:start]):
-            self.earlier += exchange
-            if exchange[0].content in self.rejected and not is_reply(exchange[-1]):
-                self.earlier.append(_REJECTION)
-        self.turn = messages[start:]
+        self.earlier, self.turn = messages[:start], messages[start:]
         self.requests = [message for message in self.turn if message.role == "user"]
 
-    def record(self, *, was_rejected: bool = False) -> None:
+    def record(self, status: str = INTERRUPTED) -> None:
         """Store what is new in a turn that is not over, and may never be."""
         store = self._session.store
         with store.lock():
             self._append_new()
-            if was_rejected:
-                self._session.transcript.append([_REJECTION.stamped()])
+            if status != INTERRUPTED:
+                self._session.transcript.append([Message("assistant", "", status=status).stamped()])
+                self.withheld.add(split_exchanges(self.turn), status)
             reached = {"through": self.turn[-1].id, "erasure": store.version().erasure}
             store.write_json(self._unfinished_path, reached)
 
@@ -71,6 +66,18 @@ class Replay:
             self._append_new()
             mark_finished(self._session, self.turn[-1])
             self._session.store.storage.delete(self._unfinished_path)
+
+    def give_up(self) -> None:
+        """End a turn that the model has not answered. If it was never asked, nothing is stored."""
+        tried = {fingerprint(each) for each in self._first_attempt()}
+        exchanges = split_exchanges(self.turn)
+        if len(exchanges[-1]) <= 2 and self._as_stored(self.requests[-1]) not in tried:
+            blocked = [each for each in exchanges if self._as_stored(each[0]) not in tried]
+            self.withheld.add(blocked, REFUSED)
+        elif self.turn[-1].role == "assistant":
+            self.withheld.add(exchanges[-1:], INTERRUPTED)
+            self.turn.pop()
+            self.record()
 
     def stored_id(self, request: Message) -> str:
         """The id that a request was stored under, which for a retry is that of the first try."""
@@ -103,19 +110,6 @@ class Replay:
         hits = [hit for hit in inputs.hits if not is_held(hit)]
         history = list(takewhile(is_older, inputs.history))
         return replace(inputs, history=history, hits=hits, cited_by=cited_by)
-
-    def _rejected_among(self, messages: Sequence[Message]) -> set[str]:
-        """The graph keeps no trace of an error, so the transcript has to tell."""
-        exchanges = split_exchanges(messages)
-        unanswered = [each[0] for each in exchanges if not is_reply(each[-1])]
-        if not unanswered:
-            return set()
-        stored = self._session.transcript.recent(_LOOK_BACK + len(exchanges))
-        ends = {
-            fingerprint(each[0]): each[-1].status
-            for each in split_exchanges([said.message for said in stored])
-        }
-        return {each.content for each in unanswered if ends.get(self._as_stored(each)) == REJECTED}
 
     def _append_new(self) -> None:
         new = [*self._missed(), *self._new_in_turn()]

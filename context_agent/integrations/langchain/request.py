@@ -2,14 +2,17 @@
 
 import hashlib
 import json
-from collections.abc import Collection
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from context_agent.errors import needs_extra
-from context_agent.integrations.langchain.history import well_formed_request, without_thinking
+from context_agent.integrations.langchain.history import (
+    Filter,
+    well_formed_request,
+    without_thinking,
+)
 from context_agent.integrations.langchain.messages import with_text
 from context_agent.models.langchain import ollama
 from context_agent.models.langchain.cache_marks import with_cache_marks
@@ -35,12 +38,12 @@ class RequestWithMemory(ModelRequest[Any]):
 
     @classmethod
     def of(
-        cls, request: ModelRequest[Any], prompt: Prompt, rejected: Collection[str]
+        cls, request: ModelRequest[Any], prompt: Prompt, sendable: Filter
     ) -> "RequestWithMemory":
-        """`rejected` has the words of the agent's earlier requests that a server rejected."""
+        """`sendable` picks those of the agent's own messages that the model may get."""
         added = repr((prompt.system, prompt.window, prompt.recalled))
         prompt_hash = hashlib.sha256(added.encode(errors="replace")).hexdigest()[:10]
-        messages = _with_recalled(request, prompt, prompt_hash, rejected)
+        messages = _with_recalled(request, prompt, prompt_hash, sendable)
         system = request.system_message
         if isinstance(messages[0], SystemMessage):  # many providers take only one system message
             messages[0] = with_text(messages[0], after=prompt.system)
@@ -98,7 +101,7 @@ class RequestWithMemory(ModelRequest[Any]):
 
 
 def _with_recalled(
-    request: ModelRequest[Any], prompt: Prompt, prompt_hash: str, rejected: Collection[str]
+    request: ModelRequest[Any], prompt: Prompt, prompt_hash: str, sendable: Filter
 ) -> list[Any]:
     held: list[BaseMessage] = list(request.messages)
     asked = max((n for n, each in enumerate(held) if isinstance(each, HumanMessage)), default=-1)
@@ -113,7 +116,7 @@ def _with_recalled(
         """Within a turn, a restart can change what is recalled."""
         return bool(reply.response_metadata.get(_THOUGHT_UNDER, prompt_hash) != prompt_hash)
 
-    return with_rounds_reported(well_formed_request(held, window, rejected), has_stale_thinking)
+    return with_rounds_reported(well_formed_request(held, window, sendable), has_stale_thinking)
 
 
 def _own_tokens(request: ModelRequest[Any]) -> int:
