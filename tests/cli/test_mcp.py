@@ -83,11 +83,11 @@ def test_nothing_erases_and_a_refusal_says_why(root):
 
 def test_the_instructions_carry_the_standing_brief_and_the_profile(root):
     root.mkdir()
-    (root / "CONTEXT.md").write_text("Always use metric.")
+    (root / "CONTEXT.md").write_text("Always use metric.\n" + "Keep it short.\n" * 200)
     (root / "NOTES.md").write_text("## Profile\n- Is left-handed\n\n## Shed\n- The saw is blunt\n")
 
     async def conversation(client):
-        shown = [each in client.instructions for each in ("metric", "left-handed", "saw is")]
+        shown = [each in client.instructions[:2048] for each in ("metric", "left-handed", "saw is")]
         assert shown == [True, True, False]
 
     talk(root, conversation)

@@ -55,7 +55,7 @@ def talk(request, root, model):
             middleware.insert(place, MemoryMiddleware(root))
             agent = create_agent(model, [tide], middleware=middleware, checkpointer=saver)
             history = [*(history if request.param == "whole history" else []), ("user", text)]
-            with suppress(BadRequest):
+            with suppress(BadRequest, PermissionError):
                 last = agent.invoke({"messages": history}, THREAD)["messages"][-1]
                 history += [("ai", last.text)] if last.type == "ai" else []
 
@@ -78,6 +78,18 @@ def test_a_blocked_message_is_neither_stored_nor_sent(talk, model, root, stored,
         each for each in root.rglob("*.*") if each.is_file() and b"gout" in each.read_bytes()
     ]
     assert stored() == ["How is Jo?", "Fine."]
+
+
+@pytest.mark.parametrize("talk", ["checkpointer"], indirect=True)
+def test_a_guardrail_may_block_by_raising(talk, model, stored):
+    @before_model
+    def guard(state, runtime):
+        if "@" in state["messages"][-1].text:
+            raise PermissionError
+
+    talk(guard, 0, "Hello", "Write to jo@example.org", "Or to jo@example.com", "Well?", "Bye")
+    assert "jo@" not in str([model.requests, model.upkeep_requests])
+    assert stored()[::2] == ["Hello", "Well?", "Bye"]
 
 
 @pytest.mark.parametrize("place", [0, 1])

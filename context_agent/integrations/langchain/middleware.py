@@ -10,7 +10,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Annotated, Any, NamedTuple, NotRequired, TypeVar
 
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.runnables.config import ensure_config, var_child_runnable_config
@@ -43,6 +43,7 @@ from context_agent.text.blobs import without_blobs
 
 with needs_extra("langchain", "MemoryMiddleware"):
     from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
+    from langchain.agents.middleware.types import PrivateStateAttr
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -53,8 +54,14 @@ _INSTRUCTIONS = (
 )
 _BY_THE_MODEL = "context_agent_reply"
 """The key in a reply's metadata by which a resumed run knows that a model gave it."""
+_INPUTS = "context_agent_inputs"
 _MOST_OPEN = 1_000
 """Sessions, and turns that never ended. Past this, those unused for longest are dropped."""
+
+
+class _State(OwnedState):
+    context_agent_inputs: NotRequired[Annotated[list[str], PrivateStateAttr]]
+    """The id of the last input of the thread's previous run, and of this run."""
 
 
 class _Run(NamedTuple):
@@ -125,7 +132,7 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
         config: As for `ContextAgent`. `max_context_tokens` bounds what is added to a request.
     """
 
-    state_schema = OwnedState
+    state_schema = _State
 
     def __init__(
         self,
@@ -162,7 +169,9 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
 
     def before_agent(self, state: Any, runtime: Any) -> dict[str, Any] | None:
         stores = self._stores
-        return claim_thread(stores, state, runtime) if isinstance(stores, ChosenStores) else None
+        claim = claim_thread(stores, state, runtime) if isinstance(stores, ChosenStores) else {}
+        given = [each.id for each in conversation_in(state["messages"][-1:])]
+        return claim | {_INPUTS: [*state.get(_INPUTS, [""])[-1:], *given]}
 
     async def abefore_agent(self, state: Any, runtime: Any) -> dict[str, Any] | None:
         return await asyncio.to_thread(self.before_agent, state, runtime)
@@ -213,6 +222,7 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
         if "|tools:" in f"|{config['configurable'].get('checkpoint_ns')}":
             session = session.sub_agent(agent)
         replay = Replay(session, name, conversation_in(state["messages"]))
+        replay.withhold_input(state.get(_INPUTS, [""])[0])
         return _Run(memory, session, replay, owner) if replay.requests else None
 
     def _ask(

@@ -40,6 +40,9 @@ class Replay:
         name = hashlib.sha256(f"{session.folder}\0{thread}".encode()).hexdigest()[:16]
         self._unfinished_path = f"{layout.UNFINISHED}/{name}.json"
         self.withheld = Withheld(session)
+        self._split(messages)
+
+    def _split(self, messages: Sequence[Message]) -> None:
         messages = self.withheld.left_out_of(messages)
         start = max((n for n, each in enumerate(messages) if each.role == "user"), default=0)
         while start and messages[start - 1].role == "user":
@@ -67,15 +70,23 @@ class Replay:
             mark_finished(self._session, self.turn[-1])
             self._session.store.storage.delete(self._unfinished_path)
 
+    def withhold_input(self, last_id: str) -> None:
+        """Leave out an earlier run's input, if that run ended before the model was asked.
+
+        A guardrail that raises leaves no other trace, and a checkpointer keeps what it blocked.
+        """
+        ids = [each.id for each in self.requests[:-1]]
+        if last_id in ids and (unasked := self._unasked(self.turn[: ids.index(last_id) + 1])):
+            self.withheld.add(unasked, REFUSED)
+            self._split([*self.earlier, *self.turn])
+
     def give_up(self) -> None:
         """End a turn that the model has not answered. If it was never asked, nothing is stored."""
-        tried = {fingerprint(each) for each in self._first_attempt()}
-        exchanges = split_exchanges(self.turn)
-        if len(exchanges[-1]) <= 2 and self._as_stored(self.requests[-1]) not in tried:
-            blocked = [each for each in exchanges if self._as_stored(each[0]) not in tried]
-            self.withheld.add(blocked, REFUSED)
-        elif self.turn[-1].role == "assistant":
-            self.withheld.add(exchanges[-1:], INTERRUPTED)
+        last, unasked = split_exchanges(self.turn)[-1], self._unasked(self.turn)
+        if len(last) <= 2 and last in unasked:
+            self.withheld.add(unasked, REFUSED)
+        elif last[-1].role == "assistant":
+            self.withheld.add([last], INTERRUPTED)
             self.turn.pop()
             self.record()
 
@@ -110,6 +121,13 @@ class Replay:
         hits = [hit for hit in inputs.hits if not is_held(hit)]
         history = list(takewhile(is_older, inputs.history))
         return replace(inputs, history=history, hits=hits, cited_by=cited_by)
+
+    def _unasked(self, messages: Sequence[Message]) -> list[list[Message]]:
+        """A request whose model call failed, or led to a tool, has been stored."""
+        tried = {fingerprint(each) for each in self._first_attempt()}
+        ids = {said.message.id for said in self._session.transcript.recent(_LOOK_BACK)}
+        exchanges = (each for each in split_exchanges(messages) if each[0].id not in ids)
+        return [each for each in exchanges if self._as_stored(each[0]) not in tried]
 
     def _append_new(self) -> None:
         new = [*self._missed(), *self._new_in_turn()]

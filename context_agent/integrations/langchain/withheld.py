@@ -31,7 +31,7 @@ class Withheld:
             statuses = _statuses_in(info) | dict.fromkeys(map(_hash, exchanges), status)
             return {_FIELD: dict(list(statuses.items())[-_MOST:])}
 
-        self._session.update_info(extended)
+        self._statuses = _statuses_in(self._session.update_info(extended))
 
     def was_rejected(self, exchange: Sequence[Message]) -> bool:
         return self._statuses.get(_hash(exchange)) == REJECTED
