@@ -34,6 +34,7 @@ def stopping(hook, *notice):
     def guard(state, runtime):
         if "diagnosis" in state["messages"][-1].text:
             return {"messages": [AIMessage(each) for each in notice], "jump_to": "end"}
+        return None
 
     return guard
 

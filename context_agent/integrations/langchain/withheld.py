@@ -6,9 +6,9 @@ them says what they are. So the session keeps a hash of each, and none of a bloc
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from typing import Any
 
+from context_agent.caches import cached_property
 from context_agent.messages import INTERRUPTED, REFUSED, REJECTED, Message, split_exchanges
 from context_agent.sessions.session import Session
 
