@@ -6,7 +6,10 @@ import pytest
 from hypothesis import settings
 
 from context_agent import AgentConfig, ContextAgent, ScriptedModel, messages
+from context_agent.cli.settings import SETTINGS
 from context_agent.store.store import Store
+
+VARIABLES = {f"CONTEXT_AGENT_{key.upper()}".replace("-", "_") for key in SETTINGS}
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
@@ -14,14 +17,18 @@ settings.load_profile("seeded")
 
 @pytest.fixture(autouse=True)
 def private_home(request, tmp_path_factory, monkeypatch):
-    """Keep every test away from the user's files, keys and default model."""
+    """Keep every test away from the user's files, keys, settings and models."""
     for name in list(os.environ):
-        if name in ("CONTEXT_AGENT_DIR", "CONTEXT_AGENT_MODEL") or name.endswith("_API_KEY"):
+        if name in VARIABLES or name.endswith("_API_KEY"):
             monkeypatch.delenv(name)
+    home = tmp_path_factory.mktemp("home")
+    for name in ("XDG_CONFIG_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
+        monkeypatch.setenv(name, str(home / ".config"))
+    monkeypatch.setenv("CONTEXT_AGENT_DIR", ".context_agent")  # or one above the test is found
+    monkeypatch.setenv("CONTEXT_AGENT_MODEL", "local")  # or a first chat looks for an Ollama
     monkeypatch.setenv("CONTEXT_AGENT_EMBEDDINGS", "none")
     monkeypatch.setenv("LANGSMITH_TRACING", "false")
     if not any(request.node.get_closest_marker(name) for name in ("real_model", "packaging")):
-        home = tmp_path_factory.mktemp("home")
         monkeypatch.setenv("HOME", str(home))
         monkeypatch.setenv("USERPROFILE", str(home))
         monkeypatch.setenv("XDG_CACHE_HOME", str(home / ".cache"))

@@ -4,6 +4,7 @@ import argparse
 import sys
 
 from context_agent.cli.options import add_agent_options, joined
+from context_agent.cli.settings import load_settings
 from context_agent.cli.streams import input_text, remark
 from context_agent.errors import ArgumentError
 
@@ -27,7 +28,8 @@ def run(arguments: argparse.Namespace) -> int:
     if not text.strip() and not arguments.attach:
         raise ArgumentError("The message is empty. Give it as TEXT, or on stdin.")
     command, output = parse(text), PlainOutput()
-    with open_agent(arguments, output.step, needs_model=not command) as agent:
+    settings = load_settings(arguments)
+    with open_agent(settings, arguments.session, output.step, needs_model=not command) as agent:
         try:
             output.reply(agent, text, arguments.attach)
         finally:

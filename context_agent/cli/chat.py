@@ -5,6 +5,7 @@ import os
 import sys
 
 from context_agent.cli.options import add_agent_options
+from context_agent.cli.settings import Settings, load_settings
 from context_agent.cli.streams import input_lines, report
 from context_agent.errors import ContextAgentError
 
@@ -14,18 +15,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    settings = load_settings(arguments)
     if sys.stdin and sys.stdin.isatty() and sys.stdout.isatty() and os.getenv("TERM") != "dumb":
         from context_agent.cli.interactive import chat
 
-        return chat(arguments)
-    return _line_by_line(arguments)
+        return chat(settings, arguments.session)
+    return _line_by_line(settings, arguments.session)
 
 
-def _line_by_line(arguments: argparse.Namespace) -> int:
+def _line_by_line(settings: Settings, session: str) -> int:
     from context_agent.cli.turns import PlainOutput, open_agent
 
     output, status = PlainOutput(), 0
-    with open_agent(arguments, output.step) as agent:
+    with open_agent(settings, session, output.step) as agent:
         for line in filter(str.strip, input_lines()):
             try:
                 output.reply(agent, line.rstrip("\r\n"))

@@ -2,6 +2,7 @@
 
 import argparse
 
+from context_agent.cli.settings import load_settings
 from context_agent.cli.streams import say
 from context_agent.text.display import counted
 
@@ -13,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from context_agent.doctor import check_store
 
-    findings = check_store(arguments.dir)
+    findings = check_store(load_settings(arguments).dir)
     for finding in findings:
         say(finding)
     say(f"Found {counted(len(findings), 'problem')}." if findings else "No problems found.")

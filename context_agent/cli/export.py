@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from context_agent.cli.options import existing_store
+from context_agent.cli.settings import load_settings
 from context_agent.errors import ArgumentError
 from context_agent.text.display import printable_json
 
@@ -24,7 +25,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from context_agent.importers import export_session
 
-    data = printable_json(export_session(arguments.session, existing_store(arguments.dir))).encode()
+    location = existing_store(load_settings(arguments).dir)
+    data = printable_json(export_session(arguments.session, location)).encode()
     if not arguments.output:
         sys.stdout.buffer.write(data)
         return 0

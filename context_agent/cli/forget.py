@@ -3,14 +3,15 @@
 import argparse
 import sys
 
-from context_agent.cli.options import add_source_option, existing_store, joined
+from context_agent.cli.options import existing_store, joined
+from context_agent.cli.settings import add_settings, load_settings
 from context_agent.cli.streams import remark, say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("text", nargs="+", metavar="TEXT", help="the text to erase")
     parser.add_argument("-y", "--yes", action="store_true", help="erase it without asking")
-    add_source_option(parser)
+    add_settings(parser, "source")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -21,7 +22,8 @@ def run(arguments: argparse.Namespace) -> int:
     )
     from context_agent.memory.memory import Memory
 
-    with Memory(existing_store(arguments.dir), sources=arguments.sources) as memory:
+    settings = load_settings(arguments)
+    with Memory(existing_store(settings.dir), sources=settings.source) as memory:
         if not (found := memory.forget(joined(arguments.text))):
             say("That text occurs nowhere in this store.")
             return 0

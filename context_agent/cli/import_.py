@@ -2,6 +2,8 @@
 
 import argparse
 
+from context_agent.cli.options import announced
+from context_agent.cli.settings import load_settings
 from context_agent.cli.streams import report, say, show_progress
 
 
@@ -19,7 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from context_agent.importers import import_path
 
-    outcome = import_path(arguments.path, arguments.dir, progress_callback=show_progress)
+    location = announced(load_settings(arguments).dir)
+    outcome = import_path(arguments.path, location, progress_callback=show_progress)
     for kind, lines in (("passed over", outcome.passed_over), ("problem", outcome.problems)):
         for line in lines:
             report(kind, line)

@@ -1,6 +1,5 @@
 """The chat in a terminal: read a message, show its reply, and go on whatever became of it."""
 
-import argparse
 import signal
 import warnings
 from contextlib import closing
@@ -9,6 +8,7 @@ from context_agent.agent.agent import ContextAgent
 from context_agent.agent.commands.parser import parse
 from context_agent.cli.line_editor import LineEditor
 from context_agent.cli.screen import Screen
+from context_agent.cli.settings import Settings
 from context_agent.cli.turns import TerminalAgent, open_agent, reply_to
 from context_agent.errors import ContextAgentError
 from context_agent.models.local import LocalModel
@@ -20,13 +20,13 @@ _SMALL = (
 _KEYS = "!help lists the commands. Ctrl-C stops a reply, Ctrl-D leaves."
 
 
-def chat(arguments: argparse.Namespace) -> int:
+def chat(settings: Settings, session: str) -> int:
     screen = Screen()
     warnings.showwarning = lambda message, *_: screen.notify(f"Warning: {message}", "yellow")
     with screen.busy("Starting"):
-        agent = open_agent(arguments, screen.step)
+        agent = open_agent(settings, session, screen.step)
     try:
-        _greet(screen, agent, arguments.dir)
+        _greet(screen, agent, settings.dir)
         editor = LineEditor(agent.conversation, screen)
         while (text := editor.read()) is not None:
             if text.strip():

@@ -1,6 +1,7 @@
 """`context-agent`: parse the arguments, and run the one subcommand that they name.
 
-A subcommand is a module here with `add_arguments(parser)` and `run(arguments) -> int`. Only the
+A subcommand is a row of `SUBCOMMANDS`, and a module here with `add_arguments(parser)` and
+`run(arguments) -> int`, which gets its store and the rest from `load_settings(arguments)`. Only the
 chosen one is imported, and it imports what is heavy inside `run`, which keeps `--help` quick.
 """
 
@@ -14,7 +15,8 @@ from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
-from context_agent.cli.streams import report, tolerate_any_text
+from context_agent.cli.settings import UsageError, add_settings
+from context_agent.cli.streams import report, tolerate_any_text, without_credentials
 from context_agent.errors import ContextAgentError, ContextAgentWarning
 from context_agent.text.display import printable
 
@@ -25,6 +27,7 @@ SUBCOMMANDS = {
     "index": ("index", "bring the search index and the embeddings up to date"),
     "sessions": ("sessions", "list, show or delete sessions"),
     "forget": ("forget", "erase a text from the whole store"),
+    "config": ("config", "show the settings and where each is from, or save one"),
     "doctor": ("doctor", "check the store, and say how to fix it"),
     "edit": ("edit", "open one of the store's files in $EDITOR"),
     "copy": ("copy", "copy a whole store to a folder or a database"),
@@ -34,12 +37,8 @@ SUBCOMMANDS = {
 }
 """Each subcommand's module and description."""
 
-
-_CREDENTIALS = re.compile(
-    r"(?<=:/)(?:.*password=.*|.*@)|(?<=password=).*", re.IGNORECASE | re.DOTALL
-)
 _BRIEF = frozenset({"agenda", "hook", "search", "sessions"})
-_STORE_ARGUMENTS = ("dir", "source", "target")
+_STORE_ARGUMENTS = ("dir", "source", "original", "target")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -58,7 +57,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return status
     except ContextAgentError as error:
         report("error", error)
-        return 1
+        return 2 if isinstance(error, UsageError) else 1
     except BrokenPipeError:
         # The reader has left, as `head` does. Python flushes once more on its way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -70,7 +69,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         """argparse quotes what it refuses, which may be a database's URL."""
-        super().error(printable(_CREDENTIALS.sub("…", message)))
+        super().error(printable(without_credentials(message)))
 
 
 def _parse(given: list[str]) -> argparse.Namespace:
@@ -103,12 +102,7 @@ def _parser_of(name: str) -> argparse.ArgumentParser:
     module_name, description = SUBCOMMANDS[name]
     module = import_module(f"context_agent.cli.{module_name}")
     parser = _Parser(prog=f"context-agent {name}", description=description)
-    parser.add_argument(
-        "--dir",
-        default=os.environ.get("CONTEXT_AGENT_DIR") or ".context_agent",
-        help="the store: a folder or a postgresql:// URL (default: $CONTEXT_AGENT_DIR, "
-        "or .context_agent)",
-    )
+    add_settings(parser, "dir")
     module.add_arguments(parser)
     parser.set_defaults(run=module.run)
     return parser

@@ -2,12 +2,13 @@
 
 import argparse
 
-from context_agent.cli.options import add_embeddings_option, add_source_option, embeddings_of
+from context_agent.cli.options import announced
+from context_agent.cli.settings import DEFAULT, add_settings, load_settings
+from context_agent.errors import ArgumentError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_embeddings_option(parser)
-    add_source_option(parser)
+    add_settings(parser, "embeddings", "source", "timezone")
     parser.epilog = "An MCP client starts this itself, so give it absolute paths."
 
 
@@ -15,7 +16,12 @@ def run(arguments: argparse.Namespace) -> int:
     from context_agent.context.shared_memory import SharedMemory
     from context_agent.integrations.mcp import memory_server
 
-    embeddings = embeddings_of(arguments)
-    with SharedMemory(arguments.dir, embeddings=embeddings, sources=arguments.sources) as memory:
+    settings = load_settings(arguments)
+    if settings.origins["dir"] == DEFAULT:  # the client chose this folder, and the user did not
+        raise ArgumentError(
+            f"There is no store at {settings.dir} or above it. Name one with --dir, "
+            "or for every run with: context-agent config dir FOLDER"
+        )
+    with SharedMemory.configured(announced(settings.dir), settings.agent_config()) as memory:
         memory_server(memory).run()
     return 0

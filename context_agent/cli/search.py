@@ -4,14 +4,8 @@ import argparse
 import json
 from typing import TYPE_CHECKING
 
-from context_agent.cli.options import (
-    add_embeddings_option,
-    add_source_option,
-    count,
-    embeddings_of,
-    existing_store,
-    joined,
-)
+from context_agent.cli.options import count, existing_store, joined
+from context_agent.cli.settings import add_settings, load_settings
 from context_agent.cli.streams import say
 
 if TYPE_CHECKING:
@@ -25,8 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-k", type=count, default=10, metavar="N", help="the most hits (default: %(default)s)"
     )
     parser.add_argument("--session", metavar="ID", help="leave out every other session")
-    add_embeddings_option(parser)
-    add_source_option(parser)
+    add_settings(parser, "embeddings", "source", "timezone")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -35,15 +28,16 @@ def run(arguments: argparse.Namespace) -> int:
     from context_agent.sessions.manager import existing_session
     from context_agent.store.store import Store
 
-    query, embeddings = joined(arguments.query), embeddings_of(arguments)
-    if is_plain_folder(folder := arguments.dir):
+    query, settings = joined(arguments.query), load_settings(arguments)
+    if is_plain_folder(folder := settings.dir):
         within = None
         if arguments.session is not None:
             within = existing_session(Store.open(folder, read_only=True), arguments.session).folder
-        hits = search_folder(folder, query, arguments.k, embeddings, arguments.sources, within)
+        hits = search_folder(
+            folder, query, arguments.k, settings.embeddings, settings.source, within
+        )
     else:
-        location = existing_store(arguments.dir)
-        with SharedMemory(location, embeddings=embeddings, sources=arguments.sources) as memory:
+        with SharedMemory.configured(existing_store(folder), settings.agent_config()) as memory:
             if arguments.session is not None:
                 existing_session(memory.store, arguments.session)
             hits = memory.search(query, arguments.k, session_id=arguments.session)

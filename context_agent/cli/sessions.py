@@ -7,6 +7,7 @@ from textwrap import indent
 from typing import TYPE_CHECKING
 
 from context_agent.cli.options import existing_store
+from context_agent.cli.settings import load_settings
 from context_agent.cli.streams import say
 from context_agent.errors import ArgumentError
 
@@ -33,7 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise ArgumentError("`sessions list` takes no ID; `sessions show ID` shows one session.")
     if action != "list" and session_id is None:
         raise ArgumentError(f"Say which session: context-agent sessions {action} ID")
-    manager = FileSessionManager(existing_store(arguments.dir))
+    manager = FileSessionManager(existing_store(load_settings(arguments).dir))
     with closing(manager):
         if action == "list":
             say("\n".join(map(str, manager.list_sessions())) or "There are no sessions.")

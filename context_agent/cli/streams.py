@@ -1,6 +1,7 @@
 """The standard streams: any text goes in or out, in any locale, and none steers the terminal."""
 
 import io
+import re
 import sys
 from collections.abc import Iterator
 from typing import BinaryIO
@@ -43,6 +44,10 @@ def _text_of(raw: bytes) -> str:
     from context_agent.store.formats.encodings import encoding_of
 
     return encoding_of(raw).text_of(raw).replace("\r\n", "\n")
+
+
+def without_credentials(text: str) -> str:
+    return re.sub(r"(?is)(?<=:/)(?:.*password=.*|.*@)|(?<=password=).*", "…", text)
 
 
 def say(text: object) -> None:

@@ -1,15 +1,13 @@
 """What `chat` and `ask` share: the agent that the arguments describe, and its replies as text."""
 
-import argparse
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
-from dataclasses import replace
 
 from context_agent.agent.agent import ContextAgent
-from context_agent.cli.options import embeddings_of
+from context_agent.cli.options import announced
+from context_agent.cli.settings import Settings
 from context_agent.cli.streams import remark
-from context_agent.config import AgentConfig
 from context_agent.context.conversation import Conversation
 from context_agent.errors import StoreError
 from context_agent.models.model import Model, ModelRequest, Reply
@@ -26,7 +24,7 @@ class _Deferred(Model):
         self.name = name
 
     def job(self, request: ModelRequest) -> Job[Reply]:
-        return resolve_model(self.name, "--model").job(request)
+        return resolve_model(self.name, "the model").job(request)
 
 
 class TerminalAgent(ContextAgent):
@@ -38,20 +36,18 @@ class TerminalAgent(ContextAgent):
 
 
 def open_agent(
-    arguments: argparse.Namespace, on_step: Callable[[str], None], *, needs_model: bool = True
+    settings: Settings, session: str, on_step: Callable[[str], None], *, needs_model: bool = True
 ) -> TerminalAgent:
-    name = arguments.model
-    config = AgentConfig(
-        background_upkeep=True, embeddings=embeddings_of(arguments), sources=arguments.sources
-    )
-    if arguments.max_context_tokens:
-        config = replace(config, max_context_tokens=arguments.max_context_tokens)
-    loads_lazily = name.partition(":")[0] == "local"
+    def model(name: str) -> Model:
+        loads_lazily = name.partition(":")[0] == "local"
+        return resolve_model(name, "the model") if needs_model or loads_lazily else _Deferred(name)
+
+    upkeep_model = settings.upkeep_model and model(settings.upkeep_model)
     return TerminalAgent(
-        resolve_model(name, "--model") if needs_model or loads_lazily else _Deferred(name),
-        storage_dir=arguments.dir,
-        session_id=arguments.session,
-        config=config,
+        model(settings.model),
+        storage_dir=announced(settings.dir),
+        session_id=session,
+        config=settings.agent_config(background_upkeep=True, upkeep_llm=upkeep_model),
         progress_callback=on_step,
     )
 

@@ -30,9 +30,9 @@ def cli(root, capsys, monkeypatch):
     return run
 
 
-def test_ask_prints_only_the_reply_on_stdout(cli):
+def test_ask_prints_only_the_reply_on_stdout(cli, root):
     asked = cli("ask", "Remember that I row.", model=ScriptedModel("**Noted**."))
-    assert asked == (0, "**Noted**.\n", "Saved: note “I row”\n")
+    assert asked == (0, "**Noted**.\n", f"Creating a new store in {root}\nSaved: note “I row”\n")
 
 
 @pytest.mark.parametrize("text", [[], ["-"]])
@@ -60,7 +60,7 @@ def test_a_failing_model_is_status_1(cli):
 
 
 @pytest.mark.parametrize("model", [ScriptedModel("Forty two."), lambda _: "Forty two."])
-def test_a_reply_that_cannot_be_saved_is_shown_once(cli, monkeypatch, model):
+def test_a_reply_that_cannot_be_saved_is_shown_once(cli, store, monkeypatch, model):
     def full(*_):
         raise StoreError("the disk is full")
 
@@ -75,7 +75,7 @@ def test_a_command_needs_no_key_but_a_message_does(cli, root, monkeypatch):
     status, _, err = cli("ask", "hi")
     assert (status, root.exists()) == (1, False)
     assert "export OPENAI_API_KEY" in err
-    assert cli("ask", "!todo oil the gate") == (0, "Saved: todo “oil the gate”\n", "")
+    assert cli("ask", "!todo oil the gate")[:2] == (0, "Saved: todo “oil the gate”\n")
 
 
 def test_a_piped_chat_answers_line_by_line_and_outlives_an_error(cli):
@@ -131,7 +131,7 @@ def test_looking_into_a_missing_store_creates_none(cli, root, arguments):
     [
         (["ask", " "], "message is empty"),
         (["ask", "!notes", "--session", "../x"], "may not hold '/'"),
-        (["ask", "hi", "--model", "gpt"], "--model 'gpt'"),
+        (["ask", "hi", "--model", "gpt"], "--model must be"),
         (["search", "x", "-k", "0"], "at least 1"),
         (["sessions", "show"], "Say which session"),
         (["--dir", "x", "search", "y"], "options go after the command"),
@@ -166,7 +166,7 @@ def test_help_imports_nothing_heavy(name):
     assert not imported & {"rich", "prompt_toolkit", "numpy", "markdown_it", "asyncio"}
 
 
-def test_an_ascii_locale_loses_no_text(root):
+def test_an_ascii_locale_loses_no_text(root, store):
     locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     for done in (
         command("ask", "--dir", root, "!remember Zoë rows", **locale),
@@ -177,7 +177,7 @@ def test_an_ascii_locale_loses_no_text(root):
     assert "Zoë rows" in notes and "杭州" in notes
 
 
-def test_a_closed_pipe_is_no_traceback(root):
+def test_a_closed_pipe_is_no_traceback(root, store):
     reader, writer = os.pipe()
     os.close(reader)
     arguments = [*COMMAND, "ask", "--dir", root, "!help"]
