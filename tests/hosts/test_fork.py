@@ -14,6 +14,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from pathlib import Path
 
 import pytest
 
@@ -28,6 +29,8 @@ from context_agent import (
     limits,
 )
 from context_agent.caches import cached_property
+from context_agent.recall.semantic import cache
+from context_agent.runtime.fork import no_fork
 from tests.embeddings import SubjectEmbeddings
 from tests.forking import PATIENCE, child, held_by_a_thread, in_child, needs_fork
 from tests.helpers import said
@@ -295,12 +298,11 @@ def test_a_fork_while_the_parent_embeds(location):
 @pytest.mark.filterwarnings("error::context_agent.ContextAgentWarning")
 def test_a_fork_waits_for_a_transaction_on_the_vectors(location, monkeypatch):
     class Slow(sqlite3.Connection):
-        def executemany(self, *arguments):
-            cursor = super().executemany(*arguments)
-            if self.in_transaction and not writing.is_set():
+        def __exit__(self, *arguments):
+            if self.total_changes > 1 and not writing.is_set():
                 writing.set()
                 time.sleep(0.5)  # not until the fork, which is meant to wait for this
-            return cursor
+            return super().__exit__(*arguments)
 
     writing = threading.Event()
     monkeypatch.setattr(sqlite3, "connect", partial(sqlite3.connect, factory=Slow))
@@ -313,6 +315,27 @@ def test_a_fork_waits_for_a_transaction_on_the_vectors(location, monkeypatch):
         assert writing.wait(PATIENCE)
         assert in_child(lambda: finds_by_meaning(memory)) == ["Owns a spaniel", "I was in Chicago"]
         indexed.result()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_sqlite_is_done_with_the_vectors_before_a_fork_may_go_ahead(root, monkeypatch):
+    """SQLite closes a file under a global mutex, which a child would wait for without end."""
+
+    class Gate:
+        def __enter__(self):
+            no_fork.acquire()
+
+        def __exit__(self, *_):
+            files = [os.path.realpath(each) for each in Path("/proc/self/fd").iterdir()]
+            was_open.append(any(name.endswith(cache.FILE_NAME) for name in files))
+            no_fork.release()
+
+    was_open = []
+    monkeypatch.setattr(cache, "no_fork", Gate())
+    with Memory(root, embeddings=SubjectEmbeddings()) as memory:
+        memory.remember("Owns a spaniel")
+        memory.index()
+    assert set(was_open) == {False}
 
 
 @pytest.mark.parametrize("embeds", [False, True])

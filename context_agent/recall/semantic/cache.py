@@ -75,11 +75,11 @@ class VectorCache:
         name, probe = content_key(f"probes of {fingerprint.name}"), quantized(fingerprint.probe)
         query = "SELECT key, vector FROM vectors WHERE model = ? AND length(vector) = ?"
 
-        def find(database: sqlite3.Connection) -> int | None:
+        def find(database: sqlite3.Cursor) -> int | None:
             keys, probes = _unpacked(database.execute(query, (name, len(probe))), len(probe))
             return next(compress(keys, is_same(unit(probes), unit(probe))), None)
 
-        def find_or_add(database: sqlite3.Connection) -> int:
+        def find_or_add(database: sqlite3.Cursor) -> int:
             if (key := find(database)) is None:
                 key = fingerprint.key()
                 database.execute(_INSERT, (name, key, Origin.ELSEWHERE, probe.tobytes()))
@@ -92,7 +92,7 @@ class VectorCache:
             return self._run(find_or_add)
 
     def load(self, model: int, width: int) -> VectorTable:
-        def read(database: sqlite3.Connection) -> VectorTable:
+        def read(database: sqlite3.Cursor) -> VectorTable:
             (count,) = database.execute("SELECT count(*) FROM vectors").fetchone()
             table = VectorTable(width, 2 * count)
             # Without the index, the file is read from end to end instead of in the keys' order.
@@ -135,7 +135,7 @@ class VectorCache:
     def prune(self, live_keys: Array, after_erasure: bool) -> None:
         """Delete the vectors, of every model, whose passages are gone."""
 
-        def delete(database: sqlite3.Connection) -> None:
+        def delete(database: sqlite3.Cursor) -> None:
             rows = database.execute("SELECT rowid, key, origin FROM vectors")
             ids, keys, origins = np.fromiter(rows, np.dtype((np.int64, 3))).T
             dead = ids[~is_kept(keys, origins, live_keys, after_erasure)]
@@ -167,7 +167,7 @@ class VectorCache:
         if not (ignore := self._folder / ".gitignore").exists():
             ignore.write_text("*\n")
 
-    def _run(self, work: Callable[[sqlite3.Connection], T]) -> T:
+    def _run(self, work: Callable[[sqlite3.Cursor], T]) -> T:
         """One transaction. A damaged file is replaced by an empty one."""
         try:
             try:
@@ -180,16 +180,18 @@ class VectorCache:
         except sqlite3.Error as error:
             raise OSError(f"{self._path}: {error}") from error
 
-    def _transaction(self, work: Callable[[sqlite3.Connection], T]) -> T:
-        # A child that is forked during a transaction would take the file for locked, for good.
+    def _transaction(self, work: Callable[[sqlite3.Cursor], T]) -> T:
+        # A child that is forked during a transaction would take the file for locked, for good. One
+        # that is forked during any call of SQLite's may inherit its global mutex, and hang. An open
+        # cursor puts off the connection's closing until it is freed, so `work` gets only this one.
         with no_fork:
             if not self.exists():
                 self._path.touch(0o600)
             database = sqlite3.connect(self._path, timeout=limits.LOCK_SECONDS)
-            with closing(database), database:
-                database.execute("PRAGMA secure_delete = ON")
-                database.execute(_SCHEMA)
-                return work(database)
+            with closing(database), database, closing(database.cursor()) as cursor:
+                cursor.execute("PRAGMA secure_delete = ON")
+                cursor.execute(_SCHEMA)
+                return work(cursor)
 
     def _unlink(self) -> None:
         for name in (FILE_NAME, f"{FILE_NAME}-journal"):
