@@ -4,10 +4,10 @@ import re
 
 from context_agent.errors import ArgumentError
 from context_agent.importers.message_list import SessionBuilder
-from context_agent.importers.records import FoundSession, Place
 from context_agent.models.json_fields import Record, checked, get, label
 from context_agent.models.plain_text import read_arguments
 from context_agent.models.replies import words_in
+from context_agent.sessions.found import FoundSession, Place
 
 _BOILERPLATE = ("user_editable_context", "model_editable_context", "reasoning_recap")
 _WIDGET = re.compile('\ue200(?:entity\ue202\\["[^"]*", ?"([^"]*)")?[^\ue200\ue201]*\ue201')

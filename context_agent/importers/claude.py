@@ -1,8 +1,8 @@
 """A conversation of Claude's data export. One reply holds its tool calls and their results."""
 
 from context_agent.importers.message_list import SessionBuilder
-from context_agent.importers.records import FoundSession, Place
 from context_agent.models.json_fields import Record, checked, get, label
+from context_agent.sessions.found import FoundSession, Place
 
 _ROOT = "00000000-0000-4000-8000-000000000000"
 

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 
 from context_agent import limits
 from context_agent.importers.files import ExportFile
-from context_agent.importers.records import digest
+from context_agent.sessions.found import digest
 from context_agent.store import layout
 from context_agent.store.history import History
 from context_agent.store.store import Store

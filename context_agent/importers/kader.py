@@ -7,8 +7,8 @@ from pathlib import Path, PurePosixPath
 from context_agent.importers.files import ExportFile
 from context_agent.importers.json_records import parse
 from context_agent.importers.message_list import SessionBuilder
-from context_agent.importers.records import FoundSession, Place
 from context_agent.models.json_fields import checked, get, label
+from context_agent.sessions.found import FoundSession, Place
 
 _INFO, _STATE, _MESSAGES = "session.json", "state.json", "conversation.json"
 CHECKPOINT, _EXECUTORS = "checkpoint.md", "executors"

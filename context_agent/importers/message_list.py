@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from context_agent import limits
 from context_agent.errors import ArgumentError
-from context_agent.importers.records import FoundSession, Place, is_our_id
 from context_agent.messages import Attachment
 from context_agent.models.foreign_messages import MessageReader, is_message
 from context_agent.models.images import check_limits, split_images
 from context_agent.models.json_fields import Record, checked, label
 from context_agent.models.message_times import TIME_KEYS
+from context_agent.sessions.found import FoundSession, Place, is_our_id
 
 
 def is_conversation(value: object) -> bool:

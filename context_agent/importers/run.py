@@ -15,10 +15,10 @@ from context_agent.importers import chatgpt, claude, hana_skills, kader, message
 from context_agent.importers.documents import add_document
 from context_agent.importers.files import ExportFile, absolute, files_in
 from context_agent.importers.json_records import records
-from context_agent.importers.records import FoundSession, Place
-from context_agent.importers.writer import SessionWriter
 from context_agent.models.foreign_messages import is_message
 from context_agent.runtime.progress import Progress
+from context_agent.sessions.found import FoundSession, Place
+from context_agent.sessions.intake import SessionWriter
 from context_agent.store import layout
 from context_agent.store.backends.location import names_folder
 from context_agent.store.store import Store

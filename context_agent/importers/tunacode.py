@@ -4,11 +4,11 @@ from dataclasses import asdict
 
 from context_agent.errors import ArgumentError
 from context_agent.importers.message_list import SessionBuilder
-from context_agent.importers.records import FoundSession, Place
 from context_agent.models.json_fields import Record, get, label
 from context_agent.models.message_times import from_epoch
 from context_agent.models.model import Usage
 from context_agent.models.replies import words_in
+from context_agent.sessions.found import FoundSession, Place
 
 _SETTINGS = ("project_id", "working_directory", "selected_skill_names")
 

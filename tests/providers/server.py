@@ -24,8 +24,8 @@ class ProviderServer(ThreadingHTTPServer):
     Put texts, `ToolCall`s, `Answer`s or `Failure`s in `replies`, and read `requests`.
     """
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
+    def __init__(self, port=0):
+        super().__init__(("127.0.0.1", port), Handler)
         self.replies = deque()
         self.requests = []
         self.refusals = []

@@ -12,9 +12,9 @@ from dataclasses import replace
 from itertools import count
 from typing import Any
 
-from context_agent.importers.records import FoundSession, Place, digest, is_our_id
 from context_agent.messages import Message
 from context_agent.models.json_fields import Record
+from context_agent.sessions.found import FoundSession, Place, digest, is_our_id
 from context_agent.sessions.session import Session
 from context_agent.store import layout
 from context_agent.store.formats.document import unify_line_ends
