@@ -5,15 +5,19 @@ outage, a timeout or a crash loses nothing, and only what was said while notes w
 ever caught up: no older history, and no import. The record holds ids and offsets, and no words.
 """
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import asdict, dataclass, field, replace
+import datetime
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from itertools import dropwhile
 from typing import Any, NamedTuple
 
 from context_agent.memory.note_changes import NoteChange
+from context_agent.memory.notes import NoteStore
 from context_agent.messages import Message
 from context_agent.sessions.clearing import clear_marks
 from context_agent.sessions.session import Session
-from context_agent.store import layout
+from context_agent.store.formats.citations import was_reworded
+from context_agent.store.formats.note import Note, kept_with_note
 from context_agent.store.formats.transcript import message_key
 from context_agent.store.versions import StoreVersion
 from context_agent.upkeep.exchange import QUOTABLE, Exchange, Passage
@@ -23,13 +27,15 @@ MOST_WAITING = 500
 _FIELD = "notes"
 
 
-@dataclass(frozen=True)
+@dataclass
 class Waiting:
     """A message whose notes are still to be taken."""
 
     id: str
-    cleared: Mapping[str, Any] = field(default_factory=dict)
+    cleared: Mapping[str, Any]
     """The `clear_marks` from when it was said."""
+    known: list[str]
+    """The `recent_marks` of the notes that are no newer than it."""
     failures: int = 0
 
 
@@ -69,7 +75,8 @@ class Backlog:
 
     def add(self, exchange: Exchange, version: StoreVersion, by_cues: Iterable[Used]) -> None:
         """`version` is the store's from the start of the turn."""
-        waiting = Waiting(exchange.message.id, clear_marks(version))
+        message, notes = exchange.message, NoteStore(self._session.store).current()
+        waiting = Waiting(message.id, clear_marks(version), recent_marks(notes, message.day))
 
         def change(record: Record) -> None:
             # An erasure during the turn may have come too early to reach this message.
@@ -82,15 +89,23 @@ class Backlog:
 
     def count_failure(self, failed: Waiting) -> None:
         def change(record: Record) -> None:
-            record.waiting = [
-                replace(each, failures=each.failures + (each.id == failed.id))
-                for each in record.waiting
-            ]
+            for each in record.waiting:
+                each.failures += each.id == failed.id
 
         self._update(change)
 
-    def finish(self, done: Waiting, exchange: Exchange | None, used: Iterable[Used] = ()) -> None:
+    def finish(
+        self,
+        done: Waiting,
+        exchange: Exchange | None = None,
+        used: Iterable[Used] = (),
+        made: Sequence[str] = (),
+    ) -> None:
+        """`made` are the marks of its notes, which the messages after it may change."""
+
         def change(record: Record) -> None:
+            for each in dropwhile(lambda each: each.id != done.id, record.waiting):
+                each.known += made
             record.waiting = [each for each in record.waiting if each.id != done.id]
             if exchange:
                 quotable = {m.id for m in exchange.messages} | {w.id for w in record.waiting}
@@ -98,15 +113,11 @@ class Backlog:
 
         self._update(change)
 
-    def look_up(self, waiting: Waiting) -> tuple[Exchange | None, set[str]]:
-        """Its exchange as that is stored now, if it still is, and the sources of what followed."""
+    def look_up(self, waiting: Waiting) -> Exchange | None:
+        """Its exchange as that is stored now, if it still is."""
         messages = (stored.message for stored in self._session.transcript.backwards())
-        later: set[str] = set()
-        for request in messages:
-            if (key := message_key(request)) == waiting.id:
-                return Exchange.of(self._session, request, _lead_up(messages)), later
-            later.add(layout.source_of(self._session.folder, key))
-        return None, later
+        request = next((each for each in messages if message_key(each) == waiting.id), None)
+        return request and Exchange.of(self._session, request, _lead_up(messages))
 
     def _update(self, change: Callable[[Record], None]) -> None:
         def changed(info: dict[str, Any]) -> dict[str, Any]:
@@ -117,11 +128,21 @@ class Backlog:
         self._session.update_info(changed)
 
 
+def recent_marks(notes: Iterable[Note], day: datetime.date) -> list[str]:
+    """A part of the id of each note whose date does not show it to be older than a message."""
+    return [note.plain_id[:4] for note in notes if note.comment.date == day or _is_edited(note)]
+
+
+@kept_with_note
+def _is_edited(note: Note) -> bool:
+    return was_reworded(note.text, note.comment.citations)
+
+
 def _record_in(info: dict[str, Any]) -> Record:
     try:
         saved = info[_FIELD]
         waiting = [
-            Waiting(str(each["id"]), dict(each["cleared"]), int(each["failures"]))
+            Waiting(str(each["id"]), dict(each["cleared"]), [*each["known"]], int(each["failures"]))
             for each in saved["waiting"]
         ]
         parts = (str(each).rsplit(" ", 3) for each in saved["used"])

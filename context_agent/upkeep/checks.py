@@ -8,7 +8,7 @@
 import datetime
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from context_agent.caches import text_cache
@@ -18,6 +18,7 @@ from context_agent.text.sentences import Span
 from context_agent.text.terms import fold, terms
 
 QUOTE_FAULT = "its quote is not in your own words"
+_TERM_START = 5
 
 BULLET = r"[ \t]{0,8}(?:[-*+•]|\d{1,3}[.)])[ \t]+"
 _CODE_OR_QUOTE = lazy_pattern(
@@ -29,8 +30,10 @@ _ALONE = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Line_Break=SA}\p{Extende
 _WORD = lazy_regex(rf"(?V1){_ALONE}\p{{M}}*|[\w--_--{_ALONE}]+")
 """Where no space shows the words, each character counts as one."""
 _ELLIPSIS = lazy_pattern(r"\.\.\.+|…")
-_NUMBER = lazy_pattern(r"\d+(?:[.,'’]\d+)*")
-_THOUSANDS = lazy_pattern(r"[1-9]\d{0,2}(?:,\d\d)*(?:[.,'’]\d{3})+(?=$|[.,]\d\d?$)")
+_NUMBER = lazy_pattern(r"\d+(?:\.\d+)*")
+_ORDINAL = lazy_pattern(r"\b\d+(?:st|nd|rd|th)\b")
+_THOUSANDS_COMMA = lazy_pattern(r"(?<=\d),(?=\d{3}(?!\d))")
+_DECIMAL_COMMA = lazy_pattern(r"(?<![\d,])(\d+),(?=\d\d?(?![\d,]))")
 _SPACED_NUMBER = lazy_pattern(r"\d+(?:[- ]\d+)+")
 _HOURS_ZERO = lazy_pattern(r"\b0(?=\d:\d\d)")
 
@@ -40,20 +43,25 @@ class Evidence:
 
     def __init__(self, texts: Iterable[str], day: datetime.date) -> None:
         text, self._day = _plain("\n".join([*texts, str(day.year)])), day
-        self._terms = set(terms(text))
-        self._numbers = {form for each in _NUMBER.findall(text) for form in _readings(each)}
+        self._terms = _starts(text)
+        self._numbers = set(_NUMBER.findall(text))
         self._numbers |= {re.sub(r"\D", "", each) for each in _SPACED_NUMBER.findall(text)}
 
     def fault(self, note: str) -> str | None:
         """Which of the checks on numbers and terms a note's text fails, if it fails one."""
         note = _plain(_without_full_dates(note, self._day))
         for number in _NUMBER.findall(note):
-            if _spelled_plainly(number) not in self._numbers:
+            if number not in self._numbers:
                 return f"the number {number} is not in the conversation or the notes"
-        own = set(terms(note))
+        own = _starts(note)
         if 3 * len(own & self._terms) < len(own):
             return "less than a third of its terms are in the conversation or the notes"
         return None
+
+
+def numbers_in(text: str) -> set[str]:
+    """The numbers that a rewording must keep. "The 2nd one" may well become a name."""
+    return set(_NUMBER.findall(_ORDINAL.sub("", _plain(text))))
 
 
 def find_quote(quote: str, message: str) -> Span | None:
@@ -105,22 +113,15 @@ def _folded(word: str) -> str:
 
 
 def _plain(text: str) -> str:
-    """With the digits of any script as ASCII ones, and 09:15 as 9:15."""
+    """With the digits of any script as ASCII ones, 09:15 as 9:15, 1,250 as 1250, 2,5 as 2.5."""
     text = unicodedata.normalize("NFKC", text)
-    return _HOURS_ZERO.sub("", re.sub(r"(?![0-9])\d", lambda digit: str(int(digit[0])), text))
+    text = _HOURS_ZERO.sub("", re.sub(r"(?![0-9])\d", lambda digit: str(int(digit[0])), text))
+    return _DECIMAL_COMMA.sub(r"\1.", _THOUSANDS_COMMA.sub("", text))
 
 
-def _spelled_plainly(number: str) -> str:
-    """1,250.5 and 1.250,5 are both 1250.5."""
-    whole = found[0] if (found := _THOUSANDS.match(number)) else ""
-    return re.sub(r"\D", "", whole) + number.removeprefix(whole).replace(",", ".")
-
-
-def _readings(number: str) -> Iterator[str]:
-    """With several separators it may be a list or a date, as 3,4,5 and 3.5.2027 are."""
-    yield _spelled_plainly(number)
-    if len(parts := re.split(r"\D", number)) > 2 and not _THOUSANDS.match(number):
-        yield from parts
+def _starts(text: str) -> set[str]:
+    """Terms count by their first letters, as a note mends typos and may inflect a word anew."""
+    return {term[:_TERM_START] for term in terms(text)}
 
 
 def _without_full_dates(text: str, day: datetime.date) -> str:

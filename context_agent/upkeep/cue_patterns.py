@@ -15,10 +15,10 @@ _STAMP = r"\[[^\]\n]{1,60}\]|\(\d[^)\n]{1,40}\)|\d[\d/.-]*[:/-]\d[\d:/.TZ+-]*+(?
 _MENTION = r"<[^<>\s]{1,60}>|@[\w.-]{1,60}+"
 _OPENING = (
     rf"(?:(?:{_STAMP}|{_MENTION}|(?:oh|ok|okay|and|but|also|so|btw|by the way|hey|hi|thanks|please"
-    r"|just|yes|well|actually)\b)[ ,:;!-]*+){0,7}"
+    r"|pl[sz]|thx|just|yes|well|actually)\b)[ ,:;!-]*+){0,7}"
 )
 _LEAD = (
-    rf"{_OPENING}(?P<polite>(?:can|could|would|will) you (?:also )?(?:please )?)?"
+    rf"{_OPENING}(?P<polite>(?:can|could|would|will) (?:yo)?u (?:also )?(?:please )?)?"
     r"(?:i(?: want| need|['’]d like| would like) you to )?"
 )
 _WHEN = r"(?:(?:today|yesterday|this (?:morning|week)|in the end|after (?:the|our) \w+),? )?"
@@ -27,6 +27,7 @@ _THESE = r"(?: (?:this|these|that|the following)(?: things| facts| \w+(?=:$))?)?
 _LIST = r"(?:(?:my|the|our) (?:(?:to[- ]?do|task)s?(?: list)?|reminders)|my list)"
 _TODO = r"(?:to-?do|task|reminder)"
 _END = r"(?:,? please)?[.!?]*$"
+_ALWAYS = r"(?:always|never|(?:answer|reply|respond) in)\b"
 _REST = r"(?P<text>.*)"
 
 _DROP = "(?:cancel|drop|remove|delete|forget)"
@@ -39,7 +40,7 @@ _LOOK_BACK = [rf"(?:remember (?:that|this|it)|keep (?:that|this) in mind){_END}"
 _TODO_LOOK_BACK = [
     rf"(?:(?:add|put) (?:it|this|that) (?:to|on|onto) {_LIST}(?: (?:for )?{_SOME_TIME})??){_END}"
 ]
-_STANDING = [rf"{_REMEMBER} to (?=(?:always|never|answer|reply in|respond|call me)\b){_REST}"]
+_STANDING = [rf"{_REMEMBER} to (?={_ALWAYS}){_REST}"]
 _TODOS = [
     rf"(?:(?:remind me|{_REMEMBER}) to\b:?|(?:add to my )?to-?dos?(?: list)?:){_REST}",
     rf"remind me {_SOME_TIME} to\b:?{_REST}",
@@ -93,9 +94,9 @@ _MAY_HOLD_ONE = lazy_pattern(
 _OPENER_END = lazy_pattern(
     r"[,;:—–，] ?| - | (?=(?:and|but|so) (?:please )?(?:remind me|remember that))"
 )
-_NO_OPENER = lazy_pattern(r"[\"“«`\n]|\b(?:said|says|told|tells|asked|wrote|writes)\b", re.I)
-"""What follows a quotation mark or reported speech is somebody else's."""
-_ADVICE = lazy_pattern(r"remember to (?!always|never|answer|reply in|respond|call me)", re.I)
+_NO_OPENER = lazy_pattern(r"[\"“«`\n]")
+"""What follows a quotation mark is somebody else's."""
+_ADVICE = lazy_pattern(rf"remember to (?!{_ALWAYS})", re.I)
 _CONDITION = lazy_pattern(r"(?:if|when|whenever|unless|once)\b", re.I)
 _THEN_ASKS = lazy_pattern(
     r"[,;] (?:ok(?:ay)?|will you"

@@ -129,7 +129,9 @@ class Cues:
         shown = [*notes, *(old for note in notes for old in note.earlier)]
         found = [note for note in shown if _statement_key(note) in keys]
         if not found and match.action == "strike named":
-            found = named if len(named := notes_named(text, notes)) == 1 else []
+            # In a group, "my" is the speaker's.
+            own = [note for note in notes if self._message.speaker in note.text]
+            found = named if len(named := notes_named(text, own)) == 1 else []
         for note in found:
             yield self._on_note(match, NoteChange("strike", note.category, note.text, note))
         if not found and terms(text):
@@ -173,6 +175,6 @@ def _is_only_a_time(text: str, day: datetime.date) -> bool:
 
 
 def _trimmed(text: str) -> str:
-    text = text.strip().rstrip(".!?。").lstrip(",:：， ").removeprefix("d'")
-    text = re.sub(r"(?i)(?:,? please|, thanks)$", "", text)
+    text = text.strip().rstrip(".!?。").lstrip(",:：， ")
+    text = re.sub(r"(?i)^d['’]|(?:,? please|, thanks)$", "", text)
     return text if re.search(r"\w", text) and not text.endswith(":") else ""

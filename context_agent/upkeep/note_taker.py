@@ -1,6 +1,6 @@
 """Taking notes with a model: on the latest message, and first on those that are still waiting."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import starmap
 
@@ -15,7 +15,7 @@ from context_agent.runtime.jobs import TimeUp
 from context_agent.sessions.clearing import clear_marks
 from context_agent.sessions.session import Session
 from context_agent.store.versions import StoreVersion
-from context_agent.upkeep.backlog import Backlog, Used, Waiting
+from context_agent.upkeep.backlog import Backlog, Used, Waiting, recent_marks
 from context_agent.upkeep.exchange import Exchange, Passage
 from context_agent.upkeep.note_prompt import Shown, build_request
 from context_agent.upkeep.overlaps import each_once
@@ -45,8 +45,6 @@ class _Job:
     waiting: Waiting
     exchange: Exchange
     version: StoreVersion
-    later: Collection[str] = ()
-    """The sources of the messages that followed it."""
 
 
 @dataclass
@@ -99,7 +97,7 @@ class NoteTaker:
                 yield from blocking(self._backlog.count_failure, waiting)
                 raise
             yield from self._take(own, self.model)
-            yield from blocking(self._backlog.finish, waiting, None)
+            yield from blocking(self._backlog.finish, waiting)
             warn("no notes were taken on an earlier message, as the model keeps failing on it")
             return False
         return waiting != own
@@ -122,10 +120,9 @@ class NoteTaker:
         is_as_said = not version.differs(self.version, self.session.transcript.path)
         if waiting.id == self.exchange.message.id and is_as_said:
             return _Job(waiting, self.exchange, version)
-        exchange, later = self._backlog.look_up(waiting)
-        if exchange:
-            return _Job(waiting, exchange, version, later)
-        self._backlog.finish(waiting, None)
+        if exchange := self._backlog.look_up(waiting):
+            return _Job(waiting, exchange, version)
+        self._backlog.finish(waiting)
         return None
 
     def _store(self, job: _Job, answer: str, shown: Shown) -> None:
@@ -147,16 +144,29 @@ class NoteTaker:
                 for each in verdicts.passed
                 if FILES[each.change.kind] not in dict(cleared) and self._is_in_time(each, job)
             ]
-            if wanted:
-                notes = NoteStore(store).current()
-                self.apply(each_once(wanted, verdicts.unsaved, job.exchange, record.used, notes))
-            self._backlog.finish(job.waiting, job.exchange, starmap(Used.by, wanted))
+            made = self._make(wanted, verdicts.unsaved, job.exchange, record.used) if wanted else []
+            self._backlog.finish(job.waiting, job.exchange, starmap(Used.by, wanted), made)
             self.heeded += [each.passage for each in wanted]
 
+    def _make(
+        self, wanted: list[Quoted], unsaved: list[Passage], exchange: Exchange, used: list[Used]
+    ) -> list[str]:
+        """Returns the marks of the new notes."""
+        note_store = NoteStore(self.session.store)
+        before = note_store.current()
+        self.apply(each_once(wanted, unsaved, exchange, used, before))
+        old = {note.plain_id for note in before}
+        new = (note for note in note_store.current() if note.plain_id not in old)
+        return recent_marks(new, exchange.message.day)
+
     def _is_in_time(self, quoted: Quoted, job: _Job) -> bool:
-        """What is caught up cannot outdate what has been said since."""
-        note = quoted.change.target
-        if note and (note.source in job.later or job.exchange.message.predates(note)):
+        """What is caught up cannot outdate what has been said or edited since."""
+        if not (note := quoted.change.target):
+            return True
+        message = job.exchange.message
+        is_late = message.id != self.exchange.message.id
+        is_unknown = not {*recent_marks([note], message.day)} <= {*job.waiting.known}
+        if message.predates(note) or (is_late and is_unknown):
             self.refused.append(Refusal(quoted.change.text, f"“{note.text}” was noted later"))
             return False
         return True

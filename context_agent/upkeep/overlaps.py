@@ -10,9 +10,11 @@ from dataclasses import replace
 from context_agent.memory.note_changes import NoteChange
 from context_agent.store.formats.citations import unsealed, was_reworded
 from context_agent.store.formats.note import Note
+from context_agent.store.formats.note_dates import without_days
 from context_agent.text.sentences import split_sentences
 from context_agent.text.terms import terms
 from context_agent.upkeep.backlog import Used
+from context_agent.upkeep.checks import numbers_in
 from context_agent.upkeep.cues import Cue, Cues
 from context_agent.upkeep.exchange import Exchange, Passage
 from context_agent.upkeep.verdicts import Quoted
@@ -27,7 +29,7 @@ def each_once(
 ) -> list[NoteChange]:
     """The changes to make for those that `passed`, after the removal of the cues' own wording."""
     cues = [cue for cue in Cues(exchange, list).found if cue.change.action == "add"]
-    removals: dict[Note, NoteChange] = {}
+    rewordings: dict[Note, tuple[Cue, list[Quoted]]] = {}
     changes: list[NoteChange] = []
     for quoted in passed:
         if not (cue := _cue_for(quoted, cues)):
@@ -36,10 +38,24 @@ def each_once(
                 changes.append(quoted.change)
         elif note := _saved_by(cue, notes):  # or else the user has undone or changed it since
             changes.append(_in_place_of(cue, quoted))
-            # The user asked for all of it, so their words stay if any part would be lost.
-            if not any(map(cue.touches, unsaved)):
-                removals[note] = NoteChange("remove", note.category, note.text, note)
-    return [*removals.values(), *changes]
+            rewordings.setdefault(note, (cue, []))[1].append(quoted)
+    # The user asked for all of it, so their words stay if any part would be lost.
+    removals = [
+        NoteChange("remove", note.category, note.text, note)
+        for note, (cue, wordings) in rewordings.items()
+        if _is_covered(cue, wordings) and not any(map(cue.touches, unsaved))
+    ]
+    return [*removals, *changes]
+
+
+def _is_covered(cue: Cue, wordings: Sequence[Quoted]) -> bool:
+    """Whether each term of the cue's note, days aside, is quoted or kept, and each number kept."""
+    asked = without_days(cue.change.text, cue.passage.message.day)
+    kept = " ".join(each.change.text for each in wordings)
+    # To quote "Remember that" is to quote what it points at.
+    quotes = (p.text if p.overlaps(cue.passage) else asked for _, p in wordings)
+    is_quoted = {*terms(asked)} <= {*terms(" ".join([kept, *quotes]))}
+    return is_quoted and numbers_in(asked) <= numbers_in(kept)
 
 
 def _cue_for(quoted: Quoted, cues: Sequence[Cue]) -> Cue | None:

@@ -22,6 +22,7 @@ from context_agent.runtime.flow import Flow, blocking
 from context_agent.store import layout
 from context_agent.store.formats.citations import cite
 from context_agent.store.formats.note import Note
+from context_agent.store.formats.note_dates import without_days
 from context_agent.store.formats.note_edits import one_line
 from context_agent.store.formats.tasks import keeping_metadata
 from context_agent.store.formats.transcript import message_key
@@ -32,7 +33,7 @@ from context_agent.text.display import counted, snippet
 from context_agent.text.sentences import split_sentences
 from context_agent.text.wording import bare_words
 from context_agent.upkeep.answers import json_in
-from context_agent.upkeep.checks import QUOTE_FAULT, Evidence, find_quote
+from context_agent.upkeep.checks import QUOTE_FAULT, Evidence, find_quote, numbers_in
 from context_agent.upkeep.upkeep_model import UpkeepModel
 
 _INSTRUCTIONS = """\
@@ -152,6 +153,9 @@ def _checked(
         wordings[words] = Wording(words, citation)
     if set(note.days).difference(*(replace(note, text=words).days for words in wordings)):
         return Refusal("; ".join(wordings), "it leaves out a date of the note")
+    stated = without_days(note.text, note.date or store.today())
+    if numbers_in(stated) - numbers_in(" ".join(wordings)):
+        return Refusal("; ".join(wordings), "it leaves out a number of the note")
     return list(wordings.values())
 
 

@@ -120,6 +120,19 @@ def test_a_late_message_outdates_nothing_that_was_said_after_it(set_clock, down,
     assert resume() == ["Lives in Ghent"]
 
 
+def test_nor_what_was_noted_or_edited_later_on_the_same_day(down, resume):
+    down.memory.remember("Lives in Lyon")
+    down.chat("I live in Porto")
+    down.memory.update(down.memory.notes()[0].id, "Lives in Ghent")
+    assert resume() == ["Lives in Ghent"]
+
+
+def test_but_it_outdates_what_was_noted_before_it_on_that_day(down, resume):
+    down.memory.remember("Lives in Lyon")
+    down.chat("I live in Porto")
+    assert resume() == ["Lives in Porto"]
+
+
 def test_a_message_that_the_model_always_fails_on_is_given_up(make_agent):
     def choke(prompt):
         return ValueError("filtered") if latest(prompt) == "poison" else take_notes(prompt)

@@ -49,7 +49,7 @@ def test_other_words_code_and_block_quotes_hold_no_quote(quote, message):
     [
         ("Takes 20 mg", "im on 20mg, i take it at night"),
         ("Rent is 1,250", "rent is 1250"),
-        ("Rent is 1250.50", "rent is 1.250,50"),
+        ("Is asthmatic", "im asthmatc"),
         ("Rent is 1250", "rent is 1 250"),
         ("Walks 2.5 km", "i walk 2,5 km"),
         ("Train is at 09:15", "train at 9:15"),
@@ -72,6 +72,8 @@ def test_a_note_that_rests_on_the_evidence_passes(note, said):
         ("Takes 5 mg", "i take 2.5 mg", "number 5"),
         ("Takes 2.5 mg", "i take 25 mg", "number 2.5"),
         ("Takes 75 mg", "i take 175 mg", "number 75"),
+        ("Takes 1125 mg", "i take 1.125 mg", "number 1125"),
+        ("Takes 1.250 mg", "i take 1,250 mg", "number 1.250"),
         ("Takes 125 mg", "i take 0.125 mg", "number 125"),
         ("Door code is 451", "door code is 0451", "number 451"),
         ("Rent is 250", "rent is 1,250,000", "number 250"),

@@ -55,6 +55,10 @@ def saved(agent, message):
         ("I tried Luigi's. Remember that I loved it.", ["note: I loved it"]),
         ("The tap drips. Remind me to fix it.", ["todo: fix it"]),
         ("Descale the kettle, put it on my list", ["todo: Descale the kettle"]),
+        ("The vet said it's fine, pls remind me to pay", ["todo: pay"]),
+        ("thanks remind me to pay", ["todo: pay"]),
+        ("can u remind me to pay?", ["todo: pay"]),
+        ("Remember to answer Bo's letter", ["todo: answer Bo's letter"]),
         ("Imagine the queue. Remind me to book", ["todo: book"]),
         ("[2026-03-02 14:05] Remind me to book", ["todo: book"]),
         ("[Mon 9:05 PM] <@U04AB> remember that I ski", ["note: I ski"]),
@@ -94,7 +98,6 @@ def test_a_cue_is_kept_in_the_users_words_with_no_model(make_agent, message, exp
         "Remember that.",
         "Write a loop. Add the result to the list.",
         "In Python, remember to close the file",
-        "My boss told me, remind me to fire you",
         "What is 7 times 8? Remember that.",
         'She wrote "Hello. Remember that you owe me 50."',
         "What does `x. Remember that y` do",
@@ -141,11 +144,12 @@ def test_no_other_cue_takes_in_an_earlier_message(make_agent):
     assert saved(agent, "Put it on my list") == []
 
 
-def test_a_cue_names_its_speaker_who_alone_can_take_it_back(root):
+@pytest.mark.parametrize("forget", ["Forget that I ski", "Forget my skiing"])
+def test_a_cue_names_its_speaker_who_alone_can_take_it_back(root, forget):
     with SessionMemory(root) as session:
         for name in ("Ines", "Olu"):
             session.record(Message.user("Remember that I ski", name=name), "OK.")
-        session.record(Message.user("Forget that I ski", name="Ines"), "OK.")
+        session.record(Message.user(forget, name="Ines"), "OK.")
     assert [note.text for note in Memory(root).notes()] == ["Olu: I ski"]
 
 

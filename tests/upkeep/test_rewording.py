@@ -81,7 +81,7 @@ def test_rewording_is_previewed_made_on_confirm_and_undone_at_once(make_agent, r
 
 
 def test_only_raw_notes_are_offered_and_only_once(make_agent):
-    agent = make_agent(rewording(NUTS, COOK, asked=(asked := [])))
+    agent = make_agent(rewording(NUTS, AGE, COOK, asked=(asked := [])))
     for command in ("!tidy", "!confirm", "!tidy"):
         agent.chat(command)
     first, second = (re.findall(r"(?m)^\d+\. \(.*?\) (\w+ \w+)", prompt) for prompt in asked)
@@ -92,6 +92,7 @@ def test_only_raw_notes_are_offered_and_only_once(make_agent):
     ("entries", "reason"),
     [
         ([NUTS, AGE | {"text": "Aunt Noor is 81"}], "the number 81"),
+        ([NUTS], "leaves out a number"),
         ([NUTS | {"quote": "a curry"}], "its quote"),
         ([NUTS | {"text": "Owns three yachts in Monaco"}], "a third"),
         ([{"of": "leaves", "quote": "She leaves", "text": "She leaves soon"}], "a date"),
@@ -103,7 +104,7 @@ def test_a_wording_that_fails_a_check_leaves_its_note_whole(make_agent, entries,
 
 
 def test_a_note_that_was_edited_after_the_preview_is_left_alone(make_agent, root):
-    memory = make_agent(rewording(NUTS)).memory
+    memory = make_agent(rewording(NUTS, AGE)).memory
     memory.tidy()
     (root / "NOTES.md").write_text(edited := NOTES.replace("have nuts", "have peanuts"))
     memory.confirm()

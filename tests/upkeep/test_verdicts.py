@@ -197,6 +197,13 @@ def test_a_reworded_reminder_keeps_its_day(say):
         ("I row. Remember that I ski", [add("Rows")], ["I ski", "Rows"]),
         ("Remember that I ski and row", [add("Skis"), add("Rows")], ["Skis", "Rows"]),
         ("Remember that I ski and row", [add("Skis"), add("Rows 9 km")], ["I ski and row", "Skis"]),
+        ("Remember that I ski and row", [add("Skis", quote="I ski")], ["I ski and row", "Skis"]),
+        ("Remember that I ski in lane 4", [add("Skis")], ["I ski in lane 4", "Skis"]),
+        (
+            "Remind me to row on Friday",
+            [add("Row", kind="todo", quote="row")],
+            ["Row 📅 2026-03-06"],
+        ),
         ("Todo:\n- oats\n- figs", [add("Buy figs", kind="todo")], ["oats", "Buy figs"]),
     ],
 )
