@@ -5,7 +5,8 @@ BIN := .venv/bin
 
 .PHONY: chat test test-slow lint
 
-chat: .venv/has-local
+# With the providers' packages, since a first chat offers their models.
+chat: .venv/has-local,ollama,openai,anthropic
 	@$(BIN)/context-agent $(ARGS)
 
 # Tests start many processes, each of which would compile the package again.

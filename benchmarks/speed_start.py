@@ -9,15 +9,18 @@ import resource
 import subprocess
 import sys
 import tempfile
+from datetime import timedelta
 from pathlib import Path
 from statistics import median
 
 from benchmarks.speed_data import fill_store, make_messages, make_questions
 from context_agent import Memory
+from context_agent.messages import today
 from context_agent.store.store import Store
 
 STARTS = 15
 NOTES = 50
+TODOS = 20
 
 _PREPARE = """
 import sys
@@ -33,12 +36,14 @@ def commands(folder: str, question: str) -> dict[str, list[str]]:
         "numpy": ["-c", "import numpy"],
         "`SessionMemory.prepare`": ["-c", _PREPARE, folder, question],
         "`context-agent search`": [*command_line, "search", "--dir", folder, question],
+        "`context-agent agenda`": [*command_line, "agenda", "--dir", folder],
     }
 
 
 def cpu_seconds(arguments: list[str]) -> float:
     # An installed package has its bytecode, so starting must not include compiling it.
     settings = {"PYTHONDONTWRITEBYTECODE": "", "CONTEXT_AGENT_EMBEDDINGS": "none"}
+    settings["XDG_CONFIG_HOME"] = os.devnull  # whoever runs this may have configured sources
     command, before = [sys.executable, *arguments], _children_seconds()
     subprocess.run(command, env=os.environ | settings, stdout=subprocess.DEVNULL, check=True)
     return _children_seconds() - before
@@ -56,6 +61,8 @@ def measure(data: Path, messages: int) -> dict[str, float]:
         notes = (f"- {each.content}\n" for each in make_messages(data, NOTES))
         Path(folder, "NOTES.md").write_text("".join(notes), encoding="utf-8")
         with Memory(folder) as memory:
+            for days in range(TODOS):
+                memory.todo(f"Water bed {days}", due=today() + timedelta(days))
             memory.index()
         _, *runs = [
             {name: cpu_seconds(arguments) for name, arguments in commands(folder, asked).items()}

@@ -36,8 +36,8 @@ def run(arguments: argparse.Namespace) -> int:
             if arguments.why:
                 remark(agent.memory.why() or "No prompt was sent.")
     output.flush()
-    if command and command.name == "forget":
-        remark("!confirm works only within a chat. From here, use: context-agent forget TEXT")
+    if command and command.name in ("forget", "tidy"):
+        remark(f"!confirm works only within a chat. From here, use: context-agent {command.name}")
     return 0
 
 

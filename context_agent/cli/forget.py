@@ -1,11 +1,10 @@
 """`context-agent forget`: show where a text stands in the store, ask, and erase it for good."""
 
 import argparse
-import sys
 
 from context_agent.cli.options import existing_store, joined
 from context_agent.cli.settings import add_settings, load_settings
-from context_agent.cli.streams import remark, say
+from context_agent.cli.streams import agrees, remark, say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,15 +29,9 @@ def run(arguments: argparse.Namespace) -> int:
         say(describe_erasure(found))
         if is_only_in_sources(found):
             return 1
-        if not (arguments.yes or _agrees()):
+        if not (arguments.yes or agrees("Erase them? This cannot be undone.")):
             remark("Nothing was erased. To erase, answer y or add --yes.")
             return 1
         remaining = memory.confirm()
     say(describe_remaining(remaining))
     return 1 if remaining else 0
-
-
-def _agrees() -> bool:
-    sys.stdout.flush()
-    print("Erase them? This cannot be undone. [y/N] ", end="", file=sys.stderr, flush=True)
-    return sys.stdin is not None and sys.stdin.readline().strip().lower() in ("y", "yes")

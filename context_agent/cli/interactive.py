@@ -6,23 +6,24 @@ from contextlib import closing
 
 from context_agent.agent.agent import ContextAgent
 from context_agent.agent.commands.parser import parse
+from context_agent.cli.first_run import choose_model
 from context_agent.cli.line_editor import LineEditor
 from context_agent.cli.screen import Screen
-from context_agent.cli.settings import Settings
+from context_agent.cli.settings import DEFAULT, Settings
 from context_agent.cli.turns import TerminalAgent, open_agent, reply_to
 from context_agent.errors import ContextAgentError
-from context_agent.models.local import LocalModel
 
-_SMALL = (
-    "The embedded model is small: it reads facts back, but reasons poorly and makes things up. "
-    "For a better one, add --model ollama:NAME, openai:NAME or anthropic:NAME."
-)
 _KEYS = "!help lists the commands. Ctrl-C stops a reply, Ctrl-D leaves."
 
 
 def chat(settings: Settings, session: str) -> int:
     screen = Screen()
     warnings.showwarning = lambda message, *_: screen.notify(f"Warning: {message}", "yellow")
+    if settings.origins["model"] == DEFAULT:
+        try:
+            settings = settings._replace(model=choose_model(screen))
+        except EOFError:
+            return 0
     with screen.busy("Starting"):
         agent = open_agent(settings, session, screen.step)
     try:
@@ -41,8 +42,6 @@ def _greet(screen: Screen, agent: TerminalAgent, location: str) -> None:
     if "://" in location:
         location = agent.conversation.memory.store.storage.location  # which holds no password
     screen.show(f"Model {model.name} · store {location} · session {agent.session_id}", "bold")
-    if isinstance(model, LocalModel):
-        screen.show(_SMALL, "dim")
     try:
         if headline := agent.memory.agenda().headline():
             screen.show(f"{headline} !agenda lists it.", "dim")
@@ -51,7 +50,7 @@ def _greet(screen: Screen, agent: TerminalAgent, location: str) -> None:
     screen.show(f"{_KEYS}\n", "dim")
 
 
-def _answer(screen: Screen, agent: ContextAgent, text: str) -> None:
+def _answer(screen: Screen, agent: TerminalAgent, text: str) -> None:
     try:
         if parse(text):
             with screen.busy("Working"):

@@ -15,6 +15,7 @@ from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
+from context_agent.agent.commands.chores import CHORES
 from context_agent.cli.settings import UsageError, add_settings
 from context_agent.cli.streams import report, tolerate_any_text, without_credentials
 from context_agent.errors import ContextAgentError, ContextAgentWarning
@@ -23,6 +24,8 @@ from context_agent.text.display import printable
 SUBCOMMANDS = {
     "chat": ("chat", "chat in the terminal (the default)"),
     "ask": ("ask", "run one turn, and print only the reply"),
+    **{name: ("chore", each.help[0].lower() + each.help[1:]) for name, each in CHORES.items()},
+    "tidy": ("tidy", "file, merge and archive notes"),
     "search": ("search", "search the notes and sessions"),
     "index": ("index", "bring the search index and the embeddings up to date"),
     "sessions": ("sessions", "list, show or delete sessions"),
@@ -37,7 +40,7 @@ SUBCOMMANDS = {
 }
 """Each subcommand's module and description."""
 
-_BRIEF = frozenset({"agenda", "hook", "search", "sessions"})
+_BRIEF = frozenset({*CHORES, "hook", "search", "sessions"})
 _STORE_ARGUMENTS = ("dir", "source", "original", "target")
 
 
@@ -103,8 +106,8 @@ def _parser_of(name: str) -> argparse.ArgumentParser:
     module = import_module(f"context_agent.cli.{module_name}")
     parser = _Parser(prog=f"context-agent {name}", description=description)
     add_settings(parser, "dir")
+    parser.set_defaults(command=name, run=module.run)
     module.add_arguments(parser)
-    parser.set_defaults(run=module.run)
     return parser
 
 

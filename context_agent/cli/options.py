@@ -38,9 +38,10 @@ def existing_store(location: str) -> str:
 
 def announced(location: str) -> str:
     """`location`, having said where a store is about to be created, if one is."""
+    from context_agent.memory.plain_folder import is_plain_folder
     from context_agent.store.backends.location import names_folder
 
     folder = os.path.abspath(os.path.expanduser(location))  # noqa: PTH100, PTH111
-    if names_folder(location) and not os.path.lexists(folder):
+    if is_plain_folder(location) or (names_folder(location) and not os.path.lexists(folder)):
         remark(f"Creating a new store in {folder}")
     return location

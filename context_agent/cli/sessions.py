@@ -43,10 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
             say("\n\n".join(map(_shown, messages)) or "This session has no messages.")
         else:
             manager.delete_session(session_id)
-            say(
-                f"Deleted session {session_id}. It can be undone with !undo, in the chat or "
-                "through `context-agent ask`; !purge erases it for good."
-            )
+            say(f"Deleted session {session_id}. `context-agent undo` brings it back.")
     return 0
 
 

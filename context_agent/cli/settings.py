@@ -88,9 +88,14 @@ SETTINGS = {
         lambda name: name == "none" or _is_model(name),
         "recall by meaning too (default: local if that extra is installed)",
     ),
-    "source": Setting("DIR", _PLACE, str.strip, "also read, and never written; may be repeated"),
+    "source": Setting(
+        "DIR", _PLACE, str.strip, "one more place to read and never write, repeatable"
+    ),
     "timezone": Setting(
-        "ZONE", "an IANA name such as Europe/Lisbon", _is_zone, "yours (default: the system's)"
+        "ZONE",
+        "an IANA name such as Europe/Lisbon",
+        _is_zone,
+        "your time zone (default: the system's)",
     ),
 }
 """By key, which is the option's name, and in capitals the end of the variable's."""
@@ -101,7 +106,9 @@ def add_settings(parser: argparse.ArgumentParser, *keys: str) -> None:
     for key in keys:
         metavar, wanted, _, purpose = SETTINGS[key]
         action = "append" if key == "source" else "store"
-        parser.add_argument(f"--{key}", action=action, metavar=metavar, help=f"{purpose}: {wanted}")
+        parser.add_argument(
+            f"--{key}", action=action, metavar=metavar, help=f"{purpose}; {metavar} is {wanted}"
+        )
 
 
 def load_settings(
@@ -125,6 +132,8 @@ def load_settings(
         if store := nearest_store(folder):
             values["dir"], origins["dir"] = str(store), NEAREST
         values.setdefault("dir", str(folder.absolute() / STORE_NAME))
+    if origins["source"] == str(path):
+        values["source"] = _outside(values["dir"], values["source"])
     if "embeddings" not in values and all(map(find_spec, _LOCAL_EXTRA)):
         values["embeddings"] = "local"
     elif values.get("embeddings") == "none":
@@ -174,6 +183,14 @@ def _configured(path: Path) -> dict[str, Any]:
     except UsageError as error:
         raise SetupError(f"{path}: {error}") from error
     return values
+
+
+def _outside(store: str, sources: Sequence[str]) -> list[str]:
+    """A source for every run may be this run's store, which would be refused as a source."""
+    from context_agent.store.backends.identity import identify
+
+    own = identify(store, "dir")
+    return [each for each in sources if not identify(each, "source").is_within(own)]
 
 
 def _current_folder() -> Path:

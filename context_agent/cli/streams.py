@@ -59,6 +59,12 @@ def remark(text: object) -> None:
     print(printable(str(text)), file=sys.stderr, flush=True)
 
 
+def agrees(question: str) -> bool:
+    sys.stdout.flush()
+    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin is not None and sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
 def show_progress(line: str) -> None:
     is_redrawn = sys.stderr.isatty() and not line.endswith("100%")
     print(line, end="\r" if is_redrawn else "\n", file=sys.stderr, flush=True)

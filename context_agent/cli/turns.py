@@ -5,6 +5,7 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 
 from context_agent.agent.agent import ContextAgent
+from context_agent.agent.commands.parser import parse
 from context_agent.cli.options import announced
 from context_agent.cli.settings import Settings
 from context_agent.cli.streams import remark
@@ -15,6 +16,11 @@ from context_agent.models.resolve import resolve_model
 from context_agent.runtime.jobs import Job
 from context_agent.runtime.progress import SavedNotice
 from context_agent.text.display import printable
+
+_NO_NOTE = SavedNotice(
+    "No note was taken: the embedded model is too small for that. Say “Remember that …”, "
+    "or get one that can: context-agent config model ollama:NAME (or openai:, anthropic:)"
+)
 
 
 class _Deferred(Model):
@@ -30,9 +36,19 @@ class _Deferred(Model):
 class TerminalAgent(ContextAgent):
     """An agent that shows its open session to the line editor, for completion and history."""
 
+    _has_explained = False
+
     @property
     def conversation(self) -> Conversation:
         return self._conversation
+
+    def explain_missing_note(self) -> None:
+        """After a reply: say why it led to no note, if the model is the reason. Once is enough."""
+        conversation = self._conversation
+        takes_notes = (conversation.upkeep_model or conversation.model).does_upkeep
+        if not (takes_notes or self.last_saved or self._has_explained):
+            self._has_explained = True
+            conversation.progress.step(_NO_NOTE)
 
 
 def open_agent(
@@ -53,7 +69,7 @@ def open_agent(
 
 
 def reply_to(
-    agent: ContextAgent, text: str, images: Sequence[str] = ()
+    agent: TerminalAgent, text: str, images: Sequence[str] = ()
 ) -> Generator[str, None, None]:
     """The reply in printable pieces: all of it, even if it then cannot be saved."""
     said, held = [], ""
@@ -68,6 +84,8 @@ def reply_to(
         if rest := (error.reply or "").removeprefix("".join(said)):
             yield printable(held + rest)
         raise
+    if not parse(text):
+        agent.explain_missing_note()
 
 
 class PlainOutput:
@@ -80,7 +98,7 @@ class PlainOutput:
         if isinstance(text, SavedNotice):
             self._saved.append(text)
 
-    def reply(self, agent: ContextAgent, text: str, images: Sequence[str] = ()) -> None:
+    def reply(self, agent: TerminalAgent, text: str, images: Sequence[str] = ()) -> None:
         last = "\n"
         try:
             with closing(reply_to(agent, text, images)) as pieces:

@@ -72,13 +72,19 @@ class Terminal:
 
 
 @contextmanager
-def openai_server(replies, notes):
+def openai_server(replies, notes, models=()):
     """Yield the URL of a server that streams `replies` in turn, and answers upkeep with `notes()`.
 
     A reply is an HTTP status, or a list of pieces and of events to wait for between them.
+    It also lists `models`, as Ollama does.
     """
 
     class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200 if self.path == "/api/tags" else 404)
+            self.end_headers()
+            self.wfile.write(json.dumps({"models": models}).encode())
+
         def do_POST(self):
             request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             reply = replies.pop(0) if request.get("stream") else notes()

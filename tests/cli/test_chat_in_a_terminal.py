@@ -83,7 +83,7 @@ def test_commands_need_no_model_and_answer_in_plain_text(root):
     try:
         terminal.wait_for("\n>", at_end=True)
         greeting = " ".join(terminal.text.split())
-        assert all(each in greeting for each in ("Model local", "session work", "is small"))
+        assert all(each in greeting for each in ("Model local", "session work"))
         terminal.type("!reme\t")
         terminal.wait_for("> !remember")
         terminal.say(" \x1b[200~**gate** [red]4471[/red]\nby the shed\x1b[201~", "Saved:")

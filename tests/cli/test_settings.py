@@ -112,6 +112,13 @@ def test_a_subfolder_uses_the_store_above_it_and_not_the_configured_one(
     assert load_settings(folder=Path.home()).dir == "~/memory"
 
 
+def test_a_configured_source_may_be_the_store_of_one_run(config):
+    config.write_text('source = "~/team"')
+    command("remember", "--dir", "~/team", "Releases are cut on Thursdays")
+    command("remember", "I use a split keyboard")
+    assert "Thursdays" in command("search", "releases", "--embeddings", "none").stdout
+
+
 def test_a_worktree_shares_the_store_of_its_checkout_unless_it_has_one(tmp_path):
     main, tree = folder(tmp_path / "shop"), tmp_path / "trees/fix"
     git("init", main)

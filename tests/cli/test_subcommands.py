@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from context_agent import ScriptedModel, StoreError
+from context_agent import Memory, ScriptedModel, StoreError
 from context_agent.cli.main import main
 from context_agent.store.transcript import Transcript
 from tests.cli.harness import COMMAND, command
@@ -60,7 +60,9 @@ def test_a_failing_model_is_status_1(cli):
 
 
 @pytest.mark.parametrize("model", [ScriptedModel("Forty two."), lambda _: "Forty two."])
-def test_a_reply_that_cannot_be_saved_is_shown_once(cli, store, monkeypatch, model):
+def test_a_reply_that_cannot_be_saved_is_shown_once(cli, monkeypatch, model):
+    cli("todo", "oil the gate")
+
     def full(*_):
         raise StoreError("the disk is full")
 
@@ -76,6 +78,15 @@ def test_a_command_needs_no_key_but_a_message_does(cli, root, monkeypatch):
     assert (status, root.exists()) == (1, False)
     assert "export OPENAI_API_KEY" in err
     assert cli("ask", "!todo oil the gate")[:2] == (0, "Saved: todo “oil the gate”\n")
+
+
+def test_a_model_that_takes_no_notes_says_so_once(cli):
+    model = ScriptedModel()
+    model.invents = True
+    assert "No note" not in cli(stdin="!notes\nRemember that I row.", model=model)[2]
+    _, out, err = cli(stdin="I teach cello.\nI have two sons.", model=model)
+    assert out == "OK.\nOK.\n"
+    assert err.count("No note was taken") == 1 and "context-agent config model" in err
 
 
 def test_a_piped_chat_answers_line_by_line_and_outlives_an_error(cli):
@@ -101,9 +112,9 @@ def test_a_session_is_listed_shown_deleted_and_brought_back(cli, make_agent, roo
     assert cli("sessions")[1].startswith("trip ")
     shown = cli("sessions", "show", "--dir", str(root), "trip")[1]
     assert "\n  Book the \ufffd[31mferry\n" in shown
-    assert "!undo" in cli("sessions", "delete", "trip")[1]
+    assert "context-agent undo" in cli("sessions", "delete", "trip")[1]
     assert cli("sessions", "list")[1] == "There are no sessions.\n"
-    cli("ask", "!undo")
+    cli("undo")
     assert cli("sessions", "show", "trip")[1] == shown
 
 
@@ -119,7 +130,10 @@ def test_forget_shows_the_places_and_erases_only_when_told(cli, root, flags, ans
     assert ("4471" not in (root / "NOTES.md").read_text()) is erases
 
 
-@pytest.mark.parametrize("arguments", [["search", "x"], ["sessions"], ["forget", "x"]])
+@pytest.mark.parametrize(
+    "arguments",
+    [["search", "x"], ["sessions"], ["forget", "x"], ["todo"], ["done", "x"], ["tidy", "-y"]],
+)
 def test_looking_into_a_missing_store_creates_none(cli, root, arguments):
     status, _, err = cli(*arguments)
     assert (status, root.exists()) == (1, False)
@@ -135,6 +149,8 @@ def test_looking_into_a_missing_store_creates_none(cli, root, arguments):
         (["search", "x", "-k", "0"], "at least 1"),
         (["sessions", "show"], "Say which session"),
         (["--dir", "x", "search", "y"], "options go after the command"),
+        (["todo", "paint", "--json"], "takes no text"),
+        (["remember", " "], "text is empty"),
         (["serach"], "invalid choice"),
     ],
 )
@@ -157,7 +173,9 @@ def test_version(cli):
     assert (status, out.split()[0], out.count(".")) == (0, "context-agent", 2)
 
 
-@pytest.mark.parametrize("name", ["", "chat", "ask", "search", "sessions", "forget"])
+@pytest.mark.parametrize(
+    "name", ["", "chat", "ask", "search", "sessions", "forget", "todo", "tidy"]
+)
 def test_help_imports_nothing_heavy(name):
     done = command(*name.split(), "--help", PYTHONPROFILEIMPORTTIME="1")
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
@@ -166,7 +184,8 @@ def test_help_imports_nothing_heavy(name):
     assert not imported & {"rich", "prompt_toolkit", "numpy", "markdown_it", "asyncio"}
 
 
-def test_an_ascii_locale_loses_no_text(root, store):
+def test_an_ascii_locale_loses_no_text(root):
+    Memory(root).close()
     locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     for done in (
         command("ask", "--dir", root, "!remember Zoë rows", **locale),
@@ -177,7 +196,8 @@ def test_an_ascii_locale_loses_no_text(root, store):
     assert "Zoë rows" in notes and "杭州" in notes
 
 
-def test_a_closed_pipe_is_no_traceback(root, store):
+def test_a_closed_pipe_is_no_traceback(root):
+    Memory(root).close()
     reader, writer = os.pipe()
     os.close(reader)
     arguments = [*COMMAND, "ask", "--dir", root, "!help"]

@@ -1,4 +1,4 @@
-"""The commands that search, explain, restore and erase memory: `Memory`, put into words."""
+"""The commands that search, explain, tidy and erase memory: `Memory`, put into words."""
 
 import re
 from collections import Counter
@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from context_agent.context.conversation import Conversation
 from context_agent.memory.erasure import Occurrence
 from context_agent.memory.sources.reading import SourceOccurrence
+from context_agent.memory.tidy import TidyPlan
 from context_agent.sessions.clearing import MemoryPart, describe
 from context_agent.sessions.session import session_ids
 from context_agent.store import layout
@@ -34,19 +35,10 @@ def why(conversation: Conversation, _: str) -> str:
     )
 
 
-def undo(conversation: Conversation, _: str) -> str:
-    change = conversation.memory.undo()
-    return f"Undone: {change.description}" if change else "There is nothing to undo."
-
-
-def history(conversation: Conversation, _: str) -> str:
-    zone = conversation.memory.store.zone
-    lines = [
-        (f"{change.time.astimezone(zone):%Y-%m-%d %H:%M}  " if change.time else "")
-        + change.description
-        for change in conversation.memory.history()
-    ]
-    return "\n".join(lines) or "There is nothing to undo."
+def tidy(conversation: Conversation, _: str) -> str:
+    plan = conversation.memory.tidy()
+    then = "\n!confirm makes these changes. Anything else cancels." if plan else ""
+    return describe_tidy(plan) + then
 
 
 def forget(conversation: Conversation, text: str) -> str:
@@ -66,11 +58,6 @@ def confirm(conversation: Conversation, _: str) -> str:
     return "Tidied. !undo reverses all of it." if is_tidy else describe_remaining(remaining)
 
 
-def purge(conversation: Conversation, _: str) -> str:
-    changes = counted(conversation.memory.purge(), "change")
-    return f"Erased the undo history ({changes}), the input history and cached old text for good."
-
-
 def clear(conversation: Conversation, parts: MemoryPart) -> str:
     session = conversation.session
     what = describe(parts, session)
@@ -83,6 +70,13 @@ def clear(conversation: Conversation, parts: MemoryPart) -> str:
         verb = "remains" if others == 1 else "remain"
         reply += f" {counted(others, 'other session')} {verb} searchable."
     return reply
+
+
+def describe_tidy(plan: TidyPlan) -> str:
+    if not plan.loose:
+        return str(plan)
+    loose = counted(len(plan.loose), "note")
+    return f"{plan}\nNo model has filed {loose}. !pin ID moves one to the profile."
 
 
 def is_only_in_sources(found: Sequence[Occurrence]) -> bool:

@@ -1,9 +1,9 @@
-"""Every command. To add one, write its function and give it a row here."""
+"""Every command. To add one, write its function and give it a row here, or in `chores.py`."""
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
-from context_agent.agent.commands import memory, notes, sessions, skills
+from context_agent.agent.commands import chores, memory, sessions, skills
 from context_agent.agent.commands.parser import normal_name
 from context_agent.context.conversation import Conversation
 from context_agent.runtime.flow import Flow
@@ -40,6 +40,10 @@ def _help(conversation: Conversation, _: str) -> str:
     return "\n\n".join("\n".join(lines) for lines in sections if lines[1:])
 
 
+def _on_memory(chore: chores.Chore) -> Command:
+    return Command(chore.usage, chore.help, lambda session, text: chore.run(session.memory, text))
+
+
 def _clear(usage: str, parts: MemoryPart, what: str) -> Command:
     return Command(
         usage, f"Clear {what}", lambda conversation, _: memory.clear(conversation, parts)
@@ -56,25 +60,16 @@ def _session_ids(conversation: Conversation) -> Iterable[str]:
 
 GROUPS = {
     "Notes": (
-        Command("!remember TEXT", "Add a note", notes.remember),
-        Command("!todo [TEXT]", "Add a todo, or show them", notes.todo),
-        Command("!decide TEXT", "Record a decision", notes.decide),
-        Command("!done TEXT", "Tick a todo", notes.done),
-        Command("!agenda [DAYS]", "Show what is overdue, due or coming up", notes.agenda),
-        Command("!notes [QUERY]", "Show the notes and decisions, with their ids", notes.notes),
-        Command("!edit ID TEXT", "Reword a note or todo", notes.edit),
-        Command("!remove ID", "Delete a note or todo", notes.remove),
-        Command("!pin ID", "Move a note to the profile", notes.pin),
-        Command("!tidy", "Show what could be filed, merged and archived", notes.tidy),
+        *map(_on_memory, chores.ON_NOTES),
+        _on_memory(chores.Chore("!edit ID TEXT", "Reword a note or todo", chores.edit)),
+        Command("!tidy", "Show what could be filed, merged and archived", memory.tidy),
         Command("!search QUERY", "Search the notes and sessions", memory.search),
         Command("!why", "Show what the last prompt held", memory.why),
     ),
     "Undo and erase": (
-        Command("!undo", "Reverse the last change to memory", memory.undo),
-        Command("!history", "List the changes that can be undone", memory.history),
+        *map(_on_memory, chores.ON_HISTORY),
         Command("!forget TEXT", "Show where a text occurs, to erase it", memory.forget),
         Command("!confirm", "Do what !forget or !tidy has just shown", memory.confirm),
-        Command("!purge", "Erase the undo history and cached old text", memory.purge),
     ),
     "Clear": (
         _clear("!clear_notes_file", MemoryPart.NOTES, "NOTES.md"),

@@ -1,0 +1,61 @@
+"""`context-agent remember`, `agenda` and the other chores: bang commands, with no session."""
+
+import argparse
+import json
+from typing import TYPE_CHECKING
+
+from context_agent.agent.commands.chores import CHORES
+from context_agent.cli.options import announced, existing_store, joined
+from context_agent.cli.settings import UsageError, add_settings, load_settings
+from context_agent.cli.streams import say
+
+if TYPE_CHECKING:
+    from context_agent.store.formats.note import Note
+    from context_agent.store.history import Change
+    from context_agent.store.store import Store
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    chore = CHORES[name := parser.get_default("command")]
+    parser.set_defaults(words=[], json=False)
+    if wanted := chore.usage.partition(" ")[2]:
+        nargs = "*" if wanted.startswith("[") else "+"
+        parser.add_argument("words", nargs=nargs, metavar=wanted.strip("[]"))
+    if chore.items:
+        parser.add_argument("--json", action="store_true", help="print the list as a JSON array")
+    add_settings(parser, "source", "timezone", *(["embeddings"] if name == "notes" else []))
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from context_agent.context.shared_memory import SharedMemory
+
+    chore, text = CHORES[arguments.command], joined(arguments.words).strip()
+    is_adding = chore.adds and bool(arguments.words)
+    if arguments.words and not text:
+        raise UsageError("The text is empty.")
+    if is_adding and arguments.json:
+        raise UsageError("--json is for the list, so it takes no text to add.")
+    settings = load_settings(arguments)
+    if not (text and "embeddings" in arguments):  # only a query is worth loading an encoder for
+        settings = settings._replace(embeddings=None)
+    location = announced(settings.dir) if is_adding else existing_store(settings.dir)
+    with SharedMemory.configured(location, settings.agent_config()) as memory:
+        if arguments.json and chore.items:
+            records = [_record(each, memory.store) for each in chore.items(memory, text)]
+            say(json.dumps(records, indent=2, default=str))
+        else:
+            say(chore.run(memory, text))
+    return 0
+
+
+def _record(item: "Note | Change", store: "Store") -> dict[str, object]:
+    from context_agent.store.history import Change
+
+    if isinstance(item, Change):
+        time = item.time and item.time.astimezone(store.zone).isoformat()
+        return {"description": item.description, "time": time, "paths": item.paths}
+    fields = "id", "text", "status", "topic", "date", "due", "repeats", "path", "line"
+    return {name: getattr(item, name) for name in fields} | {
+        "kind": item.category,
+        "next": item.next_day(store.today()),
+    }

@@ -1,0 +1,71 @@
+"""Chores from a script, in real processes."""
+
+import json
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from context_agent import Memory
+from tests.cli.harness import command, openai_server
+
+
+@pytest.fixture(autouse=True)
+def named(root, monkeypatch):
+    monkeypatch.setenv("CONTEXT_AGENT_DIR", str(root))
+
+
+def listed(*arguments):
+    return json.loads(command(*arguments, "--json").stdout)
+
+
+def test_a_todo_is_added_listed_ticked_and_brought_back(root, monkeypatch):
+    monkeypatch.setenv("CONTEXT_AGENT_TIMEZONE", zone := "Pacific/Kiritimati")
+    day = str(datetime.now(ZoneInfo(zone)).date() + timedelta(2))
+    command("todo", "Descale", "the", "kettle", "by", day)
+    (todo,) = listed("agenda")
+    assert (todo["due"], todo["status"], todo["path"]) == (day, "open", "TODO.md")
+    assert listed("agenda", "1") == []
+    assert command("done", "zebra").returncode == 1
+    assert command("done", todo["id"]).returncode == 0
+    assert [each["status"] for each in listed("todo")] == ["done"]
+    assert listed("history")[0]["time"].endswith("+14:00")
+    assert command("undo").stdout.startswith("Undone: ")
+    assert listed("todo") == [todo]
+    assert not (root / "sessions").exists()
+
+
+def test_a_chore_answers_as_its_bang_command_does():
+    command("remember", "Ærø's ferry takes bikes")
+    assert command("notes", "ferry").stdout == command("ask", "!notes ferry").stdout
+    assert [each["text"] for each in listed("notes")] == ["Ærø's ferry takes bikes"]
+
+
+@pytest.mark.parametrize("words", [["remember", "I row"], ["agenda"], ["notes"], ["undo"]])
+def test_a_chore_loads_no_model(root, words):
+    Memory(root).close()
+    models = {"CONTEXT_AGENT_MODEL": "openai:any", "CONTEXT_AGENT_EMBEDDINGS": "openai:any"}
+    done = command(*words, PYTHONPROFILEIMPORTTIME="1", **models)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert done.returncode == 0 and "argparse" in imported
+    assert not imported & {"langchain_core", "ctranslate2", "rich", "context_agent.agent.agent"}
+
+
+def test_tidy_changes_nothing_without_yes(root):
+    root.mkdir()
+    (notes := root / "NOTES.md").write_text(text := "# Notes\n\n- Keeps bees\n- Keeps bees\n")
+    shown = command("tidy")
+    assert "Merge into its twin" in shown.stdout and "--yes" in shown.stderr
+    assert notes.read_text() == text
+    assert command("tidy", "--yes").returncode == 0
+    assert notes.read_text().count("Keeps bees") == 1
+
+
+def test_tidy_asks_the_upkeep_model_and_not_the_main_one(root):
+    with Memory(root) as memory:
+        memory.remember("Keeps bees")
+    asked = []
+    with openai_server([], lambda: asked.append(1) or "{}") as url:
+        models = "--model", "anthropic:without-a-key", "--upkeep-model", "openai:mock"
+        done = command("tidy", *models, OPENAI_BASE_URL=url)
+    assert asked and "ANTHROPIC_API_KEY" not in done.stderr
