@@ -62,7 +62,7 @@ def measure(data: Path, messages: int) -> dict[str, float]:
         Path(folder, "NOTES.md").write_text("".join(notes), encoding="utf-8")
         with Memory(folder) as memory:
             for days in range(TODOS):
-                memory.todo(f"Water bed {days}", due=today() + timedelta(days))
+                memory.todo(f"Water bed {days}", due=today(None) + timedelta(days))
             memory.index()
         _, *runs = [
             {name: cpu_seconds(arguments) for name, arguments in commands(folder, asked).items()}
