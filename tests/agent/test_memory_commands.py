@@ -1,6 +1,9 @@
+import json
 import re
 
 import pytest
+
+from context_agent import ScriptedModel
 
 
 @pytest.fixture
@@ -51,14 +54,16 @@ def test_purge_leaves_nothing_of_what_was_cleared(agent, root):
     assert not [p for p in root.rglob("*") if p.is_file() and b"quinc" in p.read_bytes()]
 
 
-def test_forget_shows_what_would_go_and_why(agent):
-    agent.chat("My pin is 7-7-1. Remember that I ski.")
+def test_forget_shows_what_would_go_and_why(make_agent):
+    change = {"quote": "I ski", "action": "add", "kind": "fact", "text": "Skis"}
+    agent = make_agent(ScriptedModel(notes=json.dumps({"changes": [change]})))
+    agent.chat("My pin is 7-7-1 and I ski.")
     assert agent.chat('!forget "7-7-1"').split("\n") == [
         "Found in 4 places.",
         "These sentences and list items would go for good:",
-        "  sessions/main/chat.md:5  My pin is 7-7-1.",
-        "These notes would go, as they were drawn from a message that holds it:",
-        "  NOTES.md:3  I ski",
+        "  sessions/main/chat.md:5  My pin is 7-7-1 and I ski.",
+        "These notes would go, as they were drawn from a sentence that holds it:",
+        "  NOTES.md:3  Skis",
         "2 places in the undo and input history would be erased too.",
         "  copies of NOTES.md  1 place",
         "  the descriptions of changes  1 place",

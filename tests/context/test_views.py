@@ -77,6 +77,7 @@ def test_a_turn_reads_each_file_once_before_the_model(location, monkeypatch, is_
         # Afterwards: once for a write under the lock, and once for upkeep.
         after = reads - before
         del after[f"{SESSION}/{layout.SESSION_INFO}"], after[layout.VERSIONS]
+        assert after.pop(".gitignore", 0) <= 4  # with each write, lest the folder was made anew
         assert max(after.values()) == 2
         # The message is listed for the note taker and taken off again, and the usage is saved.
         assert writes == {f"{SESSION}/{layout.SESSION_INFO}": 3}

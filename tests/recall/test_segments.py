@@ -141,15 +141,15 @@ def test_processes_come_to_share_the_segments_that_one_has_saved(large, root, sa
     assert other.search("number") == recall.search("number")
 
 
-def test_a_saved_note_is_all_that_is_indexed_of_its_file(root, analysed):
-    lines = [f"## Topic {n}\n\n" + "".join(f"- fact {n}x{k}\n" for k in range(9)) for n in range(9)]
+def test_a_saved_note_has_only_its_own_file_indexed_again(root, analysed):
     with Memory(root) as memory:
-        (root / "NOTES.md").write_text("\n".join(lines))
-        before = memory.search("8x8")[0].line
+        (root / "NOTES.md").write_text("## Food\n\n- Likes figs\n\n## Boat\n\n- Has two oars\n")
+        (root / "Harbour.md").write_text("The mooring is number nine.\n")
+        before = memory.search("oars")[0].line
         analysed.clear()
-        memory.remember("Likes rye bread", topic="Topic 2")
-        assert memory.search("8x8")[0].line == before + 1
-        assert analysed == ["Topic 2 › Likes rye bread"]
+        memory.remember("Likes rye bread", topic="Food")
+        assert memory.search("oars")[0].line == before + 1
+        assert analysed == ["Food › Likes figs", "Food › Likes rye bread", "Boat › Has two oars"]
 
 
 def test_thresholds_leave_out_none_of_the_best_matches(say, recall, monkeypatch):

@@ -18,7 +18,7 @@ _MOST_LISTED = 30
 _IN_SOURCES = "Sources are only read, so it stays in these places until it is erased there:"
 _HEADINGS = {
     "text": "These sentences and list items would go for good:",
-    "note": "These notes would go, as they were drawn from a message that holds it:",
+    "note": "These notes would go, as they were drawn from a sentence that holds it:",
     "summary": "These summaries would go, as they may retell it. !compact writes a new one:",
     "image": "These images would go, as they were sent with it and may show it:",
     "stays": "These names, dates, ids and other files would be left as they are:",
