@@ -1,6 +1,5 @@
 """Folding old messages, with the previous summary, into one short paragraph."""
 
-import math
 from collections.abc import Callable, Sequence
 from datetime import date, tzinfo
 from typing import Any
@@ -35,6 +34,7 @@ _INSTRUCTIONS = (
     "and the words of the conversation."
 )
 _FRAME = "prior_summary conversation_log user assistant"
+_KNOWN_FOR_EACH_SHARED, _ALWAYS_ENOUGH = 20, 6
 _LONGEST = 3000
 _LONGEST_PICKED = 600
 _LEAST_OF_A_MESSAGE = 200
@@ -172,8 +172,9 @@ def _sums_up(text: str, source: str) -> bool:
     text, so the longer it is, the more of them a summary has to share.
     """
     own, known = set(terms(text)), set(terms(source))
-    telling = (own & known) - set(terms(_FRAME))
-    return 3 * len(own & known) >= len(own) and len(telling) >= math.sqrt(len(known)) / 4
+    telling = known - set(terms(_FRAME))
+    enough = min(max(len(telling) / _KNOWN_FOR_EACH_SHARED, 1), _ALWAYS_ENOUGH)
+    return 3 * len(own & known) >= len(own) and len(own & telling) >= enough
 
 
 def _heading(day: date | None) -> str:

@@ -261,7 +261,7 @@ def folded(answer, texts=KILN):
         "The conversation is too long.",
         "Palvelin ei vastaa juuri nyt.",
         "httpx.ConnectError: [Errno 111] Connection refused",
-        '{"error": {"message": "No kiln for this user", "type": "invalid_request"}}',
+        '{"error": {"message": "No such model for this user", "type": "invalid_request"}}',
     ],
 )
 def test_a_text_that_is_not_about_the_conversation_is_no_summary(answer):
