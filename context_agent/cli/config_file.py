@@ -26,8 +26,8 @@ def read_config(path: Path) -> dict[str, Any]:
         return tomllib.loads(encoding_of(raw).text_of(raw))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise SetupError(
-            f'{path} is not valid TOML: {error}. Write each setting once, as key = "value" in '
-            "straight quotes, and a Windows path in 'single quotes'."
+            f'{path} is not valid TOML: {error}. Write each setting once, as key = "value" with '
+            "straight quotes and plain spaces, and a Windows path in 'single quotes'."
         ) from error
 
 

@@ -1,8 +1,10 @@
 """The chat in a terminal: read a message, show its reply, and go on whatever became of it."""
 
+import os
 import signal
 import warnings
 from contextlib import closing
+from pathlib import Path
 
 from context_agent.agent.agent import ContextAgent
 from context_agent.agent.commands.parser import parse
@@ -39,8 +41,11 @@ def chat(settings: Settings, session: str) -> int:
 
 def _greet(screen: Screen, agent: TerminalAgent, location: str) -> None:
     model = agent.conversation.model
+    home = os.path.expanduser("~")  # noqa: PTH111 (pathlib's raises if there is none)
     if "://" in location:
         location = agent.conversation.memory.store.storage.location  # which holds no password
+    elif Path(location).is_relative_to(home):
+        location = str("~" / Path(location).relative_to(home))
     screen.show(f"Model {model.name} · store {location} · session {agent.session_id}", "bold")
     try:
         if headline := agent.memory.agenda().headline():
