@@ -84,7 +84,7 @@ def reply_to(
         if rest := (error.reply or "").removeprefix("".join(said)):
             yield printable(held + rest)
         raise
-    if not parse(text):
+    if not parse(text) and not text.rstrip().endswith("?"):  # nobody expects a note of a question
         agent.explain_missing_note()
 
 

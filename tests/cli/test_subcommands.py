@@ -83,7 +83,7 @@ def test_a_command_needs_no_key_but_a_message_does(cli, root, monkeypatch):
 def test_a_model_that_takes_no_notes_says_so_once(cli):
     model = ScriptedModel()
     model.invents = True
-    assert "No note" not in cli(stdin="!notes\nRemember that I row.", model=model)[2]
+    assert "No note" not in cli(stdin="!notes\nRemember that I row.\nDo I row?", model=model)[2]
     _, out, err = cli(stdin="I teach cello.\nI have two sons.", model=model)
     assert out == "OK.\nOK.\n"
     assert err.count("No note was taken") == 1 and "context-agent config model" in err
