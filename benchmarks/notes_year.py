@@ -132,6 +132,7 @@ def play(life: str, answer: Answerer, store: Path, most: int | None = None) -> S
             ContextAgent(model, storage_dir=store, session_id=session, config=config) as agent,
         ):
             for note_taker.number, message in sitting:
+                note_taker.last = ""
                 agent.chat(message["text"])
                 score.add(message, note_taker.last, agent)
     config = AgentConfig(enable_structured_notes=False, enable_retrieval=False)

@@ -117,7 +117,7 @@ class Backlog:
         """Its exchange as that is stored now, if it still is."""
         messages = (stored.message for stored in self._session.transcript.backwards())
         request = next((each for each in messages if message_key(each) == waiting.id), None)
-        return request and Exchange.of(self._session, request, _lead_up(messages))
+        return Exchange.of(self._session, request, _lead_up(messages)) if request else None
 
     def _update(self, change: Callable[[Record], None]) -> None:
         def changed(info: dict[str, Any]) -> dict[str, Any]:

@@ -57,6 +57,7 @@ class NoteTaker:
     """The store's, from the start of the turn."""
     model: UpkeepModel
     semantic: SemanticSearch | None
+    step: Callable[[str], None]
     apply: Callable[[Sequence[NoteChange]], None]
     refused: list[Refusal]
     heeded: list[Passage]
@@ -85,7 +86,7 @@ class NoteTaker:
         waiting = self._backlog.read().waiting
         ids = [each.id for each in waiting]
         own = self.exchange.message.id
-        return waiting[: ids.index(own) + 1] if own in ids else []
+        return waiting[: ids.index(own) + 1] if own in ids else waiting
 
     def _take_or_pass_over(self, waiting: Waiting, own: Waiting) -> Flow[bool]:
         """A message that a working model keeps failing on must not hold up all the others."""
@@ -105,6 +106,7 @@ class NoteTaker:
     def _take(self, waiting: Waiting, model: UpkeepModel) -> Flow[None]:
         if not (job := (yield from blocking(self._read, waiting))):
             return
+        self.step("Taking notes")
         note_store, exchange = NoteStore(self.session.store), job.exchange
         notes = yield from blocking(note_store.with_tasks)
         # What a cue has saved is not shown, so that the model proposes it in its own wording.

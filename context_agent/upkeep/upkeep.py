@@ -30,6 +30,7 @@ from context_agent.upkeep.backlog import Backlog, Used
 from context_agent.upkeep.cues import Cues
 from context_agent.upkeep.exchange import Exchange, Passage
 from context_agent.upkeep.filing import file_notes
+from context_agent.upkeep.idle_talk import is_idle_talk
 from context_agent.upkeep.note_prompt import topics_in
 from context_agent.upkeep.note_taker import NoteTaker
 from context_agent.upkeep.rewording import reword_notes
@@ -136,14 +137,13 @@ class Upkeep:
         try:
             self._apply([cue.change for cue in cues.found])
         finally:
-            if self.model.does_upkeep:
+            if self.model.does_upkeep and (cues.found or not is_idle_talk(exchange)):
                 used = (Used.by(cue.change, cue.passage) for cue in cues.found)
                 Backlog(self.session).add(exchange, version, used)
 
     def _take_notes(self, exchange: Exchange, version: StoreVersion) -> Flow[None]:
         heeded: list[Passage] = []
         if self.model.does_upkeep:
-            self.step("Taking notes")
             model, semantic = self._note_model(), self.semantic
             taker = NoteTaker(
                 self.session,
@@ -151,6 +151,7 @@ class Upkeep:
                 version,
                 model,
                 semantic,
+                self.step,
                 self._apply,
                 self.refused,
                 heeded,

@@ -205,7 +205,7 @@ def test_progress_goes_to_the_callback_and_to_stderr(root, capsys):
     steps = []
     options = {"progress_bar": True, "progress_callback": steps.append}
     ContextAgent(ScriptedModel(), storage_dir=root, **options).chat("Hi")
-    assert steps == ["Recalling", "Asking the model", "Saving", "Taking notes"]
+    assert steps == ["Recalling", "Asking the model", "Saving"]
     assert capsys.readouterr() == ("", "".join(f"· {step}\n" for step in steps))
 
 

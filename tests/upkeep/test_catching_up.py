@@ -54,7 +54,7 @@ def test_an_outage_is_caught_up_in_order_and_a_few_calls_at_a_time(down, resume)
     assert len(resume.model.note_prompts) == MOST_CALLS
     assert sorted(resume()) == ["Lives in Ghent", *(f"Owns boat{n}" for n in range(6))]
     resume()
-    assert list(map(latest, resume.model.note_prompts)) == [*said, "hello", "hello", "hello"]
+    assert list(map(latest, resume.model.note_prompts)) == said
 
 
 def test_a_late_note_has_its_messages_day_and_lead_up(set_clock, down, resume, root):
@@ -145,6 +145,6 @@ def test_a_message_that_the_model_always_fails_on_is_given_up(make_agent):
 
 @pytest.mark.parametrize("record", [7, {"waiting": [None]}, {"waiting": [], "used": ["x"]}])
 def test_a_damaged_record_costs_no_new_note(down, resume, root, record):
-    down.chat("hello")
+    down.chat("I own rafts")
     (root / "sessions/main/session.json").write_text(json.dumps({"notes": record}))
     assert resume("I own kayaks") == ["Owns kayaks"]

@@ -57,10 +57,25 @@ def test_the_note_taker_sees_the_day_the_profile_the_todos_and_the_topics(
     assert "sweep" not in model.note_prompts[0]
 
 
-@pytest.mark.parametrize("said", ["Where is my inhaler?", "¿Qué ceno si soy celíaca?", "ok", "👍"])
-def test_the_model_and_no_word_list_decides_whether_a_message_holds_a_fact(make_agent, said):
-    make_agent(model := ScriptedModel()).chat(said)
-    assert len(model.note_prompts) == 1
+@pytest.mark.parametrize(
+    ("before", "said", "calls"),
+    [
+        ("Done.", "ok thanks", 0),
+        ("Done.", "👍", 0),
+        ("Done.", "Where is my key?", 0),
+        ("Done.", "What is 7 times 8?", 0),
+        ("Shall I note the later train?", "yes", 1),
+        ("I suggest the later train.", "ok", 1),
+        ("Done.", "What can I bake, given that I'm coeliac?", 1),
+        ("Done.", "What is good for my bad knee?", 1),
+        ("Done.", "¿Qué ceno si soy celíaca?", 1),
+    ],
+)
+def test_only_idle_talk_costs_no_call(make_agent, before, said, calls):
+    agent = make_agent(model := ScriptedModel(before))
+    agent.chat("Plan the trip")
+    agent.chat(said)
+    assert len(model.note_prompts) == 1 + calls
 
 
 def test_the_note_taker_is_told_who_spoke(root):
