@@ -49,9 +49,10 @@ def front_matter(data: bytes) -> None:
 
 def notes(data: bytes) -> None:
     from context_agent.errors import LimitError, StoreError
-    from context_agent.store.formats.note_edits import one_line, render_item, strike_note, tick_note
+    from context_agent.store.formats.note_edits import render_item, strike_note, tick_note
     from context_agent.store.formats.note_placement import add_items
-    from context_agent.store.formats.notes import read_outline
+    from context_agent.store.formats.notes import NoteFile, read_outline
+    from context_agent.text.display import one_line
 
     def read(text: str) -> tuple:
         return read_outline(text, "NOTES.md").notes
@@ -59,17 +60,13 @@ def notes(data: bytes) -> None:
     text, _, words = as_text(data).partition("\x01")
     with suppress(LimitError, StoreError):  # a refusal by name is a right answer
         words = one_line(words) or "New"
-        *_, added = read(
-            add_items(text, "NOTES.md", [render_item(words, str(DAY))], read=read_outline)
-        )
+        add_items(file := NoteFile("NOTES.md", text), [(None, render_item(words, str(DAY)))])
+        added = file.notes[-1]
         assert (added.text, added.kind, added.struck) == (words, "note", False), "add"
         true = [note for note in read(text) if not note.struck]
         for note in true[:3]:
-            left = [
-                each
-                for each in read(strike_note(text, note, DAY, read=read_outline))
-                if not each.struck
-            ]
+            strike_note(file := NoteFile("NOTES.md", text), note, DAY, has_successor=True)
+            left = [each for each in file.notes if not each.struck]
             assert len(left) == len(true) - 1, "strike"
             if note.kind == "todo":
                 ticked = [n for n in read(tick_note(text, note)) if n.line == note.line]

@@ -29,7 +29,7 @@ from context_agent.models.resolve import resolve_model
 from context_agent.runtime import flow
 from context_agent.runtime.jobs import Job
 from context_agent.store.formats.note import Note
-from context_agent.text.dates import find_dates
+from context_agent.text.dates import read_dates
 from context_agent.upkeep.proposals import read_proposals
 
 LIVES = Path(__file__).with_name("notes")
@@ -198,7 +198,7 @@ def _holds(note: Note, fact: dict) -> bool:
     def has(key: str) -> bool:
         if key.casefold() in note.text.casefold():
             return True
-        named = find_dates(key, fact["day"], prefer="future")
+        named = [days for each in read_dates(key, fact["day"]) for days in each.ahead]
         return any(m.first <= d.last and d.first <= m.last for m in named for d in note.days)
 
     return all(map(has, fact["keys"]))

@@ -130,7 +130,7 @@ def _check_file(store: Store, path: str, is_memory: bool) -> Iterator[Finding]:
         if kind == "transcript":
             yield from _check_transcript(path, document.text)
         else:
-            outline = read_outline(migrated(document, read_outline).text, path)
+            outline = read_outline(migrated(document).text, path)
             yield from outline.problems
             if layout.is_note_file(path) and git.working_tree(store.storage):
                 yield from _check_headings(path, outline)
@@ -144,7 +144,7 @@ def _check_file(store: Store, path: str, is_memory: bool) -> Iterator[Finding]:
 def _check_headings(path: str, outline: Outline) -> Iterator[Finding]:
     above: dict[int, str] = {}
     first_lines: dict[tuple[str, ...], int] = {}
-    for title, level, line, *_ in outline.sections:
+    for title, level, line, *_ in outline.scan.sections:
         above = {n: each for n, each in above.items() if n < level} | {level: title.casefold()}
         if (first_line := first_lines.setdefault(tuple(above.values()), line)) != line:
             yield Finding(path, line, _SAME_HEADING.format(first_line))

@@ -21,7 +21,7 @@ from context_agent.store.formats.struck import as_memory
 from context_agent.store.store import body_of
 from context_agent.store.transcript import StoredMessage
 from context_agent.text.blobs import without_blobs
-from context_agent.text.recaps import read_recap_request
+from context_agent.text.recaps import days_to_recap
 
 
 def gather(
@@ -47,14 +47,9 @@ def gather(
         skip=[*note_files, *map(session.path, (layout.SUMMARY, layout.CHECKPOINT))],
         with_neighbours=True,
     )
-    if not recalls:
-        hits = []
-    elif asked := read_recap_request(request.content, session.store.today()):
-        on_topic = citing.marked(search(asked.topic), asked.topic) if asked.topic else []
-        told_of = citing.marked(recap(memory.recall, session, asked.periods, within))
-        hits = in_turns([on_topic, told_of])
-    else:
-        hits = citing.marked(search(request.content), request.content)
+    hits = citing.marked(search(request.content), request.content) if recalls else []
+    if recalls and (days := days_to_recap(request.content, session.store.today())) is not None:
+        hits = in_turns([citing.marked(recap(memory.recall, session, days, within)), hits])
     summary = session.summary()
     note_store = NoteStore(session.store)
     notes = note_store.current() + Agenda(note_store.tasks(), session.store.today())

@@ -9,8 +9,9 @@ from context_agent.messages import Attachment
 from context_agent.models.foreign_messages import MessageReader, is_message
 from context_agent.models.images import check_limits, split_images
 from context_agent.models.json_fields import Record, checked, label
-from context_agent.models.message_times import TIME_KEYS
 from context_agent.sessions.found import FoundSession, Place, is_our_id
+
+_TIME_KEYS = "timestamp", "created_at", "create_time", "created", "time", "ts"
 
 
 def is_conversation(value: object) -> bool:
@@ -23,7 +24,7 @@ def read(value: Record | list[object], name: str, place: Place) -> FoundSession:
     record = value if isinstance(value, dict) else {"messages": value}
     own = label(record, "session_id", "conversation_id", "thread_id")
     session = FoundSession("messages", own or name, has_identity=False)
-    session.created = place.time(record, *TIME_KEYS)
+    session.created = place.time(record, *_TIME_KEYS)
     session.updated = place.time(record, "updated_at", "update_time", "last_modified")
     session.info = {"title": label(record, "title", "name"), "model": label(record, "model")}
     SessionBuilder(session).add_all(record["messages"], place)
@@ -49,7 +50,7 @@ class SessionBuilder:
             is_null = "role" in record and record.get("content", record.get("text")) is None
             if is_null and not messages and len(self.session.thoughts) == thoughts:
                 raise ArgumentError("the message's `content` is null")
-            own, time = label(record, "id"), place.time(record, *TIME_KEYS)
+            own, time = label(record, "id"), place.time(record, *_TIME_KEYS)
             for n, message in enumerate(messages):
                 limits.check(
                     "the message", len(message.content), limits.MESSAGE_CHARS, "characters"

@@ -22,14 +22,20 @@ from context_agent.recall.passages import excerpt
 from context_agent.recall.query import content_terms_of
 from context_agent.recall.recall import Recall
 from context_agent.store import layout
-from context_agent.store.formats.citations import cited_source, cited_span, unsealed, was_reworded
+from context_agent.store.formats.citations import (
+    cited_source,
+    cited_span,
+    likeliest_sentences,
+    unsealed,
+    was_reworded,
+)
 from context_agent.store.formats.note import Note, kept_with_note
-from context_agent.store.formats.removals import removed_citations
+from context_agent.store.formats.note_comment import removed_citations
 from context_agent.store.formats.transcript import message_key
 from context_agent.store.store import Store
 from context_agent.store.transcript import StoredMessage
 from context_agent.text.display import snippet
-from context_agent.text.sentences import Span, sentence_spans
+from context_agent.text.sentences import Span
 from context_agent.text.terms import terms
 
 _JUST_BELOW = 0.99
@@ -146,7 +152,6 @@ class _CitingNotes:
 
     def __init__(self, notes: Sequence[Note], removed: Sequence[str]) -> None:
         self._all = notes
-        self._changes: dict[int, list[_Change]] = {}
         self._citing: dict[int, list[tuple[str, Note | None]]] = defaultdict(list)
         for note in notes:
             for key, citation in zip(_keys(note), note.comment.citations, strict=True):
@@ -156,11 +161,9 @@ class _CitingNotes:
 
     def changes(self, key: int) -> list[_Change]:
         """What has become of the notes on one message, as far as they no longer stand."""
-        if key in self._citing and key not in self._changes:
-            citing = self._citing[key]
-            found = (self._change(c, note) if note else _removal(c, citing) for c, note in citing)
-            self._changes[key] = list(filter(None, found))
-        return self._changes.get(key, [])
+        citing = self._citing.get(key, [])
+        found = (self._change(c, note) if note else _removal(c, citing) for c, note in citing)
+        return list(filter(None, found))
 
     def _change(self, citation: str, note: Note) -> _Change | None:
         if not note.struck:
@@ -170,7 +173,7 @@ class _CitingNotes:
             return _Change(citation, mark, note.terms, note)
         now = self._successors.get(note)
         is_rewording = now and unsealed(citation) in map(unsealed, now.comment.citations)
-        if is_rewording or note.words_key in self._current_words:  # the second is true again
+        if is_rewording or note.normalized in self._current_words:  # the second is true again
             return None
         mark = f"outdated since {note.comment.replaced}" if note.comment.replaced else "withdrawn"
         mark += f": {_quoted(note)}" + (f" is now {_quoted(now)}" if now else "")
@@ -181,8 +184,8 @@ class _CitingNotes:
         return {old: note for note in self._all for old in note.earlier}
 
     @cached_property
-    def _current_words(self) -> set[tuple[str, ...]]:
-        return {note.words_key for note in self._all if not note.struck}
+    def _current_words(self) -> set[str]:
+        return {note.normalized for note in self._all if not note.struck}
 
 
 class _Latest:
@@ -223,10 +226,8 @@ def _locate(citation: str, words: frozenset[str], texts: Sequence[str]) -> tuple
     if not texts or (has_marks and len(texts) == 1):
         return None  # the sentence has been edited or erased
     # An older note names no sentence, and a long sentence may be cut between passages.
-    places = [(n, span) for n, text in enumerate(texts) for span in sentence_spans(text)]
-    shared = [len(words.intersection(terms(texts[n][slice(*span)]))) for n, span in places]
-    if any(shared):
-        return places[shared.index(max(shared))]
+    if likeliest := likeliest_sentences(words, texts):
+        return likeliest[0]
     return None if has_marks else (0, (0, len(texts[0])))
 
 

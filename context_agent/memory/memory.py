@@ -26,12 +26,12 @@ from context_agent.recall.recall import Recall
 from context_agent.runtime.progress import Progress
 from context_agent.store import layout
 from context_agent.store.formats.note import PROFILE, Note
-from context_agent.store.formats.note_edits import clean_text, one_line
+from context_agent.store.formats.note_edits import clean_text
 from context_agent.store.formats.recurrence import read_rule
 from context_agent.store.history import Change, History
 from context_agent.store.store import Store
 from context_agent.store.versions import WHOLE_STORE, StoreVersion
-from context_agent.text.display import snippet
+from context_agent.text.display import one_line, snippet
 
 
 class Memory:

@@ -5,14 +5,9 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Literal
 
 from context_agent.store.formats.note import Note, NoteKind
-from context_agent.store.formats.note_dates import Days, with_when
 from context_agent.store.formats.recurrence import Recurrence
-from context_agent.store.formats.tasks import (
-    reference_date,
-    with_due,
-    with_field,
-    with_rule,
-)
+from context_agent.store.formats.tasks import reference_date, with_due, with_field, with_rule
+from context_agent.text.dates import Period
 from context_agent.text.display import snippet
 
 Action = Literal[
@@ -62,7 +57,7 @@ class NoteChange:
     """The day against which "tomorrow" is read. None: today."""
     due: datetime.date | None = field(default=None, compare=False)
     """A todo's due date. Once one that repeats is done, that of the next."""
-    when: Days | None = field(default=None, compare=False)
+    when: Period | None = field(default=None, compare=False)
     """The days of an event or a passing state. A note without them lasts."""
     repeats: Recurrence | None = field(default=None, compare=False)
     """It counts from `due` or `when`, or else from its first day to come."""
@@ -75,13 +70,10 @@ class NoteChange:
             if rule and not due and not reference_date(text):
                 due = rule.first(said)
             text = with_due(text, due) if due else text
-        elif rule and not reference_date(text):
-            start = self.when or self.due or (None if rule.names_its_days else rule.first(said))
-            text = with_field(text, f"📅 {start}") if start else text
-        elif self.when:
-            # An edit keeps the note's comment, so only a 📅 can make a lasting note pass.
-            is_marked = self.action != "edit" or bool(self.target and self.target.comment.passes)
-            text = with_when(text, self.when, said, is_marked=is_marked)
+        elif (rule or self.when) and not reference_date(text):
+            first = rule.first(said) if rule and not rule.names_its_days else None
+            if days := self.when or self.due or first:
+                text = with_field(text, f"📅 {days}")
         return with_rule(text, rule) if rule else text
 
     def __str__(self) -> str:

@@ -5,7 +5,6 @@ Each change is worked out from the files as they are at that moment, and can be 
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from datetime import date
 
 from context_agent.errors import ArgumentError
 from context_agent.memory.note_changes import NoteChange
@@ -15,14 +14,15 @@ from context_agent.store import layout
 from context_agent.store.formats.citations import cited_source
 from context_agent.store.formats.document import Document
 from context_agent.store.formats.note import Note, NoteKind
+from context_agent.store.formats.note_comment import with_removal
 from context_agent.store.formats.note_edits import clean_text
 from context_agent.store.formats.note_placement import heading_text
+from context_agent.store.formats.notes import NoteFile
 from context_agent.store.formats.private_comments import (
     has_private_comments,
     split_unclosed,
     with_comments_kept,
 )
-from context_agent.store.formats.removals import with_removal
 from context_agent.store.history import History
 from context_agent.store.store import Revision, Store, text_or_heading
 from context_agent.text.display import counted, snippet
@@ -33,9 +33,6 @@ FILES: dict[NoteKind, str] = {
     "decision": layout.DECISIONS,
 }
 
-Edit = Callable[[dict[str, str]], tuple[str, dict[str, str]]]
-"""From files' texts by path, to a description of the change and their new texts."""
-
 _MOST_DESCRIBED = 12
 
 
@@ -44,7 +41,6 @@ class NoteStore:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self.outline = store.notes.outline
 
     @property
     def ranker(self) -> NoteRanker:
@@ -66,16 +62,13 @@ class NoteStore:
         return self.current() + self.tasks()
 
     def get(self, note_id: str) -> Note:
-        wanted, notes = note_id.strip().lower(), self.with_tasks()
-        found = [note for note in notes if note.id == wanted]
-        # While a note has a copy, their ids are made with their headings. One may have gone since.
-        found = found or [note for note in notes if note.former_id == wanted]
-        if not found:
-            raise ArgumentError(
-                f"No note has the id “{snippet(note_id, 40)}”. It is mistyped, or its note was "
-                "reworded, struck or removed. !notes and !todo show the present ids."
-            )
-        return found[0]
+        for note in self.with_tasks():
+            if note.id == note_id.strip().lower():
+                return note
+        raise ArgumentError(
+            f"No note has the id “{snippet(note_id, 40)}”. It is mistyped, or its note has "
+            "changed or gone. !notes and !todo show the present ids."
+        )
 
     def apply(self, wanted: Sequence[NoteChange]) -> list[NoteChange]:
         """Make the changes as one step of the history, and return those that changed anything."""
@@ -83,34 +76,35 @@ class NoteStore:
         changes = [self.storable(change) for change in wanted]
         targets = {change.target.path for change in changes if change.target}
 
-        def edit(texts: dict[str, str]) -> tuple[str, dict[str, str]]:
-            paths = dict(zip(FILES, texts, strict=False))
-            draft = NoteDraft(texts, paths, self.outline, self._store.today())
+        def edit(files: dict[str, NoteFile]) -> str:
+            today = self._store.today()
+            draft = NoteDraft(files, dict(zip(FILES, files, strict=False)), today)
             made[:] = [done for change in changes if (done := draft.make(change))]
-            more = [f"and {counted(len(made) - _MOST_DESCRIBED, 'other change')}"]
-            described = [
-                *map(str, made[:_MOST_DESCRIBED]),
-                *(more if made[_MOST_DESCRIBED:] else []),
-            ]
-            return "; ".join(described), _with_removals(draft.texts(), made, self._store.today())
+            draft.flush()
+            for note in _removed(made):
+                file = files[note.path]
+                file.text = with_removal(file.text, note.comment.citations, today)
+            more = len(made[_MOST_DESCRIBED:])
+            described = "; ".join(map(str, made[:_MOST_DESCRIBED]))
+            return f"{described}; and {counted(more, 'other change')}" if more else described
 
         self.commit(edit, *sorted(filter(layout.is_owners_document, targets)))
         return made
 
-    def commit(self, edit: Edit, *further_paths: str) -> None:
-        """Edit the three files, and any further ones, as one step of the history."""
+    def commit(self, edit: Callable[[dict[str, NoteFile]], str], *further_paths: str) -> None:
+        """Edit the three files, and any further ones, as one step that `edit` describes."""
 
         def plan() -> tuple[str, list[Revision]]:
             found = map(self._store.find, [*FILES.values(), *further_paths])
             documents = {each.path: each for each in found}
             parts = {path: _editable_and_rest(each) for path, each in documents.items()}
-            description, after = edit({path: head for path, (head, _) in parts.items()})
-            changed = sorted(path for path in parts if after[path] != parts[path][0])
-            revisions = []
+            files = {path: self._store.notes.file(path, head) for path, (head, _) in parts.items()}
+            description, revisions = edit(files), []
+            changed = sorted(path for path in parts if files[path].text != parts[path][0])
             for path in changed:
-                (head, rest), text = parts[path], after[path]
+                (head, rest), text = parts[path], files[path].text
                 if has_private_comments(path):
-                    others = " ".join(after[other] for other in changed if other != path)
+                    others = " ".join(files[other].text for other in changed if other != path)
                     text = with_comments_kept(head, text, others)
                 text = text.rstrip("\n") + f"\n\n{rest}" if rest else text
                 revisions.append(self._store.revise(documents[path], text))
@@ -132,12 +126,8 @@ def _editable_and_rest(document: Document) -> tuple[str, str]:
     return split_unclosed(text) if has_private_comments(document.path) else (text, "")
 
 
-def _with_removals(
-    texts: dict[str, str], made: Sequence[NoteChange], today: date
-) -> dict[str, str]:
-    """Record the removed notes, but for finished todos and those that were only reworded."""
+def _removed(made: Sequence[NoteChange]) -> list[Note]:
+    """The cited notes that were removed, but for finished todos and those only reworded."""
     added = {cited_source(each.source or "") for each in made if each.action in ("add", "replace")}
-    for note in (each.target for each in made if each.action == "remove" and each.target):
-        if note.sources and note.kind != "done" and added.isdisjoint(note.sources):
-            texts[note.path] = with_removal(texts[note.path], note.comment.citations, today)
-    return texts
+    gone = (each.target for each in made if each.action == "remove" and each.target)
+    return [n for n in gone if n.sources and n.kind != "done" and added.isdisjoint(n.sources)]

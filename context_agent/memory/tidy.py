@@ -6,15 +6,13 @@ Lines are moved as they are, comments and all, and the whole is one step of the 
 import datetime
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
 from typing import NamedTuple
 
 from context_agent.memory.note_changes import NoteChange
 from context_agent.memory.notes import NoteStore
 from context_agent.memory.report import Refusal
-from context_agent.memory.twins import twin_key
 from context_agent.store import layout
 from context_agent.store.formats import note_placement as placement
 from context_agent.store.formats.citations import sealed
@@ -26,7 +24,7 @@ from context_agent.store.formats.note_edits import (
     render_item,
     reword_note,
 )
-from context_agent.store.formats.notes import ReadOutline
+from context_agent.store.formats.notes import NoteFile
 from context_agent.store.formats.private_comments import split_private
 from context_agent.store.formats.tasks import finished_date
 from context_agent.text.display import counted, snippet
@@ -48,7 +46,9 @@ class TidyPlan(list[NoteChange]):
 
     def __init__(self, notes: Sequence[Note], today: datetime.date) -> None:
         """The changes that need no model. `reword` and `file` add the others."""
-        super().__init__([*_merges(notes), *_archivals(notes, today)])
+        merged = (note for _, *others in _twins(notes) for note in others)
+        super().__init__(NoteChange("merge", note.category, note.text, note) for note in merged)
+        self.extend(_archivals(notes, today))
         taken = {change.target for change in self}
         self.staying = [note for note in notes if note not in taken]
         self.refused: list[Refusal] = []
@@ -100,56 +100,41 @@ class TidyPlan(list[NoteChange]):
     def carry_out(self, notes: NoteStore) -> None:
         """A note that was changed since the plan was made is left alone."""
 
-        read = notes.outline
-
-        def edit(texts: dict[str, str]) -> tuple[str, dict[str, str]]:
-            *paths, archive = texts
-            for path in paths:
-                texts[path] = _merged(
-                    texts[path], path, self._still_planned("merge", texts[path], path, read), read
-                )
-                old = self._still_planned("archive", texts[path], path, read)
-                texts[path], items = placement.cut_items(texts[path], path, old, read=read)
-                for topic, group in _by_topic(old).items():
-                    moved = [items[note] for note in group]
-                    texts[archive] = placement.add_items(
-                        texts[archive], archive, moved, topic, read=read
-                    )
-                filed = _by_topic(self._still_planned("move", texts[path], path, read))
-                texts[path] = placement.move_notes(texts[path], path, filed, read=read)
-                raw = self._still_planned("edit", texts[path], path, read)
+        def edit(files: dict[str, NoteFile]) -> str:
+            *own, archive = files.values()
+            for file in own:
+                _merge(file, self._still_planned("merge", file))
+                old = self._still_planned("archive", file)
+                items = placement.cut_notes(file, old)
+                placement.add_items(archive, [(old[note].topic, items[note]) for note in old])
+                filed = self._still_planned("move", file)
+                placement.move_notes(file, {note: filed[note].topic for note in filed})
+                raw = self._still_planned("edit", file)
                 for note, change in reversed(raw.items()):  # so that those above keep their lines
-                    wordings = self._wordings[change.target or note]
-                    texts[path] = _reworded(texts[path], note, wordings, read)
-            return f"tidied {counted(len({each.target for each in self}), 'note')}", texts
+                    _reword(file, note, self._wordings[change.target or note])
+            return f"tidied {counted(len({each.target for each in self}), 'note')}"
 
         notes.commit(edit, layout.NOTE_ARCHIVE)
 
-    def _still_planned(
-        self, action: str, text: str, path: str, read: ReadOutline
-    ) -> dict[Note, NoteChange]:
+    def _still_planned(self, action: str, file: NoteFile) -> dict[Note, NoteChange]:
         """The changes of one kind in one file, by their notes as they now stand."""
-        planned = {c.target.id: c for c in self if c.action == action and c.target}
-        notes = read(text, path).notes
-        found = ((note, planned.get(note.id) or planned.get(note.former_id)) for note in notes)
-        return {
-            n: c for n, c in found if c and c.target and not n.struck and n.kind == c.target.kind
-        }
+
+        def key(note: Note) -> object:
+            # A note that is to be reworded has a source, and may have been filed just now.
+            return note.path, note.text, note.kind, note.struck, note.source or note.context
+
+        planned = {key(each.target): each for each in self if each.action == action and each.target}
+        return {note: change for note in file.notes if (change := planned.get(key(note)))}
 
 
-def _merges(notes: Sequence[Note]) -> Iterator[NoteChange]:
+def _twins(notes: Sequence[Note]) -> list[list[Note]]:
+    """The groups of notes that say the same of the same thing. The first of each stays."""
     groups: dict[object, list[Note]] = defaultdict(list)
     parents = {(note.path, title) for note in notes for title in note.context}
-    for note in notes:
-        if (
-            note.bullet
-            and note.kind != "done"
-            and (note.path, note.text[:LABEL_CHARS]) not in parents
-        ):
-            groups[note.path, note.status, twin_key(note)].append(note)
-    for twins in groups.values():
-        _, *others = sorted(twins, key=lambda note: (not note.in_profile, note.is_loose))
-        yield from (NoteChange("merge", note.category, note.text, note) for note in others)
+    for n in notes:
+        if n.bullet and not n.has_ended and (n.path, n.text[:LABEL_CHARS]) not in parents:
+            groups[n.path, n.status, n.subject, n.words_key, *n.days].append(n)
+    return [sorted(each, key=lambda n: (not n.in_profile, n.is_loose)) for each in groups.values()]
 
 
 def _archivals(notes: Sequence[Note], today: datetime.date) -> Iterator[NoteChange]:
@@ -175,42 +160,32 @@ def _archivals(notes: Sequence[Note], today: datetime.date) -> Iterator[NoteChan
             yield NoteChange("archive", note.category, note.text, note, topic=topic)
 
 
-def _merged(text: str, path: str, merged: Mapping[Note, NoteChange], read: ReadOutline) -> str:
+def _merge(file: NoteFile, planned: Collection[Note]) -> None:
     """The twin that stays takes over the others' comments, and their sources for `forget`."""
-    notes, lines = read(text, path).notes, text.split("\n")
-    staying = {twin_key(n): n for n in notes if not n.has_ended and n not in merged}
-    gone: dict[Note, list[Note]] = defaultdict(list)
-    for note in merged:
-        if twin := staying.get(twin_key(note)):
-            gone[twin].append(note)
-    for twin, others in gone.items():
+    lines, gone = file.text.split("\n"), []
+    for twin, *alike in _twins(file.notes):
+        if not (others := [note for note in alike if note in planned]):
+            continue
         own = "\n".join(line for note in others for line in lines[note.line - 1 : note.last_line])
         own, private = split_private(own)
         cited = [each for note in others for each in note.comment.citations]
         replaced = [each for note in others for each in note.comment.replaces]
-        links = link_parts((each for each in cited if each not in twin.comment.citations), replaced)
-        remarks = map(str.strip, COMMENT.findall(re.sub(AGENT_COMMENT, "", own)))
-        text = annotate_note(text, twin, *links, *remarks, private=" ".join(private.split("\n")))
-    return placement.delete_notes(text, path, chain(*gone.values()), read=read)
+        parts = link_parts((each for each in cited if each not in twin.comment.citations), replaced)
+        parts += map(str.strip, COMMENT.findall(re.sub(AGENT_COMMENT, "", own)))
+        file.text = annotate_note(file.text, twin, *parts, private=private.replace("\n", " "))
+        gone += others
+    placement.cut_notes(file, gone, with_nested=False)
 
 
-def _reworded(text: str, note: Note, wordings: Sequence[Wording], read: ReadOutline) -> str:
+def _reword(file: NoteFile, note: Note, wordings: Sequence[Wording]) -> None:
     """Each line gets a citation of its own, and keeps the sources of any merged twins."""
     first, *further = wordings
-    if not (changed := reword_note(text, note, first.text, read=read)):
-        return text
-    changed = recite_note(changed, note, sealed(first.citation, first.text))
-    note = next(each for each in read(changed, note.path).notes if each.line == note.line)
+    if not reword_note(file, note, first.text):
+        return
+    file.text = recite_note(file.text, note, sealed(first.citation, first.text))
+    note = file.note_on(note.line)
     for words, citation in reversed(further):
         cited = [sealed(citation, words), *note.comment.citations[1:]]
         origin = [origin_part(note.date, cited.pop(0))] if note.date else []
         item = render_item(words, *origin, *link_parts(cited), status=note.status)
-        changed = placement.add_item_after(changed, note, item, read=read)
-    return changed
-
-
-def _by_topic(changes: Mapping[Note, NoteChange]) -> dict[str, list[Note]]:
-    groups: dict[str, list[Note]] = defaultdict(list)
-    for note, change in changes.items():
-        groups[change.topic or ""].append(note)
-    return groups
+        placement.add_item_after(file, note, item)

@@ -9,23 +9,21 @@ from context_agent.errors import ArgumentError
 from context_agent.messages import Message
 from context_agent.text.dates.local import local_day
 
-TIME_KEYS = ("timestamp", "created_at", "create_time", "created", "time", "ts")
-_SURELY_TIMES = TIME_KEYS[:3]
-"""The other keys may hold anything, such as how long a reply took."""
 _DATES = range(946_684_800, 4_102_444_800)
 """The years 2000 to 2099, in seconds. Some tools write a machine's uptime where a time belongs."""
 
 
 def own_time(message: object) -> datetime | None:
     """The time in a dict's keys or an object's attributes. It may lack an offset."""
-    fields = {key: value for key in TIME_KEYS if (value := _field(message, key))}
-    found = next(filter(None, map(_as_time, fields.values())), None)
-    if not found and (key := next(filter(fields.get, _SURELY_TIMES), None)):
-        raise ArgumentError(
-            f"{key} must be a datetime, ISO 8601 text such as 2026-03-02T09:30:00Z, or Unix "
-            f"seconds or milliseconds, not {fields[key]!r:.40}"
-        )
-    return found
+    for key in ("timestamp", "created_at"):
+        if value := _field(message, key):
+            if found := _as_time(value):
+                return found
+            raise ArgumentError(
+                f"{key} must be a datetime, ISO 8601 text such as 2026-03-02T09:30:00Z, or Unix "
+                f"seconds or milliseconds, not {value!r:.40}"
+            )
+    return None
 
 
 def with_shared_times(turn: Sequence[Message], zone: tzinfo | None) -> list[Message]:

@@ -17,8 +17,9 @@ from context_agent.recall import weights
 from context_agent.recall.passages import best_passage
 from context_agent.recall.query import content_terms_of
 from context_agent.store.formats.note import Note
-from context_agent.store.formats.note_dates import days_about, without_days
+from context_agent.store.formats.note_dates import without_days
 from context_agent.text.blobs import without_blobs
+from context_agent.text.dates import read_dates
 from context_agent.text.display import counted
 from context_agent.text.languages import note_words
 from context_agent.text.languages.note_words import any_language
@@ -145,7 +146,7 @@ class NoteLayers:
 
     @cached_property
     def _by_days(self) -> list[Note]:
-        asked = days_about(self._request.replace("\n", " "), self._today)
+        asked = {days for each in read_dates(self._request, self._today) for days in each.periods}
         notes = self._timed if asked else ()
         return [note for note in notes if any(map(note.falls_on, asked))]
 

@@ -1,7 +1,7 @@
 """Finding conversations by when they were held, and the messages that give each one's gist."""
 
 from collections.abc import Iterator, Sequence
-from datetime import date, tzinfo
+from datetime import tzinfo
 from itertools import islice
 from typing import NamedTuple
 
@@ -11,11 +11,9 @@ from context_agent import messages
 from context_agent.recall.hits import Hit
 from context_agent.recall.index.index import Index
 from context_agent.recall.index.postings import Array
-from context_agent.recall.index.segment import NO_TIME
 from context_agent.recall.scoring import said_within
 from context_agent.store import layout
 from context_agent.text.dates import Period
-from context_agent.text.recaps import is_about_nothing
 
 BREAK_SECONDS = 3 * 3600
 """A longer silence ends a sitting."""
@@ -23,7 +21,8 @@ MOST_SITTINGS = 40
 MOST_MESSAGES = 20
 """Of one sitting's gist."""
 
-_FIRST_LOOK_ROWS = 256
+_MOST_LATEST, _ENOUGH_SAID = 3, 100
+"""After a sitting in which the user wrote fewer characters, such as "Hi", comes the one before."""
 
 
 class Sitting(NamedTuple):
@@ -46,31 +45,18 @@ def find_sittings(
         found = (sitting for _, sitting in _sittings(index, positions, wanted, zone))
         return list(islice(found, MOST_SITTINGS))
     still_open = messages.now().timestamp() - BREAK_SECONDS
-    for end, sitting in _latest_sittings(index, wanted, zone):
-        if not (sitting.folder == current and end > still_open) and not _is_empty(
-            sitting.gist, messages.today(zone)
-        ):
-            return [sitting]
-    return []
-
-
-def _latest_sittings(
-    index: Index, wanted: Array, zone: tzinfo | None
-) -> Iterator[tuple[int, Sitting]]:
-    """All sittings, newest first, reading only the sessions of as many as the caller takes."""
-    count, until = _FIRST_LOOK_ROWS, np.iinfo(np.int64).max
-    while until > NO_TIME:
-        since = index.rows.latest_time(count) if count < index.rows.end else NO_TIME
-        rows, _ = index.rows.said_between(since, until)
-        extents = np.unique(index.order.extents_at(index.order.positions_of(rows))).tolist()
-        folders = {_top_level_session(index.order.paths[n]) for n in extents} - {""}
-        positions = index.order.positions_of(index.order.rows_in(index.order.select(folders)))
-        yield from _sittings(index, positions, wanted, zone, range(since, until))
-        count, until = 8 * count, since
+    latest: list[Sitting] = []
+    for end, sitting in _sittings(index, np.arange(len(index)), wanted, zone):
+        if sitting.folder != current or end <= still_open:
+            latest.append(sitting)
+            said = sum(len(hit.text) for hit in sitting.gist if hit.role == "user")
+            if said >= _ENOUGH_SAID or len(latest) == _MOST_LATEST:
+                break
+    return latest
 
 
 def _sittings(
-    index: Index, positions: Array, wanted: Array, zone: tzinfo | None, ending: range | None = None
+    index: Index, positions: Array, wanted: Array, zone: tzinfo | None
 ) -> Iterator[tuple[int, Sitting]]:
     """Those that these positions make, newest first, each with the time of its end."""
     extents, places = np.unique(index.order.extents_at(positions), return_inverse=True)
@@ -86,16 +72,9 @@ def _sittings(
     firsts, lasts = np.append(0, breaks + 1), np.append(breaks, len(kept) - 1)
     for n in times[lasts].argsort(kind="stable")[::-1]:
         own, end = slice(firsts[n], lasts[n] + 1), int(times[lasts[n]])
-        if ending is None or end in ending:
-            gist = _gist(positions[kept[own]], roles[speakers[own]] == "user")
-            hits = index.hits(gist, 1 / np.arange(1, len(gist) + 1), zone)
-            yield end, Sitting(folders[places[kept[lasts[n]]]], hits)
-
-
-def _is_empty(gist: list[Hit], today: date) -> bool:
-    """Whether the user spoke, but only to greet or to ask what had been talked about."""
-    said = [hit.text for hit in gist if hit.role == "user"]
-    return bool(said) and all(is_about_nothing(text, today) for text in said)
+        gist = _gist(positions[kept[own]], roles[speakers[own]] == "user")
+        hits = index.hits(gist, 1 / np.arange(1, len(gist) + 1), zone)
+        yield end, Sitting(folders[places[kept[lasts[n]]]], hits)
 
 
 def _top_level_session(path: str) -> str:

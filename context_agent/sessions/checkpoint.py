@@ -8,8 +8,8 @@ from context_agent.config import require_text
 from context_agent.messages import output_text
 from context_agent.sessions.session import Session, checksum
 from context_agent.store import layout
-from context_agent.store.formats.note_edits import one_line
 from context_agent.store.store import body_of
+from context_agent.text.display import one_line
 
 _LONGEST_FILE = 20_000
 _ENTRY = re.compile(r"^## \d{4}-.* <!-- (\w{8}) -->\n((?:(?!## ).*\n)*)", re.MULTILINE)

@@ -7,7 +7,7 @@ from context_agent.errors import LimitError, StoreError, warn
 from context_agent.patterns import lazy_pattern
 from context_agent.store import layout
 from context_agent.store.backends.change_log import ChangeReader
-from context_agent.store.backends.storage import Changes, Stamp, Storage
+from context_agent.store.backends.storage import Stamp, Storage
 from context_agent.store.formats.document import decode
 from context_agent.store.formats.note import Note
 from context_agent.store.formats.notes import read_outline
@@ -22,40 +22,21 @@ class DocumentTasks:
 
     def __init__(self, storage: Storage, files: MemoryFiles) -> None:
         self._storage, self._reader = storage, ChangeReader(files.changes)
-        self._stamps: dict[str, Stamp] = {}
-        self._to_parse: set[str] = set()
-        """The documents that have tasks, or have not been read since they changed."""
-        self._parsed: dict[str, list[Note]] = {}
+        self._stamps: dict[str, Stamp | None] = {}
+        self._tasks: dict[str, list[Note]] = {}
 
     def current(self) -> list[Note]:
         """In the order of their files' paths, those nearest to the top first."""
         with self._reader.read() as changes:
-            parsed = self._parsed  # if text is erased meanwhile, nothing is added to the new dict
-            for path in self._changed_documents(changes):
-                parsed.pop(path, None)
-                self._to_parse.add(path)
-                if stamp := changes.stamps.get(path):
+            gone = dict.fromkeys(self._stamps) if changes.is_full else {}
+            for path, stamp in {**gone, **changes.stamps}.items():
+                if stamp != self._stamps.get(path) and layout.is_owners_document(path):
+                    self._tasks.pop(path, None)
+                    if tasks := stamp and self._read(path):
+                        self._tasks[path] = tasks
                     self._stamps[path] = stamp
-                else:
-                    self._to_parse.remove(path)
-                    del self._stamps[path]
-            for path in sorted(self._to_parse - parsed.keys()):
-                if tasks := self._read(path):
-                    parsed[path] = tasks
-                else:
-                    self._to_parse.remove(path)
-            paths = sorted(parsed, key=lambda path: (path.count("/"), path.split("/")))
-            return [task for path in paths for task in parsed[path]]
-
-    def clear(self) -> None:
-        """Drop all text. Which documents have no tasks is still known."""
-        self._parsed = {}
-
-    def _changed_documents(self, changes: Changes) -> list[str]:
-        known = self._stamps
-        changed = [path for path, stamp in changes.stamps.items() if stamp != known.get(path)]
-        gone = known.keys() - changes.stamps.keys() if changes.is_full else ()
-        return [*filter(layout.is_owners_document, changed), *gone]
+            paths = sorted(self._tasks, key=lambda path: (path.count("/"), path.split("/")))
+            return [task for path in paths for task in self._tasks[path]]
 
     def _read(self, path: str) -> list[Note]:
         try:

@@ -13,14 +13,13 @@ from context_agent.store import layout
 from context_agent.store.formats.clone_merge import merge_messages, merge_notes
 from context_agent.store.formats.document import conflict_line, decode
 from context_agent.store.formats.json_records import merge_records
-from context_agent.store.formats.notes import read_outline
 from context_agent.store.formats.transcript import without_line_tags
 from context_agent.store.formats.union_marks import without_marks
 from context_agent.store.git import CONFLICT_STATUS, MERGED_STATUS
 
 
 def _notes(*texts: str) -> str:
-    return merge_notes(*(without_marks(text, layout.NOTES, read_outline) for text in texts))
+    return merge_notes(*(without_marks(text, layout.NOTES) for text in texts))
 
 
 def _messages(*texts: str) -> str:

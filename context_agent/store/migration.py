@@ -14,7 +14,6 @@ from context_agent.patterns import lazy_pattern
 from context_agent.store import git, layout
 from context_agent.store.backends.storage import Storage
 from context_agent.store.formats.document import Document, decode
-from context_agent.store.formats.notes import ReadOutline
 from context_agent.store.formats.transcript import without_line_tags
 from context_agent.store.formats.union_marks import without_marks
 
@@ -27,18 +26,18 @@ _ADVISED_UNION = lazy_pattern(
 """The lines that `doctor` had users add to a `.gitattributes` of their own."""
 
 
-def migrated(document: Document, read: ReadOutline, original: str = "") -> Document:
+def migrated(document: Document, original: str = "") -> Document:
     """A file of notes without its marks. `original` is given for a copy in the undo history."""
     path = original or document.path
     if not layout.is_note_file(path) and path.lower() != layout.NOTE_ARCHIVE.lower():
         return document
     try:
-        return _with_text(document, without_marks(document.text, path, read))
+        return _with_text(document, without_marks(document.text, path))
     except LimitError:  # it is not read as notes either
         return document
 
 
-def migrate(storage: Storage, read: ReadOutline, *, has_marks: bool) -> None:
+def migrate(storage: Storage, *, has_marks: bool) -> None:
     """Call it under the lock. Marks can also come later, from a clone that was not up to date."""
     faults: list[Exception] = []
     with _noting(faults):
@@ -46,7 +45,7 @@ def migrate(storage: Storage, read: ReadOutline, *, has_marks: bool) -> None:
         rules = {path: old for path, old in rules.items() if _without_union(old) != old}
         for path in sorted(storage.list(suffix=".md", hidden=True)) if rules or has_marks else ():
             with _noting(faults):  # one read-only file must not stop the rest
-                _migrate_file(storage, path, read)
+                _migrate_file(storage, path)
         for path, old in () if faults else rules.items():
             if new := _without_union(old):
                 storage.replace(path, new, old)
@@ -64,17 +63,13 @@ def _noting(faults: list[Exception]) -> Iterator[None]:
         faults.append(error)
 
 
-def _migrate_file(storage: Storage, path: str, read: ReadOutline) -> None:
+def _migrate_file(storage: Storage, path: str) -> None:
     original = path.split("/", 3)[-1] if path.startswith(f"{layout.HISTORY}/") else path
     is_transcript = layout.kind_of(original) == "transcript"
     if not is_transcript and (not layout.kind_of(original) or layout.is_owners_document(original)):
         return
     old = decode(path, storage.read(path))
-    new = (
-        _with_text(old, without_line_tags(old.text))
-        if is_transcript
-        else migrated(old, read, original)
-    )
+    new = _with_text(old, without_line_tags(old.text)) if is_transcript else migrated(old, original)
     if new is not old and not storage.replace(path, new.raw or b"", old.raw):
         raise StoreError(f"{path} was being edited")
 

@@ -1,34 +1,20 @@
 """A store's note files as they were last parsed, so that each is parsed once for all readers."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeVar, cast
+from typing import TypeVar, cast
 
 from context_agent.caches import StoreCaches, caches_of
 from context_agent.errors import warn
 from context_agent.runtime.shared import SharedObjects
 from context_agent.store import layout
 from context_agent.store.formats.note import Note
-from context_agent.store.formats.notes import Outline, read_outline
+from context_agent.store.formats.notes import NoteFile, Outline
 
 T = TypeVar("T")
 
-_TEXTS_KEPT = 2
-"""A change reads a file's text from before it and from after it."""
-_OTHER_FILES = ""
-
-
-class _Parsed(NamedTuple):
-    path: str
-    text: str
-    outline: Outline
-
 
 class NoteCache:
-    """Parses Markdown into notes. Of a file that it has seen, it parses only what has changed.
-
-    It keeps the latest texts of each note file, and of all other files together. Entries are
-    replaced and never changed, so threads need no lock: at worst two parse the same text.
-    """
+    """Entries are replaced and never changed, so threads need no lock: two may parse a text."""
 
     def __init__(self, caches: StoreCaches) -> None:
         self.clear()
@@ -39,21 +25,13 @@ class NoteCache:
         """Every note in a file, struck ones too. Raises LimitError for a file past a limit."""
         if text in ("", layout.default_text(path)):  # which spares a new store the parser's import
             return ()
-        outline = self.outline(text, path)
+        outline = self.file(path, text).outline
         for problem in outline.problems if warns else ():
             warn(problem)
         return outline.notes
 
-    def outline(self, text: str, path: str) -> Outline:
-        files = self._files  # what is parsed during an erasure goes into the dropped dict
-        key = path if layout.note_file_like(path) else _OTHER_FILES
-        kept = files.get(key, ())
-        own = [each for each in kept if each.path == path]
-        if known := next((each for each in own if each.text == text), None):
-            return known.outline
-        outline = read_outline(text, path, own[0].outline if own else None)
-        files[key] = (_Parsed(path, text, outline), *kept)[:_TEXTS_KEPT]
-        return outline
+    def file(self, path: str, text: str) -> NoteFile:
+        return NoteFile(path, text, self._outlines if layout.note_file_like(path) else {})
 
     def derived(self, kind: Callable[[], T]) -> T:
         """The store's one object of a class that keeps what is made of its notes."""
@@ -61,7 +39,7 @@ class NoteCache:
         return cast("T", objects.get(kind) or objects.setdefault(kind, kind()))
 
     def clear(self) -> None:
-        self._files: dict[str, tuple[_Parsed, ...]] = {}
+        self._outlines: dict[str, Outline] = {}
         self._derived: dict[object, object] = {}
 
 

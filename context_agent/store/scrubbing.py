@@ -5,21 +5,21 @@ number usually give it away. Scrubbing what is scrubbed changes nothing.
 """
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import accumulate
 from typing import Any
 
-from context_agent.caches import text_cache
 from context_agent.messages import Message
 from context_agent.patterns import lazy_pattern, lazy_regex
-from context_agent.store.formats.citations import FORGOTTEN, cited_span
+from context_agent.store.formats.citations import FORGOTTEN, cited_span, likeliest_sentences
 from context_agent.store.formats.note import Note
 from context_agent.store.formats.note_comment import AGENT_COMMENT
-from context_agent.store.formats.note_lookup import notes_around
+from context_agent.store.formats.notes import Outline, read_outline
 from context_agent.store.formats.transcript import Entry, parse, preamble, render
 from context_agent.text.finder import PhraseFinder
 from context_agent.text.sentences import sentence_spans
-from context_agent.text.terms import terms
 
 _REACH = 300
 """Characters. A sentence that goes on for longer on either side of the text is cut there."""
@@ -46,6 +46,8 @@ class Scrubber:
         self._finder = PhraseFinder(text, cut_off=cut_off)
         self.finds = self._finder.is_in
         self.mark = "[…]" if self.finds(FORGOTTEN) else FORGOTTEN
+        self._outline: Outline | None = None
+        """Of the last text, as the copies of a file in the undo history differ by a line or two."""
 
     def sentences(self, text: str) -> Iterator[tuple[int, int]]:
         """Where each sentence that holds the text starts and ends."""
@@ -102,11 +104,16 @@ class Scrubber:
         `said` has the messages that hold the text, by their sources.
         """
         places = [start for start, _ in self._finder.spans(text)]
-        if said:
-            places += [found.start() for found in _any_of(frozenset(said)).finditer(text)]
+        if not places and not any(source in text for source in said):
+            return []
         lines = text.split("\n")
+        starts = list(accumulate((len(line) + 1 for line in lines), initial=0))
+        found = {bisect_right(starts, place) for place in places}
+        self._outline = read_outline(text, path, self._outline)
 
         def holds_it(note: Note) -> bool:
+            if found.isdisjoint(range(note.line, note.last_line + 1)):
+                return False
             own = _STRUCTURE.sub("", "\n".join(lines[note.line - 1 : note.last_line]))
             is_whole = note.bullet or own.startswith("|") or "~~" in own.replace("~~~", "")
             splits_comment = own.count("%%") % 2  # the rest of which would become memory
@@ -116,17 +123,14 @@ class Scrubber:
             cited = zip(note.comment.citations, note.sources, strict=True)
             return any(s in said and self._is_cited(note, each, said[s]) for each, s in cited)
 
-        return [n for n in notes_around(text, path, places) if holds_it(n) or rests_on_it(n)]
+        return [n for n in self._outline.notes if holds_it(n) or (said and rests_on_it(n))]
 
     def _is_cited(self, note: Note, citation: str, message: str) -> bool:
         """Whether the note cites an erased sentence of the message. In doubt, it does."""
         if not (span := cited_span(citation, message)):  # an older note names no sentence
-            spans = list(sentence_spans(message))
-            shared = [len(note.terms.intersection(terms(message[a:b]))) for a, b in spans]
-            best = [each for each, n in zip(spans, shared, strict=True) if n == max(shared)]
-            if not any(shared):
+            if not (best := likeliest_sentences(note.terms, [message])):
                 return True
-            span = best[0][0], best[-1][1]
+            span = best[0][1][0], best[-1][1][1]
         erased = list(self.sentences(message))
         return not erased or any(start < span[1] and span[0] < end for start, end in erased)
 
@@ -151,11 +155,6 @@ class Scrubber:
         return replace(
             message, content=self.prose(message.content), name=name, tool_calls=tuple(calls)
         )
-
-
-@text_cache(maxsize=1)
-def _any_of(message_ids: frozenset[str]) -> re.Pattern[str]:
-    return re.compile("|".join(map(re.escape, message_ids)))
 
 
 def _shared_emphasis(text: str, start: int, end: int) -> tuple[str, str]:

@@ -156,7 +156,7 @@ class Store:
         document = self._documents.decode(path, raw)
         for problem in document.problems():
             warn(problem)
-        if (current := migrated(document, self.notes.outline)) is not document:
+        if (current := migrated(document)) is not document:
             self._saw_marks = True
             if self._lock_state.is_held:
                 self._migrate()
@@ -164,7 +164,7 @@ class Store:
 
     def _migrate(self) -> None:
         if self._saw_marks or not self._is_migrated:
-            migrate(self.storage, self.notes.outline, has_marks=self._saw_marks)
+            migrate(self.storage, has_marks=self._saw_marks)
             self._is_migrated, self._saw_marks = True, False
 
     def find(self, path: str) -> Document:
@@ -313,7 +313,7 @@ class Store:
 
     def _drop_text(self) -> None:
         self._view_token = object()
-        self.tasks.clear()
+        self.tasks = DocumentTasks(self.storage, self.files)
         self._documents = DocumentCache(self.storage)
         if self._redactor:
             self._redactor.drop_seen()

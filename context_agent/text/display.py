@@ -2,6 +2,7 @@
 
 from context_agent.patterns import lazy_pattern
 
+_CONTROL = lazy_pattern("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _UNSAFE = lazy_pattern("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -23,3 +24,11 @@ def snippet(text: str, length: int = 100) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def without_controls(text: str) -> str:
+    return _CONTROL.sub(" ", text)
+
+
+def one_line(text: str) -> str:
+    return " ".join(without_controls(text).split())

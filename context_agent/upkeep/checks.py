@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from context_agent.caches import text_cache
 from context_agent.patterns import lazy_pattern, lazy_regex
-from context_agent.text.dates import find_dates
+from context_agent.text.dates import read_dates
 from context_agent.text.sentences import Span
 from context_agent.text.terms import fold, terms
 
@@ -127,7 +127,7 @@ def _starts(text: str) -> set[str]:
 def _without_full_dates(text: str, day: datetime.date) -> str:
     """The model works these out from "tomorrow" and the like."""
     text = re.sub(r"\b\d{4}-\d\d-\d\d\b", " ", text)
-    for mention in reversed(find_dates(text, day)):
-        if mention.is_explicit and mention.first == mention.last:
+    for mention in reversed(read_dates(text, day)):
+        if mention.is_explicit and (days := mention.certain) and days.first == days.last:
             text = f"{text[: mention.start]} {text[mention.end :]}"
     return text

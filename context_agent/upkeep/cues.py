@@ -141,7 +141,7 @@ class Cues:
         said = passage.message
         text = said.signed(without_blobs(text))
         change = NoteChange("add", match.kind, text, source=passage.citation, said=said.day)
-        return with_said_days(change, said.day, match.when, is_cue=True)
+        return with_said_days(change, said.day, match.when)
 
     def _on_note(self, match: CueMatch, change: NoteChange) -> Cue:
         passage = _place(match.words, self._message)
@@ -164,7 +164,7 @@ def _place(words: str, message: UserMessage) -> Passage:
 
 
 @kept_with_note
-def _statement_key(note: Note) -> tuple[str, ...]:
+def _statement_key(note: Note) -> str:
     return repeat_key(without_fixed_days(note.text))
 
 

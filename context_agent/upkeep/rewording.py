@@ -23,13 +23,12 @@ from context_agent.store import layout
 from context_agent.store.formats.citations import cite
 from context_agent.store.formats.note import Note
 from context_agent.store.formats.note_dates import without_days
-from context_agent.store.formats.note_edits import one_line
 from context_agent.store.formats.tasks import keeping_metadata
 from context_agent.store.formats.transcript import message_key
 from context_agent.store.store import Store
 from context_agent.store.transcript import Transcript
 from context_agent.text.blobs import without_blobs
-from context_agent.text.display import counted, snippet
+from context_agent.text.display import counted, one_line, snippet
 from context_agent.text.sentences import split_sentences
 from context_agent.text.wording import bare_words
 from context_agent.upkeep.answers import json_in

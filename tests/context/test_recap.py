@@ -44,19 +44,18 @@ def test_a_short_session_gives_its_gist(talk, ask, question):
     talk("z", "2026-10-01 09:00", "Last weekend we talked about time off.", "Good.")
     talk("a", "2026-12-24 09:00", "Plan the Ghent trip.", "Train or car?", "Train.", "Booked.")
     assert (
-        "<past>\n[2026-12-24 Thu, yesterday]\n"
+        "[2026-12-24 Thu, yesterday]\n"
         "user: Plan the Ghent trip.\nassistant: Train or car?\n"
         "user: Train.\nassistant: Booked.\n</past>"
     ) in ask(question).text
 
 
 @pytest.mark.parametrize("idle", ["Where did we leave off?", "Hi!", "Guten Morgen", "Recap please"])
-def test_a_sitting_about_nothing_is_passed_over(talk, ask, idle):
+def test_a_sitting_with_few_words_brings_the_one_before(talk, ask, idle):
     talk("a", "2026-12-22 09:00", "Hello", "Hello.", "Plan the Ghent trip.", "By train?")
     talk("b", "2026-12-23 09:00", idle, "At your service.", "Thanks", "Welcome.")
     text = ask("Where did we leave off?").text
     assert "Plan the Ghent trip." in text
-    assert "At your service." not in text
 
 
 def test_a_long_session_gives_its_summary_and_what_came_after(store, talk, ask):
@@ -79,7 +78,7 @@ def test_a_week_gives_each_of_its_sessions_by_local_days(store, talk, ask):
     said = talk("monday", "2026-12-14 00:10", "About bees.", "Yes.")
     fold(store, "monday", "Planned a hive.", said[-1])
     talk("sunday", "2026-12-20 23:50", "About kayaks.", "Yes.")
-    talk("after", "2026-12-21 00:10", "About tax, as I said last week.", "Yes.")
+    talk("after", "2026-12-21 00:10", "About tax.", "Yes.")
     text = ask("Summarise last week").text
     assert "Planned a hive." in text
     assert "[2026-12-20 Sun, 5 days ago]\nuser: About kayaks." in text
@@ -115,7 +114,7 @@ def test_the_present_sitting_and_sub_agents_are_not_last_time(talk, ask):
 
 def test_in_one_long_session_last_time_is_the_sitting_before(talk, ask):
     talk("other", "2026-12-01 09:00", "About otters.", "Yes.")
-    talk("main", "2026-12-22 09:00", "About bees.", "Yes.")
+    talk("main", "2026-12-22 09:00", "About bees. " * 10, "Yes.")
     talk("main", "2026-12-25 09:59", "Good morning.", "Morning.")
     text = ask(LAST_TIME, "main", window_size=1).text
     assert "bees" in text

@@ -12,7 +12,7 @@ from context_agent.errors import ContextAgentWarning
 from context_agent.integrations.memory_tools import tools_of
 from context_agent.memory.note_changes import NoteChange
 from context_agent.memory.notes import NoteStore
-from context_agent.store.formats.notes import parse_notes
+from context_agent.store.formats.notes import read_outline
 from context_agent.store.formats.struck import as_memory
 from context_agent.store.ignoring import IgnoreRules
 from context_agent.store.store import Store
@@ -387,7 +387,7 @@ def test_a_comment_stays_private_when_its_note_is_struck_or_moved(root, put, mem
     )
     text = (root / "NOTES.md").read_text()
     assert text.count("%% swordfish %%") == 2
-    assert [note.text for note in parse_notes(text, "NOTES.md")] == ["Walks", "Swims"]
+    assert [note.text for note in read_outline(text, "NOTES.md").notes] == ["Walks", "Swims"]
 
 
 def test_the_agents_own_notes_open_no_comment(memory):

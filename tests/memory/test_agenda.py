@@ -32,7 +32,7 @@ def prompt_for(make_agent):
     [
         ("Remind me to send the roadmap by tomorrow", "send the roadmap 📅 2026-10-21"),
         ("Remind me on Friday to call Ada", "call Ada 📅 2026-10-23"),
-        ("Remind me to buy tickets for Friday", "buy tickets for Friday 📅 2026-10-23"),
+        ("Remind me to buy tickets for Friday", "buy tickets for Friday"),
         ("Remind me to answer yesterday's letter", "answer yesterday's letter"),
         ("Remind me to pay the bill from 3 October", "pay the bill from 3 October"),
         ("Remind me to ski, not today but on Friday", "ski, not today but on Friday 📅 2026-10-23"),
@@ -41,9 +41,20 @@ def prompt_for(make_agent):
         ("Recuérdame llamar al dentista mañana", "llamar al dentista 📅 2026-10-21"),
         ("Remind me to buy the Sun on Saturday", "buy the Sun on Saturday 📅 2026-10-24"),
         ("Remind me to paint the door on the 2nd", "paint the door on the 2nd"),
-        ("Remember that I see the vet tomorrow at 9", "I see the vet tomorrow (2026-10-21) at 9"),
+        ("Remember that I see the vet tomorrow at 9", "I see the vet tomorrow at 9 📅 2026-10-21"),
+        ("Remember that I saw the vet yesterday", "I saw the vet yesterday (2026-10-19)"),
+        ("Remember that I knitted it in three days", "I knitted it in three days"),
+        ("Remind me to ring Bo in three days", "ring Bo in three days 📅 2026-10-23"),
+        ("Remind me to get a Sunday Times", "get a Sunday Times"),
+        ("Recuérdame llamar a Domingo", "llamar a Domingo"),
+        ("Remind me to ring Bo Friday", "ring Bo Friday 📅 2026-10-23"),
+        ("Remind me to pay by the 3rd", "pay by the 3rd 📅 2026-11-03"),
+        ("Remind me to pay on 5 January", "pay on 5 January 📅 2027-01-05"),
+        ("Remind me to ask Bo about the fair next week", "ask Bo about the fair next week"),
+        ("Remind me to pay by next week", "pay by next week 📅 2026-11-01"),
+        ("Remind me next week to pay", "pay next week 📅 2026-11-01"),
         ("Remember that choir is on Thursday", "choir is on Thursday"),
-        ("Remember that I'm away next week", "I'm away next week (2026-10-26 to 2026-11-01)"),
+        ("Remember that I'm away next week", "I'm away next week 📅 2026-10-26 to 2026-11-01"),
     ],
 )
 def test_a_cue_gets_the_real_day(memory, make_agent, said, stored):
@@ -71,8 +82,7 @@ def test_tomorrow_is_the_users_own(make_agent, set_clock, now, zone, due):
     ("text", "when", "stored", "is_past"),
     [
         ("Has flu", "2026-10-19/2026-10-25", "Has flu 📅 2026-10-19 to 2026-10-25", True),
-        ("Exam on 2026-11-02", "2026-11-02", "Exam on 2026-11-02", True),
-        ("Exam on 2026-10-20", "2026-10-20", "Exam on 2026-10-20 📅 2026-10-20", True),
+        ("Exam on 2026-11-02", "2026-11-02", "Exam on 2026-11-02 📅 2026-11-02", True),
         ("Joins Acme on 2026-11-02", None, "Joins Acme on 2026-11-02", False),
         ("Is vegan from tomorrow", None, "Is vegan from tomorrow", False),
     ],
@@ -115,7 +125,7 @@ def test_days_in_older_notes_are_understood_and_stay(memory, root):
     ("text", "is_past"),
     [
         ("The vet comes tomorrow", True),
-        ("Away from 24 October to 3 November", True),
+        ("Away from 24 October 2026 to 3 November 2026", True),
         ("I cycle to work from tomorrow", False),
         ("I work nights starting next week", False),
     ],
@@ -153,16 +163,17 @@ def test_the_agenda_lists_all_that_is_overdue(memory, make_agent, root):
 def test_due_dates_are_read_in_each_form_and_from_old_words(memory, root):
     (root / "TODO.md").write_text(
         "- [ ] a 📅 2026-10-21\n- [ ] b due:2026-10-22\n- [ ] c [due:: 2026-10-23]\n"
-        "- [ ] send it by tomorrow <!-- 2026-08-01 -->\n- [ ] d tomorrow\n- [ ] e ➕ 2026-10-01\n",
+        "- [ ] send it by tomorrow <!-- 2026-08-01 -->\n- [ ] d tomorrow\n- [ ] e ➕ 2026-10-01\n"
+        "- [ ] f 📅 [[2026-10-24]]\n",
         encoding="utf-8",
     )
     days = [todo.due and todo.due.isoformat()[5:] for todo in memory.todos()]
-    assert days == ["10-21", "10-22", "10-23", "08-02", None, None]
+    assert days == ["10-21", "10-22", "10-23", "08-02", None, None, "10-24"]
 
 
 def test_the_agenda_lists_what_is_overdue_due_and_coming_in_order(memory, make_agent, set_clock):
     memory.todo("far off", due=date(2026, 12, 1))
-    memory.remember("Physio is in three days")
+    memory.remember("Physio is on 2026-10-23")
     memory.todo("file the report", due=date(2026, 10, 20))
     memory.todo("done with", due=date(2026, 10, 1))
     memory.done("done with")
@@ -199,7 +210,7 @@ def test_a_passing_fact_is_shown_as_past_and_only_when_relevant(memory, prompt_f
     assert [word in unasked for word in ("cat", "van", "row", "son", "cold", "flight")] == [
         True
     ] * 4 + [False] * 2
-    assert "(past) My flight is tomorrow (2026-10-21)" in prompt_for("When was my flight?")
+    assert "(past) My flight is tomorrow 📅 2026-10-21" in prompt_for("When was my flight?")
     assert "flight" in prompt_for("What did I do on 21 October 2026?")
 
 

@@ -1,7 +1,6 @@
 """What an erasure finds, how much goes with it, and which files it may change."""
 
 import pytest
-from hypothesis import given, strategies as st
 
 from context_agent import Memory, StoreError, limits
 from context_agent.store.backends.folder.storage import FolderStorage
@@ -252,33 +251,3 @@ def test_a_long_history_is_not_parsed_copy_by_copy(root, monkeypatch):
         while memory.undo():
             assert "Ann" not in read(root, "NOTES.md")
     assert read(root, "NOTES.md") == crates * 2
-
-
-BLOCKS = [
-    "- one",
-    "- two\n  lines",
-    "- lazy\nline",
-    "1. first",
-    "* outer\n  - inner",
-    "- with code\n  ```\n  - a\n  ```",
-    "A paragraph.",
-    "## Garden",
-    "```\n- in code\n```",
-    "~~~~\n~~~\n- in code\n~~~~",
-    "<!--\n- in a comment\n-->",
-    "| a | b |\n|---|---|\n| c | d |",
-    "> - quoted",
-]
-
-
-@given(
-    st.sampled_from(["", "---\ntags:\n- a\n---\n"]),
-    st.lists(st.tuples(st.sampled_from(BLOCKS), st.sampled_from(["\n", "\n\n"])), max_size=8),
-)
-def test_notes_read_in_parts_are_those_of_the_whole_file(header, blocks):
-    def outline(notes):
-        return [(note.line, note.last_line, note.text, note.form) for note in notes]
-
-    text = header + "".join(map("".join, blocks))
-    in_parts = note_lookup.notes_around(text, "a.md", range(len(text)))
-    assert outline(in_parts) == outline(read_outline(text, "a.md").notes)

@@ -2,18 +2,13 @@
 
 import gc
 from contextlib import ExitStack
-from datetime import date
 
 import pytest
-from hypothesis import given, strategies as st
 
 from context_agent import Memory
-from context_agent.memory.note_changes import NoteChange
-from context_agent.memory.note_draft import NoteDraft
 from context_agent.recall import bm25
 from context_agent.runtime.shared import MOST_IDLE
 from context_agent.store.formats import note, note_scan
-from context_agent.store.formats.notes import read_outline
 
 CRATES = "".join(
     f"## Shed {shed}\n\n" + "".join(f"- Crate {shed}x{n} is full\n" for n in range(100))
@@ -51,34 +46,6 @@ def test_many_stores_do_not_displace_each_others_notes(tmp_path, monkeypatch):
         parsed, analysed = spy(monkeypatch, note_scan, "tokenize"), spy(monkeypatch, bm25, "terms")
         assert all(memory.notes("full") for memory in memories)
     assert parsed == [] and set(analysed) == {"full"}
-
-
-def test_a_run_of_cancellations_does_not_parse_the_file_for_each(make_agent, root, monkeypatch):
-    agent, todos = make_agent(), "".join(f"- [ ] post parcel p{n}\n" for n in range(30))
-    (root / "TODO.md").write_text(todos, encoding="utf-8")
-    parsed = spy(monkeypatch, note_scan, "tokenize")
-    agent.chat(" ".join(f"Cancel the p{n} todo." for n in range(30)))
-    assert [todo.status for todo in agent.memory.todos()] == ["cancelled"] * 30
-    assert sum("parcel" in text for text in parsed) == 2
-
-
-TODOS = ["- [ ] a", "- [ ] b [ ] c", "- [x] a", "- d", "  - e", "  - [/] a", "## Home", "- [] f"]
-TODOS += ["- [ ] g <!-- 2026-01-05 source=main/m1 -->", "  - [ ] g <!-- source=main/m1 -->"]
-
-
-@given(st.lists(st.sampled_from(TODOS), max_size=6), st.data())
-def test_ticks_made_together_are_those_made_one_by_one(lines, data):
-    def draft(text):
-        return NoteDraft({"TODO.md": text}, {"todo": "TODO.md"}, read_outline, date(2026, 3, 2))
-
-    text = "\n".join(["- [ ] first", *lines])
-    targets = data.draw(st.lists(st.sampled_from(read_outline(text, "TODO.md").notes), max_size=6))
-    together = draft(text)
-    for target in targets:
-        change, alone = NoteChange("done", "todo", target.text, target), draft(text)
-        assert together.make(change) == alone.make(change)
-        text = alone.texts()["TODO.md"]
-    assert together.texts() == {"TODO.md": text}
 
 
 def open_other_stores(memory):

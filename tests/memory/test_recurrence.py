@@ -178,31 +178,21 @@ def test_a_note_comes_round_and_is_never_past(memory, set_clock, line, today, ne
 @pytest.mark.parametrize(
     ("when", "words", "stored"),
     [
-        ("", "mow every Friday", "mow every Friday 🔁 every week on Friday 📅 2026-10-23"),
+        ("", "mow every Friday", "mow every Friday 🔁 every Friday 📅 2026-10-23"),
         (
             "",
             "pay on the 3rd of each month",
             "pay on the 3rd of each month 🔁 every month on the 3rd 📅 2026-11-03",
         ),
-        (
-            "",
-            "mow every other Monday",
-            "mow every other Monday 🔁 every 2 weeks on Monday 📅 2026-10-26",
-        ),
-        ("", "renew every 2 March", "renew every 2 March 🔁 every March on the 2nd 📅 2027-03-02"),
-        ("", "stretch every night", "stretch every night 🔁 every day 📅 2026-10-20"),
-        (
-            "",
-            "mow every week from Friday",
-            "mow every week from Friday 🔁 every week 📅 2026-10-23",
-        ),
-        ("on Mondays", "swim", "swim on Mondays 🔁 every week on Monday 📅 2026-10-26"),
-        ("", "mow every week until May", "mow every week until May 🔁 every week 📅 2026-10-20"),
-        ("daily", "stretch", "stretch daily 🔁 every day 📅 2026-10-20"),
+        ("every Monday at 9", "swim", "swim every Monday at 9 🔁 every Monday 📅 2026-10-26"),
+        ("", "mow every 3 days #home", "mow every 3 days #home 🔁 every 3 days 📅 2026-10-20"),
         *(
             ("", words, words)
             for words in (
                 "ask if they open on Mondays",
+                "mow every week until May",
+                "mow every 3 days until 2026-11-01",
+                "stretch daily",
                 "read every day's post",
                 "run every day except Sunday",
                 "report every second Friday",
@@ -218,10 +208,10 @@ def test_a_todos_words_give_its_rule(when, words, stored):
 @pytest.mark.parametrize(
     ("said", "signs"),
     [
-        ("I swim every Monday", " 🔁 every week on Monday"),
+        ("I swim every Monday", ""),
         ("Ida's birthday is on 14 March", " 🔁 every year 📅 2027-03-14"),
         ("Bo's birthday is on 29 February", " 🔁 every year 📅 2024-02-29"),
-        ("14 March is Ida's birthday", " 🔁 every year 📅 2027-03-14"),
+        ("my birthday is not 9 June", ""),
         ("I walk every day", ""),
         ("I no longer row every Friday", ""),
     ],
@@ -233,9 +223,9 @@ def test_a_cues_note_keeps_its_words_and_gains_the_signs(memory, make_agent, sai
 
 def test_a_note_is_forgotten_by_its_words_without_the_signs(memory, make_agent):
     agent = make_agent()
-    agent.chat("Remember that I swim every Monday")
+    agent.chat("Remember that Ida's birthday is on 22 October")
     assert memory.agenda()
-    agent.chat("Forget that I swim every Monday")
+    agent.chat("Forget that Ida's birthday is on 22 October")
     assert not memory.notes()
 
 

@@ -6,17 +6,19 @@ import re
 import pytest
 
 from context_agent import ArgumentError, ContextAgentWarning, Memory, ScriptedModel
+from context_agent.store.formats.note import Note, text_id
 from tests.helpers import markdown_files
 
-NOTES = """\
+PORTO = text_id(Note("Lives in Porto", "NOTES.md", 1, 1))
+NOTES = f"""\
 # NOTES
 
 - Is allergic to sesame <!-- 2026-01-05 source=main/a1 -->
 - ~~Lives in Porto~~ <!-- 2026-01-05 source=main/a2; replaced 2026-02-01 -->
-- Lives in Ghent <!-- 2026-02-01 source=main/a3 -->
+- Lives in Ghent <!-- 2026-02-01 source=main/a3; replaces={PORTO} -->
 - Keeps bees <!-- 2026-02-02 source=main/a4 -->
-- My flight is tomorrow <!-- 2026-02-03; passes -->
-- I keep bees <!-- 2026-02-04 source=main/a5 -->
+- My flight is tomorrow 📅 2026-02-04 <!-- 2026-02-03 -->
+- keeps bees. <!-- 2026-02-04 source=main/a5 -->
 """
 TODO = """\
 # TODO

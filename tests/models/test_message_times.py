@@ -32,7 +32,7 @@ def stored_time(value, key="timestamp"):
         f"{THEN.timestamp():.6f}",
     ],
 )
-@pytest.mark.parametrize("key", ["timestamp", "created_at", "ts"])
+@pytest.mark.parametrize("key", ["timestamp", "created_at"])
 def test_a_time_is_read_in_any_common_form(key, value):
     assert stored_time(value, key) == THEN
 

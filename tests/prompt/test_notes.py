@@ -9,7 +9,7 @@ from context_agent import ContextAgentWarning, ScriptedModel
 FILLER = "".join(f"- Sailing tip {n} <!-- 2026-02-01 -->\n" for n in range(3000))
 MOVED = (
     "- ~~Lives in Porto~~ <!-- 2025-01-05 source=a/1; replaced 2026-01-11 -->\n"
-    "- Lives in Ghent <!-- 2026-01-11 source=a/2 -->\n"
+    "- Lives in Ghent <!-- 2026-01-11 source=a/2; replaces=nrgn22 -->\n"
 )
 
 

@@ -8,7 +8,7 @@ from context_agent.store.formats.citations import (
     unsealed,
     was_reworded,
 )
-from context_agent.store.formats.notes import parse_notes
+from context_agent.store.formats.notes import read_outline
 
 SAID = "Long day! The vet says Pip weighs 4 kg.\nShe needs 2 pills, twice a day. 猫は元気です。Bye"
 
@@ -42,7 +42,9 @@ def test_a_citation_outlasts_changes_to_other_sentences_only():
 
 def test_a_note_gives_its_source_without_the_marks():
     citation = sealed(citing("Pip weighs", "c# work/m3"), "Pip weighs 4 kg")
-    (note,) = parse_notes(f"- Pip weighs 4 kg <!-- 2026-01-05 source={citation} -->\n", "NOTES.md")
+    (note,) = read_outline(
+        f"- Pip weighs 4 kg <!-- 2026-01-05 source={citation} -->\n", "NOTES.md"
+    ).notes
     assert (note.source, note.sources) == ("c# work/m3", ("c# work/m3",))
     assert note.comment.citations == (citation,)
 

@@ -6,7 +6,7 @@ from hypothesis import given, strategies as st
 from context_agent import Memory, Message
 from context_agent.store.formats.clone_merge import merge_messages, merge_notes
 from context_agent.store.formats.note_placement import add_items
-from context_agent.store.formats.notes import IN_CONFLICT, read_outline
+from context_agent.store.formats.notes import IN_CONFLICT, NoteFile, read_outline
 from context_agent.store.formats.transcript import render
 
 BASE = "# NOTES||## Boat||- Oars are red|- Hull is oak||## Bees||- Two hives|"
@@ -85,7 +85,8 @@ def test_notes_that_share_lines_stay_whole_and_under_their_topics(shared, ours, 
         for topic in added:
             wanted.append((f"Job {len(wanted)}\ncd app\n\nmake", topic))
             item = wanted[-1][0].replace("\n", " <!-- 2026-01-05; lines -->\n", 1)
-            text = add_items(text, "NOTES.md", [item], topic, read=read_outline)
+            add_items(file := NoteFile("NOTES.md", text), [(topic, item)])
+            text = file.text
         return text
 
     base = with_notes("# NOTES\n\n", shared)

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from context_agent import ContextAgentWarning, LimitError, Memory, Message, limits
-from context_agent.store.formats.notes import parse_notes
+from context_agent.store.formats.notes import read_outline
 from context_agent.store.formats.transcript import parse, render
 
 GUARANTEES = Path(__file__).parents[2] / "docs/guarantees.md"
@@ -62,9 +62,9 @@ def test_lists_are_read_to_the_limit_of_nesting_and_refused_past_it():
     def nested(depth):
         return "".join(f"{'  ' * n}- item\n" for n in range(depth)) + "- last\n"
 
-    assert len(parse_notes(nested(limits.LIST_DEPTH), "a.md")) == limits.LIST_DEPTH + 1
+    assert len(read_outline(nested(limits.LIST_DEPTH), "a.md").notes) == limits.LIST_DEPTH + 1
     with pytest.raises(LimitError, match=r"a.md:51 has 51 levels of nesting"):
-        parse_notes(nested(limits.LIST_DEPTH + 1), "a.md")
+        read_outline(nested(limits.LIST_DEPTH + 1), "a.md")
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,7 @@ def test_lists_are_read_to_the_limit_of_nesting_and_refused_past_it():
 )
 def test_front_matter_past_a_limit_is_skipped_and_the_body_is_read(header, unit):
     with pytest.warns(ContextAgentWarning, match=f"a.md:1: the front matter has .* {unit}; the"):
-        [note] = parse_notes(f"---\ntitle: t\n{header}\n---\nTea\n", "a.md")
+        [note] = read_outline(f"---\ntitle: t\n{header}\n---\nTea\n", "a.md").notes
     assert note.text == "Tea"
 
 
@@ -86,6 +86,6 @@ def test_front_matter_past_a_limit_is_skipped_and_the_body_is_read(header, unit)
 def test_a_line_of_a_megabyte_is_read(unit):
     """In quadratic time this would not end."""
     line = f"Tea {unit * (1_000_000 // len(unit))} time"
-    [note] = parse_notes(f"- {line} <!-- {'source=' * 50_000} -->\n", "a.md")
+    [note] = read_outline(f"- {line} <!-- {'source=' * 50_000} -->\n", "a.md").notes
     assert note.text == line
     assert [entry.message.content for entry in parse(render(Message.user(line)))] == [line]

@@ -1,21 +1,23 @@
 import datetime
-from functools import partial
 
 import pytest
 from hypothesis import given, settings, strategies as st
 
-from context_agent import ContextAgentWarning, StoreError
+from context_agent import StoreError
 from context_agent.store.formats import note_edits, note_placement
 from context_agent.store.formats.document import decode
 from context_agent.store.formats.note_comment import origin_part
-from context_agent.store.formats.note_edits import one_line, render_item, tick_note
-from context_agent.store.formats.notes import parse_notes, read_outline
+from context_agent.store.formats.note_edits import render_item, tick_note
+from context_agent.store.formats.notes import NoteFile, read_outline
+from context_agent.text.display import one_line
 
 DAY = datetime.date(2026, 3, 2)
 GONE = "<!-- replaced 2026-03-02 -->"
 
-add_items = partial(note_placement.add_items, read=read_outline)
-strike_note = partial(note_edits.strike_note, read=read_outline)
+
+def strike_note(text, note, day):
+    note_edits.strike_note(file := NoteFile("NOTES.md", text), note, day, has_successor=True)
+    return file.text
 
 
 def notes(text):
@@ -23,7 +25,9 @@ def notes(text):
 
 
 def add(text, words="New", source=None):
-    return add_items(text, "NOTES.md", [render_item(one_line(words), origin_part(DAY, source))])
+    item = render_item(one_line(words), origin_part(DAY, source))
+    note_placement.add_items(file := NoteFile("NOTES.md", text), [(None, item)])
+    return file.text
 
 
 @pytest.mark.parametrize(
@@ -65,8 +69,8 @@ def test_nothing_left_open_hides_the_notes_after_it(opening):
 
 
 def test_an_unclosed_fence_is_reported_with_its_line():
-    with pytest.warns(ContextAgentWarning, match="NOTES.md:3: this code fence is never closed"):
-        parse_notes("# NOTES\n\n```\n- Tea\n", "NOTES.md")
+    [problem] = read_outline("# NOTES\n\n```\n- Tea\n", "NOTES.md").problems
+    assert "NOTES.md:3: this code fence is never closed" in str(problem)
 
 
 @pytest.mark.parametrize(

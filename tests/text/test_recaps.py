@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from context_agent.text.recaps import read_recap_request
+from context_agent.text.recaps import days_to_recap
 
 FRIDAY = date(2026, 12, 25)
 
@@ -17,6 +17,7 @@ Can you recap our previous chat?
 What was our last conversation about?
 What did we do last time?
 Catch me up
+Where did we leave off with the Atlas budget?
 Recap please
 Can you give me a quick recap?
 Fill me in
@@ -71,14 +72,12 @@ OTHERS = """
 When was the last time I went to the dentist?
 Last time I baked it, it burned.
 Summarise this article
-Summarise Monday's sales report
 What did I eat last week?
 Where were we going to eat?
 Where did I leave my keys?
 Should I leave off the garnish?
 Can we talk tomorrow?
 Can we talk today?
-I talked to Mia yesterday
 Update my resume today
 We did it!
 Recap this
@@ -96,19 +95,14 @@ Have you done this before?
 
 @pytest.mark.parametrize("text", LAST_TIME.strip().splitlines())
 def test_asking_for_the_last_conversation(text):
-    assert read_recap_request(text, FRIDAY) == ([], "")
+    assert days_to_recap(text, FRIDAY) == []
 
 
 @pytest.mark.parametrize("text", LAST_WEEK.strip().splitlines())
 def test_asking_for_a_week(text):
-    assert read_recap_request(text, FRIDAY) == ([(date(2026, 12, 14), date(2026, 12, 20))], "")
+    assert days_to_recap(text, FRIDAY) == [(date(2026, 12, 14), date(2026, 12, 20))]
 
 
 @pytest.mark.parametrize("text", OTHERS.strip().splitlines())
 def test_other_messages_ask_for_no_recap(text):
-    assert read_recap_request(text, FRIDAY) is None
-
-
-def test_a_topic_is_kept():
-    request = read_recap_request("Where did we leave off with the Atlas budget?", FRIDAY)
-    assert request == ([], "Atlas budget")
+    assert days_to_recap(text, FRIDAY) is None

@@ -185,12 +185,12 @@ def test_forget_strikes_no_note_that_only_shares_a_word(make_agent, message):
 
 def test_forget_in_plain_words_strikes_the_note_and_points_to_the_command(make_agent, root):
     agent = make_agent(model := ScriptedModel())
-    for text in ("Smokes cigars", "Collects cigars boxes"):
+    for text in ("I smoke cigars", "Collects cigars boxes"):
         agent.memory.remember(text)
     agent.chat("Oh, forget that I smoke cigars.")
     assert "!forget" in str(agent.last_saved[0]) and "!forget" in model.prompts[0]
     assert [note.text for note in agent.memory.notes()] == ["Collects cigars boxes"]
-    assert "~~Smokes cigars~~" in (root / "NOTES.md").read_text()
+    assert "~~I smoke cigars~~" in (root / "NOTES.md").read_text()
 
 
 @pytest.mark.parametrize(

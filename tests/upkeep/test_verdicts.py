@@ -151,7 +151,7 @@ def test_a_request_to_drop_a_note_leaves_none_in_its_place(say, action):
 def test_a_replacement_retires_the_twins_but_not_what_is_said_of_another(say, root):
     root.mkdir()
     (root / "NOTES.md").write_text(
-        "- I live in Porto\n\n## Mum\n\n- Lives in Porto\n\n## Profile\n\n- Lives in Porto\n"
+        "- lives in Porto.\n\n## Mum\n\n- Lives in Porto\n\n## Profile\n\n- Lives in Porto\n"
     )
     agent = say("moved to Ghent", replace("Profile / Lives", "Lives in Ghent"))
     assert [(n.text, n.context) for n in agent.memory.notes()] == [

@@ -67,7 +67,7 @@ def _mentions(passage: Passage) -> Iterator[tuple[int, int, int, int, int]]:
             if reading.is_explicit or _FIXED.match(passage.text, reading.end):
                 continue
             # An assistant's "tomorrow" often stands in a draft or a plan, and is nobody's day.
-            is_known = reading.is_relative and reading.is_certain and passage.role != "assistant"
+            is_known = passage.role != "assistant" and reading.is_relative and reading.certain
             for first, last in reading.periods:
                 is_shown = is_known and first == last != said
                 words = (reading.start, reading.end) if is_shown else (0, 0)

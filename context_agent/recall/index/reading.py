@@ -11,6 +11,7 @@ from itertools import chain
 from posixpath import basename, splitext
 from typing import NamedTuple
 
+from context_agent.errors import warn
 from context_agent.messages import REFUSED, REJECTED, Message, is_recollection
 from context_agent.patterns import lazy_pattern
 from context_agent.recall.passages import cut, excerpt
@@ -21,7 +22,7 @@ from context_agent.store.formats.file_dates import file_date
 from context_agent.store.formats.front_matter import read_front_matter
 from context_agent.store.formats.json_records import map_strings
 from context_agent.store.formats.note import Note
-from context_agent.store.formats.notes import parse_notes
+from context_agent.store.formats.notes import read_outline
 from context_agent.store.formats.private_comments import without_private
 from context_agent.store.formats.tasks import BOXES
 from context_agent.store.formats.transcript import Entry
@@ -162,7 +163,10 @@ def _marked(entries: Iterator[Entry]) -> Iterator[tuple[Entry, int]]:
 
 
 def _from_notes(path: str, text: str) -> Iterator[Passage]:
-    for note in parse_notes(text, path):
+    outline = read_outline(text, path)
+    for problem in outline.problems:
+        warn(problem)
+    for note in outline.notes:
         if not note.struck:
             yield from note_passages(note)
 

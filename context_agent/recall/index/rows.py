@@ -132,11 +132,6 @@ class Rows:
             times.append(said[live])
         return np.concatenate(rows), np.concatenate(times)
 
-    def latest_time(self, count: int) -> int:
-        """The earliest time among so many of the latest rows, dead ones included."""
-        tails = np.concatenate([view.segment.times[-count:] for view in self.views])
-        return int(np.sort(tails)[-count:][0])
-
     def said_by(self, is_wanted: Array) -> Array:
         """The rows of those of `speakers` for whom `is_wanted` is true."""
         numbers = zip(self.views, self._speakers[1], strict=True)

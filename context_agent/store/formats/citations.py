@@ -13,6 +13,7 @@ import zlib
 from collections.abc import Sequence
 
 from context_agent.text.sentences import Span, sentence_spans
+from context_agent.text.terms import terms
 from context_agent.text.wording import bare_words
 
 FORGOTTEN = "[forgotten]"
@@ -49,6 +50,14 @@ def cited_span(citation: str, message: str) -> Span | None:
         if mark == last and start is not None:
             return start, span[1]
     return None
+
+
+def likeliest_sentences(words: frozenset[str], texts: Sequence[str]) -> list[tuple[int, Span]]:
+    """Those with most of a note's terms, if any has one: the number of its text, and its place."""
+    places = [(n, span) for n, text in enumerate(texts) for span in sentence_spans(text)]
+    shared = [len(words.intersection(terms(texts[n][slice(*span)]))) for n, span in places]
+    most = max([1, *shared])
+    return [place for place, count in zip(places, shared, strict=True) if count == most]
 
 
 def sealed(citation: str, note_text: str) -> str:

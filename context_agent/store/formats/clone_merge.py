@@ -13,7 +13,7 @@ from typing import NamedTuple
 from context_agent.store import layout
 from context_agent.store.formats.merge import common_ends, matching_lines, weave, whole_lines
 from context_agent.store.formats.note import Note
-from context_agent.store.formats.note_headings import Section
+from context_agent.store.formats.note_source import Section
 from context_agent.store.formats.notes import read_outline
 from context_agent.store.formats.transcript import message_key, parse, split_messages
 
@@ -78,7 +78,7 @@ def _read(text: str) -> _Version:
     outline, lines = read_outline(text, layout.NOTES), whole_lines(text)
     notes = {note.line: note for note in outline.notes}
     version = _Version({}, {})
-    for titles, first, body, end in _spans(outline.sections, len(lines)):
+    for titles, first, body, end in _spans(outline.scan.sections, len(lines)):
         while body < end and not lines[body].strip():
             body += 1
         last = end

@@ -3,6 +3,7 @@
 import base64
 import datetime
 import hashlib
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import wraps
@@ -10,16 +11,11 @@ from typing import Literal, TypeVar
 
 from context_agent.caches import cached_property
 from context_agent.store.formats.note_comment import NoteComment
-from context_agent.store.formats.note_dates import (
-    Days,
-    days_about,
-    days_to_come,
-    due_of,
-    signed_days,
-)
+from context_agent.store.formats.note_dates import days_about, due_of, signed_days
 from context_agent.store.formats.recurrence import Recurrence
 from context_agent.store.formats.tasks import Status, reference_date, rule_in, without_due
 from context_agent.store.layout import DECISIONS, NOTES, TODO, note_file_like
+from context_agent.text.dates import Period
 from context_agent.text.terms import terms
 from context_agent.text.wording import normalize, repeat_key
 
@@ -43,14 +39,10 @@ class Note:
     path: str
     line: int
     last_line: int
-    kind: Literal["note", "todo", "done"] = "note"
-    """A todo is "todo" while it is open or in progress, and "done" once ticked or cancelled."""
     struck: bool = False
     context: tuple[str, ...] = ()
     """The headings, labels and list items that it lies under."""
     date: datetime.date | None = None
-    source: str | None = None
-    """`<session>/<message id>` of the words that the agent drew it from."""
     bullet: str = ""
     """Its list marker, such as `-` or `3.`, if it has one."""
     form: Literal["text", "row", "code", "lines"] = "text"
@@ -72,6 +64,16 @@ class Note:
     def place(self) -> str:
         return f"{self.path}:{self.line}"
 
+    @cached_property
+    def kind(self) -> Literal["note", "todo", "done"]:
+        """A todo is "todo" while it is open or in progress, and "done" once ticked or cancelled."""
+        return "done" if self.status in ("done", "cancelled") else "todo" if self.status else "note"
+
+    @cached_property
+    def source(self) -> str | None:
+        """`<session>/<message id>` of the words that the agent drew it from."""
+        return next(iter(self.sources), None)
+
     @property
     def sources(self) -> tuple[str, ...]:
         """`source`, and those of the notes that were merged into it."""
@@ -84,7 +86,7 @@ class Note:
     @cached_property
     def category(self) -> NoteKind:
         """Whatever has a checkbox is a todo. Anything else goes by its file."""
-        if self.kind != "note" or note_file_like(self.path) == TODO:
+        if self.status or note_file_like(self.path) == TODO:
             return "todo"
         return "decision" if note_file_like(self.path) == DECISIONS else "note"
 
@@ -98,21 +100,19 @@ class Note:
         return None if self.form == "code" else rule_in(self.text)
 
     @cached_property
-    def days(self) -> Sequence[Days]:
+    def days(self) -> Sequence[Period]:
         """The days and periods that it is about. If it repeats, those that it counts from."""
         if self.status or self.form == "code":
             day = (self.repeats and reference_date(self.text)) or self.due
-            return [Days(day, day)] if day else []
+            return [Period(day, day)] if day else []
         signed = signed_days(self.text)
         return [signed] if signed else days_about(self.text, self.date)
 
     @cached_property
-    def when(self) -> Days | None:
+    def when(self) -> Period | None:
         """The days of an event or a passing state. None if it lasts."""
-        if not self.days or self.status or self.repeats:
-            return None
-        named = days_to_come(self.days, self.date) if self.comment.passes else None
-        return signed_days(self.text) or named
+        is_event = not (self.status or self.repeats or self.form == "code")
+        return signed_days(self.text) if is_event else None
 
     @cached_property
     def is_timed(self) -> bool:
@@ -139,7 +139,7 @@ class Note:
                 return max(first, today)
         return None
 
-    def falls_on(self, asked: Days) -> bool:
+    def falls_on(self, asked: Period) -> bool:
         """Whether it is about one of these days, or comes round on one."""
         if any(own.first <= asked.last and asked.first <= own.last for own in self.days):
             return True
@@ -156,10 +156,14 @@ class Note:
         day = rule.next(first, datetime.date.fromordinal(begun))
         return day and max(day, earliest)
 
-    @property
-    def former_id(self) -> str:
-        """The id that it had while it had a copy, if it was the first under its heading."""
-        return text_id(self, self.context, 1)
+    @cached_property
+    def subject(self) -> str:
+        return "" if self.is_loose else subject_under("".join(self.context[-1:]))
+
+    def shares_subject(self, subject: str, *, is_cited: bool) -> bool:
+        """A note that the agent drew from a message may be about the user under any heading."""
+        may_be_the_users = (is_cited and not self.subject) or (self.source and not subject)
+        return self.subject == subject or bool(may_be_the_users)
 
     @cached_property
     def in_profile(self) -> bool:
@@ -185,9 +189,9 @@ class Note:
         return frozenset(terms(self.text))
 
     @cached_property
-    def words_key(self) -> tuple[str, ...]:
-        """Equal for notes of one kind that merely repeat each other."""
-        return words_key(self.text, todo=bool(self.status))
+    def words_key(self) -> str:
+        """Equal for notes that merely repeat each other, whatever their days."""
+        return words_key(self.text)
 
     def shifted(self, lines: int) -> "Note":
         """The note so many lines further down. Unlike `replace`, it keeps the cached properties.
@@ -226,8 +230,18 @@ def kept_with_note(function: Callable[[Note], T]) -> Callable[[Note], T]:
     return cached
 
 
-def words_key(text: str, *, todo: bool) -> tuple[str, ...]:
-    return repeat_key(without_due(text) if todo else text)
+def words_key(text: str) -> str:
+    return repeat_key(without_due(text))
+
+
+def subject_under(heading: str | None) -> str:
+    """Under "Mum", "Lives in Porto" is not about the user. Empty for the user."""
+    return "" if (key := topic_key(heading or "")) == topic_key(PROFILE) else key
+
+
+def topic_key(title: str) -> str:
+    """A value that is equal for headings that differ only in case, spacing and symbols."""
+    return re.sub(r"[\W_]+", "", title.casefold())
 
 
 def text_id(note: Note, *qualifiers: object) -> str:

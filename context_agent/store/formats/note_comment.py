@@ -3,12 +3,14 @@
     2026-01-05            the day on which it was written
     source=main/m12       what it was drawn from (see `citations`); a merged note has several
     replaces=n3f9a1       the struck notes that it took the place of, by id
-    passes                it is past after the days to come that its words name
     lines                 the list item's further lines belong to the note, just as they stand
     replaced 2026-02-01   when it was struck for another note
     removed 2026-02-01    when it was struck with no successor
 
 Each part is optional. People add words of their own, so the parts are found wherever they stand.
+
+A removed note leaves just a comment, on a line of its own at the end of the file. It holds none of
+the note's words. By it, the cited sentence is marked when it is recalled.
 """
 
 import datetime
@@ -16,18 +18,17 @@ import re
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from context_agent.store.formats.citations import cited_source
+from context_agent.store.formats.citations import cited_source, unsealed
 
 COMMENT = re.compile(r"[ \t]?(?!(?<=`)<!--[^`\n]*-->`)<!--((?:(?!<!--|-->).)*)-->", re.DOTALL)
 """Any HTML comment that is not a code span. Group 1 is its text."""
 
 MULTI_LINE = "lines"
-PASSES = "passes"
 
 _DAY = r"\d{4}-\d\d-\d\d"
 _PART = (
     rf"(?:(?:{_DAY} )?source=[^;<>\n]{{1,500}}|(?:replaced |removed )?{_DAY}"
-    rf"|replaces=[a-z\d,]+|{MULTI_LINE}|{PASSES})"
+    rf"|replaces=[a-z\d,]+|{MULTI_LINE})"
 )
 AGENT_COMMENT = rf"<!-- {_PART}(?:; {_PART})* -->"
 """The pattern of a comment as the agent writes it, which holds none of the user's words."""
@@ -37,6 +38,7 @@ _SOURCE = re.compile(r"\bsource=([^/\n]{1,128}/(?:agents/[^/\n]{1,128}/)*+[^\s;]
 _REPLACES = re.compile(r"\breplaces=([a-z\d,]+)")
 _REPLACED = re.compile(rf"\breplaced ({_DAY})")
 _REMOVED = re.compile(rf"\bremoved {_DAY}")
+_REMOVAL = re.compile(r"\n<!-- removed .*")
 _IS_MULTI_LINE = re.compile(rf"(?:<!--|;) {MULTI_LINE}(?:;[^<>]*| )-->[ \t]*$")
 
 
@@ -48,7 +50,6 @@ class NoteComment(NamedTuple):
     replaces: tuple[str, ...] = ()
     replaced: datetime.date | None = None
     is_removed: bool = False
-    passes: bool = False
 
     @property
     def sources(self) -> tuple[str, ...]:
@@ -67,7 +68,6 @@ def read_comments(note: str) -> NoteComment:
         tuple(key for keys in _REPLACES.findall(text) for key in keys.split(",")),
         date_in(replaced[1]) if replaced else None,
         bool(_REMOVED.search(text)),
-        PASSES in map(str.strip, text.split(";")),
     )
 
 
@@ -99,6 +99,17 @@ def without_links(text: str, ids: Collection[str]) -> str:
         return f"; replaces={kept}" if kept else ""
 
     return re.sub(r"; replaces=([a-z\d,]+)(?=;| -->)", unlinked, text) if ids else text
+
+
+def with_removal(text: str, citations: Iterable[str], day: datetime.date) -> str:
+    line = comment(struck_part(day, has_successor=False), *link_parts(map(unsealed, citations)))
+    text = text.rstrip("\n")
+    gap = "\n" if _REMOVAL.match(text, max(text.rfind("\n"), 0)) else "\n\n"
+    return f"{text}{gap}{line}\n"
+
+
+def removed_citations(text: str) -> list[str]:
+    return [each for line in _REMOVAL.findall(text) for each in read_comments(line).citations]
 
 
 def is_multi_line(first_line: str) -> bool:

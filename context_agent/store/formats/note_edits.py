@@ -1,4 +1,4 @@
-"""Changing one note in a file's text. Each function leaves every other line as it is."""
+"""Changing one note in a file. Each function leaves every other line as it is."""
 
 import datetime
 import re
@@ -11,7 +11,7 @@ from context_agent.patterns import lazy_pattern
 from context_agent.store.formats.merge import split_lines
 from context_agent.store.formats.note import Note
 from context_agent.store.formats.note_comment import COMMENT, MULTI_LINE, comment, struck_part
-from context_agent.store.formats.notes import ReadOutline
+from context_agent.store.formats.notes import NoteFile
 from context_agent.store.formats.private_comments import has_private_comments, split_private
 from context_agent.store.formats.struck import STRUCK
 from context_agent.store.formats.tasks import (
@@ -22,21 +22,16 @@ from context_agent.store.formats.tasks import (
     next_task,
     with_finished,
 )
+from context_agent.text.display import one_line, without_controls
 
 _ROW_LEAD = lazy_pattern(r"(?:[\s>]|[-*+]\s|\d+[.)]\s)*")
 _CELL_END = lazy_pattern(r"((?<!\\)\|)")
-_CONTROL = lazy_pattern("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
-
-
-def one_line(text: str) -> str:
-    """The text on one line, with no control characters."""
-    return " ".join(_CONTROL.sub(" ", text).split())
 
 
 def clean_text(text: str) -> str:
     """The text as a note will hold it. One of several lines keeps them, and their indentation."""
     lines = unicodedata.normalize("NFC", text).replace("\xa0", " ").splitlines()
-    plain = ("\t".join(_CONTROL.sub(" ", part) for part in line.split("\t")) for line in lines)
+    plain = ("\t".join(map(without_controls, line.split("\t"))) for line in lines)
     first, _, rest = "\n".join(line.rstrip() for line in plain).strip("\n").partition("\n")
     if not rest:
         return one_line(first)
@@ -54,8 +49,8 @@ def render_item(words: str, *parts: str, status: Status | None = None, keeping: 
     return f"{head}\n{rest}" if rest else head
 
 
-def reword_note(text: str, note: Note, words: str, *, read: ReadOutline) -> str | None:
-    """Give a note other words, with its bullet, checkbox and comment. None if they do not fit."""
+def reword_note(file: NoteFile, note: Note, words: str) -> bool:
+    """Give a note other words, with its bullet, checkbox and comment. False if they do not fit."""
 
     def reword(own: str) -> str:
         lines = own.split("\n")
@@ -71,11 +66,13 @@ def reword_note(text: str, note: Note, words: str, *, read: ReadOutline) -> str 
         return lead + textwrap.indent(item, " " * len(lead)).lstrip(" ") + private
 
     if note.form == "row":
-        return None
-    changed = _change(text, note, reword)
-    before, after = (read(each, note.path).notes for each in (text, changed))
-    fits = len(before) == len(after) and after[before.index(note)].text == words
-    return changed if fits else None
+        return False
+    text, before = file.text, file.notes
+    file.text = _change(text, note, reword)
+    if len(file.notes) == len(before) and file.notes[before.index(note)].text == words:
+        return True
+    file.text = text
+    return False
 
 
 def annotate_note(text: str, note: Note, *parts: str, private: str = "") -> str:
@@ -99,13 +96,12 @@ def recite_note(text: str, note: Note, citation: str) -> str:
     return _change(text, note, lambda own: own.replace(old, f"source={citation}", 1))
 
 
-def strike_note(
-    text: str, note: Note, date: datetime.date, *, read: ReadOutline, has_successor: bool = True
-) -> str:
+def strike_note(file: NoteFile, note: Note, date: datetime.date, *, has_successor: bool) -> None:
     """Mark a note as no longer true, and say since when."""
     since = struck_part(date, has_successor=has_successor)
     if note.struck or note.form == "code":  # tildes mean nothing in a code block
-        return annotate_note(text, note, since)
+        file.text = annotate_note(file.text, note, since)
+        return
 
     def strike(own: str) -> str:
         own, newline, rest = own.partition("\n") if note.form == "lines" else (own, "", "")
@@ -123,14 +119,12 @@ def strike_note(
     def rewrite(own: str) -> str:
         return f"{own[: note.column]}{_struck(_escape(note.text))} {comment(since)}"
 
-    def true_notes(version: str) -> int:
-        return sum(not each.struck for each in read(version, note.path).notes)
-
     # In odd Markdown, tildes can turn lines into other blocks, so the result is read back.
-    wanted = true_notes(text) - 1
+    text, true = file.text, sum(not each.struck for each in file.notes)
     for change in (strike, rewrite):
-        if true_notes(struck := _change(text, note, change)) == wanted:
-            return struck
+        file.text = _change(text, note, change)
+        if sum(not each.struck for each in file.notes) == true - 1:
+            return
     raise StoreError(f"{note.place}: striking this note would change others. Strike it by hand.")
 
 

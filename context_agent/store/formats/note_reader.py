@@ -5,15 +5,20 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from context_agent import limits
 from context_agent.errors import Finding, LimitError
 from context_agent.patterns import lazy_pattern
 from context_agent.store.formats.note import LABEL_CHARS, Note
 from context_agent.store.formats.note_comment import COMMENT, date_in, is_multi_line, read_comments
-from context_agent.store.formats.note_headings import AGENT_HEADING, Section, is_generic_title
-from context_agent.store.formats.note_source import OTHER_BULLET, NoteSource
+from context_agent.store.formats.note_source import (
+    AGENT_HEADING,
+    OTHER_BULLET,
+    NoteSource,
+    Section,
+    is_generic_title,
+)
 from context_agent.store.formats.struck import without_struck
 from context_agent.store.formats.tasks import CHECKBOX, Status, status_of
 from context_agent.store.layout import TODO
@@ -33,13 +38,6 @@ _TAKES_LABEL = ("bullet_list_open", "ordered_list_open", "table_open", "fence")
 _ENDS_LABEL = ("bullet_list_close", "ordered_list_close", "table_close", "fence")
 _ANY_MARKER = lazy_pattern(rf" *(?:[-*+]|{OTHER_BULLET}|\d{{1,9}}[.)]) ")
 _ITEM_IN_FIRST_COLUMN = lazy_pattern(rf"(?:[-*+]|{OTHER_BULLET}|\d{{1,9}}[.)])[ \t]+\S")
-_KINDS: dict[Status | None, Literal["note", "todo", "done"]] = {
-    None: "note",
-    "open": "todo",
-    "in progress": "todo",
-    "done": "done",
-    "cancelled": "done",
-}
 
 
 class _Heading(NamedTuple):
@@ -262,10 +260,8 @@ class NoteReader:
             self.path,
             line,
             line + content.count("\n"),
-            kind=_KINDS[status],
             struck=struck,
             date=next(filter(None, dates), None),
-            source=next(iter(comment.sources), None),
             bullet=self.bullet,
             column=column,
             status=status,

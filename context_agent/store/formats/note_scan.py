@@ -13,7 +13,6 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from context_agent.store.formats.note import Note
-from context_agent.store.formats.note_headings import Section
 from context_agent.store.formats.note_reader import (
     NoteReader,
     ReaderState,
@@ -21,6 +20,7 @@ from context_agent.store.formats.note_reader import (
 )
 from context_agent.store.formats.note_source import (
     NoteSource,
+    Section,
     tokenize,
     unclosed_fence,
     without_fences,

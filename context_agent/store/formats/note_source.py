@@ -19,14 +19,19 @@ from context_agent.store.formats.private_comments import (
     has_private_comments,
     private_comments,
 )
-from context_agent.store.layout import is_owners_document
+from context_agent.store.layout import is_owners_document, session_folder_of
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
 OTHER_BULLET = r"[•◦▪–]"
+AGENT_HEADING = "Added by the agent"
 
+_GENERIC_TITLE = lazy_pattern(
+    r"(?i:(?:my )?(?:notes|to[- ]?dos?(?: list)?|tasks|decisions|context|memory)|checkpoint)"
+    rf"|{AGENT_HEADING}|\d{{4}}-\d\d-\d\d[\dTZ:.+ -]*(?:UTC)?"
+)
 # It starts with the line end before it, which is far quicker to search for than `^`.
 _OWN_LINE_COMMENT = lazy_pattern(r"\n[ \t]*+<!--(?:(?!<!--|-->).)*-->[ \t]*(?![^\n])", re.DOTALL)
 _CONFLICT = lazy_pattern(r"^<{7}(?: .*)?$(?s:.*?)(?:^>{7}(?: .*)?$|\Z)", re.MULTILINE)
@@ -49,6 +54,24 @@ class NoteSource(NamedTuple):
     problems: tuple[Finding, ...]
 
 
+class Section(NamedTuple):
+    """A heading, and the lines that it stands on."""
+
+    title: str
+    level: int
+    line: int
+    last_line: int
+    is_note: bool
+    """Whether it is read as a note, being a sentence that heads nothing."""
+
+
+def is_generic_title(title: str, path: str) -> bool:
+    """Whether a heading says nothing about the notes under it."""
+    if title.lower().startswith("session "):
+        return bool(session_folder_of(path))
+    return bool(_GENERIC_TITLE.fullmatch(title))
+
+
 def read_source(text: str, path: str) -> NoteSource:
     limits.check(path, len(text), limits.NOTE_FILE_CHARS, "characters")
     problems = []
@@ -65,7 +88,7 @@ def read_source(text: str, path: str) -> NoteSource:
         problems.append(Finding(path, plain.count("\n", 0, comments[-1].start) + 1, problem))
     comment_ends, plain = comment_lines(plain, comments), blanked(plain, comments)
     markdown = _OWN_LINE_COMMENT.sub(lambda found: "\n" * found[0].count("\n"), f"\n{plain}")[1:]
-    if conflicts := find_conflicts(markdown):
+    if conflicts := _conflicts(markdown):
         markdown = _COMMON_ANCESTOR.sub(lambda found: "\n" * found[0].count("\n"), markdown)
         markdown = re.sub(rf"(?m)^{ANY_MERGE_LINE}", "", markdown)
     if markdown == plain:
@@ -74,7 +97,7 @@ def read_source(text: str, path: str) -> NoteSource:
     return NoteSource(path, plain, markdown, date, comment_ends, conflicts, tuple(problems))
 
 
-def find_conflicts(text: str) -> list[range]:
+def _conflicts(text: str) -> list[range]:
     """For each merge conflict, its lines from the first marker up to the last."""
     conflicts, line, place = [], 1, 0
     for found in _CONFLICT.finditer(text) if conflict_line(text) else ():

@@ -1,48 +1,59 @@
 """What a Markdown file holds: its notes with their ids, and how it is laid out."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from context_agent.errors import Finding, warn
-from context_agent.store.formats.note import Note
-from context_agent.store.formats.note_headings import Section
-from context_agent.store.formats.note_ids import identified
+from context_agent.errors import Finding
+from context_agent.store.formats.note import Note, text_id
 from context_agent.store.formats.note_scan import Scan, rescan, scan
 from context_agent.store.formats.note_source import read_source
 
 IN_CONFLICT = "In a merge conflict, so it may not be true"
 """Ends the `context` of each note between conflict markers, and so goes wherever that is shown."""
 
+_MOST_EARLIER = 4
+
 
 class Outline(NamedTuple):
-    """What a file holds, and how it is laid out."""
+    """What a file's text holds."""
 
+    text: str
     notes: tuple[Note, ...]
+    """Struck ones too."""
     problems: tuple[Finding, ...]
-    ends_in_section: bool
-    """Whether a note added at the end would fall under a heading that does not describe it."""
-    sections: tuple[Section, ...]
-    labels: tuple[int, ...]
-    """The lines of the paragraphs that introduce a list, a table or a code block."""
     scan: Scan
-    """What `read_outline` needs to parse only the part that an edit changes."""
+    """Its headings and labels, and all that is needed to parse only what an edit changes."""
 
 
-ReadOutline = Callable[[str, str], Outline]
-"""From a file's text and path to its outline: `read_outline`, or a store's `notes.outline`."""
+@dataclass
+class NoteFile:
+    """A file's text while it is being changed. Only what has changed is parsed again."""
 
+    path: str
+    text: str
+    latest: dict[str, Outline] = field(default_factory=dict)
+    """The outline that was last read of each path, which other readers may share."""
 
-def parse_notes(text: str, path: str) -> tuple[Note, ...]:
-    """Every note in a file, struck ones too. Raises LimitError for a file past a limit."""
-    outline = read_outline(text, path)
-    for problem in outline.problems:
-        warn(problem)
-    return outline.notes
+    @property
+    def outline(self) -> Outline:
+        outline = read_outline(self.text, self.path, self.latest.get(self.path))
+        self.latest[self.path] = outline
+        return outline
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        return self.outline.notes
+
+    def note_on(self, line: int) -> Note:
+        return next(note for note in self.notes if note.line == line)
 
 
 def read_outline(text: str, path: str, earlier: Outline | None = None) -> Outline:
-    """`earlier` is the outline of another text of this file. It saves work, and changes nothing."""
+    """`earlier` only saves work. Raises LimitError for a file past a limit."""
+    if earlier and (earlier.text, earlier.scan.source.path) == (text, path):
+        return earlier
     source = read_source(text, path)
     scanned = rescan(earlier.scan, source) if earlier else scan(source)
     problems, found = source.problems, scanned.notes
@@ -56,29 +67,42 @@ def read_outline(text: str, path: str, earlier: Outline | None = None) -> Outlin
         ]
     if conflicts := source.conflicts:
         found = [_disputed(n) if any(n.line in each for each in conflicts) else n for n in found]
-    notes = identified(found)
-    return Outline(
-        notes,
-        problems,
-        scanned.last_state.is_in_section,
-        tuple(scanned.sections),
-        tuple(scanned.labels),
-        scanned._replace(notes=_carried_over(scanned.notes, found, notes)),
-    )
+    notes = tuple(_identified(found))
+    # The next parse starts from the finished notes, which keep what was worked out about them.
+    kept = scanned._replace(notes=notes) if found is scanned.notes else scanned
+    return Outline(text, notes, problems, kept)
 
 
 def _disputed(note: Note) -> Note:
     return replace(note, context=(*note.context, IN_CONFLICT), is_loose=False)
 
 
-def _carried_over(
-    scanned: Sequence[Note], found: Sequence[Note], notes: Sequence[Note]
-) -> Sequence[Note]:
-    """The scanned notes as the next parse starts from them: where possible, the finished objects.
+def _identified(notes: Sequence[Note]) -> Iterator[Note]:
+    """The notes, with each that is not struck given its id and the notes that it replaced."""
+    uses, repeats = Counter(note.plain_id for note in notes if not note.struck), Counter[object]()
+    replaced = defaultdict(list)
+    for note in notes:
+        if note.struck and not note.comment.is_removed:
+            replaced[note.plain_id].append(note)
+    for note in notes:
+        if uses[key := note.plain_id] > 1 and not note.struck:
+            repeats[key, note.context] += 1
+            key = text_id(note, note.context, repeats[key, note.context])
+        if note.struck or (key == note.id and not note.comment.replaces):
+            yield note
+        else:
+            yield note.with_links(key, _predecessors(note, replaced))
 
-    So a note that an edit does not touch keeps its id, and whatever was worked out about it.
-    """
-    if found is scanned:
-        return notes
-    finished = dict(zip(map(id, found), notes, strict=True))
-    return [finished.get(id(note), note) for note in scanned]
+
+def _predecessors(note: Note, replaced: Mapping[str, list[Note]]) -> tuple[Note, ...]:
+    """The struck notes that a note's comment names, and those that they name in turn."""
+    found = [note]
+    for each in found:
+        for alike in filter(None, map(replaced.get, each.comment.replaces)):
+            # The same words may have been struck twice.
+            old = max(
+                alike, key=lambda n: (n.comment.replaced == each.date, -abs(n.line - each.line))
+            )
+            if len(found) <= _MOST_EARLIER and old not in found:
+                found.append(old)
+    return tuple(found[1:])

@@ -13,18 +13,18 @@ from dataclasses import dataclass, field, replace
 
 from context_agent.caches import text_cache
 from context_agent.patterns import lazy_pattern
+from context_agent.text.languages import english
 
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-MONTHS = (
-    *("january", "february", "march", "april", "may", "june"),
-    *("july", "august", "september", "october", "november", "december"),
-)
-_ORDINALS = ("first", "second", "third", "fourth", "fifth")
+_WEEKDAYS, _MONTHS = english.WEEKDAYS.split(), english.MONTHS.split()
+_ORDINALS = dict(zip(english.ORDINALS.split(), (1, 2, 3, 4, 5, -1), strict=True))
+_WEEKDAY, _MONTH = ("|".join(f"{n}|{n[:3]}" for n in names) for names in (_WEEKDAYS, _MONTHS))
+_PLACE = rf"(?:([1-9]\d?)(?:st|nd|rd|th)?|({'|'.join(_ORDINALS)}))( last)?(?: day)?"
+_AND = r"(?:,| and| on| in| the)* "
 _RULE = lazy_pattern(
-    r"every (?:(?:(?P<interval>[1-9]\d{0,2}) )?(?P<unit>day|week|month|year)s?\b)?"
-    r"(?P<days>.*?)(?P<when_done> when done)?"
+    r"every(?:(?: (?P<interval>[1-9]\d{0,2}))? (?P<unit>day|week|month|year)s?)?"
+    rf"(?P<months>(?:{_AND}(?:{_MONTH}))*)(?P<places>(?:{_AND}{_PLACE})*)"
+    rf"(?P<weekdays>(?:{_AND}(?:{_WEEKDAY}|weekday)s?)*)(?P<when_done> when done)?"
 )
-_FILLER = lazy_pattern(r"\b(?:on|the|and|of|in)\b|(?<=last) day\b|,")
 _LEAP_YEAR = 2000
 _LONGEST = 200
 
@@ -36,8 +36,8 @@ class Recurrence:
     words: str = field(compare=False)
     unit: str
     interval: int = 1
-    weekdays: tuple[tuple[int, int | None], ...] = ()
-    """Each is a weekday, from 0 for Monday, and which of the month's: -1 is the last, None all."""
+    weekdays: tuple[tuple[int, int], ...] = ()
+    """Each is a weekday, from 0 for Monday, and which of the month's: -1 is the last, 0 all."""
     month_days: tuple[int, ...] = ()
     months: tuple[int, ...] = ()
     when_done: bool = False
@@ -66,63 +66,24 @@ def read_rule(value: object) -> Recurrence | None:
     words = " ".join(value.split()) if isinstance(value, str) and len(value) <= _LONGEST else ""
     if not (found := _RULE.fullmatch(words.lower())):
         return None
-    rule = Recurrence(words, found["unit"], int(found["interval"] or 1))
-    names = _FILLER.sub(" ", found["days"]).split()
-    if not (names or rule.unit) or not (whole := _with_days(rule, names)):
+    months = [n for n, name in enumerate(_MONTHS, 1) if name[:3] in found["months"]]
+    named = found["weekdays"].replace("weekday", " ".join(_WEEKDAYS[:5]))
+    weekdays = [n for n, name in enumerate(_WEEKDAYS) if name[:3] in named]
+    places = [
+        (_ORDINALS.get(word) or int(number)) * (-1 if from_end else 1)
+        for number, word, from_end in re.findall(_PLACE, found["places"])
+    ]
+    unit, interval = found["unit"] or ("year" if months else "week"), int(found["interval"] or 1)
+    # rrule would search until the year 9999 for a 30 February.
+    longest = max(calendar.monthrange(_LEAP_YEAR, month)[1] for month in months or [1])
+    most = 0 if unit in ("day", "week") else 5 if weekdays else longest
+    fits = unit == "year" if months else unit != "day" if weekdays else found["unit"]
+    if not fits or any(abs(place) > most for place in places):
         return None
-    if not whole.unit:
-        starts_with_weekday = _index(names[0], _WEEKDAYS) is not None or names[0][:4] == "week"
-        unit = "year" if whole.months else "week" if starts_with_weekday else "month"
-        whole = replace(whole, unit=unit)
-    return replace(whole, when_done=bool(found["when_done"])) if _has_days(whole) else None
-
-
-def _with_days(rule: Recurrence, names: list[str]) -> Recurrence | None:
-    weekdays: list[tuple[int, int | None]] = []
-    months: list[int] = []
-    month_days: list[int] = []
-    places: list[int] = []  # days of the month, unless a weekday follows: "the 1st and 3rd Friday"
-    for before, name in zip(["", *names], names, strict=False):
-        if name == "last" and _ordinal(before) and f"{before} last" in rule.words.lower():
-            places[-1] *= -1
-        elif place := -1 if name == "last" else _ordinal(name):
-            places.append(place)
-        elif name in ("weekday", "weekdays") and not places:
-            weekdays += [(day, None) for day in range(5)]
-        elif (day := _index(name, _WEEKDAYS)) is not None:
-            weekdays += [(day, nth) for nth in places] or [(day, None)]
-            places = []
-        elif (month := _index(name, MONTHS)) is not None:
-            months.append(month + 1)
-            month_days, places = month_days + places, []
-        else:
-            return None
-    days = (*month_days, *places)
-    return replace(rule, weekdays=tuple(weekdays), month_days=days, months=tuple(months))
-
-
-def _ordinal(name: str) -> int | None:
-    if found := re.fullmatch(r"([0-9]{1,2})(?:st|nd|rd|th)?", name):
-        return int(found[1])
-    return _ORDINALS.index(name) + 1 if name in _ORDINALS else None
-
-
-def _index(name: str, names: tuple[str, ...]) -> int | None:
-    """A name may be shortened, or in the plural."""
-    fitting = [n for n, whole in enumerate(names) if f"{whole}s".startswith(name)]
-    return fitting[0] if len(fitting) == 1 and len(name) > 1 else None
-
-
-def _has_days(rule: Recurrence) -> bool:
-    """rrule would search until the year 9999 for a 30 February."""
-    if rule.unit == "day":
-        return not (rule.weekdays or rule.month_days or rule.months)
-    if rule.months and rule.unit == "month" and rule.interval > 1:  # it may never meet them
-        return False
-    if places := [abs(nth) for _, nth in rule.weekdays if nth]:
-        return max(places) <= 5 and not rule.month_days and rule.unit != "week"
-    longest = max(calendar.monthrange(_LEAP_YEAR, month)[1] for month in rule.months or [1])
-    return all(abs(day) <= longest for day in rule.month_days)
+    by_weekday = tuple((day, nth) for day in weekdays for nth in places or [0])
+    month_days = () if weekdays else tuple(places)
+    when_done = bool(found["when_done"])
+    return Recurrence(words, unit, interval, by_weekday, month_days, tuple(months), when_done)
 
 
 @text_cache(maxsize=4096)
@@ -139,7 +100,7 @@ def _next(rule: Recurrence, start: datetime.date, earliest: datetime.date) -> da
         dtstart=datetime.datetime.combine(start, datetime.time()),
         interval=rule.interval,
         wkst=rrule.MO,
-        byweekday=[rrule.weekday(day, nth) for day, nth in rule.weekdays] or None,
+        byweekday=[rrule.weekday(day, nth or None) for day, nth in rule.weekdays] or None,
         bymonthday=(start.day, -1) if is_clamped else rule.month_days or None,
         bysetpos=1 if is_clamped else None,
         bymonth=rule.months or own_month,

@@ -12,7 +12,9 @@ Status = Literal["open", "in progress", "done", "cancelled"]
 CHECKBOX = lazy_pattern(r"\[([ \xa0xX✓✔/-]?)\](?:\s+|$)")
 BOXES: dict[Status, str] = {"open": " ", "in progress": "/", "done": "x", "cancelled": "-"}
 
-_DAY = r"(?P<day>\d{4}-\d\d?-\d\d?)"
+_DATE = r"\d{4}-\d\d?-\d\d?"
+_DAY = rf"(?P<link>\[\[)?(?P<day>{_DATE})(?(link)\]\])"
+_DAYS = rf"(?P<days>{_DAY}(?: *(?:to|/|–|-) *(?P<last>{_DATE}))?)"
 _ID = r"[A-Za-z0-9_-]+"
 
 
@@ -22,7 +24,7 @@ def _field(signs: str, name: str, value: str, other_form: str = "(?!)") -> re.Pa
     return lazy_pattern(rf"(?:{start}){value}(?(bracket) *[\])])")
 
 
-DUE = _field("📅📆🗓", "due", _DAY, r"\bdue: ?")
+DUE = _field("📅📆🗓", "due", _DAYS, r"\bdue: ?")
 REPEATS = _field("🔁", "repeat", r"(?P<rule>[A-Za-z0-9]+(?:[, \xa0]+(?!due:)[A-Za-z0-9]+\b)*)")
 _SCHEDULED = _field("⏳⌛", "scheduled", _DAY)
 _START = _field("🛫", "start", _DAY)
@@ -48,7 +50,7 @@ def status_of(box: str) -> Status:
 
 def read_day(value: object) -> datetime.date | None:
     """None unless the value is written as 2027-01-08, and that day exists."""
-    found = re.fullmatch(_DAY, value.strip()) if isinstance(value, str) else None
+    found = re.fullmatch(_DATE, value.strip()) if isinstance(value, str) else None
     try:
         return datetime.date(*map(int, found[0].split("-"))) if found else None
     except ValueError:
@@ -132,10 +134,10 @@ def next_task(text: str, today: datetime.date) -> str | None:
 
 
 def keeping_metadata(words: str, old: str) -> str:
-    """New words for a task, with the fields and tags of the old ones, unless given anew."""
+    """New words for a task or an event, with its old fields and tags, unless given anew."""
     line = old.partition("\n")[0]
-    if (due := due_date(words)) and DUE.search(line):
-        words, line = _without(words, DUE), with_due(line, due)
+    if (new := DUE.search(words)) and (due := DUE.search(line)):
+        words, line = _without(words, DUE), _with_value(line, due, "days", new["days"])
     for field in _FIELDS:
         line = _without(line, field) if field.search(words) else line
     marks = {m.start(): m[0] for each in (*_FIELDS, _OTHER_METADATA) for m in each.finditer(line)}
@@ -145,7 +147,11 @@ def keeping_metadata(words: str, old: str) -> str:
 
 
 def without_due(text: str) -> str:
-    return " ".join(DUE.sub("", text).split()) if DUE.search(text) else text
+    return _without(text, DUE)
+
+
+def without_rule(text: str) -> str:
+    return _without(text, REPEATS)
 
 
 def _day_in(text: str, field: re.Pattern[str]) -> datetime.date | None:

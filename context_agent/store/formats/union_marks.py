@@ -17,12 +17,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
+from context_agent.caches import text_cache
 from context_agent.patterns import lazy_pattern
 from context_agent.store.formats.note import Note
 from context_agent.store.formats.note_edits import remove_notes
-from context_agent.store.formats.note_headings import AGENT_HEADING, is_generic_title
-from context_agent.store.formats.note_placement import add_items, cut_items
-from context_agent.store.formats.notes import Outline, ReadOutline
+from context_agent.store.formats.note_placement import add_items, cut_notes
+from context_agent.store.formats.note_source import AGENT_HEADING, is_generic_title
+from context_agent.store.formats.notes import NoteFile, Outline
 
 _SUPERSEDED = lazy_pattern(r"^<!-- superseded:((?: [0-9a-fkmrx>]+)*) -->(?:\n|\Z)", re.MULTILINE)
 _KEY = lazy_pattern(r"; key=([b-z]{12})(?=(?:; [^<>\n]*)? -->)")
@@ -31,20 +32,22 @@ _TAG = lazy_pattern(r"\t[ \t]{16}$", re.MULTILINE)
 _MARKS = {"<!-- superseded:": _SUPERSEDED, "; key=": _KEY, "<!-- end of ": _END}
 
 
-def without_marks(text: str, path: str, read: ReadOutline) -> str:
+def without_marks(text: str, path: str) -> str:
     """The text with just the notes that count, each under its own heading."""
-    if not any(start in text and mark.search(text) for start, mark in _MARKS.items()):
-        return text
-    text = _TAG.sub("", text)
-    text = remove_notes(text, _returned(text, read(_KEY.sub("", text), path).notes))
-    plain = _KEY.sub("", text)
-    strays = dict(_strays(text, read(plain, path), path))
-    plain, items = cut_items(plain, path, strays, read=read) if strays else (plain, {})
-    plain = _END.sub("", _SUPERSEDED.sub("", plain))
-    for topic in dict.fromkeys(strays.values()):
-        own = [items[note] for note in strays if strays[note] == topic]
-        plain = add_items(plain, path, own, topic, read=read)
-    return plain
+    has_marks = any(start in text and mark.search(text) for start, mark in _MARKS.items())
+    return _unmarked(_TAG.sub("", text), path) if has_marks else text
+
+
+@text_cache(maxsize=8)  # a source keeps its marks, and is read in every turn
+def _unmarked(text: str, path: str) -> str:
+    file = NoteFile(path, _KEY.sub("", text))
+    text = remove_notes(text, _returned(text, file.notes))
+    file.text = _KEY.sub("", text)
+    strays = dict(_strays(text, file.outline, path))
+    items = cut_notes(file, strays)
+    file.text = _END.sub("", _SUPERSEDED.sub("", file.text))
+    add_items(file, [(topic, items[note]) for note, topic in strays.items()])
+    return file.text
 
 
 def _keys(text: str, notes: Sequence[Note]) -> dict[Note, str]:
@@ -104,7 +107,7 @@ def _erased(notes: Sequence[Note], entries: Sequence[tuple[str, str]]) -> Iterat
 
 def _strays(text: str, outline: Outline, path: str) -> Iterator[tuple[Note, str | None]]:
     """Each note that a merge has put below the end of a topic, with the topic that it is of."""
-    titles = {each.line: each.title for each in outline.sections if not each.is_note}
+    titles = {each.line: each.title for each in outline.scan.sections if not each.is_note}
     ends, latest = {}, {}
     for number, line in enumerate(text.split("\n"), 1):
         if number in titles:

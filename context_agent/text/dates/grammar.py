@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from context_agent.caches import cached_property
 from context_agent.patterns import lazy_pattern
-from context_agent.text.dates.periods import FEW, LAST, NEXT, THIS
+from context_agent.text.dates.periods import LAST, NEXT, THIS
 from context_agent.text.languages.dates import east_asian, germanic, romance, slavic
 from context_agent.text.languages.dates.words import DateWords
 
@@ -233,7 +233,7 @@ def _slots(language: DateWords) -> dict[str, _Slot]:
         "unit": _Slot("unit", units),
         "units": _Slot("unit", units | _table(language.plural_units)),
         "which": _Slot("which", _table(language.which, LAST)),
-        "amount": _Slot("amount", numbers | _table(language.few, FEW), "[0-9]{1,3}"),
+        "amount": _Slot("amount", numbers, "[0-9]{1,3}"),
         "month_count": _Slot("month", numbers, "[01]?[0-9]"),
         "day_count": _Slot("day", numbers, "[0-3]?[0-9]"),
         **{name: _Slot(field, {}, digits) for name, (field, digits) in _NUMBERS.items()},

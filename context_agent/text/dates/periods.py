@@ -8,14 +8,12 @@ from typing import NamedTuple
 
 DAY, WEEK, WEEKEND, MONTH, YEAR, FORTNIGHT = range(6)
 LAST, THIS, NEXT, COMING = range(-1, 3)
-FEW = -1
 
 Fields = Mapping[str, int]
 """What a phrase says, such as `{"which": NEXT, "weekday": 1}`. A flag's value is 0."""
 
 _UNIT_DAYS = {DAY: 1, WEEK: 7, WEEKEND: 7, MONTH: 30, YEAR: 365, FORTNIGHT: 14}
 _LEAP_CYCLE = 4
-_FRESH_DAYS = 2
 
 
 class Period(NamedTuple):
@@ -23,6 +21,9 @@ class Period(NamedTuple):
 
     first: date
     last: date
+
+    def __str__(self) -> str:
+        return str(self.first) if self.first == self.last else f"{self.first} to {self.last}"
 
 
 def resolve(fields: Fields, today: date, is_past: bool) -> list[Period]:
@@ -35,11 +36,6 @@ def resolve(fields: Fields, today: date, is_past: bool) -> list[Period]:
 
 
 def _resolve(fields: Fields, today: date, is_past: bool) -> list[Period]:
-    if fields.keys() & {"later", "sooner"}:  # a week from Friday
-        start = {name: fields[name] for name in ("offset", "weekday") if name in fields}
-        count = fields["amount"] if "later" in fields else -fields["amount"]
-        days = _resolve(start, today, is_past) if fields["amount"] != FEW else []
-        return [_day(_shift(day, fields["unit"], count)) for day, _ in days]
     if "either" in fields:
         return _either_order(fields, today, is_past)
     if fields.keys() & {"month", "season", "year"}:
@@ -55,9 +51,7 @@ def _resolve(fields: Fields, today: date, is_past: bool) -> list[Period]:
     if fields["unit"] == DAY:  # "the next day" counts from some other day than today
         return []
     if fields["unit"] == WEEKEND and fields.get("which", THIS) == THIS and is_past:
-        # "This weekend" is the last one only while that is fresh.
-        is_over = today.weekday() < (_FRESH_DAYS if "which" in fields else 5)
-        return [_whole(WEEKEND, today, -1 if is_over else 0)]
+        return [_whole(WEEKEND, today, -1 if today.weekday() < 5 else 0)]
     if fields["unit"] == WEEKEND and fields.get("which") == COMING:
         return [_whole(WEEKEND, today, 1 if today.weekday() >= 5 else 0)]
     return [_whole(fields["unit"], today, _steps(fields))]
@@ -101,12 +95,10 @@ def _weekday(fields: Fields, today: date, is_past: bool) -> list[Period]:
         distances = [ahead, ahead + 7]
     elif which == THIS and ahead == 0:
         distances = [0]
-    elif which == THIS and is_past and (ahead < 0 or ago <= _FRESH_DAYS):
-        distances = [-ago]
     elif which == LAST and ago == 1:  # that one would more often be called yesterday
         distances = [-8, -1]
     else:
-        distances = [-ago if which == LAST or (is_past and which is None) else until]
+        distances = [-ago if which == LAST or (is_past and which in (None, THIS)) else until]
     return [_day(today + timedelta(distance)) for distance in distances]
 
 
@@ -114,13 +106,9 @@ def _counted(fields: Fields, today: date) -> list[Period]:
     """In two weeks, two weeks ago, the last two weeks, the next two weeks."""
     unit, amount = fields["unit"], fields.get("amount", 1)
     sign = 1 if fields.keys() & {"ahead", "span_ahead"} else -1
-    if fields.keys() & {"span_back", "span_ahead"}:
-        return [
-            Period(*sorted((today, _shift(today, unit, sign * (5 if amount == FEW else amount)))))
-        ]
-    if amount == FEW:
-        return [Period(*sorted(_shift(today, unit, sign * count) for count in (2, 5)))]
     day = _shift(today, unit, sign * amount)
+    if fields.keys() & {"span_back", "span_ahead"}:
+        return [Period(*sorted((today, day)))]
     # A plan is exact, but "three weeks ago" is give or take half a week.
     slack = timedelta(_UNIT_DAYS[unit] // 2 if "ago" in fields else 0)
     return [Period(day - slack, day + slack)]
@@ -154,10 +142,6 @@ def _calendar(fields: Fields, today: date, is_past: bool) -> list[Period]:
     for year in range(today.year - reach, today.year + reach + 1):
         with suppress(ValueError):  # 29 February
             periods.append(in_year(fields, year))
-    if "weekday" in fields:
-        near = [period for period in periods if abs((period.first - today).days) < 366]
-        if on_weekday := [each for each in near if each.first.weekday() == fields["weekday"]]:
-            return on_weekday[-1:]
     if fields.get("which") == LAST:
         return [period for period in periods if period.last < today][-1:]
     if fields.get("which") in (NEXT, COMING):

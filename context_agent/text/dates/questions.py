@@ -33,7 +33,7 @@ def find_periods(text: str, today: date) -> AskedDays:
 
 def _meanings(reading: Reading, today: date) -> list[Period]:
     fields, periods = reading.fields, list(reading.periods)
-    if "month" in fields and not fields.keys() & {"year", "which", "unit", "weekday"}:
+    if "month" in fields and not fields.keys() & {"year", "which", "unit"}:
         for year in range(today.year - YEARS_BACK, today.year + 1):
             with suppress(ValueError):  # 29 February
                 periods.append(in_year(fields, year))

@@ -10,25 +10,6 @@ def any_language(patterns: Mapping[str, str]) -> str:
     return "(?:" + "|".join([rf"(?<!\w)(?:{spaced})(?!\w)", *unspaced]) + ")"
 
 
-SELF = {
-    "english": "i|i['’]?m|my|we|our",
-    "dutch": "ik|mijn",
-    "french": r"je|j['’]\w+|mon|ma|mes",
-    "german": "ich|meine?|wir",
-    "italian": "io|mi[oa]",
-    "polish": "mój|moj[ae]",
-    "portuguese": "eu|meu|minha",
-    "russian": "я|мо[йяи]|у меня",
-    "spanish": "yo|mis?",
-    "chinese": "我",
-    "japanese": "私",
-}
-"""How a clause about the speaker starts."""
-
-ADVERBS = "never always usually often rarely only still really just no longer mostly"
-UNINFLECTED = "can cannot could will would shall should may might must was had did quit left"
-"""English only: what may stand between "I" and its verb, and verbs with no -s."""
-
 REMEMBER = {
     "dutch": "onthoud?,? dat",
     "french": "(?:souviens-toi|retiens|n['’]oublie pas) que",

@@ -25,7 +25,6 @@ CHINESE = DateWords(
     units="天, 周 週 星期 礼拜 禮拜, 周末 週末, 月, 年",
     which="上 上个 上個, 这 這 本 这个 這個, 下 下个 下個, ",
     numbers=_NUMBERS.replace(",二,", ",二 两 兩,", 1),
-    few="几 幾",
     phrases=(
         "{offset}",
         "(?P<further>大)(?=[前后後]){offset}",
@@ -42,11 +41,8 @@ CHINESE = DateWords(
     ),
     idioms="如今天|[以之目提]前天|[然以之最][后後]天|[说說证證聪聰]明天|[后後]天性|[一这這]周一次|过去年",
     links="的",
-    range_link="到|至",
-    counted="[A-Z]+的?[前后後][一两]天|[个個]WEEKDAY",
     every="每",
-    birthday="生日(?!派对|聚会)|纪念日|出生",
-    since="自从",
+    counted="[A-Z]+的?[前后後][一两]天|[个個]WEEKDAY",
 )
 
 JAPANESE = DateWords(
@@ -57,7 +53,6 @@ JAPANESE = DateWords(
     units="日, 週 週間, 週末, 月 ヶ月 か月 カ月 ヵ月, 年",
     which="先 昨 去 前の この前の, 今 この, 来 次の, 今度の",
     numbers=_NUMBERS,
-    few="数",
     phrases=(
         "{offset}",
         "(?:(?=[こ前次]|今度){which})?{weekday}",
@@ -69,8 +64,6 @@ JAPANESE = DateWords(
     ),
     idioms="今日は(?=[、。！!]|$)|今日では",
     links="の",
-    range_link="から|〜",
-    counted="[A-Z]+の(?:前日|翌日|[前次]の日)|(?:最終|最後の|第.)WEEKDAY",
     every="毎|隔週",
-    birthday="誕生日(?!会|パーティ)|記念日|生まれ",
+    counted="[A-Z]+の(?:前日|翌日|[前次]の日)|(?:最終|最後の|第.)WEEKDAY",
 )

@@ -1,7 +1,7 @@
 """Dates in English, German and Dutch."""
 
 from context_agent.text.languages import english
-from context_agent.text.languages.dates.words import NEVER, DateWords
+from context_agent.text.languages.dates.words import DateWords
 
 _ORDINAL = "(?:st|nd|rd|th)"
 _NO_NOUN = (
@@ -10,7 +10,6 @@ _NO_NOUN = (
 
 
 ENGLISH = DateWords(
-    name_after_weekday=r" (?!Morning|Afternoon|Evening|Night(?! [A-Z][a-z]))[A-Z][a-z]",
     offsets="""the_day_before_yesterday day_before_yesterday, yesterday last_night,
         today tonight this_morning this_afternoon this_evening, tomorrow tmrw tommorow tomorow,
         the_day_after_tomorrow day_after_tomorrow""",
@@ -23,7 +22,6 @@ ENGLISH = DateWords(
     plural_units="days, weeks, , months, years, fortnight fortnights",
     which="last this_past, this, next, this_coming coming upcoming",
     numbers="one a an, two, three, four, five, six, seven, eight, nine, ten, eleven, twelve",
-    few="a_few few several a_couple_of a_couple couple_of",
     phrases=(
         "{offset}",
         "(?:{which} )?{weekday}",
@@ -36,8 +34,6 @@ ENGLISH = DateWords(
         "the {unit} after (?P<after_next>next)",
         "(?P<ahead>in) {amount} {units}(?:'? time)?(?! (?:of|from|after)\\b)",
         "{amount} {units} (?P<ahead>from) (?:now|today)",
-        "{amount} {units} (?P<later>from|after) (?:{offset}|{weekday})",
-        "{amount} {units} (?P<sooner>before) (?:{offset}|{weekday})",
         "{amount} {units} (?P<ago>ago)",
         r"(?:last|past) (?:{amount} |(?<=past )|(?<=\bin the last )){units}"
         r"(?P<span_back>)(?! of\b)",
@@ -65,21 +61,17 @@ ENGLISH = DateWords(
         |this may|this march (?:is|was)|(?:once|twice|times|hours) in (?:a|one) \w+
         |in (?:a|one) day|(?:mr|mrs|ms|miss|dr)\.? \w+day""",
     links="of|on|the|in",
+    every="(?:every|each)(?: other)?|weekly",
     lead="(?:due )?(?:by|on)|due",
-    range_link="to|until|till|through",
     counted=r"""(?:{units}|{weekday}|night|eve|morning|evening) (?:before|after)(?: the)? [A-Z]+
         |the DATE (?:before|after)|(?:the|my|our) WEEKDAY|WEEKDAY(?:'s| after next| before last)
         |[A-Z]+ of (?:{month}|the month)|(?:the|last|final|fourth) WEEKDAY in {month}
         |the DATE in {month}|{weekday} (?:of|in) DATE|[A-Z]+ (?:week|fortnight)
-        |(?<!for ){amount} (?:weeks?|fortnight)(?: on| from)? [A-Z]+""",
-    dated="from|dated|issued(?: on)?",
-    every="(?:every|each)(?: other)?|weekly",
-    birthday=r"(?:birthday|bday|anniversary|born)(?! (?:party|dinner|lunch|cake|gift|present))",
-    since="since",
+        |{units} from [A-Z]+|(?:not|except)(?: on)? [A-Z]+
+        |(?<!for ){amount} (?:weeks?|fortnight)(?: on)? [A-Z]+""",
 )
 
 GERMAN = DateWords(
-    name_after_weekday=NEVER,
     offsets="""vorgestern, gestern gestern_morgen, heute heute_morgen, morgen,
         übermorgen uebermorgen""",
     weekdays="""montag montagabend montagmorgen, dienstag dienstagabend dienstagmorgen,
@@ -96,7 +88,6 @@ GERMAN = DateWords(
         nächste nächsten nächster nächstes nächstem naechste naechsten,
         kommende kommenden kommender kommendes""",
     numbers="einem einer, zwei, drei, vier, fünf, sechs, sieben, acht, neun, zehn, elf, zwölf",
-    few="ein_paar einigen wenigen",
     phrases=(
         "{offset}",
         "(?:{which} )?{weekday}",
@@ -116,15 +107,11 @@ GERMAN = DateWords(
         |\w+tag|mittwoch) morgen|morgen,? (?:zusammen|allerseits)|heute noch so
         |(?:herrn?|frau) \w+tag""",
     links="am|den|dem|der|im",
+    every="jede[nmrs]?|immer|wochentlich",
     lead="am|bis(?: zum)?",
-    range_link="bis(?: zum)?",
     counted=r"""(?:{units}|{weekday}|abend) (?:vor|nach)(?: dem)? [A-Z]+|{weekday} im DATE
         |[A-Z]+ (?:im|des) (?:{month}|monats?)
         |(?:erste|zweite|dritte|vierte|ubernachste)[nr]? WEEKDAY""",
-    dated="vom|von",
-    every="jede[nmrs]?|immer|wochentlich",
-    birthday="geburtstag|hochzeitstag|geboren",
-    since="seit|seit dem",
 )
 
 DUTCH = DateWords(
@@ -142,7 +129,6 @@ DUTCH = DateWords(
     plural_units="dagen, weken, , maanden, jaren",
     which="vorige vorig afgelopen, deze dit, volgende volgend, komende komend aanstaande",
     numbers="een, twee, drie, vier, vijf, zes, zeven, acht, negen, tien, elf, twaalf",
-    few="een_paar enkele",
     phrases=(
         "{offset}",
         "(?:{which} )?{weekday}",
@@ -156,12 +142,8 @@ DUTCH = DateWords(
     ),
     idioms="(?:goede|goeie|de|elke|iedere|die|volgende) morgen|vandaag de dag",
     links="op|van|de|in",
+    every="elke?|iedere?|wekelijks",
     lead="op|uiterlijk",
-    range_link="tot(?: en met)?|t/m",
     counted=r"""(?:de|een) (?:{unit}|{weekday}|avond) (?:voor|na) [A-Z]+
         |(?:eerste|tweede|derde|vierde|laatste) WEEKDAY""",
-    dated="van",
-    every="elke?|iedere?|wekelijks",
-    birthday="verjaardag|jarig|geboren",
-    since="sinds",
 )

@@ -21,7 +21,6 @@ SPANISH = DateWords(
     plural_units="días, semanas, , meses, años",
     which="pasado pasada, este esta, próximo próxima que_viene, ",
     numbers="un una, dos, tres, cuatro, cinco, seis, siete, ocho, nueve, diez, once, doce",
-    few="unos unas unos_pocos un_par_de",
     phrases=(
         *_RELATIVE,
         "(?P<end>fin|finales) de (?:(?=mes|ano){unit}|{month})",
@@ -36,14 +35,10 @@ SPANISH = DateWords(
     idioms=r"""(?:la|una|cada|media|buena|aquella|misma|otra) manana|hoy en dia|hoy por hoy
         |viernes santo""",
     lead="(?:para |hasta )?el|antes del",
-    range_link="al|hasta el",
     counted=r"""(?:{units}|{weekday}) (?:antes|despues) del? [A-Z]+|[A-Z]+ en (?:ocho|quince)
         |(?:primer|segundo|tercer|cuarto|ultimo) WEEKDAY""",
-    dated="del?",
     links="el|de|del|de la|la|dia",
     every="cada|los",
-    birthday="cumpleanos|cumple|aniversario|naci|nacio",
-    since="desde|desde el",
 )
 
 FRENCH = DateWords(
@@ -57,7 +52,6 @@ FRENCH = DateWords(
     plural_units="jours, semaines, , , ans années",
     which="dernier dernière passé passée, ce cette, prochain prochaine, qui_vient",
     numbers="un une, deux, trois, quatre, cinq, six, sept, huit, neuf, dix, onze, douze",
-    few="quelques",
     phrases=(
         *_RELATIVE,
         "(?P<end>fin) (?:(?:du |de la |de l'){unit}|{month})",
@@ -72,15 +66,11 @@ FRENCH = DateWords(
     idioms=r"""mardi gras|vendredi saint|(?:le|du|au) (?:lundi|mardi|mercredi|jeudi|vendredi|samedi
         |dimanche)(?! (?:\d|prochain|dernier|de la))|dernier(?:e)? (?:semaine|mois|annee) d[eu]""",
     links="le|de|de la|du|la|l'",
+    every="chaque|tous les|toutes les",
     lead="(?:avant |d'ici )?le|d'ici",
-    range_link="au|jusqu'au",
     counted=r"""(?:(?:{units}|{weekday}) (?:avant|apres)|(?:veille|lendemain) d[eu])(?: le)? [A-Z]+
         |(?:premier|deuxieme|troisieme|quatrieme) WEEKDAY|[A-Z]+ en (?:huit|quinze)
         |[A-Z]+ (?:de |d'|du )(?:{month}|mois)""",
-    dated="du|de",
-    every="chaque|tous les|toutes les",
-    birthday="anniversaire|nee?(?= le)",
-    since="depuis|depuis le",
     shared="hier",
     common="le|la|les|et|est|j|ai|il|nous|vous|que|qu|un|une|pas|avec|suis|soir|matin|fait|au",
 )
@@ -96,7 +86,6 @@ ITALIAN = DateWords(
     plural_units="giorni, settimane, , mesi, anni",
     which="scorso scorsa passato passata, questo questa, prossimo prossima, ",
     numbers="un una, due, tre, quattro, cinque, sei, sette, otto, nove, dieci",
-    few="qualche alcuni pochi un_paio_di",
     phrases=(
         *_RELATIVE,
         "(?P<end>fine) (?:(?:del |dell')?(?=mese|anno){unit}|{month})",
@@ -112,14 +101,10 @@ ITALIAN = DateWords(
     idioms=r"""al giorno d'oggi|(?:il|la|di) (?:lunedi|martedi|mercoledi|giovedi|venerdi|sabato
         |domenica)(?! (?:\d|prossim|scors|della))""",
     links="il|di|della|del|la|l'",
+    every="ogni|tutti i|tutte le",
     lead="(?:entro )?il|entro",
-    range_link="al|fino al",
     counted=r"""(?:{units}|{weekday}) (?:prima|dopo)(?: di| del| il)? [A-Z]+
         |(?:prim|second|terz|quart|ultim)[oa] WEEKDAY""",
-    dated="del|di",
-    every="ogni|tutti i|tutte le",
-    birthday="compleanno|anniversario|nat[oa]",
-    since="da|dal",
 )
 
 PORTUGUESE = DateWords(
@@ -136,7 +121,6 @@ PORTUGUESE = DateWords(
     plural_units="dias, semanas, , meses, anos",
     which="passado passada, este esta neste nesta nesse nessa, próximo próxima que_vem, ",
     numbers="um uma, dois duas, três, quatro, cinco, seis, sete, oito, nove, dez, onze, doze",
-    few="alguns algumas uns umas",
     phrases=(
         *_RELATIVE,
         # Without "feira", these are also "second", "fourth" and so on, which a noun follows.
@@ -154,12 +138,8 @@ PORTUGUESE = DateWords(
     ),
     idioms="hoje em dia|sexta-feira santa",
     links="na|no|de|da|do|dia",
+    every="cada|tod[oa]s?",
     lead="na|no(?: dia)?|em|ate(?: [ao])?",
-    range_link="a|ate",
     counted=r"""(?:{units}|{weekday}) (?:antes|depois) d[eoa] [A-Z]+
         |(?:primeir|segund|terceir|ultim)[oa] WEEKDAY""",
-    dated="de|do dia",
-    every="cada|tod[oa]s?",
-    birthday="aniversario|nasci|nasceu",
-    since="desde",
 )

@@ -18,14 +18,13 @@ POLISH = DateWords(
         ostatnią, ten tym tę tego, przyszły przyszłym przyszłą przyszłego przyszłej następny
         następnym następną, najbliższy najbliższą""",
     numbers="jeden, dwa dwie, trzy, cztery, pięć, sześć, siedem, osiem, dziewięć, dziesięć",
-    few="kilka parę",
     phrases=(
         "{offset}",
         "(?:{which} )?{weekday}",
         "{which} {unit}",
         "(?P<end>koniec|konca) (?:{unit}|{month})",
         "(?P<ahead>za) (?:{amount} )?{units}",
-        "(?:{amount} )?{units} (?P<ago>temu)",
+        "(?:{amount} {units}|{unit}) (?P<ago>temu)",
         "{day} {month}(?: {year})?",
         "{day} {any_month} {year}",
         "{month} {year}",
@@ -33,14 +32,10 @@ POLISH = DateWords(
     ),
     idioms="(?:w|we) (?:soboty|srody|niedziele i)|wielki piatek",
     links="w|we|dnia",
+    every=r"kazd\w+|co",
     lead="we?|do",
-    range_link="do",
     counted=r"""{units} (?:przed|po) [A-Z]+|(?:pierwsz|drug|trzec|czwart)\w+ WEEKDAY
         |[A-Z]+ (?:{month}|miesiaca)""",
-    dated="z|z dnia",
-    every=r"kazd\w+|co",
-    birthday=r"urodziny|rocznica|urodzil\w*",
-    since="od",
 )
 
 RUSSIAN = DateWords(
@@ -62,7 +57,6 @@ RUSSIAN = DateWords(
         следующем следующее следующие следующих следующего будущей будущем,
         ближайший ближайшую ближайшее ближайшие""",
     numbers="один одну, два две, три, четыре, пять, шесть, семь, восемь, девять, десять",
-    few="несколько пару",
     phrases=(
         "{offset}",
         "(?:{which} )?{weekday}",
@@ -71,7 +65,7 @@ RUSSIAN = DateWords(
         "(?:на|в) (?=выходны){unit}",
         "(?P<end>конц[аеу]) (?:{unit}|{month})",
         "(?P<ahead>через) (?:{amount} )?{units}",
-        "(?:{amount} )?{units} (?P<ago>назад)",
+        "(?:{amount} {units}|{unit}) (?P<ago>назад)",
         "последни[ех] {amount} {units}(?P<span_back>)",
         r"{day}(?:-?го|-?е)?(?:(?: ?- ?| по ){last_day})? {any_month}(?:\.? {year})?",
         "{month} {year}",
@@ -79,11 +73,7 @@ RUSSIAN = DateWords(
     ),
     idioms=r"на сегодняшний день|\w+(?<!эт)(?<!прошл)(?<!следующ)ую среду|среду (?:разработки|для)",
     links="в|во|на",
-    lead="во?|до|к",
-    range_link="по|до",
-    counted=r"{units} (?:до|после|перед) [A-Z]+|(?:перв|втор|трет|последн)\w+ WEEKDAY",
-    dated="от|за",
     every=r"кажд\w+",
-    birthday=r"д(?:ень|ня) рождения|годовщина|родил\w+",
-    since="с|со",
+    lead="во?|до|к",
+    counted=r"{units} (?:до|после|перед) [A-Z]+|(?:перв|втор|трет|последн)\w+ WEEKDAY",
 )

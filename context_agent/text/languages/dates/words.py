@@ -33,7 +33,6 @@ class DateWords:
     """Table: spring to winter."""
     plural_units: str = ""
     """Table: the further forms that `units` take after a number, and then the fortnight."""
-    few: str = ""
     is_spaced: bool = True
 
     # The rest are regular expressions.
@@ -43,16 +42,9 @@ class DateWords:
     """What may stand between two parts of one date: Tuesday *of* next week."""
     lead: str = NEVER
     """A preposition or article that only brings in the date: *on* Friday."""
-    range_link: str = NEVER
     counted: str = NEVER
     """Another day is counted from the phrase, which stands as DATE, or if bare as WEEKDAY."""
-    dated: str = NEVER
-    """Just before a date, this may say when a thing was made: the invoice *from* 3 October."""
-    since: str = NEVER
     every: str = NEVER
-    birthday: str = NEVER
-    name_after_weekday: str = ""
-    """Where weekdays have capitals, what makes one a part of a name: the Sunday *Times*."""
     shared: str = NEVER
     """A word that is a date only in a sentence with one of the `common` words."""
     common: str = NEVER
