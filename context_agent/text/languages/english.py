@@ -47,6 +47,11 @@ FILLER_WORDS = """
     without within
 """
 """Words that say nothing of what a skill or a request is about."""
+SMALL_TALK = """
+    ok okay k thanks thank thx cheers great good cool nice fine perfect awesome hello hi hey bye
+    goodbye morning evening night yes yeah yep no nope sure right got lol haha hmm wow please lot
+    sorry makes sense interesting helpful helps alright appreciate see later understood go ahead
+"""
 
 FOLLOW_UP_WORDS = """
     continue proceed ahead next last previous first second third fourth fifth step point item option
