@@ -45,6 +45,13 @@ def test_a_file_is_read_and_added_to_in_its_own_encoding(root, encoding, words):
     assert text.endswith("-->\r\n")
 
 
+@pytest.mark.parametrize("words", ["Frau Jäger wohnt in Lübeck", "Bake at 180°C", "We don’t ski"])
+@pytest.mark.parametrize("plain_lines", [5, 400])
+def test_a_few_accents_among_english_lines_are_windows_1252(plain_lines, words):
+    text = "- The boiler was serviced in the autumn\n" * plain_lines + f"- {words}\n"
+    assert decode("a.md", text.encode("cp1252")).text == text
+
+
 def test_a_file_is_converted_before_new_text_would_have_it_misread(root):
     memory = saved(root, "# NOTES\r\n\r\n* café\r\n".encode("cp1252"))
     with pytest.warns(ContextAgentWarning, match="converted from"):

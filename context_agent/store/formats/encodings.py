@@ -8,10 +8,10 @@ from context_agent.patterns import lazy_pattern
 
 _CANDIDATES = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *(f"cp{n}" for n in (850, 874, 932, 949, *range(1250, 1258))),
+    *(f"cp{n}" for n in (874, 932, 949, *range(1250, 1258))),
     *("big5hkscs", "euc-jp", "gb18030", "koi8-r", "mac-roman"),
 )
-"""What editors save. Given all that it knows, chardet can take a short note for EBCDIC."""
+"""What editors save. Given all that it knows, chardet takes a few accents for DOS or EBCDIC."""
 _BOMS = {
     codecs.BOM_UTF8: "utf-8",
     codecs.BOM_UTF32_LE: "utf-32-le",
