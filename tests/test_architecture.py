@@ -34,6 +34,6 @@ def test_no_code_uses_the_private_members_of_another_class():
             uses = [n for n in nodes if isinstance(n, ast.Attribute) and re.match("_[a-z]", n.attr)]
             own = {n.attr for n in uses if ast.unparse(n.value) in ("self", "super()")}
             own |= {n.name for n in nodes if isinstance(n, ast.FunctionDef)}
-            own |= {"_replace", "_fields", "_make", "_current_frames"}  # documented, despite the _
+            own |= {"_replace", "_fields", "_make", "_current_frames", "_exit"}  # all documented
             foreign += [f"{path.name}:{n.lineno} {n.attr}" for n in uses if n.attr not in own]
     assert foreign == []

@@ -13,9 +13,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from context_agent.doctor import check_store
+    from context_agent.integrations.coding_agents.clients import CLIENTS
+    from context_agent.integrations.coding_agents.health import hook_report
 
-    findings = check_store(load_settings(arguments).dir)
-    for finding in findings:
+    store, problems = load_settings(arguments).dir, 0
+    for client in CLIENTS.values():  # first, as the store may be beyond opening
+        for is_problem, line in hook_report(client, store):
+            problems += is_problem
+            say(line)
+    for finding in check_store(store):
+        problems += 1
         say(finding)
-    say(f"Found {counted(len(findings), 'problem')}." if findings else "No problems found.")
-    return int(bool(findings))
+    say(f"Found {counted(problems, 'problem')}." if problems else "No problems found.")
+    return int(bool(problems))

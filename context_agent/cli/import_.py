@@ -12,9 +12,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "path", metavar="PATH", help="an export or Markdown: a file, a folder or a .zip"
     )
     parser.epilog = (
-        "Reads ChatGPT and Claude exports, kader and tunacode sessions, OpenAI-style messages, "
-        "Markdown files and hana-ai's skills.md. A second run adds only what is new. The exit "
-        "status is 1 if a record could not be read."
+        "Reads ChatGPT and Claude exports; sessions of Claude Code, Codex, Gemini CLI, OpenCode, "
+        "kader and tunacode; OpenAI-style messages, Markdown files and hana-ai's skills.md. A "
+        "second run adds only what is new. The exit status is 1 if a record could not be read."
     )
 
 

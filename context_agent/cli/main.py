@@ -36,6 +36,8 @@ SUBCOMMANDS = {
     "copy": ("copy", "copy a whole store to a folder or a database"),
     "import": ("import_", "bring in conversations or skills from another tool"),
     "export": ("export", "write a session as JSON Lines"),
+    "setup": ("setup", "give a coding agent this project's memory"),
+    "hook": ("hook", "answer one event of a coding agent"),
     "mcp": ("mcp", "serve the memory to an MCP client on stdio"),
 }
 """Each subcommand's module and description."""
@@ -72,7 +74,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         """argparse quotes what it refuses, which may be a database's URL."""
-        super().error(printable(without_credentials(message)))
+        message = printable(without_credentials(message))
+        if self.prog.endswith(" hook"):  # a client would take status 2 for a veto of the prompt
+            self.exit(0, f"{self.prog}: error: {message}\n")
+        super().error(message)
 
 
 def _parse(given: list[str]) -> argparse.Namespace:

@@ -12,14 +12,14 @@ STORE_NAME = ".context_agent"
 
 def nearest_store(folder: Path) -> Path | None:
     """The first store in `folder` or above it. A git worktree shares that of its main checkout."""
-    for each in _places(folder.resolve()):
+    for each in places_above(folder.resolve()):
         if os.path.lexists(store := each / STORE_NAME):
             _require_own(store)
             return store
     return None
 
 
-def _places(folder: Path) -> Iterator[Path]:
+def places_above(folder: Path) -> Iterator[Path]:
     upwards = [folder, *folder.parents]
     for depth, top in enumerate(upwards, 1):
         yield top

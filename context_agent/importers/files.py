@@ -18,7 +18,7 @@ from context_agent.store import layout
 from context_agent.store.formats.document import decode
 from context_agent.store.ignoring import IgnoreRules
 
-_WANTED = (".json", ".jsonl", ".ndjson", ".md", ".markdown", ".zip")
+_WANTED = (".json", ".jsonl", ".ndjson", ".md", ".markdown", ".zip", "opencode.db")
 _MOST_ARCHIVES, _DEEPEST = 200, 3
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeDecodeError)
 
@@ -37,9 +37,14 @@ class ExportFile:
 
     def text(self) -> str:
         limits.check("the file", self.size, limits.IMPORT_BYTES, "bytes")
+        with self.stream() as file:
+            return decode(self.shown, file.read()).text
+
+    @contextmanager
+    def stream(self) -> Iterator[IO[bytes]]:
         try:
             with self.open() as file:
-                return decode(self.shown, file.read()).text
+                yield file
         except (OSError, *_ZIP_FAULTS) as error:
             raise ArgumentError(f"cannot be read: {_cause(error)}") from error
 

@@ -2,31 +2,37 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path, PurePosixPath
 
+from context_agent.caches import cached_property
 from context_agent.config import require
 from context_agent.context.shared_memory import SharedMemory
 from context_agent.errors import ArgumentError
 from context_agent.importers import chatgpt, claude, hana_skills, kader, message_list, tunacode
+from context_agent.importers.coding_agents import client_of, transcripts_in
 from context_agent.importers.documents import add_document
 from context_agent.importers.files import ExportFile, absolute, files_in
 from context_agent.importers.json_records import records
+from context_agent.integrations.coding_agents.client import Client
+from context_agent.integrations.coding_agents.storing import TranscriptWriter
+from context_agent.integrations.coding_agents.transcript import Transcript
 from context_agent.models.foreign_messages import is_message
+from context_agent.models.json_fields import Record
 from context_agent.runtime.progress import Progress
 from context_agent.sessions.found import FoundSession, Place
-from context_agent.sessions.intake import SessionWriter
+from context_agent.sessions.intake import SessionUpdate, SessionWriter
 from context_agent.store import layout
 from context_agent.store.backends.location import names_folder
 from context_agent.store.store import Store
 from context_agent.text.display import counted, snippet
 
 _FORMATS = (
-    "a ChatGPT or Claude export, kader sessions, tunacode sessions, OpenAI-style messages in JSON "
-    "or JSON Lines, Markdown files, or hana-ai's skills.md"
+    "a ChatGPT or Claude export, a coding agent's transcripts, kader or tunacode sessions, "
+    "OpenAI-style messages in JSON or JSON Lines, Markdown files, or hana-ai's skills.md"
 )
 _LIKE_JSON = re.compile(r"[\s\[]*\{")
 _STEPS = 20
@@ -49,6 +55,14 @@ class ImportReport:
     """Files and sections that hold nothing to import, and skills whose names are taken."""
     documents: list[str] = field(default_factory=list)
     """The paths in the store of the Markdown files that are new or have changed."""
+
+    def count(self, updates: Sequence[SessionUpdate]) -> None:
+        """Take in what became of one session and its sub-agents."""
+        self.messages += sum(len(update.messages) for update in updates)
+        if any(update.changed for update in updates):
+            self.sessions.append(updates[0].session.id)
+        elif updates:
+            self.unchanged += 1
 
     def __str__(self) -> str:
         messages = (
@@ -97,6 +111,16 @@ def import_path(
     return job.report
 
 
+def import_earlier(client: Client, sessions: Sequence[Record], store: Store) -> ImportReport:
+    """Bring in the sessions that `client.earlier` has listed."""
+    report, writer = ImportReport(), TranscriptWriter(SessionWriter(store))
+    for session in sessions:
+        with (place := Place(session["transcript_path"], report.problems.append)).guard():
+            if transcript := client.transcript_of(session, place):
+                report.count(writer.add(transcript))
+    return report
+
+
 def _outside_stores(
     files: list[ExportFile], source: Path, storage_dir: str | os.PathLike[str]
 ) -> list[ExportFile]:
@@ -126,9 +150,18 @@ class _Importer:
         self.report = ImportReport()
         self.recognised = 0
         self._store, self._progress = cache(open_store), progress
-        self._writer: SessionWriter | None = None
+        self._has_sessions = False
         self._done = self._total = 0
         self._shown = -1
+
+    @cached_property
+    def _writer(self) -> SessionWriter:
+        self._has_sessions = True
+        return SessionWriter(self._store())
+
+    @cached_property
+    def _transcripts(self) -> TranscriptWriter:
+        return TranscriptWriter(self._writer)
 
     def run(self, files: list[ExportFile]) -> None:
         self._total = sum(file.size for file in files)
@@ -148,8 +181,12 @@ class _Importer:
             self._show_progress(self._done)
 
     def _read(self, file: ExportFile, place: Place) -> None:
-        text, before = file.text(), self.recognised
-        suffix = file.path.suffix.lower()
+        before, suffix = self.recognised, file.path.suffix.lower()
+        for transcript in transcripts_in(file, place):
+            self._add_transcript(transcript, file)
+        if self.recognised > before or suffix == ".db":
+            return
+        text = file.text()
         is_markdown = suffix in (".md", ".markdown")
         if not is_markdown and ("json" in suffix or _LIKE_JSON.match(text)):
             self._read_json(file, text, place)
@@ -161,7 +198,7 @@ class _Importer:
             self.report.passed_over.append(f"{file.shown}: not in a known format")
 
     def _read_document(self, file: ExportFile, text: str) -> None:
-        if file.depth and self._writer:
+        if file.depth and self._has_sessions:
             self.report.passed_over.append(f"{file.shown}: a file that came with conversations")
             return
         self.recognised += 1
@@ -212,6 +249,8 @@ class _Importer:
             here = here.within(f"record {count}") if count != item.line else here
             if item.fault:
                 here.report(item.fault)
+            elif _holds_messages(item.value) and (client := client_of(item.value)):
+                self._add_transcript(client.transcript([item.value], here), file)
             elif read := _reader_for(item.value):
                 self.recognised += 1
                 with here.guard():
@@ -235,20 +274,26 @@ class _Importer:
     def _add(self, found: FoundSession, place: Place) -> None:
         self.recognised += 1
         self._show_progress(self._done)
-        self._writer = self._writer or SessionWriter(self._store())
         with place.guard():
-            updates = self._writer.add(found, place)
-            self.report.messages += sum(update.messages for update in updates)
-            if any(update.changed for update in updates):
-                self.report.sessions.append(updates[0].session.id)
-            elif updates:
-                self.report.unchanged += 1
+            self.report.count(self._writer.add(found, place))
+
+    def _add_transcript(self, transcript: Transcript, file: ExportFile) -> None:
+        self.recognised += 1
+        if transcript.messages:
+            transcript.session_id = transcript.session_id or file.path.stem
+            self.report.count(self._transcripts.add(transcript))
+        else:
+            self.report.passed_over.append(f"{file.shown}: a sub-agent's session, or an empty one")
 
     def _show_progress(self, done: int) -> None:
         step = _STEPS * done // max(self._total, 1)
         if self.recognised and step > self._shown:
             self._shown = step
             self._progress.count("Importing", step, _STEPS)
+
+
+def _holds_messages(value: object) -> bool:
+    return isinstance(value, dict) and isinstance(value.get("messages"), list)
 
 
 def _reader_for(value: object) -> Callable[..., FoundSession] | None:

@@ -16,6 +16,7 @@ Tag = Literal[
     "saved_notes",
     "shared_notes",
     "conversation_log",
+    "project_memory",
 ]
 
 OWN_WINS = "Where they disagree, the user's own words, notes, profile and standing brief win:"

@@ -99,6 +99,13 @@ class Recall:
         with self._lock:
             return self._index.paths()
 
+    def frequencies(self, terms: Sequence[str]) -> tuple[dict[str, int], int]:
+        """How many passages hold each term, and how many there are, as of the last search."""
+        with self._lock:
+            index = self._index.recent()
+            counts = (len(each.rows) for each in index.rows.matches(terms))
+            return dict(zip(terms, counts, strict=True)), len(index)
+
     def sittings(
         self, periods: Sequence[Period], current: str, within: str | None
     ) -> list[Sitting]:

@@ -29,6 +29,8 @@ class FoundSession:
     """The session id that it should get."""
     has_identity: bool = True
     """False if `name` is only that of its file, which another conversation may share."""
+    is_known_by_ids: bool = False
+    """Whether a message with the same id is the same, whatever its time."""
     messages: list[Message] = field(default_factory=list)
     """With the ids and times that the source gives, and no others."""
     created: datetime | None = None

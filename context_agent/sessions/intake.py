@@ -50,8 +50,22 @@ class SessionWriter:
         below = (self.add(each, place, update.session) for each in found.sub_agents)
         return [update, *(each for updates in below for each in updates)]
 
+    def holders(self, tool: str) -> dict[str, str]:
+        """For each fingerprint that has come in from this tool, its session's id."""
+        folders = {folder for named in self._folders_by_name.values() for folder in named}
+        own = (folder for folder in folders if folder.startswith(f"{layout.SESSIONS}/{tool}-"))
+        return {
+            fingerprint: session.id
+            for session in (Session(self._store, folder) for folder in sorted(own))
+            for fingerprint in str(_ledger_in(session.info()).get("messages", "")).split()
+        }
+
     def _find_target(self, found: FoundSession, within: str) -> "SessionUpdate":
-        name, fingerprints = layout.safe_name(found.name), list(map(_fingerprint, found.messages))
+        name = layout.safe_name(found.name)
+        fingerprints = [
+            str(message.id) if found.is_known_by_ids else _fingerprint(message)
+            for message in found.messages
+        ]
         for folder in self._folders_by_name[f"{within}/{name}".lower()]:
             update = SessionUpdate(Session(self._store, folder), found, fingerprints)
             if update.is_same_conversation():
@@ -76,12 +90,12 @@ class SessionUpdate:
 
     def __init__(self, session: Session, found: FoundSession, fingerprints: list[str]) -> None:
         self.session, self._found, self._fingerprints = session, found, fingerprints
-        self.messages = 0
+        self.messages: list[Message] = []
+        """Those that were added."""
         self.changed = False
         self._source = digest(found.tool, found.name)  # hashed, so `forget` never erases it
         self._info = session.store.read_json(session.path(layout.SESSION_INFO))
-        ledger = self._info.get(_LEDGER)
-        self._ledger: Record = ledger if isinstance(ledger, dict) else {}
+        self._ledger = _ledger_in(self._info)
         self._known = str(self._ledger.get("messages", "")).split()
         self._parts = dict(re.findall(r"(\w+)=(\w+)", str(self._ledger.get("parts"))))
 
@@ -137,7 +151,7 @@ class SessionUpdate:
             stored = {message.id for message in transcript.forwards()}
             transcript.append(new := [message for message in new if message.id not in stored])
             transcript.roll_over()
-            self.messages, self.changed = len(new), bool(new)
+            self.messages, self.changed = new, bool(new)
 
     def _stamped(self, message: Message, fingerprint: str, position: int) -> Message:
         """With an id that is the same in every run. Our own ids stay, since notes cite them."""
@@ -174,6 +188,10 @@ class SessionUpdate:
             if digest(value) != last and (key not in present or digest(present[key]) == last):
                 fresh[key] = value
         return fresh
+
+
+def _ledger_in(info: Record) -> Record:
+    return ledger if isinstance(ledger := info.get(_LEDGER), dict) else {}
 
 
 def _fingerprint(message: Message) -> str:

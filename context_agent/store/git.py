@@ -71,7 +71,7 @@ def register_merge_driver(storage: Storage) -> bool:
         if storage.read(IGNORE) in (_PRIVATE.encode(), None):  # or its first write may make it so
             return False
         notes = root.relative_to(top) / layout.NOTES
-        if not _git(top, "check-ignore", "--", f"./{notes}") and _define_drivers(top):
+        if not ask_git(top, "check-ignore", "--", f"./{notes}") and _define_drivers(top):
             _assign_drivers(top, root.relative_to(top))
     return True
 
@@ -83,14 +83,14 @@ def _is_private(root: Path, top: Path | None) -> bool:
     is_new = all(each.name.startswith(".") for each in root.iterdir())
     if root.name != _DEFAULT_NAME and not (top and is_new):
         return False
-    return not (top and _git(top, "ls-files", "--", f":(literal){root.relative_to(top)}"))
+    return not (top and ask_git(top, "ls-files", "--", f":(literal){root.relative_to(top)}"))
 
 
 def _define_drivers(top: Path) -> bool:
-    defined = (_git(top, "config", "--local", "--list") or "").splitlines()
+    defined = (ask_git(top, "config", "--local", "--list") or "").splitlines()
     for kind in _MERGED:
         key, command = f"merge.context-agent-{kind}.driver", _command(kind)
-        if f"{key}={command}" not in defined and _git(top, "config", key, command) is None:
+        if f"{key}={command}" not in defined and ask_git(top, "config", key, command) is None:
             return False
     return True
 
@@ -109,7 +109,7 @@ def _command(kind: str) -> str:
 
 
 def _assign_drivers(top: Path, folder: Path) -> None:
-    if not (found := _git(top, "rev-parse", "--git-path", "info/attributes")):
+    if not (found := ask_git(top, "rev-parse", "--git-path", "info/attributes")):
         return
     file = top / found.removesuffix("\n")
     present = file.read_bytes().splitlines() if file.exists() else []
@@ -130,7 +130,7 @@ def _in_any_case(pattern: str) -> str:
     return re.sub("[A-Z]", lambda letter: f"[{letter[0]}{letter[0].lower()}]", pattern)
 
 
-def _git(top: Path, *arguments: str) -> str | None:
+def ask_git(top: Path, *arguments: str) -> str | None:
     """What git prints, or None if it fails or is not installed.
 
     It runs in the top folder, as a folder below could have been committed to look like a repository

@@ -1,0 +1,1 @@
+"""One memory for Claude Code, Codex, Gemini CLI and OpenCode, through their hooks."""
