@@ -1,5 +1,10 @@
 """A converted model computes what its checkpoint describes, or is refused by name."""
 
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -52,10 +57,8 @@ def relative_error(folder, weights, config):
     from ctranslate2 import Generator
 
     converted = str(load_engine(str(folder)).folder / "ctranslate2")
-    assert Generator(converted).compute_type.startswith("int8")
-    # The stored int8 weights, multiplied in float32. Without VNNI, a CPU's int8 products saturate
-    # on random weights, and that error is the processor's and not the conversion's.
-    model = Generator(converted, compute_type="float32")
+    model = Generator(converted)
+    assert model.compute_type.startswith("int8")
     expected = reference_logits(weights, config, TOKENS)
     found = np.array(model.forward_batch([TOKENS]))[0]
     return np.linalg.norm(found - expected) / np.linalg.norm(expected)
@@ -76,6 +79,23 @@ def relative_error(folder, weights, config):
 def test_the_converted_model_matches_a_plain_forward_pass(tmp_path, storage, settings):
     weights = write_llama(tmp_path / "m", **storage, **settings)
     assert relative_error(tmp_path / "m", weights, CONFIG | settings) < TOLERANCE
+
+
+def test_it_matches_on_a_processor_whose_sums_have_16_bits(tmp_path):
+    """The libraries choose their instructions once, so this takes a process of its own."""
+    program = """
+import pathlib, sys
+from tests.models.test_embedded_convert import CONFIG, relative_error, write_llama
+folder = pathlib.Path(sys.argv[1])
+print(relative_error(folder, write_llama(folder), CONFIG))
+"""
+    without_vnni = dict.fromkeys(["MKL_ENABLE_INSTRUCTIONS", "ONEDNN_MAX_CPU_ISA"], "AVX2")
+    error = subprocess.check_output(
+        [sys.executable, "-c", program, tmp_path / "m"],
+        env=os.environ | without_vnni,
+        cwd=Path(__file__).parents[2],
+    )
+    assert float(error) < TOLERANCE
 
 
 def swap(first, second):

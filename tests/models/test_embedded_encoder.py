@@ -57,7 +57,7 @@ def reference_states(weights, text):
     def linear(x, name):
         return x @ weights[f"{name}.weight"].T + weights[f"{name}.bias"]
 
-    tokens = list(text.encode())[:LONGEST]
+    tokens = list(text.encode())
     places = {"word": tokens, "token_type": 0, "position": slice(len(tokens))}
     x = sum(weights[f"embeddings.{name}_embeddings.weight"][at] for name, at in places.items())
     x = norm(x, "embeddings")
@@ -75,29 +75,37 @@ def reference_states(weights, text):
     return x
 
 
-@pytest.fixture(autouse=True)
-def exact_arithmetic(monkeypatch):
-    """Without VNNI, a CPU's int8 products saturate on random weights. See test_embedded_convert."""
-    import ctranslate2
-
-    load = ctranslate2.Encoder
-    monkeypatch.setattr(
-        ctranslate2,
-        "Encoder",
-        lambda path, **given: load(path, **given | {"compute_type": "float32"}),
-    )
-
-
 def test_texts_of_any_length_get_the_mean_of_their_tokens(tmp_path):
-    weights, texts = write_bert(tmp_path), ["Hi", "The quick brown fox " * 9, "Lazy dogs"]
+    weights, texts = write_bert(tmp_path), ["Hi", "The quick brown fox jumps over", "Lazy dogs"]
     found = resolve_embedder(f"local:{tmp_path}").embed_documents(texts)
     expected = np.array([reference_states(weights, text).mean(0) for text in texts])
     assert np.linalg.norm(unit(found) - unit(expected), axis=1).max() < 0.05
 
 
-def test_the_models_own_pooling_and_prompt_are_used(tmp_path):
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"sentence_bert_config.json": {"max_seq_length": 12}},
+        {"tokenizer_config.json": {"model_max_length": 12}},
+    ],
+)
+def test_a_text_past_the_models_length_is_read_whole_in_parts(tmp_path, files):
+    weights = write_bert(tmp_path, files)
+    found = resolve_embedder(f"local:{tmp_path}").embed_documents(
+        ["Sleeping foxgloves", "x" * 40 + "yz"]
+    )
+    halves = [reference_states(weights, text).mean(0) for text in ("Sleeping", " foxgloves")]
+    expected = np.array([sum(halves), reference_states(weights, "xyz").mean(0)])
+    assert np.linalg.norm(unit(found) - unit(expected), axis=1).max() < 0.05
+
+
+@pytest.mark.parametrize(
+    "pooling",
+    [{"pooling_mode_cls_token": True}, {"pooling_mode": "cls"}, {"pooling_mode": ["cls"]}],
+)
+def test_the_models_own_pooling_and_prompt_are_used(tmp_path, pooling):
     files = {
-        "1_Pooling/config.json": {"pooling_mode_cls_token": True},
+        "1_Pooling/config.json": pooling,
         "config_sentence_transformers.json": {"prompts": {"query": "query: "}},
     }
     weights = write_bert(tmp_path, files)
@@ -113,6 +121,7 @@ def test_the_models_own_pooling_and_prompt_are_used(tmp_path):
         ({}, {"hidden_act": "relu"}, "hidden_act"),
         ({}, {"intermediate_size": 95}, "shape"),
         ({"1_Pooling/config.json": {"pooling_mode_max_tokens": True}}, {}, "max_tokens"),
+        ({"1_Pooling/config.json": {"pooling_mode": ["mean", "max"]}}, {}, "'max'"),
         ({"modules.json": [{"type": "sentence_transformers.models.Dense"}]}, {}, "Dense"),
     ],
 )

@@ -39,6 +39,14 @@ def test_a_question_finds_what_shares_no_word_with_it(root):
         assert memory.search("Explain logarithms") == []
 
 
+def test_what_is_said_after_a_run_of_data_is_found(root):
+    points = str([{"x": n, "y": 7 * n} for n in range(24)])
+    with remembering(root, "local") as memory:
+        memory.remember(f"{points} The mechanic says that my car needs new brakes.")
+        memory.index()
+        assert "brakes" in memory.search("vehicle repair")[0].text
+
+
 @pytest.mark.parametrize(
     ("question", "note"),
     [
@@ -86,8 +94,8 @@ def test_meaning_routes_more_tasks_and_no_more_other_messages(root):
         with SessionMemory(root, config=AgentConfig(embeddings=embeddings)) as session:
             session.memory.index()
             for name, request in labelled:
-                session.router.forget_topic()
-                chosen = [skill.name for skill in session.router.choose(request)]
+                session._conversation.router.forget_topic()
+                chosen = [skill.name for skill in session._conversation.router.choose(request)]
                 right += chosen == [name]
                 false += name == "none" and bool(chosen)
         print(f"embeddings={embeddings}: {right} right, {false} false alarms")

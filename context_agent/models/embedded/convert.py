@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 from ctranslate2.specs import Activation, TransformerDecoderModelSpec
+from ctranslate2.specs.model_spec import visit_spec
 
 from context_agent.models.embedded.chat_format import ChatFormat
 from context_agent.models.embedded.checkpoint import LlamaConfig, Weights, read_config
 from context_agent.models.embedded.sources import SETTINGS_FILES
 
-FORMAT = "ctranslate2-int8-1"
+FORMAT = "ctranslate2-int8-2"
 """Names the result in the cache. Raise its number whenever `convert` writes something different."""
 
 WEIGHTS_FOLDER = "ctranslate2"
@@ -36,10 +37,24 @@ def save_quantised(spec: Any, vocab_size: int, norm_epsilon: float, target: Path
     # The model is passed ids, so each token is simply named by its id.
     spec.register_vocabulary([str(token) for token in range(vocab_size)])
     spec.config.unk_token, spec.config.layer_norm_epsilon = "0", norm_epsilon
+    visit_spec(spec, _quantise)
     spec.validate()
-    spec.optimize(quantization="int8")
+    spec.optimize()
     (target / WEIGHTS_FOLDER).mkdir()
     spec.save(str(target / WEIGHTS_FOLDER))
+
+
+def _quantise(module: Any, name: str, values: Any) -> None:
+    """Round a matrix to int8, each row scaled so that no two neighbours add up to more than 128.
+
+    An x86 processor without VNNI multiplies neighbours by inputs of up to 255, and adds them in 16
+    bits. CTranslate2's own rounding lets that overflow, and some models then write nonsense.
+    """
+    if name.endswith("/weight") and hasattr(module, "weight_scale"):
+        pairs = values[:, 1:] + values[:, :-1]
+        largest = np.maximum(abs(values).max(axis=1), abs(pairs).max(axis=1))
+        module.weight_scale = 127 / np.maximum(largest, np.float32(1e-12))
+        module.weight = np.rint(values * module.weight_scale[:, None]).astype(np.int8)
 
 
 def _empty_spec(config: LlamaConfig) -> Any:

@@ -19,13 +19,15 @@ from context_agent.models.embedded.checkpoint import (
 )
 from context_agent.models.embedded.convert import save_quantised
 
-FORMAT = "ctranslate2-encoder-int8-1"
+FORMAT = "ctranslate2-encoder-int8-2"
 """Names the result in the cache. Raise its number whenever `convert` writes something different."""
 
 SETTINGS_FILE = "encoder.json"
 
 _SUPPORTED_MODULES = {"Transformer", "Pooling", "Normalize"}
 _POOLINGS: dict[str, Literal["mean", "first"]] = {
+    "mean": "mean",
+    "cls": "first",
     "pooling_mode_mean_tokens": "mean",
     "pooling_mode_cls_token": "first",
 }
@@ -69,15 +71,19 @@ def _read_settings(checkpoint: Path, config: BertConfig) -> EncoderSettings:
         return read_json(checkpoint / name) if (checkpoint / name).exists() else {}
 
     _check_modules(checkpoint / "modules.json")
-    pooling = optional("1_Pooling/config.json") or {"pooling_mode_mean_tokens": True}
-    modes = [key for key, is_on in pooling.items() if key.startswith("pooling_mode_") and is_on]
+    pooling = optional("1_Pooling/config.json") or {"pooling_mode": "mean"}
+    # Before 5.4, sentence-transformers saved a flag for each mode, and the length by itself.
+    flags = [key for key, is_on in pooling.items() if key.startswith("pooling_mode_") and is_on]
+    named = pooling.get("pooling_mode", flags)
+    modes = list(map(str, named if isinstance(named, list) else [named]))
     if len(modes) != 1 or modes[0] not in _POOLINGS:
         raise ArgumentError(
             f"The embedded encoder pools by the mean or the first token, and {checkpoint} "
             f"asks for {modes}."
         )
     longest = config.max_position_embeddings
-    stated = optional("sentence_bert_config.json").get("max_seq_length") or longest
+    stated = optional("sentence_bert_config.json").get("max_seq_length")
+    stated = stated or optional("tokenizer_config.json").get("model_max_length") or longest
     prompts = optional("config_sentence_transformers.json").get("prompts") or {}
     return EncoderSettings(
         pooling=_POOLINGS[modes[0]],

@@ -11,7 +11,7 @@ from pathlib import Path
 import ctranslate2
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Tokenizer, Truncation
+from tokenizers import Tokenizer
 
 from context_agent.models.embedded.cache import converted, loaded
 from context_agent.models.embedded.checkpoint import read_bert_config, read_json
@@ -36,7 +36,7 @@ class Encoder:
     def __init__(self, folder: Path) -> None:
         self.settings = EncoderSettings.model_validate(read_json(folder / SETTINGS_FILE))
         tokenizer = Tokenizer.from_file(folder / "tokenizer.json")
-        tokenizer.padding, tokenizer.truncation = None, Truncation(self.settings.max_tokens)
+        tokenizer.padding = tokenizer.truncation = None
         self._tokenizer = tokenizer.compile()
         threads = min(max((os.cpu_count() or 1) // _CALLS_AT_ONCE, 1), _MOST_THREADS)
         with calls.inside():
@@ -48,8 +48,24 @@ class Encoder:
             )
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """One row for each text. What lies past the model's longest input is left out."""
-        tokens = [list(self._tokenizer.encode(text).ids) for text in texts]
+        """One row for each text. One that is too long for the model gets the mean of its parts."""
+        parts = [self._parts(text) for text in texts]
+        vectors = iter(self._vectors([tokens for each in parts for tokens in each]))
+        return np.array([np.mean([next(vectors) for _ in each], axis=0) for each in parts])
+
+    def _parts(self, text: str) -> list[list[int]]:
+        """The text's tokens, or those of its halves, until each part is short enough."""
+        tokens = list(self._tokenizer.encode(text).ids)
+        if len(tokens) > self.settings.max_tokens:
+            # Mostly figures, code or ids, whose repeats would drown what is said beside them.
+            tokens = list(dict.fromkeys(tokens))
+        if len(tokens) <= self.settings.max_tokens or len(text) < 2:
+            return [tokens]
+        middle = len(text) // 2
+        cut = max(text.rfind(" ", middle // 2, middle), 0) or middle
+        return self._parts(text[:cut]) + self._parts(text[cut:])
+
+    def _vectors(self, tokens: Sequence[list[int]]) -> list[NDArray[np.float32]]:
         vectors: dict[int, NDArray[np.float32]] = {}
         for batch in _batches(tokens):
             with calls.inside():
@@ -58,7 +74,7 @@ class Encoder:
             for n, state in zip(batch, states, strict=True):
                 pooled = len(tokens[n]) if self.settings.pooling == "mean" else 1
                 vectors[n] = state[:pooled].mean(axis=0)
-        return np.array([vectors[n] for n in range(len(texts))], np.float32)
+        return [vectors[n] for n in range(len(tokens))]
 
 
 def _batches(tokens: Sequence[Sequence[int]]) -> Iterator[list[int]]:
