@@ -90,11 +90,31 @@ def load_elsewhere(source, prelude=""):
 def test_a_repository_is_downloaded_once_and_then_needs_no_network(hub, tmp_path):
     first = load_elsewhere("acme/tiny")
     assert (first.returncode, first.stdout) == (0, ""), first.stderr
-    assert "100%" in first.stderr
+    assert "Downloading acme/tiny" in first.stderr
     hub.clear()
     shutil.rmtree(tmp_path / "hub")
     second = load_elsewhere("acme/tiny")
     assert (second.returncode, second.stdout, second.stderr, hub) == (0, "", "", [])
+
+
+def test_a_download_that_is_in_the_hubs_cache_is_converted_offline(hub, tmp_path, monkeypatch):
+    load_elsewhere("acme/tiny")
+    shutil.rmtree(tmp_path / "cache")
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    assert (done := load_elsewhere("acme/tiny")).returncode == 0, done.stderr
+
+
+def test_a_process_ends_amid_a_download_that_nobody_waits_for(hub):
+    prelude = """
+import sys, threading, time
+from huggingface_hub import file_download
+from context_agent.models.embedded.engine import load_engine
+has_begun = threading.Event()
+file_download.http_get = lambda *_, **__: has_begun.set() or time.sleep(600)
+threading.Thread(target=load_engine, args=[sys.argv[1]], daemon=True).start()
+sys.exit(not has_begun.wait(100))
+"""
+    assert load_elsewhere("acme/tiny", prelude).returncode == 0
 
 
 def test_an_unsupported_repository_is_refused_before_its_weights_are_fetched(hub, model):

@@ -3,6 +3,7 @@
 Only `HubRepository.fetch` touches the network.
 """
 
+import fnmatch
 import re
 import sys
 from collections.abc import Callable
@@ -69,10 +70,18 @@ class HubRepository:
 
     def _download(self, *patterns: str) -> Path:
         import httpx2
-        from huggingface_hub import errors, snapshot_download
+        from huggingface_hub import errors, hf_hub_download, list_repo_files, snapshot_download
 
         try:
-            return Path(snapshot_download(self.name, allow_patterns=list(patterns)))
+            try:
+                names = list_repo_files(self.name)
+            except (httpx2.TransportError, errors.OfflineModeIsEnabled):  # it may be in the cache
+                return Path(snapshot_download(self.name, allow_patterns=list(patterns)))
+            # One by one, as `snapshot_download` has a pool of threads that Python joins at exit.
+            for pattern in patterns:
+                for name in fnmatch.filter(names, pattern):
+                    hf_hub_download(self.name, name)
+            return Path(hf_hub_download(self.name, "config.json")).parent
         except errors.GatedRepoError as error:
             raise SetupError(
                 f"The model {self.name} is gated. Accept its terms at "
