@@ -5,6 +5,7 @@ from typing import Any
 
 from context_agent.config import require_embeddings
 from context_agent.errors import ArgumentError, SetupError, describe, needs_extra
+from context_agent.models.rejections import may_pass
 from context_agent.models.resolve import import_provider, provider_options
 from context_agent.recall.semantic.embedder import Embedder
 from context_agent.runtime.fork import ForkSafeLock, never_free, renew_after_fork
@@ -56,6 +57,9 @@ class LocalEmbedder:
         encoder = self._encoder()
         return encoder.encode([encoder.settings.document_prefix + text for text in texts])
 
+    def may_pass(self, error: Exception) -> bool:
+        return False
+
     def _converted(self) -> Path:
         with self._lock, needs_extra("local", _PURPOSE):
             from context_agent.models.embedded.encoder import encoder_folder
@@ -91,6 +95,9 @@ class LangChainEmbedder:
 
     def embed_documents(self, texts: list[str]) -> Any:
         return self._resolved().embed_documents(texts)
+
+    def may_pass(self, error: Exception) -> bool:
+        return may_pass(error)
 
     def _resolved(self) -> Any:
         if isinstance(self._embeddings, str):

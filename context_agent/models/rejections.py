@@ -36,6 +36,7 @@ _INABILITY = lazy_pattern(
 _CONTENT_FILTER = lazy_pattern(
     r"content[ _-]?(?:filter|policy|management)|moderation|ModelRefusalError", re.IGNORECASE
 )
+_PASSING = lazy_pattern(r"\b429\b|rate.?limit|throttl|timeout|connect", re.IGNORECASE)
 _NOT_THE_CONTENT = (401, 402, 403, 404, 405, 407, 408, 409, 410, 421, 423, 424, 425, 429, 498, 499)
 """The 4xx statuses that are about the account, the address, the rate or the time."""
 _MAY_NAME_A_LACK = (None, 404, 500, 501)
@@ -61,6 +62,13 @@ def status_after(error: Exception) -> str:
 def rejects_content(error: Exception) -> bool:
     """Whether the request may have failed for what it holds."""
     return status_after(error) != INTERRUPTED
+
+
+def may_pass(error: Exception) -> bool:
+    """Whether it is about the rate, the account or the connection. A 500 may be about anything."""
+    if (status := _status(error)) is None:
+        return bool(_PASSING.search(_description(error)))
+    return status in _NOT_THE_CONTENT or status > 501
 
 
 def rejects_tools(error: ModelError) -> bool:

@@ -53,6 +53,28 @@ def test_refused_texts_are_set_aside_with_one_warning(root, say):
         assert found(memory, "pet") == ["My spaniel ate hemlock."]
 
 
+class Overloaded(Exception):
+    status_code = 503
+
+
+@pytest.mark.parametrize("fault", [Overloaded(), TimeoutError(), ValueError("HTTP 429: slow down")])
+def test_a_passing_fault_that_spares_short_requests_sets_no_text_aside(root, say, fault):
+    class Strained(SubjectEmbeddings):
+        def embed_documents(self, texts):
+            if faults and len("".join(texts)) > 60:
+                raise faults[0]
+            return super().embed_documents(texts)
+
+    faults = [fault]
+    say(long := f"{CHICAGO} It rained from the hour that we landed to the hour that we left.")
+    with Memory(root, embeddings=Strained()) as memory:
+        with pytest.raises(ModelError, match=type(fault).__name__):
+            memory.index()
+        faults.clear()
+        memory.index()
+        assert found(memory, "city") == [long]
+
+
 def test_a_model_that_is_down_has_no_text_set_aside(root, say):
     say(CHICAGO, *(f"Old {n}" for n in range(100)))
     model, calls = SubjectEmbeddings(), []

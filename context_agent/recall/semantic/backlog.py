@@ -165,6 +165,8 @@ class Backlog:
             if half := len(batch) // 2:
                 self._embed_or_split(batch[:half])
                 self._embed_or_split(batch[half:])
+            elif self._embedder.may_pass(error):  # a short probe gets by where a text does not
+                raise
             elif not self._is_cancelled:
                 with self._lock:
                     self._set_aside[batch[0].key], self.refusal = batch[0], error

@@ -32,6 +32,9 @@ class Embedder(Protocol):
 
     def embed_documents(self, texts: list[str]) -> Any: ...
 
+    def may_pass(self, error: Exception) -> bool:
+        """Whether its error is about the moment, as a rate limit is, and not about the text."""
+
 
 class Fingerprint(NamedTuple):
     """What says whose a cached vector is. A name is not enough, as a wrapper hides its model's."""
