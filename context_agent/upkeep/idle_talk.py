@@ -6,13 +6,14 @@ from context_agent.text.wording import bare_words
 from context_agent.upkeep.exchange import Exchange
 
 _LONGEST = 80
+_SMALL_TALK = {*english.SMALL_TALK.split(), "a", "you", "there", "so", "very", "much"}
 _INVITES_ANSWER = lazy_pattern(
     r"(?im)[?？]|^\W*\d[.)] |\b(?:suggest|recommend|propose|try|should|could|i can|let['’]s)\b"
 )
 _PLAIN_QUESTION = lazy_pattern(
     r"(?i)(?:wh(?:at|en|ere|ich|o|y)|how)(?:['’]s|(?: \w+)? (?:is|are|was|were|do|does|did))"
     r"(?: (?:my|our|i|we|you)\b)?(?P<rest>(?: [\w'’-]+){1,6})\??"
-    r"|(?:do|did|am|are|can|should) (?:i|we)(?: \w+){1,2}\?"
+    r"|(?:do|does|did|am|is|are|can|should) (?:i|we|it)(?: \w+){0,2}\?"
 )
 _PERSONAL = lazy_pattern(r"(?i)\b(?:i|me|my|mine|we|us|our|you|your)\b")
 
@@ -24,5 +25,5 @@ def is_idle_talk(exchange: Exchange) -> bool:
         return False
     if question := _PLAIN_QUESTION.fullmatch(text):
         return not _PERSONAL.search(question["rest"] or "")
-    is_small_talk = {*bare_words(text).split()} <= {*english.SMALL_TALK.split(), "you", "a"}
+    is_small_talk = {*bare_words(text).split()} <= _SMALL_TALK
     return is_small_talk and not _INVITES_ANSWER.search(exchange.before)
