@@ -49,9 +49,9 @@ def front_matter(data: bytes) -> None:
 
 def notes(data: bytes) -> None:
     from context_agent.errors import LimitError, StoreError
-    from context_agent.store.formats.note_edits import render_item, strike_note, tick_note
-    from context_agent.store.formats.note_placement import add_items
-    from context_agent.store.formats.notes import NoteFile, read_outline
+    from context_agent.notes.format.edits import render_item, strike_note, tick_note
+    from context_agent.notes.format.outline import NoteFile, read_outline
+    from context_agent.notes.format.placement import add_items
     from context_agent.text.display import one_line
 
     def read(text: str) -> tuple:

@@ -12,12 +12,12 @@ from pathlib import Path
 
 from dateutil.parser import parse
 
+from context_agent.notes.taking.exchange import QUOTABLE, Exchange, UserMessage
+from context_agent.notes.taking.prompt import Shown
+from context_agent.notes.taking.proposals import read_proposals
+from context_agent.notes.taking.verdicts import Verdicts
 from context_agent.text.sentences import split_sentences
 from context_agent.text.terms import terms
-from context_agent.upkeep.exchange import QUOTABLE, Exchange, UserMessage
-from context_agent.upkeep.note_prompt import Shown
-from context_agent.upkeep.proposals import read_proposals
-from context_agent.upkeep.verdicts import Verdicts
 
 
 def observations(path: Path) -> Iterator[tuple[str, Exchange]]:

@@ -26,11 +26,11 @@ from context_agent import AgentConfig, ContextAgent, ScriptedModel
 from context_agent.models.calls import ask
 from context_agent.models.model import Model, ModelRequest, Reply
 from context_agent.models.resolve import resolve_model
+from context_agent.notes.format.note import Note
+from context_agent.notes.taking.proposals import read_proposals
 from context_agent.runtime import flow
 from context_agent.runtime.jobs import Job
-from context_agent.store.formats.note import Note
 from context_agent.text.dates import read_dates
-from context_agent.upkeep.proposals import read_proposals
 
 LIVES = Path(__file__).with_name("notes")
 Answerer = Callable[[int, ModelRequest], str]

@@ -16,7 +16,7 @@ from benchmarks.recall_embeddings import SharedEmbeddings
 from benchmarks.speed import ROUNDS, TURNS_A_ROUND, agent_process
 from benchmarks.speed_data import fill_store, make_messages, make_questions
 from context_agent.models.embeddings import LocalEmbedder
-from context_agent.recall.recall import Recall
+from context_agent.notes.notebook import open_recall
 from context_agent.recall.semantic.embedder import unit
 from context_agent.store.store import Store
 
@@ -43,7 +43,7 @@ def measure(data: Path, messages: int) -> None:
         stores = {"": f"{folder}/words", "local": f"{folder}/meaning"}
         for name, location in stores.items():
             fill_store(store := Store.open(location), make_messages(data, messages))
-            Recall(store, embedder=BySentence() if name else None).complete()
+            open_recall(store, embedder=BySentence() if name else None).complete()
         size = Path(stores["local"], ".cache/vectors.sqlite").stat().st_size
         with agent_process(stores[""]) as plain, agent_process(stores["local"], "local") as full:
             agents = {"words": plain, "with embeddings": full}
@@ -68,7 +68,7 @@ def indexing_rate(data: Path, messages: int = 1000) -> float:
     with tempfile.TemporaryDirectory() as folder:
         fill_store(store := Store.open(folder), make_messages(data, messages))
         start = time.process_time()
-        Recall(store, embedder=embedder).complete()
+        open_recall(store, embedder=embedder).complete()
         return messages / (time.process_time() - start)
 
 

@@ -2,6 +2,7 @@ from .agent.agent import ContextAgent as ContextAgent
 from .config import AgentConfig as AgentConfig
 from .context.session_memory import SessionMemory as SessionMemory
 from .context.state_manager import StateManager as StateManager
+from .context.summary import RollingSummary as RollingSummary
 from .errors import (
     ArgumentError as ArgumentError,
     ContextAgentError as ContextAgentError,
@@ -35,4 +36,3 @@ from .tools.ready_made import (
     search_memory as search_memory,
 )
 from .tools.tool import Tool as Tool
-from .upkeep.summary import RollingSummary as RollingSummary

@@ -12,15 +12,15 @@ from functools import partial
 from pathlib import Path
 
 from context_agent.errors import ArgumentError, ContextAgentWarning, Finding, LimitError, StoreError
+from context_agent.notes.format.outline import Outline, read_outline
+from context_agent.notes.format.tasks import DUE, REPEATS
+from context_agent.notes.upgrade import UpgradingStore, migrated
 from context_agent.skills.catalog import Catalog
 from context_agent.store import git, layout
 from context_agent.store.backends.location import open_storage, require_store
 from context_agent.store.formats import transcript as chat
 from context_agent.store.formats.document import decode
-from context_agent.store.formats.notes import Outline, read_outline
-from context_agent.store.formats.tasks import DUE, REPEATS
 from context_agent.store.history import RECORD, History
-from context_agent.store.migration import migrated
 from context_agent.store.store import Store, body_of
 
 _OUR_JSON = (layout.SESSION_INFO, layout.AGENT_STATE, layout.VERSIONS, layout.PENDING_ERASURE)
@@ -76,7 +76,7 @@ def check_store(storage_dir: str | os.PathLike[str] = ".context_agent") -> list[
     """All that needs the owner's attention in a store that exists, by file and line."""
     require_store(storage_dir)
     with closing(open_storage(storage_dir)) as storage:
-        store = Store(storage)
+        store = UpgradingStore(storage)
         paths: list[str] = []
         found = _findings(".", lambda: paths.extend(storage.list(hidden=True)))
         found += _findings(layout.SKILLS, lambda: _load_skills(store))

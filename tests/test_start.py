@@ -11,7 +11,7 @@ from context_agent.store import layout
 HEAVY = {
     *("asyncio", "chardet", "filelock", "json_repair", "jsonschema", "langchain_core"),
     *("multiprocessing", "prompt_toolkit", "psycopg", "pydantic", "rich"),
-    *("context_agent.agent", "context_agent.importers", "context_agent.upkeep.upkeep"),
+    *("context_agent.agent", "context_agent.importers", "context_agent.context.upkeep"),
 }
 PREPARE = """
 import sys

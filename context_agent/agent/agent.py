@@ -16,10 +16,10 @@ from context_agent.context.state_manager import StateManager
 from context_agent.context.turn import Turn
 from context_agent.errors import ArgumentError
 from context_agent.memory.memory import Memory
-from context_agent.memory.note_changes import NoteChange
 from context_agent.messages import Message
 from context_agent.models.images import ImageSource, read_attachments
 from context_agent.models.resolve import resolve_model
+from context_agent.notes.changes import NoteChange
 from context_agent.runtime import flow
 from context_agent.runtime.progress import Progress
 from context_agent.sessions.clearing import MemoryPart

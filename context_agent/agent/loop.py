@@ -20,6 +20,7 @@ from context_agent.messages import (
 from context_agent.models.model import Reply, Usage
 from context_agent.models.rejections import rejects_images, status_after
 from context_agent.models.replies import StreamFilter
+from context_agent.notes.taking.cues import asks_to_forget
 from context_agent.prompt.packing import NoRoom
 from context_agent.runtime.flow import Flow, blocking
 from context_agent.runtime.jobs import TimeUp, deadline_in
@@ -30,7 +31,6 @@ from context_agent.store.backends.view import with_views
 from context_agent.text.blobs import without_blobs
 from context_agent.text.display import snippet
 from context_agent.tools.toolbox import Toolbox
-from context_agent.upkeep.cues import asks_to_forget
 
 _FORGET_HINT = (
     " The user asks you to forget something. Its note is struck after this reply. Tell them that"

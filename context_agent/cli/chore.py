@@ -10,7 +10,7 @@ from context_agent.cli.settings import UsageError, add_settings, load_settings
 from context_agent.cli.streams import say
 
 if TYPE_CHECKING:
-    from context_agent.store.formats.note import Note
+    from context_agent.notes.format.note import Note
     from context_agent.store.history import Change
     from context_agent.store.store import Store
 

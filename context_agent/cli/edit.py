@@ -12,8 +12,8 @@ from pathlib import Path
 from context_agent.cli.options import announced
 from context_agent.cli.settings import load_settings
 from context_agent.errors import SetupError
+from context_agent.notes.upgrade import UpgradingStore
 from context_agent.store.editing import edit_file
-from context_agent.store.store import Store
 from context_agent.text.display import printable
 
 _IS_WINDOWS = os.name == "nt"
@@ -25,7 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     command = _editor()
-    store = Store.open(announced(load_settings(arguments).dir))
+    store = UpgradingStore.open(announced(load_settings(arguments).dir))
     with closing(store.storage):
         saved = edit_file(store, arguments.file, lambda draft: _open(command, draft))
     print(printable(f"Saved {arguments.file}." if saved else f"{arguments.file} is unchanged."))

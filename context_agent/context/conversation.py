@@ -2,28 +2,30 @@
 
 import os
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Self
 
 from context_agent.config import AgentConfig, checked_config
+from context_agent.context.background import BackgroundQueue
 from context_agent.context.shared_memory import SharedMemory
-from context_agent.memory.note_changes import NoteChange
-from context_agent.memory.tidy import TidyPlan
 from context_agent.models.model import ExternalModel, Model
 from context_agent.models.resolve import resolve_model
+from context_agent.notes.changes import NoteChange
+from context_agent.notes.notebook import Notebook
+from context_agent.notes.tidy import TidyPlan
 from context_agent.prompt.packing import budget_for
 from context_agent.runtime import flow
 from context_agent.runtime.progress import Progress
 from context_agent.sessions.clearing import MemoryPart, clear
 from context_agent.sessions.session import Session
-from context_agent.sessions.state import Status
+from context_agent.sessions.state import Status, TaskState, Todo
 from context_agent.sessions.state_store import SessionStateStore, warn_on_failure
 from context_agent.skills.catalog import Catalog
 from context_agent.skills.router import SkillRouter
 from context_agent.store import layout
-from context_agent.upkeep.background import BackgroundQueue
 
 if TYPE_CHECKING:
-    from context_agent.upkeep.upkeep import Upkeep
+    from context_agent.context.upkeep import Upkeep
 
 
 class Conversation:
@@ -118,12 +120,13 @@ class Conversation:
         warn_on_failure(self.state_store.reload)
 
     def upkeep(self, state_store: SessionStateStore, deadline: float | None = None) -> "Upkeep":
-        from context_agent.upkeep.upkeep import Upkeep  # slow to import, and `prepare` needs none
+        from context_agent.context.upkeep import Upkeep  # slow to import, and `prepare` needs none
 
         own = self.upkeep_model
         model, budget = (own, budget_for(own, self.config)) if own else (self.model, self.budget)
         return Upkeep(
             state_store,
+            self.memory.notebook,
             model,
             budget,
             self.config,
@@ -155,6 +158,12 @@ def upkeep_model_of(config: AgentConfig) -> Model | None:
 def open_state(session: Session, config: AgentConfig) -> SessionStateStore:
     """Load a session's state, and create the session if it is new."""
     state_store = SessionStateStore(session, config)
+    state_store.state.task = TaskState(session, partial(_todos, Notebook(session.store)))
     warn_on_failure(session.ensure)
     state_store.state.status = Status.CONFIGURED
     return state_store
+
+
+def _todos(notebook: Notebook) -> list[Todo]:
+    notes = (note for note in notebook.current() if note.category == "todo")
+    return [Todo(n.text, "completed" if n.kind == "done" else "pending", n.place) for n in notes]

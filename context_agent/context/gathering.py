@@ -6,11 +6,9 @@ from functools import partial
 from context_agent.config import AgentConfig
 from context_agent.context.recap import in_turns, recap
 from context_agent.context.shared_memory import SharedMemory
-from context_agent.memory.agenda import Agenda
-from context_agent.memory.citing import Citing
-from context_agent.memory.note_search import note_similarities
-from context_agent.memory.notes import NoteStore
 from context_agent.messages import Message
+from context_agent.notes.agenda import Agenda
+from context_agent.notes.search import note_similarities
 from context_agent.prompt.excerpts import hits_wanted
 from context_agent.prompt.packing import PromptInputs
 from context_agent.sessions.checkpoint import read_checkpoint
@@ -35,7 +33,7 @@ def gather(
 ) -> PromptInputs:
     """`history` is what was said before the request, and `scope` the only session to recall."""
     words, sources = without_blobs(request.content), memory.sources.reader()
-    citing, within = Citing(session.store, memory.recall), scope and layout.session_folder(scope)
+    citing, within = memory.notebook.citing(memory.recall), scope and layout.session_folder(scope)
     recalls = config.enable_retrieval and config.retrieval_top_k != 0
     note_files = [session.store.find(path).path for path in layout.NOTE_FILES]
     search = partial(
@@ -51,8 +49,7 @@ def gather(
     if recalls and (days := days_to_recap(request.content, session.store.today())) is not None:
         hits = in_turns([citing.marked(recap(memory.recall, session, days, within)), hits])
     summary = session.summary()
-    note_store = NoteStore(session.store)
-    notes = note_store.current() + Agenda(note_store.tasks(), session.store.today())
+    notes = memory.notebook.current() + Agenda(memory.notebook.tasks(), session.store.today())
 
     def shown(said: StoredMessage) -> StoredMessage:
         marked = citing.marked_message(said)
@@ -70,7 +67,7 @@ def gather(
         hits=[hit for hit in hits if not hit.was_refused],  # it would be refused again
         attachments=request.attachments,
         notes=notes,
-        note_ranker=note_store.ranker,
+        note_ranker=memory.notebook.ranker,
         note_similarities=note_similarities(notes, words, memory.recall.semantic),
         sources=sources.notes(),
         zone=session.store.zone,

@@ -16,10 +16,10 @@ from context_agent.memory.memory import Memory
 from context_agent.messages import Message
 from context_agent.models.message_reader import own_blocks, read_reply, read_request
 from context_agent.models.message_times import with_shared_times
-from context_agent.prompt.markup import defuse
 from context_agent.runtime import flow
 from context_agent.runtime.flow import Flow, blocking
 from context_agent.store.backends.view import with_views
+from context_agent.text.markup import defuse
 
 _MOST_PREPARED = 100
 

@@ -7,9 +7,11 @@ from weakref import WeakSet
 
 from context_agent.config import AgentConfig
 from context_agent.memory.memory import Memory
-from context_agent.memory.report import PromptReport, Refusal
+from context_agent.memory.report import PromptReport
 from context_agent.memory.sources.sources import Sources
-from context_agent.memory.tidy import TidyPlan
+from context_agent.notes.changes import Refusal
+from context_agent.notes.notebook import Notebook
+from context_agent.notes.tidy import TidyPlan
 from context_agent.recall.recall import Recall
 from context_agent.runtime.fork import ForkSafeLock
 from context_agent.store.store import Store
@@ -54,6 +56,10 @@ class SharedMemory(Memory):
     @property
     def store(self) -> Store:
         return self._store
+
+    @property
+    def notebook(self) -> Notebook:
+        return self._notes
 
     @property
     def recall(self) -> Recall:

@@ -160,7 +160,7 @@ class Turn:
         self, responder: Responder, last: Message, earlier: Sequence[Message], later: bool = False
     ) -> Flow[None]:
         """Take notes and summarise: by the responder's deadline, or else in the background."""
-        from context_agent.upkeep.exchange import Exchange  # `prepare` imports no upkeep
+        from context_agent.notes.taking.exchange import Exchange  # `prepare` imports no upkeep
 
         conversation, config, deadline = self.conversation, self.config, responder.deadline
         later = later or config.background_upkeep

@@ -11,10 +11,9 @@ from collections.abc import Callable
 from context_agent.context.prepared import context_outside_sessions
 from context_agent.context.shared_memory import SharedMemory
 from context_agent.errors import ArgumentError, ContextAgentError
-from context_agent.memory.note_changes import NoteChange
-from context_agent.memory.note_display import listing
-from context_agent.memory.note_search import search_notes
-from context_agent.memory.notes import NoteStore
+from context_agent.notes.changes import NoteChange
+from context_agent.notes.display import listing
+from context_agent.notes.search import search_notes
 from context_agent.runtime.progress import SavedNotice
 from context_agent.store import layout
 from context_agent.store.formats.private_comments import without_private
@@ -81,7 +80,7 @@ def tools_of(
         """List the notes, decisions and todos, or those that match a query, each with its id."""
         notes = memory().notes() + memory().todos()
         if notes and query and query.strip():
-            ranker = NoteStore(memory().store).ranker
+            ranker = memory().notebook.ranker
             notes = search_notes(notes, query, ranker, memory().recall.semantic)
             if not notes:
                 return "No note matches. Leave the query out to list them all."

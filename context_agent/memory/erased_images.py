@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from context_agent.memory.scrubbing import Scrubber
 from context_agent.store import layout
 from context_agent.store.archive import relinked
 from context_agent.store.formats.document import Document
@@ -15,7 +16,6 @@ from context_agent.store.formats.transcript import (
     render,
 )
 from context_agent.store.history import original_path
-from context_agent.store.scrubbing import Scrubber
 
 _HAS_LINKS = f"{FOLDER}/"
 _IMAGE_FORGOTTEN = "[image forgotten]"

@@ -14,16 +14,16 @@ from context_agent.caches import clear_text_caches
 from context_agent.errors import LimitError, StoreError
 from context_agent.memory.erased_images import ErasedImages
 from context_agent.memory.erasure_plan import Derived, ErasurePlan
+from context_agent.memory.scrubbing import Scrubber
+from context_agent.notes.format.comment import without_links
+from context_agent.notes.format.note import text_id
 from context_agent.store import layout
 from context_agent.store.attachments import is_attachment
 from context_agent.store.backends.folder.listing import closed_folders
 from context_agent.store.formats.document import Document, decode
-from context_agent.store.formats.note import text_id
-from context_agent.store.formats.note_comment import without_links
 from context_agent.store.history import History, is_record, original_path
 from context_agent.store.ownership import is_draft, is_ours
 from context_agent.store.retries import swap_attempts
-from context_agent.store.scrubbing import Scrubber
 from context_agent.store.store import Revision, Store, body_of
 from context_agent.store.versions import WHOLE_STORE
 from context_agent.text.display import snippet

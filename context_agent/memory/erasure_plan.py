@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 
 from context_agent.caches import cached_property
 from context_agent.errors import LimitError, StoreError
+from context_agent.memory.scrubbing import Scrubber
+from context_agent.notes.format.edits import remove_notes
+from context_agent.notes.format.note import Note
 from context_agent.store import layout
 from context_agent.store.formats.document import Document
 from context_agent.store.formats.json_records import dump_record, has_repeated_field, load_record
 from context_agent.store.formats.merge import split_lines
-from context_agent.store.formats.note import Note
-from context_agent.store.formats.note_edits import remove_notes
 from context_agent.store.formats.private_comments import has_private_comments, with_comments_kept
 from context_agent.store.formats.transcript import message_key
 from context_agent.store.history import is_record, original_path
-from context_agent.store.scrubbing import Scrubber
 from context_agent.store.store import Store, body_of, dump_json
 from context_agent.store.transcript import Transcript
 from context_agent.text.display import snippet

@@ -11,23 +11,22 @@ from typing import Any, Self
 from context_agent import limits
 from context_agent.config import require, require_count, require_text, zone_named
 from context_agent.errors import ArgumentError, StoreError, warn
-from context_agent.memory.agenda import DAYS_AHEAD, Agenda
-from context_agent.memory.citing import Citing
 from context_agent.memory.erasure import Erasure, Occurrence
-from context_agent.memory.note_changes import Action, NoteChange
-from context_agent.memory.note_search import notes_named, only_todo, search_notes
-from context_agent.memory.notes import NoteStore
-from context_agent.memory.report import PromptReport, Refusal, SearchResults, cited_messages
-from context_agent.memory.said_days import with_said_days
+from context_agent.memory.report import PromptReport, SearchResults, cited_messages
 from context_agent.memory.sources.sources import Sources
-from context_agent.memory.tidy import TidyPlan
 from context_agent.models.embeddings import resolve_embedder
-from context_agent.recall.recall import Recall
+from context_agent.notes.agenda import DAYS_AHEAD, Agenda
+from context_agent.notes.changes import Action, NoteChange, Refusal
+from context_agent.notes.format.edits import clean_text
+from context_agent.notes.format.note import PROFILE, Note
+from context_agent.notes.format.recurrence import read_rule
+from context_agent.notes.notebook import Notebook, open_recall
+from context_agent.notes.said_days import with_said_days
+from context_agent.notes.search import notes_named, only_todo, search_notes
+from context_agent.notes.tidy import TidyPlan
+from context_agent.notes.upgrade import UpgradingStore
 from context_agent.runtime.progress import Progress
 from context_agent.store import layout
-from context_agent.store.formats.note import PROFILE, Note
-from context_agent.store.formats.note_edits import clean_text
-from context_agent.store.formats.recurrence import read_rule
 from context_agent.store.history import Change, History
 from context_agent.store.store import Store
 from context_agent.store.versions import WHOLE_STORE, StoreVersion
@@ -57,11 +56,11 @@ class Memory:
         progress = Progress(callback=progress_callback)
         embedder = resolve_embedder(embeddings)
         self._sources = Sources(sources, storage_dir, embeddings)
-        self._store = Store.open(
+        self._store: Store = UpgradingStore.open(
             storage_dir, redact_secrets=redact_secrets, sources=self._sources.folders, zone=zone
         )
-        self._recall = Recall(self._store, progress.count, embedder)
-        self._notes = NoteStore(self._store)
+        self._recall = open_recall(self._store, progress.count, embedder)
+        self._notes = Notebook(self._store)
         self._history = History(self._store)
         self._last_prompt: tuple[PromptReport, StoreVersion] | None = None
         self._refused: Sequence[Refusal] = ()
@@ -85,7 +84,7 @@ class Memory:
         require_count("k", k)
         within = None if session_id is None else layout.session_folder(session_id)
         hits = self._sources.reader().search(self._recall, query, limit=2 * k, within=within)
-        marked = Citing(self._store, self._recall).marked(hits, query)
+        marked = self._notes.citing(self._recall).marked(hits, query)
         return SearchResults.redacted(marked[:k], self._store)
 
     def index(self) -> None:

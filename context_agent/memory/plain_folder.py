@@ -9,10 +9,10 @@ from context_agent.errors import ArgumentError
 from context_agent.memory.report import SearchResults
 from context_agent.memory.sources.sources import Sources
 from context_agent.models.embeddings import resolve_embedder
-from context_agent.recall.recall import Recall
+from context_agent.notes.notebook import open_recall
+from context_agent.notes.upgrade import UpgradingStore
 from context_agent.store import layout
 from context_agent.store.backends.location import names_folder
-from context_agent.store.store import Store
 
 
 def is_plain_folder(location: str) -> bool:
@@ -31,8 +31,11 @@ def search_folder(
     folder: str, query: str, k: int, embeddings: Any, locations: Sequence[str], within: str | None
 ) -> SearchResults:
     sources = Sources(locations, folder, embeddings)
-    store = Store.open(folder, read_only=True, sources=sources.folders)
-    with closing(Recall(store, embedder=resolve_embedder(embeddings))) as recall, closing(sources):
+    store = UpgradingStore.open(folder, read_only=True, sources=sources.folders)
+    with (
+        closing(open_recall(store, embedder=resolve_embedder(embeddings))) as recall,
+        closing(sources),
+    ):
         hits = sources.reader().search(recall, query, limit=k, within=within)
         if not hits and not any(map(layout.kind_if_listed, store.storage.list())):
             raise ArgumentError(

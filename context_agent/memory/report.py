@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from html import escape
 
+from context_agent.notes.changes import Refusal
+from context_agent.notes.citing import cited_sessions
 from context_agent.recall.hits import Hit
 from context_agent.store import layout
 from context_agent.store.formats.transcript import message_key
@@ -63,17 +65,6 @@ class Layer:
 
 
 @dataclass(frozen=True)
-class Refusal:
-    """A note that was asked for or proposed, and was not made."""
-
-    text: str
-    reason: str
-
-    def __str__(self) -> str:
-        return f"“{snippet(self.text)}”: {snippet(self.reason, 300)}"
-
-
-@dataclass(frozen=True)
 class PromptReport:
     """What one prompt held, layer by layer."""
 
@@ -121,16 +112,6 @@ class PromptReport:
         rows.append(("Total", f"{self.tokens} of {self.budget}", "", "", "", ""))
         rows += [("Refused", "", "", "", str(each), "") for each in self.refused]
         return _table(("Layer", "Tokens", "Place", "Score", "Text", "Source"), rows)
-
-
-def cited_sessions(sources: Iterable[str]) -> dict[str, set[str]]:
-    """The sources by their sessions' folders, without any that were mistyped by hand."""
-    found: dict[str, set[str]] = {}
-    for source in sources:
-        session = source.rpartition("/")[0]
-        if all(layout.safe_name(name) == name for name in session.split("/")):
-            found.setdefault(f"{layout.SESSIONS}/{session}", set()).add(source)
-    return found
 
 
 def cited_messages(store: Store, sources: set[str]) -> Iterator[tuple[str, ReportItem]]:

@@ -7,11 +7,11 @@ from datetime import date
 from context_agent.memory.report import ReportItem
 from context_agent.messages import Message
 from context_agent.prompt.excerpts import pack_excerpts, room_deserved
-from context_agent.prompt.markup import Tag, block
 from context_agent.recall.hits import Hit
 from context_agent.skills.skill import Skill
 from context_agent.text.blobs import without_blobs
 from context_agent.text.display import counted
+from context_agent.text.markup import Tag, block
 from context_agent.text.tokens import Counter, largest
 
 MOST_CHARS_IN_A_TOKEN = 16

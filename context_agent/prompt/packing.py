@@ -12,24 +12,24 @@ from typing import Any, NamedTuple
 from context_agent.caches import cached_property
 from context_agent.config import AgentConfig, Default
 from context_agent.errors import warn
-from context_agent.memory.note_search import NoteRanker
 from context_agent.memory.report import Layer, PromptReport
 from context_agent.memory.sources.reading import SourceNotes
 from context_agent.messages import REJECTED, Attachment, Message, split_exchanges
 from context_agent.models.model import Model, ModelRequest
+from context_agent.notes.format.note import Note
+from context_agent.notes.search import NoteRanker
 from context_agent.prompt import layers
 from context_agent.prompt.days import day_and_age
 from context_agent.prompt.layers import Fit, LayerContent
-from context_agent.prompt.markup import defuse
-from context_agent.prompt.notes import NoteLayers
+from context_agent.prompt.note_layers import NoteLayers
 from context_agent.prompt.rounds import tool_rounds, with_next_round
 from context_agent.prompt.sources import source_briefs, source_notes
 from context_agent.prompt.window import recent
 from context_agent.recall.hits import Hit
 from context_agent.skills.skill import Skill
 from context_agent.store import layout
-from context_agent.store.formats.note import Note
 from context_agent.store.transcript import StoredMessage
+from context_agent.text.markup import defuse
 from context_agent.text.terms import terms
 
 INSTRUCTIONS, BRIEF, SUMMARY, RECENT = "Instructions", layout.CONTEXT, "Summary", "Recent messages"

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from context_agent.memory.sources.reading import SourceNotes
+from context_agent.notes.format.note import PROFILE, Note
 from context_agent.prompt import layers
 from context_agent.prompt.layers import Fit, LayerContent
-from context_agent.prompt.markup import OWN_WINS, defuse
-from context_agent.prompt.notes import NoteLayers
+from context_agent.prompt.note_layers import NoteLayers
 from context_agent.recall.query import content_terms_of
 from context_agent.store import layout
-from context_agent.store.formats.note import PROFILE, Note
+from context_agent.text.markup import OWN_WINS, defuse
 from context_agent.text.tokens import Counter
 
 _NOT_THE_USER = "About the source's owner, not the user"

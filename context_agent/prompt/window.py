@@ -12,7 +12,6 @@ from context_agent.models.plain_text import as_line, without_images
 from context_agent.prompt.compression import ToolOutputCompressor
 from context_agent.prompt.days import day_and_age, new_days
 from context_agent.prompt.layers import MOST_CHARS_IN_A_TOKEN, Fit, LayerContent
-from context_agent.prompt.markup import defuse
 from context_agent.sessions.window import (
     SlidingWindowConversationManager,
     well_formed,
@@ -23,6 +22,7 @@ from context_agent.store.formats.json_records import map_strings
 from context_agent.store.transcript import StoredMessage
 from context_agent.text.blobs import without_blobs
 from context_agent.text.display import counted
+from context_agent.text.markup import defuse
 from context_agent.text.tokens import Counter, cut_middle, largest
 
 OLD_OUTPUT = 1500

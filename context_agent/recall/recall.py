@@ -14,6 +14,7 @@ from context_agent.recall.hits import Hit
 from context_agent.recall.index.index import Index
 from context_agent.recall.index.live import LiveIndex
 from context_agent.recall.index.postings import Array
+from context_agent.recall.index.reading import ReadNotes
 from context_agent.recall.index.sync import Progress
 from context_agent.recall.query import Query, has_new_subject, parse_query
 from context_agent.recall.scoring import named_speakers, unknown_terms
@@ -41,12 +42,16 @@ class Recall:
     """
 
     def __init__(
-        self, store: Store, progress: Progress | None = None, embedder: Embedder | None = None
+        self,
+        store: Store,
+        read_notes: ReadNotes,
+        progress: Progress | None = None,
+        embedder: Embedder | None = None,
     ) -> None:
         self.semantic = SemanticSearch(store, embedder) if embedder else None
         self._store = store
         self._progress = progress
-        self._index = LiveIndex(store, progress, prune_discarded)
+        self._index = LiveIndex(store, read_notes, progress, prune_discarded)
         self._lock = self._index.lock
         self._held_vectors: list[CachedVector] = []
 

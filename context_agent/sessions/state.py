@@ -1,6 +1,7 @@
 """What `agent.state` shows. What the Markdown holds is read anew each time, and never stale."""
 
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -8,7 +9,6 @@ from typing import Any, Literal
 
 from context_agent.caches import text_cache
 from context_agent.config import AgentConfig
-from context_agent.memory.notes import NoteStore
 from context_agent.messages import Message, ToolCall, now
 from context_agent.models.model import Usage
 from context_agent.models.plain_text import as_text
@@ -68,16 +68,14 @@ class ConversationState:
 class TaskState:
     """The store's todos, and what the session set out to do."""
 
-    def __init__(self, session: Session | None = None) -> None:
-        self._session = session
+    def __init__(
+        self, session: Session | None = None, read_todos: Callable[[], list[Todo]] = list
+    ) -> None:
+        self._session, self._read_todos = session, read_todos
 
     @property
     def todos(self) -> list[Todo]:
-        current = NoteStore(self._session.store).current() if self._session else []
-        notes = (note for note in current if note.category == "todo")
-        return [
-            Todo(n.text, "completed" if n.kind == "done" else "pending", n.place) for n in notes
-        ]
+        return self._read_todos()
 
     @property
     def original_query(self) -> str:

@@ -102,7 +102,7 @@ def _command(kind: str) -> str:
     """
     python = shlex.quote(Path(sys.executable).as_posix()).replace("%", "%%")
     return (
-        f"{python} -P -m context_agent.store.merge_driver {kind} %O %A %B; "
+        f"{python} -P -m context_agent.merge_driver {kind} %O %A %B; "
         f"case $? in {MERGED_STATUS}) exit 0;; {CONFLICT_STATUS}) exit 1;; "
         "*) git merge-file -L ours -L base -L theirs %A %O %B;; esac"
     )

@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import date, tzinfo
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from context_agent.caches import caches_of
 from context_agent.errors import DamagedFileError, StoreError, warn
@@ -24,15 +24,12 @@ from context_agent.store.backends.read_only import ReadOnlyStorage
 from context_agent.store.backends.storage import Storage
 from context_agent.store.backends.view import current_view
 from context_agent.store.document_cache import DocumentCache
-from context_agent.store.document_tasks import DocumentTasks
 from context_agent.store.formats.document import Document
 from context_agent.store.formats.front_matter import read_front_matter
 from context_agent.store.formats.json_records import dump_record, load_record
 from context_agent.store.formats.merge import whole_lines
 from context_agent.store.git import add_ignore_files, register_merge_driver
 from context_agent.store.memory_files import MemoryFiles
-from context_agent.store.migration import migrate, migrated
-from context_agent.store.note_cache import note_cache_of
 from context_agent.store.note_files import AMONG_NAMESAKES, has_been_opened, note_files_in
 from context_agent.store.retries import retry_on_conflict, swap_attempts
 from context_agent.store.secrets.redaction import Redactor
@@ -64,13 +61,11 @@ class Store:
         self.zone = zone
         """That of whoever opened the store, or None for the system's. No cache depends on it."""
         self.files = MemoryFiles(storage)
-        self.notes = note_cache_of(storage.location)
-        self.tasks = DocumentTasks(storage, self.files)
         self._redactor = Redactor() if redact_secrets else None
         self._spellings: dict[str, str] = {}
         self._documents = DocumentCache(storage)
         self._lock_state = _LockState()
-        self._has_driver = self._is_migrated = self._saw_marks = False
+        self._has_driver = False
         self._view_token = object()
         """Replacing it makes every view read this store's files again."""
         self._last_version: bytes | None = None
@@ -86,7 +81,7 @@ class Store:
         read_only: bool = False,
         sources: Sequence[Path] = (),
         zone: tzinfo | None = None,
-    ) -> "Store":
+    ) -> Self:
         """What lies in the folders `sources` is not this store's, even if a link leads there."""
         storage = open_storage(location, read_only=read_only)
         if sources and storage.root:
@@ -105,6 +100,10 @@ class Store:
     def is_read_only(self) -> bool:
         return isinstance(self.storage, ReadOnlyStorage)
 
+    @property
+    def holds_lock(self) -> bool:
+        return self._lock_state.is_held
+
     def today(self) -> date:
         return today(self.zone)
 
@@ -119,7 +118,7 @@ class Store:
             try:
                 add_ignore_files(self.storage)
                 self._has_driver = self._has_driver or register_merge_driver(self.storage)
-                self._migrate()
+                self._before_writing()
                 yield
             finally:
                 self._lock_state.is_held, self._view_token = False, object()
@@ -156,16 +155,10 @@ class Store:
         document = self._documents.decode(path, raw)
         for problem in document.problems():
             warn(problem)
-        if (current := migrated(document)) is not document:
-            self._saw_marks = True
-            if self._lock_state.is_held:
-                self._migrate()
-        return current
+        return document
 
-    def _migrate(self) -> None:
-        if self._saw_marks or not self._is_migrated:
-            migrate(self.storage, has_marks=self._saw_marks)
-            self._is_migrated, self._saw_marks = True, False
+    def _before_writing(self) -> None:
+        """For a subclass that has more to make ready. The lock has just been taken."""
 
     def find(self, path: str) -> Document:
         """Like `read`, but by the name that the file has here: `notes.md` may do for `NOTES.md`."""
@@ -313,7 +306,6 @@ class Store:
 
     def _drop_text(self) -> None:
         self._view_token = object()
-        self.tasks = DocumentTasks(self.storage, self.files)
         self._documents = DocumentCache(self.storage)
         if self._redactor:
             self._redactor.drop_seen()

@@ -10,7 +10,7 @@ from contextlib import closing
 import pytest
 
 from context_agent import AgentConfig, ContextAgent, Memory, ScriptedModel, SessionMemory
-from context_agent.recall.recall import Recall
+from context_agent.notes.notebook import open_recall
 from context_agent.runtime import flow
 from context_agent.runtime.flow import blocking
 from context_agent.store import layout
@@ -93,7 +93,7 @@ def test_prepare_reads_each_file_once(location, monkeypatch):
 
 def test_the_index_gets_an_edit_made_after_the_turn_has_read_the_file(stores):
     ours, theirs = stores
-    recall = Recall(ours)
+    recall = open_recall(ours)
     in_one_view(
         lambda: ours.read("a.md"), lambda: theirs.write("a.md", b"quokka"), settle, recall.refresh
     )

@@ -10,9 +10,9 @@ from context_agent.context.shared_memory import SharedMemory
 from context_agent.doctor import check_store
 from context_agent.errors import ContextAgentWarning
 from context_agent.integrations.memory_tools import tools_of
-from context_agent.memory.note_changes import NoteChange
-from context_agent.memory.notes import NoteStore
-from context_agent.store.formats.notes import read_outline
+from context_agent.notes.changes import NoteChange
+from context_agent.notes.format.outline import read_outline
+from context_agent.notes.notebook import Notebook
 from context_agent.store.formats.struck import as_memory
 from context_agent.store.ignoring import IgnoreRules
 from context_agent.store.store import Store
@@ -382,7 +382,7 @@ def test_a_comment_stays_private_when_its_note_is_struck_or_moved(root, put, mem
     put("NOTES.md", "# NOTES\n\n## 2026-01-05\n\n" + "".join(lines))
     walks, swims = memory.notes()
     changes = [NoteChange("strike", "note", "", walks)]
-    NoteStore(Store.open(root)).apply(
+    Notebook(Store.open(root)).apply(
         [*changes, NoteChange("move", "note", "", swims, topic="Sport")]
     )
     text = (root / "NOTES.md").read_text()

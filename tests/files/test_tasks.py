@@ -6,7 +6,7 @@ import time
 import pytest
 
 from context_agent import ScriptedModel
-from context_agent.store import document_tasks
+from context_agent.notes import document_tasks
 
 PLAN = (
     "# Launch\r\n\r\n"

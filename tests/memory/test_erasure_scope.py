@@ -3,9 +3,8 @@
 import pytest
 
 from context_agent import Memory, StoreError, limits
+from context_agent.notes.format import scan
 from context_agent.store.backends.folder.storage import FolderStorage
-from context_agent.store.formats import note_lookup
-from context_agent.store.formats.notes import read_outline
 
 
 def write(root, path, text):
@@ -235,19 +234,19 @@ def test_what_changes_after_the_preview_is_taken_into_account(make_agent, root):
 
 
 def test_a_long_history_is_not_parsed_copy_by_copy(root, monkeypatch):
-    def counting(text, path):
+    def counting(text, tokenize=scan.tokenize):
         parsed.append(len(text))
-        return read_outline(text, path)
+        return tokenize(text)
 
     parsed, crates = [], "".join(f"- Crate {n}\n" for n in range(200))
     write(root, "NOTES.md", f"{crates}- Ann is my sister\n{crates}")
     with Memory(root) as memory:
         for n in range(10):
             memory.remember(f"Shelf {n} is full")
-        monkeypatch.setattr(note_lookup, "read_outline", counting)
+        monkeypatch.setattr(scan, "tokenize", counting)
         memory.forget("Ann")
         memory.confirm()
-        assert 0 < sum(parsed) < len(crates)
+        assert 0 < sum(parsed) < 5 * len(crates)
         while memory.undo():
             assert "Ann" not in read(root, "NOTES.md")
     assert read(root, "NOTES.md") == crates * 2

@@ -3,13 +3,13 @@ from datetime import UTC, datetime
 import pytest
 
 from context_agent.messages import Message
-from context_agent.recall.recall import Recall
+from context_agent.notes.notebook import open_recall
 from context_agent.store.transcript import Transcript
 
 
 @pytest.fixture
 def recall(store):
-    return Recall(store)
+    return open_recall(store)
 
 
 @pytest.fixture

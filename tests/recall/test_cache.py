@@ -6,9 +6,9 @@ import sys
 import pytest
 
 from context_agent.errors import ContextAgentWarning
+from context_agent.notes.notebook import open_recall
 from context_agent.recall.index import cache, sync
 from context_agent.recall.index.postings import keys_of
-from context_agent.recall.recall import Recall
 from context_agent.store.versions import WHOLE_STORE
 
 
@@ -50,13 +50,13 @@ def test_the_cache_is_private_and_ignored_by_git(secret, root):
 def test_a_damaged_cache_is_rebuilt(secret, root, store, damage, name):
     (file,) = (root / ".cache").glob(name)
     file.write_bytes(damaged := damage(file.read_bytes()))
-    assert [hit.text for hit in Recall(store).search("word")] == ["The word is swordfish"]
+    assert [hit.text for hit in open_recall(store).search("word")] == ["The word is swordfish"]
     assert file.read_bytes() != damaged
 
 
 def test_a_cache_of_another_version_is_rebuilt(secret, root, store, monkeypatch):
     monkeypatch.setattr(cache, "VERSION", "the next one")
-    assert Recall(store).search("swordfish")
+    assert open_recall(store).search("swordfish")
     assert b"the next one" in cached_bytes(root)
 
 
@@ -99,7 +99,7 @@ def test_the_index_of_the_last_release_is_deleted(say, root, found):
 @pytest.mark.parametrize("was_open", [True, False])
 def test_an_erasure_elsewhere_clears_this_cache_too(secret, root, store, recall, was_open):
     erase(store, root)
-    assert (recall if was_open else Recall(store)).search("swordfish") == []
+    assert (recall if was_open else open_recall(store)).search("swordfish") == []
     assert b"swordfish" not in cached_bytes(root)
 
 
@@ -110,7 +110,7 @@ def test_text_erased_during_a_build_is_not_written_back(say, root, store, recall
     def overtaken(*arguments):
         refresh(*arguments)
         erase(store, root)
-        Recall(store).wipe()
+        open_recall(store).wipe()
 
     monkeypatch.setattr(sync.IndexSync, "refresh", overtaken)
     recall.refresh()
@@ -129,12 +129,12 @@ def test_without_a_writable_cache_recall_works_and_warns_once(say, root, found):
 WRITER = """
 import sys
 from context_agent.messages import Message
-from context_agent.recall.recall import Recall
+from context_agent.notes.notebook import open_recall
 from context_agent.store.store import Store
 from context_agent.store.transcript import Transcript
 
 store = Store.open(sys.argv[1])
-recall = Recall(store)
+recall = open_recall(store)
 for n in range(25):
     word = f"{sys.argv[2]}{n}x"
     Transcript(store, "sessions/a").append([Message.user(f"parcel {word}")])

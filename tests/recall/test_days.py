@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 
 from context_agent import Memory, SessionMemory
-from context_agent.recall.recall import Recall
+from context_agent.notes.notebook import open_recall
 
 ZONES = ["UTC", "America/Los_Angeles", "Pacific/Auckland", "Asia/Kolkata"]
 
@@ -123,7 +123,7 @@ def test_the_index_follows_a_change_of_time_zone(store, say, set_clock, recall):
     say("The plumber comes tomorrow.", on="2026-03-10T02:30")
     for zone, day in [("Asia/Tokyo", 11), ("America/Los_Angeles", 10), ("Asia/Tokyo", 11)]:
         set_clock("2026-03-20 12:00", zone)
-        for each in (Recall(store), recall):  # from the cache, and from memory
+        for each in (open_recall(store), recall):  # from the cache, and from memory
             [hit] = each.search("plumber")
             assert hit.relative_days == (("tomorrow", date(2026, 3, day)),)
 
@@ -136,7 +136,7 @@ def test_days_follow_an_edit_and_survive_the_cache(store, root, set_clock):
         (root / "a.md").write_text("Ferry on 2026-12-29\n")
         (root / "b.md").write_text("Viva on 2026-12-30\n")
         assert [hit.path for hit in memory.search("tomorrow")] == ["a.md"]
-    assert [hit.path for hit in Recall(store).search("the day after tomorrow")] == ["b.md"]
+    assert [hit.path for hit in open_recall(store).search("the day after tomorrow")] == ["b.md"]
 
 
 @pytest.mark.parametrize("time", ["0001-01-01T00:00:01", "9999-12-31T23:59:59"])

@@ -11,9 +11,9 @@ from hypothesis import example, given, settings, strategies as st
 
 from context_agent.errors import ContextAgentWarning
 from context_agent.messages import Message
+from context_agent.notes.notebook import open_recall
 from context_agent.recall import ranking
 from context_agent.recall.index import index
-from context_agent.recall.recall import Recall
 from context_agent.store.formats.transcript import render
 from context_agent.store.store import Store
 
@@ -101,7 +101,7 @@ def test_any_run_of_changes_gives_the_results_of_a_rebuild(steps, unsaved_share,
     ):
         warnings.simplefilter("ignore", ContextAgentWarning)  # of the merge conflicts
         root, copy = Path(folder, "store"), Path(folder, "copy")
-        recall = Recall(Store.open(root))
+        recall = open_recall(Store.open(root))
         with patch.multiple(index, SEGMENT_BYTES=segment_bytes, _BATCH=3):
             for action, path, text in steps:
                 change(root / path, action, text)
@@ -109,4 +109,4 @@ def test_any_run_of_changes_gives_the_results_of_a_rebuild(steps, unsaved_share,
                     recall.close()
                 recall.refresh()
         shutil.copytree(root, copy, ignore=shutil.ignore_patterns(".cache"))
-        assert results(recall) == results(Recall(Store.open(copy)))
+        assert results(recall) == results(open_recall(Store.open(copy)))

@@ -8,9 +8,9 @@ import pytest
 from context_agent import limits
 from context_agent.errors import ContextAgentWarning, StoreError
 from context_agent.messages import Message, ToolCall
+from context_agent.notes.notebook import open_recall
 from context_agent.recall.hits import Hit
 from context_agent.recall.index import segment, sync
-from context_agent.recall.recall import Recall
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ def test_no_query_is_an_error(say, found, query):
 
 
 def test_construction_touches_nothing(store, root):
-    Recall(store).close()
+    open_recall(store).close()
     assert list(root.iterdir()) == []
 
 
@@ -121,7 +121,7 @@ def test_an_edit_that_keeps_size_and_time_counts(say, found, root, store):
     before = file.stat()
     file.write_text(file.read_text().replace("Monday", "Friday"))
     os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert found("Monday") == [] == Recall(store).search("Monday")
+    assert found("Monday") == [] == open_recall(store).search("Monday")
     assert found("Friday") == ["The dentist is on Friday."]
 
 
@@ -151,7 +151,7 @@ def test_a_new_process_indexes_only_what_came_after_the_cache(say, recall, store
     recall.refresh()
     say("fresh")
     analysed.clear()
-    assert len(Recall(store).search("fresh 7 number", limit=999)) == 101
+    assert len(open_recall(store).search("fresh 7 number", limit=999)) == 101
     assert analysed == ["fresh"]
 
 
@@ -197,7 +197,7 @@ def test_an_interruption_leaves_no_half_indexed_file(say, found, monkeypatch):
 def test_progress_is_shown_only_for_long_work(say, store, monkeypatch):
     monkeypatch.setattr(sync, "LONG_BYTES", 1000)
     steps = []
-    recall = Recall(store, lambda label, done, total: steps.append(done / total))
+    recall = open_recall(store, lambda label, done, total: steps.append(done / total))
     for session in "abc":
         say("tea " * 200, session=session)
     recall.refresh()

@@ -14,9 +14,9 @@ from filelock import FileLock
 from context_agent import Memory
 from context_agent.errors import ContextAgentWarning
 from context_agent.models.embeddings import resolve_embedder
+from context_agent.notes.notebook import open_recall
 from context_agent.recall import matches, sittings
 from context_agent.recall.index import index, live, segment, segment_file
-from context_agent.recall.recall import Recall
 from context_agent.store.backends.storage import Changes
 from context_agent.store.memory_files import MemoryFiles
 from context_agent.store.store import Store
@@ -62,7 +62,7 @@ def held(root, word):
 
 
 def test_agents_share_their_segments_until_the_last_is_closed(large, root, store, recall):
-    others = [Recall(store) for _ in range(20)]
+    others = [open_recall(store) for _ in range(20)]
     assert all(other.search("c7x") for other in others)
     assert len({each._index.recent().rows.views[0].segment for each in (recall, *others)}) == 1
     for each in (recall, *others):
@@ -88,7 +88,7 @@ def test_an_erasure_redoes_only_its_own_segment(large, root, analysed, is_open):
         memory.forget("c7x")
         memory.confirm()
         assert not memory.search("c7x")
-    assert len(Recall(Store.open(root)).search("parcel", limit=999)) == 299
+    assert len(open_recall(Store.open(root)).search("parcel", limit=999)) == 299
     assert before.items() - segments(root).items() == {(own, before[own])}
     assert len(analysed) == 49
 
@@ -115,7 +115,7 @@ def test_no_process_keeps_erased_text_in_a_segment(large, root, recall):
 def test_only_a_damaged_segment_is_rebuilt(large, root, store, recall, analysed, damage):
     recall.close()
     damage(holding(root, "c7x"))
-    assert len(Recall(store).search("parcel", limit=999)) == 300
+    assert len(open_recall(store).search("parcel", limit=999)) == 300
     assert len(analysed) == 50
     assert holding(root, "c7x")
 
@@ -129,7 +129,7 @@ def test_overwriting_a_segment_in_use_does_no_harm(large, root, found, size):
 
 
 def test_processes_come_to_share_the_segments_that_one_has_saved(large, root, say, recall):
-    other = Recall(Store.open(root))
+    other = open_recall(Store.open(root))
     other.refresh()
     for n in range(3):
         say(f"parcel number {n}", session="g")
@@ -212,7 +212,7 @@ def test_a_purge_does_not_rely_on_changes_being_reported(large, root, monkeypatc
 
 def test_a_segment_that_a_crash_left_is_deleted(large, root, store):
     (orphan := root / ".cache/segment-0123").write_text("swordfish")
-    Recall(store).refresh()
+    open_recall(store).refresh()
     assert not orphan.exists()
 
 
@@ -246,7 +246,7 @@ def test_texts_that_wait_for_the_embedder_keep_no_old_segment(say, store):
         def embed_documents(self, texts):
             raise ConnectionError("down")
 
-    recall, seen = Recall(store, embedder=resolve_embedder(Down())), WeakSet()
+    recall, seen = open_recall(store, embedder=resolve_embedder(Down())), WeakSet()
     with pytest.warns(ContextAgentWarning, match="down"):
         for n in range(30):
             say(f"I was in Chicago, on trip {n}")

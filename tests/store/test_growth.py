@@ -8,8 +8,8 @@ from unittest.mock import Mock
 import pytest
 
 from context_agent import Message, ToolCall
+from context_agent.notes.notebook import open_recall
 from context_agent.recall.index import segment
-from context_agent.recall.recall import Recall
 from context_agent.store import document_cache
 from context_agent.store.formats.document import decode
 from context_agent.store.formats.transcript import parse, render
@@ -67,7 +67,7 @@ def test_only_what_was_appended_is_decoded_and_indexed(
 ):
     text = transcript.render([message for n in range(100) for message in exchange(n)])
     (tmp_path / transcript.path).write_text(text, encoding, newline=newline)
-    with closing(Recall(transcript.store)) as recall:
+    with closing(open_recall(transcript.store)) as recall:
         recall.search("question")
         transcript.recent(1)
         monkeypatch.setattr(document_cache, "decode", Mock(wraps=decode))

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from context_agent import ContextAgentWarning, LimitError, Memory, Message, limits
-from context_agent.store.formats.notes import read_outline
+from context_agent.notes.format.outline import read_outline
 from context_agent.store.formats.transcript import parse, render
 
 GUARANTEES = Path(__file__).parents[2] / "docs/guarantees.md"

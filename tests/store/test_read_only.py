@@ -5,7 +5,7 @@ import pytest
 
 from context_agent import Memory, StoreError
 from context_agent.cli.main import main
-from context_agent.recall.recall import Recall
+from context_agent.notes.notebook import open_recall
 from context_agent.store.backends.location import open_storage
 from context_agent.store.store import Store
 
@@ -33,7 +33,7 @@ def test_it_is_read_and_every_write_is_refused(location):
 def test_a_search_leaves_no_file_anywhere(root):
     root.mkdir()
     (root / "trip.md").write_text("The ferry leaves from pier 4\n")
-    recall = Recall(Store.open(root, read_only=True))
+    recall = open_recall(Store.open(root, read_only=True))
     recall.complete()
     assert [hit.path for hit in recall.search("ferry")] == ["trip.md"]
     assert [path.name for path in root.iterdir()] == ["trip.md"]

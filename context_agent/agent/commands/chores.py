@@ -11,9 +11,9 @@ from context_agent.text.display import counted, snippet
 
 if TYPE_CHECKING:
     from context_agent.context.shared_memory import SharedMemory
-    from context_agent.memory.agenda import Agenda
-    from context_agent.memory.note_changes import NoteChange
-    from context_agent.store.formats.note import Note
+    from context_agent.notes.agenda import Agenda
+    from context_agent.notes.changes import NoteChange
+    from context_agent.notes.format.note import Note
     from context_agent.store.history import Change
 
 
@@ -72,7 +72,7 @@ def edit(memory: "SharedMemory", argument: str) -> str:
 
 
 def _listing(memory: "SharedMemory", notes: Sequence["Note"]) -> str:
-    from context_agent.memory.note_display import listing
+    from context_agent.notes.display import listing
 
     return listing(notes, memory.store.today())
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from context_agent.context.conversation import Conversation
 from context_agent.memory.erasure import Occurrence
 from context_agent.memory.sources.reading import SourceOccurrence
-from context_agent.memory.tidy import TidyPlan
+from context_agent.notes.tidy import TidyPlan
 from context_agent.sessions.clearing import MemoryPart, describe
 from context_agent.sessions.session import session_ids
 from context_agent.store import layout

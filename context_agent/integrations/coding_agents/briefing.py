@@ -9,21 +9,21 @@ from typing import NamedTuple, Self
 
 from context_agent.context.shared_memory import SharedMemory
 from context_agent.integrations.coding_agents.matching import is_call, strong_matches
-from context_agent.memory.agenda import Agenda
-from context_agent.memory.citing import Citing
-from context_agent.memory.note_display import note_line
-from context_agent.memory.note_search import newest_first
-from context_agent.memory.notes import NoteStore
 from context_agent.models.json_fields import Record
-from context_agent.prompt.markup import block, defuse
+from context_agent.notes.agenda import Agenda
+from context_agent.notes.citing import Citing
+from context_agent.notes.display import note_line
+from context_agent.notes.format.note import Note
+from context_agent.notes.notebook import Notebook
+from context_agent.notes.search import newest_first
 from context_agent.recall.hits import Hit
 from context_agent.recall.passages import cut
 from context_agent.sessions.found import digest
 from context_agent.store import layout
-from context_agent.store.formats.note import Note
 from context_agent.store.formats.struck import as_memory
 from context_agent.store.store import body_of
 from context_agent.text.display import counted, printable, snippet
+from context_agent.text.markup import block, defuse
 
 BRIEF_CHARS, MATCH_CHARS = 4000, 2000
 
@@ -83,7 +83,7 @@ class Briefing:
 
     def brief(self) -> str:
         self._known.is_briefed = True
-        notes, today = NoteStore(self._store), self._store.today()
+        notes, today = Notebook(self._store), self._store.today()
         current = notes.current()
         decisions = newest_first([note for note in current if note.category == "decision"])
         standing = self._store.find(layout.CONTEXT)

@@ -14,6 +14,7 @@ from itertools import takewhile
 from context_agent.errors import DamagedFileError
 from context_agent.integrations.langchain.withheld import Withheld
 from context_agent.messages import INTERRUPTED, REFUSED, Message, split_exchanges
+from context_agent.notes.format.note import Note
 from context_agent.prompt.packing import PromptInputs
 from context_agent.recall.hits import Hit
 from context_agent.sessions.recorder import (
@@ -24,7 +25,6 @@ from context_agent.sessions.recorder import (
 )
 from context_agent.sessions.session import Session
 from context_agent.store import layout
-from context_agent.store.formats.note import Note
 from context_agent.store.transcript import StoredMessage
 
 _LOOK_BACK = 50

@@ -7,14 +7,13 @@ from typing import Any, TypeVar
 from context_agent.caches import clear_text_caches
 from context_agent.errors import ArgumentError, LimitError, StoreError, warn, warnings_about
 from context_agent.memory.erasure import Occurrence
-from context_agent.memory.note_search import NoteRanker
-from context_agent.memory.notes import NoteStore
+from context_agent.memory.scrubbing import Scrubber
 from context_agent.memory.sources.source import OpenSource
+from context_agent.notes.format.note import Note
+from context_agent.notes.search import NoteRanker
 from context_agent.recall.hits import Hit
 from context_agent.recall.recall import Recall
-from context_agent.store.formats.note import Note
 from context_agent.store.formats.private_comments import without_private
-from context_agent.store.scrubbing import Scrubber
 from context_agent.text.display import snippet
 
 T = TypeVar("T")
@@ -59,7 +58,7 @@ class SourceReader:
 
     def notes(self) -> list[SourceNotes]:
         found = self._each(
-            lambda source: (source.brief(), list(source.notes()), NoteStore(source.store).ranker)
+            lambda source: (source.brief(), list(source.notes()), source.notebook.ranker)
         )
         return [SourceNotes(label, *content) for label, content in found.items()]
 
@@ -120,7 +119,7 @@ def _refreshed(source: OpenSource) -> Recall:
 
 
 def _notes_and_tasks(source: OpenSource) -> list[Note]:
-    return [*source.notes(), *source.store.tasks.current()]
+    return [*source.notes(), *source.notebook.tasks()]
 
 
 def _occurrences(source: OpenSource, scrubber: Scrubber) -> Iterator[tuple[str, int, str]]:

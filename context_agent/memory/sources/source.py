@@ -9,13 +9,15 @@ from weakref import WeakSet
 
 from context_agent.errors import LimitError, StoreError, warn
 from context_agent.models.embeddings import resolve_embedder
+from context_agent.notes.format.note import Note
+from context_agent.notes.notebook import Notebook, open_recall
+from context_agent.notes.upgrade import UpgradingStore
 from context_agent.recall.recall import Recall
 from context_agent.runtime.fork import ForkSafeLock
 from context_agent.runtime.shared import SharedObjects
 from context_agent.store import layout
 from context_agent.store.backends.identity import StoreIdentity
 from context_agent.store.backends.location import open_storage
-from context_agent.store.formats.note import Note
 from context_agent.store.formats.struck import as_memory
 from context_agent.store.sharing import SharedStorage, private_folder_around
 from context_agent.store.store import Store, body_of
@@ -29,6 +31,7 @@ class OpenSource(NamedTuple):
     """A source that could be reached a moment ago."""
 
     store: Store
+    notebook: Notebook
     recall: Recall
     erasure: object
 
@@ -43,12 +46,9 @@ class OpenSource(NamedTuple):
         """The notes, decisions and todos that are not struck."""
         for path in (layout.NOTES, layout.DECISIONS, layout.TODO):
             try:
-                document = self.store.find(path)
-                notes = self.store.notes.parse(document.text, document.path)
+                yield from self.notebook.current([path])
             except LimitError as error:
                 warn(f"{path} is left out: {error}")
-            else:
-                yield from (note for note in notes if not note.struck)
 
 
 class Source:
@@ -97,16 +97,19 @@ class Source:
         erasure = store.version().erasure
         if not folder and not store.files.has_text() and not store.storage.list():
             raise StoreError("its namespace holds nothing")
-        return OpenSource(store, recall, erasure)
+        return OpenSource(store, Notebook(store), recall, erasure)
 
     def _connect(self) -> tuple[Store, Recall]:
         """Outside the lock, so that threads wait for a silent server side by side."""
-        store = Store(SharedStorage(open_storage(_place(self._identity), read_only=True)))
+        store = UpgradingStore(SharedStorage(open_storage(_place(self._identity), read_only=True)))
         with self._lock:
             if self._opened:
                 store.storage.close()
             else:
-                self._opened = store, Recall(store, embedder=resolve_embedder(self._embeddings))
+                self._opened = (
+                    store,
+                    open_recall(store, embedder=resolve_embedder(self._embeddings)),
+                )
             return self._opened
 
 

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from context_agent.errors import StoreError, warn
 from context_agent.recall.index.cache import IndexCache
 from context_agent.recall.index.index import Index
+from context_agent.recall.index.reading import ReadNotes
 from context_agent.recall.index.sync import IndexSync, Progress
 from context_agent.runtime.fork import ForkSafeLock
 from context_agent.store.store import Store
@@ -25,12 +26,17 @@ class LiveIndex:
     """
 
     def __init__(
-        self, store: Store, progress: Progress | None, on_discard: Callable[[Store, Index], None]
+        self,
+        store: Store,
+        read_notes: ReadNotes,
+        progress: Progress | None,
+        on_discard: Callable[[Store, Index], None],
     ) -> None:
         self.lock = ForkSafeLock()
         self.erasure: object = None
         """The `StoreVersion.erasure` of the index that was last given out."""
         self._store, self._progress, self._on_discard = store, progress, on_discard
+        self._read_notes = read_notes
         self._sync: IndexSync | None = None
         self._held: IndexSync | None = None
         self._times_closed = 0
@@ -74,7 +80,7 @@ class LiveIndex:
             if sync.fingerprints:
                 sync.drop_edited(self._store)
             if is_needed:
-                sync.refresh(self._store, self._progress)
+                sync.refresh(self._store, self._read_notes, self._progress)
             is_saved = bool(sync.fingerprints) and self._save(sync, wait=True)
         finally:
             if not is_saved:
@@ -97,7 +103,7 @@ class LiveIndex:
         # Taken out while it changes, so that an interruption leaves no half-updated index.
         sync, self._sync = self._sync, None
         if sync and sync.erasure == erasure:
-            sync.refresh(self._store, self._progress)
+            sync.refresh(self._store, self._read_notes, self._progress)
             if (save or _is_due(sync)) and self._cache.has_other_than(sync):
                 sync = self._loaded() or sync  # or each would rewrite what the other has saved
         else:
@@ -115,13 +121,13 @@ class LiveIndex:
 
     def _loaded(self) -> IndexSync | None:
         if sync := self._cache.load():
-            sync.refresh(self._store, self._progress)
+            sync.refresh(self._store, self._read_notes, self._progress)
         return sync
 
     def _built(self, erasure: object) -> IndexSync:
         self._warn_on_failure(self._cache.wipe)  # what could not be loaded may hold erased text
         sync = IndexSync(erasure)
-        sync.refresh(self._store, self._progress)
+        sync.refresh(self._store, self._read_notes, self._progress)
         sync.must_be_saved = bool(sync.fingerprints)
         self._report_discard(sync)
         return sync

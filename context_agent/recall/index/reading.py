@@ -5,27 +5,22 @@ import json
 import re
 import zlib
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, date, datetime, time
 from itertools import chain
 from posixpath import basename, splitext
 from typing import NamedTuple
 
-from context_agent.errors import warn
 from context_agent.messages import REFUSED, REJECTED, Message, is_recollection
 from context_agent.patterns import lazy_pattern
 from context_agent.recall.passages import cut, excerpt
 from context_agent.store import layout
 from context_agent.store.formats import transcript as transcript_format
-from context_agent.store.formats.citations import FORGOTTEN
 from context_agent.store.formats.file_dates import file_date
 from context_agent.store.formats.front_matter import read_front_matter
 from context_agent.store.formats.json_records import map_strings
-from context_agent.store.formats.note import Note
-from context_agent.store.formats.notes import read_outline
 from context_agent.store.formats.private_comments import without_private
-from context_agent.store.formats.tasks import BOXES
-from context_agent.store.formats.transcript import Entry
+from context_agent.store.formats.transcript import FORGOTTEN, Entry
 from context_agent.store.store import body_of
 from context_agent.text.blobs import find_blobs, without_blobs
 from context_agent.text.terms import terms
@@ -63,13 +58,17 @@ class Passage(NamedTuple):
     """The `exchange_key` of the user's message that it is a part of, or that it answers."""
 
 
-def read_passages(path: str, text: str, start: int = 0) -> Iterator[Passage]:
+ReadNotes = Callable[[str, str], Iterator[Passage]]
+"""From the path and text of any Markdown file but a transcript, to its notes' passages."""
+
+
+def read_passages(path: str, text: str, read_notes: ReadNotes, start: int = 0) -> Iterator[Passage]:
     """The file's passages, from `start` on if `only_adds_messages` allows that."""
     if layout.kind_of(path) == "transcript":
         return _from_transcript(layout.session_folder_of(path) or path, text, start)
     if layout.is_owners_document(path):
-        return _from_document(path, text)
-    return _from_notes(path, text)
+        return _from_document(path, text, read_notes(path, text))
+    return read_notes(path, text)
 
 
 def only_adds_messages(text: str, start: int) -> bool:
@@ -84,14 +83,13 @@ def _changes_a_refusal(text: str, start: int) -> bool:
     return bool(_REFUSAL.search(text, max(last_heading, 0)))
 
 
-def note_passages(note: Note) -> Iterator[Passage]:
-    day = _midnight(note.date)
-    under = "".join(f"{_one_line(title)} › " for title in note.context)
-    box = f"[{BOXES[note.status]}] " if note.status else ""
-    # The words of a note that was replaced find its successor.
-    text = note.text + "".join(f" (earlier: {old.text})" for old in note.earlier)
-    for part in _split(Passage(text, note.line, note.line, _thread(note.path, note.line), day)):
-        yield part._replace(text=box + under + part.text)
+def item_passages(
+    text: str, path: str, line: int, day: date | None, under: Iterable[str]
+) -> Iterator[Passage]:
+    """Those of one item of a Markdown file, each led by the titles that it lies `under`."""
+    lead = "".join(f"{_one_line(title)} › " for title in under)
+    for part in _split(Passage(text, line, line, _thread(path, line), _midnight(day))):
+        yield part._replace(text=lead + part.text)
 
 
 def passage_terms(passage: Passage) -> list[str]:
@@ -162,16 +160,7 @@ def _marked(entries: Iterator[Entry]) -> Iterator[tuple[Entry, int]]:
             exchange.append(entry)
 
 
-def _from_notes(path: str, text: str) -> Iterator[Passage]:
-    outline = read_outline(text, path)
-    for problem in outline.problems:
-        warn(problem)
-    for note in outline.notes:
-        if not note.struck:
-            yield from note_passages(note)
-
-
-def _from_document(path: str, text: str) -> Iterator[Passage]:
+def _from_document(path: str, text: str, passages: Iterator[Passage]) -> Iterator[Passage]:
     """Every passage is found by the document's names, and the first by all its front matter."""
     matter, name = read_front_matter(text), splitext(path)[0]
     fields = {
@@ -179,7 +168,6 @@ def _from_document(path: str, text: str) -> Iterator[Passage]:
     }
     naming = [name, *(fields.get(key, "") for key in _NAMING_FIELDS)]
     names = _keywords(*naming)
-    passages = _from_notes(path, text)
     first = next(passages, None)
     header = "; ".join(f"{key}: {value}" for key, value in fields.items() if value)
     if header or not first:  # an empty note can still be found by its name

@@ -1,14 +1,13 @@
 """Keeping an index up to date with the store's files, by reading as little of them as possible."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from context_agent.errors import LimitError, StoreError, warn
 from context_agent.recall.index.index import Index
 from context_agent.recall.index.reading import (
-    Passage,
-    note_passages,
+    ReadNotes,
     only_adds_messages,
     read_passages,
 )
@@ -45,7 +44,7 @@ class IndexSync:
     _unread: dict[str, Stamp] = field(default_factory=dict)
     """Files for the next refresh to read, such as those with a fault that may pass."""
 
-    def refresh(self, store: Store, progress: Progress | None) -> None:
+    def refresh(self, store: Store, read_notes: ReadNotes, progress: Progress | None) -> None:
         changed = self._changed_files(store)
         known = self.stamps
         new_bytes = [abs(stamp[0] - known.get(path, (0,))[0]) for path, stamp in changed.items()]
@@ -53,7 +52,7 @@ class IndexSync:
         for (path, stamp), amount in zip(changed.items(), new_bytes, strict=True):
             if progress and total > LONG_BYTES:
                 progress("Indexing memory", done, total)
-            self._read(store, path, stamp)
+            self._read(store, path, stamp, read_notes)
             done += amount
         self.index.flush()
         if progress and total > LONG_BYTES:
@@ -92,10 +91,10 @@ class IndexSync:
         known = self.stamps
         return dict(sorted((p, now) for p, now in stamps.items() if now and now != known.get(p)))
 
-    def _read(self, store: Store, path: str, stamp: Stamp) -> None:
+    def _read(self, store: Store, path: str, stamp: Stamp, read_notes: ReadNotes) -> None:
         try:
             # Not through the turn's view, whose bytes may be older than the stamp.
-            self._update(store, store.decode(path, store.storage.read(path)))
+            self._update(store.decode(path, store.storage.read(path)), read_notes)
         except (LimitError, StoreError) as error:
             self.drop(path)
             warn(f"{path} is left out of recall: {error}")
@@ -104,7 +103,7 @@ class IndexSync:
                 return
         self.stamps[path] = stamp
 
-    def _update(self, store: Store, document: Document) -> None:
+    def _update(self, document: Document, read_notes: ReadNotes) -> None:
         path, text, start = document.path, document.text, 0
         old, new = self.fingerprints.get(path), Fingerprint.of(document)
         if old and (old == new or _has_grown(old, document)):
@@ -113,19 +112,12 @@ class IndexSync:
                 return
             start = old.characters
         if start:
-            self.index.add(path, read_passages(path, text, start))
+            self.index.add(path, read_passages(path, text, read_notes, start))
             self.unsaved_chars[path] += len(text) - start
         else:
-            self.index.rewrite(path, _passages(store, document))
+            self.index.rewrite(path, read_passages(path, text, read_notes))
             self.unsaved_chars[path] += len(text) + (old.characters if old else 0)
         self.fingerprints[path] = new
-
-
-def _passages(store: Store, document: Document) -> Iterable[Passage]:
-    if not layout.is_note_file(document.path):
-        return read_passages(document.path, document.text)
-    notes = store.notes.parse(document.text, document.path)  # the prompt needs them parsed too
-    return (passage for note in notes if not note.struck for passage in note_passages(note))
 
 
 def _has_grown(old: Fingerprint, document: Document) -> bool:

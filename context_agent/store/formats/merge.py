@@ -135,3 +135,7 @@ def _longest_increasing(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
         if length == len(tops) - len(chosen) - 1:
             chosen.append(pair)
     return chosen[::-1]
+
+
+def conflict(ours: str, theirs: str) -> str:
+    return f"<<<<<<< ours\n{ours}=======\n{theirs}>>>>>>> theirs\n"

@@ -11,9 +11,16 @@ from typing import NamedTuple
 
 from context_agent.patterns import lazy_pattern
 from context_agent.store import layout
-from context_agent.store.formats.note_comment import AGENT_COMMENT, MULTI_LINE
 
 MARK = "%%"
+MULTI_LINE = "lines"
+_DAY = r"\d{4}-\d\d-\d\d"
+_PART = (
+    rf"(?:(?:{_DAY} )?source=[^;<>\n]{{1,500}}|(?:replaced |removed )?{_DAY}"
+    rf"|replaces=[a-z\d,]+|{MULTI_LINE})"
+)
+AGENT_COMMENT = rf"<!-- {_PART}(?:; {_PART})* -->"
+"""The pattern of a comment as the agent writes it, which holds none of the user's words."""
 
 _CODE_OR_MARK = lazy_pattern(
     rf"""^[ \t>]*+(?:[-*+][ ])?(?P<fence>`{{3,}}+(?![^\n]*`)|~{{3,}}+)

@@ -55,6 +55,9 @@ _TORN = rf"(?-i:{_TORN})\Z"
 _NEAR_HEADING = r"[ ]{0,3}\#{1,4}[ \t]*(?-i:User|Assistant|Human)(?::.*|[ \t]*)$"
 _LOOK_ALIKE = rf"(?=\\*(?:{_HEADING}|{_NEAR_HEADING}|{ANY_MERGE_LINE}|{_TORN}))"
 _FLAGS = re.IGNORECASE | re.MULTILINE
+FORGOTTEN = "[forgotten]"
+"""Stands for an erased sentence. It has no full stop, and so is read as the start of the next."""
+
 HEADING = lazy_pattern(rf"^(?:{_HEADING})", _FLAGS)
 NEAR_HEADING = lazy_pattern(rf"^(?!{_HEADING}){_NEAR_HEADING}", _FLAGS)
 """A line that starts no message, though its writer may have meant it to. We never write one."""

@@ -1,0 +1,194 @@
+"""The work after a reply: when it is due, and how its results reach the store.
+
+It never costs the reply: a failure is a warning. A model's answer takes time, so its result is
+stored only if nothing that it rests on was cleared, restored, erased or edited in the meantime.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from context_agent.config import AgentConfig
+from context_agent.context.summary import Summariser
+from context_agent.errors import ContextAgentError, warn
+from context_agent.messages import Message
+from context_agent.models.model import Model
+from context_agent.notes.changes import NoteChange, Refusal
+from context_agent.notes.notebook import Notebook
+from context_agent.notes.taking.backlog import Backlog, Used
+from context_agent.notes.taking.cues import Cues
+from context_agent.notes.taking.exchange import Exchange, Passage
+from context_agent.notes.taking.filing import file_notes
+from context_agent.notes.taking.idle_talk import is_idle_talk
+from context_agent.notes.taking.model import UpkeepModel
+from context_agent.notes.taking.prompt import topics_in
+from context_agent.notes.taking.rewording import reword_notes
+from context_agent.notes.taking.taker import NoteTaker
+from context_agent.notes.tidy import TidyPlan
+from context_agent.prompt.window import fit_window
+from context_agent.recall.semantic.search import SemanticSearch
+from context_agent.runtime.flow import Flow, blocking
+from context_agent.runtime.jobs import TimeUp, deadline_in
+from context_agent.runtime.progress import SavedNotice
+from context_agent.sessions.session import Session, Summary
+from context_agent.sessions.state_store import SessionStateStore, warn_on_failure
+from context_agent.store.formats.struck import as_memory
+from context_agent.store.history import History
+from context_agent.store.versions import StoreVersion
+
+_MOST_FOLDED = 100
+"""Exchanges. Of a longer backlog, as after an import, the older part is left to recall."""
+
+
+@dataclass
+class Upkeep:
+    """The note taking and summarising that follow one turn."""
+
+    state_store: SessionStateStore
+    notebook: Notebook
+    model: Model
+    budget: int
+    config: AgentConfig
+    step: Callable[[str], None]
+    deadline: float | None
+    """Without one, each call may take `max_turn_seconds`."""
+    semantic: SemanticSearch | None = None
+    saved: list[NoteChange] = field(default_factory=list)
+    """Grows by each change that is made to the notes."""
+    refused: list[Refusal] = field(default_factory=list)
+    _unheeded: Sequence[tuple[Passage, Refusal]] = ()
+    """The cues that were not acted on. The note taker may yet do what they ask."""
+
+    @property
+    def session(self) -> Session:
+        return self.state_store.session
+
+    def follow_cues(self, exchange: Exchange, version: StoreVersion) -> Flow[None]:
+        """Also lists the message for the note taker. Needs no model, and is never put off."""
+        work = blocking(self._follow_cues, exchange, version)
+        yield from self._guarded("a note was not saved", work)
+
+    def after_reply(
+        self, exchange: Exchange | None, version: StoreVersion, window_room: int | None
+    ) -> Flow[None]:
+        """`version` is the store's from the start of the turn."""
+        if exchange:
+            yield from self._take_notes(exchange, version)
+        if window_room is not None:
+            yield from self._guarded("the summary was not updated", self.fold(window_room))
+        yield from blocking(warn_on_failure, self.state_store.save_changes)
+
+    def complete_tidy(self, plan: TidyPlan) -> Flow[None]:
+        """Add the wordings and topics that take a model, as far as it gives them."""
+        if self.model.does_upkeep:
+            model, store = self._note_model(), self.session.store
+            yield from self._guarded(
+                "not all notes were reworded", reword_notes(plan, store, model)
+            )
+            filing = file_notes(plan, topics_in(plan.staying), model)
+            yield from self._guarded("not all notes were filed", filing)
+
+    def fold(self, window_room: int, *, now: bool = False) -> Flow[int]:
+        """Fold the older messages if that is due or wanted `now`, and return how many they were."""
+        zone = self.session.store.zone
+        summariser = Summariser(self.model, self.budget, self.config, zone)
+        version, old, messages = yield from blocking(self._not_summarised, now)
+        older = summariser.older(messages) if now else summariser.due(messages)
+        kept = fit_window(messages, window_room, self.config.token_counter, self.config.window_size)
+        if overflow := len(messages) - len(kept):  # the next prompt would have no room for these
+            older = max(overflow, summariser.older(messages))
+        if not older:
+            return 0
+        self.step("Summarising")
+        store = self.session.store
+        previous = store.redact(as_memory(old.text))
+        said = [store.redact_message(message) for message in messages[:older]]
+        text = yield from summariser.summarise(
+            previous, said, self._deadline(), self.state_store.add_usage, old.day(zone)
+        )
+        stored = yield from blocking(self._store_summary, version, old, text, messages[:older])
+        return older if stored else 0
+
+    def _not_summarised(self, again: bool) -> tuple[StoreVersion, Summary, list[Message]]:
+        version, summary = self.session.store.version(), self.session.summary()
+        if again and not summary.text:
+            history = self.session.transcript.recent(_MOST_FOLDED)
+        else:
+            history = self.session.since(summary, max(_MOST_FOLDED, 2 * self.config.window_size))
+        return version, summary, [each.message for each in history]
+
+    def _store_summary(
+        self, version: StoreVersion, old: Summary, text: str, folded: Sequence[Message]
+    ) -> bool:
+        with self.session.store.lock():
+            if self.session.was_reset_since(version) or self.session.summary() != old:
+                return False
+            unseen = {message.content for message in folded}
+            for stored in self.session.transcript.backwards():
+                unseen.discard(stored.message.content)
+                if not unseen:
+                    self.session.replace_summary(old, text, folded[-1])
+                    return True
+            return False
+
+    def _follow_cues(self, exchange: Exchange, version: StoreVersion) -> None:
+        cues = Cues(exchange, self.notebook.with_tasks)
+        self._unheeded = cues.refused
+        try:
+            self._apply([cue.change for cue in cues.found])
+        finally:
+            if self.model.does_upkeep and (cues.found or not is_idle_talk(exchange)):
+                used = (Used.by(cue.change, cue.passage) for cue in cues.found)
+                Backlog(self.session).add(exchange, version, used)
+
+    def _take_notes(self, exchange: Exchange, version: StoreVersion) -> Flow[None]:
+        heeded: list[Passage] = []
+        if self.model.does_upkeep:
+            model, semantic = self._note_model(), self.semantic
+            taker = NoteTaker(
+                self.session,
+                self.notebook,
+                exchange,
+                version,
+                model,
+                semantic,
+                self.step,
+                self._apply,
+                self.refused,
+                heeded,
+            )
+            yield from self._guarded("no notes were taken", taker.take())
+        for passage, refusal in self._unheeded:
+            if not any(map(passage.overlaps, heeded)):
+                self.refused.append(refusal)
+                self.step(SavedNotice(f"Not done: {refusal}"))
+
+    def _apply(self, changes: Sequence[NoteChange]) -> None:
+        made = self.notebook.apply(changes) if changes else []
+        # Only a cue's note is ever removed, for the same in better words, and that is no news.
+        reworded = {change.text for change in made if change.action == "remove"}
+        made = [change for change in made if change.action != "remove"]
+        by_cues = list(self.saved)
+        self.saved[:] = [*(each for each in by_cues if each.text not in reworded), *made]
+        if reworded and by_cues:  # an undo must not bring the cue's wording back
+            described = "; ".join(map(str, self.saved or by_cues))
+            History(self.session.store).join_newest(str(by_cues[0]), described)
+        if made:
+            self.step(SavedNotice.of(*made))
+
+    def _note_model(self) -> UpkeepModel:
+        count, add_usage = self.config.token_counter, self.state_store.add_usage
+        redact = self.session.store.redact_message
+        return UpkeepModel(self.model, self.budget, count, self._deadline, add_usage, redact)
+
+    def _deadline(self) -> float:
+        return self.deadline or deadline_in(self.config.max_turn_seconds)
+
+    def _guarded(self, consequence: str, flow: Flow[Any]) -> Flow[None]:
+        try:
+            yield from flow
+        except TimeUp:
+            warn(f"{consequence}: the turn reached max_turn_seconds")
+        except Exception as error:  # noqa: BLE001  (reported, since the reply must not be lost)
+            cause = error if isinstance(error, ContextAgentError) else repr(error)
+            warn(f"{consequence}: {cause}")

@@ -1,0 +1,1 @@
+"""All about notes: their format, changes to them, the agenda, tidying and taking them."""

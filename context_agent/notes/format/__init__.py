@@ -1,0 +1,1 @@
+"""Notes as Markdown: reading them out of a file, and changing just their lines."""

@@ -1,0 +1,1 @@
+"""Taking notes from what is said: by cues, and with a model."""

@@ -1,0 +1,83 @@
+"""Reading the note taker's answer, however that is wrapped."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from context_agent.notes.format.note import Note, NoteKind
+from context_agent.notes.format.placement import heading_text
+from context_agent.notes.taking.answers import json_in
+from context_agent.text.wording import bare_words
+
+Verb = Literal["add", "replace", "done", "cancel", "reschedule"]
+
+_KINDS: dict[str, NoteKind] = {"todo": "todo", "task": "todo", "decision": "decision"}
+_VERBS: dict[str, Verb] = {
+    **dict.fromkeys(["replace", "update", "correct"], "replace"),
+    **dict.fromkeys(["done", "tick", "complete"], "done"),
+    **dict.fromkeys(["cancel", "forget", "remove", "delete", "strike"], "cancel"),
+    **dict.fromkeys(["reschedule", "postpone"], "reschedule"),
+    "add": "add",
+}
+_TIME_FIELDS = "due", "when", "repeats"
+_FIELDS = "changes|action|kind|text|quote|note|topic|due|when|repeats"
+_MOST_TOPIC_WORDS = 2
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """One change as the model asked for it. Nothing in it has been checked yet."""
+
+    verb: Verb | None
+    kind: NoteKind
+    quote: str
+    text: str
+    target: Note | None
+    topic: str | None
+    times: Mapping[str, object] = field(hash=False)
+    """Its `due`, `when` and `repeats`, as far as it gives them."""
+
+
+def read_proposals(answer: str, shown: Sequence[Note]) -> list[Proposal] | None:
+    """The changes in the answer. None if it holds no JSON of the right kind."""
+    values = list(json_in(answer, _FIELDS))
+    items = (item for value in values for item in _items(value))
+    found = dict.fromkeys(each for item in items for each in _proposals(item, shown))
+    return list(found) if values else None
+
+
+def read_topic(given: object, source: str) -> str | None:
+    """A heading has at most two words that are not in `source`: too few to make a claim."""
+    topic = heading_text(given) if isinstance(given, str) else None
+    own = set(bare_words(topic or "").split()) - set(bare_words(source).split())
+    return topic if topic and len(own) <= _MOST_TOPIC_WORDS and len(topic) <= 40 else None
+
+
+def _items(value: Any) -> Iterator[dict[str, Any]]:
+    pending = [value]
+    for each in pending:
+        if isinstance(each, list):
+            pending += each
+        elif isinstance(each, dict) and "changes" in each:
+            pending.append(each["changes"])
+        elif isinstance(each, dict):
+            yield each
+
+
+def _proposals(item: dict[str, Any], shown: Sequence[Note]) -> Iterator[Proposal]:
+    """One for each note that the change names."""
+
+    def words(name: str) -> str:
+        return value.strip() if isinstance(value := item.get(name), str) else ""
+
+    by_number = {str(n): note for n, note in enumerate(shown, 1)}
+    numbers = item.get("note", item.get("notes"))
+    verb, kind = _VERBS.get(words("action").lower()), _KINDS.get(words("kind").lower(), "note")
+    named = [by_number.get(str(n)) for n in (numbers if isinstance(numbers, list) else [numbers])]
+    topics = {title for note in shown for title in note.context}
+    topic = (
+        words("topic") if words("topic") in topics else read_topic(words("topic"), words("quote"))
+    )
+    times = {name: item[name] for name in _TIME_FIELDS if item.get(name)}
+    for target in named or [None]:
+        yield Proposal(verb, kind, words("quote"), words("text"), target, topic, times)
