@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self
 from weakref import WeakSet
 
 from context_agent.config import AgentConfig
@@ -12,10 +12,12 @@ from context_agent.memory.sources.sources import Sources
 from context_agent.notes.changes import Refusal
 from context_agent.notes.notebook import Notebook
 from context_agent.notes.tidy import TidyPlan
-from context_agent.recall.recall import Recall
 from context_agent.runtime.fork import ForkSafeLock
 from context_agent.store.store import Store
 from context_agent.store.versions import StoreVersion
+
+if TYPE_CHECKING:
+    from context_agent.recall.recall import Recall
 
 
 class _OpenSession(Protocol):
@@ -62,7 +64,7 @@ class SharedMemory(Memory):
         return self._notes
 
     @property
-    def recall(self) -> Recall:
+    def recall(self) -> "Recall":
         return self._recall
 
     @property

@@ -6,9 +6,10 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from context_agent import limits
+from context_agent.caches import cached_property
 from context_agent.config import require, require_count, require_text, zone_named
 from context_agent.errors import ArgumentError, StoreError, warn
 from context_agent.memory.erasure import Erasure, Occurrence
@@ -32,6 +33,9 @@ from context_agent.store.store import Store
 from context_agent.store.versions import WHOLE_STORE, StoreVersion
 from context_agent.text.display import one_line, snippet
 
+if TYPE_CHECKING:
+    from context_agent.recall.recall import Recall
+
 
 class Memory:
     """A store's notes and past, to search, add to, undo and erase. It calls no model.
@@ -53,13 +57,12 @@ class Memory:
         progress_callback: Callable[[str], object] | None = None,
     ) -> None:
         zone = zone_named(timezone)
-        progress = Progress(callback=progress_callback)
-        embedder = resolve_embedder(embeddings)
+        self._progress = Progress(callback=progress_callback)
+        self._embedder = resolve_embedder(embeddings)
         self._sources = Sources(sources, storage_dir, embeddings)
         self._store: Store = UpgradingStore.open(
             storage_dir, redact_secrets=redact_secrets, sources=self._sources.folders, zone=zone
         )
-        self._recall = open_recall(self._store, progress.count, embedder)
         self._notes = Notebook(self._store)
         self._history = History(self._store)
         self._last_prompt: tuple[PromptReport, StoreVersion] | None = None
@@ -234,7 +237,8 @@ class Memory:
 
     def close(self) -> None:
         self._finish_pending_writes()
-        self._recall.close()
+        if "_recall" in vars(self):
+            self._recall.close()
         self._sources.close()
         self._store.storage.close()
 
@@ -243,6 +247,11 @@ class Memory:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @cached_property
+    def _recall(self) -> "Recall":
+        """Made on first use, since listing or changing a note needs none."""
+        return open_recall(self._store, self._progress.count, self._embedder)
 
     def _change(self, change: NoteChange) -> NoteChange | None:
         if change.action in ("add", "edit"):

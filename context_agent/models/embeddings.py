@@ -1,14 +1,15 @@
 """From whatever was passed as `embeddings` to an embedder. Nothing is loaded before it is used."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from context_agent.config import require_embeddings
 from context_agent.errors import ArgumentError, SetupError, describe, needs_extra
 from context_agent.models.rejections import may_pass
-from context_agent.models.resolve import import_provider, provider_options
-from context_agent.recall.semantic.embedder import Embedder
 from context_agent.runtime.fork import ForkSafeLock, never_free, renew_after_fork
+
+if TYPE_CHECKING:
+    from context_agent.recall.semantic.embedder import Embedder
 
 LOCAL_MODELS = {
     "": "sentence-transformers/all-MiniLM-L6-v2",
@@ -110,7 +111,7 @@ class LangChainEmbedder:
         self._embeddings = self._given
 
 
-def resolve_embedder(embeddings: Any) -> Embedder | None:
+def resolve_embedder(embeddings: Any) -> "Embedder | None":
     require_embeddings(embeddings)
     if embeddings is None:
         return None
@@ -120,6 +121,8 @@ def resolve_embedder(embeddings: Any) -> Embedder | None:
 
 
 def _of_provider(name: str) -> Any:
+    from context_agent.models.resolve import import_provider, provider_options
+
     provider, _, model = name.partition(":")
     import_provider(provider, name)
     from langchain.embeddings import init_embeddings

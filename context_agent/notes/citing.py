@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from context_agent.caches import cached_property
 from context_agent.notes.format.citations import (
@@ -26,13 +26,15 @@ from context_agent.recall.hits import Hit
 from context_agent.recall.index.reading import exchange_key
 from context_agent.recall.passages import excerpt
 from context_agent.recall.query import content_terms_of
-from context_agent.recall.recall import Recall
 from context_agent.store import layout
 from context_agent.store.formats.transcript import message_key
 from context_agent.store.transcript import StoredMessage
 from context_agent.text.display import snippet
 from context_agent.text.sentences import Span
 from context_agent.text.terms import terms
+
+if TYPE_CHECKING:
+    from context_agent.recall.recall import Recall
 
 _JUST_BELOW = 0.99
 
@@ -58,7 +60,7 @@ class _Mark(NamedTuple):
 class Citing:
     """One store's citations, as its note files stood when this was made."""
 
-    def __init__(self, notes: "CitingNotes", recall: Recall) -> None:
+    def __init__(self, notes: "CitingNotes", recall: "Recall") -> None:
         self._recall = recall
         self._notes = notes
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
+from typing import TYPE_CHECKING
 
 from context_agent.caches import StoreCaches
 from context_agent.errors import ArgumentError, LimitError, StoreError, warn
@@ -22,9 +23,6 @@ from context_agent.notes.format.outline import NoteFile, Outline
 from context_agent.notes.format.placement import heading_text
 from context_agent.notes.search import NoteRanker, note_passages
 from context_agent.recall.index.reading import Passage
-from context_agent.recall.index.sync import Progress
-from context_agent.recall.recall import Recall
-from context_agent.recall.semantic.embedder import Embedder
 from context_agent.runtime.shared import SharedObjects
 from context_agent.store import layout
 from context_agent.store.formats.document import Document
@@ -36,6 +34,11 @@ from context_agent.store.formats.private_comments import (
 from context_agent.store.history import History
 from context_agent.store.store import Revision, Store, text_or_heading
 from context_agent.text.display import counted, snippet
+
+if TYPE_CHECKING:
+    from context_agent.recall.index.sync import Progress
+    from context_agent.recall.recall import Recall
+    from context_agent.recall.semantic.embedder import Embedder
 
 FILES: dict[NoteKind, str] = {
     "note": layout.NOTES,
@@ -89,7 +92,7 @@ class Notebook:
         notes = (note for note in self._parse(path, text) if not note.struck)
         return chain.from_iterable(map(note_passages, notes))
 
-    def citing(self, recall: Recall) -> Citing:
+    def citing(self, recall: "Recall") -> Citing:
         kept, texts = self._kept.citing, []
         notes: list[Note] = []
         for path in FILES.values():
@@ -185,9 +188,11 @@ class Notebook:
 
 
 def open_recall(
-    store: Store, progress: Progress | None = None, embedder: Embedder | None = None
-) -> Recall:
+    store: Store, progress: "Progress | None" = None, embedder: "Embedder | None" = None
+) -> "Recall":
     """A search over the store's messages and notes."""
+    from context_agent.recall.recall import Recall  # it brings NumPy, which a chore does without
+
     return Recall(store, Notebook(store).passages, progress, embedder)
 
 

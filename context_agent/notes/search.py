@@ -2,6 +2,7 @@
 
 import datetime
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from context_agent.errors import ArgumentError
 from context_agent.messages import today
@@ -11,11 +12,12 @@ from context_agent.notes.format.tasks import BOXES
 from context_agent.recall.bm25 import Ranker, with_related
 from context_agent.recall.index.reading import Passage, item_passages
 from context_agent.recall.query import content_terms_of
-from context_agent.recall.semantic.cache import Origin
-from context_agent.recall.semantic.search import SEARCH_SECONDS, TURN_SECONDS, SemanticSearch
 from context_agent.text.display import snippet
 from context_agent.text.terms import terms
 from context_agent.text.wording import normalize
+
+if TYPE_CHECKING:
+    from context_agent.recall.semantic.search import SemanticSearch
 
 _RANKERS_KEPT = 3
 """The prompt, the note taker and a search each rank another selection of a store's notes."""
@@ -59,12 +61,18 @@ def note_passages(note: Note) -> Iterator[Passage]:
 def note_similarities(
     notes: Sequence[Note],
     query: str,
-    semantic: SemanticSearch | None,
-    seconds: float = TURN_SECONDS,
+    semantic: "SemanticSearch | None",
+    *,
+    is_search: bool = False,
 ) -> dict[Note, float]:
     """How near each note is in meaning, by the vectors that it has as a passage of the index."""
     if not semantic or not content_terms_of(query):
         return {}
+    # These bring NumPy, which listing or changing a note does without.
+    from context_agent.recall.semantic.cache import Origin
+    from context_agent.recall.semantic.search import SEARCH_SECONDS, TURN_SECONDS
+
+    seconds = SEARCH_SECONDS if is_search else TURN_SECONDS
     passages = [(note, passage.text) for note in notes for passage in note_passages(note)]
     by_text = semantic.similarities(query, {text: Origin.INDEX for _, text in passages}, seconds)
     found: dict[Note, float] = {}
@@ -74,12 +82,12 @@ def note_similarities(
 
 
 def search_notes(
-    notes: Sequence[Note], query: str, ranker: NoteRanker, semantic: SemanticSearch | None
+    notes: Sequence[Note], query: str, ranker: NoteRanker, semantic: "SemanticSearch | None"
 ) -> list[Note]:
     """The notes that someone asks for by an id, by words or by meaning, best first."""
     if named := [note for note in notes if note.id == query]:
         return named
-    ranked = ranker.rank(notes, query, note_similarities(notes, query, semantic, SEARCH_SECONDS))
+    ranked = ranker.rank(notes, query, note_similarities(notes, query, semantic, is_search=True))
     return [note for note, _ in ranked] or notes_named(query, notes)
 
 

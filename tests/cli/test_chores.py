@@ -48,7 +48,7 @@ def test_a_chore_loads_no_model(root, words):
     done = command(*words, PYTHONPROFILEIMPORTTIME="1", **models)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert done.returncode == 0 and "argparse" in imported
-    assert not imported & {"langchain_core", "ctranslate2", "rich", "context_agent.agent.agent"}
+    assert not imported & {"langchain_core", "ctranslate2", "rich", "numpy"}
 
 
 def test_tidy_changes_nothing_without_yes(root):

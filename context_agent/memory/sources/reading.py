@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from context_agent.caches import clear_text_caches
 from context_agent.errors import ArgumentError, LimitError, StoreError, warn, warnings_about
@@ -12,9 +12,11 @@ from context_agent.memory.sources.source import OpenSource
 from context_agent.notes.format.note import Note
 from context_agent.notes.search import NoteRanker
 from context_agent.recall.hits import Hit
-from context_agent.recall.recall import Recall
 from context_agent.store.formats.private_comments import without_private
 from context_agent.text.display import snippet
+
+if TYPE_CHECKING:
+    from context_agent.recall.recall import Recall
 
 T = TypeVar("T")
 
@@ -46,7 +48,7 @@ class SourceReader:
         self._opened: dict[str, OpenSource] = {}
         self._faults: dict[str, str] = {}
 
-    def search(self, own: Recall, text: str, **options: Any) -> list[Hit]:
+    def search(self, own: "Recall", text: str, **options: Any) -> list[Hit]:
         """`Recall.search` over the user's store and the sources together."""
         while True:
             sources = self._each(_refreshed)
@@ -113,7 +115,7 @@ class SourceReader:
         return results
 
 
-def _refreshed(source: OpenSource) -> Recall:
+def _refreshed(source: OpenSource) -> "Recall":
     source.recall.refresh()
     return source.recall
 

@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakSet
 
 from context_agent.errors import LimitError, StoreError, warn
@@ -12,7 +12,6 @@ from context_agent.models.embeddings import resolve_embedder
 from context_agent.notes.format.note import Note
 from context_agent.notes.notebook import Notebook, open_recall
 from context_agent.notes.upgrade import UpgradingStore
-from context_agent.recall.recall import Recall
 from context_agent.runtime.fork import ForkSafeLock
 from context_agent.runtime.shared import SharedObjects
 from context_agent.store import layout
@@ -21,6 +20,9 @@ from context_agent.store.backends.location import open_storage
 from context_agent.store.formats.struck import as_memory
 from context_agent.store.sharing import SharedStorage, private_folder_around
 from context_agent.store.store import Store, body_of
+
+if TYPE_CHECKING:
+    from context_agent.recall.recall import Recall
 
 SLOW_FAILURE_SECONDS = 2.0
 PAUSE_SECONDS = 30.0
@@ -32,7 +34,7 @@ class OpenSource(NamedTuple):
 
     store: Store
     notebook: Notebook
-    recall: Recall
+    recall: "Recall"
     erasure: object
 
     def brief(self) -> str:
@@ -99,7 +101,7 @@ class Source:
             raise StoreError("its namespace holds nothing")
         return OpenSource(store, Notebook(store), recall, erasure)
 
-    def _connect(self) -> tuple[Store, Recall]:
+    def _connect(self) -> tuple[Store, "Recall"]:
         """Outside the lock, so that threads wait for a silent server side by side."""
         store = UpgradingStore(SharedStorage(open_storage(_place(self._identity), read_only=True)))
         with self._lock:
