@@ -18,12 +18,11 @@ from context_agent.notes.notebook import Notebook
 from context_agent.notes.taking.backlog import Backlog, Used
 from context_agent.notes.taking.cues import Cues
 from context_agent.notes.taking.exchange import Exchange, Passage
-from context_agent.notes.taking.filing import file_notes
 from context_agent.notes.taking.idle_talk import is_idle_talk
 from context_agent.notes.taking.model import UpkeepModel
 from context_agent.notes.taking.prompt import topics_in
-from context_agent.notes.taking.rewording import reword_notes
 from context_agent.notes.taking.taker import NoteTaker
+from context_agent.notes.taking.tidying import file_notes, reword_notes
 from context_agent.notes.tidy import TidyPlan
 from context_agent.prompt.window import fit_window
 from context_agent.recall.semantic.search import SemanticSearch

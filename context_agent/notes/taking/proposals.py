@@ -1,12 +1,13 @@
-"""Reading the note taker's answer, however that is wrapped."""
+"""Reading a model's answer, which may be wrapped in prose or cut off."""
 
+import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from context_agent.notes.format.note import Note, NoteKind
 from context_agent.notes.format.placement import heading_text
-from context_agent.notes.taking.answers import json_in
 from context_agent.text.wording import bare_words
 
 Verb = Literal["add", "replace", "done", "cancel", "reschedule"]
@@ -22,6 +23,8 @@ _VERBS: dict[str, Verb] = {
 _TIME_FIELDS = "due", "when", "repeats"
 _FIELDS = "changes|action|kind|text|quote|note|topic|due|when|repeats"
 _MOST_TOPIC_WORDS = 2
+_LONGEST_ANSWER = 50_000
+_DEEPEST = 100
 
 
 @dataclass(frozen=True)
@@ -81,3 +84,25 @@ def _proposals(item: dict[str, Any], shown: Sequence[Note]) -> Iterator[Proposal
     times = {name: item[name] for name in _TIME_FIELDS if item.get(name)}
     for target in named or [None]:
         yield Proposal(verb, kind, words("quote"), words("text"), target, topic, times)
+
+
+def json_in(answer: str, keys: str) -> Iterator[Any]:
+    """Each value that starts with one of these keys, a pattern. A broken one is the last."""
+    answer = answer.rpartition("\n</think>")[2]  # a chat template may have opened the block
+    answer, end = answer[:_LONGEST_ANSWER], 0
+    opening = re.compile(rf"""(?:\[\s*)?\{{\s*["'“]?(?:{keys})["'”]?\s*:""")
+    while start := opening.search(answer, end):
+        try:
+            value, end = json.JSONDecoder(strict=False).raw_decode(answer, start.start())
+        except (ValueError, RecursionError):
+            yield _repaired(answer[start.start() :])
+            return
+        yield value
+
+
+def _repaired(text: str) -> Any:
+    import json_repair
+
+    if text.count("[") + text.count("{") > _DEEPEST:  # the library recurses, and a model can loop
+        text = text[: [found.start() for found in re.finditer(r"[\[{]", text)][_DEEPEST]]
+    return json_repair.loads(re.sub(r"\n```[^`]*\Z", "", text))
