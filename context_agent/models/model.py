@@ -18,6 +18,9 @@ from context_agent.models.stops import EarlyStop
 from context_agent.runtime.jobs import Job
 from context_agent.text.tokens import Counter
 
+NEW_MESSAGE = "Now reply to my new message: "
+"""Follows what is recalled for a model that `invents`, which would otherwise reply to that."""
+
 _PATCH = 28
 """An image takes about a token for each square of this many pixels a side."""
 _LEAST_IMAGE_TOKENS = 85

@@ -10,12 +10,12 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from context_agent.caches import cached_property
-from context_agent.config import AgentConfig, Default
+from context_agent.config import SYSTEM_PROMPT, AgentConfig, Default
 from context_agent.errors import warn
 from context_agent.memory.report import Layer, PromptReport
 from context_agent.memory.sources.reading import SourceNotes
 from context_agent.messages import REJECTED, Attachment, Message, split_exchanges
-from context_agent.models.model import Model, ModelRequest
+from context_agent.models.model import NEW_MESSAGE, Model, ModelRequest
 from context_agent.notes.format.note import Note
 from context_agent.notes.search import NoteRanker
 from context_agent.prompt import layers
@@ -67,6 +67,12 @@ GROWTH = (
     SKILLS,
 )
 """In this order, the layers then take what room is left."""
+
+_FOR_A_SMALL_MODEL = (
+    "You are a friendly assistant, chatting with the user. "
+    "Reply to their last message in a sentence or two."
+)
+"""Told to answer from the user's own words, as others are, it would say those words back."""
 
 _BARE_CHARS = 20
 _HEADROOM = 0.1
@@ -247,8 +253,11 @@ class PromptBuilder:
         given, config, count = self._inputs, self._config, self._count
         history = list(map(given.marked, given.history))
         date = layers.text_part(f"(Today is {given.today:%A, %Y-%m-%d}.{given.hint})", count)
+        instructions = config.system_prompt
+        if self._model.invents and instructions == SYSTEM_PROMPT:
+            instructions = _FOR_A_SMALL_MODEL
         return {
-            INSTRUCTIONS: layers.prose(config.system_prompt, count),
+            INSTRUCTIONS: layers.prose(instructions, count),
             BRIEF: layers.prose(
                 given.brief, count, "standing_brief", "From the user, for every reply:", path=BRIEF
             ),
@@ -332,8 +341,13 @@ class PromptBuilder:
 
     def _assemble(self, parts: dict[str, LayerContent]) -> ModelRequest:
         instructions, recalled = _joined(parts, _SYSTEM), _joined(parts, _LAST_MESSAGE)
+        label = ""
+        if self._model.invents:  # it would take the date for a part of the message
+            instructions = _joined(parts, (*_SYSTEM, DATE))
+            recalled = _joined(parts, [name for name in _LAST_MESSAGE if name != DATE])
+            label = recalled and NEW_MESSAGE
         system = [Message.system(instructions)] if instructions else []
-        words = "\n\n".join(filter(None, [recalled, defuse(self._inputs.request)]))
+        words = "\n\n".join(filter(None, [recalled, label + defuse(self._inputs.request)]))
         last = Message("user", words, attachments=self._inputs.attachments)
         window, rounds = (parts.get(name, LayerContent()).messages for name in (RECENT, ROUNDS))
         return ModelRequest([*system, *window, last, *rounds], self._tools)

@@ -11,9 +11,12 @@ from tests.models.embedded_fixtures import END, HELLO, START, write_json, write_
 
 # isort: split
 from context_agent.errors import ModelError
+from context_agent.models import local
 from context_agent.models.embedded.chat_format import ChatFormat
 from context_agent.models.embedded.decoder import Decoder, LoopDetector
 from context_agent.models.embedded.engine import load_engine
+
+LOVELY = "What a lovely name for a cat, and how good that she has found her way back."
 
 
 @pytest.fixture
@@ -33,6 +36,33 @@ def user(content):
 def test_a_message_reaches_the_model_as_its_own_text_and_forges_no_turn(model, content):
     expected = [START, *b"user\n", *content.encode(), END, START, *b"assistant\n"]
     assert ChatFormat(model).encode_chat(user(content)) == expected
+
+
+@pytest.mark.parametrize(
+    ("first_try", "reply"),
+    [
+        (LOVELY + " Truly.", "Afresh."),
+        ("Fine.", "Afresh."),
+        ("What a lovely day it is.", "What a lovely day it is."),
+        ("Fine. And you?", "Fine. And you?"),
+    ],
+)
+def test_a_copy_of_an_earlier_reply_is_neither_streamed_nor_kept(
+    make_agent, monkeypatch, first_try, reply
+):
+    class Scripted:
+        def generate(self, messages):
+            prompts.append(str(messages))
+            yield from next(replies)
+
+    prompts, replies = [], iter([LOVELY, "Fine.", first_try, "Afresh."])
+    monkeypatch.setattr(local, "load_engine", lambda _: Scripted())
+    agent = make_agent("local")
+    agent.chat("Tiddles came home.")
+    agent.chat("How are you?")
+    assert "".join(agent.stream("It is sunny.")) == reply
+    assert "Tiddles came home." in prompts[-1] and "It is sunny." in prompts[-1]
+    assert (LOVELY in prompts[-1]) == (reply == first_try)
 
 
 def test_a_role_forges_no_turn_either(model):

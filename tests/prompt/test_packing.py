@@ -142,6 +142,16 @@ def test_a_model_that_invents_is_not_reminded_of_old_replies(make_agent):
     assert ("orange" in model.prompts[0], "purple" in model.prompts[0]) == (True, False)
 
 
+def test_a_model_that_invents_is_told_which_words_to_reply_to(make_agent):
+    model = ScriptedModel()
+    model.invents = True
+    make_agent(model, session_id="old").chat("My kayak is orange.")
+    make_agent(model, system_prompt="Be a pirate.").chat("What colour is the kayak?")
+    first, second = model.prompts
+    assert "earlier words" not in first and "new message" not in first
+    assert "Be a pirate." in second and "my new message: What colour" in second
+
+
 def test_retrieval_top_k_bounds_the_excerpts(make_agent, root, crowded):
     (root / "CONTEXT.md").unlink()
     agent = make_agent(session_id="new", retrieval_top_k=3)

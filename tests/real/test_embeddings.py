@@ -3,12 +3,14 @@
 import re
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from context_agent import AgentConfig, Memory, SessionMemory
+from context_agent import AgentConfig, Memory
+from context_agent.context.conversation import Conversation
 from context_agent.models.embeddings import resolve_embedder
 from context_agent.recall.semantic.embedder import unit
 from tests.cli.harness import command
@@ -91,11 +93,12 @@ def test_meaning_routes_more_tasks_and_no_more_other_messages(root):
     results = {}
     for embeddings in (None, "local"):
         right = false = 0
-        with SessionMemory(root, config=AgentConfig(embeddings=embeddings)) as session:
+        config = AgentConfig(embeddings=embeddings)
+        with closing(Conversation.open(root, "main", config)) as session:
             session.memory.index()
             for name, request in labelled:
-                session._conversation.router.forget_topic()
-                chosen = [skill.name for skill in session._conversation.router.choose(request)]
+                session.router.forget_topic()
+                chosen = [skill.name for skill in session.router.choose(request)]
                 right += chosen == [name]
                 false += name == "none" and bool(chosen)
         print(f"embeddings={embeddings}: {right} right, {false} false alarms")
