@@ -16,9 +16,17 @@ test test-slow: export PYTHONDONTWRITEBYTECODE :=
 test: .venv/has-test
 	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
 
-# The tests that `make test` leaves out: with the real model, and with a built wheel.
-test-slow: .venv/has-dev
-	$(BIN)/pytest -m "real_model or packaging" $(ARGS)
+# The tests that `make test` leaves out: with the real model, a built wheel and the real coding agents.
+test-slow: .venv/has-dev .tools/coding-agents/installed
+	$(BIN)/pytest -m "real_model or packaging or real_clients" $(ARGS)
+
+# No install script runs, since a client may only ever start inside the tests' sandbox.
+CODING_AGENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 opencode-ai@1.19.5
+.tools/coding-agents/installed: Makefile
+	@mkdir -p $(@D)
+	@if ! command -v npm >/dev/null; then echo "Without npm, the real coding agents are not tested."; else \
+	  npm install --prefix $(@D) --ignore-scripts --no-save --no-package-lock --no-audit --no-fund $(CODING_AGENTS) \
+	  && touch $@; fi
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .

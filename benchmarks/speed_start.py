@@ -4,7 +4,7 @@ python -m benchmarks.speed_start DATA
 """
 
 import argparse
-import os
+import json
 import resource
 import subprocess
 import sys
@@ -22,6 +22,7 @@ STARTS = 15
 NOTES = 50
 TODOS = 20
 
+_HOOK = "A coding agent's hook for a prompt"
 _PREPARE = """
 import sys
 from context_agent import SessionMemory
@@ -37,15 +38,23 @@ def commands(folder: str, question: str) -> dict[str, list[str]]:
         "`SessionMemory.prepare`": ["-c", _PREPARE, folder, question],
         "`context-agent search`": [*command_line, "search", "--dir", folder, question],
         "`context-agent agenda`": [*command_line, "agenda", "--dir", folder],
+        _HOOK: [*command_line, "hook", "claude-code"],
     }
 
 
-def cpu_seconds(arguments: list[str]) -> float:
-    # An installed package has its bytecode, so starting must not include compiling it.
-    settings = {"PYTHONDONTWRITEBYTECODE": "", "CONTEXT_AGENT_EMBEDDINGS": "none"}
-    settings["XDG_CONFIG_HOME"] = os.devnull  # whoever runs this may have configured sources
-    command, before = [sys.executable, *arguments], _children_seconds()
-    subprocess.run(command, env=os.environ | settings, stdout=subprocess.DEVNULL, check=True)
+def cpu_seconds(arguments: list[str], project: Path, question: str = "") -> float:
+    """With a home of its own, as whoever runs this may have configured sources and clients."""
+    environment = {"HOME": str(project.parent), "CONTEXT_AGENT_EMBEDDINGS": "none"}
+    event = {"hook_event_name": "UserPromptSubmit", "session_id": "one", "prompt": question}
+    before = _children_seconds()
+    subprocess.run(
+        [sys.executable, *arguments],
+        input=json.dumps(event).encode(),
+        cwd=project,
+        env=environment,
+        stdout=subprocess.DEVNULL,
+        check=True,
+    )
     return _children_seconds() - before
 
 
@@ -56,7 +65,10 @@ def _children_seconds() -> float:
 
 def measure(data: Path, messages: int) -> dict[str, float]:
     """Each command's median. They take turns, so that a busy machine slows all alike."""
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as home:
+        (project := Path(home, "project")).mkdir()
+        cpu_seconds(["-m", "context_agent", "setup", "claude-code"], project)
+        folder = str(project / ".context_agent")
         fill_store(Store.open(folder), make_messages(data, messages))
         notes = (f"- {each.content}\n" for each in make_messages(data, NOTES))
         Path(folder, "NOTES.md").write_text("".join(notes), encoding="utf-8")
@@ -65,7 +77,10 @@ def measure(data: Path, messages: int) -> dict[str, float]:
                 memory.todo(f"Water bed {days}", due=today(None) + timedelta(days))
             memory.index()
         _, *runs = [
-            {name: cpu_seconds(arguments) for name, arguments in commands(folder, asked).items()}
+            {
+                name: cpu_seconds(arguments, project, asked)
+                for name, arguments in commands(folder, asked).items()
+            }
             for asked in make_questions(data, STARTS + 1)
         ]
     return {name: median(run[name] for run in runs) for name in runs[0]}

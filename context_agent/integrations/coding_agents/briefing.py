@@ -46,6 +46,8 @@ class Known:
     since: float = 0
     """When it was last compacted. It has lost its own words from before that."""
     compactions: int = 0
+    is_fresh_fork: bool = False
+    """Whether it is a fork, and its original is not known yet."""
 
     @classmethod
     def of(cls, session: str, record: Record) -> Self:
@@ -62,6 +64,7 @@ class Known:
 
     def take_over(self, original: "Known") -> None:
         self.own, self.given = self.own + original.own, self.given + original.given
+        self.is_briefed, self.is_fresh_fork = original.is_briefed, False
 
     def has_said(self, hit: Hit) -> bool:
         is_own = (layout.session_folder_of(hit.path) or "").rpartition("/")[2] in self.own
@@ -154,7 +157,7 @@ class Briefing:
 
     def _last_sitting(self) -> Iterator[_Item]:
         recall, own = self._memory.recall, layout.session_folder(self._known.own[0])
-        for sitting in recall.sittings((), own, None):
+        for sitting in recall.sittings((), own, None)[:1]:
             if sitting.folder.rpartition("/")[2] not in self._known.own:
                 asked = [hit for hit in sitting.gist[:2] if hit.role == "user"]
                 replies = [h for h in sitting.gist if h.role == "assistant" and not is_call(h)]

@@ -113,7 +113,7 @@ class TomlTable(NamedTuple):
         import tomlkit
 
         group, name = self.keys
-        present = tomllib.loads(text).get(group, {}).get(name)
+        present = jsonc.value_at(json.dumps(tomllib.loads(text), default=str), self.keys)
         if present and (not is_ours(json.dumps(present)) or present | self.server == present):
             return text
         table = tomlkit.dumps({group: {name: (present or {}) | self.server}})

@@ -113,7 +113,7 @@ class _Log:
             known = self.messages.get(label(update, "id"))
             if known and known["type"] == "gemini":
                 known["text"] = text_in(update.get("content"), "") or known["text"]
-        if (first := label(record, "$rewindTo")) in self.messages:
+        if (first := label(record, "$rewindTo")) and first in self.messages:
             while self.messages.popitem()[0] != first:
                 pass
 

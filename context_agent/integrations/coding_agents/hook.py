@@ -52,11 +52,15 @@ class Hook:
         compactions, source = self.client.compactions(event), event.get("source")
         if step is Step.COMPACTED or source == "compact" or compactions > known.compactions:
             known.start_afresh(time.time(), compactions)
-        if step is Step.COMPACTED or source == "fork":  # which has no transcript yet
+        if step is Step.COMPACTED or source == "fork":
+            known.is_fresh_fork = source == "fork"
             return ""
         if not known.is_briefed and not known.since:
             for original in self._store(event):
                 known.take_over(self._known(original))
+        if known.is_fresh_fork:  # Claude Code writes its transcript only after the first prompt
+            known.is_fresh_fork = False
+            return ""
         briefing, parts = Briefing(self.memory, known), []
         if step is Step.START or not known.is_briefed:
             self._catch_up(event["session_id"])
