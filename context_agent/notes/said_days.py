@@ -68,8 +68,7 @@ def _with_deadline(todo: NoteChange, said: datetime.date) -> NoteChange:
     first, last = words.ahead[0]
     before, after = text[: words.around.lead_start()], text[words.end :]
     # Only words with one reading go. A weekday may be part of a name: "the Mail on Sunday".
-    is_last = not after.strip(" .!") or re.match(r" at \d", after)
-    if words.certain and first == last and is_last and dates.ends_in_a_term(before):
+    if words.certain and first == last and dates.stands_last(before, after):
         text = before.rstrip(" ,") + after
     return replace(todo, text=text, due=last)
 

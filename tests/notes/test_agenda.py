@@ -47,6 +47,8 @@ def prompt_for(make_agent):
         ("Remind me to ring Bo in three days", "ring Bo in three days 📅 2026-10-23"),
         ("Remind me to get a Sunday Times", "get a Sunday Times"),
         ("Recuérdame llamar a Domingo", "llamar a Domingo"),
+        ("Remind me to ring Bo Friday at 5", "ring Bo Friday at 5 📅 2026-10-23"),
+        ("Remind me to pay before 3 March", "pay before 3 March 📅 2027-03-03"),
         ("Remind me to ring Bo Friday", "ring Bo Friday 📅 2026-10-23"),
         ("Remind me to pay by the 3rd", "pay by the 3rd 📅 2026-11-03"),
         ("Remind me to pay on 5 January", "pay on 5 January 📅 2027-01-05"),

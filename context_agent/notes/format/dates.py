@@ -76,17 +76,19 @@ def _is_due(words: Reading, text: str, said: datetime.date | None) -> bool:
     is_plausible = (has_lead or ahead >= 0) if words.is_explicit else 0 <= ahead < _FARTHEST_DAYS
     if not is_plausible:
         return False
-    if days.first != days.last or words.fields.keys() == {"day"}:  # "the 3rd" may be a floor
-        return words.around.follows("by")
-    is_last = words.fields.keys() == {"weekday"} and not text[words.end :].strip(" .!")
-    if is_last and ends_in_a_term(text[: words.start]):
+    is_limit = words.around.follows("by|before")
+    if is_limit or days.first != days.last or words.fields.keys() == {"day"}:
+        return is_limit  # "the 3rd" may be a floor, and "next week" is often when the party is
+    is_weekday = words.fields.keys() == {"weekday"}
+    if is_weekday and stands_last(text[: words.start], text[words.end :]):
         return True
     return has_lead or not words.start or not words.is_open
 
 
-def ends_in_a_term(words: str) -> bool:
-    """False for "buy tickets for", after which a day says which tickets."""
-    return bool(terms(words.rstrip(" ,").rpartition(" ")[2])) and not words.endswith("-")
+def stands_last(before: str, after: str) -> bool:
+    """Whether the words between these end a whole todo. In "tickets for tomorrow" they do not."""
+    is_whole = terms(before.rstrip(" ,").rpartition(" ")[2]) and not before.endswith("-")
+    return bool(is_whole and re.match(r"[ .!]*\Z| at \d", after))
 
 
 def readings(text: str, said: datetime.date | None) -> list[Reading]:
