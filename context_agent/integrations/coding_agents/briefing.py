@@ -11,10 +11,8 @@ from context_agent.context.shared_memory import SharedMemory
 from context_agent.integrations.coding_agents.matching import is_call, strong_matches
 from context_agent.models.json_fields import Record
 from context_agent.notes.agenda import Agenda
-from context_agent.notes.citing import Citing
 from context_agent.notes.display import note_line
 from context_agent.notes.format.note import Note
-from context_agent.notes.notebook import Notebook
 from context_agent.notes.search import newest_first
 from context_agent.recall.hits import Hit
 from context_agent.recall.passages import cut
@@ -86,7 +84,7 @@ class Briefing:
 
     def brief(self) -> str:
         self._known.is_briefed = True
-        notes, today = Notebook(self._store), self._store.today()
+        notes, today = self._memory.notebook, self._store.today()
         current = notes.current()
         decisions = newest_first([note for note in current if note.category == "decision"])
         standing = self._store.find(layout.CONTEXT)
@@ -171,7 +169,7 @@ class Briefing:
                 continue
             given.update(keys := tuple(_key(hit.text) for hit in hits))
             lines = [f"[{hits[0].day}, {hits[0].place}]" if hits[0].day else f"[{hits[0].place}]"]
-            for hit in Citing(self._store, self._memory.recall).marked(hits):
+            for hit in self._memory.notebook.citing(self._memory.recall).marked(hits):
                 lines.append(f"{hit.role}: {hit.text}" if hit.role else f"- {hit.text}")
             yield _Item("\n".join(line.replace("\n", "\n ") for line in lines), keys)
 
