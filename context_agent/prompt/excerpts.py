@@ -3,20 +3,27 @@
     [2026-03-02 Mon, 12 days ago]
     user: I sail tomorrow. The booking code is QX-4471. [tomorrow = 2026-03-03]
     assistant: Noted.
+    …
+    user: The ferry leaves at six.
+    [the same day, another conversation]
+    user: Is the hotel paid?
     [trips.md]
     - Lisbon › the hotel has no lift
 
-Further lines of a passage are indented, so that none can pass for a date or a speaker.
+`…` stands for what is left out. Further lines of a passage are indented, so that none can pass for
+a date or a speaker.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date
-from itertools import chain, groupby, zip_longest
+from itertools import chain, pairwise, zip_longest
 from typing import NamedTuple
 
 from context_agent.prompt.days import day_and_age
 from context_agent.recall.hits import Hit
+from context_agent.store import layout
 from context_agent.text import markup
 from context_agent.text.tokens import Counter, largest
 
@@ -29,6 +36,8 @@ _WITH_SOURCES = (
 LEAST_ROOM, MOST_ROOM = 200, 8000
 """The tokens for the weakest match, and for one that is all but clear."""
 
+_ANOTHER, _GAP = "[the same day, another conversation]", "…"
+_LINE_BREAKS = re.compile(r"\n(?:[ \t]*+\n)*+")
 _LEAST_CHARS = 20
 _MISSES = 8
 """After so many hits that were too long for the room left, the block counts as full."""
@@ -36,6 +45,8 @@ _MISSES = 8
 
 class _Excerpt(NamedTuple):
     title: str
+    session: str
+    """The folder of the conversation that it is from, if any."""
     line: str
     hit: Hit
     is_cited: bool = False
@@ -81,12 +92,16 @@ def pack_excerpts(
 
 def _choose(excerpts: Iterable[_Excerpt], room: int, count: Counter) -> list[_Excerpt]:
     chosen: list[_Excerpt] = []
-    titles: set[str] = set()
+    positions: dict[tuple[str, str], set[int]] = {}
     places: dict[tuple[str, int, int], int] = {}
     misses = 0
     for excerpt in excerpts:
-        title, line, hit, is_cited = excerpt
-        cost = count(f"{line}\n" if title in titles else f"{title}\n{line}\n")
+        title, session, line, hit, is_cited = excerpt
+        if near := positions.setdefault((title, session), set()):
+            is_apart = session and near.isdisjoint((hit.position - 1, hit.position + 1))
+            cost = count(f"{_GAP}\n{line}\n" if is_apart else f"{line}\n")
+        else:
+            cost = count(f"{title}\n{line}\n")
         same = places.get(place := (hit.path, hit.anchor, hit.offset))
         if same is not None and (is_cited or chosen[same].is_cited):
             if not is_cited and (more := cost - count(f"{chosen[same].line}\n")) <= room:
@@ -95,7 +110,7 @@ def _choose(excerpts: Iterable[_Excerpt], room: int, count: Counter) -> list[_Ex
             room -= cost
             places[place] = len(chosen)
             chosen.append(excerpt)
-            titles.add(title)
+            near.add(hit.position)
         elif not chosen or (misses := misses + 1) == _MISSES:
             break
     return chosen
@@ -119,13 +134,24 @@ def _excerpt(hit: Hit, today: date) -> _Excerpt:
     for words, meant in dict.fromkeys(hit.relative_days):
         if words in hit.text:  # it may have been cut
             line += f" [{words} = {meant}]"
-    return _Excerpt(f"[{', '.join(title)}]".replace("\n", " "), line.replace("\n", "\n "), hit)
+    session = (layout.session_folder_of(hit.path) or hit.path) if hit.role else ""
+    heading = f"[{', '.join(title)}]".replace("\n", " ")
+    return _Excerpt(heading, session, _LINE_BREAKS.sub("\n ", line), hit)
 
 
 def _render(excerpts: Sequence[_Excerpt]) -> str:
-    lines = []
-    for title, group in groupby(sorted(excerpts, key=_as_said), key=lambda each: each.title):
-        lines += [title, *(each.line for each in group)]
+    conversations: dict[tuple[str, str], list[_Excerpt]] = {}
+    for excerpt in sorted(excerpts, key=_as_said):
+        conversations.setdefault((excerpt.title, excerpt.session), []).append(excerpt)
+    lines, last_title = [], ""
+    for (title, session), said in conversations.items():
+        lines += [_ANOTHER if title == last_title else title, said[0].line]
+        for before, each in pairwise(said):
+            is_marked = before.line.endswith(_GAP) or each.hit.text.startswith(_GAP)
+            if session and each.hit.position > before.hit.position + 1 and not is_marked:
+                lines.append(_GAP)
+            lines.append(each.line)
+        last_title = title
     return markup.block("past", "\n".join(lines), _label([each.hit for each in excerpts]))
 
 

@@ -27,7 +27,7 @@ def crowding(index: Index, positions: Array, rows: Array) -> Array:
         is_document * in_its_file,
         is_document * (is_document & (in_its_file == 1)).cumsum(),  # a folder's name is a title too
     ]
-    return np.asarray(np.max(places, axis=0) ** -weights.CROWDING)
+    return np.asarray((np.max(places, axis=0) / weights.CROWD).clip(1) ** -weights.CROWDING)
 
 
 def places_among_equals(keys: Array) -> Array:

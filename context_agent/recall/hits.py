@@ -38,6 +38,8 @@ class Hit:
     """Whether it is of an exchange that a server rejected, for whatever cause."""
     exchange: int = field(default=0, repr=False, compare=False)
     """For a message, the `exchange_key` of the user's message that it is or answers."""
+    position: int = field(default=0, repr=False, compare=False)
+    """Its passage's number, which is one more than that of the passage just before it."""
     zone: tzinfo | None = field(default=None, repr=False, compare=False)
     """That of whoever searched, or None for the system's."""
 

@@ -9,6 +9,10 @@ from context_agent.text.terms import terms
 
 PASSAGE_CHARS = 400
 
+_LONGEST_WHOLE = 600
+_ITEM = re.compile(r"(?:[^\n]|\n(?!\S))*+\n?")
+"""A line with the indented ones under it, such as an item of a list."""
+_LINE = re.compile(r"[^\n]*+\n*+")
 _LAST_SPACE = re.compile(r".* ")
 _LAST_MARK = re.compile(r".*(?:[^\w\\]|(?=\\))")
 """A backslash stays with what it escapes."""
@@ -17,11 +21,11 @@ _REPEAT = 0.2
 
 
 def cut(text: str) -> Iterator[Span]:
-    """Cover the text with passages of whole sentences, all of about the same length."""
+    """Cover the text with passages of about the same length, cut where it does the least harm."""
     start = 0
-    if len(text) > 1.5 * PASSAGE_CHARS:
+    if len(text) > _LONGEST_WHOLE:
         size = len(text) / round(len(text) / PASSAGE_CHARS)
-        for first, end in _pieces(text, PASSAGE_CHARS // 2):
+        for first, end in _whole_parts(text, 0, len(text), _ITEM, _LINE):
             if (first + end) / 2 - start > size and len(text) - first > size / 2:
                 yield start, first
                 start = first
@@ -60,6 +64,17 @@ def _best_span(text: str, wanted: set[str], length: int) -> Span:
                 best, best_score = (start, spans[stop - 1][1]), score
         held.subtract(found[first])
     return best
+
+
+def _whole_parts(text: str, start: int, end: int, *units: re.Pattern[str]) -> Iterator[Span]:
+    """Cover a span with the first of these units, and one that is too long with smaller ones."""
+    if end - start <= _LONGEST_WHOLE:
+        yield start, end
+    elif units:
+        for part in units[0].finditer(text, start, end):
+            yield from _whole_parts(text, *part.span(), *units[1:])
+    else:
+        yield from ((start + a, start + b) for a, b in _pieces(text[start:end], PASSAGE_CHARS // 2))
 
 
 def _pieces(text: str, longest: int) -> Iterator[Span]:

@@ -10,6 +10,7 @@ from context_agent.recall import weights
 from context_agent.text.dates import Period
 from context_agent.text.dates.questions import find_periods
 from context_agent.text.follow_ups import Sign, is_follow_up
+from context_agent.text.sentences import split_sentences
 from context_agent.text.terms import is_vague, terms
 
 _END_CHARS = 1_000
@@ -40,6 +41,8 @@ class Query:
     """The terms that are each enough for a match. Without any, a match must hold all the others."""
     own_terms: frozenset[str]
     """Those of them that are not borrowed."""
+    parts: list[frozenset[str]]
+    """Those of each of its questions, or without any of each sentence, if it has several."""
     periods: list[Period]
     """The days that it names."""
     zone: tzinfo | None
@@ -55,8 +58,7 @@ def parse_query(text: str, earlier: Sequence[Message], today: date, zone: tzinfo
     text = ends_of(text)
     days, undated, date_words = find_periods(text, today)
     content_terms = content_terms_of(undated)
-    all_terms = terms(f"{undated} {date_words}")
-    weighted = {term: 1.0 if term in content_terms else weights.VAGUE for term in all_terms}
+    weighted = dict.fromkeys(terms(f"{undated} {date_words}"), 1.0)
     own_terms, antecedent = frozenset(content_terms), ""
     if _leans_on_earlier(undated):
         antecedent = _antecedent(earlier)
@@ -69,6 +71,7 @@ def parse_query(text: str, earlier: Sequence[Message], today: date, zone: tzinfo
         weighted,
         frozenset(content_terms),
         own_terms,
+        _parts(text, own_terms),
         days,
         zone,
         frozenset(terms(date_words)),
@@ -103,6 +106,13 @@ def has_new_subject(query: Query, unknown_terms: Set[str]) -> bool:
 
 def content_terms_of(text: str) -> set[str]:
     return {term for term in terms(text) if not is_vague(term)}
+
+
+def _parts(text: str, own_terms: frozenset[str]) -> list[frozenset[str]]:
+    sentences = split_sentences(text)
+    questions = [each for each in sentences if each.endswith(("?", "？", "؟"))]
+    parts = (own_terms.intersection(terms(each)) for each in questions or sentences)
+    return [part for part in parts if 1 < len(part) < len(own_terms)]  # not "Can you help?"
 
 
 def _leans_on_earlier(text: str) -> bool:

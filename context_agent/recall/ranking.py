@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from context_agent.recall import weights
+from context_agent.recall.breadth import broadened
 from context_agent.recall.crowds import crowding, places_among_equals
 from context_agent.recall.index.index import Index
 from context_agent.recall.index.postings import Array
@@ -58,8 +59,11 @@ def rank(
     if with_neighbours:  # only those in the same segment as a match
         has_seed = np.bincount(window.segment_id, is_seed) > 0
         scores *= wanted[index.order.extents_at(positions)] & has_seed[window.segment_id]
-        scores *= variety(window, scores)
-        scores[scores < weights.FLOOR * scores.max()] = 0
+        kept = scores > 0
+        positions, scores = broadened(
+            index, wanted, positions[kept], window.rows[kept], scores[kept]
+        )
+        scores[scores < weights.FLOOR * scores.max(initial=0)] = 0
     else:
         scores *= is_seed
     top = partial(highest, positions[scores > 0], scores[scores > 0])
@@ -82,15 +86,9 @@ def session(window: RerankWindow) -> Array:
 
 
 def brevity(window: RerankWindow) -> Array:
-    """A long message has more chances to match by accident."""
-    return np.asarray((1 + window.rows["whole"] / _SHORT_CHARS) ** -weights.BREVITY)
-
-
-def variety(window: RerankWindow, scores: Array) -> Array:
-    """A second passage of one message adds less than the first of another."""
-    message = _run_ids(window.segment_id, window.rows["anchor"])
-    best = np.maximum.reduceat(scores, _run_starts(message))
-    return np.where(scores < best[message], weights.FURTHER_PASSAGE, 1)
+    """A long message has more chances to match by accident, most of all after its start."""
+    later = np.where(window.rows["offset"] > 0, weights.LATER_PASSAGE, 1)
+    return np.asarray(later * (1 + window.rows["whole"] / _SHORT_CHARS) ** -weights.BREVITY)
 
 
 def _propagate(gains: Array, shares: Array, fades: Array) -> Array:

@@ -1,6 +1,6 @@
 """Scoring an index's rows for each of a query's terms, dates and names."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from datetime import date, tzinfo
 from functools import reduce
@@ -48,6 +48,8 @@ class QueryScores:
     """A factor for each of the index's speakers."""
     topics: list[Topic]
     """The query's, and for a follow-up that of the request before it."""
+    parts: list[Topic]
+    """That of each of `Query.parts`."""
     is_anchored: bool
     """Whether it names a speaker, or a day on which or of which something was said."""
 
@@ -83,15 +85,18 @@ def score_query(
         term_scores.append(said_by_them)
         candidates.append(said_by_them.rows)
     term_scores = [term for term in term_scores if len(term.rows)]
-    topics = [
-        [_rows_of(by_term, term, *near.get(term, ())) for term in sorted(subject - names)]
-        for subject in (query.own_terms, content_terms_of(query.antecedent) & by_term.keys())
-    ]
+    words = {term: [by_term[each].rows for each in (term, *near.get(term, ()))] for term in by_term}
+
+    def topics(*subjects: Set[str]) -> list[Topic]:
+        found = ([words[term] for term in sorted(words.keys() & each - names)] for each in subjects)
+        return [topic for topic in found if topic]
+
     return QueryScores(
         term_scores,
         candidates,
         speaker_weights(index, query, named),
-        [topic for topic in topics if topic],
+        topics(query.own_terms, content_terms_of(query.antecedent)),
+        topics(*query.parts),
         is_anchored=bool(named.any() or len(soon_after.rows) or len(around.rows)),
     )
 
@@ -142,12 +147,24 @@ def bm25(index: Index, weighted: dict[str, float], others: Sequence[Index]) -> I
     matches = (each.rows.matches(list(weighted)) for each in indexes)
     for weight, found, *elsewhere in zip(weighted.values(), *matches, strict=True):
         counts = found.counts.astype(np.float32)
-        most = weight * idf(sum(len(each.rows) for each in (found, *elsewhere)), total) * (K1 + 1)
+        holding = sum(len(each.rows) for each in (found, *elsewhere))
+        repeating = sum(np.count_nonzero(each.counts > 1) for each in (found, *elsewhere))
+        most = weight * topicality(int(repeating), holding) * idf(holding, total) * (K1 + 1)
         gains = most * counts
         counts += K1 * (1 - B)  # in place, as a common term has many rows
         counts += slope * found.lengths
         gains /= counts
         yield TermScores(found.rows, gains)
+
+
+def topicality(repeating: int, holding: int) -> float:
+    """A factor for a term, from how many of the passages that hold it do so more than once.
+
+    A passage repeats the word for its subject, but not "throughout" or "comprehensive", however
+    rare those are. A term that is too rare to tell gets about 1.
+    """
+    share = (repeating + 1) / (holding + 5)
+    return float(((1 + 10 * share) / 3) ** weights.TOPICALITY)
 
 
 def date_scores(index: Index, query: Query, others: Sequence[Index]) -> list[TermScores]:
@@ -245,10 +262,6 @@ def _matching_rows(query: Query, by_term: dict[str, TermScores]) -> list[Array]:
     if not query.date_terms:
         return []
     return [reduce(np.intersect1d, (by_term[term].rows for term in query.date_terms))]
-
-
-def _rows_of(by_term: dict[str, TermScores], *spellings: str) -> list[Array]:
-    return [by_term[term].rows for term in spellings]
 
 
 def _flat_scores(index: Index, rows: Array, weight: float) -> TermScores:

@@ -18,17 +18,18 @@ def strengths(
     index: Index, scored: QueryScores, closeness: Closeness | None, positions: Array
 ) -> Array:
     """For each position, from 0 for a chance match to 1 for a clear one."""
-    share, rare_words = np.zeros((2, len(positions)))
-    for topic in scored.topics:
-        held, total = _held_nearby(index, topic, positions)
-        share = np.maximum(share, held / total)
-        rare_words = np.maximum(rare_words, held / idf(0, len(index)))
     if not scored.topics and scored.is_anchored:  # "What did Mia say?", "What's on tomorrow?"
         return np.ones(len(positions))
     head_start = weights.ANCHORED if scored.is_anchored else 0
     # A long question has words that no answer shares. Where meaning can judge it, meaning does.
-    if not (closeness and closeness.is_complete):
-        share = share + weights.RARE_WORD * rare_words
+    for_rare_word = 0 if closeness and closeness.is_complete else weights.RARE_WORD
+    topics, share = scored.topics, np.zeros(len(positions))
+    if scored.parts:  # the rest may only say what form the answer should have
+        topics = [*topics, max(scored.parts, key=lambda each: _rarities(index, each).sum())]
+    for topic in topics:
+        rarities = _rarities(index, topic)
+        worth = rarities / rarities.sum() + for_rare_word * np.sqrt(rarities)
+        share = np.maximum(share, worth @ _held_nearby(index, topic, positions))
     found = _between(share, *weights.WORDS_HELD)
     if closeness:
         similarities = np.zeros(index.rows.end, np.float32)
@@ -38,18 +39,20 @@ def strengths(
     return np.asarray((found + head_start).clip(0, 1))
 
 
-def _held_nearby(index: Index, topic: Topic, positions: Array) -> tuple[Array, float]:
-    """The IDF of the topic's words that a passage and the one before it hold, and of them all."""
+def _rarities(index: Index, topic: Topic) -> Array:
+    """For each word, 1 if no passage holds it, and less the more do."""
+    holding = (min(sum(map(len, spellings)), len(index)) for spellings in topic)
+    return np.array([idf(each, len(index)) / idf(0, len(index)) for each in holding])
+
+
+def _held_nearby(index: Index, topic: Topic, positions: Array) -> Array:
+    """For each word and position, whether that passage or the one before it holds the word."""
     pairs = index.order.rows_at(np.stack([positions, np.maximum(positions - 1, 0)]))
-    held, total = np.zeros(len(positions)), 0.0
-    for spellings in topic:
-        weight = idf(min(sum(map(len, spellings)), len(index)), len(index))
-        holds = np.zeros(pairs.shape, bool)
+    held = np.zeros((len(topic), *pairs.shape), bool)
+    for holds, spellings in zip(held, topic, strict=True):
         for rows in filter(len, spellings):
             holds |= rows.take(rows.searchsorted(pairs), mode="clip") == pairs
-        held += weight * holds.any(axis=0)
-        total += weight
-    return held, total
+    return np.asarray(held.any(axis=1))
 
 
 def _between(values: Array, weak: float, strong: float) -> Array:

@@ -1,14 +1,14 @@
 """How much each signal counts. One set of round numbers serves every store."""
 
 # A term's weight, beside 1 for a word that says what the question is about.
-VAGUE = 0.25
-"""A word such as "tell" or "kind", a small number, or a part of a date."""
 NAME = 0.25
 """A speaker's name. In a message it is mostly a greeting, and by someone else."""
 NEAR_SPELLING = 0.5
 """Another form of one of the question's words, or what a typo may have meant."""
 EARLIER = 0.5
 """A word that a follow-up borrows from the request before it."""
+TOPICALITY = 1.0
+"""The power by which a word counts more if passages tend to repeat it."""
 PERIOD = 1.0
 """Having been said on the days that the question names."""
 
@@ -31,14 +31,18 @@ OTHER_SPEAKER = 0.5
 """Said by someone other than whom the question is about."""
 BREVITY = 0.2
 """The power by which a long message counts less."""
-FURTHER_PASSAGE = 0.5
-"""Not the best passage of its message."""
-CROWDING = 0.5
+LATER_PASSAGE = 0.7
+"""Not the start of its message, where a request or a reply says what it is about."""
+BREADTH = 1.0
+"""What a reply gets of its exchange's best score, if many exchanges match equally well."""
+CROWD = 2
+"""So many passages of one sort are no crowd yet."""
+CROWDING = 0.7
 """The power by which the n-th best of a crowd counts less: see `crowds.py`."""
 OUTDATED = 0.5
 """Its note has since been replaced or removed."""
 
-FLOOR = 0.05
+FLOOR = 0.02
 """A prompt gets no passage that scores less than this share of the best."""
 
 # Similarity in meaning: about 0 for unrelated texts, and 1 for the same.
@@ -47,9 +51,9 @@ RELATED = 0.2
 
 # How strong a match is. A pair holds the values at which its strength is 0 and 1.
 SIMILARITY = (0.3, 0.5)
-WORDS_HELD = (0.5, 0.8)
+WORDS_HELD = (0.55, 0.85)
 """The share of the question's IDF that two neighbouring passages hold, and RARE_WORD."""
-RARE_WORD = 0.25
-"""What is added to that share for each rare word's worth of IDF."""
+RARE_WORD = 0.2
+"""What is added to that share for each rare word that they hold. A common one adds less."""
 ANCHORED = 1.0
 """What is added to the strength if the question names a speaker, or a day that the store knows."""

@@ -34,6 +34,7 @@ def test_excerpts_are_dated_attributed_and_in_the_order_said():
         "<past>",
         "[2026-03-01 Sun, 2 days ago]",
         "user: first",
+        "[the same day, another conversation]",
         "assistant: second",
         "[2026-03-02 Mon, yesterday]",
         "Mia: third",
@@ -109,5 +110,29 @@ def test_no_hits_give_no_block():
 
 
 def test_enough_hits_are_wanted_to_fill_a_small_budget_with_short_messages():
-    hits = [said(f"yes, see you there at {n} then, ok", line=n) for n in range(hits_wanted(2000))]
+    text = "yes, see you there at {} then, ok"
+    hits = [said(text.format(n), line=n, position=n) for n in range(hits_wanted(2000))]
     assert estimate_tokens(pack_excerpts(hits, 2000, estimate_tokens, TODAY)[0]) > 1800
+
+
+def test_two_conversations_of_one_day_are_kept_apart():
+    other = {"path": "sessions/b/chat.md"}
+    hits = [said("Tea?"), said("Rent?", hour=10, **other), said("Yes.", hour=11, role="assistant")]
+    hits.append(said("Hello.", hour=8, path="sessions/a/archive/00001.md"))
+    assert lines_of(hits)[1:] == [
+        "user: Hello.",
+        "user: Tea?",
+        "assistant: Yes.",
+        "[the same day, another conversation]",
+        "user: Rent?",
+    ]
+
+
+def test_what_is_left_out_between_two_excerpts_is_marked_once():
+    texts = {1: "Tea?", 2: "No.", 7: "Yes, and…", 9: "Fine."}
+    hits = [said(text, line=n, position=n) for n, text in texts.items()]
+    assert lines_of(hits)[1:] == ["user: Tea?", "user: No.", "…", "user: Yes, and…", "user: Fine."]
+
+
+def test_blank_lines_take_no_room():
+    assert lines_of([said("One.\n\n \n  - two")])[1:] == ["user: One.", "   - two"]

@@ -33,4 +33,14 @@ def test_text_without_spaces_is_cut_between_its_words():
 def test_cutting_loses_nothing_and_bounds_each_passage(text):
     parts = [text[start:end] for start, end in cut(text)]
     assert "".join(parts) == text
-    assert max(map(len, parts)) <= 2.5 * PASSAGE_CHARS
+    assert max(map(len, parts)) <= 3 * PASSAGE_CHARS
+
+
+def test_a_list_is_cut_between_its_items():
+    item = (
+        "{}. **Step.** Sand the frame. Then oil it.\n   - Use a cloth. Let it dry.\n\n   Repeat.\n"
+    )
+    text = "".join(map(item.format, range(1, 40)))
+    parts = [text[start:end] for start, end in cut(text)]
+    assert len(parts) > 5
+    assert all(part[0].isdigit() and part.endswith("Repeat.\n") for part in parts)

@@ -6,15 +6,15 @@ from context_agent import AgentConfig, SessionMemory
 from context_agent.prompt.excerpts import LEAST_ROOM
 from tests.embeddings import SubjectEmbeddings
 
+CHAT = "## user (ts=2026-03-02T09:00:00Z)\n\n{}\n\n## assistant (ts=2026-03-02T09:00:00Z)\n\n{}\n"
+
 
 @pytest.fixture(params=[None, SubjectEmbeddings], ids=["words", "meaning"])
 def session(request, root, say):
     for n in range(150):
-        say(
-            f"Good morning, the greenhouse reads {n} degrees.",
-            f"Vent {n} is open.",
-            session=f"s{n}",
-        )
+        said = f"Good morning, the greenhouse reads {n} degrees.", f"Vent {n} is open."
+        (folder := root / f"sessions/s{n}").mkdir(parents=True)
+        (folder / "chat.md").write_text(CHAT.format(*said))
     say("The best film I saw was Arrival.", session="evening")
     config = AgentConfig(embeddings=request.param and request.param())
     with SessionMemory(root, "asking", config) as session:
@@ -69,3 +69,23 @@ def test_a_new_subject_that_looks_like_a_follow_up_inherits_no_strength(session,
 def test_a_follow_up_may_bring_one_new_word(session, request_):
     session.record("What does the greenhouse read?", "About 20.")
     assert excerpts(session, request_).tokens > LEAST_ROOM
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "{} Reply tersely.",
+        "Be terse! {}",
+        "{} Use terse bullets sorted chronologically, without preamble, jargon or emoji.",
+    ],
+)
+def test_words_about_the_form_of_the_answer_do_not_starve_a_question(session, say, form):
+    say(*(f"The {n}th crate of quinces went to the cannery in Ledbury." for n in range(60)))
+    question = "How did the quince crates for the cannery in Ledbury progress overall?"
+    asked = excerpts(session, question).tokens
+    assert excerpts(session, form.format(question)).tokens == asked > LEAST_ROOM
+
+
+def test_nor_do_they_make_an_unrelated_request_related(session):
+    request = "Explain how tides, eclipses and solstices arise. Good morning!"
+    assert excerpts(session, request).tokens <= LEAST_ROOM

@@ -83,13 +83,14 @@ class Index:
         found = zip(
             self.rows.segment_numbers(self.order.rows_at(positions)).tolist(),
             self.order.extents_at(positions).tolist(),
+            positions.tolist(),
             scores.tolist(),
             entries["exchange"].tolist(),
             zip(*(entries[column].tolist() for column in _HIT_COLUMNS), strict=True),
             strict=True,
         )
         hits = []
-        for n, extent, score, exchange, entry in found:
+        for n, extent, position, score, exchange, entry in found:
             time, start, size, refused, speaker, line, anchor, offset, first, mentions = entry
             text = str(texts[n][start : start + size], "utf-8", "surrogatepass")
             said = None if time == NO_TIME else _EPOCH + timedelta(0, time)
@@ -97,7 +98,7 @@ class Index:
             kind = "transcript" if role else layout.kind_of(path) or "document"
             hit = Hit(text, path, line, anchor, score, said, role, name, kind, offset)
             hit.was_refused, hit.was_rejected = refused == 1, refused == 2
-            hit.exchange, hit.zone = exchange, zone
+            hit.exchange, hit.position, hit.zone = exchange, position, zone
             if mentions and (day := hit.day):
                 own = segments[n].mentions[first : first + mentions]
                 hit.relative_days = relative_days(text, own, day)
