@@ -24,6 +24,7 @@ PAUSE = 3 * 24 * 3600
 
 _LEAST_SEEDS = 200
 _MOST_OF_A_MESSAGE = 10
+_A_PAGE, _MANY_ROWS = 10, 5000
 _SHORT_CHARS = 100
 _USUAL_BYTES = 120
 
@@ -154,7 +155,8 @@ def _best(index: Index, top: Top, most: int, for_prompt: bool) -> tuple[Array, A
             best = np.argsort(-lowered, kind="stable")[:most]
             return positions[order[best]], lowered[best]
         # Each round looks at four times as many rows, so it accepts fewer distinct results.
-        looked_at, enough = 4 * len(positions), max(2, enough // 4)
+        looked_at = 4 * len(positions)
+        enough = min(enough, max(enough // 4, _A_PAGE if looked_at < _MANY_ROWS else 3))
 
 
 def _duplicate_keys(index: Index, positions: Array, rows: Array) -> Array:

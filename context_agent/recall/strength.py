@@ -23,12 +23,13 @@ def strengths(
     head_start = weights.ANCHORED if scored.is_anchored else 0
     # A long question has words that no answer shares. Where meaning can judge it, meaning does.
     for_rare_word = 0 if closeness and closeness.is_complete else weights.RARE_WORD
-    topics, share = scored.topics, np.zeros(len(positions))
-    if scored.parts:  # the rest may only say what form the answer should have
-        topics = [*topics, max(scored.parts, key=lambda each: _rarities(index, each).sum())]
-    for topic in topics:
+    judged, share = [(topic, for_rare_word) for topic in scored.topics], np.zeros(len(positions))
+    if scored.parts:  # the rest may only say what form the answer should have, and blurs a vector
+        main = max(scored.parts, key=lambda each: _rarities(index, each).sum())
+        judged.append((main, weights.RARE_WORD))
+    for topic, bonus in judged:
         rarities = _rarities(index, topic)
-        worth = rarities / rarities.sum() + for_rare_word * np.sqrt(rarities)
+        worth = rarities / rarities.sum() + bonus * np.sqrt(rarities)
         share = np.maximum(share, worth @ _held_nearby(index, topic, positions))
     found = _between(share, *weights.WORDS_HELD)
     if closeness:

@@ -83,7 +83,7 @@ def test_words_about_the_form_of_the_answer_do_not_starve_a_question(session, sa
     say(*(f"The {n}th crate of quinces went to the cannery in Ledbury." for n in range(60)))
     question = "How did the quince crates for the cannery in Ledbury progress overall?"
     asked = excerpts(session, question).tokens
-    assert excerpts(session, form.format(question)).tokens == asked > LEAST_ROOM
+    assert excerpts(session, form.format(question)).tokens >= asked > LEAST_ROOM
 
 
 def test_nor_do_they_make_an_unrelated_request_related(session):
