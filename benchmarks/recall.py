@@ -1,15 +1,15 @@
-"""How much of a question's evidence reaches the prompt. The method is in docs/recall.md.
+"""How much of a question's evidence reaches the prompt. The method is in benchmarks/README.md.
 
-python -m benchmarks.recall DATA
+python -m benchmarks.recall DATA [--only evidence kinds quiet rivals ablation] [--embeddings local]
 """
 
 import argparse
 import re
-import shutil
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from statistics import mean
@@ -19,174 +19,197 @@ import bm25s
 import Stemmer
 from rank_bm25 import BM25Okapi
 
-from benchmarks import recall_quiet, recall_report
 from benchmarks.recall_data import Conversation, Question, in_runs, load, share_shown
 from benchmarks.recall_embeddings import SharedEmbeddings
-from context_agent import AgentConfig, ContextAgent
-from context_agent.caches import clear_text_caches
-from context_agent.prompt import layers
-from context_agent.recall import query, weights
+from benchmarks.tables import table
+from context_agent import AgentConfig, SessionMemory
+from context_agent.prompt.packing import EXCERPTS
+from context_agent.recall import weights
 from context_agent.store.store import Store
-from context_agent.text import terms
 
-SIZES = (1500, 3000, 6000, 9000, 18000)
-TABLE_SIZES = (9000, 3000)
-RUNS, RUNS_SIZES = "LoCoMo in runs", (3000,)
-TUNED_ON = {"LoCoMo": {"26", "41", "43"}, "BEAM": {"1", "4", "7", "10"}}
-TUNED_ON[RUNS] = TUNED_ON["LoCoMo"]
-BASELINE_PASSAGE = 900
+RUNS = "LoCoMo in runs"
+COLUMNS = [("LoCoMo", 9000), ("LoCoMo", 3000), ("BEAM", 9000), ("BEAM-1M", 32_000), (RUNS, 3000)]
+"""The data sets, each with the characters that a prompt may have."""
+RIVALS_PASSAGE = 900
+MOST_OTHERS = 60
 
-Prompts = Iterator[tuple[Question, int, str]]
-"""For each question and size, the prompt."""
-System = Callable[[Conversation, tuple[int, ...]], Prompts]
-
-WITHOUT: dict[str, Callable[[], AbstractContextManager]] = {
-    "neighbours": lambda: patch.multiple(weights, FROM_BEFORE=0, FROM_AFTER=0),
-    "neighbours beyond the next": lambda: patch.multiple(weights, FADE=0),
-    "the session": lambda: patch.multiple(weights, SESSION=0),
-    "the speaker": lambda: patch.multiple(weights, OTHER_SPEAKER=1, NAME=1),
-    "dates": lambda: patch.multiple(weights, PERIOD=0),
-    "brevity": lambda: patch.multiple(weights, BREVITY=0),
-    "variety": lambda: patch.multiple(weights, FURTHER_PASSAGE=1),
-    "vague words counting less": lambda: patch.multiple(weights, VAGUE=1),
-    "near spellings": lambda: patch.multiple(weights, NEAR_SPELLING=0),
-    "holding back": lambda: patch.multiple(layers, room_deserved=lambda hits: None),
-    "stemming": lambda: patch.multiple(terms, stem=str),
+WITHOUT = {
+    "Neighbours": {"FROM_BEFORE": 0, "FROM_AFTER": 0},
+    "The session": {"SESSION": 0},
+    "The speaker": {"OTHER_SPEAKER": 1, "NAME": 1},
+    "Dates": {"PERIOD": 0},
+    "Topicality": {"TOPICALITY": 0},
+    "Brevity": {"BREVITY": 0, "LATER_PASSAGE": 1},
+    "Breadth": {"BREADTH": 0},
+    "Crowds": {"CROWDING": 0},
 }
 
+Data = dict[str, list[Conversation]]
+Asker = Callable[[str], str]
+System = Callable[[Conversation, int], Asker]
+"""For a conversation and a size, what makes a prompt of a question."""
 
-def through_chat(
-    conversation: Conversation, sizes: tuple[int, ...], lead_in=None, embeddings=None
-) -> Prompts:
-    """Ask each question in an empty session. `lead_in` splits it into two turns."""
-    prompts: list[str] = []
 
-    def model(prompt: str) -> str:
-        prompts.append(prompt)
-        return "Noted."
+class Stores:
+    """A store for each conversation, which is written and indexed once."""
 
-    with tempfile.TemporaryDirectory() as folder:
-        conversation.write(Store.open(folder))
-        for size in sizes:
-            config = AgentConfig(
-                max_context_tokens=size // 4,
-                token_counter=lambda text: (len(text) + 3) // 4,
-                enable_structured_notes=False,
-                enable_compaction=False,
-                enable_skills=False,
-                embeddings=embeddings,
+    def __init__(self, stack: ExitStack, embeddings: object) -> None:
+        self._stack, self._folders = stack, {}
+        self._config = AgentConfig(enable_skills=False, embeddings=embeddings)
+
+    def open(self, talk: Conversation, **settings) -> SessionMemory:
+        if id(talk.sessions) not in self._folders:
+            self._folders[id(talk.sessions)] = self._stack.enter_context(
+                tempfile.TemporaryDirectory()
             )
-            agent = ContextAgent(model, storage_dir=folder, session_id="asking", config=config)
-            agent.memory.index()
-            for question in conversation.questions:
-                for turn in lead_in(question.text) if lead_in else [question.text]:
-                    agent.chat(turn)
-                shutil.rmtree(Path(folder, "sessions", "asking"))
-                assert len(prompts[-1]) <= size, f"a prompt of {len(prompts[-1])} characters"
-                yield question, size, prompts[-1]
-            agent.memory.close()
+            talk.write(Store.open(self._folders[id(talk.sessions)]))
+        memory = SessionMemory(
+            self._folders[id(talk.sessions)], "asking", replace(self._config, **settings)
+        )
+        self._stack.enter_context(memory).memory.index()
+        return memory
+
+    def asker(self, talk: Conversation, size: int) -> Asker:
+        memory = self.open(
+            talk, max_context_tokens=size // 4, token_counter=lambda text: (len(text) + 3) // 4
+        )
+        return lambda question: f"{memory.prepare(question).text}\n{question}"
 
 
-def as_follow_ups(conversation: Conversation, sizes: tuple[int, ...]) -> Prompts:
-    """The question in one turn, and in the next, which is measured, only a pointer to it."""
-    return through_chat(conversation, sizes, lambda text: [text, "And what else about that?"])
+def rank_bm25(talk: Conversation, size: int) -> Asker:
+    def words(text: str) -> list[str]:
+        return re.findall(r"\w+", text.lower())
+
+    passages = _passages(talk)
+    index = BM25Okapi(list(map(words, passages)))
+    return lambda text: _filled(text, index.get_top_n(words(text), passages, len(passages)), size)
 
 
-def rank_bm25(conversation: Conversation, sizes: tuple[int, ...]) -> Prompts:
-    passages = _passages(conversation)
-    index = BM25Okapi([re.findall(r"\w+", passage.lower()) for passage in passages])
-    for question in conversation.questions:
-        words = re.findall(r"\w+", question.text.lower())
-        yield from _filled(question, index.get_top_n(words, passages, len(passages)), sizes)
+def stemmed_bm25s(talk: Conversation, size: int) -> Asker:
+    stemmer = Stemmer.Stemmer("english")
+    words = partial(bm25s.tokenize, stopwords="en", stemmer=stemmer, show_progress=False)
+    passages, index = _passages(talk), bm25s.BM25()
+    index.index(words(passages), show_progress=False)
+    best = partial(index.retrieve, k=len(passages), show_progress=False)
+    return lambda text: _filled(text, [passages[n] for n in best(words(text))[0][0]], size)
 
 
-def stemmed_bm25s(conversation: Conversation, sizes: tuple[int, ...]) -> Prompts:
-    passages, index = _passages(conversation), bm25s.BM25()
-    options = {"stopwords": "en", "stemmer": Stemmer.Stemmer("english"), "show_progress": False}
-    index.index(bm25s.tokenize(passages, **options), show_progress=False)
-    for question in conversation.questions:
-        words = bm25s.tokenize(question.text, **options)
-        best, _ = index.retrieve(words, k=len(passages), show_progress=False)
-        yield from _filled(question, [passages[n] for n in best[0]], sizes)
-
-
-def _passages(conversation: Conversation) -> list[str]:
+def _passages(talk: Conversation) -> list[str]:
     return [
         f"[{message.timestamp:%Y-%m-%d}] {message.name or message.role}: "
-        + message.content[start : start + BASELINE_PASSAGE]
-        for session in conversation.sessions
+        + message.content[start : start + RIVALS_PASSAGE]
+        for session in talk.sessions
         for message in session
-        for start in range(0, len(message.content), BASELINE_PASSAGE)
+        for start in range(0, len(message.content), RIVALS_PASSAGE)
     ]
 
 
-def _filled(question: Question, ranked: list[str], sizes: tuple[int, ...]) -> Prompts:
-    """A baseline's prompt is the question and passages alone, with no instructions to pay for."""
-    for size in sizes:
-        prompt = question.text
-        for passage in ranked:
-            if len(prompt) + 1 + len(passage) > size:
-                break
-            prompt += f"\n{passage}"
-        yield question, size, prompt
+def _filled(prompt: str, ranked: list[str], size: int) -> str:
+    """A rival's prompt is the question and passages alone, with no instructions to pay for."""
+    for passage in ranked:
+        if len(prompt) + 1 + len(passage) > size:
+            break
+        prompt += f"\n{passage}"
+    return prompt
 
 
-def measure(system: System, data: dict[str, list[Conversation]], sizes: tuple[int, ...]) -> dict:
-    """The mean share shown, by data set and size, and again for conversations not tuned on."""
-    shares = defaultdict(list)
-    for name, conversations in data.items():
-        for conversation in conversations:
-            prompts = system(conversation, RUNS_SIZES if name == RUNS else sizes)
-            for question, size, prompt in prompts:
-                shares[f"{name} {size}"].append(share := share_shown(question, prompt))
-                if conversation.name.removeprefix("conv-") not in TUNED_ON[name]:
-                    shares[f"{name} {size} held out"].append(share)
-    return {key: round(mean(values), 3) for key, values in shares.items()}
+def shares(
+    system: System, talks: list[Conversation], size: int
+) -> Iterator[tuple[Question, float]]:
+    for talk in talks:
+        asker = system(talk, size)
+        for question in (each for each in talk.questions if each.evidence):
+            prompt = asker(question.text)
+            assert len(prompt) <= size, f"a prompt of {len(prompt)} characters"
+            yield question, share_shown(question, prompt)
 
 
-def ablate(data: dict[str, list[Conversation]]) -> dict[str, dict]:
-    figures = {"nothing": measure(through_chat, data, TABLE_SIZES)}
+def evidence(system: System, data: Data) -> dict[str, float]:
+    """By the heads of those columns for which there is data."""
+    return {
+        f"{name} {size:,}": mean(share for _, share in shares(system, data[name], size))
+        for name, size in COLUMNS
+        if name in data
+    }
+
+
+def by_kind(stores: Stores, data: Data) -> str:
+    found = defaultdict(list)
+    for question, share in shares(stores.asker, data.get("BEAM-1M", []), 32_000):
+        found[question.category].append(share)
+    rows = [[kind, str(len(each)), f"{mean(each):.2f}"] for kind, each in found.items()]
+    return table(["BEAM-1M 32,000", "Questions", "Evidence"], rows)
+
+
+def ablation(stores: Stores, data: Data) -> str:
+    """To save time, LoCoMo is asked every third of its many questions."""
+    data = data | {
+        name: [replace(talk, questions=talk.questions[::3]) for talk in data[name]]
+        for name in data.keys() & {"LoCoMo", RUNS}
+    }
+    full, rows = evidence(stores.asker, data), []
     for signal, switched_off in WITHOUT.items():
-        with switched_off():
-            clear_text_caches()
-            figures[signal] = measure(through_chat, data, TABLE_SIZES)
-        clear_text_caches()
-        print(f"without {signal}: {figures[signal]}", flush=True)
-    return figures
+        with patch.multiple(weights, **switched_off):
+            without = evidence(stores.asker, data)
+        rows.append([signal, *(f"{100 * (without[head] - full[head]):+.1f}" for head in full)])
+    return table(["Points without", *full], rows)
 
 
-def follow_ups(data: dict[str, list[Conversation]]) -> dict[str, dict]:
-    figures = {"with": measure(as_follow_ups, data, TABLE_SIZES)}
-    with patch.multiple(query, borrow_terms=lambda earlier: {}):
-        return figures | {"without": measure(as_follow_ups, data, TABLE_SIZES)}
+def quiet(stores: Stores, data: Data) -> str:
+    """The mean tokens of excerpts in a default prompt. Each store gets a third of the requests."""
+    lines = Path(__file__).with_name("recall_requests.txt").read_text("utf-8").splitlines()
+    everyday, rows = [line for line in lines if not line.startswith("#")], []
+    for name in (each for each in data if each != RUNS):
+        others = [
+            text for talk in data["BEAM" if name == "LoCoMo" else "LoCoMo"] for text in _asked(talk)
+        ]
+        kinds, found = (everyday, others[:: len(others) // MOST_OTHERS]), defaultdict(list)
+        for number, talk in enumerate(data[name]):
+            memory, third = stores.open(talk), slice(number % 3, None, 3)
+            for kind, requests in enumerate((_asked(talk), *kinds)):
+                found[kind] += [_excerpt_tokens(memory, text) for text in requests[third]]
+        rows.append([name, *(f"{mean(tokens):,.0f}" for tokens in found.values())])
+    heads = ["Its own questions", "Everyday requests", "The other set's questions"]
+    return table(["Tokens of excerpts", *heads], rows)
+
+
+def _asked(talk: Conversation) -> list[str]:
+    return [question.text for question in talk.questions if question.evidence]
+
+
+def _excerpt_tokens(memory: SessionMemory, request: str) -> int:
+    layers = memory.prepare(request).report.layers
+    return sum(layer.tokens for layer in layers if layer.name == EXCERPTS)
+
+
+def compared(systems: dict[str, System], data: Data) -> str:
+    found = {name: evidence(system, data) for name, system in systems.items()}
+    rows = [[name, *(f"{share:.3f}" for share in each.values())] for name, each in found.items()]
+    return table(["Evidence in the prompt", *next(iter(found.values()))], rows)
+
+
+PARTS: dict[str, Callable[[Stores, Data], str]] = {
+    "evidence": lambda stores, data: compared({"context-agent": stores.asker}, data),
+    "kinds": by_kind,
+    "quiet": quiet,
+    "rivals": lambda _, data: compared({"rank-bm25": rank_bm25, "bm25s": stemmed_bm25s}, data),
+    "ablation": ablation,
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds locomo/ and beam/")
-    parser.add_argument("--write", action="store_true", help="add the ablation; update the docs")
-    parser.add_argument("--embeddings", default="local", help="(default: %(default)s)")
-    arguments = parser.parse_args()
-    data, sizes = load(arguments.data), SIZES if arguments.write else TABLE_SIZES
-    embeddings = SharedEmbeddings(arguments.embeddings)
-    quiet = {
-        "Never holding back": recall_quiet.measure_without_holding_back(data),
-        "Words": recall_quiet.measure(data, None),
-        "With embeddings": recall_quiet.measure(data, embeddings),
-    }
-    print(recall_report.quiet_table(quiet), flush=True)
-    data[RUNS] = list(map(in_runs, data["LoCoMo"]))
-    systems = {
-        "context-agent with embeddings": partial(through_chat, embeddings=embeddings),
-        "context-agent": through_chat,
-        "rank-bm25": rank_bm25,
-        "bm25s": stemmed_bm25s,
-    }
-    figures = {"systems": {name: measure(run, data, sizes) for name, run in systems.items()}}
-    print(recall_report.quality_table(figures), flush=True)
-    if arguments.write:
-        figures |= {"without": ablate(data), "follow_ups": follow_ups(data), "quiet": quiet}
-        recall_report.publish("quality", figures)
+    parser.add_argument("data", type=Path, help="the folder that holds locomo/, beam/ and beam-1m/")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--embeddings", help="such as local; leaves out BEAM-1M and the runs")
+    given = parser.parse_args()
+    data = load(given.data, with_1m=not given.embeddings)
+    if not given.embeddings:
+        data[RUNS] = list(map(in_runs, data["LoCoMo"]))
+    with ExitStack() as stack:
+        stores = Stores(stack, given.embeddings and SharedEmbeddings(given.embeddings))
+        for part in given.only:
+            print(PARTS[part](stores, data), flush=True)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """LoCoMo and BEAM as conversations with questions, and the measure of what a prompt shows."""
 
+import gzip
 import json
 import re
 from collections.abc import Iterator
@@ -13,13 +14,18 @@ from context_agent.store.transcript import Transcript
 
 RUN = 6
 ENOUGH_SHARE, ENOUGH_WORDS = 0.8, 50
+_LOCOMO_KINDS = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}
+"""Its fifth kind has no answers."""
 
 
 @dataclass(frozen=True)
 class Question:
     text: str
     evidence: list[str]
+    """The messages that answer it. Empty if the right answer is that nothing was said."""
     category: str
+    expected: list[str]
+    """The points that a right answer makes."""
 
 
 @dataclass(frozen=True)
@@ -33,11 +39,13 @@ class Conversation:
             Transcript(store, f"sessions/{number:03}").append(messages)
 
 
-def load(folder: Path) -> dict[str, list[Conversation]]:
+def load(folder: Path, with_1m: bool = False) -> dict[str, list[Conversation]]:
     found = {"LoCoMo": list(_locomo(folder / "locomo")), "BEAM": list(_beam(folder / "beam"))}
+    if with_1m:
+        found["BEAM-1M"] = list(_beam(folder / "beam-1m"))
     for name, conversations in found.items():
         if not conversations:
-            raise SystemExit(f"{folder / name.lower()} holds no conversation; see docs/recall.md")
+            raise SystemExit(f"{folder / name.lower()} holds no conversation; see the README here")
     return found
 
 
@@ -104,14 +112,16 @@ def _locomo_conversation(name: str, sample: dict) -> Conversation:
     for asked in sample["qa"]:
         ids = dict.fromkeys(re.findall(r"D\d+:\d+", " ".join(asked.get("evidence", []))))
         if (evidence := [texts[id] for id in ids if id in texts]) and asked["category"] != 5:
-            questions.append(Question(asked["question"], evidence, str(asked["category"])))
+            kind = _LOCOMO_KINDS[asked["category"]]
+            questions.append(Question(asked["question"], evidence, kind, [str(asked["answer"])]))
     return Conversation(name, sessions, questions)
 
 
 def _beam(folder: Path) -> Iterator[Conversation]:
-    for path in sorted(folder.glob("*/chat.json"), key=lambda path: path.parent.name.zfill(9)):
+    for path in sorted(folder.glob("*/chat.json*"), key=lambda path: path.parent.name.zfill(9)):
         sessions, texts, time = [], {}, None
-        for batch in json.loads(path.read_bytes()):
+        data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+        for batch in json.loads(data):
             sessions.append([])
             for turn in (turn for exchange in batch["turns"] for turn in exchange):
                 if turn.get("time_anchor"):
@@ -122,8 +132,8 @@ def _beam(folder: Path) -> Iterator[Conversation]:
         questions = []
         for category, asked in ((name, one) for name, many in probes.items() for one in many):
             ids = dict.fromkeys(_numbers(asked.get("source_chat_ids")))
-            if evidence := [texts[id] for id in ids if id in texts]:
-                questions.append(Question(asked["question"], evidence, category))
+            evidence, kind = [texts[id] for id in ids if id in texts], category.replace("_", " ")
+            questions.append(Question(asked["question"], evidence, kind, asked["rubric"]))
         yield Conversation(path.parent.name, sessions, questions)
 
 

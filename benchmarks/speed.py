@@ -20,8 +20,8 @@ from statistics import median, quantiles
 import bm25s
 from rank_bm25 import BM25Okapi
 
-from benchmarks import recall_report
 from benchmarks.speed_data import fill_store, make_messages, make_questions
+from benchmarks.tables import table
 from context_agent.store.store import Store
 from context_agent.text.terms import terms
 
@@ -108,11 +108,26 @@ def seconds_for(work: Callable[[], object], clock: Clock = time.perf_counter) ->
     return clock() - start
 
 
+def speed_table(runs: list[dict]) -> str:
+    cells = {
+        "Whole turn, median": lambda run: f"{run['turn']:.1f} ms",
+        "Whole turn, 95th percentile": lambda run: f"{run['slow_turn']:.1f} ms",
+        "rank-bm25, one query": lambda run: f"{run['rank-bm25']:,.0f} ms",
+        "rank-bm25, stop words dropped": lambda run: f"{run['rank-bm25 stemmed']:,.0f} ms",
+        "bm25s, one query": lambda run: f"{run['bm25s']:.1f} ms",
+        "bm25s, adding a message (a rebuild)": lambda run: f"{run['bm25s build']:.1f} s",
+        "First reply with no cache": lambda run: f"{run['rebuild']:.1f} s",
+        "Peak memory with no cache": lambda run: f"{run['rebuild_memory']:,.0f} MB",
+    }
+    heads = [f"{run['messages']:,}" + ", one session" * run["one_session"] for run in runs]
+    rows = [[name, *map(cell, runs)] for name, cell in cells.items()]
+    return table(["Messages stored", *heads], rows)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds locomo/ and beam/")
     parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 10_000, 100_000, 1_000_000])
-    parser.add_argument("--write", action="store_true", help="update the docs")
     arguments = parser.parse_args()
     runs = []
     for size in arguments.sizes:
@@ -121,9 +136,7 @@ def main() -> None:
             run = measure(arguments.data, size, one_session, queries) | {"bm25s build": building}
             rounded = {name: round(value, 2) for name, value in run.items()}
             runs.append({"messages": size, "one_session": one_session} | rounded)
-    print(recall_report.speed_table(runs))
-    if arguments.write:
-        recall_report.publish("speed", runs)
+    print(speed_table(runs))
 
 
 if __name__ == "__main__":
