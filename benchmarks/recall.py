@@ -37,7 +37,7 @@ WITHOUT = {
     "Neighbours": {"FROM_BEFORE": 0, "FROM_AFTER": 0},
     "The session": {"SESSION": 0},
     "The speaker": {"OTHER_SPEAKER": 1, "NAME": 1},
-    "Dates": {"PERIOD": 0},
+    "Dates": {"SAID_THEN": 0, "ABOUT_THEN": 0},
     "Topicality": {"TOPICALITY": 0},
     "Brevity": {"BREVITY": 0, "LATER_PASSAGE": 1},
     "Breadth": {"BREADTH": 0},

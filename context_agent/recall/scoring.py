@@ -21,8 +21,6 @@ from context_agent.text.spelling import near_terms
 from context_agent.text.terms import terms
 
 MOST_TERMS = 32
-_SOON_AFTER = 3
-"""What happened on a day is often told on one of the next."""
 _WEEK = 7
 
 
@@ -63,27 +61,27 @@ def score_query(
     """
     names, named = named_speakers(index, query)
     weighted = {term: weights.NAME if term in names else w for term, w in query.terms.items()}
-    near = near_terms(query.text, index.examples) if weights.NEAR_SPELLING else {}
+    near = near_terms(query.text, index.examples)
     near = {term: others for term, others in near.items() if term in query.own_terms - names}
     respelled = {other for others in near.values() for other in others}
     weighted = dict.fromkeys(sorted(respelled), weights.NEAR_SPELLING) | weighted
     by_term = dict(zip(weighted, bm25(index, weighted, others), strict=True))
     strongest = sorted(by_term.values(), key=lambda term: -term.gains.max(initial=0))[:MOST_TERMS]
-    then, soon_after, about, around = date_scores(index, query, others)
-    term_scores = [*strongest, then, soon_after, about, around]
+    then, about, around = date_scores(index, query, others)
+    term_scores = [*strongest, then, about, around]
     candidates = _matching_rows(query, by_term) + [by_term[term].rows for term in respelled]
     if match_by_date and query.periods and not query.content_terms:
         # "Monday" recalls "every Monday", but not a Monday that is known to be another.
         candidates = [rows[index.rows.take(rows, "mentions") == 0] for rows in candidates]
     has_topic = bool(query.content_terms - names)
     if not has_topic or (match_by_date and (query.about_the_past or named.any())):
-        candidates += [then.rows, soon_after.rows] if match_by_date else [then.rows]
+        candidates.append(then.rows)
     if not has_topic or match_by_date:
         candidates.append(about.rows if has_topic else around.rows)
     if named.any() and not has_topic and not query.periods:  # "What did Mia say?"
-        said_by_them = _flat_scores(index, index.rows.said_by(named), weights.NAME)
-        term_scores.append(said_by_them)
-        candidates.append(said_by_them.rows)
+        theirs = index.rows.said_by(named)
+        term_scores.append(_flat_scores(theirs, weights.NAME * idf(len(theirs), len(index))))
+        candidates.append(theirs)
     term_scores = [term for term in term_scores if len(term.rows)]
     words = {term: [by_term[each].rows for each in (term, *near.get(term, ()))] for term in by_term}
 
@@ -97,7 +95,7 @@ def score_query(
         speaker_weights(index, query, named),
         topics(query.own_terms, content_terms_of(query.antecedent)),
         topics(*query.parts),
-        is_anchored=bool(named.any() or len(soon_after.rows) or len(around.rows)),
+        is_anchored=bool(named.any() or len(then.rows) or len(around.rows)),
     )
 
 
@@ -167,33 +165,23 @@ def topicality(repeating: int, holding: int) -> float:
     return float(((1 + 10 * share) / 3) ** weights.TOPICALITY)
 
 
-def date_scores(index: Index, query: Query, others: Sequence[Index]) -> list[TermScores]:
-    """`said_in_periods` and `about_periods`, with the counts of all the indexes."""
+def date_scores(index: Index, query: Query, others: Sequence[Index]) -> Iterator[TermScores]:
+    """For what was said on the named days and for `about_periods`, with all the indexes' counts."""
     indexes = index, *others
-    found = [(*said_in_periods(each, query), *about_periods(each, query)) for each in indexes]
-    total = sum(len(each) for each in indexes)
-    pooled = []
-    for own, *elsewhere in zip(*found, strict=True):
-        gain = weights.PERIOD * idf(sum(len(each.rows) for each in (own, *elsewhere)), total)
-        pooled.append(TermScores(own.rows, np.full_like(own.gains, gain)))
-    return pooled
+    found = [
+        (said_within(each, query.periods, query.zone), *about_periods(each, query))
+        for each in indexes
+    ]
+    for weight, *rows in zip((weights.SAID_THEN, *[weights.ABOUT_THEN] * 2), *found, strict=True):
+        gain = weight * idf(sum(map(len, rows)), sum(map(len, indexes)))
+        yield _flat_scores(rows[0], gain)
 
 
-def said_in_periods(index: Index, query: Query) -> tuple[TermScores, TermScores]:
-    """What was said on the days that the question names, and what in the days after them."""
-    periods, weight = query.periods if weights.PERIOD else (), weights.PERIOD
-    then = said_within(index, periods, query.zone)
-    soon_after = said_within(index, periods, query.zone, _SOON_AFTER)
-    return _flat_scores(index, then, weight), _flat_scores(index, soon_after, weight)
-
-
-def said_within(
-    index: Index, periods: Sequence[Period], zone: tzinfo | None, more_days: int = 0
-) -> Array:
-    """The rows that were said on a day of the periods, or at most `more_days` after one."""
+def said_within(index: Index, periods: Sequence[Period], zone: tzinfo | None) -> Array:
+    """The rows that were said on a day of the periods."""
     found = []
     for first, last in periods:
-        days = first.toordinal(), last.toordinal() + 1 + more_days
+        days = first.toordinal(), last.toordinal() + 1
         start, end = (local_midnight(day, zone) for day in days)
         bare_start, bare_end = map(utc_midnight, days)
         rows, times = index.rows.said_between(min(start, bare_start), max(end, bare_end))
@@ -206,16 +194,15 @@ def said_within(
     return union(found)
 
 
-def about_periods(index: Index, query: Query) -> tuple[TermScores, TermScores]:
+def about_periods(index: Index, query: Query) -> tuple[Array, Array]:
     """What speaks of the days that the question names, and what also of a week that holds them."""
     about, around = [], []
-    for period in query.periods if weights.PERIOD else ():
+    for period in query.periods:
         first, last = map(date.toordinal, period)
         (rows, lengths), asked = index.rows.mentioning(first, last, query.zone), last - first + 1
         about.append(rows[lengths <= asked])
         around.append(rows[lengths <= max(asked, _WEEK)])
-    weight = weights.PERIOD
-    return _flat_scores(index, union(about), weight), _flat_scores(index, union(around), weight)
+    return union(about), union(around)
 
 
 def union(parts: Sequence[Array]) -> Array:
@@ -264,7 +251,5 @@ def _matching_rows(query: Query, by_term: dict[str, TermScores]) -> list[Array]:
     return [reduce(np.intersect1d, (by_term[term].rows for term in query.date_terms))]
 
 
-def _flat_scores(index: Index, rows: Array, weight: float) -> TermScores:
-    """The same score for each of the rows, higher the fewer they are."""
-    gain = weight * idf(len(rows), len(index))
+def _flat_scores(rows: Array, gain: float) -> TermScores:
     return TermScores(rows, np.full(len(rows), gain, np.float32))

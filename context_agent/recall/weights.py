@@ -9,8 +9,10 @@ EARLIER = 0.5
 """A word that a follow-up borrows from the request before it."""
 TOPICALITY = 1.0
 """The power by which a word counts more if passages tend to repeat it."""
-PERIOD = 1.0
+SAID_THEN = 2.0
 """Having been said on the days that the question names."""
+ABOUT_THEN = 1.0
+"""Speaking of a week that holds those days, and again for speaking of just them."""
 
 MEANING = 1.0
 """What the passage nearest in meaning gains, beside 1 for the best match by words."""
