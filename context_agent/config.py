@@ -15,6 +15,11 @@ SYSTEM_PROMPT = (
     "the answer from their notes, or else from their earlier words. Trust newer over older, and "
     "make nothing up."
 )
+ADDED_PROMPT = (
+    "You have a long-term memory. Use what you recall when it helps, and trust newer over older. "
+    "Do not invent memories."
+)
+"""In place of `SYSTEM_PROMPT`, for a caller who has instructions of its own."""
 
 
 class Default(int):

@@ -19,6 +19,8 @@ INTERRUPTED, TRUNCATED, REFUSED = "interrupted", "truncated", "refused"
 """The status of a reply that a failure or the caller ended, or a limit, or the model's refusal."""
 REJECTED = "rejected"
 """The status of the empty reply to a request that a server rejected, maybe for what it holds."""
+DISCARDED = "discarded"
+"""The status of a request that was edited, or whose reply was regenerated. It is not recalled."""
 
 _MEMORY_TOOLS = (
     *("search_memory", "get_context", "read_memory_file", "show_agenda"),
@@ -126,6 +128,10 @@ def split_exchanges(messages: Sequence[Message]) -> list[list[Message]]:
 def was_refused(exchange: Sequence[Message]) -> bool:
     """Whether the model or its server would not have it."""
     return bool(exchange) and exchange[-1].status in (REFUSED, REJECTED)
+
+
+def is_discarded(request: Message) -> bool:
+    return request.status == DISCARDED
 
 
 def is_recollection(message: Message) -> bool:

@@ -46,6 +46,13 @@ class SessionMemory:
         self._prepared: dict[int, Prepared] = {}
         """By the hash of each message that is prepared and not yet recorded."""
 
+    @classmethod
+    def within(cls, conversation: Conversation) -> Self:
+        """For this package alone: the memory of a session whose store is open already."""
+        memory = cls.__new__(cls)
+        memory._conversation, memory._prepared = conversation, {}
+        return memory
+
     @property
     def memory(self) -> Memory:
         return self._conversation.memory

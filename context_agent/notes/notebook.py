@@ -3,7 +3,7 @@
 Each change is worked out from the files as they are at that moment, and can be undone.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
@@ -141,10 +141,16 @@ class Notebook:
             described = "; ".join(map(str, made[:_MOST_DESCRIBED]))
             return f"{described}; and {counted(more, 'other change')}" if more else described
 
-        self.commit(edit, *sorted(filter(layout.is_owners_document, targets)))
+        causes = {cited_source(change.source) for change in changes if change.source}
+        self.commit(edit, *sorted(filter(layout.is_owners_document, targets)), causes=causes)
         return made
 
-    def commit(self, edit: Callable[[dict[str, NoteFile]], str], *further_paths: str) -> None:
+    def commit(
+        self,
+        edit: Callable[[dict[str, NoteFile]], str],
+        *further_paths: str,
+        causes: Collection[str] = (),
+    ) -> None:
         """Edit the three files, and any further ones, as one step that `edit` describes."""
 
         def plan() -> tuple[str, list[Revision]]:
@@ -163,7 +169,7 @@ class Notebook:
                 revisions.append(self._store.revise(documents[path], text))
             return description, revisions
 
-        History(self._store).commit(plan)
+        History(self._store).commit(plan, causes)
 
     def storable(self, change: NoteChange) -> NoteChange:
         """The change with its new words as they are stored: with no secret, and with its days."""

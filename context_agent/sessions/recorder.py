@@ -72,12 +72,15 @@ class TurnRecorder:
     def save_whole(self, messages: Sequence[Message]) -> None:
         """Store a turn that is over, whatever its last message is. Each message has an id."""
         with self._session.store.lock():
-            # A turn that failed and was repeated has its first tool rounds stored already.
-            pairs = zip(self.rounds, map(self._session.transcript.storable, messages), strict=False)
-            known = len(list(takewhile(lambda pair: len({*map(fingerprint, pair)}) == 1, pairs)))
-            self.save(*messages[known:])
+            self.save_new(messages)
             if not is_reply(messages[-1]):
                 mark_finished(self._session, messages[-1])
+
+    def save_new(self, messages: Sequence[Message]) -> None:
+        """Store what follows the request so far, but for the tool rounds that are stored."""
+        pairs = zip(self.rounds, map(self._session.transcript.storable, messages), strict=False)
+        known = len(list(takewhile(lambda pair: len({*map(fingerprint, pair)}) == 1, pairs)))
+        self.save(*messages[known:])
 
     def _request_is_stored(self) -> bool:
         stored = self._session.transcript.backwards()

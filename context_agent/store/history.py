@@ -51,13 +51,18 @@ class History:
         self._storage = store.storage
 
     @retry_on_conflict
-    def commit(self, plan: Callable[[], tuple[str, Sequence[Revision]]]) -> Sequence[Revision]:
-        """Make an undoable change. `plan` gives its description and its revisions."""
+    def commit(
+        self, plan: Callable[[], tuple[str, Sequence[Revision]]], causes: Collection[str] = ()
+    ) -> Sequence[Revision]:
+        """Make an undoable change. `plan` gives its description and its revisions.
+
+        `causes`, such as the messages that led to it, are what `take_back` finds it by.
+        """
         with self._store.lock():
             description, revisions = self._planned(*plan())
             if revisions:
                 for _ in swap_attempts(revisions[0].path):
-                    if not revisions or self._attempt(description, revisions):
+                    if not revisions or self._attempt(description, revisions, causes):
                         break
                     description, revisions = self._planned(*plan())
             return revisions
@@ -79,6 +84,21 @@ class History:
             self._drop(folder)
             return change
 
+    def take_back(self, cause: str, description: str, *own_causes: str) -> None:
+        """Reverse the changes that had this cause, however old, as one new change."""
+
+        def plan() -> tuple[str, list[Revision]]:
+            folders = [each for each in self._complete() if cause in self._causes(each)]
+            done = [revision for folder in folders for revision in self.revisions(folder)]
+            found = {each.path: self._store.find(each.path) for each in done}
+            texts = {path: text_or_heading(document) for path, document in found.items()}
+            for path, *sides in done:
+                before, after = (text_or_heading(decode(path, side)) for side in sides)
+                texts[path] = _taken_back(before, after, texts[path])
+            return description, [self._store.revise(found[path], texts[path]) for path in texts]
+
+        self.commit(plan, own_causes)
+
     def join_newest(self, earlier: str, description: str) -> None:
         """Make one change of the newest and the one before it, if that is described as `earlier`.
 
@@ -94,7 +114,7 @@ class History:
             if first.after != before:
                 return
             joined[path] = first._replace(after=after)
-        self._record(description, list(joined.values()))
+        self._record(description, list(joined.values()), self._causes(folders[1]))
         for folder in folders:
             self._drop(folder)
 
@@ -147,8 +167,10 @@ class History:
     ) -> tuple[str, list[Revision]]:
         return description, [each for each in revisions if each.before != each.after]
 
-    def _attempt(self, description: str, revisions: list[Revision]) -> bool:
-        folder = self._record(description, revisions)
+    def _attempt(
+        self, description: str, revisions: list[Revision], causes: Collection[str]
+    ) -> bool:
+        folder = self._record(description, revisions, causes)
         done: list[Revision] = []
         try:
             for revision in revisions:
@@ -167,13 +189,15 @@ class History:
         self._drop(folder)
         return False
 
-    def _record(self, description: str, revisions: list[Revision]) -> str:
+    def _record(self, description: str, revisions: list[Revision], causes: Collection[str]) -> str:
         folder = f"{layout.HISTORY}/{self._next_number():06}"
         record: dict[str, Any] = {
             "description": self._store.redact(description),
             "time": format_time(now()),
             "paths": [revision.path for revision in revisions],
         }
+        if causes:
+            record["causes"] = sorted(causes)
         for path, *copies in revisions:
             for (side, absent), data in zip(_SIDES.items(), copies, strict=True):
                 if isinstance(data, bytes):
@@ -231,6 +255,11 @@ class History:
             raise _damaged(folder, "it names a file outside the store")
         return Change(str(record.get("description")), parse_time(str(record.get("time"))), paths)
 
+    def _causes(self, folder: str) -> tuple[str, ...]:
+        with suppress(DamagedFileError):  # `undo` reports it
+            return _listed(self._store.read_json(f"{folder}/{RECORD}"), "causes")
+        return ()
+
     def _entries(self) -> dict[str, dict[str, int]]:
         """Each entry's folder, newest first, with the sizes of its files."""
         entries: dict[str, dict[str, int]] = {}
@@ -255,6 +284,17 @@ class History:
         paths = self._storage.list(folder, hidden=True)
         for path in sorted(paths, key=lambda path: not path.endswith(RECORD)):
             self._storage.delete(path)
+
+
+def _taken_back(before: str, after: str, present: str) -> str:
+    if present == after:
+        return before
+    old, new = set(whole_lines(before)), set(whole_lines(after))
+    if old - new and not new - old <= set(whole_lines(present)):
+        return present  # what it put in their place has changed again, so the old lines stay gone
+    # A heading that it added stays, as later notes may stand under it.
+    base = "".join(line for line in whole_lines(after) if line in old or line[0] != "#")
+    return merge(base, before, present)
 
 
 def _listed(record: dict[str, Any], key: str) -> tuple[str, ...]:

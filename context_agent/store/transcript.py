@@ -1,26 +1,35 @@
 """One session's messages: `chat.md`, and the older parts of it in `archive/`.
 
-Messages are only ever appended. Reading the latest ones costs the same however many there are.
+Messages are appended, and never removed. Reading the latest ones costs the same however many there are.
 """
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from context_agent import limits
 from context_agent.errors import StoreError, warn
-from context_agent.messages import Message
+from context_agent.messages import Message, is_discarded
 from context_agent.patterns import lazy_pattern
 from context_agent.store import layout
 from context_agent.store.archive import Archive, without_copies
 from context_agent.store.attachments import AttachmentStore
 from context_agent.store.formats.document import Document
-from context_agent.store.formats.transcript import message_key, parse, parse_backwards, render
+from context_agent.store.formats.transcript import (
+    HEADING,
+    message_key,
+    parse,
+    parse_backwards,
+    render,
+)
 from context_agent.store.retries import retry_on_conflict
 from context_agent.store.store import Store
 
 ROLL_OVER_BYTES = 1_000_000
 
 _ENDS_IN_BLANK_LINE = lazy_pattern(r"\n[ \t]*\n\Z")
+
+_STATUS = lazy_pattern(r" status=\w+(?=[ )])")
 
 
 class StoredMessage(NamedTuple):
@@ -59,15 +68,31 @@ class Transcript:
         yield from (entry.message for entry in chat)
 
     def recent(self, exchanges: int, back_to: str | None = None) -> list[StoredMessage]:
-        """The last `exchanges` exchanges, oldest first, or fewer if a message has the key given."""
-        found = []
+        """The last `exchanges` exchanges, oldest first, or fewer if a message has the key given.
+
+        Those that were discarded do not count, and are left out.
+        """
+        found: list[StoredMessage] = []
+        whole = 0
         for stored in self.backwards():
             found.append(stored)
             if stored.message.role == "user":
-                exchanges -= 1
+                if is_discarded(stored.message):
+                    del found[whole:]
+                    continue
+                exchanges, whole = exchanges - 1, len(found)
             if not exchanges or (back_to and message_key(stored.message) == back_to):
                 break
         return found[::-1]
+
+    def exchanges(self) -> Iterator[list[StoredMessage]]:
+        """Each user's message with all that follows it, from the newest on."""
+        exchange = []
+        for stored in self.backwards():
+            exchange.append(stored)
+            if stored.message.role == "user":
+                yield exchange[::-1]
+                exchange = []
 
     def backwards(self) -> Iterator[StoredMessage]:
         """The messages from the newest on, reading no further than the caller goes."""
@@ -97,6 +122,20 @@ class Transcript:
             if text := _not_yet_in(document, rendered):
                 self.attachments.save(messages)
                 self._write(document, text)
+
+    def mark(self, requests: Sequence[StoredMessage], status: str | None) -> None:
+        """Set the status in these messages' headings. Read them and call it under one lock."""
+        end = f" status={status})" if status else ")"
+
+        def marked(path: str, text: str) -> str:
+            lines = text.split("\n")
+            for n in (each.line - 1 for each in requests if each.path == path and each.message.id):
+                if n < len(lines) and HEADING.match(lines[n]):
+                    lines[n] = end.join(_STATUS.sub("", lines[n]).rsplit(")", 1))
+            return "\n".join(lines)
+
+        for path in {each.path for each in requests}:
+            self.store.edit(path, partial(marked, path))
 
     def _write(self, document: Document, text: str) -> None:
         def after(present: str) -> str:

@@ -15,7 +15,7 @@ from typing import Annotated, Any, NamedTuple, NotRequired, TypeVar
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.runnables.config import ensure_config, var_child_runnable_config
 
-from context_agent.config import SYSTEM_PROMPT, AgentConfig, checked_config
+from context_agent.config import ADDED_PROMPT, SYSTEM_PROMPT, AgentConfig, checked_config
 from context_agent.context.chosen_stores import ChosenStores, StoreChooser
 from context_agent.context.conversation import Conversation, open_state, upkeep_model_of
 from context_agent.context.delivery import Delivery
@@ -48,10 +48,6 @@ with needs_extra("langchain", "MemoryMiddleware"):
 K = TypeVar("K")
 V = TypeVar("V")
 
-_INSTRUCTIONS = (
-    "You have a long-term memory. Use what you recall when it helps, and trust newer over older. "
-    "Do not invent memories."
-)
 _BY_THE_MODEL = "context_agent_reply"
 """The key in a reply's metadata by which a resumed run knows that a model gave it."""
 _INPUTS = "context_agent_inputs"
@@ -70,6 +66,8 @@ class _Run(NamedTuple):
     replay: Replay
     owner: ThreadOwner | None
     """None if all runs have the same store."""
+    has_own_session: bool
+    """Otherwise what its history lacks may be another conversation's."""
 
     @property
     def key(self) -> tuple[SharedMemory, str, str | None]:
@@ -142,7 +140,7 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
     ) -> None:
         config = checked_config(config)
         if config.system_prompt == SYSTEM_PROMPT:  # the agent has its own instructions
-            config = replace(config, system_prompt=_INSTRUCTIONS)
+            config = replace(config, system_prompt=ADDED_PROMPT)
         self._config, self._upkeep_model = config, upkeep_model_of(config)
         self._folder = None if session_id is None else layout.session_folder(session_id)
         self._sessions: dict[tuple[SharedMemory, str], Conversation] = {}
@@ -223,11 +221,14 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
             session = session.sub_agent(agent)
         replay = Replay(session, name, conversation_in(state["messages"]))
         replay.withhold_input(state.get(_INPUTS, [""])[0])
-        return _Run(memory, session, replay, owner) if replay.requests else None
+        is_own = thread is not None and not self._folder and not session.depth
+        return _Run(memory, session, replay, owner, is_own) if replay.requests else None
 
     def _ask(
         self, run: _Run, request: ModelRequest[Any], handler: Callable[[Any], Any]
     ) -> Flow[ModelResponse[Any]]:
+        if run.has_own_session and run.key not in self._turns:
+            yield from blocking(warn_on_failure, run.replay.follow_branch)
         call = ModelCall(handler, (yield from self._recall(run, request)))
         if held := (yield from blocking(_held_response, run, request)):
             return held

@@ -11,12 +11,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import takewhile
 
+from context_agent.context.branch import Branch, without_excerpts_of
+from context_agent.context.delivery import Delivery
 from context_agent.errors import DamagedFileError
 from context_agent.integrations.langchain.withheld import Withheld
 from context_agent.messages import INTERRUPTED, REFUSED, Message, split_exchanges
 from context_agent.notes.format.note import Note
 from context_agent.prompt.packing import PromptInputs
-from context_agent.recall.hits import Hit
 from context_agent.sessions.recorder import (
     fingerprint,
     first_attempt,
@@ -51,6 +52,11 @@ class Replay:
             start -= 1
         self.earlier, self.turn = messages[:start], messages[start:]
         self.requests = [message for message in self.turn if message.role == "user"]
+
+    def follow_branch(self) -> None:
+        """At the start of a turn, discard the stored ones that it takes the place of."""
+        if self.turn == self.requests and not Delivery.of(self._session, self.turn[-1]).held:
+            Branch(self._session, self.earlier, self.requests).follow()
 
     def record(self, status: str = INTERRUPTED) -> None:
         """Store what is new in a turn that is not over, and may never be."""
@@ -99,28 +105,16 @@ class Replay:
     def without_held(self, inputs: PromptInputs) -> PromptInputs:
         """The inputs without the messages and excerpts that the agent holds itself."""
         held = [*self.earlier, *self.turn]
-        ids, text = {each.id for each in held}, "\0".join(each.content for each in held)
-        ids |= {each.id for each in self._first_attempt()}
+        ids = {each.id for each in [*held, *self._first_attempt()]}
         asked = {self._as_stored(each) for each in self.earlier if each.role == "user"}
 
         def is_older(stored: StoredMessage) -> bool:
             return stored.message.id not in ids and fingerprint(stored.message) not in asked
 
-        # A call's excerpt is not its text, and a resumed turn must recall what it did at first.
+        # A resumed turn must recall what it did at first.
         recent = [*inputs.history, *self._session.transcript.recent(len(self.requests))]
-        places = {(each.path, each.line) for each in recent if each.message.id in ids}
-
-        def is_held(hit: Hit) -> bool:
-            if (hit.path, hit.anchor) in places:
-                return True
-            return hit.path.startswith(f"{inputs.folder}/") and hit.text.strip("… ") in text
-
-        def cited_by(notes: Sequence[Note]) -> dict[Note, Hit]:
-            return {note: hit for note, hit in inputs.cited_by(notes).items() if not is_held(hit)}
-
-        hits = [hit for hit in inputs.hits if not is_held(hit)]
-        history = list(takewhile(is_older, inputs.history))
-        return replace(inputs, history=history, hits=hits, cited_by=cited_by)
+        inputs = without_excerpts_of(inputs, held, [s for s in recent if s.message.id in ids])
+        return replace(inputs, history=list(takewhile(is_older, inputs.history)))
 
     def _unasked(self, messages: Sequence[Message]) -> list[list[Message]]:
         """A request whose model call failed, or led to a tool, has been stored."""

@@ -11,7 +11,7 @@ from itertools import chain
 from posixpath import basename, splitext
 from typing import NamedTuple
 
-from context_agent.messages import REFUSED, REJECTED, Message, is_recollection
+from context_agent.messages import REFUSED, REJECTED, Message, is_discarded, is_recollection
 from context_agent.patterns import lazy_pattern
 from context_agent.recall.passages import cut, excerpt
 from context_agent.store import layout
@@ -154,7 +154,8 @@ def _marked(entries: Iterator[Entry]) -> Iterator[tuple[Entry, int]]:
     for entry in chain(entries, [None]):
         if exchange and (entry is None or entry.message.role == "user"):
             refusal = {REFUSED: 1, REJECTED: 2}.get(exchange[-1].message.status or "", 0)
-            yield from ((each, refusal) for each in exchange if not is_recollection(each.message))
+            kept = [] if is_discarded(exchange[0].message) else exchange
+            yield from ((each, refusal) for each in kept if not is_recollection(each.message))
             exchange = []
         if entry:
             exchange.append(entry)
