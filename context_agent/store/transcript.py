@@ -1,6 +1,6 @@
 """One session's messages: `chat.md`, and the older parts of it in `archive/`.
 
-Messages are appended, and never removed. Reading the latest ones costs the same however many there are.
+Messages are only appended, or marked. Reading the latest costs the same however many there are.
 """
 
 from collections.abc import Iterator, Sequence
