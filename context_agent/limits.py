@@ -3,6 +3,7 @@
 from context_agent.errors import LimitError
 
 MESSAGE_CHARS = 10_000_000
+BODY_BYTES = 50_000_000
 IMAGE_BYTES = 5_000_000
 IMAGES = 20
 ARGUMENT_DEPTH = 100

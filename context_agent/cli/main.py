@@ -39,6 +39,8 @@ SUBCOMMANDS = {
     "setup": ("setup", "give a coding agent this project's memory"),
     "hook": ("hook", "answer one event of a coding agent"),
     "mcp": ("mcp", "serve the memory to an MCP client on stdio"),
+    "serve": ("serve", "serve a memory for each user over HTTP, to any language or chat app"),
+    "token": ("token", "add, list or remove the tokens of the server's users"),
 }
 """Each subcommand's module and description."""
 

@@ -19,15 +19,15 @@ from context_agent.messages import (
     split_exchanges,
     was_refused,
 )
+from context_agent.notes.format.note import Note
+from context_agent.notes.taking.backlog import Backlog
 from context_agent.prompt.packing import PromptInputs
 from context_agent.recall.hits import Hit
 from context_agent.sessions.session import Session
 from context_agent.store import layout
-from context_agent.store.formats.note import Note
 from context_agent.store.formats.transcript import message_key
 from context_agent.store.history import History
 from context_agent.store.transcript import StoredMessage
-from context_agent.upkeep.backlog import Backlog
 
 _LOOK_BACK = 200
 """Stored exchanges. An edit further back than this is not recognised."""

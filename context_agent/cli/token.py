@@ -1,0 +1,43 @@
+"""`context-agent token`: add, list and remove the tokens of the server's users."""
+
+import argparse
+from contextlib import closing
+
+from context_agent.cli.settings import DEFAULT, NEAREST, Settings, UsageError, load_settings
+from context_agent.cli.streams import remark, say
+
+USERS_FOLDER = ".context_agent_users"
+DIR_HELP = f"Here --dir holds a store for each user. The default is {USERS_FOLDER}."
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("action", choices=["add", "list", "remove"])
+    parser.add_argument(
+        "user", nargs="?", metavar="USER", help="a user's name or, to remove one token, its id"
+    )
+    parser.epilog = DIR_HELP
+
+
+def users_directory(settings: Settings) -> str:
+    """The nearest store is one person's, so it is never chosen."""
+    return USERS_FOLDER if settings.origins["dir"] in (DEFAULT, NEAREST) else settings.dir
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from context_agent.server.tokens import Tokens
+    from context_agent.text.display import counted
+
+    action, user = arguments.action, arguments.user
+    if user is None and action != "list":
+        raise UsageError(f"Name the user: context-agent token {action} USER")
+    with closing(Tokens(users_directory(load_settings(arguments)))) as tokens:
+        if action == "add":
+            say(tokens.add(user))
+            remark(f"This is {user}'s token. It is not stored, and will not be shown again.")
+        elif action == "remove":
+            say(f"Removed {counted(len(tokens.remove(user)), 'token')}. The user's store stays.")
+        elif listed := [each for each in tokens.all() if user in (None, each.user)]:
+            say("\n".join(f"{each.id}  {each.created}  {each.user}" for each in listed))
+        else:
+            remark("There are no tokens. Add one with: context-agent token add USER")
+    return 0

@@ -1,0 +1,1 @@
+"""`context-agent serve`: a memory for each user, over HTTP."""

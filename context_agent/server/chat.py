@@ -1,0 +1,178 @@
+"""The memory's part in one request of a chat: finding its session, recalling and recording.
+
+Nothing is kept between requests, so any host can take the next step of a conversation.
+"""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+
+from context_agent.agent.commands.dispatch import execute
+from context_agent.agent.commands.parser import Invocation
+from context_agent.agent.commands.table import GROUPS
+from context_agent.config import ADDED_PROMPT
+from context_agent.context.branch import Branch, without_excerpts_of
+from context_agent.context.conversation import Conversation
+from context_agent.context.delivery import Delivery
+from context_agent.context.turn import Prepared, Responder, Turn
+from context_agent.errors import DamagedFileError
+from context_agent.messages import Message, new_id, now
+from context_agent.models.model import Model
+from context_agent.prompt.packing import PromptInputs
+from context_agent.runtime import flow
+from context_agent.runtime.flow import Flow, blocking
+from context_agent.server import chat_apps
+from context_agent.server.completions import ChatRequest, Json
+from context_agent.server.users import User
+from context_agent.sessions.session import Session
+from context_agent.store import layout
+from context_agent.store.backends.view import with_views
+from context_agent.store.versions import StoreVersion
+from context_agent.text.blobs import without_blobs
+
+_UNNAMED = f"{layout.UNFINISHED}/conversations.json"
+"""The sessions of the conversations that came without a name, the last used first."""
+_MOST_UNNAMED = 100
+_COMMANDS = {"sessions"} | {
+    command.name
+    for title, group in GROUPS.items()
+    for command in group
+    if title not in ("Sessions", "Skills")  # the client chooses the session and the instructions
+}
+
+
+class Chat:
+    """One request. `model` is the one that it asks for, which can take the notes too."""
+
+    def __init__(
+        self, user: User, sent: ChatRequest, headers: Mapping[str, str], model: Model
+    ) -> None:
+        self._user, self._sent, self._model = user, sent, model
+        self._config = replace(user.config, system_prompt=ADDED_PROMPT, allow_commands=_COMMANDS)
+        self._name, self._is_app = chat_apps.session_in(headers), chat_apps.is_chat_app(headers)
+        self._new_name = f"chat-{now():%Y%m%d}-{new_id()}"
+        self._earlier, self._request = sent.earlier(), sent.request()
+        self._version: StoreVersion | None = None
+        self._is_apps_own = self._is_about_itself()
+
+    def run_command(self, command: Invocation) -> str:
+        with self._user.upkeep.turn_lock:
+            conversation = self._conversation(self._branch().session)
+            shown = self._sent.previous_command
+            if command.name == "confirm" and shown and shown.name == "forget":
+                flow.run(execute(shown, conversation))  # another host may have shown it
+            return flow.run(execute(command, conversation))
+
+    def recall(self) -> Json:
+        """The body to send upstream."""
+        return self._sent.body if self._is_apps_own else flow.run(with_views(self._recall()))
+
+    def record(self, reply: Json) -> None:
+        if self._is_apps_own:
+            return
+        with self._user.upkeep.turn_lock:
+            flow.run(with_views(self._record(reply)))
+
+    def _is_about_itself(self) -> bool:
+        """Whether an app, in a template that we do not know, asks about the chat's last turn."""
+        if not self._is_app or self._earlier:
+            return False
+        last = [said.message.content for said in self._branch().session.transcript.recent(1)]
+        asked = self._request.content
+        return len(last) > 1 and last[0] in asked and last[-1] in asked.replace(last[0], "")
+
+    def _recall(self) -> Flow[Json]:
+        self._user.memory.cancel_unconfirmed()
+        branch = yield from blocking(self._follow)
+        held = [*self._earlier, self._request, *self._sent.steps()]
+
+        def not_held(inputs: PromptInputs) -> PromptInputs:
+            return replace(without_excerpts_of(inputs, held, branch.ongoing), history=[])
+
+        turn = Turn((yield from blocking(self._conversation, branch.session)), self._request)
+        # The client owns its messages, so the budget bounds only what is added.
+        own = self._config.token_counter(without_blobs(self._request.content))
+        prompt = yield from turn.prepare(self._config.max_context_tokens + own, not_held)
+        self._version = turn.version
+        return self._sent.with_memory(prompt.system, prompt.recalled)
+
+    def _record(self, reply: Json) -> Flow[None]:
+        steps = [each.stamped() for each in self._sent.steps(reply)]
+        session = (yield from blocking(self._follow)).session  # a twin may have been answered first
+        conversation = yield from blocking(self._conversation, session)
+        turn = Turn(conversation, self._request, Prepared(self._version, window_room=None))
+        if not self._name:
+            yield from blocking(self._list_first, session)
+        yield from turn.run(_UpstreamsReply(turn, steps))
+
+    def _conversation(self, session: Session) -> Conversation:
+        return self._user.conversation(session, self._config, self._model)
+
+    def _follow(self) -> Branch:
+        (branch := self._branch()).follow()
+        if not self._name and not self._earlier and not branch.ongoing:
+            # The same opening again is a regeneration or a new chat. If the old one goes on, it
+            # is restored in its own session, so this is right for both.
+            for latest in self._unnamed()[:1]:
+                self._branch_in(latest).follow()
+        return branch
+
+    def _branch(self) -> Branch:
+        if self._name:
+            return self._branch_in(layout.safe_name(self._name))
+        edited = None
+        for branch in self._same_conversations():
+            if not branch.left:
+                return branch
+            edited = edited or branch
+        return edited or self._branch_in(self._new_name)
+
+    def _same_conversations(self) -> Iterator[Branch]:
+        calls = {call.id for step in self._sent.steps() for call in step.tool_calls}
+        for name in self._unnamed() if self._earlier or calls else ():
+            branch = self._branch_in(name)
+            stored = {call.id for said in branch.ongoing for call in said.message.tool_calls}
+            if (self._earlier or stored & calls) and branch.is_same_conversation():
+                yield branch
+
+    def _branch_in(self, name: str) -> Branch:
+        session = self._user.session(name)
+        return Branch(session, self._earlier, [self._request], is_whole=self._is_app)
+
+    def _unnamed(self) -> list[str]:
+        with suppress(DamagedFileError):  # the next turn writes it afresh
+            return _names_in(self._user.memory.store.read_json(_UNNAMED))
+        return []
+
+    def _list_first(self, session: Session) -> None:
+        if self._unnamed()[:1] != [session.id]:
+            session.store.update_json(_UNNAMED, partial(_with_first, session.id))
+
+
+@dataclass
+class _UpstreamsReply(Responder):
+    turn: Turn
+    steps: list[Message]
+
+    def __post_init__(self) -> None:
+        self.takes_notes = not self.steps[-1].tool_calls  # once, at the end of a tool loop
+
+    def repeats(self, delivery: Delivery) -> bool:
+        return False
+
+    def answer(self) -> Flow[Message]:
+        yield from ()
+        return self.steps[-1]
+
+    def save(self, last: Message) -> None:
+        self.turn.recorder.save_new(self.steps)
+
+
+def _names_in(record: Json) -> list[str]:
+    names = record.get("sessions")
+    return [layout.safe_name(str(name)) for name in names] if isinstance(names, list) else []
+
+
+def _with_first(name: str, record: Json) -> Json:
+    return {"sessions": list(dict.fromkeys([name, *_names_in(record)]))[:_MOST_UNNAMED]}

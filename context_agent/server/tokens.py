@@ -1,0 +1,117 @@
+"""Who the server's users are: their tokens, and where each one's store lies. Needs no extra."""
+
+import hashlib
+import re
+import secrets
+from contextlib import closing
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from context_agent.errors import ArgumentError, DamagedFileError, StoreError
+from context_agent.messages import now
+from context_agent.store import layout
+from context_agent.store.backends.location import names_folder
+from context_agent.store.sharing import was_store
+from context_agent.store.store import Store
+
+_STORE = ".tokens"
+"""Lies beside the users' stores. No user's name starts with a dot."""
+_FILE = "tokens.json"
+_NAME = r"[a-z0-9][a-z0-9._@+-]{0,63}"
+"""In lower case, as some disks would give Ana and ana the same folder."""
+
+
+class Token(NamedTuple):
+    id: str
+    """The start of its hash."""
+    user: str
+    created: str
+
+
+def store_of(directory: str, user: str) -> str:
+    """A folder in the directory, or a namespace, after the URL's own if it has one."""
+    if names_folder(directory):
+        return str(Path(directory, user))
+    address, _, prefix = directory.partition("#")
+    return f"{address}#{prefix}/{user}" if prefix else f"{address}#{user}"
+
+
+class Tokens:
+    """The hashes of a directory's tokens. A token is random, so a fast hash is enough."""
+
+    def __init__(self, directory: str) -> None:
+        if names_folder(directory) and was_store(Path(directory).expanduser()):
+            raise ArgumentError(
+                f"{directory} is a store, and would read the stores of all users within it. "
+                "Name a folder of their own with --dir."
+            )
+        self._location = store_of(directory, _STORE)
+        Store.open(self._location).storage.close()  # creates the folder or the tables
+        # A reader has its own connections, and soon gives up on a database that is down.
+        self._reader = Store.open(self._location, read_only=True)
+        self._last_read: tuple[bytes | None, dict[str, Token]] = None, {}
+
+    def add(self, user: str) -> str:
+        """Returns the new token, which is stored nowhere."""
+        if not re.fullmatch(_NAME, user) or user == layout.SESSIONS or layout.is_text(user):
+            raise ArgumentError(
+                f"{user!r:.80} cannot be a user's name. Use up to 64 lower-case letters, digits "
+                "and . _ @ + -, but no name of a store's own, such as sessions or notes.md."
+            )
+        token = f"ca-{secrets.token_urlsafe(32)}"
+        entry = {"user": layout.check_name("the user", user), "created": str(now().date())}
+        self._change({_hash(token): entry}, set())
+        return token
+
+    def remove(self, name: str) -> list[Token]:
+        """Remove a user's tokens, or the one with this id. The user's store stays."""
+        found = {key: each for key, each in self._read().items() if name in (each.id, each.user)}
+        if not found:
+            raise ArgumentError(f"No token has the user or the id {name!r:.40}.")
+        self._change({}, set(found))
+        return list(found.values())
+
+    def all(self) -> list[Token]:
+        return sorted(self._read().values(), key=lambda each: (each.user, each.created))
+
+    def user_of(self, token: str) -> str | None:
+        """It asks the storage each time, so a removal counts at once on every host."""
+        try:
+            tokens = self._read()
+        except StoreError:
+            if names_folder(self._location) or not (tokens := self._last_read[1]):
+                raise
+            # Chats outlast a database that is down, in which no token can be removed either.
+        found = tokens.get(_hash(token))
+        return found.user if found else None
+
+    def close(self) -> None:
+        self._reader.storage.close()
+
+    def _read(self) -> dict[str, Token]:
+        raw, last = self._reader.read_bytes(_FILE), self._last_read
+        if raw != last[0]:
+            self._last_read = None, {}
+            last = self._last_read = raw, _tokens_in(self._reader.read_json(_FILE))
+        return last[1]
+
+    def _change(self, added: dict[str, Any], removed: set[str]) -> None:
+        store = Store.open(self._location)
+        with closing(store.storage), store.lock():
+            kept = {k: v for k, v in store.read_json(_FILE).items() if k not in removed}
+            store.write_json(_FILE, kept | added)
+
+
+def _tokens_in(record: dict[str, Any]) -> dict[str, Token]:
+    tokens = {
+        key: Token(key[:8], str(entry.get("user", "")), str(entry.get("created")))
+        for key, entry in record.items()
+        if isinstance(entry, dict)
+    }
+    if not all(re.fullmatch(_NAME, each.user) for each in tokens.values()):
+        raise DamagedFileError.at(f"{_STORE}/{_FILE}", 1, "a token has no valid user. Fix it.")
+    return tokens
+
+
+def _hash(token: str) -> str:
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()

@@ -1,0 +1,75 @@
+"""Stopping a server, and running several on one database."""
+
+import gc
+import sys
+import threading
+import weakref
+
+import openai
+import pytest
+
+from context_agent import AgentConfig, Memory
+from context_agent.cli.main import main
+from context_agent.server.users import Users
+from tests.server.harness import PATIENCE, Paused, eventually
+
+pytest_plugins = ["tests.postgres.fixtures"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no SIGTERM")
+def test_sigterm_finishes_the_turn_and_its_notes(serve, join, upstream, monkeypatch):
+    ana, may_note = join(served := serve()), threading.Event()
+
+    def take_notes(prompt):
+        if "axolotl" not in prompt:
+            return []
+        may_note.wait(PATIENCE)
+        return [{"action": "add", "text": "Keeps an axolotl", "quote": "i keep an axolotl"}]
+
+    monkeypatch.setattr(upstream, "take_notes", take_notes)
+    chunks = ana.create("i keep an axolotl", reply=(reply := Paused("How ", "nice.")), stream=True)
+    next(chunks)
+    served.process.terminate()
+    eventually(lambda: "Waiting for connections to close" in served.log)
+    reply.resume.set()
+    assert next(chunks).choices[0].delta.content == "nice."
+    list(chunks)
+    eventually(lambda: "Waiting for application shutdown" in served.log)
+    may_note.set()
+    assert served.process.wait(PATIENCE) == 0
+    assert ana.transcripts() == [["i keep an axolotl", "How nice."]]
+    with Memory(ana.location) as memory:
+        assert [note.text for note in memory.notes()] == ["Keeps an axolotl"]
+
+
+def test_an_upstream_that_hangs_up_is_a_bad_gateway(ana, upstream, monkeypatch):
+    def hang_up(body):
+        raise ConnectionError
+
+    monkeypatch.setattr(upstream, "reply_to", hang_up)
+    with pytest.raises(openai.APIStatusError) as caught:
+        ana.say("Hello there")
+    assert caught.value.status_code == 502
+
+
+def test_two_hosts_share_tokens_and_conversations(serve, join, url):
+    first, second = serve(url), serve(url)
+    ana, bo = join(first), join(second)
+    ana.say("My ferret is called Biscotti")
+    first.close()
+    ana.turn_to(second)
+    ana.say("My ferret is called Biscotti", "Fine.", "Thanks")
+    assert ana.transcripts() == [["My ferret is called Biscotti", "Fine.", "Thanks", "Fine."]]
+    bo.say("What is my ferret called?")
+    assert "Biscotti" not in bo.prompt
+    assert main(["token", "remove", ana.name, "--dir", url]) == 0
+    assert ana.http.get("/memory/notes").status_code == 401
+
+
+def test_open_stores_do_not_grow_with_the_users(tmp_path, monkeypatch):
+    monkeypatch.setattr("context_agent.context.chosen_stores.MOST_OPEN", 2)
+    users = Users(str(tmp_path), AgentConfig())
+    opened = [weakref.ref(users.open(f"user{n}").memory) for n in range(6)]
+    gc.collect()
+    assert [bool(each()) for each in opened] == [False] * 4 + [True] * 2
+    users.close()
