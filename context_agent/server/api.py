@@ -83,13 +83,15 @@ class Noted(Place):
     topic: str | None
     status: str | None
     date: datetime.date | None
-    day: datetime.date | None = Field(description="When it is due, or next takes place.")
+    due: datetime.date | None
+    repeats: str | None
+    next: datetime.date | None = Field(description="When it is due, or next takes place.")
 
     @classmethod
     def of(cls, note: Note, user: User) -> Self:
-        own = {name: getattr(note, name) for name in cls.model_fields if name != "day"}
-        day = note.next_day(user.memory.store.today())
-        return cls.model_validate(own | {"kind": note.category, "day": day})
+        fields = {name: getattr(note, name) for name in cls.model_fields if name != "next"}
+        fields |= {"kind": note.category, "repeats": note.repeats and str(note.repeats)}
+        return cls.model_validate(fields | {"next": note.next_day(user.memory.store.today())})
 
 
 class Changed(_Result):

@@ -41,7 +41,7 @@ def test_a_todo_is_on_the_agenda_until_it_is_done(ana):
     due = str(date.today() + timedelta(3))  # noqa: DTZ011
     ana.http.post("/memory/notes", json={"kind": "todo", "text": "Oil the chain", "due": due})
     (todo,) = ana.http.get("/memory/agenda").json()
-    assert todo["day"] == due
+    assert todo["due"] == todo["next"] == due
     ana.http.post(f"/memory/todos/{todo['id']}/done")
     assert ana.http.get("/memory/agenda").json() == []
     assert [each["status"] for each in ana.http.get("/memory/todos").json()] == ["done"]
