@@ -60,7 +60,8 @@ def _hits(
     positions, scores = rank(shard.index, scored, shard.wanted, limit, with_neighbours)
     hits = shard.index.hits(positions, scores, query.zone)
     if with_neighbours and hits:
-        found = strengths(shard.index, scored, shard.closeness, positions).tolist()
+        closeness = shard.closeness and shard.closeness.above_the_noise()
+        found = strengths(shard.index, scored, closeness, positions).tolist()
         for hit, strength in zip(hits, found, strict=True):
             hit.strength = strength
     if shard.source:

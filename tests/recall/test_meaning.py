@@ -1,9 +1,12 @@
 """What is found by meaning, wherever recall is used."""
 
+from contextlib import closing
+
 import numpy as np
 import pytest
 
 from context_agent import AgentConfig, Memory, SessionMemory
+from context_agent.context.conversation import Conversation
 from context_agent.errors import ArgumentError, ContextAgentWarning
 from context_agent.integrations.langchain import MemoryRetriever, memory_tools
 from context_agent.recall.semantic import search, table
@@ -40,6 +43,22 @@ def test_a_search_finds_what_is_related_and_nothing_else(root, past, offset):
 def test_a_prompt_gets_what_the_request_leans_on(root, past):
     assert "Casablanca" in prompt_for(root, "Suggest a film", embeddings=SubjectEmbeddings())
     assert "Casablanca" not in prompt_for(root, "Suggest a film")
+
+
+def test_a_language_that_the_model_does_not_know_does_not_flood_the_prompt(root, say):
+    class English(SubjectEmbeddings):
+        """All Cyrillic sounds much alike to it."""
+
+        def _vector(self, text):
+            alike = 0 if text.isascii() else np.array(super()._vector("foreign"))
+            return (alike + np.array(super()._vector(text))).tolist()
+
+    lines = [f"Посылка {n} лежит на складе {n + 100}." for n in range(80)]
+    for n, line in enumerate([*lines, "Ключ от гаража у соседки."]):
+        say(line, session=f"s{n}")
+    unrelated = prompt_for(root, "Объясни фотосинтез", embeddings=English())
+    assert sum(line in unrelated for line in lines) < 10
+    assert "у соседки" in prompt_for(root, "Где ключ от гаража?", embeddings=English())
 
 
 def test_a_follow_up_keeps_the_meaning_of_its_request(root, past):
@@ -146,7 +165,8 @@ def oven(root):
 def test_a_stores_first_turn_chooses_a_skill_by_meaning(root, oven, monkeypatch):
     monkeypatch.setattr(search, "TURN_SECONDS", 0)
     monkeypatch.setattr(search, "SKILL_SECONDS", 60)
-    with SessionMemory(root, config=AgentConfig(embeddings=SubjectEmbeddings())) as session:
+    config = AgentConfig(embeddings=SubjectEmbeddings())
+    with closing(Conversation.open(root, "main", config)) as session:
         assert [skill.name for skill in session.router.choose("Rescue my sourdough")] == ["oven"]
 
 
@@ -154,7 +174,7 @@ def test_skills_that_are_not_embedded_in_time_give_one_warning(root, oven, monke
     monkeypatch.setattr(search, "SKILL_SECONDS", 0)
     model = SubjectEmbeddings()
     model.may_embed.clear()
-    with SessionMemory(root, config=AgentConfig(embeddings=model)) as session:
+    with closing(Conversation.open(root, "main", AgentConfig(embeddings=model))) as session:
         with pytest.warns(ContextAgentWarning, match="skills are chosen by words") as warnings:
             chosen = [session.router.choose("Rescue my sourdough") for _ in range(2)]
         model.may_embed.set()

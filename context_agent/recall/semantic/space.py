@@ -7,6 +7,7 @@ from weakref import ref
 
 import numpy as np
 
+from context_agent.recall import weights
 from context_agent.recall.index.index import Index
 from context_agent.recall.index.postings import Array
 from context_agent.recall.index.reading import content_key, labelled
@@ -37,6 +38,7 @@ UNRELATED = dict.fromkeys(_SENTENCES, Origin.ELSEWHERE)
 """Models differ in the cosine that they give unrelated texts, from 0 to 0.8. These measure it."""
 
 _INDISTINCT = 0.95
+_LEAST_SAMPLE, _SAMPLE = 20, 200
 
 
 class Closeness(NamedTuple):
@@ -49,6 +51,16 @@ class Closeness(NamedTuple):
     """Better for ranking, as what all of the store's texts have in common does not count."""
     is_complete: bool
     """Whether nearly all rows had a vector."""
+    noise: float
+    """The similarity that a tenth of the rows reach, if most of them seem related, and else 0."""
+
+    def above_the_noise(self) -> "Closeness":
+        """To a model that does not know a language, all that is said in it sounds alike. Then only
+        what stands out says that the past matters to a request, and words must judge the rest."""
+        return self._replace(
+            similarities=_rescaled(self.similarities, self.noise),
+            is_complete=self.is_complete and not self.noise,
+        )
 
 
 class VectorSpace:
@@ -106,7 +118,10 @@ class VectorSpace:
             return None
         chosen, cosines, contrasts = self.table.nearest(query, slots)
         is_complete = len(embedded) >= 0.9 * len(rows)
-        return Closeness(embedded[chosen], _rescaled(cosines, baseline), contrasts, is_complete)
+        sample = self.table.vectors(slots[:: 1 + len(slots) // _SAMPLE])
+        noise = _noise(_rescaled(np.einsum("ij,j->i", sample, query), baseline))
+        similarities = _rescaled(cosines, baseline)
+        return Closeness(embedded[chosen], similarities, contrasts, is_complete, noise)
 
     def similarities(self, query: Array, texts: Sequence[str]) -> dict[str, float]:
         """As in `Closeness`, for those of the texts that have a vector."""
@@ -155,6 +170,13 @@ class VectorSpace:
 
 def _rescaled(cosines: Array, baseline: float) -> Array:
     return (cosines - baseline) / (1 - baseline)
+
+
+def _noise(similarities: Array) -> float:
+    ranked = np.sort(similarities)
+    if len(ranked) < _LEAST_SAMPLE or ranked[len(ranked) // 2] < weights.RELATED:
+        return 0
+    return min(float(ranked[-len(ranked) // 10]), _INDISTINCT)
 
 
 def _most_urgent_first(index: Index, rows: Array) -> Array:
