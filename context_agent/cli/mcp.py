@@ -9,6 +9,11 @@ from context_agent.errors import ArgumentError
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_settings(parser, "embeddings", "source", "timezone")
+    parser.add_argument(
+        "--beside-hooks",
+        action="store_true",
+        help="leave CONTEXT.md and the profile to a coding agent's hooks, as `setup` does",
+    )
     parser.epilog = "An MCP client starts this itself, so give it absolute paths."
 
 
@@ -23,5 +28,5 @@ def run(arguments: argparse.Namespace) -> int:
             "or for every run with: context-agent config dir FOLDER"
         )
     with SharedMemory.configured(announced(settings.dir), settings.agent_config()) as memory:
-        memory_server(memory).run()
+        memory_server(memory, has_hooks=arguments.beside_hooks).run()
     return 0

@@ -22,6 +22,11 @@ _INSTRUCTIONS = (
     "The user's long-term memory. Call get_context before you answer anything that may rest on an "
     "earlier conversation. Save only what the user has said or confirmed."
 )
+_BESIDE_HOOKS = (
+    "This project's memory, which other coding agents share. What it holds for a prompt is given "
+    "to you unasked; call search_memory for more. When the user settles a convention, a constraint "
+    "or a design, save it with record_decision: every later session starts with those."
+)
 _RESOURCES = {
     layout.NOTES: "Facts and preferences. Struck text is no longer true.",
     layout.TODO: "Todos, open and done.",
@@ -30,11 +35,11 @@ _RESOURCES = {
 }
 
 
-def memory_server(memory: SharedMemory) -> MCPServer:
+def memory_server(memory: SharedMemory, *, has_hooks: bool = False) -> MCPServer:
     """A server for this memory. Its `run()` serves stdio until the client leaves."""
     server = MCPServer(
         "context-agent",
-        instructions=_instructions(memory),
+        instructions=_BESIDE_HOOKS if has_hooks else _instructions(memory),
         version=version("context-agent"),
         log_level="WARNING",
     )

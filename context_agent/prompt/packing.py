@@ -107,6 +107,8 @@ class PromptInputs:
     sources: Sequence[SourceNotes] = ()
     attachments: tuple[Attachment, ...] = ()
     """The request's."""
+    sent: str = ""
+    """The message as the model gets it, if `request` is only the part to search by."""
     hint: str = ""
     """A further sentence for the model, after the date."""
     zone: datetime.tzinfo | None = None
@@ -347,7 +349,8 @@ class PromptBuilder:
             recalled = _joined(parts, [name for name in _LAST_MESSAGE if name != DATE])
             label = recalled and NEW_MESSAGE
         system = [Message.system(instructions)] if instructions else []
-        words = "\n\n".join(filter(None, [recalled, label + defuse(self._inputs.request)]))
+        sent = self._inputs.sent or self._inputs.request
+        words = "\n\n".join(filter(None, [recalled, label + defuse(sent)]))
         last = Message("user", words, attachments=self._inputs.attachments)
         window, rounds = (parts.get(name, LayerContent()).messages for name in (RECENT, ROUNDS))
         return ModelRequest([*system, *window, last, *rounds], self._tools)

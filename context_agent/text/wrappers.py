@@ -7,6 +7,7 @@ other name may be the user's, and is kept.
 from collections.abc import Iterator
 
 from context_agent.patterns import lazy_pattern
+from context_agent.text.terms import terms
 
 PRIVATE = "[private]"
 
@@ -34,6 +35,10 @@ _BY_THE_CLIENT = (
     "[Request interrupted by user",
     "# AGENTS.md instructions",
 )
+_AROUND_OWN_WORDS = lazy_pattern(r"(?s)\A<(user_query|user_message|userRequest)>(.*)</\1>\Z")
+TAGGED_BLOCK = r"^<(?P<tag>[a-z]+[-_][\w-]+)(?: [^<>\n]*)?>(?:(?!^<(?P=tag)\b).)*?</(?P=tag)>"
+"""With any other name of two words. It may be a client's, or something that the user pasted."""
+_TAGGED_BLOCK = lazy_pattern(f"(?ms){TAGGED_BLOCK}")
 _PRIVATE_TAG = lazy_pattern(r"(?i)`<private>`|<(/?)private>")
 _SHORTEST_ECHO = 6
 
@@ -52,7 +57,14 @@ def without_wrappers(text: str) -> str:
         kept.append(text[start : found.start()])
         start = position = end + len(closing)
     words = "".join([*kept, text[start:]]).strip() if kept else text
+    words = inner[2].strip() if (inner := _AROUND_OWN_WORDS.match(words)) else words
     return "" if words.lstrip().startswith(_BY_THE_CLIENT) else words
+
+
+def without_tagged_blocks(text: str) -> str:
+    """For a search, which goes by the words outside them if those are enough to ask by."""
+    outside = _TAGGED_BLOCK.sub("", text) if "</" in text else text
+    return outside if outside != text and len(terms(outside)) > 1 else text
 
 
 class PrivateText:

@@ -14,7 +14,7 @@ from context_agent.integrations.coding_agents.transcript import session_name
 from context_agent.messages import now
 from context_agent.models.json_fields import Record, label
 from context_agent.sessions.found import Place
-from context_agent.text.wrappers import without_wrappers
+from context_agent.text.wrappers import without_tagged_blocks, without_wrappers
 
 _MOST_NOTED = 20
 """Prompts at a time. More are new only when a session from before the setup is resumed."""
@@ -66,7 +66,8 @@ class Hook:
             self._catch_up(event["session_id"])
             parts.append(briefing.brief())
         if step is Step.PROMPT:
-            parts.append(briefing.matches(without_wrappers(label(event, "prompt"))))
+            typed = without_tagged_blocks(without_wrappers(label(event, "prompt")))
+            parts.append(briefing.matches(typed))
         return "\n".join(filter(None, parts))
 
     def _known(self, name: str) -> Known:

@@ -51,7 +51,8 @@ class Setup:
         ours = sys.executable, *MODULE
         self._edits = client.hook_edits(project, [*ours, "hook", client.name, *options])
         if with_server:
-            self._edits.append(client.server_edit(project, [*ours, "mcp", *options]))
+            server = [*ours, "mcp", "--beside-hooks", *options]
+            self._edits.append(client.server_edit(project, server))
         own = dict.fromkeys(e.file for e in self._edits if e.file.is_relative_to(project))
         self.tracked = [path for path in own if ask_git(project, "ls-files", "--", str(path))]
         """The files that are committed, so that no rule can hide our changes from git."""

@@ -16,6 +16,7 @@ from context_agent.patterns import lazy_pattern, lazy_regex
 from context_agent.text.dates import read_dates
 from context_agent.text.sentences import Span
 from context_agent.text.terms import fold, terms
+from context_agent.text.wrappers import TAGGED_BLOCK
 
 QUOTE_FAULT = "its quote is not in your own words"
 _TERM_START = 5
@@ -23,7 +24,8 @@ _TERM_START = 5
 BULLET = r"[ \t]{0,8}(?:[-*+•]|\d{1,3}[.)])[ \t]+"
 _CODE_OR_QUOTE = lazy_pattern(
     r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1[`~]*|\Z)"
-    rf"|^(?: {{0,3}}>|(?!\A|{BULLET})(?: {{4}}|\t))[^\n]*",
+    rf"|^(?: {{0,3}}>|(?!\A|{BULLET})(?: {{4}}|\t))[^\n]*"
+    rf"|{TAGGED_BLOCK}",
     re.MULTILINE | re.DOTALL,
 )
 _ALONE = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Line_Break=SA}\p{Extended_Pictographic}]"
@@ -77,7 +79,7 @@ def find_quote(quote: str, message: str) -> Span | None:
 
 
 def own_words(message: str) -> str:
-    """The message with a NUL for each character of its code blocks and block quotes."""
+    """The message with a NUL for each character of its code, quoted and tagged blocks."""
     return _CODE_OR_QUOTE.sub(lambda found: "\0" * len(found[0]), message)
 
 
