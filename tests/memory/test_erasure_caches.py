@@ -116,9 +116,9 @@ def test_no_function_is_cached_outside_the_registry():
 
 
 ALLOWED_CACHES = [
+    "_compiled",  # given only the date grammar's own words
     "_key_pattern",  # given only the date grammar's own words
     "cache(open_store)",  # opens an import's store, and takes no argument
-    "compile_words",  # given only the date grammar's own words
 ]
 
 
