@@ -92,10 +92,10 @@ def test_texts_of_any_length_get_the_mean_of_their_tokens(tmp_path):
 def test_a_text_past_the_models_length_is_read_whole_in_parts(tmp_path, files):
     weights = write_bert(tmp_path, files)
     found = resolve_embedder(f"local:{tmp_path}").embed_documents(
-        ["Sleeping foxgloves", "x" * 40 + "yz"]
+        ["Sleeping foxgloves", "[1.5, 20.25, 3] ok"]
     )
     halves = [reference_states(weights, text).mean(0) for text in ("Sleeping", " foxgloves")]
-    expected = np.array([sum(halves), reference_states(weights, "xyz").mean(0)])
+    expected = np.array([sum(halves), reference_states(weights, " ok").mean(0)])
     assert np.linalg.norm(unit(found) - unit(expected), axis=1).max() < 0.05
 
 

@@ -5,6 +5,8 @@ the backlog.
 """
 
 import os
+import re
+import string
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -28,6 +30,7 @@ from context_agent.runtime.fork import ForkSafeLock, never_free, renew_after_for
 _CALLS_AT_ONCE = 2
 _BATCH_TOKENS = 512
 _MOST_THREADS = 4
+_FIGURES_AND_SIGNS = re.compile(f"[0-9 {re.escape(string.punctuation)}]+")
 
 
 class Encoder:
@@ -57,8 +60,9 @@ class Encoder:
         """The text's tokens, or those of its halves, until each part is short enough."""
         tokens = list(self._tokenizer.encode(text).ids)
         if len(tokens) > self.settings.max_tokens:
-            # Mostly figures, code or ids, whose repeats would drown what is said beside them.
-            tokens = list(dict.fromkeys(tokens))
+            # Figures and signs take the most tokens, and would drown what is said beside them.
+            text = _FIGURES_AND_SIGNS.sub(" ", text)
+            tokens = list(self._tokenizer.encode(text).ids)
         if len(tokens) <= self.settings.max_tokens or len(text) < 2:
             return [tokens]
         middle = len(text) // 2
