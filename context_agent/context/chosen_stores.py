@@ -84,7 +84,7 @@ class ChosenStores:
                 f"storage_dir chose {text!r:.200} for this run. With a `..` in it, or no name at "
                 "its end, a folder could be another user's."
             )
-        if re.search(r"\bNone\b", text):
+        if re.search(r"None(?![a-z])", text):
             raise ArgumentError(
                 "storage_dir chose a store with `None` in its name, which all users who lack an id "
                 "would share."

@@ -211,6 +211,14 @@ def test_a_run_with_no_store_of_its_own_fails(serve, model, root, context):
     assert len(model.requests) == 1 and [each.name for each in root.iterdir()] == ["bob"]
 
 
+@pytest.mark.parametrize("prefix", ["user_", "u"])
+def test_users_who_lack_an_id_share_no_store(serve, root, prefix):
+    agent = serve(lambda user: root / f"{prefix}{user.name}")
+    ask(agent, "Nonette", "Hello")
+    with pytest.raises(ArgumentError, match="`None` in its name"):
+        ask(agent, None, "Hello")
+
+
 def test_the_folder_of_all_users_is_nobodys_store(serve, root):
     agent = serve(lambda user: root / user.name)
     ask(agent, "bob", "Hello")
