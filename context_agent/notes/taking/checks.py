@@ -44,7 +44,7 @@ class Evidence:
     """What the model was shown of the conversation and of the notes. `day` is the message's."""
 
     def __init__(self, texts: Iterable[str], day: datetime.date) -> None:
-        text, self._day = _plain("\n".join([*texts, str(day.year)])), day
+        text, self._day = _plain("\n".join(texts)), day
         self._terms = _starts(text)
         self._numbers = set(_NUMBER.findall(text))
         self._numbers |= {re.sub(r"\D", "", each) for each in _SPACED_NUMBER.findall(text)}

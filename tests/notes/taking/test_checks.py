@@ -57,7 +57,6 @@ def test_other_words_code_and_block_quotes_hold_no_quote(quote, message):
         ("Uses lanes 3 and 5", "lanes 3,4,5"),
         ("Sold the van on 2026-03-01", "sold the van yesterday"),
         ("Sold the van on 1 March 2026", "sold the van yesterday"),
-        ("Sold the van in 2026", "sold the van"),
         ("Keeps several beehives", "i keep them"),
     ],
 )
@@ -77,6 +76,7 @@ def test_a_note_that_rests_on_the_evidence_passes(note, said):
         ("Takes 125 mg", "i take 0.125 mg", "number 125"),
         ("Door code is 451", "door code is 0451", "number 451"),
         ("Rent is 250", "rent is 1,250,000", "number 250"),
+        ("Bike lock code is 2026", "bike lock code is 2062", "number 2026"),
         ("Was born in 1990", "i was born in leap year", "number 1990"),
         ("Owes Mallory a large sum", "the sum is wrong", "a third"),
     ],
