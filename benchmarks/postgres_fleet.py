@@ -1,4 +1,4 @@
-"""Four hosts serve 200 users while the server crashes. The method is in docs/postgres.md.
+"""Four hosts serve 200 users while the server crashes. The method is in README.md.
 
 python -m benchmarks.postgres_fleet
 """

@@ -1,4 +1,4 @@
-"""A turn on PostgreSQL beside the same turn in a folder. The method is in docs/postgres.md.
+"""A turn on PostgreSQL beside the same turn in a folder. The method is in README.md.
 
 python -m benchmarks.postgres_speed DATA
 """

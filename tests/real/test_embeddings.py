@@ -103,4 +103,4 @@ def test_meaning_routes_more_tasks_and_no_more_other_messages(root):
                 false += name == "none" and bool(chosen)
         print(f"embeddings={embeddings}: {right} right, {false} false alarms")
         results[embeddings] = right, false
-    assert results == {None: (36, 2), "local": (41, 2)}  # as in docs/skills.md
+    assert results == {None: (36, 2), "local": (41, 2)}  # as in benchmarks/README.md

@@ -1,7 +1,9 @@
 """The tables, which the first connection to a database creates.
 
 Names, paths and contents are `bytea`, so no character and no server encoding can be at odds with
-them. A namespace's key is the SHA-256 of its name.
+them. A namespace's key is the SHA-256 of its name, and one query of its row tells a host whether
+anything has changed. An append adds a chunk, so a host fetches only those that it lacks. A receipt
+shows after a lost connection whether a commit went through; it is kept for ten minutes.
 """
 
 from psycopg.errors import InsufficientPrivilege, InvalidSchemaName
