@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 from context_agent import limits
 from context_agent.config import AgentConfig
 from context_agent.context.conversation import Conversation
 from context_agent.context.delivery import Delivery
+from context_agent.context.own_words import as_searched, as_stored
 from context_agent.context.prepared import PreparedContext, as_context
 from context_agent.context.turn import Prepared, Responder, Turn
 from context_agent.errors import ArgumentError
@@ -19,6 +21,7 @@ from context_agent.models.message_times import with_shared_times
 from context_agent.runtime import flow
 from context_agent.runtime.flow import Flow, blocking
 from context_agent.store.backends.view import with_views
+from context_agent.text.blobs import without_blobs
 from context_agent.text.markup import defuse
 
 _MOST_PREPARED = 100
@@ -84,8 +87,8 @@ class SessionMemory:
     def _prepare(self, message: Any) -> Flow[PreparedContext]:
         conversation, request = self._conversation, _checked_request(message)
         conversation.memory.cancel_unconfirmed()
-        turn = Turn(conversation, request)
-        prompt = yield from turn.prepare(conversation.budget)
+        turn, whole = Turn(conversation, as_searched(request)), without_blobs(request.content)
+        prompt = yield from turn.prepare(conversation.budget, partial(replace, sent=whole))
         self._prepared[hash(request.content)] = Prepared(turn.version, turn.window_room)
         for oldest in list(self._prepared)[:-_MOST_PREPARED]:
             self._prepared.pop(oldest, None)
@@ -99,6 +102,7 @@ class SessionMemory:
         messages = [each.stamped() for each in _without_request(request, replies)]
         conversation.memory.cancel_unconfirmed()
         prepared = self._prepared.pop(hash(request.content), Prepared(None, conversation.budget))
+        request, *messages = as_stored([request, *messages])
         turn = Turn(conversation, request, prepared)
         return turn.run(_CallersReply(turn, messages))
 

@@ -35,6 +35,10 @@ _BY_THE_CLIENT = (
     "[Request interrupted by user",
     "# AGENTS.md instructions",
 )
+_RECALLED = lazy_pattern(
+    r"(?s)\A(?>(?:[^\n]*\n)??<(\w+)>\n.*?\n</\1>\n+)*\(Today is \w+, [\d-]{10}\.[^\n]*\)\s+"
+)
+"""What `prepare` puts before a message: labelled blocks, and the date."""
 _AROUND_OWN_WORDS = lazy_pattern(r"(?s)\A<(user_query|user_message|userRequest)>(.*)</\1>\Z")
 TAGGED_BLOCK = r"^<(?P<tag>[a-z]+[-_][\w-]+)(?: [^<>\n]*)?>(?:(?!^<(?P=tag)\b).)*?</(?P=tag)>"
 """With any other name of two words. It may be a client's, or something that the user pasted."""
@@ -45,6 +49,7 @@ _SHORTEST_ECHO = 6
 
 def without_wrappers(text: str) -> str:
     """The user's own words. Nothing, if the client wrote the whole message."""
+    text = _RECALLED.sub("", text) if "(Today is " in text else text
     kept, start, position = [], 0, 0
     unclosed: set[str] = set()
     while found := _CODE_OR_TAG.search(text, position):
