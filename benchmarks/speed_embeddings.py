@@ -1,4 +1,4 @@
-"""A turn with embeddings beside one by words alone. The method is in docs/recall.md.
+"""A turn with embeddings beside one by words alone. The method is in benchmarks/README.md.
 
 python -m benchmarks.speed_embeddings DATA
 """
