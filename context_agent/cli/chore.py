@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from context_agent.agent.commands.chores import CHORES
 from context_agent.cli.options import announced, existing_store, joined
 from context_agent.cli.settings import UsageError, add_settings, load_settings
-from context_agent.cli.streams import say
+from context_agent.cli.streams import input_text, say
 
 if TYPE_CHECKING:
     from context_agent.notes.format.note import Note
@@ -17,21 +17,23 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     chore = CHORES[name := parser.get_default("command")]
-    parser.set_defaults(words=[], json=False)
+    parser.set_defaults(json=False)
     if wanted := chore.usage.partition(" ")[2]:
         nargs = "*" if wanted.startswith("[") else "+"
         parser.add_argument("words", nargs=nargs, metavar=wanted.strip("[]"))
+        parser.epilog = "Quote a text that has -options in it. A lone - reads the text from stdin."
     if chore.items:
         parser.add_argument("--json", action="store_true", help="print the list as a JSON array")
-    add_settings(parser, "source", "timezone", *(["embeddings"] if name == "notes" else []))
+    add_settings(parser, "timezone", *(["embeddings"] if name == "notes" else []))
 
 
 def run(arguments: argparse.Namespace) -> int:
     from context_agent.context.shared_memory import SharedMemory
 
-    chore, text = CHORES[arguments.command], joined(arguments.words).strip()
-    is_adding = chore.adds and bool(arguments.words)
-    if arguments.words and not text:
+    chore, words = CHORES[arguments.command], getattr(arguments, "words", [])
+    text = (input_text() if words == ["-"] else joined(words)).strip()
+    is_adding = chore.adds and bool(words)
+    if words and not text:
         raise UsageError("The text is empty.")
     if is_adding and arguments.json:
         raise UsageError("--json is for the list, so it takes no text to add.")

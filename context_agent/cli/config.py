@@ -3,30 +3,34 @@
 import argparse
 from pathlib import Path
 
-from context_agent.cli.config_file import config_path, write_config
+from context_agent.cli.config_file import config_path, read_config, write_config
 from context_agent.cli.settings import (
     SETTINGS,
+    UsageError,
     add_settings,
     anchored,
+    as_key,
     checked,
     key_named,
     load_settings,
 )
-from context_agent.cli.streams import say, without_credentials
+from context_agent.cli.streams import remark, report, say, without_credentials
+from context_agent.errors import ContextAgentError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("key", nargs="?", metavar="KEY", help="the setting to show or save")
     parser.add_argument("values", nargs="*", metavar="VALUE", help="what to save in config.toml")
+    parser.add_argument("--unset", action="store_true", help="delete KEY from config.toml")
     add_settings(parser, *(key for key in SETTINGS if key != "dir"))
 
 
 def run(arguments: argparse.Namespace) -> int:
     path, key = config_path(), arguments.key and key_named(arguments.key)
-    if values := arguments.values:
-        value = checked(key, values if values[1:] else values[0], key)
-        write_config(path, key, anchored(key, value, Path.cwd()))
-        say(f"Saved {key} in {path}")
+    if arguments.unset and (arguments.values or not key):
+        raise UsageError("--unset takes a KEY and no VALUE")
+    if arguments.values or arguments.unset:
+        _save(path, key, arguments.values)
         return 0
     settings = load_settings(arguments)
     shown = {each: _shown(getattr(settings, each.replace("-", "_"))) for each in SETTINGS}
@@ -39,6 +43,24 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def _save(path: Path, key: str, values: list[str]) -> None:
+    value = None
+    if values:
+        value = anchored(key, checked(key, values if values[1:] else values[0], key), Path.cwd())
+    before = read_config(path)
+    written = next((name for name in before if as_key(name) == key), key)
+    write_config(path, written, value)
+    was = f", where it was {_shown(before[written])}" if written in before else ""
+    say(f"{key} is now {_shown(value)} in {path}{was}")
+    try:
+        origin = load_settings().origins[key]
+    except ContextAgentError as error:  # about another setting, or the nearest store
+        report("warning", error)
+        return
+    if values and origin != str(path):
+        remark(f"Here, {origin} comes first. `context-agent config` shows what is used.")
+
+
 def _shown(value: object) -> str:
     items = value if isinstance(value, list | tuple) else [value]
-    return ", ".join(without_credentials(str(each)) for each in items if each) or "none"
+    return ", ".join(without_credentials(str(each)) for each in items if each) or "not set"

@@ -34,17 +34,19 @@ def read_config(path: Path) -> dict[str, Any]:
 
 
 def write_config(path: Path, key: str, value: object) -> None:
-    """Set one key, and keep the others, the comments and the encoding."""
+    """Set one key, or with None delete it, and keep the others, the comments and the encoding."""
     import tomlkit
 
     from context_agent.store.backends.folder import files
     from context_agent.store.formats.encodings import encoding_of
 
-    read_config(path)  # for its error, if the file is broken
     target, raw = path.resolve(), _content(path)  # it may be a link into the user's dotfiles
     encoding = encoding_of(raw or b"")
     document = tomlkit.parse(encoding.text_of(raw or b""))
-    document[next((each for each in document if each.replace("_", "-") == key), key)] = value
+    if value is None:
+        document.pop(key, None)
+    else:
+        document[key] = value
     try:
         files.make_folder(target.parent)
         if not files.replace(

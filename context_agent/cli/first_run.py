@@ -17,7 +17,7 @@ from context_agent.errors import SetupError
 from context_agent.models.resolve import resolve_model
 
 _SMALL = (
-    "The embedded model is small: it reads facts back, but takes no notes of its own, "
+    "The embedded model is small: it reads facts back, but notes only what you ask it to, "
     "reasons poorly and makes things up."
 )
 _CHANGE = "context-agent config model PROVIDER:NAME"
@@ -40,10 +40,11 @@ def choose_model(screen: Screen) -> str:
     for number, offer in enumerate(offers, 1):
         screen.show(f"  {number}  {offer.model}, {offer.where}")
     models = {"": "local"} | {str(number): each.model for number, each in enumerate(offers, 1)}
-    model = None
-    while not model:
-        model = models.get(input("\nType a number, or just Enter for the embedded one: ").strip())
-    resolve_model(model)  # one whose package is missing is not saved
+    question = "\nType a number, or just Enter for the embedded one: "
+    while not (model := models.get(input(question).strip())):
+        screen.show("That is none of the numbers above.", "yellow")
+    with screen.busy("Setting it up"):
+        resolve_model(model)  # one whose package is missing is not saved
     try:
         write_config(config_path(), "model", model)
         screen.show(f"Saved in {config_path()}. To change it: {_CHANGE}\n", "dim")

@@ -19,6 +19,12 @@ def nearest_store(folder: Path) -> Path | None:
     return None
 
 
+def new_store(folder: Path) -> Path:
+    """Where to make one. Removing a worktree would delete it, so there it goes in the checkout."""
+    checkouts = filter(None, map(_main_checkout, [folder, *folder.parents]))
+    return next(checkouts, folder) / STORE_NAME
+
+
 def places_above(folder: Path) -> Iterator[Path]:
     upwards = [folder, *folder.parents]
     for depth, top in enumerate(upwards, 1):

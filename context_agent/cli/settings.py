@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from context_agent.cli.config_file import config_path, read_config
-from context_agent.cli.nearest import STORE_NAME, nearest_store
+from context_agent.cli.nearest import STORE_NAME, nearest_store, new_store
 from context_agent.errors import ArgumentError, SetupError
 
 if TYPE_CHECKING:
@@ -131,7 +131,8 @@ def load_settings(
         folder = folder or _current_folder()
         if store := nearest_store(folder):
             values["dir"], origins["dir"] = str(store), NEAREST
-        values.setdefault("dir", str(folder.absolute() / STORE_NAME))
+        elif "dir" not in values:
+            values["dir"] = str(new_store(folder.absolute()))
     if origins["source"] == str(path):
         values["source"] = _outside(values["dir"], values["source"])
     if "embeddings" not in values and all(map(find_spec, _LOCAL_EXTRA)):
@@ -153,9 +154,12 @@ def checked(key: str, value: object, name: str) -> Any:
     return items if key == "source" else int(str(value)) if setting.metavar == "N" else value
 
 
+def as_key(name: str) -> str:
+    return "source" if name == "sources" else name.replace("_", "-")
+
+
 def key_named(name: str) -> str:
-    key = name.replace("_", "-")
-    if (key := "source" if key == "sources" else key) not in SETTINGS:
+    if (key := as_key(name)) not in SETTINGS:
         raise UsageError(f"{name!r:.80} is no setting. The keys are {', '.join(SETTINGS)}")
     return key
 
@@ -170,7 +174,11 @@ def anchored(key: str, value: Any, base: Path) -> Any:
 
     if any(character < " " for character in value):  # such as the \n of "C:\notes"
         raise UsageError(f"{key} holds a control character. Put a Windows path in 'single quotes'")
-    return str(base / value) if names_folder(value) and not value.startswith("~") else value
+    if not names_folder(value):
+        return value
+    if (value := os.path.expandvars(value)).startswith("$"):
+        raise UsageError(f"{key} starts with a variable that is not set")
+    return value if value.startswith("~") else str(base / value)
 
 
 def _configured(path: Path) -> dict[str, Any]:
@@ -187,10 +195,11 @@ def _configured(path: Path) -> dict[str, Any]:
 
 def _outside(store: str, sources: Sequence[str]) -> list[str]:
     """A source for every run may be this run's store, which would be refused as a source."""
-    from context_agent.store.backends.identity import identify
-
-    own = identify(store, "dir")
-    return [each for each in sources if not identify(each, "source").is_within(own)]
+    own, *places = (
+        Path(os.path.realpath(os.path.expanduser(each)))  # noqa: PTH111 (pathlib's may raise)
+        for each in (store, *sources)
+    )
+    return [each for each, at in zip(sources, places, strict=True) if not at.is_relative_to(own)]
 
 
 def _current_folder() -> Path:

@@ -47,7 +47,7 @@ def _text_of(raw: bytes) -> str:
 
 
 def without_credentials(text: str) -> str:
-    return re.sub(r"(?is)(?<=:/)(?:.*password=.*|.*@)|(?<=password=).*", "…", text)
+    return re.sub(r"(?is)(?<=:/)(/?)(?:.*password=.*|.*@)|(?<=password=).*", r"\1…", text)
 
 
 def say(text: object) -> None:

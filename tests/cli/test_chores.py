@@ -36,7 +36,7 @@ def test_a_todo_is_added_listed_ticked_and_brought_back(root, monkeypatch):
 
 
 def test_a_chore_answers_as_its_bang_command_does():
-    command("remember", "Ærø's ferry takes bikes")
+    command("remember", "-", stdin="Ærø's ferry takes bikes\n")
     assert command("notes", "ferry").stdout == command("ask", "!notes ferry").stdout
     assert [each["text"] for each in listed("notes")] == ["Ærø's ferry takes bikes"]
 
@@ -59,6 +59,13 @@ def test_tidy_changes_nothing_without_yes(root):
     assert notes.read_text() == text
     assert command("tidy", "--yes").returncode == 0
     assert notes.read_text().count("Keeps bees") == 1
+    assert not (root / "sessions").exists()
+
+
+def test_an_option_in_unquoted_text_is_refused_plainly(root):
+    done = command("remember", "build", "with", "--source", "main")
+    assert (done.returncode, root.exists()) == (2, False)
+    assert done.stderr.startswith("usage:")
 
 
 def test_tidy_asks_the_upkeep_model_and_not_the_main_one(root):

@@ -44,7 +44,7 @@ def test_the_choice_is_used_and_saved_beside_the_users_own_lines(start):
     config_path().write_text(own := '# Mine\ntimezone = "Africa/Accra"  # home\n')
     terminal = start("embedded one:", OPENAI_API_KEY="sk-test")
     shown = " ".join(terminal.text.split())
-    assert "takes no notes" in shown and "1 ollama:mistral:7b, in the Ollama at" in shown
+    assert "notes only what you ask" in shown and "1 ollama:mistral:7b, in the Ollama at" in shown
     assert "2 openai:gpt-5.4-mini, which sends your messages and memory to" in shown
     assert "minilm" not in shown and "giant" not in shown
     terminal.type("yes\r")

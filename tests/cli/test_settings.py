@@ -52,7 +52,7 @@ def test_an_option_beats_a_variable_which_beats_the_file(config):
     assert rows["model"] == "ollama:e  (--model)"
     assert rows["upkeep-model"] == "ollama:d  ($CONTEXT_AGENT_UPKEEP_MODEL)"
     assert rows["timezone"] == f"Asia/Tokyo  ({config})"
-    assert rows["max-context-tokens"] == "none  (the default)"
+    assert rows["max-context-tokens"] == "not set  (the default)"
     assert rows["source"].startswith(f"{config.parent / 'vault'}, postgresql:")
     assert "sesame" not in out
 
@@ -68,6 +68,7 @@ def test_an_option_beats_a_variable_which_beats_the_file(config):
         ("max-context-tokens = true", "max-context-tokens must be"),
         ('timezone = "Mars/Olympus"', "timezone must be"),
         ("source = [3]", "source must be"),
+        ('dir = "$NO_SUCH_PLACE/notes"', "variable that is not set"),
         ('dir = ""', "dir must be"),
         ('dir = "D:\\notes"', "dir holds a control character"),
         ('upkeep-model = "local"\nupkeep_model = "local"', "upkeep-model is set twice"),
@@ -99,6 +100,17 @@ def test_a_saved_folder_is_the_same_from_everywhere(tmp_path, monkeypatch):
     assert load_settings().model == "local"
 
 
+def test_saving_says_what_it_replaces_and_what_still_comes_first(config):
+    config.write_text('sources = ["$HOME/recipes"]\ntimezone = "UTC"\n')
+    assert load_settings().source == [str(Path.home() / "recipes")]
+    assert "where it was $HOME/recipes" in command("config", "source", "~/letters").stdout
+    assert load_settings().source == ["~/letters"]
+    command("config", "source", "--unset")
+    assert config.read_text() == 'timezone = "UTC"\n'
+    folder(Path(".context_agent"))
+    assert "the nearest store comes first" in command("config", "dir", "~/memory").stderr
+
+
 def test_a_subfolder_uses_the_store_above_it_and_not_the_configured_one(
     config, tmp_path, monkeypatch
 ):
@@ -125,6 +137,7 @@ def test_a_worktree_shares_the_store_of_its_checkout_unless_it_has_one(tmp_path)
     git("-C", main, "commit", "--allow-empty", "-m", "Start")
     git("-C", main, "worktree", "add", tree)
     work = folder(tree / "api/src")
+    assert load_settings(folder=work).dir == str(main / ".context_agent")  # for a new one
     for nearer in (tree.parent, main, main / "api", tree):
         store = folder(nearer / ".context_agent")
         assert load_settings(folder=work).dir == str(store)
