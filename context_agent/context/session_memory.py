@@ -49,13 +49,6 @@ class SessionMemory:
         self._prepared: dict[int, Prepared] = {}
         """By the hash of each message that is prepared and not yet recorded."""
 
-    @classmethod
-    def within(cls, conversation: Conversation) -> Self:
-        """For this package alone: the memory of a session whose store is open already."""
-        memory = cls.__new__(cls)
-        memory._conversation, memory._prepared = conversation, {}
-        return memory
-
     @property
     def memory(self) -> Memory:
         return self._conversation.memory
@@ -105,6 +98,13 @@ class SessionMemory:
         request, *messages = as_stored([request, *messages])
         turn = Turn(conversation, request, prepared)
         return turn.run(_CallersReply(turn, messages))
+
+
+class SharedSessionMemory(SessionMemory):
+    """For this package alone: the memory of a session whose store is open already."""
+
+    def __init__(self, conversation: Conversation) -> None:
+        self._conversation, self._prepared = conversation, {}
 
 
 @dataclass

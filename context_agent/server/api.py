@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from fastapi import APIRouter, Depends, Query, Request
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from context_agent.context.session_memory import SessionMemory
+from context_agent.context.session_memory import SessionMemory, SharedSessionMemory
 from context_agent.errors import ArgumentError
 from context_agent.memory.memory import Memory
 from context_agent.notes.changes import NoteChange
@@ -199,4 +199,4 @@ def forget(user: Caller, body: Forget) -> Forgotten:
 
 
 def _session(user: User, name: str) -> SessionMemory:
-    return SessionMemory.within(user.conversation(user.session(name)))
+    return SharedSessionMemory(user.conversation(user.session(name)))

@@ -8,7 +8,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import groupby
+from itertools import dropwhile, groupby
 from typing import Any
 
 from context_agent.agent.commands.parser import Invocation, parse, unescape
@@ -31,7 +31,8 @@ class ChatRequest:
         self.body = body
         given = _exchanges(body["messages"])
         *past, self._present = given
-        self.command = _command_in(self._present) if len(self._present) == 1 else None
+        is_answered = any(each.get("role") == "assistant" for each in self._present)
+        self.command = None if is_answered else _command_in(self._present)
         self.previous_command = _command_in(past[-1]) if past else None
         # Commands and our answers to them are no part of the conversation, and reach no model.
         self._past = [
@@ -57,7 +58,7 @@ class ChatRequest:
             texts = [_text(each) for each in run]
             words = _typed(texts) if role == "user" else split_thoughts(texts[-1])[0]
             messages.append(Message(role, words))
-        return messages
+        return list(dropwhile(lambda each: each.role != "user", messages))  # an app's greeting
 
     def request(self) -> Message:
         """The user's message. Several in a row count as one."""

@@ -42,4 +42,7 @@ def _without_query(record: logging.LogRecord) -> bool:
 def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
     """A warning starts with its consequence or its place. The rest may quote a note or a model."""
     subject, error = str(message).partition(": ")[0], sys.exception()
-    log.warning("%s: %s", subject, cause_of(error) if error else "see `context-agent doctor`")
+    if getattr(message, "finding", None):
+        log.warning("%s: `context-agent doctor` says what is wrong there", subject)
+    else:
+        log.warning("%s", f"{subject}: {cause_of(error)}" if error else subject)

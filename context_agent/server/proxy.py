@@ -4,10 +4,10 @@ A failure of the memory is logged, and never costs the reply. A reply is stored 
 passed on, so a turn that a client has seen finish is in the store.
 """
 
+import asyncio
 import json
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import aclosing
 from functools import cache
 from typing import TypeVar
 
@@ -22,12 +22,11 @@ from context_agent.server import chat_apps
 from context_agent.server.chat import Chat
 from context_agent.server.completions import ChatRequest, Json, ReplyReader, event
 from context_agent.server.logs import cause_of, log
-from context_agent.server.upstream import Upstream, UpstreamModel
+from context_agent.server.upstream import STREAM, Upstream, UpstreamModel, is_stream
 
 T = TypeVar("T")
 _Record = Callable[[Json], Awaitable[None]]
 
-_STREAM = "text/event-stream"
 _PASSED = re.compile(r"content-type|retry-after.*|x-should-retry|x-request-id|x-ratelimit.*")
 
 router = APIRouter(prefix="/v1", tags=["OpenAI"])
@@ -36,7 +35,7 @@ router = APIRouter(prefix="/v1", tags=["OpenAI"])
 @router.get("/models")
 async def models(request: Request) -> Response:
     """The upstream's models."""
-    return await _relay(_upstream(request), "GET", "models")
+    return await _relay(request, "models")
 
 
 @router.post("/chat/completions")
@@ -45,7 +44,7 @@ async def chat_completions(request: Request) -> Response:
     upstream, body = _upstream(request), await request.body()
     sent = ChatRequest(_checked(body))
     if chat_apps.wants_no_memory(request.headers) or not sent.is_users_turn():
-        return await _relay(upstream, "POST", "chat/completions", body)
+        return await _relay(request, "chat/completions", body)
 
     @cache
     def chat() -> Chat:
@@ -54,7 +53,7 @@ async def chat_completions(request: Request) -> Response:
 
     if command := sent.command:
         answer = await run_in_threadpool(lambda: chat().run_command(command))
-        kind = _STREAM if sent.body.get("stream") else "application/json"
+        kind = STREAM if sent.body.get("stream") else "application/json"
         return Response(sent.answered_with(_as_markdown(answer)), media_type=kind)
 
     async def record(reply: Json) -> None:
@@ -62,7 +61,7 @@ async def chat_completions(request: Request) -> Response:
 
     recalled = await _unless_it_fails(request, "nothing was recalled", lambda: chat().recall())
     body = json.dumps(recalled or sent.with_memory()).encode()
-    return await _relay(upstream, "POST", "chat/completions", body, record)
+    return await _relay(request, "chat/completions", body, record)
 
 
 def _upstream(request: Request) -> Upstream:
@@ -98,25 +97,38 @@ async def _unless_it_fails(request: Request, consequence: str, work: Callable[[]
 
 
 async def _relay(
-    upstream: Upstream,
-    method: str,
-    path: str,
-    body: bytes | None = None,
-    record: _Record | None = None,
+    request: Request, path: str, body: bytes | None = None, record: _Record | None = None
 ) -> Response:
     try:
-        response = await upstream.send(method, path, body)
-        if response.is_success and response.headers.get("content-type", "").startswith(_STREAM):
-            return _RelayedStream(response, record)
-        async with aclosing(response):
-            content = await response.aread()
+        response = await _while_awaited(request, _upstream(request).send(path, body))
     except httpx2.HTTPError as error:
         raise HTTPException(502, _reported(error)) from None
+    if is_stream(response):
+        return _RelayedStream(response, record)
     if record and response.is_success:
-        (reader := ReplyReader()).read(content)
+        (reader := ReplyReader()).read(response.content)
         if reply := reader.message():
             await record(reply)
-    return Response(content, response.status_code, _passed(response))
+    return Response(response.content, response.status_code, _passed(response))
+
+
+async def _while_awaited(request: Request, work: Awaitable[T]) -> T:
+    """Give up when the client does. A late reply would take the place of the turns since."""
+
+    async def departure() -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+
+    working, leaving = asyncio.ensure_future(work), asyncio.ensure_future(departure())
+    try:
+        await asyncio.wait([working, leaving], return_when=asyncio.FIRST_COMPLETED)
+        if not working.done():
+            log.info("%s left before the upstream answered", request.user)
+            raise HTTPException(499, "The client has left.")
+        return working.result()
+    finally:
+        working.cancel()
+        leaving.cancel()
 
 
 class _RelayedStream(StreamingResponse):

@@ -1,6 +1,7 @@
 """The model server that the proxy stands before. None of a client's headers ever reach it."""
 
 import json
+from contextlib import aclosing
 
 import httpx2
 
@@ -10,6 +11,8 @@ from context_agent.models.model import Model, ModelRequest, Reply, Usage
 from context_agent.models.stops import early_stop
 from context_agent.runtime.jobs import Emit, Job
 from context_agent.server.logs import log
+
+STREAM = "text/event-stream"
 
 _TIMEOUT = httpx2.Timeout(600, connect=10)
 
@@ -25,10 +28,15 @@ class Upstream:
         self._client = httpx2.AsyncClient(headers=headers, timeout=_TIMEOUT, limits=limits)
         self._upkeep_client = httpx2.Client(headers=headers, timeout=_TIMEOUT, limits=limits)
 
-    async def send(self, method: str, path: str, body: bytes | None = None) -> httpx2.Response:
-        """Returns once the headers are there. The caller reads the rest, and closes it."""
+    async def send(self, path: str, body: bytes | None) -> httpx2.Response:
+        """The whole response or, if `is_stream`, one that the caller reads and closes."""
+        method = "GET" if body is None else "POST"
         request = self._client.build_request(method, self._at(path), content=body)
-        return await self._client.send(request, stream=True)
+        response = await self._client.send(request, stream=True)
+        if not is_stream(response):
+            async with aclosing(response):
+                await response.aread()
+        return response
 
     def complete(self, body: object) -> httpx2.Response:
         return self._upkeep_client.post(self._at("chat/completions"), content=json.dumps(body))
@@ -39,6 +47,10 @@ class Upstream:
 
     def _at(self, path: str) -> httpx2.URL:
         return self._url.copy_with(path=f"{self._url.path.rstrip('/')}/{path}")
+
+
+def is_stream(response: httpx2.Response) -> bool:
+    return response.is_success and response.headers.get("content-type", "").startswith(STREAM)
 
 
 class UpstreamModel(Model):

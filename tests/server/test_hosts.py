@@ -4,6 +4,7 @@ import gc
 import sys
 import threading
 import weakref
+from contextlib import closing
 
 import openai
 import pytest
@@ -11,6 +12,7 @@ import pytest
 from context_agent import AgentConfig, Memory
 from context_agent.cli.main import main
 from context_agent.server.users import Users
+from tests.postgres.proxy import Proxy
 from tests.server.harness import PATIENCE, Paused, eventually
 
 pytest_plugins = ["tests.postgres.fixtures"]
@@ -64,6 +66,17 @@ def test_two_hosts_share_tokens_and_conversations(serve, join, url):
     assert "Biscotti" not in bo.prompt
     assert main(["token", "remove", ana.name, "--dir", url]) == 0
     assert ana.http.get("/memory/notes").status_code == 401
+
+
+def test_chats_outlast_a_database_that_is_down(serve, join, server, url):
+    with closing(Proxy(server.port)) as proxy:
+        ana = join(served := serve(proxy.reroute(url)))
+        ana.say("My ferret is called Biscotti")
+        proxy.on_request = lambda data: "before"
+        assert ana.say("Are you there?", reply="Still here.") == "Still here."
+        assert "nothing was recalled" in served.log
+        unknown = {"authorization": "Bearer ca-unknown"}
+        assert ana.http.get("/v1/models", headers=unknown).status_code == 401
 
 
 def test_open_stores_do_not_grow_with_the_users(tmp_path, monkeypatch):

@@ -1,11 +1,15 @@
 """The proxy, through OpenAI's Python client."""
 
 import base64
+import json
+import threading
+from contextlib import closing
+from http.client import HTTPConnection
 
 import openai
 import pytest
 
-from tests.server.harness import UPSTREAM_KEY, Call, Failure, Paused, eventually
+from tests.server.harness import PATIENCE, UPSTREAM_KEY, Call, Failure, Paused, eventually
 
 TOOLS = [{"type": "function", "function": {"name": "tide", "parameters": {"type": "object"}}}]
 
@@ -106,6 +110,26 @@ def test_a_stream_that_the_upstream_breaks_off_is_an_error_and_is_recorded(ana):
     with pytest.raises(openai.APIError, match="no whole answer"):
         ana.say("Tell a story", reply=reply, stream=True)
     assert ana.transcripts() == [["Tell a story", "Once upon"]]
+
+
+def test_a_request_that_the_client_gave_up_on_is_dropped(ana, served, upstream, monkeypatch):
+    arrived, may_answer, reply_to = threading.Event(), threading.Event(), upstream.reply_to
+
+    def slowly(body):
+        if body.get("user") == ana.name and not arrived.is_set():
+            arrived.set()
+            may_answer.wait(PATIENCE)
+        return reply_to(body)
+
+    monkeypatch.setattr(upstream, "reply_to", slowly)
+    body = json.dumps({"user": ana.name, "messages": [{"role": "user", "content": "A slow one"}]})
+    with closing(HTTPConnection(served.url.removeprefix("http://"), timeout=PATIENCE)) as client:
+        client.request("POST", "/v1/chat/completions", body, dict(ana.http.headers))
+        assert arrived.wait(PATIENCE)
+    eventually(lambda: f"{ana.name} left before" in served.log)
+    may_answer.set()
+    ana.say("A quick one")
+    assert ana.transcripts() == [["A quick one", "Fine."]]
 
 
 def test_the_requested_model_takes_notes(ana, upstream, monkeypatch):
