@@ -3,6 +3,7 @@
 import argparse
 import json
 from contextlib import closing
+from datetime import tzinfo
 from textwrap import indent
 from typing import TYPE_CHECKING
 
@@ -27,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from context_agent.config import zone_named
     from context_agent.sessions.manager import FileSessionManager
 
     action, session_id = arguments.action, arguments.id
@@ -34,21 +36,26 @@ def run(arguments: argparse.Namespace) -> int:
         raise ArgumentError("`sessions list` takes no ID; `sessions show ID` shows one session.")
     if action != "list" and session_id is None:
         raise ArgumentError(f"Say which session: context-agent sessions {action} ID")
-    manager = FileSessionManager(existing_store(load_settings(arguments).dir))
+    settings = load_settings(arguments)
+    manager, zone = FileSessionManager(existing_store(settings.dir)), zone_named(settings.timezone)
     with closing(manager):
         if action == "list":
-            say("\n".join(map(str, manager.list_sessions())) or "There are no sessions.")
+            lines = [each.line(zone) for each in manager.list_sessions()]
+            say("\n".join(lines) or "There are no sessions.")
         elif action == "show":
             messages = manager.load_conversation(session_id)
-            say("\n\n".join(map(_shown, messages)) or "This session has no messages.")
+            say(
+                "\n\n".join(_shown(each, zone) for each in messages)
+                or "This session has no messages."
+            )
         else:
             manager.delete_session(session_id)
             say(f"Deleted session {session_id}. `context-agent undo` brings it back.")
     return 0
 
 
-def _shown(message: "Message") -> str:
-    time = f"{message.timestamp.astimezone():%Y-%m-%d %H:%M}" if message.timestamp else ""
+def _shown(message: "Message", zone: tzinfo | None) -> str:
+    time = f"{message.timestamp.astimezone(zone):%Y-%m-%d %H:%M}" if message.timestamp else ""
     heading = "  ".join(filter(None, [message.role, message.name, time, message.status]))
     calls = [
         f"calls {call.name} with {json.dumps(call.arguments, ensure_ascii=False)}"

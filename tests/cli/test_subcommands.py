@@ -168,6 +168,14 @@ def test_a_usage_error_shows_no_password(cli, before, rest):
     assert not any(part in err for part in ("zz", "yy", "qq"))
 
 
+def test_sessions_are_shown_in_the_users_zone(cli, make_agent, set_clock, monkeypatch):
+    set_clock("2026-02-03 22:00", "UTC")
+    make_agent().chat("Good evening")
+    monkeypatch.setenv("CONTEXT_AGENT_TIMEZONE", "Asia/Tokyo")
+    assert "2026-02-04 07:00" in cli("sessions")[1]
+    assert "2026-02-04 07:00" in cli("sessions", "show", "main")[1]
+
+
 def test_version(cli):
     status, out, _ = cli("--version")
     assert (status, out.split()[0], out.count(".")) == (0, "context-agent", 2)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from context_agent.errors import ArgumentError
-from context_agent.text.display import counted, snippet
+from context_agent.text.display import snippet
 
 if TYPE_CHECKING:
     from context_agent.context.shared_memory import SharedMemory
@@ -58,11 +58,6 @@ def _history(memory: "SharedMemory", _: str) -> str:
     return "\n".join(lines) or "There is nothing to undo."
 
 
-def _purge(memory: "SharedMemory", _: str) -> str:
-    changes = counted(memory.purge(), "change")
-    return f"Erased the undo history ({changes}), the input history and cached old text for good."
-
-
 def edit(memory: "SharedMemory", argument: str) -> str:
     """No chore, since `context-agent edit` opens a file."""
     note_id, *text = argument.split(None, 1)
@@ -106,6 +101,5 @@ ON_NOTES = (
 ON_HISTORY = (
     Chore("!undo", "Reverse the last change to memory", _undo),
     Chore("!history", "List the changes that can be undone", _history, lambda m, _: m.history()),
-    Chore("!purge", "Erase the undo history and cached old text", _purge),
 )
 CHORES = {each.usage.split()[0].removeprefix("!"): each for each in (*ON_NOTES, *ON_HISTORY)}

@@ -58,6 +58,11 @@ def confirm(conversation: Conversation, _: str) -> str:
     return "Tidied. !undo reverses all of it." if is_tidy else describe_remaining(remaining)
 
 
+def purge(conversation: Conversation, _: str) -> str:
+    changes = counted(conversation.memory.purge(), "change")
+    return f"Erased the undo history ({changes}), the input history and cached old text for good."
+
+
 def clear(conversation: Conversation, parts: MemoryPart) -> str:
     session = conversation.session
     what = describe(parts, session)

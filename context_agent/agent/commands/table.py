@@ -70,6 +70,7 @@ GROUPS = {
         *map(_on_memory, chores.ON_HISTORY),
         Command("!forget TEXT", "Show where a text occurs, to erase it", memory.forget),
         Command("!confirm", "Do what !forget or !tidy has just shown", memory.confirm),
+        Command("!purge", "Erase the undo history and cached old text", memory.purge),
     ),
     "Clear": (
         _clear("!clear_notes_file", MemoryPart.NOTES, "NOTES.md"),
