@@ -15,9 +15,10 @@ from context_agent.config import ADDED_PROMPT
 from context_agent.context.branch import Branch, without_excerpts_of
 from context_agent.context.conversation import Conversation
 from context_agent.context.delivery import Delivery
+from context_agent.context.own_words import as_searched, as_stored
 from context_agent.context.turn import Prepared, Responder, Turn
 from context_agent.errors import DamagedFileError
-from context_agent.messages import Message, new_id, now
+from context_agent.messages import Message, new_id, now, split_exchanges
 from context_agent.models.model import Model
 from context_agent.prompt.packing import PromptInputs
 from context_agent.runtime import flow
@@ -52,7 +53,9 @@ class Chat:
         self._config = replace(user.config, system_prompt=ADDED_PROMPT, allow_commands=_COMMANDS)
         self._name, self._is_app = chat_apps.session_in(headers), chat_apps.is_chat_app(headers)
         self._new_name = f"chat-{now():%Y%m%d}-{new_id()}"
-        self._earlier, self._request = sent.earlier(), sent.request()
+        self._earlier = [m for each in split_exchanges(sent.earlier()) for m in as_stored(each)]
+        self._as_sent = sent.request()
+        (self._request,) = as_stored([self._as_sent])
         self._version: StoreVersion | None = None
         self._is_apps_own = self._is_about_itself()
 
@@ -90,15 +93,16 @@ class Chat:
         def not_held(inputs: PromptInputs) -> PromptInputs:
             return replace(without_excerpts_of(inputs, held, branch.ongoing), history=[])
 
-        turn = Turn((yield from blocking(self._conversation, branch.session)), self._request)
+        request = as_searched(self._as_sent)
+        turn = Turn((yield from blocking(self._conversation, branch.session)), request)
         # The client owns its messages, so the budget bounds only what is added.
-        own = self._config.token_counter(without_blobs(self._request.content))
+        own = self._config.token_counter(without_blobs(request.content))
         prompt = yield from turn.prepare(self._config.max_context_tokens + own, not_held)
         self._version = turn.version
         return self._sent.with_memory(prompt.system, prompt.recalled)
 
     def _record(self, reply: Json) -> Flow[None]:
-        steps = [each.stamped() for each in self._sent.steps(reply)]
+        steps = [m.stamped() for m in as_stored([self._as_sent, *self._sent.steps(reply)])[1:]]
         session = (yield from blocking(self._follow)).session  # a twin may have been answered first
         conversation = yield from blocking(self._conversation, session)
         turn = Turn(conversation, self._request, Prepared(self._version, window_room=None))

@@ -112,3 +112,20 @@ def test_documents_that_an_app_adds_are_not_the_users_words(ana):
     ana.say("Sum this up", "Fine.", "### Task:\nWrite a haiku")
     assert ana.transcripts() == [["Sum this up", "Fine.", "### Task:\nWrite a haiku", "Fine."]]
     assert ana.notes() == []
+
+
+def test_private_text_reaches_the_model_but_not_the_store(ana):
+    text = "Draft a note to the vet. <private>Account 77120</private>"
+    ana.say(text)
+    assert "77120" in ana.prompt
+    ana.say(text, "Fine.", "Thanks")
+    (stored,) = ana.transcripts()
+    assert len(stored) == 4
+    assert "77120" not in str(stored)
+
+
+def test_an_apps_greeting_is_no_history(ana):
+    greeting = {"role": "assistant", "content": "How can I help?"}
+    for name in ("Puffin", "Gannet"):
+        ana.say(greeting, {"role": "user", "content": "Name my kayak"}, reply=f"Kayak {name}.")
+    assert "Puffin" not in ana.found("kayak")
