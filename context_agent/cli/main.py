@@ -11,7 +11,6 @@ import re
 import sys
 import warnings
 from collections.abc import Sequence
-from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
@@ -103,9 +102,7 @@ def _arguments(parser: argparse.ArgumentParser, name: str, rest: list[str]) -> a
         return arguments
     if name == "chat" and left_over[0] in SUBCOMMANDS:
         parser.error(f"options go after the command: context-agent {left_over[0]} --dir …")
-    with suppress(TypeError):  # a parser with subcommands of its own cannot mix flags and words
-        return parser.parse_intermixed_args(rest)
-    return parser.parse_args(rest)
+    return parser.parse_intermixed_args(rest)
 
 
 def _parser_of(name: str) -> argparse.ArgumentParser:

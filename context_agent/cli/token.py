@@ -3,7 +3,7 @@
 import argparse
 from contextlib import closing
 
-from context_agent.cli.settings import DEFAULT, NEAREST, Settings, UsageError, load_settings
+from context_agent.cli.settings import Settings, UsageError, load_settings
 from context_agent.cli.streams import remark, say
 
 USERS_FOLDER = ".context_agent_users"
@@ -19,8 +19,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def users_directory(settings: Settings) -> str:
-    """The nearest store is one person's, so it is never chosen."""
-    return USERS_FOLDER if settings.origins["dir"] in (DEFAULT, NEAREST) else settings.dir
+    """The nearest store and the configured one are one person's, so neither is chosen."""
+    is_named = settings.origins["dir"] in ("--dir", "$CONTEXT_AGENT_DIR")
+    return settings.dir if is_named else USERS_FOLDER
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -153,6 +153,12 @@ def test_another_users_store_is_used_only_if_it_is_named(tmp_path, monkeypatch):
     assert load_settings().dir == str(store)
 
 
+def test_tokens_stay_out_of_the_configured_store(config):
+    config.write_text('dir = "~/memory"')
+    assert command("token", "add", "kofi").returncode == 0
+    assert not (Path.home() / "memory").exists()
+
+
 def test_mcp_creates_no_store_that_nobody_named(tmp_path):
     done = command("mcp")
     assert (done.returncode, done.stdout, list(tmp_path.iterdir())) == (1, "", [])

@@ -172,7 +172,7 @@ def test_sessions_are_shown_in_the_users_zone(cli, make_agent, set_clock, monkey
     set_clock("2026-02-03 22:00", "UTC")
     make_agent().chat("Good evening")
     monkeypatch.setenv("CONTEXT_AGENT_TIMEZONE", "Asia/Tokyo")
-    assert "2026-02-04 07:00" in cli("sessions")[1]
+    assert cli("sessions")[1] in cli("ask", "!sessions", "--session", "main")[1]
     assert "2026-02-04 07:00" in cli("sessions", "show", "main")[1]
 
 
