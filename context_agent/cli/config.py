@@ -14,8 +14,7 @@ from context_agent.cli.settings import (
     key_named,
     load_settings,
 )
-from context_agent.cli.streams import remark, report, say, without_credentials
-from context_agent.errors import ContextAgentError
+from context_agent.cli.streams import remark, say, without_credentials
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -52,12 +51,7 @@ def _save(path: Path, key: str, values: list[str]) -> None:
     write_config(path, written, value)
     was = f", where it was {_shown(before[written])}" if written in before else ""
     say(f"{key} is now {_shown(value)} in {path}{was}")
-    try:
-        origin = load_settings().origins[key]
-    except ContextAgentError as error:  # about another setting, or the nearest store
-        report("warning", error)
-        return
-    if values and origin != str(path):
+    if values and (origin := load_settings().origins[key]) != str(path):
         remark(f"Here, {origin} comes first. `context-agent config` shows what is used.")
 
 

@@ -4,19 +4,14 @@ import argparse
 import sys
 from pathlib import Path
 
-from context_agent.cli.options import existing_store
+from context_agent.cli.options import add_session_option, existing_store
 from context_agent.cli.settings import load_settings
 from context_agent.errors import ArgumentError
 from context_agent.text.display import printable_json
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--session",
-        metavar="ID",
-        default="global_session",
-        help="the session (default: global_session)",
-    )
+    add_session_option(parser)
     parser.add_argument(
         "-o", "--output", metavar="FILE", type=Path, help="a new file to write (default: stdout)"
     )

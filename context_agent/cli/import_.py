@@ -1,6 +1,7 @@
 """`context-agent import`: progress and problems go to stderr, and the outcome to stdout."""
 
 import argparse
+import os
 
 from context_agent.cli.options import announced
 from context_agent.cli.settings import load_settings
@@ -21,7 +22,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from context_agent.importers import import_path
 
-    location = announced(load_settings(arguments).dir)
+    location = load_settings(arguments).dir
+    if os.path.exists(os.path.expanduser(arguments.path)):  # noqa: PTH110, PTH111 (those may raise)
+        announced(location)
     outcome = import_path(arguments.path, location, progress_callback=show_progress)
     for kind, lines in (("passed over", outcome.passed_over), ("problem", outcome.problems)):
         for line in lines:

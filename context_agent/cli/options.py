@@ -7,13 +7,14 @@ from context_agent.cli.settings import SETTINGS, add_settings
 from context_agent.cli.streams import decoded, remark
 
 
-def add_agent_options(parser: argparse.ArgumentParser) -> None:
+def add_session_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--session",
-        default="global_session",
-        metavar="ID",
-        help="the session to start or resume (default: %(default)s)",
+        "--session", default="global_session", metavar="ID", help="the session (%(default)s)"
     )
+
+
+def add_agent_options(parser: argparse.ArgumentParser) -> None:
+    add_session_option(parser)
     add_settings(parser, *(key for key in SETTINGS if key != "dir"))
 
 
