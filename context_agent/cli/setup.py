@@ -3,6 +3,7 @@
 import argparse
 import os
 import re
+import shlex
 import sys
 from difflib import unified_diff
 from importlib.util import find_spec
@@ -65,7 +66,8 @@ def run(arguments: argparse.Namespace) -> int:
         say('For tools to search and save notes, install "context-agent[mcp]" and run this again.')
     for approval in client.approvals:
         say(f"{client.title} will ask {approval}")
-    say("After a first prompt, `context-agent doctor` shows whether the hooks have fired.")
+    doctor = shlex.join(["context-agent", "doctor", *options])
+    say(f"After a first prompt, `{doctor}` shows whether the hooks have fired.")
     return _offer_import(client, project, store, is_wanted=arguments.imports)
 
 
@@ -106,7 +108,7 @@ def _offer_import(client: "Client", project: Path, store: str, *, is_wanted: boo
         print(f"{offer} Import them? [y/N] ", end="", flush=True)
         is_wanted = sys.stdin.readline().strip().lower() in ("y", "yes")
     if not is_wanted:
-        say(f"{offer} To import them: context-agent setup {client.name} --import")
+        say(f"{offer} To bring them in, run this again with --import.")
         return 0
     with SharedMemory(store, progress_callback=show_progress) as memory:
         outcome = import_earlier(client, sessions, memory.store)

@@ -9,6 +9,7 @@ import socket
 import struct
 import subprocess
 import sys
+from pathlib import Path
 
 from context_agent import ToolCall
 from tests.providers.server import ProviderServer
@@ -29,7 +30,7 @@ class MockModel(ProviderServer):
 
 
 def main():
-    assert [name for _, name in socket.if_nameindex()] == ["lo"], "the network is within reach"
+    assert not Path("/proc/net/route").read_text().splitlines()[1:], "a network is within reach"
     with socket.socket() as handle:
         fcntl.ioctl(handle, _SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", _UP))
     order = json.load(sys.stdin)

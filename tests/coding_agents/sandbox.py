@@ -29,11 +29,12 @@ _ENCLOSE = [
     "--mount-proc",
 ]
 _CPU = {"aarch64": "arm64"}.get(platform.machine(), "x64")
+_ANY_CPU = _CPU.replace("x64", "x64-baseline")
 _PROGRAMS = {
     "claude-code": (f"@anthropic-ai/claude-code-linux-{_CPU}/claude", "--allowedTools=Bash", "-p"),
     "codex": (".bin/codex", "exec", "--dangerously-bypass-hook-trust", "-s", "danger-full-access"),
     "gemini": (".bin/gemini", "--model", "gemini-2.5-flash", "--yolo"),
-    "opencode": (f"opencode-linux-{_CPU}/bin/opencode", "run", "--title", "Test"),
+    "opencode": (f"opencode-linux-{_ANY_CPU}/bin/opencode", "run", "--title", "Test"),
 }
 _VARIABLES = {
     "ANTHROPIC_BASE_URL": MOCK,

@@ -99,6 +99,15 @@ def test_a_session_gets_its_own_words_only_after_a_compaction(session):
     assert SETTLED[0] in own.prompt(RELATED)
 
 
+def test_a_decision_and_the_prompt_that_made_it_count_as_one_thing(session):
+    first, asked = session("first"), "Should thumbnails be cached in Varnish?"
+    first.start()
+    first.hold(("Decision: thumbnails are cached in Varnish", "Fine."))
+    assert first.prompt(asked) == ""
+    later = session("later")
+    assert later.start().count("Varnish") == 1 and later.prompt(asked) == ""
+
+
 def test_a_fork_has_what_its_original_had(box, session):
     original, fork = session("original", "codex"), session("fork", "codex")
     box.write(box.store / "CONTEXT.md", "Write British English.")

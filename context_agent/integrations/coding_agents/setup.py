@@ -29,9 +29,6 @@ class FileChange(NamedTuple):
         try:
             if not self.after and self.raw:
                 target.unlink()
-                with suppress(OSError):  # unless they hold more
-                    for folder in target.parents[: 1 if target.parent.name[0] == "." else 2]:
-                        folder.rmdir()
                 return
             files.make_folder(target.parent)
             data = self.encoding.bom + self.after.encode(self.encoding.name)
@@ -79,6 +76,10 @@ class Setup:
         self._state.write(SETUP, name, {"project": name, "empty": self._empty})
         for change in changes:
             change.carry_out()
+            inner = (each for each in change.path.parents if self._project in each.parents)
+            with suppress(OSError):  # as far up as the folders are empty
+                for folder in inner:
+                    folder.rmdir()
         if remove:
             self._state.delete(SETUP, name)
 
