@@ -77,9 +77,9 @@ def test_lists_are_read_to_the_limit_of_nesting_and_refused_past_it():
     ids=range(3),
 )
 def test_front_matter_past_a_limit_is_skipped_and_the_body_is_read(header, unit):
-    with pytest.warns(ContextAgentWarning, match=f"a.md:1: the front matter has .* {unit}; the"):
-        [note] = read_outline(f"---\ntitle: t\n{header}\n---\nTea\n", "a.md").notes
-    assert note.text == "Tea"
+    outline = read_outline(f"---\ntitle: t\n{header}\n---\nTea\n", "a.md")
+    assert re.search(f"a.md:1: the front matter has .* {unit}; the", str(outline.problems[0]))
+    assert [note.text for note in outline.notes] == ["Tea"]
 
 
 @pytest.mark.parametrize("unit", ["a", " ", "<!--", "~~ ", "\\", "source="])

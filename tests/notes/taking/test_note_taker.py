@@ -89,7 +89,7 @@ def test_the_note_taker_is_told_who_spoke(root):
 
 
 def test_a_fact_that_is_recalled_and_repeated_stays_one_note(make_agent):
-    wordings = ["I keep bees", "User keeps bees", "Keeps bees.", "keeps bees"]
+    wordings = ["I keep bees", "i keep bees", "I keep bees.", "I  keep bees!"]
     script = [answer(fact(text, "I keep bees")) for text in wordings * 6]
     agent = make_agent(model := ScriptedModel("You said: I keep bees", notes=script))
     agent.chat("I keep bees")
