@@ -13,8 +13,8 @@ from context_agent.text.dates.grammar import fold
 from context_agent.text.languages import recaps
 from context_agent.text.languages.note_words import any_language
 
-_LONGEST = 200
-"""A longer message is about something of its own."""
+_LONGEST, _LONGEST_WITH_DAYS = 200, 80
+"""A longer message is about something of its own, for which a search needs the room."""
 
 
 def _pattern(by_language: Mapping[str, str]) -> re.Pattern[str]:
@@ -32,5 +32,6 @@ def days_to_recap(text: str, today: date) -> list[Period] | None:
     if not (resumes := _RESUME.search(folded)) and not _TALK.search(folded):
         return None
     if readings := read_dates(text, today):
-        return [days for each in readings for days in each.periods if days.first <= today] or None
+        periods = [days for each in readings for days in each.periods if days.first <= today]
+        return periods if periods and len(text) <= _LONGEST_WITH_DAYS else None
     return [] if resumes or _LAST_TIME.search(folded) else None

@@ -72,6 +72,7 @@ OTHERS = """
 When was the last time I went to the dentist?
 Last time I baked it, it burned.
 Summarise this article
+What did we discuss on Monday about the roof, and did the builder's quote include the gutters?
 What did I eat last week?
 Where were we going to eat?
 Where did I leave my keys?
