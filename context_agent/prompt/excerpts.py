@@ -21,6 +21,7 @@ from datetime import date
 from itertools import chain, pairwise, zip_longest
 from typing import NamedTuple
 
+from context_agent.caches import text_cache
 from context_agent.prompt.days import day_and_age
 from context_agent.recall.hits import Hit
 from context_agent.store import layout
@@ -126,17 +127,25 @@ def _start_of(hit: Hit, budget: int, count: Counter, today: date) -> list[_Excer
 
 
 def _excerpt(hit: Hit, today: date) -> _Excerpt:
-    title = [day_and_age(day, today)] if (day := hit.day) else []
-    if not (hit.timestamp and hit.role):
-        title.append(f"shared {hit.path}" if hit.source else hit.path)
     who = f"{hit.speaker} (tool)" if hit.role == "tool" and hit.speaker else hit.speaker or hit.role
     line = f"{who}: {hit.text}" if who else f"- {hit.text}"
     for words, meant in dict.fromkeys(hit.relative_days):
         if words in hit.text:  # it may have been cut
             line += f" [{words} = {meant}]"
-    session = (layout.session_folder_of(hit.path) or hit.path) if hit.role else ""
-    heading = f"[{', '.join(title)}]".replace("\n", " ")
-    return _Excerpt(heading, session, _LINE_BREAKS.sub("\n ", line), hit)
+    heading = _heading(hit.day, today, hit.path, bool(hit.role), bool(hit.source))
+    return _Excerpt(*heading, _LINE_BREAKS.sub("\n ", line), hit)
+
+
+@text_cache(maxsize=1024)
+def _heading(
+    day: date | None, today: date, path: str, is_message: bool, is_shared: bool
+) -> tuple[str, str]:
+    """An excerpt's title and session."""
+    title = [day_and_age(day, today)] if day else []
+    if not (day and is_message):
+        title.append(f"shared {path}" if is_shared else path)
+    session = (layout.session_folder_of(path) or path) if is_message else ""
+    return f"[{', '.join(title)}]".replace("\n", " "), session
 
 
 def _render(excerpts: Sequence[_Excerpt]) -> str:

@@ -10,7 +10,6 @@ import numpy as np
 
 from context_agent.recall import weights
 from context_agent.recall.index.index import Index
-from context_agent.recall.index.order import rows_of
 from context_agent.recall.index.postings import Array
 from context_agent.store import layout
 
@@ -25,21 +24,20 @@ def broadened(
     Each exchange lends a share of its best score to the start of its messages, and to its session's
     summary. The more evenly the best exchanges score, the greater the share.
     """
-    _, exchange = np.unique(rows["exchange"], return_inverse=True)
-    best = np.zeros(len(rows))
-    np.maximum.at(best, exchange, scores * (rows["exchange"] > 0))  # a document has none
+    starts = np.flatnonzero(np.diff(rows["exchange"], prepend=-1))
+    best = np.maximum.reduceat(scores * (rows["exchange"] > 0), starts)  # a document has none
     if np.count_nonzero(best) < _MANY:
         return positions, scores
-    ranked = np.sort(best)[::-1]
-    share = weights.BREADTH * ranked[_MANY - 1] / ranked[:3].mean()
-    lent = share * best[exchange] * (rows["offset"] == 0)
-    lenders = np.argsort(-lent, kind="stable")[:_MANY]
-    summaries = dict(_summaries(index, wanted, positions[lenders], lent[lenders]))
+    top = np.argsort(-best, kind="stable")[:_MANY]
+    share = weights.BREADTH * best[top[-1]] / best[top[:3]].mean()
+    lent = np.repeat(share * best, np.diff(starts, append=len(rows))) * (rows["offset"] == 0)
+    scores = np.maximum(scores, lent * (scores > 0))
+    summaries = dict(_summaries(index, wanted, positions[starts[top]], share * best[top]))
     places = np.append(positions, np.fromiter(summaries, positions.dtype))
-    offers = np.append(np.maximum(scores, lent), list(summaries.values()))
-    order = np.lexsort((-offers, places))
-    order = order[np.diff(places[order], prepend=-1) > 0]  # a summary may match by itself too
-    return places[order], offers[order]
+    offers = np.append(scores, list(summaries.values()))
+    order = places.argsort(kind="stable")
+    firsts = np.flatnonzero(np.diff(places[order], prepend=-1))  # a summary may match by itself too
+    return places[order[firsts]], np.maximum.reduceat(offers[order], firsts)
 
 
 def _summaries(
@@ -49,7 +47,7 @@ def _summaries(
     sessions: dict[str | None, float] = {}
     for extent, score in zip(index.order.extents_at(positions), scores, strict=True):
         sessions.setdefault(layout.session_folder_of(index.order.paths[extent]), score)
-    for folder, score in sessions.items():
-        if extents := index.order.extents_of(f"{folder}/{layout.SUMMARY}"):
-            found = index.order.positions_of(rows_of(extents))
-            yield from ((each, score) for each in found[wanted[index.order.extents_at(found)]])
+    lent = {f"{folder}/{layout.SUMMARY}": score for folder, score in sessions.items()}
+    found = index.order.positions_of(index.order.rows_in(wanted & index.order.select(names=lent)))
+    for position, extent in zip(found, index.order.extents_at(found), strict=True):
+        yield position, lent[index.order.paths[extent]]

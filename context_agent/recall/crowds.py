@@ -14,19 +14,22 @@ from context_agent.recall.index.postings import Array
 
 def crowding(index: Index, positions: Array, rows: Array) -> Array:
     """A factor for each of these passages, which come best first."""
-    roles = np.array([role or "" for role, _ in index.rows.speakers])[rows["speaker"]]
-    is_output, is_reply = roles == "tool", roles == "assistant"
+    roles = np.array([role or "" for role, _ in index.rows.speakers])
+    is_output, is_reply = ((roles == role)[rows["speaker"]] for role in ("tool", "assistant"))
     is_document = index.order.documents()[index.order.extents_at(positions)]
     before = index.entries(np.maximum(positions - 1, 0))
     is_reply &= (rows["offset"] == 0) & (before["length"] > 1)  # a bare "go on" is no job
-    in_its_file = places_among_equals(index.order.files_at(positions))
     places = [
         places_among_equals(rows["likeness"]),
         is_reply * places_among_equals(before["likeness"] * is_reply),
         is_output * is_output.cumsum(),
-        is_document * in_its_file,
-        is_document * (is_document & (in_its_file == 1)).cumsum(),  # a folder's name is a title too
     ]
+    if is_document.any():
+        in_its_file = is_document * places_among_equals(index.order.files_at(positions))
+        places += [
+            in_its_file,
+            is_document * (in_its_file == 1).cumsum(),
+        ]  # a folder has a name too
     return np.asarray((np.max(places, axis=0) / weights.CROWD).clip(1) ** -weights.CROWDING)
 
 

@@ -60,11 +60,8 @@ def rank(
     if with_neighbours:  # only those in the same segment as a match
         has_seed = np.bincount(window.segment_id, is_seed) > 0
         scores *= wanted[index.order.extents_at(positions)] & has_seed[window.segment_id]
-        kept = scores > 0
-        positions, scores = broadened(
-            index, wanted, positions[kept], window.rows[kept], scores[kept]
-        )
-        scores[scores < weights.FLOOR * scores.max(initial=0)] = 0
+        positions, scores = broadened(index, wanted, positions, window.rows, scores)
+        scores[scores < weights.FLOOR * scores.max()] = 0
     else:
         scores *= is_seed
     top = partial(highest, positions[scores > 0], scores[scores > 0])
