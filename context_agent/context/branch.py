@@ -65,6 +65,19 @@ class Branch:
         self._asked = {self._said([each]).request for each in requests}
         self._compare()
 
+    def hidden_from(self, inputs: PromptInputs) -> PromptInputs:
+        """The inputs without what was left, which stays stored until a reply takes its place."""
+        if not self.left:
+            return inputs
+        places = {(said.path, said.line) for exchange in self.left for said in exchange}
+        sources = {self._source(exchange[0].message) for exchange in self.left}
+        return replace(
+            inputs,
+            history=[said for said in inputs.history if (said.path, said.line) not in places],
+            hits=[hit for hit in inputs.hits if (hit.path, hit.anchor) not in places],
+            notes=[note for note in inputs.notes if note.source not in sources],
+        )
+
     def follow(self) -> None:
         """Discard what the caller has left, and restore what it has gone back to."""
         if not (self.left or self._resumed):
@@ -79,46 +92,42 @@ class Branch:
             self.session.transcript.mark([each[0] for each in self.left], DISCARDED)
             self.session.transcript.mark([each[0] for each in self._resumed], None)
 
-    def is_same_conversation(self) -> bool:
-        """Whether the caller's history is this session's, for want of a name to tell. Ask once."""
-        if not self._earlier:
-            return bool(self.ongoing) and not self._has_past
-        if not self._is_known:
-            return False
-        older = [each for each in islice(self._stored, _COMPARED) if not _is_left(each)]
-        pairs = list(zip(older, self._held, strict=False))
-        # One exchange in common, such as a "thanks", is too little to discard anything for.
-        is_slight = self.left and older and not pairs
-        return not is_slight and all(_is_same(stored, held) for stored, held in pairs)
-
     def _compare(self) -> None:
         self.left: list[_Exchange] = []
         """The exchanges that count now, but that the caller no longer holds. Newest first."""
         self.ongoing: list[StoredMessage] = []
         """What is stored of the present turn, such as its tool rounds so far."""
         self._resumed: list[_Exchange] = []
-        self._held = map(self._said, reversed(split_exchanges(self._earlier)))
-        self._stored = self._past()
-        self._is_known = self._has_past = False
-        wanted = next(self._held, None)
+        self.agrees = self._find_fork() if self._earlier else self._start_over()
+        """Whether the whole history is this session's, for want of a name to tell."""
+
+    def _find_fork(self) -> bool:
+        stored, held = self._past(), map(self._said, reversed(split_exchanges(self._earlier)))
+        wanted: _Said | None = next(held)
         passed: list[_Exchange] = []
-        for exchange in self._stored:
-            if wanted and _is_same(exchange, wanted):
-                self.left, passed, self._is_known = self.left + passed, [], True
-                if not _is_left(exchange):
-                    return
-                self._resumed.append(exchange)
-                if not (wanted := next(self._held, None)) and not self._is_whole:
-                    return
-            elif not _is_left(exchange):
-                self._has_past = True
-                passed.append(exchange)
-                if not self._earlier and not self._is_whole and passed[1:]:
-                    return
-        # A caller who never sends a history looks the same as one who edits its first message.
-        is_repeat = bool(passed) and _words(passed[0][0].message) in self._asked
-        if not wanted and (self._is_whole or is_repeat):
+        for exchange in stored:
+            if not (wanted and _is_same(exchange, wanted)):
+                passed += [] if _is_left(exchange) else [exchange]
+                continue
+            self.left, passed = self.left + passed, []
+            if not _is_left(exchange):
+                older = [each for each in islice(stored, _COMPARED) if not _is_left(each)]
+                alike = list(map(_is_same, older, held))
+                # One exchange in common, such as a "thanks", is too little to discard anything for.
+                return all(alike) and not (self.left and older and not alike)
+            self._resumed.append(exchange)
+            wanted = next(held, None)
+        if not wanted and self._is_whole:
             self.left += passed
+        return bool(self._resumed)
+
+    def _start_over(self) -> bool:
+        """A caller who never sends a history looks the same as one who edits its first message."""
+        counting = (each for each in self._past() if not _is_left(each))
+        past = list(counting if self._is_whole else islice(counting, 2))
+        if self._is_whole or (len(past) == 1 and _words(past[0][0].message) in self._asked):
+            self.left = past
+        return bool(self.ongoing) and not past
 
     def _past(self) -> Iterator[_Exchange]:
         """The stored exchanges, newest first, without the present turn's own."""

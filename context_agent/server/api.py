@@ -40,18 +40,16 @@ class Answered(Asked):
     reply: Said
 
 
-class Words(_Body):
+class NewNote(_Body):
     text: str
-
-
-class NewNote(Words):
     kind: Literal["note", "todo", "decision"] = "note"
     topic: str | None = Field(None, description="For a note: the heading that it goes under.")
     due: datetime.date | None = Field(None, description="For a todo.")
     repeats: str | None = Field(None, description='For a todo: "every week on Monday".')
 
 
-class Forget(Words):
+class Forget(_Body):
+    text: str
     confirm: bool = Field(False, description="Erase it for good. Otherwise only show where it is.")
 
 
@@ -76,6 +74,8 @@ class Found(Place):
     score: float
     timestamp: datetime.datetime | None
     role: str | None
+    speaker: str | None
+    source: str | None
 
 
 class Noted(Place):
@@ -146,30 +146,6 @@ def add_note(user: Caller, body: NewNote) -> Changed:
     if body.kind == "decision":
         return Changed.of(user.memory.decide(body.text))
     return Changed.of(user.memory.remember(body.text, body.topic))
-
-
-@router.patch("/notes/{id}")
-def update_note(user: Caller, id: str, body: Words) -> Changed:
-    """Reword a note, a todo or a decision."""
-    return Changed.of(user.memory.update(id, body.text))
-
-
-@router.delete("/notes/{id}")
-def remove_note(user: Caller, id: str) -> Changed:
-    """Delete a note, a todo or a decision."""
-    return Changed.of(user.memory.remove(id))
-
-
-@router.get("/todos")
-def todos(user: Caller) -> list[Noted]:
-    """The todos, open or not."""
-    return [Noted.of(note, user) for note in user.memory.todos()]
-
-
-@router.post("/todos/{id}/done")
-def finish_todo(user: Caller, id: str) -> Changed:
-    """Tick a todo."""
-    return Changed.of(user.memory.done(id))
 
 
 @router.get("/agenda")

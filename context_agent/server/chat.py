@@ -10,7 +10,7 @@ from functools import partial
 
 from context_agent.agent.commands.dispatch import execute
 from context_agent.agent.commands.parser import Invocation
-from context_agent.agent.commands.table import GROUPS
+from context_agent.agent.commands.table import COMMANDS
 from context_agent.config import ADDED_PROMPT
 from context_agent.context.branch import Branch, without_excerpts_of
 from context_agent.context.conversation import Conversation
@@ -35,12 +35,10 @@ from context_agent.text.blobs import without_blobs
 _UNNAMED = f"{layout.UNFINISHED}/conversations.json"
 """The sessions of the conversations that came without a name, the last used first."""
 _MOST_UNNAMED = 100
-_COMMANDS = {"sessions"} | {
-    command.name
-    for title, group in GROUPS.items()
-    for command in group
-    if title not in ("Sessions", "Skills")  # the client chooses the session and the instructions
+_COMMANDS = {name for name in COMMANDS if "skill" not in name} - {
+    *("session", "compact", "checkpoint", "usage")
 }
+"""The client chooses the session, its window and the instructions."""
 
 
 class Chat:
@@ -52,6 +50,8 @@ class Chat:
         self._user, self._sent, self._model = user, sent, model
         self._config = replace(user.config, system_prompt=ADDED_PROMPT, allow_commands=_COMMANDS)
         self._name, self._is_app = chat_apps.session_in(headers), chat_apps.is_chat_app(headers)
+        # An app streams its user's turns, and not its own requests, which have no history either.
+        self._is_whole = chat_apps.is_open_webui(headers) and bool(sent.body.get("stream"))
         self._new_name = f"chat-{now():%Y%m%d}-{new_id()}"
         self._earlier = [m for each in split_exchanges(sent.earlier()) for m in as_stored(each)]
         self._as_sent = sent.request()
@@ -62,9 +62,11 @@ class Chat:
     def run_command(self, command: Invocation) -> str:
         with self._user.upkeep.turn_lock:
             conversation = self._conversation(self._branch().session)
-            shown = self._sent.previous_command
-            if command.name == "confirm" and shown and shown.name == "forget":
-                flow.run(execute(shown, conversation))  # another host may have shown it
+            previous, shown = self._sent.previous_command, self._sent.previous_answer
+            if command.name == "confirm" and previous and previous.name == "forget":
+                found = flow.run(execute(previous, conversation))  # another host may have shown it
+                if " ".join(found.split()) not in " ".join(shown.split()):
+                    return f"That has changed since.\n{found}"
             return flow.run(execute(command, conversation))
 
     def recall(self) -> Json:
@@ -87,10 +89,13 @@ class Chat:
 
     def _recall(self) -> Flow[Json]:
         self._user.memory.cancel_unconfirmed()
-        branch = yield from blocking(self._follow)
+        branches = yield from blocking(self._branches)
+        branch = branches[0]
         held = [*self._earlier, self._request, *self._sent.steps()]
 
         def not_held(inputs: PromptInputs) -> PromptInputs:
+            for each in branches:
+                inputs = each.hidden_from(inputs)
             return replace(without_excerpts_of(inputs, held, branch.ongoing), history=[])
 
         request = as_searched(self._as_sent)
@@ -103,7 +108,10 @@ class Chat:
 
     def _record(self, reply: Json) -> Flow[None]:
         steps = [m.stamped() for m in as_stored([self._as_sent, *self._sent.steps(reply)])[1:]]
-        session = (yield from blocking(self._follow)).session  # a twin may have been answered first
+        branches = yield from blocking(self._branches)  # a twin may have been answered first
+        session = branches[0].session
+        for branch in branches:
+            yield from blocking(branch.follow)
         conversation = yield from blocking(self._conversation, session)
         turn = Turn(conversation, self._request, Prepared(self._version, window_room=None))
         if not self._name:
@@ -113,14 +121,14 @@ class Chat:
     def _conversation(self, session: Session) -> Conversation:
         return self._user.conversation(session, self._config, self._model)
 
-    def _follow(self) -> Branch:
-        (branch := self._branch()).follow()
-        if not self._name and not self._earlier and not branch.ongoing:
-            # The same opening again is a regeneration or a new chat. If the old one goes on, it
-            # is restored in its own session, so this is right for both.
-            for latest in self._unnamed()[:1]:
-                self._branch_in(latest).follow()
-        return branch
+    def _branches(self) -> list[Branch]:
+        """The turn's own branch, and then any other that it changes."""
+        own = self._branch()
+        if self._name or self._earlier or own.ongoing:
+            return [own]
+        # The same opening again is a regeneration or a new chat. If the old one goes on, it is
+        # restored in its own session, so this is right for both.
+        return [own, *map(self._branch_in, self._unnamed()[:1])]
 
     def _branch(self) -> Branch:
         if self._name:
@@ -137,12 +145,12 @@ class Chat:
         for name in self._unnamed() if self._earlier or calls else ():
             branch = self._branch_in(name)
             stored = {call.id for said in branch.ongoing for call in said.message.tool_calls}
-            if (self._earlier or stored & calls) and branch.is_same_conversation():
+            if (self._earlier or stored & calls) and branch.agrees:
                 yield branch
 
     def _branch_in(self, name: str) -> Branch:
         session = self._user.session(name)
-        return Branch(session, self._earlier, [self._request], is_whole=self._is_app)
+        return Branch(session, self._earlier, [self._request], is_whole=self._is_whole)
 
     def _unnamed(self) -> list[str]:
         with suppress(DamagedFileError):  # the next turn writes it afresh

@@ -36,6 +36,10 @@ def is_chat_app(headers: Mapping[str, str]) -> bool:
     return any(_filled(headers, name) for name in _APP_HEADERS)
 
 
+def is_open_webui(headers: Mapping[str, str]) -> bool:
+    return bool(_filled(headers, "x-openwebui-chat-id"))
+
+
 def wants_no_memory(headers: Mapping[str, str]) -> bool:
     return (
         headers.get("x-memory", "").lower() == "off"

@@ -34,6 +34,7 @@ class ChatRequest:
         is_answered = any(each.get("role") == "assistant" for each in self._present)
         self.command = None if is_answered else _command_in(self._present)
         self.previous_command = _command_in(past[-1]) if past else None
+        self.previous_answer = _text(past[-1][-1]) if past else ""
         # Commands and our answers to them are no part of the conversation, and reach no model.
         self._past = [
             message

@@ -81,7 +81,7 @@ class Tokens:
         except StoreError:
             if names_folder(self._location) or not (tokens := self._last_read[1]):
                 raise
-            # Chats outlast a database that is down, in which no token can be removed either.
+            # Chats outlast a database that is down. Without it, no token reaches any memory.
         found = tokens.get(_hash(token))
         return found.user if found else None
 

@@ -1,6 +1,7 @@
 """The users' open stores, and the upkeep that is still running in them."""
 
 import threading
+from concurrent import futures
 from dataclasses import dataclass, replace
 from functools import partial
 from weakref import WeakValueDictionary
@@ -18,6 +19,8 @@ from context_agent.sessions.session import Session
 from context_agent.sessions.state_store import SessionStateStore
 from context_agent.store import layout
 
+_MOST_WAIT = 5.0
+
 
 class _Queue(BackgroundQueue):
     """One user's upkeep, in the order of their turns."""
@@ -25,6 +28,11 @@ class _Queue(BackgroundQueue):
     def __init__(self) -> None:
         super().__init__()
         self.turn_lock = threading.Lock()
+
+    def wait(self, seconds: float | None = _MOST_WAIT) -> None:
+        """A request holds a thread that others need, so a slow note taker is not waited for."""
+        if self._last:
+            futures.wait([self._last], seconds)
 
 
 @dataclass(frozen=True)
@@ -76,5 +84,5 @@ class Users:
         with self._lock:
             queues = list(self._queues.values())
         for queue in queues:
-            queue.wait()
+            queue.wait(None)
         self._stores.close()

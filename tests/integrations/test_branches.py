@@ -72,6 +72,13 @@ def test_what_was_noted_or_reworded_since_stays(send, root):
     assert notes(root) == ["My oar is crimson", "Has a canoe"]
 
 
+def test_a_regeneration_that_fails_discards_nothing(send, root):
+    send(*OPENING, "Remember that my oar is red.")
+    with pytest.raises(RuntimeError):
+        send(*OPENING, "Remember that my oar is red.", reply=RuntimeError("down"))
+    assert notes(root) == ["my oar is red"]
+
+
 def test_going_back_to_a_branch_restores_it(send, root):
     first = *OPENING, "Remember that my oar is red."
     send(*first, reply="A scarlet oar.")

@@ -25,26 +25,20 @@ def test_what_is_recorded_is_prepared_and_found(ana):
     assert list(ana.sessions()) == ["pets"]
 
 
-def test_notes_are_added_changed_removed_and_restored(ana):
+def test_a_note_is_added_and_undone(ana):
     ana.http.post("/memory/notes", json={"text": "Rides a tandem", "topic": "Sport"})
     (note,) = ana.http.get("/memory/notes", params={"q": "tandem"}).json()
     assert (note["topic"], note["kind"]) == ("Sport", "note")
-    ana.http.patch(f"/memory/notes/{note['id']}", json={"text": "Rides a unicycle"})
-    (note,) = ana.http.get("/memory/notes").json()
-    ana.http.delete(f"/memory/notes/{note['id']}")
+    assert "tandem" in ana.http.post("/memory/undo").json()["change"]
     assert ana.notes() == []
-    assert "removed" in ana.http.post("/memory/undo").json()["change"]
-    assert ana.notes() == ["Rides a unicycle"]
 
 
-def test_a_todo_is_on_the_agenda_until_it_is_done(ana):
+def test_a_todo_is_on_the_agenda(ana):
     due = str(date.today() + timedelta(3))  # noqa: DTZ011
-    ana.http.post("/memory/notes", json={"kind": "todo", "text": "Oil the chain", "due": due})
-    (todo,) = ana.http.get("/memory/agenda").json()
-    assert todo["due"] == todo["next"] == due
-    ana.http.post(f"/memory/todos/{todo['id']}/done")
-    assert ana.http.get("/memory/agenda").json() == []
-    assert [each["status"] for each in ana.http.get("/memory/todos").json()] == ["done"]
+    todo = {"kind": "todo", "text": "Oil the chain", "due": due, "repeats": "every month"}
+    ana.http.post("/memory/notes", json=todo)
+    (listed,) = ana.http.get("/memory/agenda").json()
+    assert (listed["due"], listed["next"], listed["repeats"]) == (due, due, "every month")
 
 
 def test_forget_erases_only_when_it_is_confirmed(ana):

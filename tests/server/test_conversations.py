@@ -1,6 +1,9 @@
 """Telling conversations apart, edits from new turns, and a chat app's requests from its user's."""
 
+import openai
 import pytest
+
+from tests.server.harness import Failure
 
 APP = {"X-OpenWebUI-Chat-Id": "5f0c"}
 HELLO = "Hello", "Fine."
@@ -79,7 +82,21 @@ def test_an_edit_replaces_the_notes_and_going_back_restores_them(ana, headers):
 
 def test_a_chat_app_may_edit_its_first_message(ana):
     for boat in ("sloop", "ketch"):
-        ana.say(f"Remember that I own a {boat}.", headers=APP)
+        ana.say(f"Remember that I own a {boat}.", headers=APP, stream=True)
+    assert ana.notes() == ["I own a ketch"]
+
+
+@pytest.mark.parametrize("headers", [APP, {"X-LibreChat-Conversation-Id": "5f0c"}])
+def test_an_apps_request_in_an_unknown_template_discards_nothing(ana, headers):
+    ana.say("Remember that I own a ketch.", headers=headers, stream=True)
+    ana.say("Think of a title for a chat on boats", headers=headers)
+    assert ana.notes() == ["I own a ketch"]
+
+
+def test_a_regeneration_that_fails_discards_nothing(ana, headers):
+    ana.say("Remember that I own a ketch.", headers=headers)
+    with pytest.raises(openai.RateLimitError):
+        ana.say("Remember that I own a ketch.", reply=Failure(429, "Wait"), headers=headers)
     assert ana.notes() == ["I own a ketch"]
 
 

@@ -160,6 +160,14 @@ def test_forgotten_text_does_not_come_back_with_the_history(ana, served):
     assert [path for path in files if b"QX8841" in path.read_bytes()] == []
 
 
+def test_confirm_erases_no_more_than_was_shown(ana):
+    ana.say("!remember Locker QX8841 is mine")
+    history = ["!forget QX8841", ana.say("!forget QX8841"), "!confirm"]
+    ana.say("!remember QX8841 is also a flight")
+    assert "also a flight" in ana.say(*history)
+    assert len(ana.notes()) == 2
+
+
 def test_the_chat_goes_on_if_the_memory_fails(ana, served, stream):
     (served.directory / ana.name).write_text("a file, where the store should be")
     assert ana.say("A secret about walruses", reply="Still here.", stream=stream) == "Still here."

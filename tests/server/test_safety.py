@@ -25,7 +25,7 @@ def test_only_the_health_check_and_the_description_need_no_token(stranger, serve
     assert [stranger.get(path).status_code for path in ("/health", "/docs")] == [200, 200]
     paths = stranger.get("/openapi.json").json()["paths"] | {"/mcp": ["post"]}
     del paths["/health"]
-    assert len(paths) > 10
+    assert len(paths) == 10
     routes = [(method, path) for path in paths for method in paths[path]]
     assert {stranger.request(*route, headers=headers).status_code for route in routes} == {401}
 

@@ -16,6 +16,7 @@ from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.runnables.config import ensure_config, var_child_runnable_config
 
 from context_agent.config import ADDED_PROMPT, SYSTEM_PROMPT, AgentConfig, checked_config
+from context_agent.context.branch import Branch
 from context_agent.context.chosen_stores import ChosenStores, StoreChooser
 from context_agent.context.conversation import Conversation, open_state, upkeep_model_of
 from context_agent.context.delivery import Delivery
@@ -77,6 +78,13 @@ class _Run(NamedTuple):
     def request(self) -> Message:
         requests = self.replay.requests
         return replace(requests[-1], content="\n\n".join(each.content for each in requests))
+
+    def branch(self) -> Branch | None:
+        return self.replay.branch() if self.has_own_session else None
+
+    def follow_branch(self) -> None:
+        if branch := self.branch():
+            branch.follow()
 
 
 @dataclass
@@ -227,8 +235,6 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
     def _ask(
         self, run: _Run, request: ModelRequest[Any], handler: Callable[[Any], Any]
     ) -> Flow[ModelResponse[Any]]:
-        if run.has_own_session and run.key not in self._turns:
-            yield from blocking(warn_on_failure, run.replay.follow_branch)
         call = ModelCall(handler, (yield from self._recall(run, request)))
         if held := (yield from blocking(_held_response, run, request)):
             return held
@@ -260,6 +266,8 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
 
         def not_in_the_graph(inputs: PromptInputs) -> PromptInputs:
             inputs = run.replay.without_held(inputs.without_rejected() if wary else inputs)
+            if branch := run.branch():
+                inputs = branch.hidden_from(inputs)
             # What other middleware has summarised stays out.
             return replace(inputs, history=[]) if any(map(is_made_up, request.messages)) else inputs
 
@@ -289,6 +297,8 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
         results = call.response.result if call.response else []
         replies = [each for each in results if isinstance(each, AIMessage)]
         _mark(run, replies if call.was_answered else [])
+        if call.was_answered:
+            warn_on_failure(run.follow_branch)
         is_calling = bool(replies and replies[-1].tool_calls)
         if opened := self._turns.get(run.key):
             opened.is_answered = call.was_answered and not is_calling

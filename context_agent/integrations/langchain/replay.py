@@ -52,10 +52,10 @@ class Replay:
         self.earlier, self.turn = messages[:start], messages[start:]
         self.requests = [message for message in self.turn if message.role == "user"]
 
-    def follow_branch(self) -> None:
-        """At the start of a turn, discard the stored ones that it takes the place of."""
-        if self.turn == self.requests and not Delivery.of(self._session, self.turn[-1]).held:
-            Branch(self._session, self.earlier, self.requests).follow()
+    def branch(self) -> Branch | None:
+        """At the start of a turn, what it would take the place of."""
+        is_new = self.turn == self.requests and not Delivery.of(self._session, self.turn[-1]).held
+        return Branch(self._session, self.earlier, self.requests) if is_new else None
 
     def record(self, status: str = INTERRUPTED) -> None:
         """Store what is new in a turn that is not over, and may never be."""
