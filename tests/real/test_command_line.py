@@ -21,10 +21,11 @@ def ask(options, session, text):
 
 
 def test_a_fact_reaches_another_session_and_follows_an_edit_by_hand(options, root):
-    ask(options, "a", "My dog is called Biscuit.")
+    options += ["--upkeep-model", "local"]  # so that the note comes from the cue alone
+    ask(options, "a", "Remember that my dog is called Biscuit.")
     assert "Biscuit" in ask(options, "b", "What is my dog's name?")
     notes = root / "NOTES.md"
-    notes.write_text("# NOTES\n\n- My dog is called Pretzel.\n")
+    notes.write_text(notes.read_text().replace("Biscuit", "Pretzel"))
     assert "Pretzel" in ask(options, "c", "What is my dog's name?")
     notes.write_text(notes.read_text().replace("Pretzel", "Waffle"))
     assert "Waffle" in ask(options, "d", "What is my dog's name?")
