@@ -6,7 +6,6 @@ from context_agent.store import layout
 from context_agent.store.backends.storage import Storage
 from context_agent.store.formats.document import Document, decode
 from context_agent.store.formats.encodings import encoding_of
-from context_agent.store.formats.growth import grown
 from context_agent.store.known_encodings import cached_encoding_of
 
 _IN_EVERY_PROMPT = layout.SUMMARY, layout.CHECKPOINT, layout.IGNORE
@@ -25,9 +24,7 @@ class DocumentCache:
         document = self._known.pop(path, None)
         if not raw or len(raw) > _MOST_BYTES:
             return decode(path, raw)
-        if document and document.raw != raw:
-            document = grown(document, raw) if layout.kind_of(path) == "transcript" else None
-        if not document:
+        if not document or document.raw != raw:
             is_in_every_prompt = layout.is_note_file(path) or path.endswith(_IN_EVERY_PROMPT)
             document = decode(
                 path, raw, self._cached_encoding_of if is_in_every_prompt else encoding_of

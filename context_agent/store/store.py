@@ -66,9 +66,6 @@ class Store:
         self._documents = DocumentCache(storage)
         self._lock_state = _LockState()
         self._has_driver = False
-        self._view_token = object()
-        """Replacing it makes every view read this store's files again."""
-        self._last_version: bytes | None = None
         self.caches = caches_of(storage.location)
         self.caches.register(self._drop_text)
 
@@ -121,7 +118,7 @@ class Store:
                 self._before_writing()
                 yield
             finally:
-                self._lock_state.is_held, self._view_token = False, object()
+                self._lock_state.is_held = False
 
     def redact(self, text: str, *, is_note: bool = False) -> str:
         """The text as a file or a model may get it."""
@@ -138,17 +135,8 @@ class Store:
         """Have this text's secrets redacted wherever they are repeated, before it is stored."""
         self.redact(text)
 
-    def read_bytes(self, path: str) -> bytes | None:
-        """The file's bytes. Within a view and outside the lock, it is read only once."""
-        view = current_view()
-        if not view or self._lock_state.is_held:
-            return self.storage.read(path)
-        if (key := (self._view_token, path)) not in view.files:
-            view.files[key] = self.storage.read(path)
-        return view.files[key]
-
     def read(self, path: str) -> Document:
-        return self.decode(path, self.read_bytes(path))
+        return self.decode(path, self.storage.read(path))
 
     def decode(self, path: str, raw: bytes | None) -> Document:
         """A file's bytes as text, with a warning for whatever is ambiguous in it."""
@@ -242,7 +230,7 @@ class Store:
 
     def read_json(self, path: str) -> dict[str, Any]:
         """A JSON object; empty if there is no file. One in a newer format is refused."""
-        return _json_object(path, self.read_bytes(path))
+        return _json_object(path, self.storage.read(path))
 
     def write_json(self, path: str, value: dict[str, Any]) -> None:
         self.write(path, dump_record(value))
@@ -272,9 +260,6 @@ class Store:
         if view := current_view():
             view.up_to_date.pop(self.storage.location, None)
         raw = self.storage.read(layout.VERSIONS)
-        if raw != self._last_version:
-            self._view_token = object()
-            self._last_version = raw
         try:
             version = StoreVersion(_json_object(layout.VERSIONS, raw))
         except DamagedFileError:  # any new token does the job
@@ -305,7 +290,6 @@ class Store:
                     self.bump_version(AMONG_NAMESAKES)
 
     def _drop_text(self) -> None:
-        self._view_token = object()
         self._documents = DocumentCache(self.storage)
         if self._redactor:
             self._redactor.drop_seen()

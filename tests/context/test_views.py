@@ -1,27 +1,22 @@
-"""A turn reads each file once between two waits, and still sees every edit that it must."""
+"""A turn asks for changes once between two waits, and still sees every edit that it must."""
 
 import asyncio
 import os
 import threading
 import time
-from collections import Counter
 from contextlib import closing
 
 import pytest
 
-from context_agent import AgentConfig, ContextAgent, Memory, ScriptedModel, SessionMemory
+from context_agent import AgentConfig, ContextAgent, Memory, ScriptedModel
 from context_agent.notes.notebook import open_recall
 from context_agent.runtime import flow
 from context_agent.runtime.flow import blocking
-from context_agent.store import layout
 from context_agent.store.backends.view import current_view, with_views
 from context_agent.store.store import Store
 from context_agent.store.versions import WHOLE_STORE
 
 pytest_plugins = ["tests.postgres.fixtures"]
-
-SESSION = "sessions/global_session"
-QUIET = AgentConfig(enable_retrieval=False, upkeep_llm=lambda prompt: '{"changes": []}')
 
 
 @pytest.fixture
@@ -46,49 +41,6 @@ def in_one_view(*calls):
 def settle():
     """Let the clock's tick pass, within which a file's stamp equals no other."""
     time.sleep(0.05)
-
-
-def count_calls(monkeypatch, storage, method):
-    paths, real = Counter(), getattr(storage, method)
-
-    def counted(path, *rest):
-        paths[path] += 1
-        return real(path, *rest)
-
-    monkeypatch.setattr(storage, method, counted)
-    return paths
-
-
-@pytest.mark.parametrize("is_async", [False, True])
-def test_a_turn_reads_each_file_once_before_the_model(location, monkeypatch, is_async):
-    reads, before = Counter(), Counter()
-
-    def model(prompt):
-        before.update(reads)
-        return "I see."
-
-    with ContextAgent(model, storage_dir=location, config=QUIET) as agent:
-        agent.chat("Hello")
-        reads = count_calls(monkeypatch, agent.memory.store.storage, "read")
-        writes = count_calls(monkeypatch, agent.memory.store.storage, "replace")
-        asyncio.run(agent.achat("I keep bees")) if is_async else agent.chat("I keep bees")
-        assert {f"{SESSION}/{layout.CHAT}", layout.NOTES, layout.VERSIONS} <= before.keys()
-        assert set(before.values()) == {1}
-        # Afterwards: once for a write under the lock, and once for upkeep.
-        after = reads - before
-        del after[f"{SESSION}/{layout.SESSION_INFO}"], after[layout.VERSIONS]
-        assert after.pop(".gitignore", 0) <= 4  # with each write, lest the folder was made anew
-        assert max(after.values()) == 2
-        # The message is listed for the note taker and taken off again, and the usage is saved.
-        assert writes == {f"{SESSION}/{layout.SESSION_INFO}": 3}
-
-
-def test_prepare_reads_each_file_once(location, monkeypatch):
-    with SessionMemory(location, config=QUIET) as memory:
-        memory.record("Hello", "Hi")
-        reads = count_calls(monkeypatch, memory.memory.store.storage, "read")
-        memory.prepare("I keep bees")
-        assert set(reads.values()) == {1}
 
 
 def test_the_index_gets_an_edit_made_after_the_turn_has_read_the_file(stores):

@@ -62,29 +62,17 @@ def test_any_run_of_appends_and_edits_reads_as_the_whole_file_does(transcript, t
 
 
 @pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-16", "\r\n")])
-def test_only_what_was_appended_is_decoded_and_indexed(
-    transcript, tmp_path, monkeypatch, encoding, newline
-):
+def test_only_what_was_appended_is_indexed(transcript, tmp_path, monkeypatch, encoding, newline):
     text = transcript.render([message for n in range(100) for message in exchange(n)])
     (tmp_path / transcript.path).write_text(text, encoding, newline=newline)
     with closing(open_recall(transcript.store)) as recall:
         recall.search("question")
         transcript.recent(1)
-        monkeypatch.setattr(document_cache, "decode", Mock(wraps=decode))
         monkeypatch.setattr(segment, "passage_terms", Mock(wraps=segment.passage_terms))
         transcript.append(exchange("café"))
         assert transcript.recent(20)[-1].message.content == "Answer café"
         assert recall.search("café")
-    assert transcript.path not in [call.args[0] for call in document_cache.decode.mock_calls]
     assert segment.passage_terms.call_count == 2
-
-
-def test_a_reader_cannot_change_the_arguments_that_the_next_one_gets(transcript):
-    transcript.append([Message.assistant("", [ToolCall("look", {"at": ["hive"]}, "1")])])
-    for _ in range(3):
-        arguments = transcript.messages()[0].tool_calls[0].arguments
-        assert arguments == {"at": ["hive"]}
-        arguments["at"].clear()
 
 
 def test_few_files_are_kept_and_an_erasure_drops_them(transcript):

@@ -1,7 +1,7 @@
-"""Answering repeated reads from one view of the stores, for as long as a flow does not wait.
+"""Asking a back end only once what has changed, for as long as a flow does not wait.
 
-A turn looks at the same few files from many places. Within a view, a `Store` reads each of them
-once, and a back end checks once whether anything has changed. These rules keep that safe:
+A turn looks at a store from many places, and each look would cost a round trip to a database, or a
+poll of a folder that has no watches. These rules keep it safe to do without:
 
 - A view starts empty, so it shows every edit that was saved before.
 - It ends whenever the flow waits: for a model, a tool, its reader or another turn.
@@ -25,8 +25,6 @@ T = TypeVar("T")
 class View:
     """What a flow has learnt of the stores since it last waited."""
 
-    files: dict[tuple[object, str], bytes | None] = field(default_factory=dict)
-    """The bytes that were read, by a token of the `Store` that read them and the path."""
     up_to_date: dict[str, object] = field(default_factory=dict)
     """For a store's location, whoever has checked it for changes."""
 

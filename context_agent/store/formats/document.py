@@ -7,9 +7,8 @@ mislead the reader but cannot garble the file.
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import accumulate, pairwise
-from typing import Any
 
 from context_agent.errors import Finding, StoreError
 from context_agent.patterns import lazy_pattern
@@ -49,8 +48,6 @@ class Document:
     line_ends: int = 0
     conflict: int | None = None
     """The line on which the first merge conflict starts."""
-    parsed: dict[tuple[int, int], Any] = field(default_factory=dict, compare=False, repr=False)
-    """What has been made of spans of the text, for its next reader."""
 
     def problems(self) -> list[Finding]:
         found = []

@@ -1,6 +1,5 @@
-"""Noticing that a transcript has only grown, so that just its new end is decoded and indexed."""
+"""Noticing that a transcript has only grown, so that just its new end is indexed."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import xxhash
@@ -36,15 +35,3 @@ class Fingerprint(NamedTuple):
             return None
         # Binary content and a merge conflict each change how the whole file is read.
         return None if "\0" in added or conflict_line(added) else added
-
-
-def grown(known: Document, raw: bytes) -> Document | None:
-    """The document of these bytes, if they only add lines to the known one."""
-    if known.binary_line or not known.encoding.is_unicode:  # more text may show another code page
-        return None
-    if (added := Fingerprint.of(known).added_in(raw)) is None:
-        return None
-    line_ends = known.line_ends + added.count("\n")
-    return replace(
-        known, raw=raw, text=known.text + added, line_ends=line_ends, parsed=known.parsed.copy()
-    )

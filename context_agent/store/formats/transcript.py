@@ -156,11 +156,7 @@ def parse_backwards(document: Document) -> Iterator[Entry]:
         start, look = max(0, end - look), 2 * look
         for heading in reversed(list(HEADING.finditer(text, start, end))):
             line -= text.count("\n", heading.start(), end)
-            if (entries := document.parsed.get(span := (heading.start(), end))) is None:
-                entries = list(_entry(heading, end, line, in_conflict))
-                if not any(each.message.tool_calls for each in entries):  # arguments are mutable
-                    document.parsed[span] = entries
-            yield from entries
+            yield from _entry(heading, end, line, in_conflict)
             end = heading.start()
 
 
