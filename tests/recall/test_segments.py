@@ -112,11 +112,10 @@ def test_no_process_keeps_erased_text_in_a_segment(large, root, recall):
 
 
 @pytest.mark.parametrize("damage", [Path.unlink, lambda file: os.truncate(file, 100)])
-def test_only_a_damaged_segment_is_rebuilt(large, root, store, recall, analysed, damage):
+def test_a_damaged_segment_is_rebuilt(large, root, store, recall, damage):
     recall.close()
     damage(holding(root, "c7x"))
     assert len(open_recall(store).search("parcel", limit=999)) == 300
-    assert len(analysed) == 50
     assert holding(root, "c7x")
 
 
@@ -210,9 +209,9 @@ def test_a_purge_does_not_rely_on_changes_being_reported(large, root, monkeypatc
         assert memory.search("c7y")
 
 
-def test_a_segment_that_a_crash_left_is_deleted(large, root, store):
+def test_a_segment_that_a_crash_left_goes_with_the_next_save(large, root, store):
     (orphan := root / ".cache/segment-0123").write_text("swordfish")
-    open_recall(store).refresh()
+    open_recall(store).complete()
     assert not orphan.exists()
 
 

@@ -9,7 +9,6 @@ import json
 import unicodedata
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, suppress
-from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -46,14 +45,8 @@ class IndexCache:
         self._folder = store.storage.cache_dir
 
     def load(self) -> IndexSync | None:
-        """The saved index, unless there is none of this version.
-
-        The files that a missing or damaged segment held are left out, and so get indexed again.
-        """
-        sync = self._load_once()
-        if sync and sync.must_be_saved and self.has_other_than(sync):
-            return self._load_once()  # a save has just replaced some segments
-        return sync
+        """The saved index, unless there is no whole one of this version."""
+        return self._load_once() or self._load_once()  # a save may have replaced some segments
 
     def has_other_than(self, sync: IndexSync) -> bool:
         """Whether someone else has saved an index since this one was loaded or saved."""
@@ -98,19 +91,18 @@ class IndexCache:
     def _load_once(self) -> IndexSync | None:
         try:
             data = (self._folder / _MANIFEST).read_bytes()
-            checksum, body = data[:_CHECKSUM_BYTES], data[_CHECKSUM_BYTES:]
-            if checksum != _checksum(body):
-                return None
-            manifest = json.loads(body)
-            if manifest["version"] != VERSION:
-                return None
-            names = [name for name, _ in manifest["segments"]]
-            left_by_a_crash = self._segments_but(names)
-        except OSError:  # it is rebuilt in any case
+        except OSError:
             return None
-        sync = _restored(manifest, [_view(self._folder / name) for name in names])
+        checksum, body = data[:_CHECKSUM_BYTES], data[_CHECKSUM_BYTES:]
+        if checksum != _checksum(body) or (manifest := json.loads(body))["version"] != VERSION:
+            return None
+        views = []
+        for file in (self._folder / name for name, _ in manifest["segments"]):
+            if not (segment := read_segment(file)):
+                return None
+            views.append(SegmentView(segment, file))
+        sync = _restored(manifest, views)
         sync.manifest_checksum = checksum
-        sync.must_be_saved |= bool(left_by_a_crash)
         return sync
 
     def _stored(self, view: SegmentView) -> Path:
@@ -156,26 +148,12 @@ def _manifest(sync: IndexSync, names: list[str]) -> dict[str, Any]:
     }
 
 
-def _view(file: Path) -> SegmentView | None:
-    segment = read_segment(file)
-    return SegmentView(segment, file) if segment else None
-
-
-def _restored(manifest: dict[str, Any], views: list[SegmentView | None]) -> IndexSync:
+def _restored(manifest: dict[str, Any], views: list[SegmentView]) -> IndexSync:
     order = RowOrder(manifest["extent_paths"], np.array(manifest["extents"], np.int64))
-    firsts = list(accumulate((rows for _, rows in manifest["segments"]), initial=0))
-    lost: set[str] = set()
-    for n in reversed(range(len(views))):
-        if not views[n]:
-            lost |= order.drop_rows(firsts[n], firsts[n + 1])
     paths = manifest["files"]
-    sync = IndexSync(
+    return IndexSync(
         manifest["erasure"],
-        Index([view for view in views if view], order),
+        Index(views, order),
         dict(zip(paths, map(tuple, manifest["stamps"]), strict=True)),
         dict(zip(paths, map(Fingerprint._make, manifest["fingerprints"]), strict=True)),
-        must_be_saved=bool(lost),
     )
-    for path in lost:
-        sync.drop(path)
-    return sync

@@ -72,14 +72,6 @@ class RowOrder:
         self.paths[span] = [path] * len(extents)
         self._next_file, self._known_lookup = self._next_file + 1, None
 
-    def drop_rows(self, start: int, end: int) -> set[str]:
-        """Take the rows from `start` up to `end` out of the numbering. Returns their files."""
-        dropped = self._holding(start, end)
-        paths = {self.paths[n] for n in dropped.tolist()}
-        self._delete(dropped)
-        self.renumber(start, end)
-        return paths
-
     def live_rows(self, start: int, end: int) -> Array:
         """The rows from `start` up to `end` that files have, by position."""
         return self.rows_in(self._holding(start, end))
