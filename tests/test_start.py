@@ -10,7 +10,8 @@ from context_agent.store import layout
 
 HEAVY = {
     *("asyncio", "chardet", "filelock", "json_repair", "jsonschema", "langchain_core"),
-    *("multiprocessing", "prompt_toolkit", "psycopg", "pydantic", "rich"),
+    *("multiprocessing", "prompt_toolkit", "psycopg", "pydantic", "rich", "yaml"),
+    "context_agent.memory.erasure",
     *("context_agent.agent", "context_agent.importers", "context_agent.context.upkeep"),
 }
 PREPARE = """

@@ -6,14 +6,14 @@ Other files in the store's folder are only searched, and never under the lock.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, fields, replace
 from itertools import chain, islice
-from typing import Literal
 
 from context_agent.caches import clear_text_caches
 from context_agent.errors import LimitError, StoreError
 from context_agent.memory.erased_images import ErasedImages
 from context_agent.memory.erasure_plan import Derived, ErasurePlan
+from context_agent.memory.report import Occurrence
 from context_agent.memory.scrubbing import Scrubber
 from context_agent.notes.format.comment import without_links
 from context_agent.notes.format.note import text_id
@@ -30,22 +30,6 @@ from context_agent.text.display import snippet
 
 MOST_SEARCHED_BYTES = 20_000_000
 """A larger file that is not ours, such as a video, is listed without being read."""
-
-
-@dataclass(frozen=True)
-class Occurrence:
-    """A place in the store that an erasure changes, or cannot change."""
-
-    path: str
-    line: int
-    text: str
-    kind: Literal["text", "note", "summary", "image", "stays"] = "text"
-    """A sentence or list item that holds the text; a note or summary that was made from a sentence
-    that does; an image of that exchange; or a place that is not changed, such as a file's name."""
-
-    @property
-    def place(self) -> str:
-        return f"{self.path}:{self.line}"
 
 
 class Erasure:

@@ -12,8 +12,7 @@ from context_agent import limits
 from context_agent.caches import cached_property
 from context_agent.config import require, require_count, require_text, zone_named
 from context_agent.errors import ArgumentError, StoreError, warn
-from context_agent.memory.erasure import Erasure, Occurrence
-from context_agent.memory.report import PromptReport, SearchResults, cited_messages
+from context_agent.memory.report import Occurrence, PromptReport, SearchResults, cited_messages
 from context_agent.memory.sources.sources import Sources
 from context_agent.models.embeddings import resolve_embedder
 from context_agent.notes.agenda import DAYS_AHEAD, Agenda
@@ -34,6 +33,7 @@ from context_agent.store.versions import WHOLE_STORE, StoreVersion
 from context_agent.text.display import one_line, snippet
 
 if TYPE_CHECKING:
+    from context_agent.memory.erasure import Erasure
     from context_agent.recall.recall import Recall
 
 
@@ -203,6 +203,8 @@ class Memory:
 
     def forget(self, text: str) -> list[Occurrence]:
         """Show what would go with `text`. Nothing is erased until `confirm`."""
+        from context_agent.memory.erasure import Erasure  # slow to import, and seldom needed
+
         self._unconfirmed = None
         require_text("text", text)
         limits.check("the text to forget", len(text), limits.FORGET_CHARS, "characters")
@@ -282,6 +284,10 @@ class Memory:
         """Add the wordings and topics that take a model, which only an open session has."""
 
     def _finish_erasing(self) -> None:
+        if self._store.storage.read(layout.PENDING_ERASURE) is None:
+            return
+        from context_agent.memory.erasure import Erasure
+
         if erasure := Erasure.interrupted(self._store):
             erasure.carry_out(self._drop_caches)
 

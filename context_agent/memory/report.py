@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from html import escape
+from typing import Literal
 
 from context_agent.notes.changes import Refusal
 from context_agent.notes.citing import cited_sessions
@@ -12,6 +12,26 @@ from context_agent.store.formats.transcript import message_key
 from context_agent.store.store import Store
 from context_agent.store.transcript import Transcript
 from context_agent.text.display import counted, printable, snippet
+
+
+@dataclass(frozen=True)
+class Occurrence:
+    """A place in the store that an erasure changes, or cannot change."""
+
+    path: str
+    line: int
+    text: str
+    kind: Literal["text", "note", "summary", "image", "stays"] = "text"
+    """A sentence or list item that holds the text; a note or summary that was made from a sentence
+    that does; an image of that exchange; or a place that is not changed, such as a file's name."""
+
+    @property
+    def place(self) -> str:
+        return f"{self.path}:{self.line}"
+
+
+class SourceOccurrence(Occurrence):
+    """A place that stays because it is in a source."""
 
 
 class SearchResults(list[Hit]):
@@ -140,6 +160,8 @@ def _speaker(hit: Hit) -> str:
 
 
 def _table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    from html import escape
+
     def row(tag: str, cells: Sequence[str]) -> str:
         left = f'<{tag} style="text-align: left">'
         return f"<tr>{''.join(f'{left}{escape(printable(cell))}</{tag}>' for cell in cells)}</tr>"

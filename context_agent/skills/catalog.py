@@ -15,6 +15,7 @@ from typing import NamedTuple
 from context_agent import limits
 from context_agent.errors import ArgumentError, Finding, StoreError, warn
 from context_agent.runtime.fork import ForkSafeLock
+from context_agent.skills.bundled import bundled_folder, read_bundled_header
 from context_agent.skills.skill import Skill, canonical, parse_skill, skip_finding
 from context_agent.skills.sources import (
     SKILL_FILE,
@@ -23,11 +24,11 @@ from context_agent.skills.sources import (
 )
 from context_agent.store.backends.storage import Stamp
 from context_agent.store.formats.document import decode
+from context_agent.store.formats.front_matter import read_front_matter
 from context_agent.store.known_encodings import cached_encoding_of
 from context_agent.store.layout import SKILLS
 from context_agent.store.store import Store
 
-_PACKAGE = Path(__file__).parent.parent
 _FILES_NAMED = 30
 
 _Problem = tuple[Finding | str, int]
@@ -64,7 +65,7 @@ class Catalog:
     """The skills on offer: bundled, in `skill_dirs` and in the store. A later source overrides."""
 
     def __init__(self, store: Store, skill_dirs: Sequence[str | os.PathLike[str]] = ()) -> None:
-        folders = [_bundled_folder(), *map(_folder, skill_dirs)]
+        folders = [bundled_folder(), *map(_folder, skill_dirs)]
         self._sources = [*map(Source, folders), Source(store.storage)]
         self._listings: list[Mapping[str, Stamp]] = []
         self._loaded: dict[_File, _Loaded] = {}
@@ -175,8 +176,10 @@ class Catalog:
             return _Loaded(stamp, 0, problem=problem)
         if raw is None:  # deleted since it was listed
             return _Loaded(stamp, 0)
+        read_header = read_bundled_header if file.source is self._sources[0] else read_front_matter
         try:
-            return _Loaded(stamp, hash(raw), parse_skill(file.origin, file.name, raw, self._detect))
+            skill = parse_skill(file.origin, file.name, raw, self._detect, read_header)
+            return _Loaded(stamp, hash(raw), skill)
         except ArgumentError as error:
             return _Loaded(stamp, hash(raw), problem=error.finding or str(error))
 
@@ -194,11 +197,6 @@ def _folder(entry: object) -> Path:
             return path
         entry = os.fspath(entry)
     raise ArgumentError(f"skill_dirs must hold folders, but {entry!r} is not one")
-
-
-def _bundled_folder() -> Path:
-    in_wheel = _PACKAGE / "bundled_skills"
-    return in_wheel if in_wheel.is_dir() else _PACKAGE.parent / "skills"
 
 
 def _skill_paths(listing: Mapping[str, Stamp]) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import re
 import textwrap
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -115,7 +116,13 @@ def skip_finding(origin: str, cause: str, remedy: str, line: int = 1) -> Finding
     return Finding(origin, line, f"{cause}, so the skill is skipped. {remedy}.")
 
 
-def parse_skill(origin: str, folder: str, raw: bytes, detect: Detect = encoding_of) -> Skill:
+def parse_skill(
+    origin: str,
+    folder: str,
+    raw: bytes,
+    detect: Detect = encoding_of,
+    read_header: Callable[[str], FrontMatter] = read_front_matter,
+) -> Skill:
     """Read a SKILL.md. An ArgumentError gives the line, the cause and how to fix it."""
 
     def broken(line: int, cause: str, remedy: str) -> ArgumentError:
@@ -125,7 +132,7 @@ def parse_skill(origin: str, folder: str, raw: bytes, detect: Detect = encoding_
     text = unicodedata.normalize("NFC", document.text)
     if document.binary_line:
         raise broken(document.binary_line, "binary content", "Save it as UTF-8 text")
-    header = read_front_matter(text)
+    header = read_header(text)
     if line := _conflict_line(text):
         raise broken(line, "merge conflict", "Keep the right lines and delete the markers")
     if header.refused:

@@ -40,7 +40,7 @@ _TIMEOUT_SECONDS = 10
 
 def working_tree(storage: Storage) -> Path | None:
     """The top folder of the working tree that the store lies in."""
-    folders = (storage.root, *storage.root.parents) if storage.root else ()
+    folders = (root, *root.parents) if (root := storage.root) else ()
     return next((each for each in folders if os.path.lexists(f"{each}/.git")), None)
 
 

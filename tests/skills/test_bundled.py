@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 import skills_ref
 
+from context_agent.skills.skill import parse_skill
 from context_agent.text.tokens import estimate_tokens
 
 HERE = Path(__file__).parent
@@ -20,6 +21,7 @@ def test_a_bundled_skill_is_valid_and_compact(catalog, folder):
     skill = catalog.skills()[folder.name]
     assert skills_ref.validate(folder) == []
     assert skill.description == skills_ref.read_properties(folder).description
+    assert skill == parse_skill(skill.origin, folder.name, (folder / "SKILL.md").read_bytes())
     assert estimate_tokens(skill.body) < 400
 
 

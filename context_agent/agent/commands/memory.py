@@ -5,8 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from context_agent.context.conversation import Conversation
-from context_agent.memory.erasure import Occurrence
-from context_agent.memory.sources.reading import SourceOccurrence
+from context_agent.memory.report import Occurrence, SourceOccurrence
 from context_agent.notes.tidy import TidyPlan
 from context_agent.sessions.clearing import MemoryPart, describe
 from context_agent.sessions.session import session_ids

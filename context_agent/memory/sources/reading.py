@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from context_agent.caches import clear_text_caches
 from context_agent.errors import ArgumentError, LimitError, StoreError, warn, warnings_about
-from context_agent.memory.erasure import Occurrence
-from context_agent.memory.scrubbing import Scrubber
+from context_agent.memory.report import Occurrence, SourceOccurrence
 from context_agent.memory.sources.source import OpenSource
 from context_agent.notes.format.note import Note
 from context_agent.notes.search import NoteRanker
@@ -16,6 +15,7 @@ from context_agent.store.formats.private_comments import without_private
 from context_agent.text.display import snippet
 
 if TYPE_CHECKING:
+    from context_agent.memory.scrubbing import Scrubber
     from context_agent.recall.recall import Recall
 
 T = TypeVar("T")
@@ -29,10 +29,6 @@ class SourceNotes:
     brief: str
     notes: Sequence[Note]
     ranker: NoteRanker
-
-
-class SourceOccurrence(Occurrence):
-    """A place that stays because it is in a source."""
 
 
 class SourceReader:
@@ -86,6 +82,8 @@ class SourceReader:
 
     def occurrences(self, text: str) -> list[Occurrence]:
         """Where an erasure leaves the text, or may leave it, in what the sources share."""
+        from context_agent.memory.scrubbing import Scrubber  # a turn needs none
+
         if not self._names:
             return []
         scrubber = Scrubber(text)
@@ -124,7 +122,7 @@ def _notes_and_tasks(source: OpenSource) -> list[Note]:
     return [*source.notes(), *source.notebook.tasks()]
 
 
-def _occurrences(source: OpenSource, scrubber: Scrubber) -> Iterator[tuple[str, int, str]]:
+def _occurrences(source: OpenSource, scrubber: "Scrubber") -> Iterator[tuple[str, int, str]]:
     for path in sorted(source.store.files.list()):
         if scrubber.finds(path):
             yield path, 0, "(in the name of the file)"
