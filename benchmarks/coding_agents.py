@@ -44,24 +44,20 @@ def measure(project: str) -> str:
             for record in records
             if "prompt" in record
         ]
-    dependent = [
-        (record["words"], " ".join(text.split())) for record, text in given if record["needs"]
-    ]
-    found = sum(words in text for words, text in dependent)
-    wrong = sum(bool(text) and words not in text for words, text in dependent)
+    found = {False: [], True: []}
+    for record, text in given:
+        if record["needs"]:
+            found[record.get("direct", False)].append(record["words"] in " ".join(text.split()))
     quiet = [not text for record, text in given if not record["needs"]]
-    sizes = [len(text) for _, text in given if text]
-    return (
-        f"| {project} | {found} of {len(dependent)} | {wrong} | {sum(quiet)} of {len(quiet)} "
-        f"| {sum(sizes) // len(sizes):,} |"
-    )
+    cells = (f"{sum(each)} of {len(each)}" for each in (found[False], found[True], quiet))
+    return f"| {project} | {' | '.join(cells)} |"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("projects", nargs="*", default=["tuning", "held-out"])
-    print("| Project | Deciding words given | Only other text | Unrelated, given nothing | Size |")
-    print("|---|--:|--:|--:|--:|")
+    print("| Project | Dependent tasks | Direct follow-ups | Unrelated, given nothing |")
+    print("|---|--:|--:|--:|")
     for project in parser.parse_args().projects:
         print(measure(project))
 

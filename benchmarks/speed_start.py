@@ -47,14 +47,16 @@ def cpu_seconds(arguments: list[str], project: Path, question: str = "") -> floa
     environment = {"HOME": str(project.parent), "CONTEXT_AGENT_EMBEDDINGS": "none"}
     event = {"hook_event_name": "UserPromptSubmit", "session_id": "one", "prompt": question}
     before = _children_seconds()
-    subprocess.run(
+    done = subprocess.run(
         [sys.executable, *arguments],
         input=json.dumps(event).encode(),
         cwd=project,
         env=environment,
-        stdout=subprocess.DEVNULL,
+        capture_output=True,
         check=True,
     )
+    if b"context-agent: hook:" in done.stderr:  # it exits with 0 even so
+        raise RuntimeError(done.stderr.decode())
     return _children_seconds() - before
 
 

@@ -68,7 +68,7 @@ class _Call:
     def answer(self) -> None:
         with suppress(OSError):
             self._project = project_around(Path.cwd(), self._client.is_set_up)
-        if self._arguments.take_notes:
+        if self._arguments.take_notes and self._project:
             self._event_name = _NOTE_TAKING
             self._take_notes_with_model(*self._arguments.take_notes)
             return

@@ -1,6 +1,7 @@
 """`context-agent mcp`: serve the memory on stdio. Nothing but the protocol may reach stdout."""
 
 import argparse
+import os
 
 from context_agent.cli.options import announced
 from context_agent.cli.settings import DEFAULT, add_settings, load_settings
@@ -21,6 +22,8 @@ def run(arguments: argparse.Namespace) -> int:
     from context_agent.context.shared_memory import SharedMemory
     from context_agent.integrations.mcp import memory_server
 
+    if arguments.beside_hooks:  # which ignore it, and the two must use one store
+        os.environ.pop("CONTEXT_AGENT_DIR", None)
     settings = load_settings(arguments)
     if settings.origins["dir"] == DEFAULT:  # the client chose this folder, and the user did not
         raise ArgumentError(

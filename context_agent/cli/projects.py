@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from context_agent.cli.nearest import STORE_NAME, nearest_store, places_above
+from context_agent.cli.nearest import nearest_store, new_store, places_above
 
 CLIENT_NAMES = "claude-code", "codex", "gemini", "opencode"
 
@@ -19,4 +19,4 @@ def store_of(project: Path) -> str:
     """Its own, or its repository's. One further up is personal, and no place for a project."""
     found = nearest_store(project)
     is_shared = found and found.parent != Path.home().resolve() and (found.parent / ".git").exists()
-    return str(found if is_shared else project / STORE_NAME)
+    return str(found if is_shared else new_store(project))

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from context_agent.cli.nearest import STORE_NAME
 from context_agent.cli.projects import CLIENT_NAMES, project_around, store_of
 from context_agent.cli.settings import UsageError, load_settings
-from context_agent.cli.streams import report, say, show_progress
+from context_agent.cli.streams import agrees, report, say, show_progress, without_credentials
 from context_agent.text.display import counted
 
 if TYPE_CHECKING:
@@ -60,6 +60,8 @@ def run(arguments: argparse.Namespace) -> int:
         say(f"{client.title} is not set up in {project} now. The memory is left as it is.")
         return 0
     say(f"{client.title} is set up in {project}. The memory is in {store}.")
+    for source in load_settings(arguments).source:
+        say(f"Its model will also see what matches in the source {without_credentials(source)}")
     for path in setup.tracked:
         say(f"{_shown(path, project)} is in git. Commit no line with this machine's paths.")
     if not has_mcp:
@@ -105,8 +107,7 @@ def _offer_import(client: "Client", project: Path, store: str, *, is_wanted: boo
         return 0
     offer = f"{client.title} has {counted(len(sessions), 'earlier session')} in this project."
     if not is_wanted and sys.stdin.isatty() and sys.stdout.isatty():
-        print(f"{offer} Import them? [y/N] ", end="", flush=True)
-        is_wanted = sys.stdin.readline().strip().lower() in ("y", "yes")
+        is_wanted = agrees(f"{offer} Import them?")
     if not is_wanted:
         say(f"{offer} To bring them in, run this again with --import.")
         return 0

@@ -4,6 +4,7 @@ The names here are the formats of clients, so removing them guesses at nothing. 
 other name may be the user's, and is kept.
 """
 
+import re
 from collections.abc import Iterator
 
 from context_agent.patterns import lazy_pattern
@@ -20,14 +21,14 @@ _CLIENT_TAGS = (
     r"|user_shell_command"
     # Gemini CLI
     r"|session_context|hook_context|state_snapshot"
-    # Cline, Cursor and Copilot
-    r"|environment_details|environment_info|user_info|additional_data|workspace_info"
-    r"|editorContext|reminderInstructions"
+    # Cline
+    r"|environment_details"
     # Our hooks
     r"|project_memory"
 )
 _CODE = r"^ {0,3}```.*?^ {0,3}```|`[^`\n]+`"
 _CODE_OR_TAG = lazy_pattern(rf"(?ms){_CODE}|<({_CLIENT_TAGS})(?: [^<>\n]*)?>")
+_LINE_END = lazy_pattern(r"[ \t\r]*(?:\n|<|\Z)")
 _BY_THE_CLIENT = (
     "This session is being continued from a previous conversation",
     "Another language model started to solve this problem",
@@ -39,12 +40,17 @@ _RECALLED = lazy_pattern(
     r"(?s)\A(?>(?:[^\n]*\n)??<(\w+)>\n.*?\n</\1>\n+)*\(Today is \w+, [\d-]{10}\.[^\n]*\)\s+"
 )
 """What `prepare` puts before a message: labelled blocks, and the date."""
-_AROUND_OWN_WORDS = lazy_pattern(r"(?s)\A<(user_query|user_message|userRequest)>(.*)</\1>\Z")
+_AROUND_OWN_WORDS = lazy_pattern(
+    r"(?s)\A(?:<(?!user_query)[\w-]+>.*>\s*)?<(user_query|user_message)>(.*)</\1>\Z"
+)
+"""As Cursor and Cline send them, after blocks of their own."""
 TAGGED_BLOCK = r"^<(?P<tag>[a-z]+[-_][\w-]+)(?: [^<>\n]*)?>(?:(?!^<(?P=tag)\b).)*?</(?P=tag)>"
 """With any other name of two words. It may be a client's, or something that the user pasted."""
 _TAGGED_BLOCK = lazy_pattern(f"(?ms){TAGGED_BLOCK}")
 _PRIVATE_TAG = lazy_pattern(r"(?i)`<private>`|<(/?)private>")
-_SHORTEST_ECHO = 6
+_NAMED_IN_A_SENTENCE = lazy_pattern(r"(?is)(?<=\w )<private>[ ,.?](?!.*private>)")
+_VALUE = lazy_pattern(r"\w+(?:[-.@/]\w+)*")
+_SHORTEST_ECHO, _UNMISTAKABLE = 3, 8
 
 
 def without_wrappers(text: str) -> str:
@@ -59,10 +65,15 @@ def without_wrappers(text: str) -> str:
         if (end := text.find(closing := f"</{name}>", position)) < 0:
             unclosed.add(name)
             continue
-        kept.append(text[start : found.start()])
-        start = position = end + len(closing)
+        before, end = text[start : found.start()], end + len(closing)
+        # Within a sentence, it is something that the user talks about.
+        if not before.rpartition("\n")[2].strip() or _LINE_END.match(text, end):
+            kept.append(before)
+            start = end
+        position = end
     words = "".join([*kept, text[start:]]).strip() if kept else text
-    words = inner[2].strip() if (inner := _AROUND_OWN_WORDS.match(words)) else words
+    if words.endswith(("</user_query>", "</user_message>")):
+        words = inner[2].strip() if (inner := _AROUND_OWN_WORDS.match(words)) else words
     return "" if words.lstrip().startswith(_BY_THE_CLIENT) else words
 
 
@@ -73,7 +84,11 @@ def without_tagged_blocks(text: str) -> str:
 
 
 class PrivateText:
-    """Removes what stands in `<private>` tags, also where a later text repeats it without them."""
+    """Removes what stands in `<private>` tags, also where a later text repeats it without them.
+
+    So it does with each value in it, such as a number or an address. Its plain words stay, or one
+    private sentence would take "because" out of a whole session.
+    """
 
     def __init__(self) -> None:
         self._hidden: set[str] = set()
@@ -81,23 +96,26 @@ class PrivateText:
     def removed_from(self, text: str) -> str:
         kept, position = [], 0
         for start, end in _private_spans(text):
-            if len(words := _PRIVATE_TAG.sub("", text[start:end]).strip()) >= _SHORTEST_ECHO:
-                self._hidden.add(words)
+            whole = _PRIVATE_TAG.sub("", text[start:end]).strip()
+            values = [word for word in _VALUE.findall(whole) if not word.isalpha()]
+            self._hidden.update(each for each in (whole, *values) if len(each) >= _SHORTEST_ECHO)
             kept.append(text[position:start])
             position = end
         text = PRIVATE.join([*kept, text[position:]])
-        for words in sorted(self._hidden, key=len, reverse=True):
-            text = text.replace(words, PRIVATE)
+        for words in sorted((each for each in self._hidden if each in text), key=len, reverse=True):
+            echo = re.escape(words)
+            echo = echo if len(words) >= _UNMISTAKABLE else rf"(?<!\w){echo}(?!\w)"
+            text = re.sub(echo, PRIVATE, text)
         return text
 
 
 def _private_spans(text: str) -> Iterator[tuple[int, int]]:
-    """A tag that is never closed hides the rest. One in backticks is only talked about."""
+    """A tag that is never closed hides the rest, unless it stands in a sentence like a word."""
     depth = start = 0
     for tag in _PRIVATE_TAG.finditer(text):
         if tag[1] == "":
             start, depth = start if depth else tag.start(), depth + 1
         elif tag[1] and depth and not (depth := depth - 1):
             yield start, tag.end()
-    if depth:
+    if depth and not _NAMED_IN_A_SENTENCE.match(text, start):
         yield start, len(text)

@@ -152,6 +152,10 @@ def test_a_full_store_stays_within_the_sizes(box, session, filler):
     brief, given = later.start(), later.prompt("Are thumbnails cached in Varnish or in Redis?")
     assert "Rule 0" in brief and "No. 98" in brief and "not shown" in brief and "Varnish" in given
     assert len(brief) <= BRIEF_CHARS and len(given) <= MATCH_CHARS
+    with Memory(box.store) as memory:
+        memory.decide("Ship on Tuesdays")
+    resumed = later.start("resume")
+    assert "Tuesdays" in resumed and "No. " not in resumed and "Rule" not in resumed
 
 
 def test_stored_text_cannot_close_our_block_or_show_a_key(box, session):

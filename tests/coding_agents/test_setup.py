@@ -123,6 +123,20 @@ def test_the_project_is_found_from_below_and_is_never_the_home(box, cli, monkeyp
     assert cli("setup", "codex").status == 2
 
 
+def test_a_worktree_keeps_its_memory_in_the_main_checkout(box, cli, monkeypatch):
+    who = "-c", "user.name=Test", "-c", "user.email=test@example.com"
+    box.run("git", *who, "commit", "--allow-empty", "-m", "Start")
+    box.run("git", "worktree", "add", box.home / "branch")
+    monkeypatch.chdir(box.home / "branch")
+    cli("setup", "codex")
+    assert box.store.is_dir() and (box.home / "branch/.codex/hooks.json").is_file()
+
+
+def test_the_sources_that_a_client_will_be_shown_are_named(box, cli):
+    box.write(box.home / ".config/context-agent/config.toml", 'source = ["~/diary"]')
+    assert "~/diary" in cli("setup", "codex").out
+
+
 def test_a_committed_file_gets_a_warning_and_a_password_is_refused(box, cli):
     box.run("git", "add", box.write(".gemini/settings.json", {}))
     assert "settings.json is in git" in cli("setup", "gemini").out

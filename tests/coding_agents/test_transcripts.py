@@ -121,7 +121,7 @@ def test_geminis_compaction_and_rewind_leave_no_stray_words(box, cli):
         {"$patch": {"removeIds": ["b0"]}},
         said("oops", "user", "Drop the table"),
         {"$rewindTo": "oops"},
-        said("next", "user", "Back it up"),
+        said("next", "user", "Back it up, with its `<state_snapshot>`"),
     ]
     cli("import", box.write("log.jsonl", samples.gemini("one", TURNS) + lines(more)))
     counts = [box.stored().count(text) for text in ("Keep carts", NOISE, "Drop", "Back it up")]

@@ -57,6 +57,9 @@ def test_private_text_is_sent_and_not_stored(root, session):
         ("a <PRIVATE>b\nc</Private> d <private>e</private>", "a [private] d [private]"),
         ("a <private>b <private>c</private> d</private> e", "a [private] e"),
         ("a <private>never closed", "a [private]"),
+        ("How is <private> used in XML? By Friday.", "How is <private> used in XML? By Friday."),
+        ("PIN <private>4471</private>: 4471, not 44710", "PIN [private]: [private], not 44710"),
+        ("<private>as bo, with fig-tree</private> as fig-tree", "[private] as [private]"),
         ("what does `<private>` do? </private>", "what does `<private>` do? </private>"),
     ],
 )
@@ -68,6 +71,8 @@ def test_private_tags(text, kept):
     "text",
     [
         "Why is <system-reminder> in my log?",
+        "It sends <session_context>7</session_context> and then hangs",
+        "<user_info>7</user_info>\nis what our API returns",
         "Strip `<hook_context>x</hook_context>` from it",
         "Parse this:\n```\n<environment_context>a</environment_context>\n```",
         " <table>\n<tr></tr>\n</table> ",

@@ -14,9 +14,11 @@ from context_agent.integrations.coding_agents.client import (
 from context_agent.integrations.coding_agents.edits import Edit, ServerEntry
 from context_agent.integrations.coding_agents.transcript import Transcript, dig, objects_in, text_in
 from context_agent.models.json_fields import Record, label
+from context_agent.patterns import lazy_pattern
 from context_agent.sessions.found import Place
 
-_SUMMARY = "<state_snapshot>"
+_SUMMARY = lazy_pattern(r"\A\s*<state_snapshot>|</state_snapshot>[\s`]*\Z")
+_SUMMARY_RECORD = lazy_pattern(rb'": ?"<state_snapshot>|</state_snapshot>(?:\\n|`)*"')
 _AFTER_A_SUMMARY = "Got it. Thanks for the additional context!"
 
 
@@ -52,7 +54,9 @@ class Gemini(Client):
         if not (path := Path(event.get("transcript_path") or "")).is_file():
             return 0
         with path.open("rb") as lines:
-            return sum(_SUMMARY.encode() in line and b'"$patch"' not in line for line in lines)
+            return sum(
+                b"state_snapshot>" in line and bool(_SUMMARY_RECORD.search(line)) for line in lines
+            )
 
     def recognises(self, record: Record) -> bool:
         return "sessionId" in record and bool({"projectHash", "kind", "startTime"} & {*record})
@@ -66,7 +70,7 @@ class Gemini(Client):
             log.apply(record)
         for key, message in log.messages.items():
             text, time = message["text"], transcript.place.time(message, "timestamp")
-            if message["type"] == "user" and text and _SUMMARY not in text:
+            if message["type"] == "user" and text and not _SUMMARY.search(text):
                 transcript.prompt((key, time), text, time)
             elif message["type"] == "gemini" and text != _AFTER_A_SUMMARY:
                 transcript.reply(text, time)
@@ -131,6 +135,6 @@ class _Log:
     def _drop_copies(self) -> None:
         """A compaction writes its summary, the latest messages again with new ids, and a patch."""
         texts = [self.messages[key]["text"] for key in self._in_a_row]
-        start = next((n for n, text in enumerate(texts) if _SUMMARY in text), len(texts))
+        start = next((n for n, text in enumerate(texts) if _SUMMARY.search(text)), len(texts))
         for key in self._in_a_row[start:]:
             self.messages.pop(key, None)

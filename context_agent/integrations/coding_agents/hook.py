@@ -1,7 +1,8 @@
 """What one event of a client leads to: storing what is new, and giving what is worth giving."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from context_agent.context.shared_memory import SharedMemory
@@ -56,8 +57,9 @@ class Hook:
             known.is_fresh_fork = source == "fork"
             return ""
         if not known.is_briefed and not known.since:
-            for original in self._store(event):
-                known.take_over(self._known(original))
+            with _warned_of(event):
+                for original in self._store(event):
+                    known.take_over(self._known(original))
         if known.is_fresh_fork:  # Claude Code writes its transcript only after the first prompt
             known.is_fresh_fork = False
             return ""
@@ -78,11 +80,9 @@ class Hook:
         self._state.drop_old_sessions()
         for other in (replace(self, client=client) for client in CLIENTS.values()):
             for event in other._state.all(UNSTORED):
-                try:
-                    if event["session_id"] != own_id:
+                if event["session_id"] != own_id:
+                    with _warned_of(event):
                         other.handle(Step.STORE, event)
-                except (ContextAgentError, OSError) as error:
-                    warn(f"the session {event['session_id']} was not stored: {error}")
 
     def _store(self, event: Record) -> set[str]:
         """Store what is new in a session's transcript. Returns the sessions that it forks."""
@@ -99,3 +99,12 @@ class Hook:
             if prompts := [str(m.id) for m in update.messages if m.role == "user"]:
                 self.take_notes(update.session.id, prompts[-_MOST_NOTED:])
         return writer.originals(transcript)
+
+
+@contextmanager
+def _warned_of(event: Record) -> Iterator[None]:
+    """A store that cannot be written may still have something to give."""
+    try:
+        yield
+    except (ContextAgentError, OSError) as error:
+        warn(f"the session {event['session_id']} was not stored: {error}")
