@@ -33,7 +33,8 @@ def test_version_1_is_sound_and_its_notes_are_read(root, version_1):
     [note] = memory.notes()
     assert (note.text, note.source) == ("I live in Ghent", f"main/{stored(root)[0].id}")
     assert todos(memory) == [("Buy jars", "done"), ("Print labels", "todo")]
-    assert memory.search("Ghent")[0].text.startswith("I live in Ghent")
+    [hit] = memory.search("Porto")
+    assert hit.text == "I live in Ghent (earlier: I live in Porto)"
     assert memory.search("yolks")[0].text == "Crème brûlée needs six yolks"
     assert markdown_files(root) == before
 

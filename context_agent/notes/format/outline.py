@@ -1,7 +1,8 @@
 """What a Markdown file holds: its notes with their ids, and how it is laid out."""
 
+import datetime
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ IN_CONFLICT = "In a merge conflict, so it may not be true"
 """Ends the `context` of each note between conflict markers, and so goes wherever that is shown."""
 
 _MOST_EARLIER = 4
+_MOST_COMPARED = 20
 
 
 class Outline(NamedTuple):
@@ -80,29 +82,49 @@ def _disputed(note: Note) -> Note:
 def _identified(notes: Sequence[Note]) -> Iterator[Note]:
     """The notes, with each that is not struck given its id and the notes that it replaced."""
     uses, repeats = Counter(note.plain_id for note in notes if not note.struck), Counter[object]()
-    replaced = defaultdict(list)
-    for note in notes:
-        if note.struck and not note.comment.is_removed:
-            replaced[note.plain_id].append(note)
+    strikes = _Strikes(notes)
     for note in notes:
         if uses[key := note.plain_id] > 1 and not note.struck:
             repeats[key, note.context] += 1
             key = text_id(note, note.context, repeats[key, note.context])
-        if note.struck or (key == note.id and not note.comment.replaces):
-            yield note
-        else:
-            yield note.with_links(key, _predecessors(note, replaced))
+        earlier = () if note.struck else strikes.before(note)
+        is_as_it_was = note.struck or (key == note.id and not earlier and not note.earlier)
+        yield note if is_as_it_was else note.with_links(key, earlier)
 
 
-def _predecessors(note: Note, replaced: Mapping[str, list[Note]]) -> tuple[Note, ...]:
-    """The struck notes that a note's comment names, and those that they name in turn."""
-    found = [note]
-    for each in found:
-        for alike in filter(None, map(replaced.get, each.comment.replaces)):
-            # The same words may have been struck twice.
-            old = max(
-                alike, key=lambda n: (n.comment.replaced == each.date, -abs(n.line - each.line))
-            )
-            if len(found) <= _MOST_EARLIER and old not in found:
-                found.append(old)
-    return tuple(found[1:])
+class _Strikes:
+    """A file's struck notes, by the notes that took their places."""
+
+    def __init__(self, notes: Sequence[Note]) -> None:
+        self._by_id: dict[str, list[Note]] = defaultdict(list)
+        self._unnamed: dict[datetime.date | None, list[Note]] = defaultdict(list)
+        """By the day of the strike, those that no note's comment names."""
+        named = {key for note in notes for key in note.comment.replaces}
+        for note in notes:
+            if note.struck and not note.comment.is_removed:
+                self._by_id[note.plain_id].append(note)
+                if note.comment.replaced and note.plain_id not in named:
+                    self._unnamed[note.comment.replaced].append(note)
+
+    def before(self, note: Note) -> tuple[Note, ...]:
+        """The struck notes that this one replaced, and those that they replaced in turn."""
+        found = [note]
+        for each in found:
+            for old in self._replaced_by(each):
+                if len(found) <= _MOST_EARLIER and old not in found:
+                    found.append(old)
+        return tuple(found[1:])
+
+    def _replaced_by(self, note: Note) -> list[Note]:
+        if not note.comment.replaces:
+            # The first stores have no `replaces=`. There a successor was written on the day of the
+            # strike, below it, and has a word in common with it.
+            same_day = self._unnamed.get(note.date, []) if note.source else []
+            above = [old for old in same_day if old.line < note.line][-_MOST_COMPARED:]
+            return [old for old in above if old.terms & note.terms][-1:]
+
+        def fit(old: Note) -> tuple[bool, int]:  # the same words may have been struck twice
+            return old.comment.replaced == note.date, -abs(old.line - note.line)
+
+        named = filter(None, map(self._by_id.get, note.comment.replaces))
+        return [max(alike, key=fit) for alike in named]
