@@ -25,6 +25,7 @@ _NO_WORDS = lazy_pattern(
 """Code, links and a task's fields, whose dates are nobody's plans."""
 _SERIES = lazy_pattern(r"\bevery (?:\w+ )?(?:\w*day|week|month|year)s?\b.*", re.I)
 """Its days say when it comes round, begins or ends, and not when it is due."""
+_END = lazy_pattern(r"[ .!]*\Z| at \d")
 _FARTHEST_DAYS = 330
 """A day without a year that would lie further ahead has more likely just gone by."""
 _SOME_DAY = datetime.date(2000, 1, 1)
@@ -77,8 +78,10 @@ def _is_due(words: Reading, text: str, said: datetime.date | None) -> bool:
     if not is_plausible:
         return False
     is_limit = words.around.follows("by|before")
-    if is_limit or days.first != days.last or words.fields.keys() == {"day"}:
-        return is_limit  # "the 3rd" may be a floor, and "next week" is often when the party is
+    if is_limit or words.fields.keys() == {"day"}:
+        return is_limit  # "the 3rd" may be a floor
+    if days.first != days.last:
+        return not words.is_open and bool(_END.match(text, words.end))
     is_weekday = words.fields.keys() == {"weekday"}
     if is_weekday and stands_last(text[: words.start], text[words.end :]):
         return True
@@ -88,7 +91,7 @@ def _is_due(words: Reading, text: str, said: datetime.date | None) -> bool:
 def stands_last(before: str, after: str) -> bool:
     """Whether the words between these end a whole todo. In "tickets for tomorrow" they do not."""
     is_whole = terms(before.rstrip(" ,").rpartition(" ")[2]) and not before.endswith("-")
-    return bool(is_whole and re.match(r"[ .!]*\Z| at \d", after))
+    return bool(is_whole and _END.match(after))
 
 
 def readings(text: str, said: datetime.date | None) -> list[Reading]:
