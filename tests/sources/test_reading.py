@@ -102,7 +102,8 @@ def test_large_sources_leave_the_users_own_their_room(tmp_path, make_agent):
     assert model.prompts[-1].count("<shared_brief>") == 2
 
 
-def test_a_score_does_not_depend_on_which_store_holds_the_text(tmp_path):
+def test_a_score_does_not_depend_on_which_store_holds_the_text(tmp_path, monkeypatch):
+    monkeypatch.setattr("context_agent.recall.weights.CROWDING", 0)  # each store has its own crowds
     texts = {f"page{n}": f"Ferry timetable, sheet {n}.\n" for n in range(30)}
     texts |= {"tides": "The tide delays the ferry.\n", "moon": "The moon makes the tide.\n"}
     texts |= {"DECISIONS": "- No ferry at low tide <!-- 2026-03-02 -->\n"}
