@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 from context_agent.errors import ArgumentError
@@ -13,6 +14,7 @@ from context_agent.notes.notebook import open_recall
 from context_agent.notes.upgrade import UpgradingStore
 from context_agent.store import layout
 from context_agent.store.backends.location import names_folder
+from context_agent.store.sharing import is_store
 
 
 def is_plain_folder(location: str) -> bool:
@@ -24,7 +26,7 @@ def is_plain_folder(location: str) -> bool:
         return False
     if names is None or names & {layout.VERSIONS, layout.PENDING_ERASURE}:
         return False
-    return not set(map(str.lower, layout.NOTE_FILES)) <= set(map(str.lower, names))
+    return not is_store(Path(folder))
 
 
 def search_folder(

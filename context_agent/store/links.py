@@ -29,3 +29,16 @@ class LinkResolver:
             return True
         # On Windows, a junction is a link too.
         return stat.S_ISLNK(status.st_mode) or bool(getattr(status, "st_reparse_tag", 0))
+
+
+def is_inside(path: Path, folder: Path) -> bool:
+    """Whether a resolved path is the folder, or lies at any depth in it."""
+    return any(_is_same(each, folder) for each in (path, *path.parents))
+
+
+def _is_same(one: Path, other: Path) -> bool:
+    """Also where the file system ignores case."""
+    try:
+        return one == other or one.samefile(other)
+    except OSError:  # one of them is not there yet
+        return False

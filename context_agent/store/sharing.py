@@ -1,18 +1,14 @@
-"""Keeping stores apart: what others may read of a source, and what its reader may not write."""
+"""Keeping stores apart: what counts as one, and what others may read of a source."""
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import cast
 
-from context_agent.errors import StoreError
 from context_agent.patterns import lazy_pattern
 from context_agent.store import layout
 from context_agent.store.backends.change_log import ChangeLog, ChangeReader
 from context_agent.store.backends.folder.listing import list_files
-from context_agent.store.backends.identity import is_inside
 from context_agent.store.backends.read_only import ReadOnlyStorage
 from context_agent.store.backends.storage import Changes, Stamp, Storage, Suffix
 from context_agent.store.links import LinkResolver
@@ -92,69 +88,6 @@ class SharedStorage(ReadOnlyStorage):
         target = real.relative_to(root)
         is_hidden = any(name.startswith(".") for name in target.parts)
         return is_hidden or any(was_store(root / folder) for folder in target.parents[:-1])
-
-
-class StorageBesideSources:
-    """A folder's `Storage` that neither lists nor writes what its links lead to in a source."""
-
-    def __init__(self, storage: Storage, sources: Sequence[Path]) -> None:
-        self._storage, self._sources = storage, sources
-        self.location, self.cache_dir = storage.location, storage.cache_dir
-        self._reader, self._log = ChangeReader(storage.changes), ChangeLog()
-
-    @property
-    def root(self) -> Path:
-        return cast("Path", self._storage.root)
-
-    def read(self, path: str) -> bytes | None:
-        return self._storage.read(path)
-
-    def append(self, path: str, data: bytes) -> None:
-        self._storage.append(self._writable(path), data)
-
-    def replace(self, path: str, data: bytes, expected: bytes | None) -> bool:
-        return self._storage.replace(self._writable(path), data, expected)
-
-    def delete(self, path: str) -> None:
-        self._storage.delete(self._writable(path))
-
-    def list(self, folder: str = "", *, suffix: Suffix = "", hidden: bool = False) -> _Listing:
-        return self._own(self._storage.list(folder, suffix=suffix, hidden=hidden))
-
-    def changes(self, since: object = None) -> Changes:
-        with self._reader.read() as changes:
-            self._log.apply(changes, self._own(changes.stamps))
-            return self._log.since(since)
-
-    def lock(self) -> AbstractContextManager[None]:
-        return self._storage.lock()
-
-    def expire_caches(self) -> None:
-        self._storage.expire_caches()
-
-    def close(self) -> None:
-        self._storage.close()
-
-    def _own(self, stamps: Mapping[str, Stamp | None]) -> _Listing:
-        links = LinkResolver(self.root) if stamps else None
-        return {
-            path: stamp
-            for path, stamp in stamps.items()
-            if stamp and not (links and self._source_of(links.target(path)))
-        }
-
-    def _writable(self, path: str) -> str:
-        if source := self._source_of(_real(self.root, path)):
-            raise StoreError(
-                f"cannot write {self.root / path}: a link leads from there into the source "
-                f"{source}, which is only read"
-            )
-        return path
-
-    def _source_of(self, real: Path | None) -> Path | None:
-        if not real or real.is_relative_to(self.root):  # also where a source holds the store
-            return None
-        return next((source for source in self._sources if is_inside(real, source)), None)
 
 
 def is_store(folder: Path) -> bool:

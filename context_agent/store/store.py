@@ -33,7 +33,6 @@ from context_agent.store.memory_files import MemoryFiles
 from context_agent.store.note_files import AMONG_NAMESAKES, has_been_opened, note_files_in
 from context_agent.store.retries import retry_on_conflict, swap_attempts
 from context_agent.store.secrets.redaction import Redactor
-from context_agent.store.sharing import StorageBesideSources
 from context_agent.store.versions import WHOLE_STORE, StoreVersion
 
 _MAX_APPEND_BYTES = 4096
@@ -80,11 +79,7 @@ class Store:
         zone: tzinfo | None = None,
     ) -> Self:
         """What lies in the folders `sources` is not this store's, even if a link leads there."""
-        storage = open_storage(location, read_only=read_only)
-        if sources and storage.root:
-            storage = StorageBesideSources(storage, sources)
-            if read_only:
-                storage = ReadOnlyStorage(storage)
+        storage = open_storage(location, read_only=read_only, sources=sources)
         store = cls(storage, redact_secrets=redact_secrets, zone=zone)
         store.version()  # raises if the store is in a newer format
         if storage.root and not read_only:

@@ -15,7 +15,7 @@ from context_agent import Memory
 from context_agent.errors import ContextAgentWarning
 from context_agent.models.embeddings import resolve_embedder
 from context_agent.notes.notebook import open_recall
-from context_agent.recall import matches, sittings
+from context_agent.recall import matches
 from context_agent.recall.index import index, live, segment, segment_file
 from context_agent.store.backends.storage import Changes
 from context_agent.store.memory_files import MemoryFiles
@@ -167,8 +167,7 @@ def test_thresholds_leave_out_none_of_the_best_matches(say, recall, monkeypatch)
     assert asked
 
 
-def test_the_last_sitting_is_found_behind_many_newer_rows(say, recall, monkeypatch):
-    monkeypatch.setattr(sittings, "_FIRST_LOOK_ROWS", 2)
+def test_the_last_sitting_is_found_behind_many_newer_rows(say, recall):
     say("The boiler is broken", "Call Ines", session="b", on="2026-01-05")
     say("The roof leaks", "Call Rui", session="a", on="2026-02-05")
     for day in range(10, 20):

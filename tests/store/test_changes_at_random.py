@@ -12,7 +12,7 @@ from context_agent.store import layout
 from context_agent.store.backends.folder import file_systems
 from context_agent.store.backends.folder.storage import FolderStorage
 from context_agent.store.memory_files import MemoryFiles
-from context_agent.store.sharing import SharedStorage, StorageBesideSources
+from context_agent.store.sharing import SharedStorage
 
 pytestmark = [
     pytest.mark.skipif(os.name == "nt", reason="it makes symbolic links"),
@@ -95,15 +95,15 @@ def test_every_layer_agrees_with_a_fresh_look(tmp_path, monkeypatch, seed, is_lo
     rng, root, outside = random.Random(seed), tmp_path / "store", tmp_path / "outside"
     outside.mkdir()
     layers = [
-        lambda storage: storage,
-        MemoryFiles,
-        lambda storage: MemoryFiles(SharedStorage(storage)),
-        lambda storage: MemoryFiles(StorageBesideSources(storage, root, [outside])),
+        lambda kind: kind(root),
+        lambda kind: MemoryFiles(kind(root)),
+        lambda kind: MemoryFiles(SharedStorage(kind(root))),
+        lambda kind: MemoryFiles(kind(root, sources=[outside])),
     ]
-    followers = [Follower(layer(FolderStorage(root))) for layer in layers]
+    followers = [Follower(layer(FolderStorage)) for layer in layers]
     for _ in range(60):
         for _ in range(rng.choice([1, 1, 2, 8])):
             edit_at_random(rng, root, outside)
         for layer, follower in zip(layers, followers, strict=True):
             if rng.random() < 0.8:
-                assert follower.current() == Follower(layer(Unwatched(root))).current()
+                assert follower.current() == Follower(layer(Unwatched)).current()

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from context_agent.errors import ArgumentError, needs_extra
 from context_agent.store.backends.location import names_folder
+from context_agent.store.links import is_inside
 
 
 @dataclass(frozen=True)
@@ -29,11 +30,6 @@ class StoreIdentity:
         if not self.folder or not other.folder:
             return self.namespace == other.namespace
         return is_inside(self.folder, other.folder)
-
-
-def is_inside(path: Path, folder: Path) -> bool:
-    """Whether a resolved path is the folder, or lies at any depth in it."""
-    return any(_is_same(each, folder) for each in (path, *path.parents))
 
 
 def identify(location: object, argument: str) -> StoreIdentity:
@@ -64,11 +60,3 @@ def _of_namespace(url: str) -> StoreIdentity:
     names = namespace, str(address).rpartition("/")[2]
     rows = str(address), dict(address.parameters).get("options", ""), namespace
     return StoreIdentity(url, shown, names, namespace=rows)
-
-
-def _is_same(one: Path, other: Path) -> bool:
-    """Also where the file system ignores case."""
-    try:
-        return one == other or one.samefile(other)
-    except OSError:  # one of them is not there yet
-        return False

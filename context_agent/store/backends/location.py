@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -17,16 +18,20 @@ def names_folder(location: str) -> bool:
     return not re.search(r"://|^postgres(ql)?:|(^|\s)password\s*=", location)
 
 
-def open_storage(location: str | os.PathLike[str], *, read_only: bool = False) -> Storage:
+def open_storage(
+    location: str | os.PathLike[str], *, read_only: bool = False, sources: Sequence[Path] = ()
+) -> Storage:
     """Open the folder or the `postgresql://` namespace that `location` names.
 
     With `read_only`, nothing is created or changed there: no folder, table, lock or cache.
     """
-    storage = _open_back_end(location, create=not read_only)
+    storage = _open_back_end(location, not read_only, sources)
     return ReadOnlyStorage(storage) if read_only else storage
 
 
-def _open_back_end(location: str | os.PathLike[str], create: bool) -> Storage:
+def _open_back_end(
+    location: str | os.PathLike[str], create: bool, sources: Sequence[Path]
+) -> Storage:
     if not isinstance(location, str | os.PathLike) or not os.fspath(location):
         shown = repr(location) if names_folder(repr(location)) else type(location).__name__
         raise ArgumentError(f"storage_dir must be a folder or a database URL, not {shown}")
@@ -41,7 +46,7 @@ def _open_back_end(location: str | os.PathLike[str], create: bool) -> Storage:
             "storage_dir must be a folder, or a string that starts with postgresql://; "
             f"it starts with {text[: len(start) + 1]}"
         )
-    return FolderStorage(Path(text), create=create)
+    return FolderStorage(Path(text), create=create, sources=sources)
 
 
 def require_store(location: str | os.PathLike[str], *, laid_out: bool = False) -> None:

@@ -1,12 +1,12 @@
 """A store kept in a folder, whose other client is a person with an editor.
 
 Links are followed and permissions kept. A file that is there but cannot be read is an error, and
-never counts as missing.
+never counts as missing. What a link leads to in one of the `sources` is neither listed nor written.
 """
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
@@ -20,12 +20,13 @@ from context_agent.store.backends.folder.session_names import SessionNames
 from context_agent.store.backends.folder.watched_tree import WatchedTree, watched_tree
 from context_agent.store.backends.storage import Changes, Stamp, Suffix
 from context_agent.store.backends.view import current_view
+from context_agent.store.links import LinkResolver, is_inside
 
 
 class FolderStorage:
     """The `Storage` for a folder on disk."""
 
-    def __init__(self, root: Path, *, create: bool = True) -> None:
+    def __init__(self, root: Path, *, create: bool = True, sources: Sequence[Path] = ()) -> None:
         try:
             self._path = root.expanduser().absolute()  # unresolved, as a link may be repointed
             self._root = self._path.resolve()
@@ -39,6 +40,7 @@ class FolderStorage:
             raise StoreError(f"cannot create storage_dir {root}: {error.strerror}") from error
         self.location = str(self._root)
         self.cache_dir = self._path / ".cache"
+        self._sources = sources
         self._tree: WatchedTree | None = None
         self._lock = FolderLock(self._path)
         self._session_names = SessionNames(self._path)
@@ -76,8 +78,7 @@ class FolderStorage:
 
     def delete(self, path: str) -> None:
         with self.lock(), self._faults("delete", path):
-            self._session_names.check(path)
-            target = self._path / path
+            target = self._writable(path)
             if not os.path.lexists(target):
                 return
             target.unlink()
@@ -92,7 +93,8 @@ class FolderStorage:
     ) -> dict[str, Stamp]:
         with self._faults("list", folder):
             self._session_names.check(f"{folder}/{layout.CHAT}")
-            return list_files(str(self._path), folder, suffix, hidden)
+            listed = list_files(str(self._path), folder, suffix, hidden)
+        return self._own(listed) if self._sources else listed
 
     def changes(self, since: object = None) -> Changes:
         tree = self._tree = self._tree or watched_tree(str(self._path))
@@ -102,7 +104,11 @@ class FolderStorage:
             changes = tree.changes(since, poll=not is_up_to_date)
         if view:
             view.up_to_date[self.location] = tree
-        return changes
+        if not (self._sources and changes.stamps):
+            return changes
+        own = self._own(changes.stamps)
+        gone = {} if changes.is_full else dict.fromkeys(changes.stamps)
+        return changes._replace(stamps={**gone, **own})
 
     def lock(self) -> AbstractContextManager[None]:
         if view := current_view():  # every write comes through here
@@ -119,10 +125,25 @@ class FolderStorage:
 
     def _prepare(self, path: str) -> Path:
         """Create the file's folders, and return the file that the path leads to."""
-        self._session_names.check(path)
-        target = self._path / path
+        target = self._writable(path)
         files.make_folder(target.parent)
         return _follow(target)
+
+    def _writable(self, path: str) -> Path:
+        self._session_names.check(path)
+        target = self._path / path
+        if self._sources and (source := self._source_of(Path(os.path.realpath(target)))):
+            raise OSError(f"a link leads from there into the source {source}, which is only read")
+        return target
+
+    def _own(self, stamps: Mapping[str, Stamp | None]) -> dict[str, Stamp]:
+        target = LinkResolver(self.root).target
+        return {p: stamp for p, stamp in stamps.items() if stamp and not self._source_of(target(p))}
+
+    def _source_of(self, real: Path | None) -> Path | None:
+        if not real or real.is_relative_to(self.root):  # also where a source holds the store
+            return None
+        return next((source for source in self._sources if is_inside(real, source)), None)
 
     @contextmanager
     def _faults(self, verb: str, path: str) -> Iterator[None]:
