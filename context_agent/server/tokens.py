@@ -89,7 +89,7 @@ class Tokens:
         self._reader.storage.close()
 
     def _read(self) -> dict[str, Token]:
-        raw, last = self._reader.read_bytes(_FILE), self._last_read
+        raw, last = self._reader.storage.read(_FILE), self._last_read
         if raw != last[0]:
             self._last_read = None, {}
             last = self._last_read = raw, _tokens_in(self._reader.read_json(_FILE))
