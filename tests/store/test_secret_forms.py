@@ -70,6 +70,16 @@ def files_with(root, text):
         f'{{\n  "password": "«{ONE}»"\n  "user": "ada"\n}}',
         'tokens = ["a", "DB_PASS=«tulips»", "b"]',
         f"user: ada pass: «{ONE[:10]}»",
+        '[{"name":"SMTP_PASS","value":"«tulips42»"},{"name":"PORT","value":"25"}]',
+        r'"{\"Key\":\"db_password\",\"Value\":\"«tulips42»\"}"',
+        "site,login,password,note\r\nshop,ida,«k9!Lmq2»,old\r\nmail,ida,«tulips»\r\n\r\nA, b, see",
+        'Here you are: "Title","Password"\n"Gym, north","«a,b;c9X»"\n"Pool",""',
+        "password;user\n«Heron52moss»;ida",
+        f"service\tapi_key\nmaps\t«{ONE}»\nmail\tnot needed",
+        "| App | **Password** |\n|:--|--:|\n| NAS | `«Heron52moss»` |\n| TV | same as the NAS |",
+        " id | user | passwd\n----+------+-------\n  1 | ida  | «Heron52moss»\n(1 row)",
+        "+----+------+\n| id | pwd  |\n+----+------+\n| 1  | «k9!L» |\n+----+------+",
+        r'{"file": "user,password,site\nida,«Heron52moss»,shop\n"}',
     ],
 )
 def test_all_of_a_value_goes_and_nothing_else(marked):
@@ -125,6 +135,10 @@ def test_all_of_a_value_goes_and_nothing_else(marked):
         "bypass validation",
         "db_password VARCHAR(255)",
         "Use OAuth 2.0",
+        "connect(\n    password,\n    timeout,\n)",
+        "Give a name, password, address\nThen wait, relax, smile",
+        "| Method | Password | Token |\n|---|---|---|\n| Basic | required | Bearer |",
+        "user,password_changed\nida,2024-05-01",
     ],
 )
 def test_code_and_remarks_stay(text):

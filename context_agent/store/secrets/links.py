@@ -20,7 +20,7 @@ QUOTE = r"""\\?["'`“”‘’]"""
 _GAP = r"[ \t\xa0]{0,40}+"
 NAME_AND_LINK = lazy_pattern(
     rf"""{NOUN}[A-Za-z\d]{{0,12}}+(?:[_-](?!{NOUN})[A-Za-z\d]{{1,10}}+){{0,2}}+(?P<link>
-        (?P<field>{QUOTE}?,?\s{{1,40}}+{QUOTE}?(?i:value){QUOTE}?{_GAP}[:=])  # name and value
+        (?P<field>{QUOTE}?[,\s]\s{{0,40}}+{QUOTE}?(?i:value){QUOTE}?{_GAP}[:=])  # name and value
       | (?P<heading>:?(?:\*\*)?[ ]›)
       | (?P<closed>{QUOTE}\]?)?(?:\*\*|__|\*)?{_GAP}
         (?: (?P<equals>(?::{_GAP}&?[A-Za-z][\w.\[\]| ]{{0,30}}?[ ]|string[ ])?

@@ -13,12 +13,13 @@ from context_agent.store.secrets.echoes import SeenSecrets
 from context_agent.store.secrets.literals import continuations
 from context_agent.store.secrets.names import secrecy_of
 from context_agent.store.secrets.shapes import placed_secrets, private_keys, vendor_keys
+from context_agent.store.secrets.tables import column_secrets
 from context_agent.store.secrets.told import is_asked_for, told_passwords
 from context_agent.store.secrets.values import JUDGED_CHARS, REDACTED, is_secret
 from context_agent.text.colours import without_colours
 from context_agent.text.sentences import Span
 
-_FINDERS = private_keys, vendor_keys, placed_secrets, named_secrets, continuations
+_FINDERS = private_keys, vendor_keys, placed_secrets, column_secrets, named_secrets, continuations
 _SHORTEST_KEY = 20
 _MOST_HARMLESS = 1000
 
