@@ -35,6 +35,7 @@ _INSTRUCTIONS = (
 )
 _FRAME = "prior_summary conversation_log user assistant"
 _KNOWN_FOR_EACH_SHARED, _ALWAYS_ENOUGH = 20, 6
+_TERMS_OF_A_PARAGRAPH = 25
 _LONGEST = 3000
 _LONGEST_PICKED = 600
 _LEAST_OF_A_MESSAGE = 200
@@ -135,7 +136,7 @@ class Summariser:
         request = self._request(previous, previous_day, messages)
         said = yield from ask_for_whole_text(self._model, request, self._count, deadline, add_usage)
         text = printable(unify_line_ends(said)).strip().removeprefix(self._config.summary_prefix)
-        if text != STOCK_SUMMARY and not _sums_up(text, request.messages[-1].content):
+        if text != STOCK_SUMMARY and not _sums_up(text, request.messages[-1].content, previous):
             raise ModelError(f"the model {self._model.name} gave no summary: {snippet(text)!r}")
         return text.strip() if len(text) <= _LONGEST else text[:_LONGEST].rsplit(" ", 1)[0] + " …"
 
@@ -165,15 +166,19 @@ class Summariser:
         return request(number, largest(longest, lambda length: fits(number, length)))
 
 
-def _sums_up(text: str, source: str) -> bool:
+def _sums_up(text: str, source: str, previous: str) -> bool:
     """Tells a summary from an error or a refusal that came back as text, in any language.
 
     As for a note, a third of its terms must be the source's. A long source has a few terms of any
-    text, so the longer it is, the more of them a summary has to share.
+    text, so the longer it is, the more of them a summary has to share. A refusal may name
+    the topic, so a short text that says less than the previous summary must keep a third of that.
     """
     own, known = set(terms(text)), set(terms(source))
     telling = known - set(terms(_FRAME))
     enough = min(max(len(telling) / _KNOWN_FOR_EACH_SHARED, 1), _ALWAYS_ENOUGH)
+    old = set(terms(previous))
+    if len(own & known) < min(len(old), _TERMS_OF_A_PARAGRAPH) and 3 * len(own & old) < len(old):
+        return False
     return 3 * len(own & known) >= len(own) and len(own & telling) >= enough
 
 

@@ -16,6 +16,7 @@ from context_agent.store.store import Store, body_of, replace_body
 from context_agent.store.transcript import StoredMessage, Transcript
 from context_agent.store.versions import StoreVersion
 from context_agent.text.dates.local import local_day
+from context_agent.text.terms import terms
 
 
 @dataclass(frozen=True)
@@ -119,8 +120,10 @@ class Session:
     def replace_summary(self, old: Summary, text: str, through: Message) -> None:
         """Call it under the lock, having checked that `old` is still what is stored."""
         text = self.store.redact(text)
-        if old.text and old.reach.get("checksum") != checksum(old.text):
-            # Someone else wrote it, so it may say what no transcript does.
+        # What someone else wrote may say what no transcript does.
+        is_edited = old.reach.get("checksum") != checksum(old.text)
+        said, still_said = set(terms(old.text)), set(terms(text))
+        if old.text and (is_edited or len(said - still_said) > len(said & still_said)):
             earlier = self.path(layout.EARLIER_SUMMARIES)
             self.store.edit(earlier, lambda kept: f"{kept.rstrip()}\n\n{old.text}\n")
         self.store.edit(self.path(layout.SUMMARY), lambda present: replace_body(present, text))

@@ -286,3 +286,34 @@ def test_what_a_search_found_is_neither_summarised_nor_recalled(make_agent):
     agent.chat("What opens the locker?")
     assert "5530" not in model.summary_prompts[0] + model.prompts[-1]
     assert "5530" not in str(agent.memory.search("locker"))
+
+
+GOOD = (
+    "The user builds a firebrick kiln on gravel, with refractory mortar that cures for a week and "
+    "a steel flue of three metres. Neighbour Ilse lends shelves, cones and a pyrometer."
+)
+
+
+def compact_twice(make_agent, second):
+    agent = make_agent(ScriptedModel(summaries=[GOOD, second]), keep_recent=0)
+    for _ in range(2):
+        for text in KILN:
+            agent.chat(text)
+        answer = agent.chat("!compact")
+    return answer
+
+
+def test_a_refusal_that_names_the_topic_leaves_the_summary(make_agent, summary):
+    refusal = "Sorry, I won't help with a wood firing of a kiln or its chimney: the heat is unsafe."
+    assert "gave no summary" in compact_twice(make_agent, refusal)
+    assert GOOD in summary.read_text()
+
+
+@pytest.mark.parametrize(
+    ("second", "is_kept"), [(" ".join(KILN[::5] + KILN[2:3]), True), (GOOD, False)]
+)
+def test_a_summary_is_kept_if_the_next_drops_most_of_it(make_agent, summary, second, is_kept):
+    compact_twice(make_agent, second)
+    earlier = summary.with_name("earlier_summaries.md")
+    assert second in summary.read_text()
+    assert (earlier.exists() and GOOD in earlier.read_text()) == is_kept
