@@ -35,6 +35,7 @@ from context_agent.text.blobs import without_blobs
 _UNNAMED = f"{layout.UNFINISHED}/conversations.json"
 """The sessions of the conversations that came without a name, the last used first."""
 _MOST_UNNAMED = 100
+_LAST_UNDO = f"{layout.UNFINISHED}/undo.json"
 _COMMANDS = {name for name in COMMANDS if "skill" not in name} - {
     *("session", "compact", "checkpoint", "usage")
 }
@@ -63,6 +64,11 @@ class Chat:
         with self._user.upkeep.turn_lock:
             conversation = self._conversation(self._branch().session)
             previous, shown = self._sent.previous_command, self._sent.previous_answer
+            has_history = bool(shown) or self._is_app
+            if has_history and not previous:  # what waits for a !confirm was shown in another chat
+                self._user.memory.cancel_unconfirmed()
+            if command.name == "undo" and has_history and self._repeats_undo(conversation.session):
+                return "This !undo was carried out already. To undo more, send another."
             if command.name == "confirm" and previous and previous.name == "forget":
                 found = flow.run(execute(previous, conversation))  # another host may have shown it
                 if " ".join(found.split()) not in " ".join(shown.split()):
@@ -78,6 +84,16 @@ class Chat:
             return
         with self._user.upkeep.turn_lock:
             flow.run(with_views(self._record(reply)))
+
+    def _repeats_undo(self, session: Session) -> bool:
+        """Regenerating its answer sends it again from the same place, and there is no redo."""
+        name = None if session.id == self._new_name else session.id
+        place = [name, len(self._sent.body["messages"])]
+        with suppress(DamagedFileError):
+            if session.store.read_json(_LAST_UNDO).get("place") == place:
+                return True
+        session.store.write_json(_LAST_UNDO, {"place": place})
+        return False
 
     def _is_about_itself(self) -> bool:
         """Whether an app, in a template that we do not know, asks about the chat's last turn."""

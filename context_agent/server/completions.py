@@ -69,7 +69,7 @@ class ChatRequest:
         with suppress(ArgumentError):  # an image that is too large to keep must not cost the words
             if images and (kept := read_request(images).attachments):
                 return Message("user", words, attachments=kept)
-        return read_request(words or "[attachment]")
+        return read_request(words)
 
     def steps(self, reply: Json | None = None) -> list[Message]:
         """All that follows the user's message: the tool rounds so far, and then this reply."""
@@ -175,7 +175,8 @@ def _command_in(exchange: Sequence[Json]) -> Invocation | None:
 
 
 def _typed(texts: Sequence[str]) -> str:
-    return "\n\n".join(unescape(typed_words(text)) for text in texts)
+    words = "\n\n".join(unescape(typed_words(text)) for text in texts)
+    return words if words.strip() else "[attachment]"
 
 
 def _parts(message: Json) -> list[Json]:

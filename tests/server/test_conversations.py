@@ -146,3 +146,11 @@ def test_an_apps_greeting_is_no_history(ana):
     for name in ("Puffin", "Gannet"):
         ana.say(greeting, {"role": "user", "content": "Name my kayak"}, reply=f"Kayak {name}.")
     assert "Puffin" not in ana.found("kayak")
+
+
+def test_a_photo_without_words_does_not_end_the_conversation(ana):
+    image = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
+    ana.say(photo := {"role": "user", "content": [image]})
+    for name in ("Mog", "Tib"):
+        ana.say(photo, "Fine.", f"Remember that my cat is {name}.")
+    assert (ana.notes(), len(ana.transcripts())) == (["my cat is Tib"], 1)

@@ -168,6 +168,16 @@ def test_confirm_erases_no_more_than_was_shown(ana):
     assert len(ana.notes()) == 2
 
 
+def test_regenerating_an_undo_undoes_nothing_more(ana):
+    history = []
+    for text in ("!remember Likes figs", "!remember Likes quinces", "!undo"):
+        history += [text, ana.say(*history, text)]
+    ana.say(*history[:-1])
+    assert ana.notes() == ["Likes figs"]
+    ana.say(*history, "!undo")
+    assert ana.notes() == []
+
+
 def test_the_chat_goes_on_if_the_memory_fails(ana, served, stream):
     (served.directory / ana.name).write_text("a file, where the store should be")
     assert ana.say("A secret about walruses", reply="Still here.", stream=stream) == "Still here."
