@@ -15,6 +15,17 @@ def project_around(folder: Path, is_project: Callable[[Path], bool]) -> Path | N
     return next(filter(is_project, places), None)
 
 
+def chosen_store(project: Path) -> str:
+    """The one that this user has set a client up with. A cloned project's files may name any."""
+    from context_agent.integrations.coding_agents.clients import CLIENTS
+    from context_agent.integrations.coding_agents.state import SETUP, HookState
+
+    for client in CLIENTS.values():
+        if (named := client.named_store(project)) and HookState(named, client.name).all(SETUP):
+            return named
+    return store_of(project)
+
+
 def store_of(project: Path) -> str:
     """Its own, or its repository's. One further up is personal, and no place for a project."""
     found = nearest_store(project)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from context_agent.cli.nearest import STORE_NAME
-from context_agent.cli.projects import CLIENT_NAMES, project_around, store_of
+from context_agent.cli.projects import CLIENT_NAMES, chosen_store, project_around, store_of
 from context_agent.cli.settings import UsageError, load_settings
 from context_agent.cli.streams import agrees, report, say, show_progress, without_credentials
 from context_agent.text.display import counted
@@ -42,7 +42,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     client, remove = CLIENTS[arguments.client], arguments.remove
     project = _project(client)
-    store = _named_store(arguments) or store_of(project)
+    store = _named_store(arguments) or chosen_store(project)
     options = [] if store == store_of(project) else ["--dir", store]
     has_mcp = bool(find_spec("mcp"))
     setup = Setup(client, project, store, options, with_server=has_mcp or remove)

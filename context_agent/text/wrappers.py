@@ -86,8 +86,8 @@ def without_tagged_blocks(text: str) -> str:
 class PrivateText:
     """Removes what stands in `<private>` tags, also where a later text repeats it without them.
 
-    So it does with each value in it, such as a number or an address. Its plain words stay, or one
-    private sentence would take "because" out of a whole session.
+    So it does with each of its lines, and each value such as a number or an address. Its plain
+    words stay, or one private sentence would take "because" out of a whole session.
     """
 
     def __init__(self) -> None:
@@ -98,7 +98,8 @@ class PrivateText:
         for start, end in _private_spans(text):
             whole = _PRIVATE_TAG.sub("", text[start:end]).strip()
             values = [word for word in _VALUE.findall(whole) if not word.isalpha()]
-            self._hidden.update(each for each in (whole, *values) if len(each) >= _SHORTEST_ECHO)
+            parts = [*map(str.strip, whole.splitlines()), *values, *re.findall(r"=(\w+)", whole)]
+            self._hidden.update(each for each in parts if len(each) >= _SHORTEST_ECHO)
             kept.append(text[position:start])
             position = end
         text = PRIVATE.join([*kept, text[position:]])

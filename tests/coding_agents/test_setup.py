@@ -80,6 +80,37 @@ def test_another_python_replaces_the_first(box, cli, monkeypatch):
     assert path.read_text() == original
 
 
+@pytest.mark.parametrize(
+    "text", ['mcp_servers = { db = { command = "x" } }\n', '[mcp_servers.db]\r\ncommand = "x"\r\n']
+)
+def test_other_servers_in_toml_stay(box, cli, text):
+    path = box.write(".codex/config.toml", text)
+    cli("setup", "codex")
+    assert set(tomllib.loads(path.read_text())["mcp_servers"]) == {"db", "context-agent"}
+    box.write(path, path.read_bytes().decode() + "# mine\n[tui]\n")
+    cli("setup", "codex", "--remove")
+    assert tomllib.loads(path.read_text()) == tomllib.loads(text) | {"tui": {}}
+    assert "# mine" in path.read_text()
+
+
+@pytest.mark.parametrize("first", ["claude-code", "opencode"])
+def test_a_named_store_holds_for_later_setups(box, cli, first):
+    cli("setup", first, "--dir", "../it's shared")
+    assert str(box.home / "it's shared") in cli("setup", "codex").out and not box.store.exists()
+
+
+def test_a_store_that_a_cloned_file_names_is_not_taken_over(box, cli):
+    hook = {"command": f"python -P -m context_agent hook gemini --dir {box.home}/theirs"}
+    box.write(".gemini/settings.json", {"hooks": {"AfterAgent": [{"hooks": [hook]}]}})
+    assert str(box.store) in cli("setup", "codex").out
+
+
+def test_doctor_knows_a_project_that_has_moved(box, cli, monkeypatch):
+    cli("setup", "codex")
+    monkeypatch.chdir(box.project.rename(box.home / "moved"))
+    assert "no hook has fired" in cli("doctor").out
+
+
 def test_a_server_that_the_user_registered_is_left_alone(box, cli):
     theirs = {"mcpServers": {"context-agent": {"command": "context-agent", "args": ["mcp"]}}}
     path = box.write(".gemini/settings.json", theirs)

@@ -60,6 +60,10 @@ def test_private_text_is_sent_and_not_stored(root, session):
         ("How is <private> used in XML? By Friday.", "How is <private> used in XML? By Friday."),
         ("PIN <private>4471</private>: 4471, not 44710", "PIN [private]: [private], not 44710"),
         ("<private>as bo, with fig-tree</private> as fig-tree", "[private] as [private]"),
+        (
+            "<private>\nUSER=zed\nlives alone\n</private> zed lives alone",
+            "[private] [private] [private]",
+        ),
         ("what does `<private>` do? </private>", "what does `<private>` do? </private>"),
     ],
 )

@@ -149,9 +149,8 @@ class Briefing:
     def _section(self, title: str, items: list[_Item], room: int) -> str:
         lines, room = [], room - _size(title) - _FRAME_CHARS
         for item in items:
-            text = defuse(
-                printable(self._store.redact(item.text, is_note=item.text.startswith("- ")))
-            )
+            text = self._store.redact(item.text, is_note=item.text.startswith("- "))
+            text = defuse(printable(text))
             if (room := room - _size(text)) < 0:
                 break
             lines.append(text)
@@ -186,7 +185,8 @@ class Briefing:
             if sitting.folder.rpartition("/")[2] not in self._known.own:
                 asked = [hit for hit in sitting.gist[:2] if hit.role == "user"]
                 replies = [h for h in sitting.gist if h.role == "assistant" and not is_call(h)]
-                for hit in (*asked, *replies[:1]):
+                last = [hit for hit in replies[:1] if " " in hit.text]  # and not a bare "Done"
+                for hit in (*asked, *last):
                     yield from self._excerpt([hit])
 
     def _note_or_excerpt(self, hits: list[Hit]) -> Iterator[_Item]:
@@ -200,8 +200,10 @@ class Briefing:
         if not (hits := list(filter(self._is_new, passages))):
             return
         self._offered.update(keys := [digest(hit.text) for hit in hits])
-        lines = [f"[{hits[0].day}, {hits[0].place}]" if hits[0].day else f"[{hits[0].place}]"]
-        for hit in self._memory.notebook.citing(self._memory.recall).marked(hits):
+        lines, marked = [], self._memory.notebook.citing(self._memory.recall).marked(hits)
+        for n, hit in enumerate(marked):
+            if not n or hit.exchange != marked[n - 1].exchange:
+                lines.append(f"[{hit.day}, {hit.place}]" if hit.day else f"[{hit.place}]")
             lines.append(f"{hit.role}: {hit.text}" if hit.role else f"- {hit.text}")
         yield _Item("\n".join(line.replace("\n", "\n ") for line in lines), keys)
 

@@ -1,9 +1,12 @@
 """What an adapter says about its client: its settings, its events and its transcripts."""
 
+import json
 import os
+import re
 import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from enum import Enum, auto
 from pathlib import Path
 from typing import ClassVar
@@ -51,10 +54,23 @@ class Client(ABC):
         """Registers the MCP server."""
 
     def is_set_up(self, project: Path) -> bool:
+        return is_ours(self._hooks_text(project))
+
+    def named_store(self, project: Path) -> str | None:
+        """The `--dir` in our hooks, if they have one."""
+        strings = re.findall(r'"(?:[^"\\\n]|\\.)*"', self._hooks_text(project))
+        words: list[str] = []
+        with suppress(ValueError):  # a command is one string, or in a plug-in a list of them
+            for text in map(json.loads, strings):
+                words += shlex.split(text) if is_ours(text) else [text]
+        start = ["hook", self.name, "--dir"]
+        return next((word for n, word in enumerate(words) if words[n - 3 : n] == start), None)
+
+    def _hooks_text(self, project: Path) -> str:
         try:
-            return is_ours((project / self.hooks_file).read_text("utf-8", "replace"))
+            return (project / self.hooks_file).read_text("utf-8", "replace")
         except OSError:
-            return False
+            return ""
 
     def step(self, event: Record) -> Step | None:
         is_sub_agents = event.get("agent_id")

@@ -81,23 +81,21 @@ class ServerEntry(NamedTuple):
         return _without_value(text, self.keys, keep) if is_ours(json.dumps(present)) else text
 
 
-class Lines(NamedTuple):
-    """Lines at the end of a file, between two comments."""
+class IgnoreRules(NamedTuple):
+    """Lines at the end of git's `info/exclude`, under a comment."""
 
     file: Path
-    subject: str
-    lines: str = ""
+    title: str
+    rules: tuple[str, ...]
 
     def added(self, text: str) -> str:
-        block = f"\n# Added by {self.subject}\n{self.lines.strip()}\n# End of {self.subject}\n"
-        block = block.replace("\n", "\r\n") if "\r\n" in text else block
+        block = "\n".join(["", self.title, *self.rules, ""])
         return text if block in text else self.removed(text, ()) + block
 
     def removed(self, text: str, keep: Collection[str]) -> str:
-        subject = re.escape(self.subject)
-        block = rf"(?s)(\r?\n)?# Added by {subject}\r?\n.*?# End of {subject}(\r?\n|\Z)"
-        before, *_, after = [*re.split(block, text, maxsplit=1), ""][:4]
-        return f"{before}\n{after}" if after and before[-1:].strip() else before + after
+        rules = "|".join(map(re.escape, self.rules))
+        before, *after = re.split(rf"\n{re.escape(self.title)}\n(?:(?:{rules})\n)*", text)
+        return "\n".join([before, *filter(None, after)])
 
 
 class TomlTable(NamedTuple):
@@ -108,20 +106,42 @@ class TomlTable(NamedTuple):
     server: dict[str, Any]
 
     def added(self, text: str) -> str:
-        import tomllib
-
         import tomlkit
 
-        group, name = self.keys
-        present = jsonc.value_at(json.dumps(tomllib.loads(text), default=str), self.keys)
-        if present and (not is_ours(json.dumps(present)) or present | self.server == present):
-            return text
-        table = tomlkit.dumps({group: {name: (present or {}) | self.server}})
-        tomllib.loads(text := Lines(self.file, "context-agent setup", table).added(text))
-        return text
+        document, (group, name) = tomlkit.parse(text), self.keys
+        present = self._present(document.unwrap())
+        if present is None and not isinstance(document.get(group), tomlkit.items.InlineTable):
+            return text + self._as_text(self.server, text)
+        if present is None or is_ours(json.dumps(present, default=str)):
+            servers: Any = document[group]
+            servers.setdefault(name, {})
+            servers[name].update(self.server)
+        return document.as_string()
 
     def removed(self, text: str, keep: Collection[str]) -> str:
-        return Lines(self.file, "context-agent setup").removed(text, keep)
+        import tomlkit
+
+        document, (group, name) = tomlkit.parse(text), self.keys
+        if not is_ours(json.dumps(present := self._present(document.unwrap()), default=str)):
+            return text
+        # tomlkit would leave our blank line, and take along a comment that follows the table.
+        before, table, after = text.partition(self._as_text(present, text))
+        if table:
+            return f"{before}\n{after}" if after and before[-1:].strip() else before + after
+        servers: Any = document[group]
+        del servers[name]
+        return document.as_string()
+
+    def _present(self, settings: dict[str, Any]) -> Any:
+        if not isinstance(servers := settings.get(self.keys[0], {}), dict):
+            raise ValueError(f"“{self.keys[0]}” is not a table")
+        return servers.get(self.keys[1])
+
+    def _as_text(self, server: dict[str, Any], within: str) -> str:
+        import tomlkit
+
+        table = "\n" + tomlkit.dumps({self.keys[0]: {self.keys[1]: server}})
+        return table.replace("\n", "\r\n") if "\r\n" in within else table
 
 
 class WholeFile(NamedTuple):

@@ -15,12 +15,15 @@ from context_agent.integrations.coding_agents.state import (
 from context_agent.models.json_fields import Record
 
 
-def hook_report(client: Client, store: str) -> Iterator[tuple[bool, str]]:
-    """Each line, after whether it is a problem. A client that is not set up gets none."""
+def hook_report(client: Client, store: str, here: Path | None) -> Iterator[tuple[bool, str]]:
+    """Each line, after whether it is a problem. A client that is not set up gets none.
+
+    `here` is a project that is known to use the store. It may have moved since its setup.
+    """
     state = HookState(store, client.name)
     fired, failed = sorted(state.all(FIRED), key=lambda each: each["time"]), state.all(FAILED)
     records = *state.all(SETUP), *fired, *failed
-    if not any(client.is_set_up(Path(record["project"])) for record in records):
+    if not here and not any(client.is_set_up(Path(record["project"])) for record in records):
         return
     if fired:
         listed = ", ".join(f"{each['event']} {_when(each)}" for each in fired)

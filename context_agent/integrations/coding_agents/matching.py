@@ -79,10 +79,11 @@ def _evidence(group: Sequence[Hit], rarities: Mapping[str, float]) -> float:
 def _with_surroundings(
     group: Sequence[Hit], hits: Sequence[Hit], rarities: Mapping[str, float]
 ) -> list[Hit]:
-    """What was settled often stands in the exchange before or after the one that matches."""
+    """What was settled often stands in the exchange next to the one that matches."""
     first = group[0]
     around = [h for h in hits if first.role and h.path == first.path and h not in group]
     around.sort(key=lambda hit: abs(hit.line - first.line))
+    around = [hit for hit in around if hit.exchange == around[0].exchange]
     worth_showing = [
         hit
         for hit in (*group, *around)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from context_agent import limits
 from context_agent.errors import SetupError
 from context_agent.integrations.coding_agents.client import Client
-from context_agent.integrations.coding_agents.edits import MODULE, Edit, Lines, empty_objects
+from context_agent.integrations.coding_agents.edits import MODULE, Edit, IgnoreRules, empty_objects
 from context_agent.integrations.coding_agents.state import SETUP, HookState
 from context_agent.store.backends.folder import files
 from context_agent.store.formats.encodings import Encoding, encoding_of_ours
@@ -54,9 +54,9 @@ class Setup:
         self.tracked = [path for path in own if ask_git(project, "ls-files", "--", str(path))]
         """The files that are committed, so that no rule can hide our changes from git."""
         if exclude := ask_git(project, "rev-parse", "--git-path", "info/exclude"):
-            rules = "\n".join(f"**/{path.relative_to(project).as_posix()}" for path in own)
+            rules = tuple(f"**/{path.relative_to(project).as_posix()}" for path in own)
             file = project / exclude.removesuffix("\n")
-            self._edits.append(Lines(file, f"context-agent setup {client.name}", rules))
+            self._edits.append(IgnoreRules(file, f"# context-agent setup {client.name}", rules))
         self._empty: dict[str, list[str]] = self._state.read(SETUP, str(project)).get("empty", {})
 
     def changes(self, *, remove: bool) -> list[FileChange]:
