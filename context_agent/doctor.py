@@ -75,7 +75,7 @@ _INTERRUPTED = "an erasure was interrupted. Open the store, as with `search`, to
 def check_store(storage_dir: str | os.PathLike[str] = ".context_agent") -> list[Finding]:
     """All that needs the owner's attention in a store that exists, by file and line."""
     require_store(storage_dir)
-    with closing(open_storage(storage_dir)) as storage:
+    with closing(open_storage(storage_dir, read_only=True)) as storage:
         store = UpgradingStore(storage)
         paths: list[str] = []
         found = _findings(".", lambda: paths.extend(storage.list(hidden=True)))
