@@ -1,1 +1,1 @@
-"""`SessionMemory`: the one path between a conversation and the store."""
+"""A turn, whoever asks the model, and the upkeep after it."""

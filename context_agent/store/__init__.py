@@ -1,1 +1,1 @@
-"""The Markdown formats, and the only code that touches storage."""
+"""Files and text: back ends, transcripts, the undo history, secrets and versions."""
