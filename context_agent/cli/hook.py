@@ -79,7 +79,7 @@ class _Call:
             return
         self._event_name = event["hook_event_name"]
         seconds = _PROMPT_SECONDS if step is Step.PROMPT else _OTHER_SECONDS
-        watchdog = threading.Timer(seconds, self._give_up, [seconds])
+        watchdog = threading.Timer(seconds, self._give_up, [step, seconds])
         watchdog.start()
         try:
             text = self._handle(step, event)
@@ -127,11 +127,11 @@ class _Call:
             take_notes(self._store, session, prompts, config)
             raise
 
-    def _give_up(self, seconds: int) -> None:
-        """Most likely the index has to be built, and the next hook would give up on that too."""
+    def _give_up(self, step: Step, seconds: int) -> None:
         try:
             self.log(f"it was given up after {seconds} seconds")
-            self._detach("index", "--embeddings", "none")
+            if step is not Step.STORE:  # the index may need building, which no hook has time for
+                self._detach("index", "--embeddings", "none")
         finally:
             os._exit(0)
 

@@ -8,6 +8,7 @@ import pytest
 from context_agent import Memory
 from context_agent.cli.hook import INSIDE_A_HOOK
 from context_agent.integrations.coding_agents.briefing import BRIEF_CHARS, MATCH_CHARS
+from context_agent.store.store import Store
 from tests.coding_agents import samples
 from tests.coding_agents.sandbox import PATIENCE
 from tests.providers.server import ProviderServer
@@ -247,6 +248,16 @@ def test_a_bad_flag_and_a_missing_python_block_nothing(box, cli, monkeypatch):
     cli("setup", "codex")
     (group,) = json.loads((box.project / ".codex/hooks.json").read_text())["hooks"]["Stop"]
     assert box.run("sh", "-c", group["hooks"][0]["command"]).returncode == 0
+
+
+def test_a_hook_gives_up_on_a_store_that_stays_locked(box, cli, session):
+    one = session("one")
+    one.write(SETTLED)
+    impatient = "from context_agent.cli import hook, main; hook._OTHER_SECONDS = 1; main.main()"
+    with Store.open(box.store).lock():
+        event = json.dumps(one.event("Stop"))
+        done = box.run(sys.executable, "-c", impatient, "hook", "claude-code", stdin=event)
+    assert (done.returncode, done.stdout) == (0, "") and "given up" in cli("doctor").out
 
 
 def test_doctor_follows_the_hooks(box, cli, session):
