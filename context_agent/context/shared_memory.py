@@ -1,18 +1,16 @@
-"""The `Memory` that open sessions share, and that keeps them in step with what is done to it."""
+"""The `Memory` that open sessions share."""
 
 import os
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, Protocol, Self
-from weakref import WeakSet
+from typing import TYPE_CHECKING, Self
 
 from context_agent.config import AgentConfig
-from context_agent.memory.memory import Memory
+from context_agent.memory.memory import Memory, OpenSession
 from context_agent.memory.report import PromptReport
 from context_agent.memory.sources.sources import Sources
 from context_agent.notes.changes import Refusal
 from context_agent.notes.notebook import Notebook
 from context_agent.notes.tidy import TidyPlan
-from context_agent.runtime.fork import ForkSafeLock
 from context_agent.store.store import Store
 from context_agent.store.versions import StoreVersion
 
@@ -20,24 +18,8 @@ if TYPE_CHECKING:
     from context_agent.recall.recall import Recall
 
 
-class _OpenSession(Protocol):
-    def wait_for_upkeep(self) -> None: ...
-
-    def reload_state(self) -> None: ...
-
-    def complete_tidy(self, plan: TidyPlan) -> None: ...
-
-
 class SharedMemory(Memory):
-    """A `Memory` whose undo and erasure wait for its sessions' upkeep, and clear their caches.
-
-    The members that it adds are for this package alone.
-    """
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        self._sessions: WeakSet[_OpenSession] = WeakSet()
-        self._sessions_lock = ForkSafeLock()
-        super().__init__(*args, **kwargs)  # last, as it may finish an interrupted erasure
+    """A `Memory` with the members that are for this package alone."""
 
     @classmethod
     def configured(
@@ -76,7 +58,7 @@ class SharedMemory(Memory):
         self._sources.notice_erasures()
         return self._store.version()
 
-    def attach(self, session: _OpenSession) -> None:
+    def attach(self, session: OpenSession) -> None:
         with self._sessions_lock:
             self._sessions.add(session)
 
@@ -94,20 +76,3 @@ class SharedMemory(Memory):
 
     def cancel_unconfirmed(self) -> None:
         self._unconfirmed = None
-
-    def _finish_pending_writes(self) -> None:
-        for session in self._open_sessions():
-            session.wait_for_upkeep()
-
-    def _complete_tidy(self, plan: TidyPlan) -> None:
-        if sessions := self._open_sessions():
-            sessions[0].complete_tidy(plan)
-
-    def _drop_caches(self) -> None:
-        super()._drop_caches()
-        for session in self._open_sessions():
-            session.reload_state()
-
-    def _open_sessions(self) -> list[_OpenSession]:
-        with self._sessions_lock:
-            return list(self._sessions)

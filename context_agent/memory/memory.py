@@ -6,7 +6,8 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self
+from weakref import WeakSet
 
 from context_agent import limits
 from context_agent.caches import cached_property
@@ -25,6 +26,7 @@ from context_agent.notes.said_days import with_said_days
 from context_agent.notes.search import notes_named, only_todo, search_notes
 from context_agent.notes.tidy import TidyPlan
 from context_agent.notes.upgrade import UpgradingStore
+from context_agent.runtime.fork import ForkSafeLock
 from context_agent.runtime.progress import Progress
 from context_agent.store import layout
 from context_agent.store.history import Change, History
@@ -35,6 +37,16 @@ from context_agent.text.display import one_line, snippet
 if TYPE_CHECKING:
     from context_agent.memory.erasure import Erasure
     from context_agent.recall.recall import Recall
+
+
+class OpenSession(Protocol):
+    """Undo and erasure wait for its upkeep and clear what it has cached."""
+
+    def wait_for_upkeep(self) -> None: ...
+
+    def reload_state(self) -> None: ...
+
+    def complete_tidy(self, plan: TidyPlan) -> None: ...
 
 
 class Memory:
@@ -68,6 +80,8 @@ class Memory:
         self._last_prompt: tuple[PromptReport, StoreVersion] | None = None
         self._refused: Sequence[Refusal] = ()
         self._unconfirmed: Erasure | TidyPlan | None = None
+        self._sessions: WeakSet[OpenSession] = WeakSet()
+        self._sessions_lock = ForkSafeLock()
         self._store.caches.register(self._drop_text)
         self._sources.clear_on_erasure(self._store.caches)
         try:
@@ -169,7 +183,8 @@ class Memory:
         self._unconfirmed = None
         self._finish_pending_writes()
         plan = TidyPlan(self._notes.current(), self._store.today())
-        self._complete_tidy(plan)
+        if sessions := self._open_sessions():  # only a session has a model, for wordings and topics
+            sessions[0].complete_tidy(plan)
         self._unconfirmed = plan or None
         return plan
 
@@ -280,8 +295,9 @@ class Memory:
         if self._sources and not named(self._notes.with_tasks()):
             self._sources.reader().refuse_change(named)
 
-    def _complete_tidy(self, plan: TidyPlan) -> None:
-        """Add the wordings and topics that take a model, which only an open session has."""
+    def _open_sessions(self) -> list[OpenSession]:
+        with self._sessions_lock:
+            return list(self._sessions)
 
     def _finish_erasing(self) -> None:
         if self._store.storage.read(layout.PENDING_ERASURE) is None:
@@ -292,7 +308,8 @@ class Memory:
             erasure.carry_out(self._drop_caches)
 
     def _finish_pending_writes(self) -> None:
-        """Wait for the notes that are still being taken. Only an open session has any."""
+        for session in self._open_sessions():
+            session.wait_for_upkeep()
 
     def _drop_text(self) -> None:
         self._last_prompt, self._refused = None, ()
@@ -303,6 +320,8 @@ class Memory:
         self._store.version()  # so that this erasure is not taken for a new one at the next turn
         self._store.caches.clear()
         self._recall.wipe()
+        for session in self._open_sessions():
+            session.reload_state()
 
 
 def _checked(text: str) -> str:
