@@ -39,6 +39,8 @@ LEAST_ROOM, MOST_ROOM = 200, 8000
 
 _ANOTHER, _GAP = "[the same day, another conversation]", "…"
 _LINE_BREAKS = re.compile(r"\n(?:[ \t]*+\n)*+")
+_UP_TO_THE_CUT = re.compile(r"^[^…\n]*…(?:(?:[#|][^…\n]*|[^…\n]*[:：][*_]*) …)?")
+"""The speaker, the mark of the cut, and the line that leads in to a list."""
 _LEAST_CHARS = 20
 _MISSES = 8
 """After so many hits that were too long for the room left, the block counts as full."""
@@ -156,12 +158,25 @@ def _render(excerpts: Sequence[_Excerpt]) -> str:
     for (title, session), said in conversations.items():
         lines += [_ANOTHER if title == last_title else title, said[0].line]
         for before, each in pairwise(said):
+            if _goes_on(before, each):
+                gap = (
+                    "\n " if each.hit.line > before.hit.line + before.hit.text.count("\n") else " "
+                )
+                lines[-1] = lines[-1].removesuffix(_GAP) + gap + _UP_TO_THE_CUT.sub("", each.line)
+                continue
             is_marked = before.line.endswith(_GAP) or each.hit.text.startswith(_GAP)
             if session and each.hit.position > before.hit.position + 1 and not is_marked:
                 lines.append(_GAP)
             lines.append(each.line)
         last_title = title
     return markup.block("past", "\n".join(lines), _label([each.hit for each in excerpts]))
+
+
+def _goes_on(before: _Excerpt, after: _Excerpt) -> bool:
+    """Whether they are passages of one message with nothing between them."""
+    if before.is_cited or after.is_cited or not (after.session and before.line.endswith(_GAP)):
+        return False
+    return after.hit.position == before.hit.position + 1 and after.hit.offset > 0
 
 
 def _label(hits: Sequence[Hit]) -> str:

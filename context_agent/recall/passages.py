@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from context_agent.text.sentences import Span, sentence_spans
 from context_agent.text.terms import terms
@@ -13,6 +13,8 @@ _LONGEST_WHOLE = 600
 _ITEM = re.compile(r"(?:[^\n]|\n(?!\S))*+\n?")
 """A line with the indented ones under it, such as an item of a list."""
 _LINE = re.compile(r"[^\n]*+\n*+")
+_IN_A_LIST = re.compile(r"[-*+•] |\d{1,3}[.)] |\||[ \t]")
+_LEADS_IN = re.compile(r"(?=.{1,120}$)(?:[#|].*|.*[:：][*_]*)")
 _LAST_SPACE = re.compile(r".* ")
 _LAST_MARK = re.compile(r".*(?:[^\w\\]|(?=\\))")
 """A backslash stays with what it escapes."""
@@ -30,6 +32,21 @@ def cut(text: str) -> Iterator[Span]:
                 yield start, first
                 start = first
     yield start, len(text)
+
+
+def lead_ins(parts: Iterable[str]) -> Iterator[str]:
+    """For each part of a text that starts within a list or a table, the line that introduced that.
+
+    Without "Never give these:" or a table's head, the rest may read as its opposite.
+    """
+    lead, before = "", ""
+    for part in parts:
+        for line in filter(str.strip, before.splitlines()):
+            if not _IN_A_LIST.match(line) or (line[0] == "|" and not lead.startswith("|")):
+                lead = line.rstrip()
+        is_needed = _IN_A_LIST.match(part) and _LEADS_IN.fullmatch(lead)
+        yield f"…{lead} " if is_needed else ""
+        before = part
 
 
 def best_passage(text: str, query: str, length: int) -> str:

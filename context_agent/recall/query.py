@@ -41,8 +41,8 @@ class Query:
     """The terms that are each enough for a match. Without any, a match must hold all the others."""
     own_terms: frozenset[str]
     """Those of them that are not borrowed."""
-    parts: list[frozenset[str]]
-    """Those of each of its questions, or without any of each sentence, if it has several."""
+    opening_terms: frozenset[str]
+    """Those of a question with which it opens, if more follows."""
     periods: list[Period]
     """The days that it names."""
     zone: tzinfo | None
@@ -71,7 +71,7 @@ def parse_query(text: str, earlier: Sequence[Message], today: date, zone: tzinfo
         weighted,
         frozenset(content_terms),
         own_terms,
-        _parts(text, own_terms),
+        own_terms.intersection(terms(_opening_question(text))),
         days,
         zone,
         frozenset(terms(date_words)),
@@ -108,11 +108,10 @@ def content_terms_of(text: str) -> set[str]:
     return {term for term in terms(text) if not is_vague(term)}
 
 
-def _parts(text: str, own_terms: frozenset[str]) -> list[frozenset[str]]:
-    sentences = split_sentences(text)
-    questions = [each for each in sentences if each.endswith(("?", "？", "؟"))]
-    parts = (own_terms.intersection(terms(each)) for each in questions or sentences)
-    return [part for part in parts if 1 < len(part) < len(own_terms)]  # not "Can you help?"
+def _opening_question(text: str) -> str:
+    """Not a closing one, which is mostly "Any tips?" or the like, and matches any store."""
+    first, *rest = split_sentences(text) or [""]
+    return first if rest and first.endswith(("?", "？", "؟")) else ""
 
 
 def _leans_on_earlier(text: str) -> bool:

@@ -46,8 +46,8 @@ class QueryScores:
     """A factor for each of the index's speakers."""
     topics: list[Topic]
     """The query's, and for a follow-up that of the request before it."""
-    parts: list[Topic]
-    """That of each of `Query.parts`."""
+    opening: Topic
+    """That of `Query.opening_terms`."""
     is_anchored: bool
     """Whether it names a speaker, or a day on which or of which something was said."""
 
@@ -85,16 +85,15 @@ def score_query(
     term_scores = [term for term in term_scores if len(term.rows)]
     words = {term: [by_term[each].rows for each in (term, *near.get(term, ()))] for term in by_term}
 
-    def topics(*subjects: Set[str]) -> list[Topic]:
-        found = ([words[term] for term in sorted(words.keys() & each - names)] for each in subjects)
-        return [topic for topic in found if topic]
+    def topic(subject: Set[str]) -> Topic:
+        return [words[term] for term in sorted(words.keys() & subject - names)]
 
     return QueryScores(
         term_scores,
         candidates,
         speaker_weights(index, query, named),
-        topics(query.own_terms, content_terms_of(query.antecedent)),
-        topics(*query.parts),
+        list(filter(None, map(topic, (query.own_terms, content_terms_of(query.antecedent))))),
+        topic(query.opening_terms),
         is_anchored=bool(named.any() or len(then.rows) or len(around.rows)),
     )
 

@@ -23,14 +23,12 @@ def strengths(
     head_start = weights.ANCHORED if scored.is_anchored else 0
     # A long question has words that no answer shares. Where meaning can judge it, meaning does.
     for_rare_word = 0 if closeness and closeness.is_complete else weights.RARE_WORD
-    judged, share = [(topic, for_rare_word) for topic in scored.topics], np.zeros(len(positions))
-    if scored.parts:  # the rest may only say what form the answer should have, and blurs a vector
-        main = max(scored.parts, key=lambda each: _rarities(index, each).sum())
-        judged.append((main, weights.RARE_WORD))
-    for topic, bonus in judged:
-        rarities = _rarities(index, topic)
-        worth = rarities / rarities.sum() + bonus * np.sqrt(rarities)
-        share = np.maximum(share, worth @ _held_nearby(index, topic, positions))
+    shares = [_share(index, topic, positions, for_rare_word) for topic in scored.topics]
+    # What follows a question may only say what form the answer should have, and blurs a vector.
+    shares.append(
+        _share(index, scored.opening, positions, weights.RARE_WORD, weights.LEAST_OPENING)
+    )
+    share = np.max(shares, axis=0)
     found = _between(share, *weights.WORDS_HELD)
     if closeness:
         similarities = np.zeros(index.rows.end, np.float32)
@@ -40,10 +38,12 @@ def strengths(
     return np.asarray((found + head_start).clip(0, 1))
 
 
-def _rarities(index: Index, topic: Topic) -> Array:
-    """For each word, 1 if no passage holds it, and less the more do."""
+def _share(index: Index, topic: Topic, positions: Array, bonus: float, least: float = 0) -> Array:
+    """How much of the topic stands at each position. A word weighs 1 if no passage holds it."""
     holding = (min(sum(map(len, spellings)), len(index)) for spellings in topic)
-    return np.array([idf(each, len(index)) / idf(0, len(index)) for each in holding])
+    rarities = np.array([idf(each, len(index)) / idf(0, len(index)) for each in holding])
+    worth = rarities / max(rarities.sum(), least) + bonus * np.sqrt(rarities)
+    return np.asarray(worth @ _held_nearby(index, topic, positions))
 
 
 def _held_nearby(index: Index, topic: Topic, positions: Array) -> Array:

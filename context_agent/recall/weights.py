@@ -1,6 +1,6 @@
 """How much each signal counts. One set of round numbers serves every store."""
 
-# A term's weight, beside 1 for a word that says what the question is about.
+# A term's weight, beside 1 for a word of the question.
 NAME = 0.25
 """A speaker's name. In a message it is mostly a greeting, and by someone else."""
 NEAR_SPELLING = 0.5
@@ -57,5 +57,7 @@ WORDS_HELD = (0.55, 0.85)
 """The share of the question's IDF that two neighbouring passages hold, and RARE_WORD."""
 RARE_WORD = 0.2
 """What is added to that share for each rare word that they hold. A common one adds less."""
+LEAST_OPENING = 0.75
+"""An opening question counts as having at least this much of a rare word."""
 ANCHORED = 1.0
 """What is added to the strength if the question names a speaker, or a day that the store knows."""

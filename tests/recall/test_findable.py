@@ -3,11 +3,13 @@
 import json
 import random
 import string
+from datetime import date
 from itertools import chain
 
 import pytest
 
 from context_agent.messages import Message
+from context_agent.prompt.excerpts import pack_excerpts
 
 
 @pytest.mark.parametrize(
@@ -98,3 +100,35 @@ def test_nor_does_a_scheduled_job(say, is_found):
 def test_a_crowd_is_still_recalled_whole(say, found):
     say(*(f"The meter reads {4000 + n}." for n in range(120)))
     assert len(found("meter", with_neighbours=True, limit=500)) == 120
+
+
+FUNGI = "Edible:\n- Cep\n\nDeadly, never pick:\n" + "".join(
+    f"- Fungus f{n}, which grows under beeches and oaks in autumn\n" for n in range(30)
+)
+PRICES = "Compared below.\n\n| Yarn | Euros a kilo |\n|---|---|\n" + "".join(
+    f"| Yarn y{n}, spun from the fleece of upland sheep | {n + 20} |\n" for n in range(30)
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "word", "lead"),
+    [(FUNGI, "f27", "…Deadly, never pick: …- "), (PRICES, "y27", "…| Yarn | Euros a kilo | …| ")],
+    ids=["list", "table"],
+)
+def test_the_rest_of_a_list_keeps_its_lead_in(say, found, text, word, lead):
+    say("Which?", text)
+    assert found(word)[0].startswith(lead)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [FUNGI, PRICES, " ".join(f"Yarn and fungus, take {n}." for n in range(70))],
+    ids=["list", "table", "prose"],
+)
+def test_a_message_that_is_recalled_whole_reads_as_it_was_written(say, recall, text):
+    say("Which?", text)
+    hits = recall.search("fungus yarn", with_neighbours=True, limit=50)
+    hits = [hit for hit in hits if hit.role == "assistant"]
+    block, _ = pack_excerpts(hits, 10_000, len, date(2026, 3, 3))
+    assert len(hits) > 2
+    assert "assistant: " + text.strip().replace("\n\n", "\n").replace("\n", "\n ") in block

@@ -75,7 +75,7 @@ def test_a_follow_up_may_bring_one_new_word(session, request_):
     "form",
     [
         "{} Reply tersely.",
-        "Be terse! {}",
+        "{} Could you format it as a numbered markdown table?",
         "{} Use terse bullets sorted chronologically, without preamble, jargon or emoji.",
     ],
 )
@@ -86,6 +86,13 @@ def test_words_about_the_form_of_the_answer_do_not_starve_a_question(session, sa
     assert excerpts(session, form.format(question)).tokens >= asked > LEAST_ROOM
 
 
-def test_nor_do_they_make_an_unrelated_request_related(session):
-    request = "Explain how tides, eclipses and solstices arise. Good morning!"
-    assert excerpts(session, request).tokens <= LEAST_ROOM
+@pytest.mark.parametrize(
+    "request_",
+    [
+        "Explain how tides, eclipses and solstices arise. Good morning!",
+        "My trombone slide sticks after rehearsals. Which vent is open?",
+        "Is it open? I mean the museum of textiles in Ghent.",
+    ],
+)
+def test_a_stock_sentence_does_not_make_an_unrelated_request_related(session, request_):
+    assert excerpts(session, request_).tokens <= LEAST_ROOM

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from context_agent.messages import REFUSED, REJECTED, Message, is_discarded, is_recollection
 from context_agent.patterns import lazy_pattern
-from context_agent.recall.passages import cut, excerpt
+from context_agent.recall.passages import cut, excerpt, lead_ins
 from context_agent.store import layout
 from context_agent.store.formats import transcript as transcript_format
 from context_agent.store.formats.file_dates import file_date
@@ -201,13 +201,14 @@ def _words(message: Message) -> str:
 def _split(message: Passage) -> Iterator[Passage]:
     text, line = without_blobs(message.text), message.line
     hidden_lines = _lines_in_blobs(message.text)
-    for start, end in cut(text):
+    spans = list(cut(text))
+    for (start, end), lead in zip(spans, lead_ins(text[a:b] for a, b in spans), strict=True):
         while hidden_lines and hidden_lines[0][0] <= start:
             line += hidden_lines.popleft()[1]
         part = text[start:end]
         if (words := part.lstrip()) and not _is_erased(part):
             skipped = part.count("\n", 0, len(part) - len(words))
-            shown = excerpt(text, (start, end))
+            shown = lead + excerpt(text, (start, end))
             yield message._replace(text=shown, line=line + skipped, whole=len(text), offset=start)
         line += part.count("\n")
 
