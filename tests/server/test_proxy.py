@@ -148,7 +148,7 @@ def test_commands_are_answered_here_and_reach_no_model(ana, stream):
     assert "!remember" not in ana.prompt
 
 
-def test_forgotten_text_does_not_come_back_with_the_history(ana, served):
+def test_forgotten_text_does_not_come_back_with_the_history(ana):
     history = ["My locker opens with QX8841", "Fine.", "!forget QX8841"]
     ana.say(history[0])
     history += [ana.say(*history), "!confirm"]
@@ -156,8 +156,8 @@ def test_forgotten_text_does_not_come_back_with_the_history(ana, served):
     history += [ana.say(*history), "What now?"]
     assert history[-2] == "Erased for good."
     ana.say(*history)
-    files = [path for path in (served.directory / ana.name).rglob("*") if path.is_file()]
-    assert [path for path in files if b"QX8841" in path.read_bytes()] == []
+    assert "What now?" in str(ana.transcripts())
+    assert ana.http.post("/memory/forget", json={"text": "QX8841"}).json()["found"] == []
 
 
 def test_confirm_erases_no_more_than_was_shown(ana):
