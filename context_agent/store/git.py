@@ -29,6 +29,11 @@ _DEFAULT_NAME = ".context_agent"
 _FOLDERS = layout.HISTORY, layout.UNFINISHED
 _SHARED = HEADER + "\n".join([*LOOSE_FILES, *(f"/{each}/" for each in (".cache", *_FOLDERS)), ""])
 _PRIVATE = _SHARED + "# To commit this store, delete the next line.\n*\n"
+_WITHOUT_SESSIONS = "# To commit the transcripts, delete the next line.\n{}*/\n"
+"""Only the folders in `sessions/`, as the files there may be the user's own."""
+_LAID_OUT = {*layout.NOTE_FILES, layout.SKILLS, layout.SESSIONS, layout.IMPORTED}
+_OF_A_STORE = layout.NOTES, layout.OUR_PREFIX + layout.NOTES
+"""Whoever commits one of these, or a transcript, wants the store in git."""
 _NOTES = layout.NOTES, layout.TODO, layout.DECISIONS
 _MERGED = {
     "notes": (*_NOTES, *(layout.OUR_PREFIX + name for name in _NOTES), layout.NOTE_ARCHIVE),
@@ -52,14 +57,17 @@ def add_ignore_files(storage: Storage) -> None:
     with suppress(StoreError, OSError):
         present = storage.read(IGNORE)
         if present is None:
-            rules = _PRIVATE if _is_private(root, working_tree(storage)) else _SHARED
-            storage.replace(IGNORE, rules.encode(), None)
+            storage.replace(IGNORE, _rules(root, working_tree(storage)).encode(), None)
         elif present == _PRIVATE.encode() and working_tree(storage) == root:
             storage.replace(IGNORE, _SHARED.encode(), present)
         elif not present.startswith(HEADER.strip().encode()):  # the user's own is never changed
-            for path in (f"{folder}/{IGNORE}" for folder in _FOLDERS):
-                if not os.path.lexists(root / path):
-                    storage.replace(path, f"{HEADER}*\n".encode(), None)
+            rules = dict.fromkeys(_FOLDERS, "*\n")
+            is_first_write = not os.path.lexists(root / layout.UNFINISHED)
+            if is_first_write and _rules(root, working_tree(storage)) != _SHARED:
+                rules = {layout.SESSIONS: _WITHOUT_SESSIONS.format("")} | rules
+            for folder, rule in rules.items():
+                if not os.path.lexists(root / folder / IGNORE):
+                    storage.replace(f"{folder}/{IGNORE}", (HEADER + rule).encode(), None)
 
 
 def register_merge_driver(storage: Storage) -> bool:
@@ -76,14 +84,22 @@ def register_merge_driver(storage: Storage) -> bool:
     return True
 
 
-def _is_private(root: Path, top: Path | None) -> bool:
-    """Whether a store is ours alone, as opposed to a repository or a folder of the user's."""
+def _rules(root: Path, top: Path | None) -> str:
+    """Git is kept from all of a folder that is ours alone, and from the sessions in the user's."""
+    if not top:
+        return _PRIVATE if root.name == _DEFAULT_NAME else _SHARED
     if top == root:
-        return False
-    is_new = all(each.name.startswith(".") for each in root.iterdir())
-    if root.name != _DEFAULT_NAME and not (top and is_new):
-        return False
-    return not (top and ask_git(top, "ls-files", "--", f":(literal){root.relative_to(top)}"))
+        return _SHARED
+    folder = root.relative_to(top)
+    listed = ask_git(top, "ls-files", "-z", "--", f":(literal){folder}") or ""
+    tracked = [each.removeprefix(f"{folder.as_posix()}/") for each in listed.split("\0")[:-1]]
+    if any(layout.kind_of(each) == "transcript" or each in _OF_A_STORE for each in tracked):
+        return _SHARED
+    names = {each.name for each in root.iterdir() if not each.name.startswith(".")}
+    is_ours = root.name == _DEFAULT_NAME or names <= _LAID_OUT
+    if is_ours and all(each.startswith(".") for each in tracked):  # such as `.gitkeep`
+        return _PRIVATE
+    return _SHARED + _WITHOUT_SESSIONS.format(f"/{layout.SESSIONS}/")
 
 
 def _define_drivers(top: Path) -> bool:

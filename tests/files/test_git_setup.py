@@ -62,18 +62,34 @@ def test_a_store_that_becomes_the_repository_is_committed(project):
     assert "NOTES.md" in staged(store)
 
 
-def test_a_folder_of_the_users_is_not_hidden_from_git(project):
-    (project / "docs").mkdir()
-    (project / "docs/plan.md").write_text("Paint the shed\n")
-    chat(project / "docs", "!remember Rows")
-    assert "docs/plan.md" in staged(project)
+@pytest.mark.parametrize("first", ["CONTEXT.md", "skills/rowing/SKILL.md", ".gitkeep"])
+def test_a_store_that_was_begun_by_hand_leaves_no_trace_in_git(project, first):
+    (file := project / "memory" / first).parent.mkdir(parents=True)
+    file.write_text("---\nname: rowing\ndescription: Rowing\n---\nRow.\n")
+    before = staged(project) if first == ".gitkeep" else ""
+    chat(project / "memory", "Remember that I have asthma.")
+    assert staged(project) == before
+
+
+@pytest.mark.parametrize("has_rules", [False, True])
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_in_a_folder_of_the_users_only_the_sessions_are_hidden(project, has_rules, is_committed):
+    (project / "docs/sessions").mkdir(parents=True)
+    for path in ["plan.md", "sessions/monday.md", ".app.json", *[".gitignore"] * has_rules]:
+        (project / "docs" / path).write_text("Paint the shed\n")
+    if is_committed:
+        commit(project)
+    chat(project / "docs", "Hello", "!remember Rows")
+    listed = staged(project)
+    assert all(each in listed for each in ("plan.md", "monday.md", "NOTES.md"))
+    assert "sessions/main" not in listed
 
 
 def test_a_tracked_store_that_lost_its_gitignore_stays_tracked(project):
     (shared_store(project, ".context_agent") / ".gitignore").unlink()
-    Memory(project / ".context_agent").remember("Rows")
+    chat(project / ".context_agent", "Hello")
     (project / ".context_agent/plan.md").write_text("Paint the shed\n")
-    assert "plan.md" in staged(project)
+    assert "plan.md" in staged(project) and "chat.md" in staged(project)
 
 
 @pytest.mark.parametrize("name", ["memory", "a b/Zoë's [1] $(x) #%A"])
