@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from context_agent.agent.asking import Asker
-from context_agent.context.turn import Responder, Turn
+from context_agent.context.turn import Responder, Turn, put_off_notes
 from context_agent.errors import ModelError
 from context_agent.messages import (
     INTERRUPTED,
@@ -92,6 +92,8 @@ class AgentLoop(Responder):
             last = Message("assistant", self._filter.shown, status=self._failure)
             is_telling = last.content or was_refused([last])
             self.turn.store(partial(self._end, *([last] if is_telling else [])))
+            if not was_refused([last]):
+                put_off_notes(self.turn.session, self.turn.config, self.turn.recorder.request.id)
         self.turn.state_store.save_if_due()  # a stream that was left unread may never end
 
     def _begin(self) -> Asker:

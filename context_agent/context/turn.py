@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from context_agent.config import AgentConfig
 from context_agent.context.conversation import Conversation
 from context_agent.context.delivery import Delivery
 from context_agent.context.gathering import gather
@@ -19,6 +20,7 @@ from context_agent.messages import Message, was_refused
 from context_agent.prompt.packing import Prompt, PromptBuilder, PromptInputs
 from context_agent.runtime.flow import Abandoned, Cancelled, Flow, blocking
 from context_agent.sessions.recorder import TurnRecorder
+from context_agent.sessions.session import Session
 from context_agent.sessions.state_store import warn_on_failure
 from context_agent.store import layout
 from context_agent.store.backends.view import with_views
@@ -198,6 +200,14 @@ class Turn:
             self.state_store.save_if_due()
         if isinstance(cause, Cancelled):
             warn_on_failure(delivery.hold)
+
+
+def put_off_notes(session: Session, config: AgentConfig, request_id: str | None) -> None:
+    """Leave a request that is stored without a reply to the upkeep of the session's next turn."""
+    from context_agent.notes.taking.backlog import Backlog  # `prepare` imports no upkeep
+
+    if request_id and config.enable_structured_notes and not session.depth:
+        warn_on_failure(partial(Backlog(session).add_unanswered, request_id))
 
 
 def _reply_in(last: Message) -> str:

@@ -131,8 +131,14 @@ class Upkeep:
             return False
 
     def _follow_cues(self, exchange: Exchange, version: StoreVersion) -> None:
+        for earlier in Backlog(self.session).take_unanswered():
+            if earlier.message.text not in exchange.message.text:  # or else this is its retry
+                self._heed(earlier, version)
+        self._heed(exchange, version)
+
+    def _heed(self, exchange: Exchange, version: StoreVersion) -> None:
         cues = Cues(exchange, self.notebook.with_tasks)
-        self._unheeded = cues.refused
+        self._unheeded = [*self._unheeded, *cues.refused]
         try:
             self._apply([cue.change for cue in cues.found])
         finally:

@@ -292,3 +292,13 @@ def test_a_conversation_that_is_over_keeps_no_thread_for_its_upkeep(make_graph):
     for worker in workers:
         worker.join(30)
     assert not any(worker.is_alive() for worker in workers)
+
+
+@pytest.mark.parametrize("checkpointer", [None, InMemorySaver])
+def test_a_cue_is_followed_though_its_reply_failed(make_graph, model, root, checkpointer):
+    graph = make_graph(checkpointer=checkpointer and checkpointer())
+    model.replies.append(OSError("down"))
+    with pytest.raises(OSError, match="down"):
+        say(graph, "Remind me to book the ferry.")
+    say(graph, "Are you there?")
+    assert [todo.text.lower() for todo in Memory(root).todos()] == ["book the ferry"]

@@ -21,7 +21,7 @@ from context_agent.context.chosen_stores import ChosenStores, StoreChooser
 from context_agent.context.conversation import Conversation, open_state, upkeep_model_of
 from context_agent.context.delivery import Delivery
 from context_agent.context.shared_memory import SharedMemory
-from context_agent.context.turn import Prepared, Responder, Turn
+from context_agent.context.turn import Prepared, Responder, Turn, put_off_notes
 from context_agent.errors import ArgumentError, needs_extra
 from context_agent.integrations.langchain.messages import conversation_in, is_made_up
 from context_agent.integrations.langchain.model_call import ModelCall
@@ -305,6 +305,9 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
         if call.error or is_calling:
             status = status_after(call.error) if call.error else INTERRUPTED
             warn_on_failure(partial(run.replay.record, status))
+            if call.error and status == INTERRUPTED:
+                request_id = run.replay.stored_id(run.replay.requests[-1])
+                put_off_notes(run.session, self._config, request_id)
         # A turn that is under way keeps its prompt, which the model's thinking depends on.
         if call.error and run.replay.turn[-1].role == "user":
             self._turns.pop(run.key, None)

@@ -24,7 +24,7 @@ from context_agent.store.versions import StoreVersion
 
 MOST_WAITING = 500
 
-_FIELD = "notes"
+_FIELD, _UNANSWERED = "notes", "unanswered"
 
 
 @dataclass
@@ -113,10 +113,22 @@ class Backlog:
 
         self._update(change)
 
-    def look_up(self, waiting: Waiting) -> Exchange | None:
+    def add_unanswered(self, message_id: str) -> None:
+        """List a message whose reply failed, so that not even its cues have been read."""
+        self._session.update_info(
+            lambda info: {_UNANSWERED: [*_unanswered_in(info), message_id][-MOST_WAITING:]}
+        )
+
+    def take_unanswered(self) -> list[Exchange]:
+        """Those messages, oldest first. They leave the list, so each is given once."""
+        if ids := _unanswered_in(self._session.info()):
+            self._session.update_info(lambda _: {_UNANSWERED: []})
+        return list(filter(None, map(self.look_up, dict.fromkeys(ids))))
+
+    def look_up(self, message_id: str) -> Exchange | None:
         """Its exchange as that is stored now, if it still is."""
         messages = (stored.message for stored in self._session.transcript.backwards())
-        request = next((each for each in messages if message_key(each) == waiting.id), None)
+        request = next((each for each in messages if message_key(each) == message_id), None)
         return Exchange.of(self._session, request, _lead_up(messages)) if request else None
 
     def _update(self, change: Callable[[Record], None]) -> None:
@@ -149,6 +161,11 @@ def _record_in(info: dict[str, Any]) -> Record:
         return Record(waiting, [Used(key, int(a), int(b), action) for key, a, b, action in parts])
     except (KeyError, TypeError, ValueError):  # there is none yet, or it was edited by hand
         return Record([], [])
+
+
+def _unanswered_in(info: dict[str, Any]) -> list[str]:
+    ids = info.get(_UNANSWERED)
+    return list(map(str, ids)) if isinstance(ids, list) else []
 
 
 def _lead_up(backwards: Iterable[Message]) -> list[Message]:

@@ -122,7 +122,7 @@ class NoteTaker:
         is_as_said = not version.differs(self.version, self.session.transcript.path)
         if waiting.id == self.exchange.message.id and is_as_said:
             return _Job(waiting, self.exchange, version)
-        if exchange := self._backlog.look_up(waiting):
+        if exchange := self._backlog.look_up(waiting.id):
             return _Job(waiting, exchange, version)
         self._backlog.finish(waiting)
         return None

@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from context_agent import Memory, ScriptedModel
+from context_agent import Memory, ModelError, ScriptedModel
 from context_agent.notes.taking.taker import MOST_CALLS
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*no notes were taken")
@@ -148,3 +148,16 @@ def test_a_damaged_record_costs_no_new_note(down, resume, root, record):
     down.chat("I own rafts")
     (root / "sessions/main/session.json").write_text(json.dumps({"notes": record}))
     assert resume("I own kayaks") == ["Owns kayaks"]
+
+
+@pytest.mark.parametrize("is_sent_again", [False, True])
+def test_a_message_whose_reply_failed_is_heeded_once(make_agent, resume, root, is_sent_again):
+    said = "I own skis. Remind me to wax them."
+    with pytest.raises(ModelError):
+        make_agent(ScriptedModel([OSError("down")])).chat(said)
+    assert resume(said if is_sent_again else "Are you there?") == ["Owns skis"]
+    (todo,) = Memory(root).todos()
+    Memory(root).remove(todo.id)
+    resume("What now?")
+    assert Memory(root).todos() == []
+    assert [latest(each) for each in resume.model.note_prompts].count(said) == 1
