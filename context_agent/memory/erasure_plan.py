@@ -84,7 +84,7 @@ class ErasurePlan:
             return layout.default_text(path)
         if notes := self.notes(document):
             if (new := self._without_notes.get((path, text))) is None:
-                rest = remove_notes(text, notes)
+                rest = remove_notes(text, notes, scrubber.mark)
                 rest = with_comments_kept(text, rest) if has_private_comments(path) else rest
                 new = self._without_notes[path, text] = scrubber.markdown(rest)
             return new

@@ -250,3 +250,9 @@ def test_a_long_history_is_not_parsed_copy_by_copy(root, monkeypatch):
         while memory.undo():
             assert "Ann" not in read(root, "NOTES.md")
     assert read(root, "NOTES.md") == crates * 2
+
+
+def test_the_items_under_an_erased_one_get_no_other_parent(root):
+    write(root, "plans.md", "- Dentist\n- Visit Oona\n\t- bring cake\n- Ring Oona\n  - ask Oona\n")
+    erase(root, "Oona")
+    assert read(root, "plans.md") == "- Dentist\n- [forgotten]\n\t- bring cake\n"

@@ -4,7 +4,7 @@ import datetime
 import re
 import textwrap
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 
 from context_agent.errors import StoreError
 from context_agent.notes.format.comment import COMMENT, comment, struck_part
@@ -174,9 +174,20 @@ def change_fields(text: str, note: Note, change: Callable[[str], str]) -> str:
     return _change(text, note, before_comment)
 
 
-def remove_notes(text: str, notes: Iterable[Note]) -> str:
+def remove_notes(text: str, notes: Sequence[Note], mark: str = "") -> str:
+    """`mark` stays for an item with items under it, which would pass to the one before."""
     gone = {line for note in notes for line in range(note.line, note.last_line + 1)}
-    return "".join(line for n, line in enumerate(split_lines(text), 1) if n not in gone)
+    columns = {note.line: note.column for note in notes if mark and note.bullet}
+    kept, indent_below = [], 0
+    for n, line in reversed(list(enumerate(split_lines(text), 1))):
+        indent = len(line.expandtabs(4)) - len(line.expandtabs(4).lstrip())
+        if n in columns and indent < indent_below:
+            line = f"{line[: columns[n]]}{mark}\n"
+        elif n in gone:
+            continue
+        kept.append(line)
+        indent_below = indent if line.strip() else indent_below
+    return "".join(reversed(kept))
 
 
 def _change(text: str, note: Note, change: Callable[[str], str]) -> str:
