@@ -21,7 +21,7 @@ from context_agent.messages import (
 )
 from context_agent.notes.format.note import Note
 from context_agent.notes.taking.backlog import Backlog
-from context_agent.prompt.packing import PromptInputs
+from context_agent.prompt.inputs import PromptInputs
 from context_agent.recall.hits import Hit
 from context_agent.sessions.session import Session
 from context_agent.store import layout

@@ -10,7 +10,7 @@ from context_agent.messages import Message
 from context_agent.notes.agenda import Agenda
 from context_agent.notes.search import note_similarities
 from context_agent.prompt.excerpts import hits_wanted
-from context_agent.prompt.packing import PromptInputs
+from context_agent.prompt.inputs import PromptInputs
 from context_agent.sessions.checkpoint import read_checkpoint
 from context_agent.sessions.session import Session
 from context_agent.skills.skill import Skill

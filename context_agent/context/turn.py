@@ -17,7 +17,8 @@ from context_agent.context.gathering import gather
 from context_agent.context.session_lock import SessionLock
 from context_agent.errors import StoreError, warn
 from context_agent.messages import Message, was_refused
-from context_agent.prompt.packing import Prompt, PromptBuilder, PromptInputs
+from context_agent.prompt.inputs import PromptInputs
+from context_agent.prompt.packing import Prompt, PromptBuilder
 from context_agent.runtime.flow import Abandoned, Cancelled, Flow, blocking
 from context_agent.sessions.recorder import TurnRecorder
 from context_agent.sessions.session import Session

@@ -5,7 +5,7 @@ turn is in the last user message. The whole request is measured before it is sen
 """
 
 import datetime
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -13,22 +13,19 @@ from context_agent.caches import cached_property
 from context_agent.config import SYSTEM_PROMPT, AgentConfig, Default
 from context_agent.errors import warn
 from context_agent.memory.report import Layer, PromptReport
-from context_agent.memory.sources.reading import SourceNotes
-from context_agent.messages import REJECTED, Attachment, Message, split_exchanges
+from context_agent.messages import Message
 from context_agent.models.model import NEW_MESSAGE, Model, ModelRequest
 from context_agent.notes.format.note import Note
-from context_agent.notes.search import NoteRanker
 from context_agent.prompt import layers
 from context_agent.prompt.days import day_and_age
+from context_agent.prompt.inputs import PromptInputs
 from context_agent.prompt.layers import Fit, LayerContent
 from context_agent.prompt.note_layers import NoteLayers
 from context_agent.prompt.rounds import tool_rounds, with_next_round
 from context_agent.prompt.sources import source_briefs, source_notes
 from context_agent.prompt.window import recent
 from context_agent.recall.hits import Hit
-from context_agent.skills.skill import Skill
 from context_agent.store import layout
-from context_agent.store.transcript import StoredMessage
 from context_agent.text.markup import defuse
 from context_agent.text.terms import terms
 
@@ -85,48 +82,6 @@ _SYSTEM = (INSTRUCTIONS, SOURCE_BRIEFS, BRIEF, PROFILE, SUMMARY)
 _LAST_MESSAGE = (SKILLS, CHECKPOINT, EXCERPTS, SOURCE_NOTES, NOTES, DATE)
 _OF_NOTES = (PROFILE, NOTES, SOURCE_NOTES)
 _FROM_FILES = (*_OF_NOTES, SOURCE_BRIEFS, BRIEF, SUMMARY, SKILLS, CHECKPOINT, EXCERPTS)
-
-
-@dataclass(frozen=True)
-class PromptInputs:
-    """All that could go into a prompt, as the store had it at the start of a turn."""
-
-    request: str
-    today: datetime.date
-    folder: str
-    brief: str
-    summary: str
-    checkpoint: str
-    history: Sequence[StoredMessage]
-    skills: Sequence[Skill]
-    hits: Sequence[Hit]
-    notes: Sequence[Note]
-    note_ranker: NoteRanker
-    note_similarities: Mapping[Note, float]
-    """How near each note is to the request in meaning. Empty without embeddings."""
-    sources: Sequence[SourceNotes] = ()
-    attachments: tuple[Attachment, ...] = ()
-    """The request's."""
-    sent: str = ""
-    """The message as the model gets it, if `request` is only the part to search by."""
-    hint: str = ""
-    """A further sentence for the model, after the date."""
-    zone: datetime.tzinfo | None = None
-    summary_day: datetime.date | None = None
-    """The day of the last message that the summary covers."""
-    marked: Callable[[StoredMessage], StoredMessage] = lambda said: said
-    """Gives a message of `history` its marks, where its notes no longer stand."""
-    cited_by: Callable[[Sequence[Note]], Mapping[Note, Hit]] = lambda notes: {}
-    """Finds the sentences that notes cite."""
-    redact: Callable[..., str] = lambda text, is_note: text
-    """`Store.redact`, as files that people write hold secrets too."""
-
-    def without_rejected(self) -> "PromptInputs":
-        """Without the earlier requests that a server rejected, in case they were the cause."""
-        exchanges = split_exchanges([each.message for each in self.history])
-        rejected = {id(m) for each in exchanges if each[-1].status == REJECTED for m in each}
-        history = [each for each in self.history if id(each.message) not in rejected]
-        return replace(self, history=history, hits=[h for h in self.hits if not h.was_rejected])
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from context_agent.context.turn import Prepared, Responder, Turn
 from context_agent.errors import DamagedFileError
 from context_agent.messages import Message, new_id, now, split_exchanges
 from context_agent.models.model import Model
-from context_agent.prompt.packing import PromptInputs
+from context_agent.prompt.inputs import PromptInputs
 from context_agent.runtime import flow
 from context_agent.runtime.flow import Flow, blocking
 from context_agent.server import chat_apps

@@ -31,7 +31,8 @@ from context_agent.integrations.langchain.thread_owner import OwnedState, Thread
 from context_agent.messages import INTERRUPTED, Message
 from context_agent.models.rejections import rejects_content, status_after
 from context_agent.models.resolve import resolve_model
-from context_agent.prompt.packing import Prompt, PromptInputs
+from context_agent.prompt.inputs import PromptInputs
+from context_agent.prompt.packing import Prompt
 from context_agent.runtime import flow
 from context_agent.runtime.flow import Abandoned, Flow, blocking
 from context_agent.runtime.fork import ForkSafeLock

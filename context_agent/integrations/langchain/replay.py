@@ -16,7 +16,7 @@ from context_agent.context.delivery import Delivery
 from context_agent.errors import DamagedFileError
 from context_agent.integrations.langchain.withheld import Withheld
 from context_agent.messages import INTERRUPTED, REFUSED, Message, split_exchanges
-from context_agent.prompt.packing import PromptInputs
+from context_agent.prompt.inputs import PromptInputs
 from context_agent.sessions.recorder import (
     fingerprint,
     first_attempt,
