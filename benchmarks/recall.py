@@ -40,7 +40,6 @@ WITHOUT = {
     "Dates": {"SAID_THEN": 0, "ABOUT_THEN": 0},
     "Topicality": {"TOPICALITY": 0},
     "Brevity": {"BREVITY": 0, "LATER_PASSAGE": 1},
-    "Breadth": {"BREADTH": 0},
     "Crowds": {"CROWDING": 0},
 }
 

@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from context_agent.recall import weights
-from context_agent.recall.breadth import broadened
 from context_agent.recall.crowds import crowding, places_among_equals
 from context_agent.recall.index.index import Index
 from context_agent.recall.index.postings import Array
@@ -60,7 +59,6 @@ def rank(
     if with_neighbours:  # only those in the same segment as a match
         has_seed = np.bincount(window.segment_id, is_seed) > 0
         scores *= wanted[index.order.extents_at(positions)] & has_seed[window.segment_id]
-        positions, scores = broadened(index, wanted, positions, window.rows, scores)
         scores[scores < weights.FLOOR * scores.max()] = 0
     else:
         scores *= is_seed

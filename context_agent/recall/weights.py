@@ -35,8 +35,6 @@ BREVITY = 0.2
 """The power by which a long message counts less."""
 LATER_PASSAGE = 0.7
 """Not the start of its message, where a request or a reply says what it is about."""
-BREADTH = 1.0
-"""What a reply gets of its exchange's best score, if many exchanges match equally well."""
 CROWD = 2
 """So many passages of one sort are no crowd yet."""
 CROWDING = 0.7

@@ -193,3 +193,18 @@ def test_one_huge_message_leaves_room_for_other_matches(say, recall):
         "We also spoke of tea, at some length.",
     )
     assert sorted(hit.role for hit in recall.search("tea")) == ["assistant", "user"]
+
+
+def test_a_word_that_passages_repeat_counts_more_than_a_rarer_one_that_they_do_not(say, found):
+    def words(seed, count):
+        return " ".join(
+            random.Random(seed).sample(["clay", "glaze", "slip", "wheel", "ash"], count)
+        )
+
+    about = [f"The kiln {words(n, 3)}, as the kiln is old." for n in range(30)]
+    passing = [f"A thorough {words(n, 4)} job." for n in range(20)]
+    for n, text in enumerate([*about, "The kiln is hot.", *passing]):
+        say(Message.user(text), session=f"s{n % 2}", on=f"20{n:02}-01-01")
+    say(*(f"Other {n}." for n in range(100)), session="rest")
+    texts = found("a thorough account of the kiln", limit=99)
+    assert texts.index("The kiln is hot.") < min(map(texts.index, passing))
