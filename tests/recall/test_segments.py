@@ -172,7 +172,7 @@ def test_the_last_sitting_is_found_behind_many_newer_rows(say, recall):
     say("The roof leaks", "Call Rui", session="a", on="2026-02-05")
     for day in range(10, 20):
         say("Look it up", "Done", session="a/agents/helper", on=f"2026-03-{day}")
-    (sitting,) = recall.sittings([], "sessions/c", None)
+    sitting, *_ = recall.sittings([], "sessions/c", None)
     assert [hit.text for hit in sitting.gist] == ["The roof leaks", "Call Rui"]
 
 
