@@ -63,16 +63,11 @@ class Chat:
     def run_command(self, command: Invocation) -> str:
         with self._user.upkeep.turn_lock:
             conversation = self._conversation(self._branch().session)
-            previous, shown = self._sent.previous_command, self._sent.previous_answer
-            has_history = bool(shown) or self._is_app
-            if has_history and not previous:  # what waits for a !confirm was shown in another chat
-                self._user.memory.cancel_unconfirmed()
+            has_history = bool(self._sent.previous_answer) or self._is_app
             if command.name == "undo" and has_history and self._repeats_undo(conversation.session):
                 return "This !undo was carried out already. To undo more, send another."
-            if command.name == "confirm" and previous and previous.name == "forget":
-                found = flow.run(execute(previous, conversation))  # another host may have shown it
-                if " ".join(found.split()) not in " ".join(shown.split()):
-                    return f"That has changed since.\n{found}"
+            if command.name == "confirm" and (refusal := self._why_not_confirm(conversation)):
+                return refusal
             return flow.run(execute(command, conversation))
 
     def recall(self) -> Json:
@@ -84,6 +79,17 @@ class Chat:
             return
         with self._user.upkeep.turn_lock:
             flow.run(with_views(self._record(reply)))
+
+    def _why_not_confirm(self, conversation: Conversation) -> str | None:
+        """All of a user's chats share one memory, so only the history tells what this one saw."""
+        previous, shown = self._sent.previous_command, self._sent.previous_answer
+        if previous and previous.name == "forget":
+            found = flow.run(execute(previous, conversation))  # another host may have shown it
+            is_same = " ".join(found.split()) in " ".join(shown.split())
+            return None if is_same else f"That has changed since.\n{found}"
+        if previous and previous.name == "tidy" and self._user.memory.is_about_to_tidy:
+            return None
+        return "There is nothing to confirm. It must follow !forget or !tidy in the chat's history."
 
     def _repeats_undo(self, session: Session) -> bool:
         """Regenerating its answer sends it again from the same place, and there is no redo."""

@@ -33,7 +33,10 @@ class ChatRequest:
         *past, self._present = given
         is_answered = any(each.get("role") == "assistant" for each in self._present)
         self.command = None if is_answered else _command_in(self._present)
-        self.previous_command = _command_in(past[-1]) if past else None
+        commands = map(_command_in, reversed(past))
+        before = (each for each in commands if not each or each.name != "confirm")
+        self.previous_command = next(before, None)
+        """A `!confirm` that was refused may be sent again, so those are passed over."""
         self.previous_answer = _text(past[-1][-1]) if past else ""
         # Commands and our answers to them are no part of the conversation, and reach no model.
         self._past = [
@@ -81,7 +84,7 @@ class ChatRequest:
 
     def with_memory(self, instructions: str = "", recalled: str = "") -> Json:
         """The body, with the memory's instructions after its own and `recalled` before the turn."""
-        messages = [*self._past, *self._present]
+        messages = [_unescaped(each) for each in [*self._past, *self._present]]
         asked = len(self._past)
         messages[asked] = _with_text(messages[asked], before=recalled)
         if messages[0].get("role") in _SYSTEM:  # many models take only one system message
@@ -188,6 +191,17 @@ def _text(message: Json) -> str:
     if isinstance(content := message.get("content"), str):
         return content
     return "\n\n".join(str(part["text"]) for part in _parts(message) if part.get("text"))
+
+
+def _unescaped(message: Json) -> Json:
+    """The backslash that keeps a user's message from being a command is not for the model."""
+    if message.get("role") != "user" or unescape(text := _text(message)) == text:
+        return message
+    if isinstance(content := message["content"], str):
+        return message | {"content": unescape(content)}
+    first = next(part for part in _parts(message) if part.get("text"))
+    plain = first | {"text": unescape(str(first["text"]))}
+    return message | {"content": [plain if part is first else part for part in content]}
 
 
 def _with_text(message: Json, before: str = "", after: str = "") -> Json:

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import secrets
+import time
 from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,6 +20,8 @@ _STORE = ".tokens"
 _FILE = "tokens.json"
 _NAME = r"[a-z0-9][a-z0-9._@+-]{0,63}"
 """In lower case, as some disks would give Ana and ana the same folder."""
+_GRACE_SECONDS = 300
+"""Chats outlast a database's restart, but a host that is cut off from it sees no removal."""
 
 
 class Token(NamedTuple):
@@ -50,6 +53,7 @@ class Tokens:
         # A reader has its own connections, and soon gives up on a database that is down.
         self._reader = Store.open(self._location, read_only=True)
         self._last_read: tuple[bytes | None, dict[str, Token]] = None, {}
+        self._trusted_until = 0.0
 
     def add(self, user: str) -> str:
         """Returns the new token, which is stored nowhere."""
@@ -78,10 +82,11 @@ class Tokens:
         """It asks the storage each time, so a removal counts at once on every host."""
         try:
             tokens = self._read()
+            self._trusted_until = time.monotonic() + _GRACE_SECONDS
         except StoreError:
-            if names_folder(self._location) or not (tokens := self._last_read[1]):
+            tokens = self._last_read[1]
+            if names_folder(self._location) or not tokens or time.monotonic() > self._trusted_until:
                 raise
-            # Chats outlast a database that is down. Without it, no token reaches any memory.
         found = tokens.get(_hash(token))
         return found.user if found else None
 

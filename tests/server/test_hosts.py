@@ -5,12 +5,15 @@ import sys
 import threading
 import weakref
 from contextlib import closing
+from types import SimpleNamespace
 
 import openai
 import pytest
 
 from context_agent import AgentConfig, Memory
 from context_agent.cli.main import main
+from context_agent.errors import StoreError
+from context_agent.server.tokens import Tokens
 from context_agent.server.users import Users
 from tests.postgres.proxy import Proxy
 from tests.server.harness import PATIENCE, Paused, eventually
@@ -77,6 +80,20 @@ def test_chats_outlast_a_database_that_is_down(serve, join, server, url):
         assert "nothing was recalled" in served.log
         unknown = {"authorization": "Bearer ca-unknown"}
         assert ana.http.get("/v1/models", headers=unknown).status_code == 401
+
+
+def test_a_host_that_is_cut_off_trusts_its_tokens_for_five_minutes(server, url, monkeypatch):
+    clock = SimpleNamespace(monotonic=lambda: seconds)
+    monkeypatch.setattr("context_agent.server.tokens.time", clock)
+    with closing(Proxy(server.port)) as proxy, closing(Tokens(proxy.reroute(url))) as tokens:
+        token, seconds = tokens.add("ana"), 1000
+        assert tokens.user_of(token) == "ana"
+        proxy.on_request = lambda data: "before"
+        seconds += 299
+        assert tokens.user_of(token) == "ana"
+        seconds += 2
+        with pytest.raises(StoreError):
+            tokens.user_of(token)
 
 
 def test_open_stores_do_not_grow_with_the_users(tmp_path, monkeypatch):

@@ -5,6 +5,7 @@ import json
 import threading
 from contextlib import closing
 from http.client import HTTPConnection
+from pathlib import Path
 
 import openai
 import pytest
@@ -166,6 +167,45 @@ def test_confirm_erases_no_more_than_was_shown(ana):
     ana.say("!remember QX8841 is also a flight")
     assert "also a flight" in ana.say(*history)
     assert len(ana.notes()) == 2
+
+
+def test_a_confirm_that_was_refused_may_be_sent_again(ana):
+    ana.say("!remember Locker QX8841 is mine")
+    history = ["!forget QX8841", ana.say("!forget QX8841"), "!confirm"]
+    ana.say("!remember QX8841 is also a flight")
+    assert ana.say(*history, ana.say(*history), "!confirm") == "Erased for good."
+    assert ana.notes() == []
+
+
+@pytest.mark.parametrize("before", [None, "Hello", "!notes", "!tidy", "!confirm"])
+def test_confirm_does_not_answer_another_chats_forget(ana, before):
+    ana.say("!remember Locker QX8841 is mine")
+    history = [before, ana.say(before)] if before else []
+    shown = ana.say("!forget QX8841")
+    assert "nothing to confirm" in ana.say(*history, "!confirm")
+    assert ana.notes() == ["Locker QX8841 is mine"]
+    assert ana.say("!forget QX8841", shown, "!confirm") == "Erased for good."
+
+
+def test_confirm_carries_out_its_own_chats_tidy(ana):
+    ana.say("!remember Likes figs")
+    Path(ana.location, "NOTES.md").write_text("# NOTES\n\n- Likes figs\n- Likes figs\n")
+    assert "Tidied" in ana.say("!tidy", ana.say("!tidy"), "!confirm")
+    assert ana.notes() == ["Likes figs"]
+
+
+@pytest.mark.parametrize("in_parts", [False, True])
+def test_an_escaped_command_reaches_the_model_without_its_backslash(ana, in_parts):
+    def asked(text):
+        return {"role": "user", "content": [{"type": "text", "text": text}] if in_parts else text}
+
+    ana.say(first := asked(r"\!important in CSS?"), reply=r"\!yes")
+    ana.say(first, r"\!yes", asked(r"\!notes"))
+    *_, earlier, reply, present = ana.requests[-1]["messages"]
+    assert (earlier, reply["content"]) == (asked("!important in CSS?"), r"\!yes")
+    assert "!notes" in str(present)
+    assert r"\!notes" not in str(present)
+    assert ana.transcripts() == [["!important in CSS?", r"\!yes", "!notes", "Fine."]]
 
 
 def test_regenerating_an_undo_undoes_nothing_more(ana):
