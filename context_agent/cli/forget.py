@@ -17,18 +17,16 @@ def run(arguments: argparse.Namespace) -> int:
     from context_agent.agent.commands.memory import (
         describe_erasure,
         describe_remaining,
-        is_only_in_sources,
+        has_nothing_to_erase,
     )
     from context_agent.memory.memory import Memory
 
     settings = load_settings(arguments)
     with Memory(existing_store(settings.dir), sources=settings.source) as memory:
-        if not (found := memory.forget(joined(arguments.text))):
-            say("That text occurs nowhere in this store.")
-            return 0
+        found = memory.forget(joined(arguments.text))
         say(describe_erasure(found))
-        if is_only_in_sources(found):
-            return 1
+        if has_nothing_to_erase(found):
+            return 1 if found else 0
         if not (arguments.yes or agrees("Erase them? This cannot be undone.")):
             remark("Nothing was erased. To erase, answer y or add --yes.")
             return 1

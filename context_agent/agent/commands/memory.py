@@ -43,9 +43,7 @@ def tidy(conversation: Conversation, _: str) -> str:
 def forget(conversation: Conversation, text: str) -> str:
     quoted = re.fullmatch(r"[\"“'‘](.*\S.*)[\"”'’]", text)
     found = conversation.memory.forget(quoted[1] if quoted else text)
-    if not found:
-        return "That text occurs nowhere in this store."
-    if is_only_in_sources(found):
+    if has_nothing_to_erase(found):
         conversation.memory.cancel_unconfirmed()
         return describe_erasure(found)
     what = "those in this store" if _in_sources(found) else "them"
@@ -83,12 +81,14 @@ def describe_tidy(plan: TidyPlan) -> str:
     return f"{plan}\nNo model has filed {loose}. !pin ID moves one to the profile."
 
 
-def is_only_in_sources(found: Sequence[Occurrence]) -> bool:
+def has_nothing_to_erase(found: Sequence[Occurrence]) -> bool:
     return all(isinstance(each, SourceOccurrence) for each in found)
 
 
 def describe_erasure(found: Sequence[Occurrence]) -> str:
-    if is_only_in_sources(found):
+    if not found:
+        return "That text occurs nowhere in this store."
+    if has_nothing_to_erase(found):
         return printable("\n".join(["This store does not hold it.", *_in_sources(found)]))
     own = [each for each in found if not _is_only_counted(each)]
     lines = [f"Found in {counted(len(found), 'place')}."]
