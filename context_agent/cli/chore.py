@@ -8,6 +8,7 @@ from context_agent.agent.commands.chores import CHORES
 from context_agent.cli.options import announced, existing_store, joined
 from context_agent.cli.settings import UsageError, add_settings, load_settings
 from context_agent.cli.streams import input_text, say
+from context_agent.errors import ArgumentError
 
 if TYPE_CHECKING:
     from context_agent.notes.format.note import Note
@@ -37,6 +38,10 @@ def run(arguments: argparse.Namespace) -> int:
         raise UsageError("The text is empty.")
     if is_adding and arguments.json:
         raise UsageError("--json is for the list, so it takes no text to add.")
+    try:
+        chore.check(text)
+    except ArgumentError as error:
+        raise UsageError(str(error)) from error
     settings = load_settings(arguments)
     if not (text and "embeddings" in arguments):  # only a query is worth loading an encoder for
         settings = settings._replace(embeddings=None)

@@ -108,7 +108,8 @@ def _arguments(parser: argparse.ArgumentParser, name: str, rest: list[str]) -> a
 def _parser_of(name: str) -> argparse.ArgumentParser:
     module_name, description = SUBCOMMANDS[name]
     module = import_module(f"context_agent.cli.{module_name}")
-    parser = _Parser(prog=f"context-agent {name}", description=description)
+    # "resolve" lets a subcommand for which --dir means something else declare its own.
+    parser = _Parser(f"context-agent {name}", description=description, conflict_handler="resolve")
     add_settings(parser, "dir")
     parser.set_defaults(command=name, run=module.run)
     module.add_arguments(parser)

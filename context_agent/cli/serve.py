@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from context_agent.cli.settings import add_settings, load_settings
 from context_agent.cli.streams import remark
-from context_agent.cli.token import DIR_HELP, users_directory
+from context_agent.cli.token import add_users_directory_option, users_directory
 from context_agent.errors import SetupError, needs_extra
 
 _KEY = "CONTEXT_AGENT_UPSTREAM_KEY"
@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="let this web page call the server (CORS); may be repeated",
     )
     add_settings(parser, "upkeep-model", "max-context-tokens", "embeddings", "source", "timezone")
-    parser.epilog = DIR_HELP
+    add_users_directory_option(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:

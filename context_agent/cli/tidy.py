@@ -2,44 +2,45 @@
 
 import argparse
 import sys
-from typing import TYPE_CHECKING
 
-from context_agent.cli.options import add_agent_options, existing_store
-from context_agent.cli.settings import load_settings
+from context_agent.cli.options import existing_store
+from context_agent.cli.settings import add_settings, load_settings
 from context_agent.cli.streams import agrees, remark, say
-
-if TYPE_CHECKING:
-    from context_agent.memory.memory import Memory
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-y", "--yes", action="store_true", help="tidy without asking")
-    add_agent_options(parser)
+    add_settings(parser, "model", "upkeep-model", "max-context-tokens", "timezone")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from context_agent.cli.turns import open_agent
+    from context_agent.agent.commands.memory import describe_tidy
+    from context_agent.cli.turns import lazy_model
     from context_agent.context.shared_memory import SharedMemory
+    from context_agent.context.upkeep import complete_tidy
+    from context_agent.notes.taking.model import UpkeepModel
+    from context_agent.prompt.packing import budget_for
+    from context_agent.runtime import flow
+    from context_agent.runtime.jobs import deadline_in
 
     settings = load_settings(arguments)._replace(embeddings=None)
-    location = existing_store(settings.dir)
-    if (settings.upkeep_model or settings.model).partition(":")[0] == "local":  # it files nothing
-        with SharedMemory.configured(location, settings.agent_config()) as memory:
-            _tidy(memory, arguments.yes)
-    else:
-        with open_agent(settings, arguments.session, lambda _: None, needs_model=False) as agent:
-            _tidy(agent.memory, arguments.yes)
+    config, model = settings.agent_config(), lazy_model(settings.upkeep_model or settings.model)
+    with SharedMemory.configured(existing_store(settings.dir), config) as memory:
+        filer = UpkeepModel(
+            model,
+            budget_for(model, config),
+            config.token_counter,
+            deadline=lambda: deadline_in(config.max_turn_seconds),
+            add_usage=lambda _: None,  # usage is a session's, and there is none
+            redact=memory.store.redact_message,
+        )
+        plan = memory.tidy_with(lambda plan: flow.run(complete_tidy(plan, memory.store, filer)))
+        say(describe_tidy(plan))
+        if not plan:
+            return 0
+        if arguments.yes or (sys.stdin and sys.stdin.isatty() and agrees("Make these changes?")):
+            memory.confirm()
+            say("Tidied. `context-agent undo` reverses all of it.")
+        else:
+            remark("Nothing was changed. To tidy, add --yes.")
     return 0
-
-
-def _tidy(memory: "Memory", is_agreed: bool) -> None:
-    from context_agent.agent.commands.memory import describe_tidy
-
-    say(describe_tidy(plan := memory.tidy()))
-    if not plan:
-        return
-    if is_agreed or (sys.stdin and sys.stdin.isatty() and agrees("Make these changes?")):
-        memory.confirm()
-        say("Tidied. `context-agent undo` reverses all of it.")
-    else:
-        remark("Nothing was changed. To tidy, add --yes.")

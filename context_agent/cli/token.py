@@ -7,7 +7,6 @@ from context_agent.cli.settings import Settings, UsageError, load_settings
 from context_agent.cli.streams import remark, say
 
 USERS_FOLDER = ".context_agent_users"
-DIR_HELP = f"Here --dir holds a store for each user. The default is {USERS_FOLDER}."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,7 +14,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "user", nargs="?", metavar="USER", help="a user's name or, to remove one token, its id"
     )
-    parser.epilog = DIR_HELP
+    add_users_directory_option(parser)
+
+
+def add_users_directory_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--dir",
+        help=f"a folder or a postgresql:// URL, for every user's store (default: {USERS_FOLDER})",
+    )
 
 
 def users_directory(settings: Settings) -> str:

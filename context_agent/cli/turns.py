@@ -30,7 +30,7 @@ class _Deferred(Model):
         self.name = name
 
     def job(self, request: ModelRequest) -> Job[Reply]:
-        return resolve_model(self.name, "the model").job(request)
+        return _model(self.name).job(request)
 
 
 class TerminalAgent(ContextAgent):
@@ -51,13 +51,19 @@ class TerminalAgent(ContextAgent):
             conversation.progress.step(_NO_NOTE)
 
 
+def lazy_model(name: str) -> Model:
+    """A model that costs nothing unless it is called, as the embedded one does by itself."""
+    return _model(name) if name.partition(":")[0] == "local" else _Deferred(name)
+
+
+def _model(name: str) -> Model:
+    return resolve_model(name, "the model")
+
+
 def open_agent(
     settings: Settings, session: str, on_step: Callable[[str], None], *, needs_model: bool = True
 ) -> TerminalAgent:
-    def model(name: str) -> Model:
-        loads_lazily = name.partition(":")[0] == "local"
-        return resolve_model(name, "the model") if needs_model or loads_lazily else _Deferred(name)
-
+    model = _model if needs_model else lazy_model
     upkeep_model = settings.upkeep_model and model(settings.upkeep_model)
     return TerminalAgent(
         model(settings.model),

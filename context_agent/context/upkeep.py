@@ -33,6 +33,7 @@ from context_agent.sessions.session import Session, Summary
 from context_agent.sessions.state_store import SessionStateStore, warn_on_failure
 from context_agent.store.formats.struck import as_memory
 from context_agent.store.history import History
+from context_agent.store.store import Store
 from context_agent.store.versions import StoreVersion
 
 _MOST_FOLDED = 100
@@ -65,7 +66,7 @@ class Upkeep:
     def follow_cues(self, exchange: Exchange, version: StoreVersion) -> Flow[None]:
         """Also lists the message for the note taker. Needs no model, and is never put off."""
         work = blocking(self._follow_cues, exchange, version)
-        yield from self._guarded("a note was not saved", work)
+        yield from _guarded("a note was not saved", work)
 
     def after_reply(
         self, exchange: Exchange | None, version: StoreVersion, window_room: int | None
@@ -74,18 +75,11 @@ class Upkeep:
         if exchange:
             yield from self._take_notes(exchange, version)
         if window_room is not None:
-            yield from self._guarded("the summary was not updated", self.fold(window_room))
+            yield from _guarded("the summary was not updated", self.fold(window_room))
         yield from blocking(warn_on_failure, self.state_store.save_changes)
 
     def complete_tidy(self, plan: TidyPlan) -> Flow[None]:
-        """Add the wordings and topics that take a model, as far as it gives them."""
-        if self.model.does_upkeep:
-            model, store = self._note_model(), self.session.store
-            yield from self._guarded(
-                "not all notes were reworded", reword_notes(plan, store, model)
-            )
-            filing = file_notes(plan, topics_in(plan.staying), model)
-            yield from self._guarded("not all notes were filed", filing)
+        return complete_tidy(plan, self.session.store, self._note_model())
 
     def fold(self, window_room: int, *, now: bool = False) -> Flow[int]:
         """Fold the older messages if that is due or wanted `now`, and return how many they were."""
@@ -162,7 +156,7 @@ class Upkeep:
                 self.refused,
                 heeded,
             )
-            yield from self._guarded("no notes were taken", taker.take())
+            yield from _guarded("no notes were taken", taker.take())
         for passage, refusal in self._unheeded:
             if not any(map(passage.overlaps, heeded)):
                 self.refused.append(refusal)
@@ -189,11 +183,20 @@ class Upkeep:
     def _deadline(self) -> float:
         return self.deadline or deadline_in(self.config.max_turn_seconds)
 
-    def _guarded(self, consequence: str, flow: Flow[Any]) -> Flow[None]:
-        try:
-            yield from flow
-        except TimeUp:
-            warn(f"{consequence}: the turn reached max_turn_seconds")
-        except Exception as error:  # noqa: BLE001  (reported, since the reply must not be lost)
-            cause = error if isinstance(error, ContextAgentError) else repr(error)
-            warn(f"{consequence}: {cause}")
+
+def complete_tidy(plan: TidyPlan, store: Store, model: UpkeepModel) -> Flow[None]:
+    """Add the wordings and topics that take a model, as far as it gives them."""
+    if model.model.does_upkeep:
+        yield from _guarded("not all notes were reworded", reword_notes(plan, store, model))
+        filing = file_notes(plan, topics_in(plan.staying), model)
+        yield from _guarded("not all notes were filed", filing)
+
+
+def _guarded(consequence: str, flow: Flow[Any]) -> Flow[None]:
+    try:
+        yield from flow
+    except TimeUp:
+        warn(f"{consequence}: the turn reached max_turn_seconds")
+    except Exception as error:  # noqa: BLE001  (reported, since the reply must not be lost)
+        cause = error if isinstance(error, ContextAgentError) else repr(error)
+        warn(f"{consequence}: {cause}")

@@ -76,3 +76,21 @@ def test_tidy_asks_the_upkeep_model_and_not_the_main_one(root):
         models = "--model", "anthropic:without-a-key", "--upkeep-model", "openai:mock"
         done = command("tidy", *models, OPENAI_BASE_URL=url)
     assert asked and "ANTHROPIC_API_KEY" not in done.stderr
+    assert not (root / "sessions").exists()
+
+
+def test_tidy_files_a_note_where_the_model_says_and_starts_no_session(root):
+    with Memory(root) as memory:
+        memory.remember("Is left-handed")
+    with openai_server([], lambda: '{"topics": {"Profile": [1]}}') as url:
+        done = command("tidy", "--yes", "--model", "openai:mock", OPENAI_BASE_URL=url)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert [each["topic"] for each in listed("notes")] == ["Profile"]
+    assert not (root / "sessions").exists()
+
+
+@pytest.mark.parametrize("days", [["soon"], ["-3"], ["1.5", "--json"], ["2", "weeks"]])
+def test_days_that_are_no_number_are_a_usage_error(days):
+    done = command("agenda", *days)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "DAYS must be a whole number" in done.stderr

@@ -224,3 +224,9 @@ def test_searching_a_folder_that_is_no_store_leaves_it_as_it_was(cli, root):
     status, _, err = cli("search", "project")
     assert (status, list(root.iterdir())) == (1, [])
     assert "holds no memory" in err
+
+
+@pytest.mark.parametrize("name", ["serve", "token"])
+def test_the_servers_help_gives_one_default_for_dir(cli, name):
+    _, out, _ = cli(name, "--help")
+    assert ".context_agent_users" in out and "nearest" not in out
