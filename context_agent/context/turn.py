@@ -168,17 +168,19 @@ class Turn:
         conversation, config, deadline = self.conversation, self.config, responder.deadline
         later = later or config.background_upkeep
         upkeep = conversation.upkeep(self.state_store, None if later else deadline)
-        conversation.last_saved = upkeep.saved
+        conversation.last_saved = []
         # A sub-agent's requests are a model's words, so it takes no notes.
         is_on = config.enable_structured_notes and responder.takes_notes and not self.session.depth
-        exchange = None
+        taker = None
         if is_on and not was_refused([last]):
             past = earlier or [stored.message for stored in self.recorder.history]
             exchange = Exchange.of(self.session, self.recorder.request, past)
-            conversation.memory.keep_refusals(upkeep.refused)
-            yield from upkeep.follow_cues(exchange, self.version)
+            taker = upkeep.note_taker(exchange, self.version)
+            conversation.last_saved = taker.saved
+            conversation.memory.keep_refusals(taker.refused)
+            yield from upkeep.follow_cues(taker)
         room = self.window_room if config.enable_compaction else None
-        work = upkeep.after_reply(exchange, self.version, room)
+        work = upkeep.after_reply(taker, room)
         if later:
             conversation.background.submit(with_views(work))
         elif deadline is None or time.monotonic() < deadline:

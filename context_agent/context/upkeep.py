@@ -5,7 +5,7 @@ stored only if nothing that it rests on was cleared, restored, erased or edited 
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from context_agent.config import AgentConfig
@@ -13,12 +13,8 @@ from context_agent.context.summary import Summariser
 from context_agent.errors import ContextAgentError, warn
 from context_agent.messages import Message
 from context_agent.models.model import Model
-from context_agent.notes.changes import NoteChange, Refusal
 from context_agent.notes.notebook import Notebook
-from context_agent.notes.taking.backlog import Backlog, Used
-from context_agent.notes.taking.cues import Cues
-from context_agent.notes.taking.exchange import Exchange, Passage
-from context_agent.notes.taking.idle_talk import is_idle_talk
+from context_agent.notes.taking.exchange import Exchange
 from context_agent.notes.taking.model import UpkeepModel
 from context_agent.notes.taking.prompt import topics_in
 from context_agent.notes.taking.taker import NoteTaker
@@ -28,11 +24,9 @@ from context_agent.prompt.window import fit_window
 from context_agent.recall.semantic.search import SemanticSearch
 from context_agent.runtime.flow import Flow, blocking
 from context_agent.runtime.jobs import TimeUp, deadline_in
-from context_agent.runtime.progress import SavedNotice
 from context_agent.sessions.session import Session, Summary
 from context_agent.sessions.state_store import SessionStateStore, warn_on_failure
 from context_agent.store.formats.struck import as_memory
-from context_agent.store.history import History
 from context_agent.store.store import Store
 from context_agent.store.versions import StoreVersion
 
@@ -53,27 +47,24 @@ class Upkeep:
     deadline: float | None
     """Without one, each call may take `max_turn_seconds`."""
     semantic: SemanticSearch | None = None
-    saved: list[NoteChange] = field(default_factory=list)
-    """Grows by each change that is made to the notes."""
-    refused: list[Refusal] = field(default_factory=list)
-    _unheeded: Sequence[tuple[Passage, Refusal]] = ()
-    """The cues that were not acted on. The note taker may yet do what they ask."""
 
     @property
     def session(self) -> Session:
         return self.state_store.session
 
-    def follow_cues(self, exchange: Exchange, version: StoreVersion) -> Flow[None]:
-        """Also lists the message for the note taker. Needs no model, and is never put off."""
-        work = blocking(self._follow_cues, exchange, version)
-        yield from _guarded("a note was not saved", work)
+    def note_taker(self, exchange: Exchange, version: StoreVersion) -> NoteTaker:
+        model, semantic = self._note_model(), self.semantic
+        return NoteTaker(self.session, self.notebook, exchange, version, model, semantic, self.step)
 
-    def after_reply(
-        self, exchange: Exchange | None, version: StoreVersion, window_room: int | None
-    ) -> Flow[None]:
-        """`version` is the store's from the start of the turn."""
-        if exchange:
-            yield from self._take_notes(exchange, version)
+    def follow_cues(self, taker: NoteTaker) -> Flow[None]:
+        """Needs no model, and is never put off."""
+        yield from _guarded("a note was not saved", blocking(taker.follow_cues))
+
+    def after_reply(self, taker: NoteTaker | None, window_room: int | None) -> Flow[None]:
+        if taker:
+            if self.model.does_upkeep:
+                yield from _guarded("no notes were taken", taker.take())
+            taker.report_unheeded()
         if window_room is not None:
             yield from _guarded("the summary was not updated", self.fold(window_room))
         yield from blocking(warn_on_failure, self.state_store.save_changes)
@@ -123,57 +114,6 @@ class Upkeep:
                     self.session.replace_summary(old, text, folded[-1])
                     return True
             return False
-
-    def _follow_cues(self, exchange: Exchange, version: StoreVersion) -> None:
-        for earlier in Backlog(self.session).take_unanswered():
-            if earlier.message.text not in exchange.message.text:  # or else this is its retry
-                self._heed(earlier, version)
-        self._heed(exchange, version)
-
-    def _heed(self, exchange: Exchange, version: StoreVersion) -> None:
-        cues = Cues(exchange, self.notebook.with_tasks)
-        self._unheeded = [*self._unheeded, *cues.refused]
-        try:
-            self._apply([cue.change for cue in cues.found])
-        finally:
-            if self.model.does_upkeep and (cues.found or not is_idle_talk(exchange)):
-                used = (Used.by(cue.change, cue.passage) for cue in cues.found)
-                Backlog(self.session).add(exchange, version, used)
-
-    def _take_notes(self, exchange: Exchange, version: StoreVersion) -> Flow[None]:
-        heeded: list[Passage] = []
-        if self.model.does_upkeep:
-            model, semantic = self._note_model(), self.semantic
-            taker = NoteTaker(
-                self.session,
-                self.notebook,
-                exchange,
-                version,
-                model,
-                semantic,
-                self.step,
-                self._apply,
-                self.refused,
-                heeded,
-            )
-            yield from _guarded("no notes were taken", taker.take())
-        for passage, refusal in self._unheeded:
-            if not any(map(passage.overlaps, heeded)):
-                self.refused.append(refusal)
-                self.step(SavedNotice(f"Not done: {refusal}"))
-
-    def _apply(self, changes: Sequence[NoteChange]) -> None:
-        made = self.notebook.apply(changes) if changes else []
-        # Only a cue's note is ever removed, for the same in better words, and that is no news.
-        reworded = {change.text for change in made if change.action == "remove"}
-        made = [change for change in made if change.action != "remove"]
-        by_cues = list(self.saved)
-        self.saved[:] = [*(each for each in by_cues if each.text not in reworded), *made]
-        if reworded and by_cues:  # an undo must not bring the cue's wording back
-            described = "; ".join(map(str, self.saved or by_cues))
-            History(self.session.store).join_newest(str(by_cues[0]), described)
-        if made:
-            self.step(SavedNotice.of(*made))
 
     def _note_model(self) -> UpkeepModel:
         count, add_usage = self.config.token_counter, self.state_store.add_usage

@@ -1,14 +1,16 @@
-"""Taking notes with a model: on the latest message, and first on those that are still waiting."""
+"""Taking notes: at once on cues, and then with a model on each message that is waiting."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import starmap
 
 from context_agent.errors import ModelError, warn
 from context_agent.notes.changes import NoteChange, Refusal
 from context_agent.notes.notebook import FILES, Notebook
 from context_agent.notes.taking.backlog import Backlog, Used, Waiting, recent_marks
+from context_agent.notes.taking.cues import Cues
 from context_agent.notes.taking.exchange import Exchange, Passage
+from context_agent.notes.taking.idle_talk import is_idle_talk
 from context_agent.notes.taking.model import UpkeepModel
 from context_agent.notes.taking.overlaps import each_once
 from context_agent.notes.taking.prompt import Shown, build_request
@@ -18,8 +20,10 @@ from context_agent.recall.semantic.search import SemanticSearch
 from context_agent.runtime.flow import Flow, blocking
 from context_agent.runtime.fork import renew_after_fork
 from context_agent.runtime.jobs import TimeUp
+from context_agent.runtime.progress import SavedNotice
 from context_agent.sessions.clearing import clear_marks
 from context_agent.sessions.session import Session
+from context_agent.store.history import History
 from context_agent.store.versions import StoreVersion
 
 MOST_CALLS = 5
@@ -48,7 +52,7 @@ class _Job:
 
 @dataclass
 class NoteTaker:
-    """Works through a session's backlog in the order said, up to the turn's own `exchange`."""
+    """One turn's note taking."""
 
     session: Session
     notebook: Notebook
@@ -58,12 +62,21 @@ class NoteTaker:
     model: UpkeepModel
     semantic: SemanticSearch | None
     step: Callable[[str], None]
-    apply: Callable[[Sequence[NoteChange]], None]
-    refused: list[Refusal]
-    heeded: list[Passage]
-    """The words whose proposals have passed."""
+    saved: list[NoteChange] = field(default_factory=list)
+    """Grows by each change that is made to the notes."""
+    refused: list[Refusal] = field(default_factory=list)
+    _unheeded: list[tuple[Passage, Refusal]] = field(default_factory=list)
+    """The cues that were not acted on. The model may yet do what they ask."""
+
+    def follow_cues(self) -> None:
+        """Also lists the message as waiting for the model."""
+        for earlier in self._backlog.take_unanswered():
+            if earlier.message.text not in self.exchange.message.text:  # or else this is its retry
+                self._heed(earlier)
+        self._heed(self.exchange)
 
     def take(self) -> Flow[None]:
+        """Work through the backlog in the order said, up to the turn's own message."""
         for _ in range(MOST_CALLS):
             for waiting in (due := (yield from blocking(self._due))):
                 if _at_work.setdefault(waiting.id, self) is self:
@@ -77,9 +90,24 @@ class NoteTaker:
             if not goes_on:
                 return
 
+    def report_unheeded(self) -> None:
+        for _, refusal in self._unheeded:
+            self.refused.append(refusal)
+            self.step(SavedNotice(f"Not done: {refusal}"))
+
     @property
     def _backlog(self) -> Backlog:
         return Backlog(self.session)
+
+    def _heed(self, exchange: Exchange) -> None:
+        cues = Cues(exchange, self.notebook.with_tasks)
+        self._unheeded += cues.refused
+        try:
+            self._apply([cue.change for cue in cues.found])
+        finally:
+            if self.model.model.does_upkeep and (cues.found or not is_idle_talk(exchange)):
+                used = (Used.by(cue.change, cue.passage) for cue in cues.found)
+                self._backlog.add(exchange, self.version, used)
 
     def _due(self) -> list[Waiting]:
         """What is said after this turn's message is left to its own turn."""
@@ -148,17 +176,34 @@ class NoteTaker:
             ]
             made = self._make(wanted, verdicts.unsaved, job.exchange, record.used) if wanted else []
             self._backlog.finish(job.waiting, job.exchange, starmap(Used.by, wanted), made)
-            self.heeded += [each.passage for each in wanted]
+            self._unheeded = [
+                (passage, refusal)
+                for passage, refusal in self._unheeded
+                if not any(passage.overlaps(each.passage) for each in wanted)
+            ]
 
     def _make(
         self, wanted: list[Quoted], unsaved: list[Passage], exchange: Exchange, used: list[Used]
     ) -> list[str]:
         """Returns the marks of the new notes."""
         before = self.notebook.current()
-        self.apply(each_once(wanted, unsaved, exchange, used, before))
+        self._apply(each_once(wanted, unsaved, exchange, used, before))
         old = {note.plain_id for note in before}
         new = (note for note in self.notebook.current() if note.plain_id not in old)
         return recent_marks(new, exchange.message.day)
+
+    def _apply(self, changes: Sequence[NoteChange]) -> None:
+        made = self.notebook.apply(changes) if changes else []
+        # Only a cue's note is ever removed, for the same in better words, and that is no news.
+        reworded = {change.text for change in made if change.action == "remove"}
+        made = [change for change in made if change.action != "remove"]
+        by_cues = list(self.saved)
+        self.saved[:] = [*(each for each in by_cues if each.text not in reworded), *made]
+        if reworded and by_cues:  # an undo must not bring the cue's wording back
+            described = "; ".join(map(str, self.saved or by_cues))
+            History(self.session.store).join_newest(str(by_cues[0]), described)
+        if made:
+            self.step(SavedNotice.of(*made))
 
     def _is_in_time(self, quoted: Quoted, job: _Job) -> bool:
         """What is caught up cannot outdate what has been said or edited since."""
