@@ -2,13 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from context_agent.notes.format.note import Note, NoteKind
 from context_agent.notes.format.placement import heading_text
-from context_agent.text.wording import bare_words
 
 Verb = Literal["add", "replace", "done", "cancel", "reschedule"]
 
@@ -22,7 +21,7 @@ _VERBS: dict[str, Verb] = {
 }
 _TIME_FIELDS = "due", "when", "repeats"
 _FIELDS = "changes|action|kind|text|quote|note|topic|due|when|repeats"
-_MOST_TOPIC_WORDS = 2
+_LONGEST_TOPIC = 30
 _LONGEST_ANSWER = 50_000
 _DEEPEST = 100
 
@@ -49,11 +48,12 @@ def read_proposals(answer: str, shown: Sequence[Note]) -> list[Proposal] | None:
     return list(found) if values else None
 
 
-def read_topic(given: object, source: str) -> str | None:
-    """A heading has at most two words that are not in `source`: too few to make a claim."""
-    topic = heading_text(given) if isinstance(given, str) else None
-    own = set(bare_words(topic or "").split()) - set(bare_words(source).split())
-    return topic if topic and len(own) <= _MOST_TOPIC_WORDS and len(topic) <= 40 else None
+def read_topic(given: str, known: Collection[str]) -> str | None:
+    """A heading that is there already, or a new one if it is short."""
+    if given in known:
+        return given
+    topic = heading_text(given)
+    return topic if topic and len(topic) <= _LONGEST_TOPIC else None
 
 
 def _items(value: Any) -> Iterator[dict[str, Any]]:
@@ -77,10 +77,7 @@ def _proposals(item: dict[str, Any], shown: Sequence[Note]) -> Iterator[Proposal
     numbers = item.get("note", item.get("notes"))
     verb, kind = _VERBS.get(words("action").lower()), _KINDS.get(words("kind").lower(), "note")
     named = [by_number.get(str(n)) for n in (numbers if isinstance(numbers, list) else [numbers])]
-    topics = {title for note in shown for title in note.context}
-    topic = (
-        words("topic") if words("topic") in topics else read_topic(words("topic"), words("quote"))
-    )
+    topic = read_topic(words("topic"), {title for note in shown for title in note.context})
     times = {name: item[name] for name in _TIME_FIELDS if item.get(name)}
     for target in named or [None]:
         yield Proposal(verb, kind, words("quote"), words("text"), target, topic, times)

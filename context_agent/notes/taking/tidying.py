@@ -189,12 +189,11 @@ def _filing_request(notes: Sequence[Note], topics: Sequence[str], number: int) -
 
 def _topics_in(answer: str, notes: Sequence[Note], known: Sequence[str]) -> dict[Note, str]:
     by_number = {str(n): note for n, note in enumerate(notes, 1)}
-    words = " ".join(note.text for note in notes)
     found: dict[Note, str] = {}
     for value in json_in(answer, f"topics|{PROFILE}"):
         groups = value.get("topics", value) if isinstance(value, dict) else None
         for title, numbers in groups.items() if isinstance(groups, dict) else ():
-            topic = title if title in known else read_topic(title, words)
+            topic = read_topic(title, known)
             for number in numbers if isinstance(numbers, list) else ():
                 note = by_number.get(str(number))
                 if note and topic and (topic != PROFILE or note.category == "note"):

@@ -167,6 +167,11 @@ def test_the_users_own_headings_are_reused(say, root):
     assert {note.context for note in agent.memory.notes()} == {("Things out in the garden",)}
 
 
+def test_a_new_topic_need_not_be_in_the_users_words(say):
+    agent = say("I keep bees", add("Keeps bees", topic="Home and garden"))
+    assert [note.context for note in agent.memory.notes()] == [("Home and garden",)]
+
+
 def test_a_cue_and_a_proposal_make_one_note_in_the_note_takers_words(say, root):
     say("I live in Porto", add("Lives in Porto", topic="Profile"))
     agent = say("Remember that I moved to Ghent", replace("Porto", "Lives in Ghent"))
