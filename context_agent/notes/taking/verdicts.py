@@ -52,8 +52,12 @@ class Verdicts:
         verb, target = proposal.verb, proposal.target
         if not verb:
             return "it names no known action"
-        if verb == "add" or (verb == "replace" and not target):
+        if verb == "add":
             return self._worded(replace(proposal, target=None), passage)
+        if verb == "replace" and not target:  # the fact is still worth keeping
+            if isinstance(added := self._worded(proposal, passage), NoteChange):
+                self._refuse(proposal, "it replaces nothing, as it names no note that was shown")
+            return added
         if not target:
             return "it names no note that was shown"
         is_todo = target.kind == "todo"

@@ -90,6 +90,13 @@ def test_a_proposal_that_fails_changes_nothing_and_why_names_the_check(say, prop
     assert reason in agent.chat("!why").partition("Refused")[2]
 
 
+def test_why_tells_of_a_replacement_that_found_no_note(say):
+    say("I drive a van", add("Drives a van"))
+    agent = say("I ride a moped now", add("Rides a moped", action="replace", note=7))
+    assert texts(agent) == ["Drives a van", "Rides a moped"]
+    assert "“Rides a moped”: it replaces nothing" in agent.chat("!why")
+
+
 def test_the_reply_is_no_evidence(say):
     assert texts(say("my pin is new", add("PIN is 7731"), reply="Is it 7731?")) == []
 
