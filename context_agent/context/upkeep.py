@@ -127,12 +127,15 @@ class Upkeep:
 def complete_tidy(plan: TidyPlan, store: Store, model: UpkeepModel) -> Flow[None]:
     """Add the wordings and topics that take a model, as far as it gives them."""
     if model.model.does_upkeep:
-        yield from _guarded("not all notes were reworded", reword_notes(plan, store, model))
+        rewording = reword_notes(plan, store, model)
         filing = file_notes(plan, topics_in(plan.staying), model)
-        yield from _guarded("not all notes were filed", filing)
+        for done, work in ("reworded", rewording), ("filed", filing):
+            if not (yield from _guarded(f"not all notes were {done}", work)):
+                plan.has_model_failed = True
 
 
-def _guarded(consequence: str, flow: Flow[Any]) -> Flow[None]:
+def _guarded(consequence: str, flow: Flow[Any]) -> Flow[bool]:
+    """Returns whether the flow ran to its end."""
     try:
         yield from flow
     except TimeUp:
@@ -140,3 +143,6 @@ def _guarded(consequence: str, flow: Flow[Any]) -> Flow[None]:
     except Exception as error:  # noqa: BLE001  (reported, since the reply must not be lost)
         cause = error if isinstance(error, ContextAgentError) else repr(error)
         warn(f"{consequence}: {cause}")
+    else:
+        return True
+    return False

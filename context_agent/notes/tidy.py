@@ -47,6 +47,7 @@ class TidyPlan(list[NoteChange]):
         self.staying = [note for note in notes if note not in taken]
         self.refused: list[Refusal] = []
         """A model's wordings that failed a check."""
+        self.has_model_failed = False
         self._wordings: dict[Note, Sequence[Wording]] = {}
         # A paragraph that introduces a list is a label, and stays above it.
         labels = {title for note in notes for title in note.context}
@@ -89,7 +90,10 @@ class TidyPlan(list[NoteChange]):
             most = len(group) if title == "Reword:" else _MOST_LISTED  # no words change unseen
             more = [f"  and {len(group) - most:,} more"] if group[most:] else []
             lines += [title, *group[:most], *more]
-        return "\n".join(lines) or "There is nothing to tidy."
+        if self.has_model_failed:
+            lines.append("The note model failed, so this tidy is incomplete. Try again later.")
+        nothing = "merge or archive" if self.loose else "tidy"
+        return "\n".join(lines) or f"There is nothing to {nothing}."
 
     def carry_out(self, notes: Notebook) -> None:
         """A note that was changed since the plan was made is left alone."""

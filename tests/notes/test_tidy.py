@@ -116,6 +116,12 @@ def test_a_model_that_fails_costs_only_the_filing(make_agent, answer):
     assert "Merge" in preview and "No model has filed 3 notes" in preview
 
 
+def test_unfiled_notes_are_not_called_nothing_to_tidy(root):
+    (root / "NOTES.md").write_text("- Rows\n")
+    (root / "TODO.md").write_text("")
+    assert str(Memory(root).tidy()) == "There is nothing to merge or archive."
+
+
 def test_a_merged_twin_hands_over_its_comments(root):
     twins = "- Rows %% since 2019 %%\n- Rows <!-- on the Lek --> %% ask Ida %%\n- Rows %% solo %%\n"
     (root / "NOTES.md").write_text(twins)

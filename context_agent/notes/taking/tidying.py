@@ -82,9 +82,7 @@ def reword_notes(plan: TidyPlan, store: Store, model: UpkeepModel) -> Flow[None]
         number = model.most_that_fit(min(len(raw), _MOST_REWORDED), request)
         answer = yield from model.answer(request(number))
         if not (values := list(json_in(answer, "notes|note|quote|text"))):
-            warn(
-                f"{counted(number, 'note')} not reworded, as the model answered: {snippet(answer)}"
-            )
+            _report_unread(plan, number, "reworded", answer)
         entries = _by_number(values)
         for n, each in enumerate(raw[:number], 1):
             if proposed := entries.get(str(n)):
@@ -93,6 +91,11 @@ def reword_notes(plan: TidyPlan, store: Store, model: UpkeepModel) -> Flow[None]
                 else:
                     plan.reword(each.note, wordings)
         raw = raw[number:]
+
+
+def _report_unread(plan: TidyPlan, number: int, done: str, answer: str) -> None:
+    plan.has_model_failed = True
+    warn(f"{counted(number, 'note')} not {done}, as the model answered: {snippet(answer)}")
 
 
 def _raw_notes(notes: Sequence[Note], store: Store) -> Iterator[_Raw]:
@@ -174,7 +177,7 @@ def file_notes(plan: TidyPlan, topics: Sequence[str], model: UpkeepModel) -> Flo
         number = model.most_that_fit(min(len(notes), _MOST_FILED), request)
         answer = yield from model.answer(request(number))
         if not (found := _topics_in(answer, notes[:number], topics)):
-            warn(f"{counted(number, 'note')} not filed, as the model answered: {snippet(answer)}")
+            _report_unread(plan, number, "filed", answer)
         plan.file({originals[note]: topic for note, topic in found.items()})
         notes, topics = notes[number:], list(dict.fromkeys([*topics, *found.values()]))
 

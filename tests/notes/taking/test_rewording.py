@@ -129,3 +129,10 @@ def test_many_notes_go_in_batches_and_a_failing_model_keeps_what_was_done(make_a
     with pytest.warns(ContextAgentWarning, match="not all notes were reworded"):
         plan = make_agent(model, max_context_tokens=400).memory.tidy()
     assert texts(plan) == [NUTS["text"]]
+
+
+@pytest.mark.parametrize("answer", ["No idea.", ConnectionError("down")])
+def test_a_failed_model_is_not_taken_for_nothing_to_tidy(make_agent, answer):
+    with pytest.warns(ContextAgentWarning, match="reworded"):
+        reply = make_agent(ScriptedModel(notes=answer)).chat("!tidy")
+    assert "The note model failed" in reply and "nothing to" not in reply
