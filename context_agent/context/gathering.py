@@ -32,6 +32,7 @@ def gather(
     scope: str | None = None,
 ) -> PromptInputs:
     """`history` is what was said before the request, and `scope` the only session to recall."""
+    today = session.store.today()
     words, sources = without_blobs(request.content), memory.sources.reader()
     citing, within = memory.notebook.citing(memory.recall), scope and layout.session_folder(scope)
     recalls = config.enable_retrieval and config.retrieval_top_k != 0
@@ -46,10 +47,10 @@ def gather(
         with_neighbours=True,
     )
     hits = citing.marked(search(request.content), request.content) if recalls else []
-    if recalls and (days := days_to_recap(request.content, session.store.today())) is not None:
+    if recalls and (days := days_to_recap(request.content, today)) is not None:
         hits = in_turns([citing.marked(recap(memory.recall, session, days, within)), hits])
     summary = session.summary()
-    notes = memory.notebook.current() + Agenda(memory.notebook.tasks(), session.store.today())
+    notes = memory.notebook.current() + Agenda(memory.notebook.tasks(), today)
 
     def shown(said: StoredMessage) -> StoredMessage:
         marked = citing.marked_message(said)
@@ -57,7 +58,7 @@ def gather(
 
     return PromptInputs(
         words,
-        session.store.today(),
+        today,
         session.folder,
         brief=as_memory(body_of(session.store.find(layout.CONTEXT).text)),
         summary=as_memory(summary.text),
