@@ -159,7 +159,8 @@ class CitingNotes:
 
     def changes(self, key: int) -> list[_Change]:
         """What has become of the notes on one message, as far as they no longer stand."""
-        citing = self._citing.get(key, [])
+        if not (citing := self._citing.get(key)):
+            return []
         found = (self._change(c, note) if note else _removal(c, citing) for c, note in citing)
         return list(filter(None, found))
 

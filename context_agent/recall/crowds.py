@@ -14,8 +14,10 @@ from context_agent.recall.index.postings import Array
 
 def crowding(index: Index, positions: Array, rows: Array) -> Array:
     """A factor for each of these passages, which come best first."""
-    roles = np.array([role or "" for role, _ in index.rows.speakers])
-    is_output, is_reply = ((roles == role)[rows["speaker"]] for role in ("tool", "assistant"))
+    is_output, is_reply = (
+        np.array([role == wanted for role, _ in index.rows.speakers])[rows["speaker"]]
+        for wanted in ("tool", "assistant")
+    )
     is_document = index.order.documents()[index.order.extents_at(positions)]
     before = index.entries(np.maximum(positions - 1, 0))
     is_reply &= (rows["offset"] == 0) & (before["length"] > 1)  # a bare "go on" is no job

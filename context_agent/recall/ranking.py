@@ -144,7 +144,7 @@ def _best(index: Index, top: Top, most: int, for_prompt: bool) -> tuple[Array, A
         message = _run_ids(index.order.files_at(positions), rows["anchor"])
         places = places_among_equals(message[order])
         order = order[places <= (_MOST_OF_A_MESSAGE if for_prompt else 1)]
-        lowered = scores[order] * crowding(index, positions[order], rows[order])
+        lowered = scores[order] * crowding(index, positions[order], rows.take(order))
         # A row that was not looked at cannot beat those that still reach the lowest that was.
         if np.count_nonzero(lowered >= scores.min()) >= enough or len(positions) < looked_at:
             best = np.argsort(-lowered, kind="stable")[:most]

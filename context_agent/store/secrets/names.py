@@ -1,8 +1,9 @@
 """What a name such as `DB_PASS`, `apiKey` or `sort_key` says about its value."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from enum import Enum, auto
 
+from context_agent.caches import text_cache
 from context_agent.patterns import lazy_pattern
 
 NOUN = r"(?i:key|token|secret|pass|pw|auth|cred|sig|salt|sess|sid|pat)"
@@ -64,12 +65,12 @@ _IN_THE_PLURAL = {
 """`secrets` often lists the names of secrets, and `tokens` the words of a text."""
 
 
-def nouns_in(text: str) -> Iterator[int]:
+@text_cache(maxsize=1)  # two finders ask in turn
+def nouns_in(text: str) -> Sequence[int]:
     """Where a word has one of the nouns at its end. Ignoring case would slow the search tenfold."""
     lowered = text.encode("ascii", errors="replace").lower()
-    for noun in _WHOLE_NOUN.finditer(lowered):
-        if not "a" <= text[noun.end() : noun.end() + 1] <= "z":
-            yield noun.start()
+    spans = (noun.span() for noun in _WHOLE_NOUN.finditer(lowered))
+    return [start for start, end in spans if not "a" <= text[end : end + 1] <= "z"]
 
 
 def words_of(name: str) -> list[str]:

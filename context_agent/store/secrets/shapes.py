@@ -77,7 +77,7 @@ _TOKEN_PLACES = {
     "/api/webhooks/": r"discord(?:app)?\.com/api/webhooks/\d{1,30}/([\w-]{30,})",
 }
 _PLACES = [
-    (needle, lazy_pattern(pattern, re.ASCII), strength)
+    (needle.encode(), lazy_pattern(pattern, re.ASCII), strength)
     for places, strength in ((_PASSWORD_PLACES, Secrecy.PASSWORD), (_TOKEN_PLACES, Secrecy.WEAK))
     for needle, pattern in places.items()
 ]
@@ -104,7 +104,7 @@ def vendor_keys(text: str) -> Iterator[Span]:
 
 def placed_secrets(text: str) -> Iterator[Span]:
     """Those in a URL, a header or a command line. A placeholder stays."""
-    lowered = text.lower()
+    lowered = text.encode("ascii", errors="replace").lower()
     for needle, pattern, strength in _PLACES:
         for match in pattern.finditer(text) if needle in lowered else ():
             start, end = match.span(match.lastindex or 0)

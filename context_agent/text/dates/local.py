@@ -13,7 +13,8 @@ _WESTMOST, _EASTMOST = timezone(timedelta(hours=-12)), timezone(timedelta(hours=
 def local_day(moment: datetime, zone: tzinfo | None) -> date:
     """The date where the user is. A bare date is stored as midnight UTC, and stays its own day."""
     try:
-        return (moment.astimezone(zone) if moment.timestamp() % DAY_SECONDS else moment).date()
+        seconds = moment.timestamp()  # `astimezone` is several times slower in the system's zone
+        return (datetime.fromtimestamp(seconds, zone) if seconds % DAY_SECONDS else moment).date()
     except (OverflowError, OSError, ValueError):  # a year that the system cannot convert
         return moment.date()
 
