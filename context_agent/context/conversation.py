@@ -72,7 +72,6 @@ class Conversation:
             self.background.wait()
             self._leave()
         finally:
-            self.catalog.close()
             self.memory.close()
 
     @property

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import yaml
 
 from context_agent.errors import ArgumentError
+from context_agent.skills.files import SKILL_FILE
 from context_agent.skills.skill import canonical, parse_skill
-from context_agent.skills.sources import SKILL_FILE
 from context_agent.store import layout
 from context_agent.store.store import Store
 

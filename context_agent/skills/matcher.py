@@ -9,12 +9,12 @@ import math
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import pairwise, product
+from typing import TYPE_CHECKING
 
+from context_agent.caches import cached_property
 from context_agent.patterns import lazy_pattern
 from context_agent.recall.bm25 import Ranker, idf
-from context_agent.skills.meaning import SkillMeanings
 from context_agent.skills.request import (
     Intent,
     SkillRequest,
@@ -25,6 +25,9 @@ from context_agent.skills.request import (
 )
 from context_agent.skills.skill import Skill
 from context_agent.text.sentences import split_sentences
+
+if TYPE_CHECKING:
+    from context_agent.skills.meaning import SkillMeanings
 
 # Evidence is counted in shared words: an ordinary word that few skills have counts as one.
 _KEY_WORD = 1.5
@@ -55,68 +58,53 @@ _EXCLUSION = lazy_pattern(
 _QUOTED = lazy_pattern(r"""["“]([^"“”]{2,80})["”]|(?<!\w)['‘]([^'‘’]{2,80})['’](?!\w)""")
 
 
-@dataclass(frozen=True)
 class _Profile:
-    """What a skill is matched by."""
+    """What a skill is matched by: its name and description, less what they say it is not for."""
 
-    text: str
-    """The name and description, without what they say the skill is not for."""
-    terms: frozenset[str]
-    name_terms: frozenset[str]
-    key_terms: frozenset[str]
-    """Those that the description repeats, or quotes alone."""
-    neighbours: frozenset[tuple[str, str]]
-    cues: tuple[tuple[Word, ...], ...]
-    """The name, and each single word that the description quotes."""
-    phrases: tuple[str, ...]
-    """What the description quotes, and a name of several words. Any one of them is enough."""
-    parts: tuple[str, ...]
-    """The texts that give its meaning: its examples, those phrases, and its sentences."""
-
-    @classmethod
-    def of(cls, skill: Skill) -> "_Profile":
-        name = skill.name.replace("-", " ")
+    def __init__(self, skill: Skill) -> None:
+        self.skill, name = skill, skill.name.replace("-", " ")
         description = _EXCLUSION.sub("", skill.description[:_DESCRIPTION_CHARS])
         quoted = [name, *(plain_text(a or b) for a, b in _QUOTED.findall(description))]
-        cues = [tuple(words_of(text)) for text in quoted if text == name or " " not in text]
-        text = f"{name}\n{description}"
-        words = words_of(text)
-        counts = Counter(term for word in words_of(_QUOTED.sub("", description)) for term in word)
+        self.text, self.unquoted = f"{name}\n{description}", _QUOTED.sub("", description)
+        self.phrases = [plain_text(text) for text in quoted if " " in text]
+        """What the description quotes, and a name of several words. Any one of them is enough."""
+        self.cues = [words_of(text) for text in quoted if text == name or " " not in text]
+        """The name, and each single word that the description quotes."""
+        words = words_of(self.text)
+        self.terms, self.name_terms = frozenset().union(*words), frozenset().union(*self.cues[0])
+        self.neighbours = {pair for a, b in pairwise(words) for pair in product(a, b)}
+        counts = Counter(term for word in words_of(self.unquoted) for term in word)
         repeated = {term for term, count in counts.items() if count > 1}
-        phrases = [text for text in quoted if " " in text]
-        sentences = split_sentences(_QUOTED.sub("", description).rstrip(", ."))
-        return cls(
-            text,
-            frozenset().union(*words),
-            frozenset().union(*cues[0]),
-            frozenset(repeated).union(*(word for cue in cues for word in cue)),
-            frozenset(pair for a, b in pairwise(words) for pair in product(a, b)),
-            tuple(cue for cue in cues if cue),
-            tuple(f" {plain_text(text)} " for text in phrases),
-            tuple(dict.fromkeys([*sentences, *phrases, *skill.examples]))[:_MOST_PARTS] or (name,),
-        )
+        self.key_terms = repeated.union(*(word for cue in self.cues for word in cue))
+
+    def parts(self) -> list[str]:
+        """The texts that give its meaning."""
+        parts = [*split_sentences(self.unquoted.rstrip(", .")), *self.phrases, *self.skill.examples]
+        return list(dict.fromkeys(parts))[:_MOST_PARTS] or [self.skill.name]
 
     def is_quoted_in(self, request: SkillRequest) -> bool:
         """A question about the past is left to the memory, unless a skill quotes that question."""
-        plain = f" {request.plain} "
-        return any(
-            request.intent is not Intent.MEMORY or is_for_memory(phrase.strip())
-            for phrase in self.phrases
-            if phrase in plain
-        )
+        found = (phrase for phrase in self.phrases if f" {phrase} " in f" {request.plain} ")
+        return any(request.intent is not Intent.MEMORY or is_for_memory(each) for each in found)
 
 
 class SkillMatcher:
     """Matches single requests against a fixed set of skills."""
 
     def __init__(self, skills: Sequence[Skill]) -> None:
-        self._names = [skill.name for skill in skills]
-        self._profiles = [_Profile.of(skill) for skill in skills]
-        self._ranker = Ranker([profile.text for profile in self._profiles])
+        self._profiles = list(map(_Profile, skills))
         self._rarity = _rarities([profile.terms for profile in self._profiles])
         self._name_rarity = _rarities([profile.name_terms for profile in self._profiles])
-        pairs = zip(skills, self._profiles, strict=True)
-        self.meanings = SkillMeanings([(skill, profile.parts) for skill, profile in pairs])
+
+    @cached_property
+    def meanings(self) -> "SkillMeanings":
+        from context_agent.skills.meaning import SkillMeanings
+
+        return SkillMeanings([(profile.skill, profile.parts()) for profile in self._profiles])
+
+    @cached_property
+    def _ranker(self) -> Ranker:
+        return Ranker([profile.text for profile in self._profiles])
 
     def match(
         self, request: SkillRequest, without: Collection[str], leads: Mapping[str, float]
@@ -125,43 +113,35 @@ class SkillMatcher:
 
         `leads` are those of `meanings`, or empty if words alone decide.
         """
-        evidence = [self._evidence(request, profile) for profile in self._profiles]
-        # Ranking tries other spellings, which is slow, and most requests call for no skill anyway.
-        if not any(self._passing(request, [max(each, 0) for each in evidence], leads)):
-            return []
-        scores = dict(self._ranker.rank(request.text))
-        evidence = [each if index in scores else 0 for index, each in enumerate(evidence)]
-        passed = [
-            (quoted, meaning + scores.get(index, 0.0), index)
-            for quoted, meaning, index in self._passing(request, evidence, leads)
-        ]
+        passed = list(self._passing(request, leads))
+        # Ranking tries other spellings, which is slow, and few requests call for two skills.
+        scores = dict(self._ranker.rank(request.text)) if len(passed) > 1 else {}
+        passed.sort(key=lambda each: (each[0], each[1] + scores.get(each[2], 0)), reverse=True)
         names: list[str] = []
         explained: set[Word] = set()
-        for quoted, _, index in sorted(passed, key=lambda found: found[:2], reverse=True):
-            shared = {word for word in request.words if word & self._profiles[index].terms}
+        for quoted, _, index in passed:
+            profile = self._profiles[index]
+            shared = {word for word in request.words if word & profile.terms}
             # A further skill must answer to a part of the request that the others leave open.
-            if self._names[index] not in without and (quoted or not names or shared - explained):
-                names.append(self._names[index])
+            if profile.skill.name not in without and (quoted or not names or shared - explained):
+                names.append(profile.skill.name)
                 explained |= shared
         return names
 
     def _passing(
-        self, request: SkillRequest, by_words: Sequence[float], leads: Mapping[str, float]
+        self, request: SkillRequest, leads: Mapping[str, float]
     ) -> Iterator[tuple[bool, float, int]]:
         """For each skill with enough evidence: if it is quoted, what meaning adds, its index."""
         nearest = max(leads, key=leads.__getitem__, default=None)
-        for index, (name, words) in enumerate(zip(self._names, by_words, strict=True)):
-            quoted = self._profiles[index].is_quoted_in(request)
-            if not leads:
-                meaning, evidence = 0.0, words
-            elif name == nearest:
-                meaning = _PER_LEAD * max(leads[name] - _LEAST_LEAD, 0)
-                evidence = _WORDS_BESIDE_MEANING * words + meaning
-                if leads[name] > _FAR_BEHIND:  # meaning agrees, so it takes nothing from the words
+        for index, profile in enumerate(self._profiles):
+            words = self._evidence(request, profile)
+            meaning, evidence = 0.0, _WORDS_BESIDE_MEANING * words if leads else words
+            if profile.skill.name == nearest:
+                meaning = _PER_LEAD * max(leads[nearest] - _LEAST_LEAD, 0)
+                evidence += meaning
+                if leads[nearest] > _FAR_BEHIND:  # meaning agrees, so the words count in full
                     evidence = max(evidence, words)
-            else:  # meaning points to another skill
-                meaning, evidence = 0.0, _WORDS_BESIDE_MEANING * words
-            if quoted or evidence >= _NEEDED[request.intent]:
+            if (quoted := profile.is_quoted_in(request)) or evidence >= _NEEDED[request.intent]:
                 yield quoted, meaning, index
 
     def _evidence(self, request: SkillRequest, profile: _Profile) -> float:
@@ -175,7 +155,7 @@ class SkillMatcher:
             not profile.neighbours.isdisjoint(product(a, b)) for a, b in pairwise(request.words)
         )
         said = frozenset().union(*shared)
-        if any(all(word & said for word in cue) for cue in profile.cues):
+        if any(cue and all(word & said for word in cue) for cue in profile.cues):
             evidence += _CUE
         pairings = len(request.words) * len(profile.terms)
         chance = _PER_DOUBLING * math.log2(max(pairings / _FREE_PAIRINGS, 1))

@@ -1,7 +1,6 @@
 """What a message asks for, as far as its words show. Only English phrasing is recognised."""
 
 import re
-from dataclasses import dataclass
 from enum import Enum, auto
 
 from context_agent.patterns import lazy_pattern
@@ -43,23 +42,15 @@ class Intent(Enum):
     """A matter for the memory: "When is my meeting?", "Remember that…"."""
 
 
-@dataclass(frozen=True)
 class SkillRequest:
     """A user's message, parsed for choosing skills."""
 
-    text: str
-    plain: str
-    """The text as `plain_text` gives it."""
-    words: tuple[Word, ...]
-    intent: Intent
-
-    @classmethod
-    def parse(cls, message: str) -> "SkillRequest":
-        """Of a long message only the ends count: what lies between is mostly pasted material."""
-        if len(message) > 2 * _END_CHARS:
+    def __init__(self, message: str) -> None:
+        if len(message) > 2 * _END_CHARS:  # what lies between the ends is mostly pasted material
             message = f"{message[:_END_CHARS]}\n{message[-_END_CHARS:]}"
-        plain = plain_text(message)
-        return cls(message, plain, tuple(dict.fromkeys(words_of(message))), _intent(message, plain))
+        self.text, self.plain = message, plain_text(message)
+        self.words = list(dict.fromkeys(words_of(message)))
+        self.intent = _intent(message, self.plain)
 
     @property
     def is_work(self) -> bool:

@@ -1,13 +1,18 @@
 """Which skills go into the prompt. All state is on the instance, and no file is changed."""
 
-from collections.abc import Mapping
+from __future__ import annotations
 
-from context_agent.recall.semantic.cache import Origin
-from context_agent.recall.semantic.search import SemanticSearch
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
 from context_agent.skills.catalog import Catalog
 from context_agent.skills.matcher import SkillMatcher
 from context_agent.skills.request import SkillRequest, words_of
 from context_agent.skills.skill import Skill
+
+if TYPE_CHECKING:
+    from context_agent.recall.semantic.cache import Origin
+    from context_agent.recall.semantic.search import SemanticSearch
 
 
 class SkillRouter:
@@ -38,9 +43,12 @@ class SkillRouter:
             self.forget_topic()
             return []
         skills = self._catalog.skills()
-        asked = SkillRequest.parse(request)
+        asked = SkillRequest(request)
         matcher = self._matcher(skills)
-        if matched := matcher.match(asked, self.blocked, self._leads(asked, matcher)):
+        # A remark or a general question may be on a skill's subject, and still not call for it.
+        semantic = self._semantic if asked.is_work else None
+        leads = matcher.meanings.leads(asked.text, semantic) if semantic else {}
+        if matched := matcher.match(asked, self.blocked, leads):
             self._chosen = [name for name in matched if name not in self.forced][: self._max_active]
             about = [asked.text, *(skills[name].description for name in self._chosen)]
             self._topic = frozenset().union(*words_of(" ".join(about)))
@@ -76,12 +84,6 @@ class SkillRouter:
     def _active(self, skills: Mapping[str, Skill]) -> list[Skill]:
         names = dict.fromkeys([*sorted(self.forced), *self._chosen])
         return [skills[name] for name in names if name in skills and name not in self.blocked]
-
-    def _leads(self, asked: SkillRequest, matcher: SkillMatcher) -> dict[str, float]:
-        """A remark or a general question may be on a skill's subject, and still not call for it."""
-        if not self._semantic or not asked.is_work:
-            return {}
-        return matcher.meanings.leads(asked.text, self._semantic)
 
     def _matcher(self, skills: Mapping[str, Skill]) -> SkillMatcher:
         if self._matching is None or self._matching[0] is not skills:

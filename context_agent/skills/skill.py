@@ -3,12 +3,9 @@
 import re
 import textwrap
 import unicodedata
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from context_agent import limits
-from context_agent.caches import cached_property
 from context_agent.errors import ArgumentError, Finding
 from context_agent.store.formats.document import MERGE_MARKER, decode
 from context_agent.store.formats.encodings import Detect, encoding_of
@@ -31,8 +28,7 @@ class _Block(NamedTuple):
     """None unless the block is a heading."""
 
 
-@dataclass(frozen=True)
-class Skill:
+class Skill(NamedTuple):
     """Instructions for one kind of task, which go into the prompt when a request needs them."""
 
     name: str
@@ -62,21 +58,22 @@ class Skill:
 
         if fits(whole := self._titled(self.body)):
             return whole
-        blocks = self._blocks
+        blocks = self._blocks()
         cuts = [n for n in range(1, len(blocks)) if blocks[n - 1].title is None]
         section_cuts = [n for n in cuts if blocks[n].title is not None]
 
         def longest(among: list[int]) -> str:
-            n = largest(len(among), lambda n: n == 0 or fits(self._cut_before(among[n - 1])))
-            return self._cut_before(among[n - 1]) if n else ""
+            def cut(n: int) -> str:
+                return self._without(blocks[among[n - 1] :]) if n else ""
+
+            return cut(largest(len(among), lambda n: fits(cut(n))))
 
         return longest(section_cuts) or longest(cuts)
 
     def _titled(self, text: str) -> str:
         return f"Skill: {self.name}\n\n{text}"
 
-    def _cut_before(self, index: int) -> str:
-        rest = self._blocks[index:]
+    def _without(self, rest: list[_Block]) -> str:
         titles = [block.title for block in rest if block.title]
         named = [_clip(title, _TITLE_CHARS) for title in titles[:_TITLES_NAMED]]
         if rest[0].title is None:
@@ -86,7 +83,6 @@ class Skill:
         kept = self.body[: rest[0].start].rstrip()
         return self._titled(f"{kept}\n\n[Left out for length: {'; '.join(named) or 'the rest'}]")
 
-    @cached_property
     def _blocks(self) -> list[_Block]:
         """The top-level blocks, each item of a list being one."""
         from markdown_it import MarkdownIt
@@ -116,13 +112,7 @@ def skip_finding(origin: str, cause: str, remedy: str, line: int = 1) -> Finding
     return Finding(origin, line, f"{cause}, so the skill is skipped. {remedy}.")
 
 
-def parse_skill(
-    origin: str,
-    folder: str,
-    raw: bytes,
-    detect: Detect = encoding_of,
-    read_header: Callable[[str], FrontMatter] = read_front_matter,
-) -> Skill:
+def parse_skill(origin: str, folder: str, raw: bytes, detect: Detect = encoding_of) -> Skill:
     """Read a SKILL.md. An ArgumentError gives the line, the cause and how to fix it."""
 
     def broken(line: int, cause: str, remedy: str) -> ArgumentError:
@@ -132,7 +122,7 @@ def parse_skill(
     text = unicodedata.normalize("NFC", document.text)
     if document.binary_line:
         raise broken(document.binary_line, "binary content", "Save it as UTF-8 text")
-    header = read_header(text)
+    header = read_front_matter(text)
     if line := _conflict_line(text):
         raise broken(line, "merge conflict", "Keep the right lines and delete the markers")
     if header.refused:

@@ -55,9 +55,10 @@ _search_memory.__doc__ = search.__doc__
 
 def _read_skill(host: Library, name: str, path: str = "SKILL.md", offset: int = 0) -> str:
     """Read a skill's full instructions, or another file in its folder."""
-    text = host.catalog.read(name, path)
+    folder = host.catalog.folder_of(name)
+    text = folder.read(path)
     text = host.session.store.redact(without_private(text) if path.endswith(".md") else text)
-    others = [file for file in host.catalog.files(name) if file != path]
+    others = [file for file in folder.files() if file != path]
     return page(text, int(offset), f"\n[Other files: {', '.join(others)}]" if others else "")
 
 

@@ -156,7 +156,7 @@ def test_a_fork_in_the_middle_of_a_turn(open_agent, location, opened, monkeypatc
     agent = open_agent(llm, [wait], enable_structured_notes=False)
     under_a_lock = {
         "index": "context_agent.recall.index.sync.IndexSync.refresh",
-        "skills": "context_agent.skills.catalog.Source.scan",
+        "skills": "context_agent.skills.catalog.markdown_in_store",
     }
     if target := under_a_lock.get(step):
         real = pkgutil.resolve_name(target)

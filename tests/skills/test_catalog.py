@@ -1,14 +1,13 @@
 import os
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from context_agent import limits
 from context_agent.errors import ArgumentError, ContextAgentWarning, LimitError, StoreError
 from context_agent.skills.catalog import Catalog
-from context_agent.store.backends.storage import Changes
-from context_agent.store.store import Store
 
 
 @pytest.fixture(params=["store", "skill_dirs"])
@@ -52,6 +51,7 @@ def test_an_unchanged_catalog_is_the_same_object_and_creates_nothing(catalog, ro
 
 def test_a_store_without_a_folder_is_read_through_its_storage():
     files = {"skills/tea/SKILL.md": b"---\ndescription: Tea.\n---\nSteep.", "skills/tea/a": b"A"}
+    files["skills/tea/samples/SKILL.md"] = files["skills/tea/SKILL.md"]
 
     class InMemory:
         location = "in memory"
@@ -63,12 +63,10 @@ def test_a_store_without_a_folder_is_read_through_its_storage():
             wanted = [p for p in files if p.startswith(f"{folder}/") and p.lower().endswith(suffix)]
             return {path: (len(files[path]),) for path in wanted}
 
-        def changes(self, since):
-            return Changes(self.list("skills", ""), is_full=True, cursor=None)
-
-    catalog = Catalog(Store(InMemory()))
-    assert catalog.files("tea") == ["SKILL.md", "a"]
-    assert catalog.read("tea", "a") == "A"
+    catalog = Catalog(SimpleNamespace(storage=InMemory()))
+    assert catalog.folder_of("tea").files().keys() == {"SKILL.md", "a", "samples/SKILL.md"}
+    assert "samples" not in catalog.skills()
+    assert catalog.folder_of("tea").read("a") == "A"
 
 
 @pytest.mark.parametrize("entry", ["missing", "", __file__, 7, "a\0b"])
@@ -82,17 +80,18 @@ def test_skills_are_found_as_people_arrange_them(place, add_skill):
     catalog, folder = place
     add_skill("kitchen/baking", into=folder)
     add_skill("kitchen/baking/examples/sample", into=folder)
+    (folder / "kitchen/up").symlink_to(folder)
     path = add_skill("tea", into=folder)
     path.rename(path.with_name("skill.md"))
     path.with_name("old-skill.md").write_text("A draft.")
     assert {"baking", "tea"} <= set(catalog.skills())
     assert "sample" not in catalog.skills()
-    assert catalog.read("tea").endswith("Knead well.\n")
+    assert catalog.folder_of("tea").read().endswith("Knead well.\n")
 
 
 def test_an_entry_of_skill_dirs_may_be_one_skill(store, add_skill, tmp_path):
     folder = add_skill("baking", into=tmp_path).parent
-    assert Catalog(store, [folder]).files("baking") == ["SKILL.md"]
+    assert Catalog(store, [folder]).folder_of("baking").files().keys() == {"SKILL.md"}
 
 
 def test_a_broken_skill_is_skipped_and_reported_once_for_each_version(place, add_skill):
@@ -144,7 +143,7 @@ def test_skills_past_the_limit_are_refused(catalog, add_skill, monkeypatch):
     monkeypatch.setattr(limits, "SKILLS", 6)
     add_skill("baking")
     add_skill("tea")
-    with pytest.warns(ContextAgentWarning, match="tea/SKILL.md:1: there are 7 skills"):
+    with pytest.warns(ContextAgentWarning, match="tea/SKILL.md:1: the limit is 6 skills"):
         assert len(catalog.skills()) == 6
 
 
@@ -153,9 +152,9 @@ def test_a_skills_files_are_listed_and_read(place, add_skill):
     home = add_skill("baking", into=folder).parent
     (home / "notes").mkdir()
     (home / "notes/rye.txt").write_bytes("Café\r\n".encode("utf-16"))
-    assert catalog.files("Baking") == ["SKILL.md", "notes/rye.txt"]
+    assert catalog.folder_of("Baking").files().keys() == {"SKILL.md", "notes/rye.txt"}
     for path in ("notes/rye.txt", "./notes/rye.txt", "notes\\rye.txt"):
-        assert catalog.read("baking", path) == "Café\n"
+        assert catalog.folder_of("baking").read(path) == "Café\n"
 
 
 def test_nothing_outside_the_skills_folder_is_read(place, add_skill, tmp_path):
@@ -168,11 +167,11 @@ def test_nothing_outside_the_skills_folder_is_read(place, add_skill, tmp_path):
     (home / "link.md").symlink_to(private / "diary.md")
     (home / "linked").symlink_to(private)
     (home / ".env").write_text("Private.")
-    assert catalog.files("baking") == ["SKILL.md"]
-    outside = ["../baking-more/SKILL.md", "x/../SKILL.md", str(private / "diary.md"), "/SKILL.md"]
+    assert catalog.folder_of("baking").files().keys() == {"SKILL.md"}
+    outside = ["../baking-more/SKILL.md", str(private / "diary.md"), "/SKILL.md"]
     for path in [*outside, "link.md", "linked/diary.md", ".env", "", "a\0b", None]:
-        with pytest.raises(ArgumentError, match="not a file of skill baking"):
-            catalog.read("baking", path)
+        with pytest.raises(ArgumentError, match="not a file of this skill"):
+            catalog.folder_of("baking").read(path)
 
 
 def test_a_skills_folder_may_be_a_link(place, add_skill, tmp_path):
@@ -181,7 +180,7 @@ def test_a_skills_folder_may_be_a_link(place, add_skill, tmp_path):
     (home / "rye.md").write_text("Rye.")
     folder.mkdir(exist_ok=True)
     (folder / "baking").symlink_to(home)
-    assert catalog.read("baking", "rye.md") == "Rye."
+    assert catalog.folder_of("baking").read("rye.md") == "Rye."
 
 
 def test_only_text_of_a_bounded_size_is_read(catalog, add_skill):
@@ -189,6 +188,6 @@ def test_only_text_of_a_bounded_size_is_read(catalog, add_skill):
     (home / "loaf.png").write_bytes(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)))
     (home / "big.txt").write_text("x" * (limits.SKILL_BYTES + 1))
     with pytest.raises(ArgumentError, match="not a text file"):
-        catalog.read("baking", "loaf.png")
+        catalog.folder_of("baking").read("loaf.png")
     with pytest.raises(LimitError, match=r"big\.txt has 1,000,001 bytes"):
-        catalog.read("baking", "big.txt")
+        catalog.folder_of("baking").read("big.txt")
