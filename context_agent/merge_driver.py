@@ -68,11 +68,7 @@ def main(kind: str, *files: str) -> int:
     except (ContextAgentError, ValueError) as error:
         print(f"context-agent leaves this file to git: {error}", file=sys.stderr)
         return 1
-    try:
-        merged = ours.encode(text)
-    except UnicodeError:
-        merged = text.replace("\n", ours.newline).encode()
-    Path(ours.path).write_bytes(merged)
+    Path(ours.path).write_bytes(ours.encode(text))
     return CONFLICT_STATUS if conflict_line(text) else MERGED_STATUS
 
 

@@ -9,7 +9,7 @@ CHAT = "sessions/main/chat.md"
 FAULTS = [
     ("NOTES.md", "# NOTES\n<<<<<<< HEAD\n- a\n=======\n- b\n>>>>>>> x\n", 2, "merge conflict"),
     ("NOTES.md", "# NOTES\n\n- a\n\0\0\0", 4, "binary content"),
-    ("NOTES.md", "\n- čaj\n".encode("cp1250"), 2, "Save the file as UTF-8"),
+    ("NOTES.md", "\n- café\n".encode() + b"- caf\xe9\n", 3, "Save the file as UTF-8"),
     ("TODO.md", "---\ntags: [a, b\n---\n- a\n", 1, "not valid YAML"),
     ("trips/oslo.md", "- a\n\n```\nls\n", 3, "never closed"),
     ("deep.md", "- a\n" + "- " * 60 + "x", 2, "the limit is 50"),

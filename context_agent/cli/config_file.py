@@ -22,10 +22,8 @@ def read_config(path: Path) -> dict[str, Any]:
 
     from context_agent.store.formats.encodings import encoding_of
 
-    # Every hook and chore reads it, and loading chardet would add a sixth to their time.
-    text = raw.decode() if raw.isascii() else encoding_of(raw).text_of(raw)
     try:
-        return tomllib.loads(text)
+        return tomllib.loads(encoding_of(raw).text_of(raw))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise SetupError(
             f'{path} is not valid TOML: {error}. Write each setting once, as key = "value" with '

@@ -157,7 +157,9 @@ class Erasure:
             storage.delete(path)
             return
         for _ in swap_attempts(path):
-            if text == document.text or self._store.apply(_revision(document, text)):
+            # Not `Store.revise`, which sets a copy aside if the file's encoding has to change.
+            revision = Revision(document.path, document.raw, document.encode(text))
+            if text == document.text or self._store.apply(revision):
                 return
             document = decode(path, storage.read(path))
             text = self._final(document)
@@ -227,11 +229,3 @@ def _sentences(scrubber: Scrubber, text: str) -> Iterator[tuple[int, str]]:
     for start, end in scrubber.sentences(text):
         line, place = line + text.count("\n", place, start), start
         yield line, text[start:end]
-
-
-def _revision(document: Document, text: str) -> Revision:
-    """Unlike `Store.revise`, this sets no copy aside if the file's encoding has to change."""
-    try:
-        return Revision(document.path, document.raw, document.encode(text))
-    except UnicodeEncodeError:
-        return Revision(document.path, document.raw, text.encode(errors="replace"))

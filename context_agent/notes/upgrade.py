@@ -97,10 +97,7 @@ def _migrate_file(storage: Storage, path: str) -> None:
 def _with_text(document: Document, text: str) -> Document:
     if text == document.text or document.binary_line:
         return document
-    try:
-        return decode(document.path, document.encode(text))
-    except UnicodeError:
-        return decode(document.path, text.encode())
+    return decode(document.path, document.encode(text))
 
 
 def _without_union(rules: bytes) -> bytes:

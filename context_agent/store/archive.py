@@ -61,7 +61,7 @@ class Archive:
     def _part(self, chat: Document, start: int, end: int) -> bytes:
         """In UTF-8, unless that would make a guessed code page permanent."""
         text = self._title + relinked(chat.text[start:end])
-        return text.encode() if chat.encoding.is_sure else chat.encode(text)
+        return chat.encode(text) if chat.encoding.guess else text.encode()
 
     def _cut(self, path: str, chat: Document, start: int, end: int) -> bool:
         present = chat  # it may be huge, so it is read again only if an editor has changed it

@@ -241,7 +241,7 @@ class History:
         if not is_markdown:
             return True  # bookkeeping that has been rewritten since is more current
         base, ours = decode(path, after), decode(path, before)
-        if ours.binary_line or not ours.encoding.is_sure:
+        if ours.binary_line or ours.encoding.guess:
             copy = self._store.keep_copy(path, before)
             warn(f"{path}: restored as far as it could be read. The old file is kept as {copy}")
         split = split_messages if layout.kind_of(path) == "transcript" else whole_lines

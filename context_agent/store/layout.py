@@ -21,8 +21,6 @@ IGNORE = ".memoryignore"
 UNFINISHED = ".unfinished"
 """How far each session's unfinished turn is stored. It lies outside the session's folder, so that
 removing that does not make the turn look new."""
-KNOWN_UTF8 = "utf-8"
-"""In the cache's folder."""
 IMPORTED = "imported"
 IMPORT_LEDGER = ".imported.json"
 SKILLS = "skills"

@@ -19,7 +19,7 @@ class MemoryFiles:
     """Lists the memory: the text files but for skills, ignored files and conflict copies."""
 
     def __init__(self, storage: Storage) -> None:
-        self._storage, self._documents = storage, DocumentCache(storage)
+        self._storage, self._documents = storage, DocumentCache()
         self._reader, self._log = ChangeReader(storage.changes), ChangeLog()
         self._listed: dict[str, Stamp] = {}
         """Every text file, whether it is memory or not."""

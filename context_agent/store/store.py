@@ -62,7 +62,7 @@ class Store:
         self.files = MemoryFiles(storage)
         self._redactor = Redactor() if redact_secrets else None
         self._spellings: dict[str, str] = {}
-        self._documents = DocumentCache(storage)
+        self._documents = DocumentCache()
         self._lock_state = _LockState()
         self._has_driver = False
         self.caches = caches_of(storage.location)
@@ -174,16 +174,12 @@ class Store:
     def revise(self, document: Document, text: str) -> Revision:
         """The revision that gives a file this text, in the file's own encoding where it fits."""
         document.require_text()
-        try:
-            return Revision(document.path, document.raw, document.encode(text))
-        except UnicodeError:
-            converted = text.replace("\n", document.newline).encode()
-        copy = self.keep_copy(document.path)
-        warn(
-            f"{document.path}: converted from {document.encoding.name} to UTF-8, as the new "
-            f"text did not fit. The old file is kept as {copy}"
-        )
-        return Revision(document.path, document.raw, converted)
+        if document.converts(text):
+            warn(
+                f"{document.path}: converted from {document.encoding.name} to UTF-8, as the new "
+                f"text did not fit. The old file is kept as {self.keep_copy(document.path)}"
+            )
+        return Revision(document.path, document.raw, document.encode(text))
 
     def keep_copy(self, path: str, data: bytes | None = None) -> str:
         """Set a copy aside of a file that is about to be replaced, and return its path."""
@@ -285,7 +281,7 @@ class Store:
                     self.bump_version(AMONG_NAMESAKES)
 
     def _drop_text(self) -> None:
-        self._documents = DocumentCache(self.storage)
+        self._documents = DocumentCache()
         if self._redactor:
             self._redactor.drop_seen()
 
@@ -300,11 +296,7 @@ def cleared(document: Document) -> bytes:
     if document.binary_line:
         return heading.encode()
     header = document.text.removesuffix(read_front_matter(document.text).body)
-    text = "".join(whole_lines(header)) + heading
-    try:
-        return document.encode(text)
-    except UnicodeError:
-        return text.encode()
+    return document.encode("".join(whole_lines(header)) + heading)
 
 
 def body_of(text: str) -> str:

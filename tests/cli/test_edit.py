@@ -106,9 +106,13 @@ def test_a_change_made_meanwhile_is_merged(store, location):
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-8-sig", "cp1252"])
 def test_the_encoding_and_line_ends_are_kept(store, encoding):
-    store.storage.append("a.md", "- Café on Monday\r\n- Crème\r\n".encode(encoding))
+    store.storage.append(
+        "a.md", "- Café on Monday\r\n- Crème brûlée à emporter\r\n".encode(encoding)
+    )
     edit_file(store, "a.md", replacing("Café on Monday", "Thé on Friday"))
-    assert store.storage.read("a.md") == "- Thé on Friday\r\n- Crème\r\n".encode(encoding)
+    assert store.storage.read("a.md") == "- Thé on Friday\r\n- Crème brûlée à emporter\r\n".encode(
+        encoding
+    )
 
 
 def test_text_erased_meanwhile_stays_erased_and_other_changes_are_saved(store, location, drafts):

@@ -10,6 +10,10 @@ PAGES = [
     ("cp1250", "Mój dentysta mieszka w Łodzi"),
     ("cp1250", "Kőbányán lakom, hétfőn megyek"),
     ("cp1251", "Я живу в Москве"),
+    ("cp866", "Ключи лежат на кухне"),
+    ("cp850", "Die Bäckerei öffnet früh"),
+    ("cp852", "Sąsiad pożyczył drabinę"),
+    ("euc_jp", "土曜日は図書館で勉強します"),
     ("koi8_r", "Мой стоматолог принимает по пятницам"),
     ("cp1253", "Μένω στην Αθήνα"),
     ("cp1254", "Diş hekimim İstanbul'da yaşıyor"),
@@ -25,7 +29,7 @@ PAGES = [
     ("utf-32", "Zoë"),
 ]
 CHAT = "sessions/main/chat.md"
-UNSURE = "# NOTES\n\n- [ ] čaj\n".encode("cp1250")
+UNSURE = "# NOTES\n\n- [ ] дача\n".encode("cp1251")
 
 
 def saved(root, raw, name="NOTES.md"):
@@ -45,25 +49,49 @@ def test_a_file_is_read_and_added_to_in_its_own_encoding(root, encoding, words):
     assert text.endswith("-->\r\n")
 
 
-@pytest.mark.parametrize("words", ["Frau Jäger wohnt in Lübeck", "Bake at 180°C", "We don’t ski"])
-@pytest.mark.parametrize("plain_lines", [5, 400])
-def test_a_few_accents_among_english_lines_are_windows_1252(plain_lines, words):
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1252", "Frau Jäger wohnt in Lübeck"),
+        ("cp1252", "Bake at 180°C"),
+        ("cp1252", "We don’t ski"),
+        ("cp1250", "Call Paweł about Świnoujście"),
+        ("cp1251", "Grandmother calls me солнышко"),
+        ("cp866", "The sign says выход"),
+        ("cp932", "Order the おにぎり again"),
+    ],
+)
+@pytest.mark.parametrize("plain_lines", [5, 2000])
+def test_a_few_foreign_words_are_read_among_english_lines(plain_lines, encoding, words):
     text = "- The boiler was serviced in the autumn\n" * plain_lines + f"- {words}\n"
-    assert decode("a.md", text.encode("cp1252")).text == text
+    assert decode("a.md", text.encode(encoding)).text == text
 
 
-def test_a_file_is_converted_before_new_text_would_have_it_misread(root):
-    memory = saved(root, "# NOTES\r\n\r\n* café\r\n".encode("cp1252"))
-    with pytest.warns(ContextAgentWarning, match="converted from"):
-        memory.remember("2: café")
-    assert [note.text for note in memory.notes()] == ["café", "2: café"]
+def test_a_line_that_a_shell_added_in_its_code_page_garbles_no_other(root):
+    raw = "- Zoë lives in 東京\n".encode() + "- Frau Jäger wohnt in Lübeck\n".encode("cp1252")
+    with pytest.warns(ContextAgentWarning, match="NOTES.md:2: not UTF-8"):
+        memory = saved(root, raw)
+        memory.remember("Très bien")
+        texts = [note.text for note in memory.notes()]
+    assert texts == ["Zoë lives in 東京", "Frau Jäger wohnt in Lübeck", "Très bien"]
+    assert (root / "NOTES.md").read_bytes().startswith(raw + "- Très bien".encode())
+
+
+@pytest.mark.filterwarnings("ignore:.*which may be wrong")
+@pytest.mark.parametrize("added", ["Grüße", "牙医", "Łódź", "привет"])
+@pytest.mark.parametrize(("encoding", "word"), [("cp1251", "дача"), ("cp1253", "Νίκος")])
+def test_a_doubtful_reading_never_changes_the_bytes_that_are_there(root, encoding, word, added):
+    memory = saved(root, raw := f"- Ask about {word}\n".encode(encoding))
+    memory.remember(added)
+    assert memory.notes()[-1].text == added
+    assert (root / "NOTES.md").read_bytes().startswith(raw)
 
 
 def test_text_that_does_not_fit_converts_the_file_and_keeps_a_copy(root):
-    memory = saved(root, raw := "- café\r\n".encode("cp1252"))
+    memory = saved(root, raw := "- crème brûlée\r\n".encode("cp1252"))
     with pytest.warns(ContextAgentWarning, match="NOTES.md: converted from cp1252") as caught:
         memory.remember("牙医")
-    assert (root / "NOTES.md").read_bytes().decode().startswith("- café\r\n- 牙医")
+    assert (root / "NOTES.md").read_bytes().decode().startswith("- crème brûlée\r\n- 牙医")
     assert (root / str(caught[0].message).rpartition(" ")[2]).read_bytes() == raw
     memory.undo()
     assert (root / "NOTES.md").read_bytes() == raw

@@ -13,7 +13,7 @@ from context_agent.integrations.coding_agents.client import Client
 from context_agent.integrations.coding_agents.edits import MODULE, Edit, IgnoreRules, empty_objects
 from context_agent.integrations.coding_agents.state import SETUP, HookState
 from context_agent.store.backends.folder import files
-from context_agent.store.formats.encodings import Encoding, encoding_of_ours
+from context_agent.store.formats.encodings import Encoding, encoding_of
 from context_agent.store.git import ask_git
 
 
@@ -95,6 +95,6 @@ def _unchanged(path: Path) -> FileChange:
     if not path.exists():
         return FileChange(path, None, Encoding(), "", "")
     limits.check("it", path.stat().st_size, limits.FILE_BYTES, "bytes")
-    encoding = encoding_of_ours(raw := path.read_bytes())
+    encoding = encoding_of(raw := path.read_bytes())
     text = raw.removeprefix(encoding.bom).decode(encoding.name)
     return FileChange(path, raw, encoding, text, text)

@@ -7,13 +7,14 @@ mislead the reader but cannot garble the file.
 
 import re
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
 from context_agent.errors import Finding, StoreError
 from context_agent.patterns import lazy_pattern
 from context_agent.store import layout
-from context_agent.store.formats.encodings import Detect, Encoding, encoding_of, encoding_of_ours
+from context_agent.store.formats.encodings import Encoding, encoding_of
 from context_agent.store.formats.merge import common_ends, split_lines
 
 MERGE_MARKER = r"(?:<{7}|>{7}|\|{7})(?: .*)?$"
@@ -22,7 +23,6 @@ ANY_MERGE_LINE = rf"(?:{MERGE_MARKER}|={{7}}$)"
 _NOISE = lazy_pattern("[\x01-\x08\x0e-\x1a\ufffd]")
 _CONFLICT = lazy_pattern(r"^<{7}(?: .*)?$", re.MULTILINE)
 _LINE = lazy_pattern(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
-_NOT_ASCII = lazy_pattern(r"[^\0-\x7f]")
 _UTF8 = Encoding()
 
 _BINARY = (
@@ -55,9 +55,10 @@ class Document:
             found.append(Finding(self.path, self.binary_line, _BINARY))
         if self.conflict:
             found.append(Finding(self.path, self.conflict, _CONFLICTED))
-        if not self.encoding.is_sure and (guessed := _NOT_ASCII.search(self.text)):
-            line = self.text.count("\n", 0, guessed.start()) + 1
-            found.append(Finding(self.path, line, _GUESSED.format(self.encoding.name)))
+        if guess := self.encoding.guess:
+            lines = enumerate(self._raw_lines(), 1)
+            line = next(n for n, raw in lines if raw.decode(errors="ignore").encode() != raw)
+            found.append(Finding(self.path, line, _GUESSED.format(guess)))
         return found
 
     def require_text(self) -> None:
@@ -66,44 +67,54 @@ class Document:
             raise StoreError.at(self.path, self.binary_line, _BINARY)
 
     def encode(self, text: str) -> bytes:
-        """The file's bytes if it held `text`. Raises UnicodeError if that does not fit."""
+        """The file's bytes if it held `text`: wholly in UTF-8, if `converts`."""
+        return self._in_own_encoding(text) or text.replace("\n", self.newline).encode()
+
+    def converts(self, text: str) -> bool:
+        """Whether the text does not fit the file's code page."""
+        return not self.encoding.is_unicode and self._in_own_encoding(text) is None
+
+    def _in_own_encoding(self, text: str) -> bytes | None:
         if self.encoding == _UTF8 and self.raw == self.text.encode():
             return text.encode()
+        with suppress(UnicodeError):
+            return self._checked(self._with_lines(text, self.encoding.name), text)
+        # Converting the old lines would make a guess final.
+        return self._with_lines(text, "utf-8") if self.encoding.guess else None
+
+    def _with_lines(self, text: str, encoding: str) -> bytes:
+        """The bytes of the lines that stay, and the new ones in that encoding."""
         old, raw, new = split_lines(self.text), self._raw_lines(), split_lines(text)
         head, tail = common_ends(old, new)
         spellings = defaultdict(list)
         for n in reversed(range(head, len(old) - tail)):
             spellings[old[n]].append(raw[n])
         middle = [
-            spellings[line].pop() if spellings.get(line) else self._encode(line)
+            spellings[line].pop() if spellings.get(line) else self._encode(line, encoding)
             for line in new[head : len(new) - tail]
         ]
         lines = [*raw[:head], *middle, *raw[len(old) - tail :]]
-        return self._checked(self.encoding.bom + b"".join(self._kept_apart(lines)), text)
+        return self.encoding.bom + b"".join(self._kept_apart(lines))
 
     def encode_addition(self, text: str) -> bytes:
-        """The bytes that put `text` after the file's end, even if that end was torn."""
+        """The bytes that put `text` after the file's end, even if that end was torn.
+
+        Raises UnicodeError if the text does not fit the file's code page.
+        """
         raw, unit = self.raw or b"", len("\n".encode(self.encoding.name))
-        addition = b"\xfd" * (-len(raw) % unit) + self._encode(text)
+        addition = b"\xfd" * (-len(raw) % unit) + self._encode(text, self.encoding.name)
         if not text.isascii() and not self.encoding.is_unicode:
             self._checked(raw + addition, self.text + text)
         return addition
 
     def _checked(self, raw: bytes, text: str) -> bytes:
-        """New letters in a code page can change which page is guessed, and then be misread.
-
-        An unsure guess is no reason to convert the file, which would make it final.
-        """
-        if (
-            self.encoding.is_sure
-            and not self.encoding.is_unicode
-            and decode(self.path, raw).text != text
-        ):
+        """New letters in a code page can change which page is guessed, and then be misread."""
+        if not self.encoding.is_unicode and decode(self.path, raw).text != text:
             raise UnicodeError(f"the text would not read back from {self.encoding.name}")
         return raw
 
-    def _encode(self, text: str) -> bytes:
-        return text.replace("\n", self.newline).encode(self.encoding.name)
+    def _encode(self, text: str, encoding: str) -> bytes:
+        return text.replace("\n", self.newline).encode(encoding)
 
     def _kept_apart(self, lines: list[bytes]) -> list[bytes]:
         """Among mixed line ends, a CR and the LF of a blank line after it would be read as one."""
@@ -124,10 +135,10 @@ class Document:
         return [body[start:end] for start, end in pairwise([*starts[:-1], len(body)])]
 
 
-def decode(path: str, raw: bytes | None, detect: Detect = encoding_of) -> Document:
+def decode(path: str, raw: bytes | None) -> Document:
     if not raw:
         return Document(path, raw)
-    encoding = encoding_of_ours(raw) if layout.is_written_by_us(path) else detect(raw)
+    encoding = encoding_of(raw, may_be_torn=layout.is_written_by_us(path))
     text, newline, binary_line = encoding.text_of(raw), "\n", None
     if "\r" in text:
         pairs = text.count("\r\n")

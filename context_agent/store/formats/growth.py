@@ -33,5 +33,7 @@ class Fingerprint(NamedTuple):
             added = unify_line_ends(raw[self.size :].decode(self.encoding))
         except UnicodeDecodeError:
             return None
+        if not (added.isascii() or self.encoding.startswith("utf")):
+            return None  # new letters can change which code page is guessed
         # Binary content and a merge conflict each change how the whole file is read.
         return None if "\0" in added or conflict_line(added) else added

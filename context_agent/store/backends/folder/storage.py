@@ -117,8 +117,6 @@ class FolderStorage:
 
     def expire_caches(self) -> None:
         """All hosts share the one cache in the folder, and whoever erases wipes its index."""
-        with self._faults("delete", ".cache"), suppress(FileNotFoundError, NotADirectoryError):
-            (self.cache_dir / layout.KNOWN_UTF8).unlink()
 
     def close(self) -> None:
         self._tree = None
