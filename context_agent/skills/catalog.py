@@ -7,7 +7,7 @@ the file. While nothing changes, `skills()` returns the same mapping.
 import os
 import re
 from collections.abc import Mapping, Sequence
-from functools import cache, partial
+from functools import cache
 from pathlib import Path, PurePosixPath
 
 from context_agent import limits
@@ -22,7 +22,6 @@ from context_agent.skills.files import (
 )
 from context_agent.skills.skill import Skill, canonical, parse_skill, skip_finding
 from context_agent.store.backends.storage import Stamp
-from context_agent.store.known_encodings import cached_encoding_of
 from context_agent.store.layout import SKILLS
 from context_agent.store.store import Store
 
@@ -99,10 +98,9 @@ class Catalog:
             remedy = "Move the detail into other files of its folder"
             self._report(skip_finding(origin, cause, remedy))
             return None
-        raw, detect = None, partial(cached_encoding_of, self._storage)
         try:
             if (raw := SkillFolder(self._storage, origin).read_skill()) is not None:
-                return parse_skill(origin, _name_of(origin), raw, detect)
+                return parse_skill(origin, _name_of(origin), raw)
         except StoreError as error:
             self._report(skip_finding(origin, str(error), "Make the file readable"))
         except ArgumentError as error:

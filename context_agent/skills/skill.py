@@ -8,7 +8,6 @@ from typing import NamedTuple
 from context_agent import limits
 from context_agent.errors import ArgumentError, Finding
 from context_agent.store.formats.document import MERGE_MARKER, decode
-from context_agent.store.formats.encodings import Detect, encoding_of
 from context_agent.store.formats.front_matter import FrontMatter, read_front_matter
 from context_agent.store.formats.private_comments import without_private
 from context_agent.text.sentences import split_sentences
@@ -112,13 +111,13 @@ def skip_finding(origin: str, cause: str, remedy: str, line: int = 1) -> Finding
     return Finding(origin, line, f"{cause}, so the skill is skipped. {remedy}.")
 
 
-def parse_skill(origin: str, folder: str, raw: bytes, detect: Detect = encoding_of) -> Skill:
+def parse_skill(origin: str, folder: str, raw: bytes) -> Skill:
     """Read a SKILL.md. An ArgumentError gives the line, the cause and how to fix it."""
 
     def broken(line: int, cause: str, remedy: str) -> ArgumentError:
         return ArgumentError.at(*skip_finding(origin, cause, remedy, line))
 
-    document = decode(origin, raw, detect)
+    document = decode(origin, raw)
     text = unicodedata.normalize("NFC", document.text)
     if document.binary_line:
         raise broken(document.binary_line, "binary content", "Save it as UTF-8 text")
