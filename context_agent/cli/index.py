@@ -14,14 +14,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from context_agent.context.shared_memory import SharedMemory
-    from context_agent.skills.catalog import Catalog
-    from context_agent.skills.router import SkillRouter
 
     settings = load_settings(arguments)
     location, config = existing_store(settings.dir), settings.agent_config()
     with SharedMemory.configured(location, config, show_progress) as memory:
-        # While a router is open, its skills are embedded too.
-        _router = SkillRouter(Catalog(memory.store), 0, True, memory.recall.semantic)
         memory.index()
     say(f"The index is up to date, for words{' and meaning' if config.embeddings else ' alone'}.")
     return 0

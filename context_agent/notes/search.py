@@ -68,13 +68,8 @@ def note_similarities(
     """How near each note is in meaning, by the vectors that it has as a passage of the index."""
     if not semantic or not content_terms_of(query):
         return {}
-    # These bring NumPy, which listing or changing a note does without.
-    from context_agent.recall.semantic.cache import Origin
-    from context_agent.recall.semantic.search import SEARCH_SECONDS, TURN_SECONDS
-
-    seconds = SEARCH_SECONDS if is_search else TURN_SECONDS
     passages = [(note, passage.text) for note in notes for passage in note_passages(note)]
-    by_text = semantic.similarities(query, {text: Origin.INDEX for _, text in passages}, seconds)
+    by_text = semantic.similarities(query, [text for _, text in passages], is_search)
     found: dict[Note, float] = {}
     for note, text in passages:
         found[note] = max(found.get(note, 0), by_text.get(text, 0))

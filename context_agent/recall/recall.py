@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from datetime import date, datetime
 from types import MappingProxyType
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,21 +19,17 @@ from context_agent.recall.index.reading import ReadNotes
 from context_agent.recall.index.sync import Progress
 from context_agent.recall.query import Query, has_new_subject, parse_query
 from context_agent.recall.scoring import named_speakers, unknown_terms
-from context_agent.recall.semantic.cache import CachedVector, VectorCache
-from context_agent.recall.semantic.embedder import Embedder
-from context_agent.recall.semantic.erasing import (
-    prune_discarded,
-    prune_vectors,
-    restore_vectors,
-    vectors_at_risk,
-)
-from context_agent.recall.semantic.search import SEARCH_SECONDS, TURN_SECONDS, SemanticSearch
-from context_agent.recall.semantic.space import Closeness
 from context_agent.recall.shards import Shard, search_shards
 from context_agent.recall.sittings import Sitting, find_sittings
 from context_agent.store.store import Store
 from context_agent.text.dates import Period
 from context_agent.text.dates.local import utc_midnight
+
+if TYPE_CHECKING:  # a process that goes by words alone imports none of these
+    from context_agent.recall.semantic.cache import CachedVector, VectorCache
+    from context_agent.recall.semantic.embedder import Embedder
+    from context_agent.recall.semantic.search import SemanticSearch
+    from context_agent.recall.semantic.space import Closeness
 
 
 class Recall:
@@ -46,12 +43,16 @@ class Recall:
         store: Store,
         read_notes: ReadNotes,
         progress: Progress | None = None,
-        embedder: Embedder | None = None,
+        embedder: "Embedder | None" = None,
     ) -> None:
-        self.semantic = SemanticSearch(store, embedder) if embedder else None
+        self.semantic: SemanticSearch | None = None
+        if embedder:
+            from context_agent.recall.semantic import search
+
+            self.semantic = search.SemanticSearch(store, embedder)
         self._store = store
         self._progress = progress
-        self._index = LiveIndex(store, read_notes, progress, prune_discarded)
+        self._index = LiveIndex(store, read_notes, progress, _prune_vectors)
         self._lock = self._index.lock
         self._held_vectors: list[CachedVector] = []
 
@@ -86,11 +87,10 @@ class Recall:
             if has_new_subject(query, set.intersection(*unknown)):
                 # It keeps the borrowed words, which cost little if it is a follow-up after all.
                 query = replace(query, antecedent="")
-        seconds = TURN_SECONDS if with_neighbours else SEARCH_SECONDS
-        vector = self._prepare_meaning(query, names, earlier, seconds)
+        vector = self._prepare_meaning(query, names, earlier, not with_neighbours)
         if self.semantic and vector is not None:
             for other in sources.values():
-                other._borrow_meaning(self.semantic, seconds)
+                other._borrow_meaning(self.semantic, not with_neighbours)
         with ExitStack() as locks:
             # Sources are shared between threads, so all take their locks in the same order.
             for each in (self, *sorted(sources.values(), key=id)):
@@ -165,7 +165,7 @@ class Recall:
     @contextmanager
     def erasing(self) -> Iterator[None]:
         """Around an erasure, so that `wipe` can keep the vectors of the text that stays."""
-        self._held_vectors = vectors_at_risk(self._store)
+        self._held_vectors = _vectors(self._store).at_risk()
         try:
             with self._index.erasing():
                 yield
@@ -175,11 +175,11 @@ class Recall:
     def wipe(self) -> None:
         """Take erased text out of the index and the vectors. Call it after marking the erasure."""
         with self._lock:
-            has_vectors = bool(self._held_vectors) or VectorCache(self._store).exists()
-            index = self._index.erase(is_needed=has_vectors)
-            prune_vectors(self._store, index, after_erasure=True)
+            vectors = _vectors(self._store)
+            index = self._index.erase(is_needed=bool(self._held_vectors) or vectors.exists())
+            vectors.prune(live_keys := index.rows.vector_keys(), after_erasure=True)
             if self._held_vectors:
-                restore_vectors(self._store, index, self._held_vectors, self._index.erasure)
+                vectors.restore(self._held_vectors, live_keys, self._index.erasure)
 
     def drop_deleted(self) -> None:
         """Take what the files no longer hold out of the cache, or warn."""
@@ -200,21 +200,21 @@ class Recall:
             return unknown_terms(self._index.recent(), query)
 
     def _prepare_meaning(
-        self, query: Query, names: set[str], earlier: Sequence[Message], seconds: float
+        self, query: Query, names: set[str], earlier: Sequence[Message], is_search: bool
     ) -> Array | None:
         """The query's vector. The embedder is waited for outside the lock, to hold up nobody."""
         if not self.semantic or (vector := self.semantic.embed_query(query, names)) is None:
             return None
-        return vector if self._catch_up(self.semantic, earlier, seconds) else None
+        return vector if self._catch_up(self.semantic, earlier, is_search) else None
 
-    def _borrow_meaning(self, asker: SemanticSearch, seconds: float) -> None:
+    def _borrow_meaning(self, asker: "SemanticSearch", is_search: bool) -> None:
         """Get ready for another's query, which is thus embedded once, and not kept here."""
         if self.semantic:
             self.semantic.use_model_of(asker)
-            self._catch_up(self.semantic, (), seconds)
+            self._catch_up(self.semantic, (), is_search)
 
     def _catch_up(
-        self, semantic: SemanticSearch, earlier: Sequence[Message], seconds: float
+        self, semantic: "SemanticSearch", earlier: Sequence[Message], is_search: bool
     ) -> bool:
         """Have new passages embedded. False if an erasure has come in between."""
         space = semantic.space()
@@ -222,10 +222,11 @@ class Recall:
             index = self._index.recent()
             if space.erasure != self._index.erasure:
                 return False
-            times = index.rows.take(space.follow(index), "time")
+            missing = index.rows.take(space.follow(index))
         # The last exchange is new at every turn, and stands in the prompt anyway.
         shown = [int(message.timestamp.timestamp()) for message in earlier if message.timestamp]
-        semantic.catch_up(space, int(np.isin(times, shown, invert=True).sum()), seconds)
+        needed = missing["key"][np.isin(missing["time"], shown, invert=True)]
+        semantic.catch_up(space, needed.tolist(), is_search)
         return True
 
     def _shard(
@@ -239,13 +240,25 @@ class Recall:
         wanted = _wanted_extents(index, within, skip)
         return Shard(index, wanted, self._closeness(vector, index, wanted), source)
 
-    def _closeness(self, vector: Array | None, index: Index, wanted: Array) -> Closeness | None:
+    def _closeness(self, vector: Array | None, index: Index, wanted: Array) -> "Closeness | None":
         if not self.semantic or vector is None:
             return None
         space = self.semantic.space()
         if space.erasure != self._index.erasure:
             return None
         return space.nearest_rows(vector, index, index.order.rows_in(wanted))
+
+
+def _vectors(store: Store) -> "VectorCache":
+    from context_agent.recall.semantic.cache import VectorCache
+
+    return VectorCache(store)
+
+
+def _prune_vectors(store: Store, index: Index) -> None:
+    """Deleted text leaves the vectors when it leaves the index's cache."""
+    if (vectors := _vectors(store)).exists():
+        vectors.prune(index.rows.vector_keys(), after_erasure=False)
 
 
 def _wanted_extents(index: Index, within: str | None, skip: Collection[str]) -> Array:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from datetime import date, tzinfo
 from functools import reduce
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -14,11 +14,13 @@ from context_agent.recall.index.index import Index
 from context_agent.recall.index.postings import Array
 from context_agent.recall.index.rows import NO_ROWS
 from context_agent.recall.query import Query, content_terms_of
-from context_agent.recall.semantic.space import Closeness
 from context_agent.text.dates import Period
 from context_agent.text.dates.local import DAY_SECONDS, local_midnight, utc_midnight
 from context_agent.text.spelling import near_terms
 from context_agent.text.terms import terms
+
+if TYPE_CHECKING:
+    from context_agent.recall.semantic.space import Closeness
 
 MOST_TERMS = 32
 _WEEK = 7
@@ -115,7 +117,7 @@ def summed(index: Index, scored: QueryScores) -> Array:
 
 
 def with_meaning(
-    scored: QueryScores, closeness: Closeness, by_words: float, nearest: float
+    scored: QueryScores, closeness: "Closeness", by_words: float, nearest: float
 ) -> QueryScores:
     """The scores with meaning as one more term, which the passages nearest to the query hold.
 

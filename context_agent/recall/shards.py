@@ -6,6 +6,7 @@ things. Here each index is scored with the counts of all of them, and meaning on
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from context_agent.recall import weights
 from context_agent.recall.hits import Hit
@@ -14,8 +15,10 @@ from context_agent.recall.index.postings import Array
 from context_agent.recall.query import Query
 from context_agent.recall.ranking import rank
 from context_agent.recall.scoring import QueryScores, best_by_words, score_query, with_meaning
-from context_agent.recall.semantic.space import Closeness
 from context_agent.recall.strength import strengths
+
+if TYPE_CHECKING:
+    from context_agent.recall.semantic.space import Closeness
 
 _BARE_CHARS = 20
 
@@ -27,7 +30,7 @@ class Shard:
     index: Index
     wanted: Array
     """For each of its extents, whether a hit may lie in it."""
-    closeness: Closeness | None
+    closeness: "Closeness | None"
     source: str | None = None
     """The label of the source that it is of. None for the user's own store."""
 

@@ -4,6 +4,8 @@ A score only says which passage is best, and some passage always is. The strengt
 past has anything to do with the request, and so how much of a prompt it deserves.
 """
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from context_agent.recall import weights
@@ -11,11 +13,13 @@ from context_agent.recall.bm25 import idf
 from context_agent.recall.index.index import Index
 from context_agent.recall.index.postings import Array
 from context_agent.recall.scoring import QueryScores, Topic
-from context_agent.recall.semantic.space import Closeness
+
+if TYPE_CHECKING:
+    from context_agent.recall.semantic.space import Closeness
 
 
 def strengths(
-    index: Index, scored: QueryScores, closeness: Closeness | None, positions: Array
+    index: Index, scored: QueryScores, closeness: "Closeness | None", positions: Array
 ) -> Array:
     """For each position, from 0 for a chance match to 1 for a clear one."""
     if not scored.topics and scored.is_anchored:  # "What did Mia say?", "What's on tomorrow?"

@@ -11,7 +11,6 @@ from context_agent.skills.request import SkillRequest, words_of
 from context_agent.skills.skill import Skill
 
 if TYPE_CHECKING:
-    from context_agent.recall.semantic.cache import Origin
     from context_agent.recall.semantic.search import SemanticSearch
 
 
@@ -34,8 +33,6 @@ class SkillRouter:
         self._topic: frozenset[str] = frozenset()
         self._matching: tuple[Mapping[str, Skill], SkillMatcher] | None = None
         self._semantic = semantic
-        if semantic:
-            semantic.keep_embedded(self)
 
     def choose(self, request: str) -> list[Skill]:
         """The forced skills, then those that this request calls for or follows up on."""
@@ -77,9 +74,6 @@ class SkillRouter:
     def forget_topic(self) -> None:
         """Carry nothing over to the next request."""
         self._chosen, self._topic = [], frozenset()
-
-    def texts_to_embed(self) -> dict[str, Origin]:
-        return self._matcher(self._catalog.skills()).meanings.texts if self.enabled else {}
 
     def _active(self, skills: Mapping[str, Skill]) -> list[Skill]:
         names = dict.fromkeys([*sorted(self.forced), *self._chosen])

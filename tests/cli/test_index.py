@@ -33,7 +33,7 @@ def test_a_providers_model_indexes_once_and_then_gets_only_queries(root):
         server.requests.clear()
         assert "Chicago" in command("search", "cities", *options, **server.environment).stdout
     asked = [(each["model"], each["input"]) for each in server.requests]
-    assert asked == [("small", ["cities"]), ("small", [PROBE])]
+    assert asked == [("small", [PROBE]), ("small", ["cities"])]
 
 
 def test_without_embeddings_it_indexes_the_words(root):

@@ -148,12 +148,12 @@ def test_the_shortlist_of_a_large_table_holds_the_nearest():
     held = table.VectorTable(200)
     for start in range(0, len(vectors), 5000):  # it grows between searches
         held.add(range(start, start + 5000), table.quantized(vectors[start : start + 5000]))
-        found = held.nearest(query, np.arange(len(held)))
+        chosen, _, contrasts = held.nearest(query, np.arange(len(held)))
     mean = vectors.mean(axis=0)
     exact = unit(vectors - mean) @ unit(query - mean)
-    assert len(found.chosen) == table.SHORTLIST
-    assert set(np.argsort(-exact)[:10]) <= set(found.chosen)
-    assert np.allclose(found.contrasts, exact[found.chosen], atol=0.01)
+    assert len(chosen) == table.SHORTLIST
+    assert set(np.argsort(-exact)[:10]) <= set(chosen)
+    assert np.allclose(contrasts, exact[chosen], atol=0.01)
 
 
 @pytest.fixture

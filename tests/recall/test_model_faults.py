@@ -88,9 +88,8 @@ def test_a_refused_example_leaves_its_skill_the_others(root):
     (root / "skills/oven").mkdir(parents=True)
     header = "description: Baking bread.\nmetadata:\n  examples: |\n    Slice hemlock"
     (root / "skills/oven/SKILL.md").write_text(f"---\n{header}\n---\nKnead it.\n")
-    with SessionMemory(root, config=AgentConfig(embeddings=Picky())) as session:
-        with pytest.warns(ContextAgentWarning, match="refused text"):
-            session.memory.index()
+    session = SessionMemory(root, config=AgentConfig(embeddings=Picky()))
+    with session, pytest.warns(ContextAgentWarning, match="refused text"):
         assert "Knead it" in session.prepare("Rescue my sourdough").text
 
 
@@ -151,11 +150,11 @@ def test_a_stray_vector_of_zeros_is_not_cached(root, say):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda vectors: None, "no vectors"),
-        (lambda vectors: [None, *vectors[1:]], "no vectors"),
-        (lambda vectors: [[] for _ in vectors], "no vectors"),
-        (lambda vectors: vectors[1:], "8 vectors for 9 texts"),
-        (lambda vectors: [each[:3] for each in vectors], f"length 3, after one of length {WIDTH}"),
+        (lambda vectors: None, r"shape \(\), not"),
+        (lambda vectors: [None, *vectors[1:]], "failed"),
+        (lambda vectors: [[] for _ in vectors], "9, 0"),
+        (lambda vectors: vectors[1:], f"8, {WIDTH}.*not.*9, {WIDTH}"),
+        (lambda vectors: [each[:3] for each in vectors], f"9, 3.*not.*9, {WIDTH}"),
     ],
 )
 def test_a_malformed_answer_is_described(root, say, spoil, message):

@@ -44,7 +44,7 @@ def test_a_query_is_embedded_once_for_all_sources(root, team):
     embeddings = SubjectEmbeddings()
     with Memory(root, sources=[team], embeddings=embeddings) as memory:
         assert memory.search("staging host")
-    assert embeddings.queries == ["staging host", PROBE]
+    assert embeddings.queries == [PROBE, "staging host"]
 
 
 def test_a_folder_goes_missing_and_comes_back(team, make_agent, tmp_path):

@@ -1,23 +1,21 @@
-"""Computing the missing vectors on a thread of their own, a batch at a time."""
+"""Getting the missing vectors, from the cache or the model, on a thread of their own."""
 
 import threading
 import time
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple
-
-import numpy as np
 
 from context_agent.errors import ModelError
 from context_agent.recall.index.postings import Array
 from context_agent.recall.semantic.cache import CachedVector, Origin, VectorCache
-from context_agent.recall.semantic.embedder import PROBE, Embedder, document_vectors, is_same
+from context_agent.recall.semantic.embedder import PROBE, Embedder, Fingerprint, embedded, is_same
 from context_agent.recall.semantic.table import VectorTable, quantized
+from context_agent.store.store import Store
 
 BATCH = 32
 RETRY_SECONDS = 30.0
-
-_SECONDS_FOR_A_TURN = 0.2
+ONE_VECTOR = "The embedding model gave the same vector for every text."
 
 
 class Wanted(NamedTuple):
@@ -29,137 +27,120 @@ class Wanted(NamedTuple):
 
 
 class Backlog:
-    """The texts that wait for a vector. Those added last come first.
+    """Fills `table`. What was asked for last comes first, and single texts before passages.
 
     The thread runs only while there is work. It never warns, as nobody would be there to catch
-    that: it leaves what went wrong in `error`, `refusal` and `cache_error`.
+    that: it leaves its warnings in `problems`, one of each kind.
     """
 
-    def __init__(
-        self,
-        embedder: Embedder,
-        probe: Array,
-        model: int,
-        table: VectorTable,
-        cache: VectorCache,
-        erasure: object,
-    ) -> None:
+    def __init__(self, store: Store, embedder: Embedder, fingerprint: Fingerprint) -> None:
+        self.erasure = store.version().erasure
         self.error: Exception | None = None
         """Why the work has stopped. It is taken up again by a later `resume`."""
-        self.refusal: ModelError | None = None
-        """Why a text was last set aside: the model failed on it alone, and took another."""
-        self.cache_error: OSError | None = None
-        self._embedder, self._probe, self._model, self._table = embedder, probe, model, table
-        self._cache, self._erasure = cache, erasure
-        self._lock = threading.Lock()
-        self._waiting: list[Iterator[Wanted]] = []
-        self._set_aside: dict[int, Wanted] = {}
-        self._progress = threading.Condition(self._lock)
-        self._idle = threading.Event()
-        self._idle.set()
-        self._retry_at = 0.0
-        self._is_cancelled = False
+        self.problems: dict[str, str] = {}
+        self.refused: dict[int, Wanted] = {}
+        """The texts on which the model failed alone, while it took others."""
+        self.is_idle = True
+        self._embedder, self._probe, self._cache = embedder, fingerprint.probe, VectorCache(store)
+        self._texts: dict[int, Wanted] = {}
+        self._passages: list[Iterator[Wanted]] = []
+        self._progress = threading.Condition()
+        self._retry_at, self._is_cancelled = 0.0, False
+        self._model, self.table = fingerprint.key(), VectorTable(len(self._probe))
+        with self._using_cache():
+            self._model = self._cache.model_key(fingerprint)
+            self.table = self._cache.load(self._model, self.table.width)
 
-    def add(self, texts: Iterable[Wanted]) -> None:
-        """The texts are read only as their turn comes."""
-        with self._lock:
-            self._waiting.append(iter(texts))
+    def lacks(self, key: int) -> bool:
+        return key not in self.table and key not in self.refused
 
-    def set_aside(self) -> set[int]:
-        """The keys of the texts that the model has refused."""
-        with self._lock:
-            return set(self._set_aside)
+    def add_texts(self, texts: Iterable[Wanted]) -> None:
+        with self._progress:
+            self._texts = {each.key: each for each in texts} | self._texts
 
-    def retry_set_aside(self) -> None:
-        with self._lock:
-            self._waiting.append(iter(self._set_aside.values()))
-            self._set_aside = {}
+    def add_passages(self, passages: Iterator[Wanted]) -> None:
+        """They are read only as their turn comes."""
+        with self._progress:
+            self._passages.append(passages)
 
-    def resume(self, at_once: bool = False) -> None:
-        """Start the work if it rests. After a failure that takes a while, unless `at_once`."""
-        with self._lock:
-            is_due = at_once or time.monotonic() >= self._retry_at
-            if self._waiting and self._idle.is_set() and is_due and not self._is_cancelled:
-                self.error = None
-                self._idle = threading.Event()
+    def retry(self) -> None:
+        """Start at once, and with the texts that were refused."""
+        refused, self.refused, self._retry_at = self.refused, {}, 0
+        self.add_texts(list(refused.values()))
+        self.resume()
+
+    def resume(self) -> None:
+        """Start the work if it rests, unless it has failed a short while ago."""
+        with self._progress:
+            has_work = self._texts or self._passages
+            if has_work and self.is_idle and time.monotonic() >= self._retry_at:
+                self.error, self.is_idle = None, False
                 threading.Thread(target=self._work, name="embedding", daemon=True).start()
 
-    def wait(self, seconds: float) -> bool:
-        """Whether the work came to rest within this time."""
-        return self._idle.wait(seconds)
-
-    def wait_for(self, keys: Collection[int], seconds: float) -> bool:
-        """Whether these texts were dealt with, or the work came to rest, within this time."""
+    def wait(self, seconds: float, keys: Collection[int] | None = None) -> bool:
+        """Whether the work came to rest, or dealt with these texts, within this time."""
         with self._progress:
             return self._progress.wait_for(
-                lambda: self._idle.is_set() or not any(map(self._is_missing, keys)), seconds
+                lambda: self.is_idle or (keys is not None and not any(map(self.lacks, keys))),
+                seconds,
             )
 
     def cancel(self) -> None:
         """Let go of all texts. A batch that is under way is finished. It waits for no lock."""
         self._is_cancelled = True
-        self._waiting, self._set_aside = [], {}
+        self._texts, self._passages, self.refused = {}, [], {}
 
     def _work(self) -> None:
         while batch := self._next_batch():
             try:
                 self._fill(batch)
             except Exception as error:  # noqa: BLE001  (reported by whoever searches next)
-                with self._lock:
-                    self._waiting.append(iter(batch))
-                    self.error, self._retry_at = error, time.monotonic() + RETRY_SECONDS
-                    self._idle.set()
-                    self._progress.notify_all()
-                return
+                self.add_texts(batch)
+                self.error, self._retry_at = error, time.monotonic() + RETRY_SECONDS
 
     def _next_batch(self) -> list[Wanted]:
         batch: dict[int, Wanted] = {}
-        with self._lock:
-            waiting = self._waiting
-            while waiting and len(batch) < BATCH and not self._is_cancelled:
-                if (wanted := next(waiting[-1], None)) is None:
-                    waiting.pop()
-                elif self._is_missing(wanted.key):
+        with self._progress:
+            texts, passages = self._texts, self._passages
+            while (texts or passages) and len(batch) < BATCH:
+                if self.error or self._is_cancelled:
+                    break
+                wanted = texts.pop(next(iter(texts))) if texts else next(passages[-1], None)
+                if wanted is None:
+                    passages.pop()
+                elif self.lacks(wanted.key):
                     batch[wanted.key] = wanted
-            if not batch:
-                self._idle.set()
+            self.is_idle = not batch
             self._progress.notify_all()
         return list(batch.values())
 
-    def _is_missing(self, key: int) -> bool:
-        return key not in self._table and key not in self._set_aside
-
     def _fill(self, batch: list[Wanted]) -> None:
+        """Another process that is embedding is likely at these very texts, so it is waited for."""
         give_up_at = time.monotonic() + RETRY_SECONDS
-        while (batch := self._not_cached(batch)) and not self._is_cancelled:
-            with ExitStack() as stack:
-                try:
-                    stack.enter_context(self._cache.turn_to_embed(self._model, _SECONDS_FOR_A_TURN))
-                except TimeoutError:  # another process is at it, and likely on these very texts
-                    if time.monotonic() < give_up_at:
-                        continue
-                except OSError as error:
-                    self.cache_error = error
-                if batch := self._not_cached(batch):
-                    self._embed_or_split(batch)
+        with ExitStack() as turn:
+            with self._using_cache():
+                while self._not_cached(batch) and time.monotonic() < give_up_at:
+                    with suppress(TimeoutError):
+                        turn.enter_context(self._cache.turn_to_embed(self._model))
+                        break
+            if batch := self._not_cached(batch):
+                self._embed_or_split(batch)
 
     def _not_cached(self, batch: list[Wanted]) -> list[Wanted]:
-        if keys := [wanted.key for wanted in batch if wanted.key not in self._table]:
-            try:
-                self._table.add(*self._cache.find(self._model, self._table.width, keys))
-            except OSError as error:
-                self.cache_error = error
-        return [wanted for wanted in batch if self._is_missing(wanted.key)]
+        keys = [wanted.key for wanted in batch if self.lacks(wanted.key)]
+        with self._using_cache():
+            self.table.add(*self._cache.find(self._model, self.table.width, keys))
+        return [wanted for wanted in batch if self.lacks(wanted.key) and not self._is_cancelled]
 
     def _embed_or_split(self, batch: list[Wanted]) -> None:
         """Halve a batch that fails, until the texts that the model refuses stand alone."""
         if self._is_cancelled:
             return
         try:
-            vectors = document_vectors(self._embedder, [w.text for w in batch], self._table.width)
+            vectors = self._embed(*(wanted.text for wanted in batch))
         except ModelError as error:
             try:
-                self._embed_probe()
+                self._embed(PROBE)
             except ModelError:
                 raise error from error.__cause__  # the model is down, and no text is at fault
             if half := len(batch) // 2:
@@ -167,38 +148,35 @@ class Backlog:
                 self._embed_or_split(batch[half:])
             elif self._embedder.may_pass(error):  # a short probe gets by where a text does not
                 raise
-            elif not self._is_cancelled:
-                with self._lock:
-                    self._set_aside[batch[0].key], self.refusal = batch[0], error
+            else:
+                self.refused[batch[0].key] = batch[0]
+                self.problems["refused"] = f"a refused text is found by its words alone. {error}"
         else:
-            self._check_distinct(vectors)
             self._keep(batch, vectors)
 
-    def _embed_probe(self) -> Array:
-        probe: Array = document_vectors(self._embedder, [PROBE], self._table.width)[0]
-        return probe
-
-    def _check_distinct(self, vectors: Array) -> None:
-        """Texts may well share a vector, but not with the probe, if that had another before."""
-        first = vectors[0]
-        is_uniform = is_same(vectors, first).all() if len(vectors) > 1 else self._is_blank(first)
-        if is_uniform and not is_same(first, self._probe) and is_same(first, self._embed_probe()):
-            raise ModelError("The embedding model gave the same vector for every text.")
-
-    def _is_blank(self, vector: Array) -> bool:
-        """Whether it repeats one number, such as 0, though that is not the model's habit."""
-        return not np.ptp(vector) and not is_same(vector, self._probe)
+    def _embed(self, *texts: str) -> Array:
+        return embedded(self._embedder.embed_documents, texts, self.table.width)
 
     def _keep(self, batch: list[Wanted], vectors: Array) -> None:
-        """A blank vector may be a passing fault, so the next process asks for it again."""
+        # Texts may well share a vector, but not with the probe, if that had another before.
+        first, is_uniform = vectors[0], len(batch) > 1 and is_same(vectors, vectors[0]).all()
+        if is_uniform and not is_same(first, self._probe) and is_same(first, self._embed(PROBE)):
+            raise ModelError(ONE_VECTOR)
         small = quantized(vectors)
-        self._table.add([wanted.key for wanted in batch], small)
+        self.table.add([wanted.key for wanted in batch], small)
         rows = [
-            CachedVector(self._model, wanted.key, wanted.origin, small[n].tobytes())
-            for n, wanted in enumerate(batch)
-            if not self._is_blank(vectors[n])
+            CachedVector(self._model, wanted.key, wanted.origin, vector.tobytes())
+            for wanted, vector in zip(batch, small, strict=True)
+            if vector.min() < vector.max()  # a blank may be a passing fault, so it is not kept
         ]
+        with self._using_cache():
+            self._cache.save(rows, self.erasure)
+
+    @contextmanager
+    def _using_cache(self) -> Iterator[None]:
         try:
-            self._cache.save(rows, self._erasure)
+            yield
         except OSError as error:
-            self.cache_error = error
+            self.problems["cache"] = (
+                f"vectors are kept in memory only, so each start computes them again: {error}"
+            )

@@ -2,12 +2,13 @@
 
 It holds hashes and numbers, and no text. A vector can still give its text away, so deleted rows are
 overwritten. No connection outlives a call, which keeps the file safe to delete or to fork beside.
+Erasing needs no embedder, so it also works in a process that does not use one.
 """
 
 import os
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, closing, suppress
 from enum import IntEnum
 from itertools import compress
 from typing import NamedTuple, TypeVar
@@ -34,8 +35,10 @@ _SCHEMA = """
         model INTEGER, key INTEGER, origin INTEGER, vector BLOB, UNIQUE (model, key)
     )
 """
+_SELECT = "SELECT key, vector FROM vectors {} WHERE model = ? AND length(vector) = ?"
 _INSERT = "INSERT OR REPLACE INTO vectors VALUES (?, ?, ?, ?)"
 _CHUNK = 2048
+_SECONDS_FOR_A_TURN = 0.2
 
 
 class Origin(IntEnum):
@@ -43,8 +46,8 @@ class Origin(IntEnum):
 
     INDEX = 0
     """A passage. It is kept while the index holds it."""
-    STORE = 1
-    """Other text of the store, such as a skill's description. It is kept until any erasure."""
+    SKILL = 1
+    """It is kept until any erasure."""
     ELSEWHERE = 2
     """Text that no erasure can touch."""
 
@@ -57,7 +60,7 @@ class CachedVector(NamedTuple):
 
 
 class VectorCache:
-    """Reads and writes the file. Whatever goes wrong with it is an OSError."""
+    """Reads and writes the file. Whatever goes wrong with it is an OSError, but in erasing."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -73,10 +76,10 @@ class VectorCache:
         The probes of the models with one name are rows too, each under its model's key.
         """
         name, probe = content_key(f"probes of {fingerprint.name}"), quantized(fingerprint.probe)
-        query = "SELECT key, vector FROM vectors WHERE model = ? AND length(vector) = ?"
 
         def find(database: sqlite3.Cursor) -> int | None:
-            keys, probes = _unpacked(database.execute(query, (name, len(probe))), len(probe))
+            rows = database.execute(_SELECT.format(""), (name, len(probe)))
+            keys, probes = _unpacked(rows, len(probe))
             return next(compress(keys, is_same(unit(probes), unit(probe))), None)
 
         def find_or_add(database: sqlite3.Cursor) -> int:
@@ -87,7 +90,6 @@ class VectorCache:
 
         if self.exists() and (known := self._run(find)) is not None:
             return known
-        self._make_folder()
         with self._writing():
             return self._run(find_or_add)
 
@@ -96,28 +98,19 @@ class VectorCache:
             (count,) = database.execute("SELECT count(*) FROM vectors").fetchone()
             table = VectorTable(width, 2 * count)
             # Without the index, the file is read from end to end instead of in the keys' order.
-            rows = database.execute(
-                "SELECT key, vector FROM vectors NOT INDEXED "
-                "WHERE model = ? AND length(vector) = ?",
-                (model, width),
-            )
+            rows = database.execute(_SELECT.format("NOT INDEXED"), (model, width))
             while chunk := rows.fetchmany(_CHUNK):
                 table.add(*_unpacked(chunk, width))
             return table
 
-        return self._run(read) if self.exists() else VectorTable(width)
+        return self._run(read)
 
     def find(self, model: int, width: int, keys: Sequence[int]) -> tuple[list[int], Array]:
         """Those of the keys that have a vector, and the vectors."""
-        query = (
-            "SELECT key, vector FROM vectors WHERE model = ? AND length(vector) = ? "
-            f"AND key IN ({', '.join('?' * len(keys))})"
-        )
-        arguments = model, width, *keys
-        rows = (
-            self._run(lambda db: db.execute(query, arguments).fetchall()) if self.exists() else []
-        )
-        return _unpacked(rows, width)
+        query = f"{_SELECT.format('')} AND key IN ({', '.join('?' * len(keys))})"
+        if not self.exists():
+            return _unpacked((), width)
+        return self._run(lambda db: _unpacked(db.execute(query, (model, width, *keys)), width))
 
     def everything(self) -> list[CachedVector]:
         rows = self._run(lambda database: database.execute("SELECT * FROM vectors").fetchall())
@@ -125,47 +118,60 @@ class VectorCache:
 
     def save(self, vectors: Sequence[CachedVector], erasure: object) -> None:
         """Add vectors, unless text was erased since theirs was read."""
-        self._make_folder()
         with self._writing():
             # Whoever erases text sets the token and then prunes under this lock. So either the
             # token shows it here, or the pruning is still to come.
             if self._store.version().erasure == erasure:
                 self._run(lambda database: database.executemany(_INSERT, vectors))
 
-    def prune(self, live_keys: Array, after_erasure: bool) -> None:
-        """Delete the vectors, of every model, whose passages are gone."""
+    def prune(self, live_keys: Array, *, after_erasure: bool) -> None:
+        """Delete every model's vectors whose passages are gone. If that fails, none is kept."""
 
         def delete(database: sqlite3.Cursor) -> None:
             rows = database.execute("SELECT rowid, key, origin FROM vectors")
             ids, keys, origins = np.fromiter(rows, np.dtype((np.int64, 3))).T
-            dead = ids[~is_kept(keys, origins, live_keys, after_erasure)]
+            lasting = origins == Origin.ELSEWHERE if after_erasure else origins != Origin.INDEX
+            dead = ids[~(lasting | np.isin(keys, live_keys))]
             database.executemany("DELETE FROM vectors WHERE rowid = ?", zip(dead.tolist()))
 
-        if self._folder.is_dir():
-            with self._writing():
-                if self.exists():
-                    self._run(delete)
-
-    def delete(self) -> None:
         try:
-            self._unlink()
-        except OSError as error:
-            raise StoreError(f"cannot wipe {self._path}: {error}. Delete it by hand.") from error
+            if self._folder.is_dir():
+                with self._writing():  # whoever holds it may be about to create the file
+                    if self.exists():
+                        self._run(delete)
+        except OSError:
+            try:
+                if self.exists():
+                    self._unlink()
+            except OSError as error:
+                problem = f"cannot wipe {self._path}: {error}. Delete it by hand."
+                raise StoreError(problem) from error
 
-    @contextmanager
-    def turn_to_embed(self, model: int, seconds: float) -> Iterator[None]:
+    def at_risk(self) -> list[CachedVector]:
+        """Those that an erasure would take along, as it gives a database's hosts new folders."""
+        with suppress(OSError):  # then they are computed again
+            if self._store.storage.root is None and self.exists():
+                return self.everything()
+        return []
+
+    def restore(self, held: Sequence[CachedVector], live_keys: Array, erasure: object) -> None:
+        """Put back those of `at_risk` whose text is still there."""
+        live = set(live_keys.tolist())
+        with suppress(OSError):  # as above
+            self.save([v for v in held if v.origin == Origin.ELSEWHERE or v.key in live], erasure)
+
+    def turn_to_embed(self, model: int) -> AbstractContextManager[object]:
         """Keep other processes from embedding, so that no two work on the same texts."""
-        self._make_folder()
-        with file_lock(self._folder / f"embedding{model:+x}.lock", timeout=seconds):
-            yield
+        return self._lock(f"embedding{model:+x}.lock", _SECONDS_FOR_A_TURN)
 
     def _writing(self) -> AbstractContextManager[object]:
-        return file_lock(self._folder / "vectors.lock", timeout=limits.LOCK_SECONDS)
+        return self._lock("vectors.lock", limits.LOCK_SECONDS)
 
-    def _make_folder(self) -> None:
+    def _lock(self, name: str, seconds: float) -> AbstractContextManager[object]:
         make_folder(self._folder)
         if not (ignore := self._folder / ".gitignore").exists():
             ignore.write_text("*\n")
+        return file_lock(self._folder / name, timeout=seconds)
 
     def _run(self, work: Callable[[sqlite3.Cursor], T]) -> T:
         """One transaction. A damaged file is replaced by an empty one."""
@@ -196,11 +202,6 @@ class VectorCache:
     def _unlink(self) -> None:
         for name in (FILE_NAME, f"{FILE_NAME}-journal"):
             (self._folder / name).unlink(missing_ok=True)
-
-
-def is_kept(keys: Array, origins: Array, live_keys: Array, after_erasure: bool) -> Array:
-    lasting = origins == Origin.ELSEWHERE if after_erasure else origins != Origin.INDEX
-    return np.asarray(lasting | np.isin(keys, live_keys))
 
 
 def _unpacked(rows: Iterable[tuple[int, bytes]], width: int) -> tuple[list[int], Array]:

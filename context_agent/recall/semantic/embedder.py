@@ -10,7 +10,6 @@ from context_agent.recall.index.postings import Array
 from context_agent.recall.index.reading import content_key
 from context_agent.store.secrets.redaction import redact
 from context_agent.text.blobs import without_blobs
-from context_agent.text.display import counted
 
 PROBE = "The train to the coast leaves at noon."
 """Its vector tells two models apart, and a model that is down from one that refuses a text."""
@@ -61,14 +60,27 @@ def is_same(vectors: Array, other: Array) -> Array:
     return np.asarray(np.linalg.norm(vectors - other, axis=-1) < _SAME_DISTANCE)
 
 
-def query_vector(embedder: Embedder, text: str) -> Array:
-    vector: Array = _checked(lambda: [embedder.embed_query(_fit_to_send(text))], 1, None)[0]
+def query_vector(embedder: Embedder, text: str, width: int | None = None) -> Array:
+    vector: Array = embedded(lambda sent: [embedder.embed_query(sent[0])], [text], width)[0]
     return vector
 
 
-def document_vectors(embedder: Embedder, texts: Sequence[str], width: int) -> Array:
-    sent = list(map(_fit_to_send, texts))
-    return _checked(lambda: embedder.embed_documents(sent), len(texts), width)
+def embedded(embed: Callable[[list[str]], Any], texts: Sequence[str], width: int | None) -> Array:
+    """The texts' unit vectors. Whatever is wrong with the model or its answer is an error."""
+    # A file that was written by hand may hold a secret, which no provider or vector may get.
+    sent = [redact(without_blobs(text)).encode(errors="replace").decode() for text in texts]
+    try:
+        vectors = np.array(embed(sent), np.float32)
+    except ContextAgentError:
+        raise
+    except Exception as error:
+        raise ModelError(f"The embedding model failed: {describe(error)}") from error
+    wanted = len(texts), width or max(vectors.size, 1)
+    if vectors.shape != wanted:
+        raise ModelError(f"The embedding model gave the shape {vectors.shape}, not {wanted}.")
+    if not np.isfinite(vectors).all():
+        raise ModelError("The embedding model gave a vector that holds NaN or infinity.")
+    return unit(vectors)
 
 
 def unit(vectors: Array) -> Array:
@@ -76,40 +88,3 @@ def unit(vectors: Array) -> Array:
     vectors = vectors.astype(np.float32, copy=False)
     lengths = np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None]
     return np.asarray(vectors / np.maximum(lengths, np.float32(1e-12)))
-
-
-def _fit_to_send(text: str) -> str:
-    """A file that was written by hand may hold a secret, which no provider or vector may get."""
-    return redact(without_blobs(text)).encode(errors="replace").decode()
-
-
-def _checked(embed: Callable[[], Any], count: int, width: int | None) -> Array:
-    try:
-        answer = embed()
-    except ContextAgentError:
-        raise
-    except Exception as error:
-        raise ModelError(f"The embedding model failed: {describe(error)}") from error
-    vectors = _as_table(answer)
-    if len(vectors) != count:
-        given, asked = counted(len(vectors), "vector"), counted(count, "text")
-        raise ModelError(f"The embedding model gave {given} for {asked}.")
-    if width not in (None, vectors.shape[1]):
-        raise ModelError(
-            f"The embedding model gave a vector of length {vectors.shape[1]}, "
-            f"after one of length {width}."
-        )
-    if not np.isfinite(vectors).all():
-        raise ModelError("The embedding model gave a vector that holds NaN or infinity.")
-    return unit(vectors)
-
-
-def _as_table(answer: Any) -> Array:
-    problem = "The embedding model gave no vectors: it must give a list of numbers for each text."
-    try:
-        vectors = np.array(answer, np.float32)
-    except (TypeError, ValueError) as error:
-        raise ModelError(problem) from error
-    if vectors.ndim != 2 or not vectors.size:
-        raise ModelError(problem)
-    return vectors

@@ -1,17 +1,15 @@
 """Recall by meaning, as the rest of the package sees it: it may have no answer, and never fails."""
 
 import time
-from collections.abc import Sequence
-from typing import Protocol
-from weakref import WeakSet
+from collections.abc import Collection, Sequence
 
 from context_agent.errors import ContextAgentError, ModelError, describe, warn
 from context_agent.recall import weights
 from context_agent.recall.index.postings import Array
-from context_agent.recall.index.reading import content_key
 from context_agent.recall.index.sync import Progress
 from context_agent.recall.query import Query, content_terms_of, ends_of
-from context_agent.recall.semantic.backlog import BATCH, RETRY_SECONDS
+from context_agent.recall.semantic.backlog import BATCH, ONE_VECTOR, RETRY_SECONDS
+from context_agent.recall.semantic.cache import Origin
 from context_agent.recall.semantic.embedder import (
     Embedder,
     Fingerprint,
@@ -19,7 +17,7 @@ from context_agent.recall.semantic.embedder import (
     query_vector,
     unit,
 )
-from context_agent.recall.semantic.space import UNRELATED, Blend, Texts, VectorSpace
+from context_agent.recall.semantic.space import UNRELATED, Blend, VectorSpace
 from context_agent.runtime import flow
 from context_agent.runtime.fork import ForkSafeLock, renew_after_fork
 from context_agent.runtime.jobs import Job, TimeUp, deadline_in
@@ -43,10 +41,6 @@ _PROGRESS_SECONDS = 1.0
 _PROGRESS_LABEL = "Embedding memory"
 
 
-class TextSource(Protocol):
-    def texts_to_embed(self) -> Texts: ...
-
-
 class SemanticSearch:
     """An embedder, and its vectors for one store. Nothing is loaded until it is first asked.
 
@@ -58,26 +52,17 @@ class SemanticSearch:
         self._lock = ForkSafeLock()
         self._space: VectorSpace | None = None
         self._fingerprint: Fingerprint | None = None
-        self._queries: dict[str, Array] = {}
-        self._text_sources: WeakSet[TextSource] = WeakSet()
+        self._queries: dict[str, Array | None] = {}
         self._retry_at = 0.0
         self._warned: set[str] = set()
         store.caches.register(self.drop)
         renew_after_fork(self._after_fork)
 
-    def embed(self, query: str) -> Array | None:
-        """The query's vector. One turn asks several times, and the model only once."""
-        vector = self._ask(query)
-        # A model that gives unrelated texts one vector, such as zeros, says nothing of this one.
-        if vector is None or is_same(vector, self._known_fingerprint().probe):
-            return None
-        return vector
-
     def embed_query(self, query: Query, names: set[str]) -> Array | None:
         """What the query is about. Whose words are wanted is another signal, so `names` go."""
 
         def embed(text: str) -> Array | None:
-            return self.embed(" ".join(w for w in text.split() if names.isdisjoint(terms(w))))
+            return self._embed(" ".join(w for w in text.split() if names.isdisjoint(terms(w))))
 
         own = embed(query.text) if query.own_terms - names else None
         earlier = embed(query.antecedent) if content_terms_of(query.antecedent) - names else None
@@ -88,13 +73,13 @@ class SemanticSearch:
     def space(self) -> VectorSpace:
         """The vectors of the model that gave the last query's."""
         with self._lock:
-            space, fingerprint = self._space, self._known_fingerprint()
+            space, fingerprint = self._space, self._fingerprint
             erasure = self._store.version().erasure
+            assert fingerprint, "the embedding model has not been asked yet"
             if not space or space.erasure != erasure or not space.fingerprint.matches(fingerprint):
                 if space:
                     space.backlog.cancel()
-                space = VectorSpace(self._store, self._embedder, fingerprint)
-            self._space = space
+                space = self._space = VectorSpace(self._store, self._embedder, fingerprint)
             return space
 
     def use_model_of(self, other: "SemanticSearch") -> None:
@@ -110,12 +95,8 @@ class SemanticSearch:
     def finish(self, space: VectorSpace, missing: int, progress: Progress | None) -> bool:
         """Wait for the whole backlog, and raise what stops it. False if an erasure cut it short."""
         backlog, before = space.backlog, len(space.table)
-        with self._lock:
-            sources = list(self._text_sources)
-        missing += sum(space.order(source.texts_to_embed()) for source in sources)
-        missing += space.order(UNRELATED)
-        backlog.retry_set_aside()
-        backlog.resume(at_once=True)
+        missing += len(space.order(UNRELATED, Origin.ELSEWHERE))
+        backlog.retry()
         while not backlog.wait(_PROGRESS_SECONDS):
             if progress and (done := len(space.table) - before) < missing:
                 progress(_PROGRESS_LABEL, done, missing)
@@ -124,57 +105,40 @@ class SemanticSearch:
         if progress and missing:
             progress(_PROGRESS_LABEL, missing, missing)
         if len(space.table) > len(UNRELATED) and space.table.is_uniform():
-            self._warn_of(ModelError("The embedding model gave the same vector for every text."))
-        self.report(space)
+            self._warn_of(ModelError(ONE_VECTOR))
+        self._report(space)
         return space is self._space
 
-    def catch_up(self, space: VectorSpace, needed: int, seconds: float) -> None:
-        """Let the work go on, and wait for it if just a few texts are needed."""
-        backlog = space.backlog
-        self.report(space)
-        needed += space.order(UNRELATED)
-        was_idle = backlog.wait(0)
+    def catch_up(self, space: VectorSpace, needed: Collection[int], is_search: bool) -> None:
+        """Let the work go on, and wait for the texts with these keys if they are few."""
+        backlog, needed = space.backlog, [*needed, *space.order(UNRELATED, Origin.ELSEWHERE)]
+        self._report(space)
+        was_idle = backlog.is_idle  # or else the model is slow, and would hold up every turn
         backlog.resume()
-        if 0 < needed <= FEW_TEXTS and (was_idle or seconds > TURN_SECONDS):
-            backlog.wait(seconds)
-        self.report(space)
+        if len(needed) <= FEW_TEXTS and (was_idle or is_search):
+            backlog.wait(SEARCH_SECONDS if is_search else TURN_SECONDS, needed)
+        self._report(space)
 
-    def similarities(self, query: str, texts: Texts, seconds: float) -> dict[str, float]:
-        """How near each text that has a vector is to the query: about 0 if unrelated, at most 1."""
-        if not texts or (vector := self._embed_ends(query)) is None:
+    def similarities(self, query: str, passages: list[str], is_search: bool) -> dict[str, float]:
+        """How near each one that has a vector is to the query: about 0 if unrelated, at most 1."""
+        if not passages or (vector := self._embed(ends_of(query))) is None:
             return {}
         space = self.space()
-        self.catch_up(space, space.order(texts), seconds)
-        return space.similarities(vector, list(texts))
+        self.catch_up(space, space.order(passages, Origin.INDEX), is_search)
+        return space.similarities(vector, passages)
 
-    def blend_similarities(self, query: str, texts: Texts, blends: Sequence[Blend]) -> list[float]:
+    def blend_similarities(self, query: str, blends: Sequence[Blend]) -> list[float]:
         """The same for weighted sums of skills' texts. Empty until all of them have a vector."""
-        if (vector := self._embed_ends(query)) is None:
+        if (vector := self._embed(ends_of(query))) is None:
             return []
-        space = self.space()
-        is_new = space.order(texts) > 0
-        self.catch_up(space, 0, 0)
-        if is_new and "skills" not in self._warned:  # a slow model holds up one turn only
-            keys = list(map(content_key, [*texts, *UNRELATED]))
-            if not space.backlog.wait_for(keys, SKILL_SECONDS):
-                self._warn_once("skills", "skills are chosen by words until they are embedded")
-            self.report(space)
+        space, texts = self.space(), dict.fromkeys(text for blend in blends for text in blend)
+        needed = space.order(texts, Origin.SKILL) + space.order(UNRELATED, Origin.ELSEWHERE)
+        space.backlog.resume()
+        # A slow model holds up one turn only.
+        if "skills" not in self._warned and not space.backlog.wait(SKILL_SECONDS, needed):
+            self._warn_once("skills", "skills are chosen by words until they are embedded")
+        self._report(space)
         return space.blend_similarities(vector, blends)
-
-    def keep_embedded(self, source: TextSource) -> None:
-        """Have `finish` embed its texts too. This does not keep it alive."""
-        with self._lock:
-            self._text_sources.add(source)
-
-    def report(self, space: VectorSpace) -> None:
-        """Warn of what went wrong in the background."""
-        if error := space.backlog.error:
-            self._warn_of(error)
-        if error := space.backlog.refusal:
-            self._warn_once("refused", f"a refused text is found by its words alone. {error}")
-        if error := space.backlog.cache_error:
-            problem = f"vectors are kept in memory only, so each start computes them again: {error}"
-            self._warn_once("cache", problem)
 
     def drop(self) -> None:
         """Let go of all vectors and texts in memory."""
@@ -188,25 +152,17 @@ class SemanticSearch:
         self.drop()
         if space:
             space.backlog.wait(_CLOSING_SECONDS)
-            self.report(space)
+            self._report(space)
 
-    def _known_fingerprint(self) -> Fingerprint:
-        if self._fingerprint is None:
-            raise RuntimeError("the embedding model has not been asked yet")
-        return self._fingerprint
-
-    def _embed_ends(self, query: str) -> Array | None:
-        return self.embed(" ".join(ends_of(query).split()))
-
-    def _ask(self, query: str) -> Array | None:
-        if (known := self._queries.get(query)) is not None:
-            return known
-        if not query.strip() or time.monotonic() < self._retry_at:
-            return None
+    def _embed(self, query: str) -> Array | None:
+        """The query's vector. One turn asks several times, and the model only once."""
+        query = " ".join(query.split())
+        if query in self._queries or not query or time.monotonic() < self._retry_at:
+            return self._queries.get(query)
         try:
             self._embedder.load()
             job = Job(lambda _: self._embed_now(query))
-            vector: Array = flow.run(job.perform(deadline_in(QUERY_SECONDS)))
+            vector: Array | None = flow.run(job.perform(deadline_in(QUERY_SECONDS)))
         except (ContextAgentError, TimeUp) as error:
             self._retry_at = time.monotonic() + RETRY_SECONDS
             self._warn_of(error)
@@ -214,18 +170,22 @@ class SemanticSearch:
         self._queries = dict([*self._queries.items(), (query, vector)][-_QUERIES_KEPT:])
         return vector
 
-    def _embed_now(self, query: str) -> Array:
-        vector = query_vector(self._embedder, query)
-        if self._fingerprint is None or len(self._fingerprint.probe) != len(vector):
-            fingerprint = Fingerprint.of(self._embedder)
-            if len(fingerprint.probe) != len(vector):
-                raise ModelError("The embedding model gave vectors of different lengths.")
-            self._fingerprint, self._queries = fingerprint, {}
+    def _embed_now(self, query: str) -> Array | None:
+        known = self._fingerprint = self._fingerprint or Fingerprint.of(self._embedder)
+        vector = query_vector(self._embedder, query, len(known.probe))
         self._retry_at = 0  # also if the caller has given up by now
-        return vector
+        # A model that gives unrelated texts one vector, such as zeros, says nothing of this one.
+        return None if is_same(vector, known.probe) else vector
 
     def _after_fork(self) -> None:
         self._space, self._retry_at = None, 0
+
+    def _report(self, space: VectorSpace) -> None:
+        """Warn of what went wrong in the background."""
+        if error := space.backlog.error:
+            self._warn_of(error)
+        for kind, problem in space.backlog.problems.copy().items():
+            self._warn_once(kind, problem)
 
     def _warn_of(self, error: BaseException) -> None:
         if isinstance(error, TimeUp):

@@ -1,6 +1,6 @@
 """The vectors of one store under one model, between one erasure and the next."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import compress
 from typing import NamedTuple
 from weakref import ref
@@ -13,18 +13,16 @@ from context_agent.recall.index.postings import Array
 from context_agent.recall.index.reading import content_key, labelled
 from context_agent.recall.index.rows import Rows, SegmentView
 from context_agent.recall.semantic.backlog import Backlog, Wanted
-from context_agent.recall.semantic.cache import Origin, VectorCache
+from context_agent.recall.semantic.cache import Origin
 from context_agent.recall.semantic.embedder import PROBE, Embedder, Fingerprint
-from context_agent.recall.semantic.table import MISSING, VectorTable
+from context_agent.recall.semantic.table import MISSING
 from context_agent.store import layout
 from context_agent.store.store import Store
 
-Texts = Mapping[str, Origin]
-"""Texts to embed, and where each is from."""
 Blend = Mapping[str, float]
 """Texts, and the weight of each in a sum of their vectors."""
 
-_SENTENCES = (
+UNRELATED = (
     PROBE,
     "Whisk the eggs until they are pale.",
     "Her violin needs a new string.",
@@ -34,7 +32,6 @@ _SENTENCES = (
     "He scored in the second half.",
     "The court will hear the appeal.",
 )
-UNRELATED = dict.fromkeys(_SENTENCES, Origin.ELSEWHERE)
 """Models differ in the cosine that they give unrelated texts, from 0 to 0.8. These measure it."""
 
 _INDISTINCT = 0.95
@@ -67,46 +64,30 @@ class VectorSpace:
     """Finds vectors for an index's rows and for other texts, and orders those that are missing."""
 
     def __init__(self, store: Store, embedder: Embedder, fingerprint: Fingerprint) -> None:
-        self.erasure, self.fingerprint = store.version().erasure, fingerprint
-        cache, cache_error, probe = VectorCache(store), None, fingerprint.probe
-        try:
-            model = cache.model_key(fingerprint)
-            self.table = cache.load(model, len(probe))
-        except OSError as error:
-            model, self.table, cache_error = fingerprint.key(), VectorTable(len(probe)), error
-        self.backlog = Backlog(embedder, probe, model, self.table, cache, self.erasure)
-        self.backlog.cache_error = cache_error
+        self.fingerprint, self.backlog = fingerprint, Backlog(store, embedder, fingerprint)
+        self.erasure, self.table = self.backlog.erasure, self.backlog.table
         self._slots: dict[SegmentView, Array] = {}
         """For each of the index's segments, where the table has each row's vector."""
-        self._slots_known = 0
-        self._ordered: set[int] = set()
         self._baseline: float | None = None
 
     def follow(self, index: Index) -> Array:
         """Order the vectors of the index's new rows. Returns the live rows that wait for one."""
-        arrived = self.table.keys_from(self._slots_known)
-        self._slots_known += len(arrived)
         known, rows = self._slots, index.rows
-        self._slots = {view: self._slots_of(view, known.get(view), arrived) for view in rows.views}
+        self._slots = {view: self._slots_of(view, known.get(view)) for view in rows.views}
         missing = rows.where(lambda view: np.flatnonzero(self._slots[view] == MISSING))
-        if refused := self.backlog.set_aside():
-            missing = missing[np.isin(rows.take(missing, "key"), list(refused), invert=True)]
+        if refused := list(self.backlog.refused):
+            missing = missing[np.isin(rows.take(missing, "key"), refused, invert=True)]
         is_new = np.array([view not in known for view in rows.views], bool)
         if len(new := missing[is_new[rows.segment_numbers(missing)]]):
-            self.backlog.add(_passages(rows, _most_urgent_first(index, new)))
-            self._ordered.clear()  # so that the few other texts go ahead of these again
+            self.backlog.add_passages(_passages(rows, _most_urgent_first(index, new)))
         return missing
 
-    def order(self, texts: Texts) -> int:
-        """Have the texts embedded. Returns how many were not ordered before."""
-        wanted = (Wanted(content_key(text), text, origin) for text, origin in texts.items())
-        new = [
-            each for each in wanted if each.key not in self.table and each.key not in self._ordered
-        ]
-        if new:
-            self._ordered.update(each.key for each in new)
-            self.backlog.add(new)
-        return len(new)
+    def order(self, texts: Iterable[str], origin: Origin) -> list[int]:
+        """Have the texts embedded. Returns the keys of those that wait for that."""
+        wanted = (Wanted(content_key(text), text, origin) for text in texts)
+        if missing := [each for each in wanted if self.backlog.lacks(each.key)]:
+            self.backlog.add_texts(missing)
+        return [each.key for each in missing]
 
     def nearest_rows(self, query: Array, index: Index, rows: Array) -> Closeness | None:
         """Those of the rows that may be nearest to the query. None if none has a vector."""
@@ -134,7 +115,7 @@ class VectorSpace:
 
     def blend_similarities(self, query: Array, blends: Sequence[Blend]) -> list[float]:
         """The same for each weighted sum of texts. Empty while any text waits for its vector."""
-        baseline, refused, found = self._find_baseline(), self.backlog.set_aside(), []
+        baseline, refused, found = self._find_baseline(), self.backlog.refused, []
         for blend in blends:
             by_key = {content_key(text): weight for text, weight in blend.items()}
             kept = {key: weight for key, weight in by_key.items() if key not in refused}
@@ -148,14 +129,12 @@ class VectorSpace:
             found.append(float((vector @ query - baseline * common) / length))
         return found
 
-    def _slots_of(self, view: SegmentView, known: Array | None, arrived: Array) -> Array:
+    def _slots_of(self, view: SegmentView, known: Array | None) -> Array:
         keys = view.segment.table["key"]
-        if known is None:
-            return self.table.slots(keys.tolist())
-        if len(arrived) and len(rows := np.flatnonzero(known == MISSING)):
-            rows = rows[np.isin(keys[rows], arrived)]
-            known[rows] = self.table.slots(keys[rows].tolist())
-        return known
+        slots = np.full(len(keys), MISSING, np.int32) if known is None else known
+        rows = np.flatnonzero(slots == MISSING)
+        slots[rows] = self.table.slots(keys[rows].tolist())
+        return slots
 
     def _find_baseline(self) -> float | None:
         if self._baseline is None:

@@ -6,7 +6,6 @@ comparing bits is some thirty times quicker than multiplying bytes.
 
 import threading
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -17,16 +16,6 @@ SHORTLIST = 3000
 MISSING = -1
 
 _CHUNK = 2048
-
-
-class Nearest(NamedTuple):
-    """Some of the slots that were offered, and how close each one's vector is to a query."""
-
-    chosen: Array
-    """Their places among those offered."""
-    cosines: Array
-    contrasts: Array
-    """The cosines without the table's mean, which is what all its texts have in common."""
 
 
 def quantized(vectors: Array) -> Array:
@@ -42,7 +31,6 @@ class VectorTable:
         self.width = width
         self._lock = threading.Lock()
         self._slots: dict[int, int] = {}
-        self._keys = np.empty(capacity, np.int64)
         self._vectors = np.empty((capacity, width), np.int8)
         self._sum = np.zeros(width)
         self._signs = np.empty((-(-width // 64), 0), np.uint64)
@@ -64,10 +52,11 @@ class VectorTable:
         """Add quantized vectors, whose keys must be new."""
         with self._lock:
             first, end = len(self), len(self) + len(keys)
-            if end > len(self._keys):
-                self._keys = _with_room(self._keys[:first], 2 * end)
-                self._vectors = _with_room(self._vectors[:first], 2 * end)
-            self._keys[first:end], self._vectors[first:end] = keys, vectors
+            if end > len(self._vectors):  # room that is never written to takes no memory
+                larger = np.empty((2 * end, self.width), np.int8)
+                larger[:first] = self._vectors[:first]
+                self._vectors = larger
+            self._vectors[first:end] = vectors
             self._sum += unit(vectors).sum(axis=0)
             self._slots.update(zip(keys, range(first, end), strict=True))
 
@@ -75,15 +64,15 @@ class VectorTable:
         """Where each key's vector is, or MISSING."""
         return np.fromiter((self._slots.get(key, MISSING) for key in keys), np.int32, len(keys))
 
-    def keys_from(self, slot: int) -> Array:
-        with self._lock:
-            return self._keys[slot : len(self)]
-
     def vectors(self, slots: Array) -> Array:
         return unit(self._vectors[slots])
 
-    def nearest(self, query: Array, slots: Array) -> Nearest:
-        """Those of the slots that may be among the nearest to a unit vector, in no order."""
+    def nearest(self, query: Array, slots: Array) -> tuple[Array, Array, Array]:
+        """The places of those of the slots that may be among the nearest to a unit vector.
+
+        With them come their cosines, and those without the table's mean, which is what all its
+        texts have in common.
+        """
         with self._lock:
             mean = (self._sum / max(len(self), 1)).astype(np.float32)
             chosen = np.arange(len(slots))
@@ -98,7 +87,7 @@ class VectorTable:
             np.einsum("ij,j->i", vectors, other) / lengths for other in (query, direction, mean)
         )
         spread = np.sqrt(np.maximum(1 - 2 * to_mean + mean @ mean, 1e-6))
-        return Nearest(chosen, cosines, (along - mean @ direction) / spread)
+        return chosen, cosines, (along - mean @ direction) / spread
 
     def _sign_distances(self, query: Array, mean: Array) -> Array:
         total = len(self)
@@ -118,10 +107,3 @@ class VectorTable:
         bits = np.zeros((len(vectors), 64 * len(self._signs)), bool)
         bits[:, : self.width] = vectors > self._signs_centre
         return np.packbits(bits, axis=1).view(np.uint64)
-
-
-def _with_room(array: Array, capacity: int) -> Array:
-    """Room that is never written to takes no memory."""
-    larger = np.empty((capacity, *array.shape[1:]), array.dtype)
-    larger[: len(array)] = array
-    return larger
