@@ -1,6 +1,5 @@
 """What `SessionMemory.prepare` returns."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -11,7 +10,6 @@ from context_agent.context.gathering import gather
 from context_agent.context.shared_memory import SharedMemory
 from context_agent.memory.report import PromptReport, cited_messages
 from context_agent.messages import Message, new_id
-from context_agent.models.message_reader import is_text_block
 from context_agent.models.model import ExternalModel
 from context_agent.prompt.packing import Prompt, PromptBuilder
 from context_agent.sessions.session import Session
@@ -38,23 +36,10 @@ class PreparedContext:
         return self._report.with_origins(partial(cited_messages, self._store))
 
 
-def as_context(
-    prompt: Prompt, store: Store, blocks: Sequence[dict[str, Any]] = ()
-) -> PreparedContext:
+def as_context(prompt: Prompt, store: Store) -> PreparedContext:
     plain = ExternalModel().adapt(prompt.request).messages
-    messages: list[dict[str, Any]] = [{"role": m.role, "content": m.content} for m in plain]
-    if not all(map(is_text_block, blocks)):
-        messages[-1]["content"] = _with_text(blocks, plain[-1].content, prompt.recalled)
+    messages = [{"role": each.role, "content": each.content} for each in plain]
     return PreparedContext(messages, prompt.system, prompt.recalled, prompt.report, store)
-
-
-def _with_text(blocks: Sequence[dict[str, Any]], whole: str, recalled: str) -> list[dict[str, Any]]:
-    """The caller's blocks stay in the form that the caller's provider takes."""
-    is_responses_api = any(b["type"] in ("input_text", "input_image", "input_file") for b in blocks)
-    kind, texts = "input_text" if is_responses_api else "text", list(filter(is_text_block, blocks))
-    if len(texts) > 1:  # they may be the labels of what stands between them
-        return [{"type": kind, "text": recalled}, *blocks]
-    return [*(each for each in blocks if not is_text_block(each)), {"type": kind, "text": whole}]
 
 
 def context_outside_sessions(

@@ -16,10 +16,8 @@ from context_agent.context.turn import Prepared, Responder, Turn
 from context_agent.errors import ArgumentError
 from context_agent.memory.memory import Memory
 from context_agent.messages import Message
-from context_agent.models.message_reader import own_blocks, read_reply, read_request
-from context_agent.models.message_times import with_shared_times
 from context_agent.runtime import flow
-from context_agent.runtime.flow import Flow, blocking
+from context_agent.runtime.flow import Flow
 from context_agent.store.backends.view import with_views
 from context_agent.text.blobs import without_blobs
 from context_agent.text.markup import defuse
@@ -85,10 +83,18 @@ class SessionMemory:
         self._prepared[hash(request.content)] = Prepared(turn.version, turn.window_room)
         for oldest in list(self._prepared)[:-_MOST_PREPARED]:
             self._prepared.pop(oldest, None)
-        blocks = yield from blocking(own_blocks, message, request)
-        return as_context(prompt, conversation.memory.store, blocks)
+        context = as_context(prompt, conversation.memory.store)
+        if not isinstance(message, str):
+            from context_agent.models.message_reader import with_own_blocks
+
+            last = context.messages[-1]
+            last["content"] = with_own_blocks(message, last["content"], prompt.recalled)
+        return context
 
     def _record(self, message: Any, reply: Any) -> Flow[str]:
+        from context_agent.models.message_reader import read_reply
+        from context_agent.models.message_times import with_shared_times
+
         conversation, request = self._conversation, _checked_request(message)
         zone = conversation.memory.store.zone
         request, *replies = with_shared_times([request, *read_reply(reply)], zone)
@@ -124,7 +130,12 @@ class _CallersReply(Responder):
 
 
 def _checked_request(message: Any) -> Message:
-    request = read_request(message)
+    if isinstance(message, str) and message.strip():
+        request = Message.user(message)  # so a process that prepares one prompt loads no reader
+    else:
+        from context_agent.models.message_reader import read_request
+
+        request = read_request(message)
     limits.check("message", len(request.content), limits.MESSAGE_CHARS, "characters")
     return request
 

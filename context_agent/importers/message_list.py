@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from context_agent import limits
 from context_agent.errors import ArgumentError
-from context_agent.messages import Attachment
 from context_agent.models.foreign_messages import MessageReader, is_message
 from context_agent.models.images import check_limits, split_images
 from context_agent.models.json_fields import Record, checked, label
@@ -44,7 +43,11 @@ class SessionBuilder:
 
     def add(self, value: object, place: Place) -> None:
         with place.guard():
-            record, images = _split_exported_images(checked(value, dict, "a message"))
+            record = checked(value, dict, "a message")
+            # The images of a message that we exported come back. Other exports' are read as a word.
+            is_ours = record.get("role") == "user" and is_our_id(label(record, "id"))
+            record, images = split_images(record) if is_ours else (record, ())
+            check_limits(images, "the message")
             thoughts = len(self.session.thoughts)
             messages = self._reader.read(record)
             is_null = "role" in record and record.get("content", record.get("text")) is None
@@ -58,14 +61,3 @@ class SessionBuilder:
                 key = f"{own}/{n}" if own and n else own or None
                 message = replace(message, id=key, timestamp=time, attachments=() if n else images)
                 self.session.messages.append(message)
-
-
-def _split_exported_images(record: Record) -> tuple[Record, tuple[Attachment, ...]]:
-    """The images of a message that we exported come back. Other exports' are read as a word."""
-    content = record.get("content")
-    is_ours = record.get("role") == "user" and is_our_id(label(record, "id"))
-    if not is_ours or not isinstance(content, list):
-        return record, ()
-    rest, images = split_images(content)
-    check_limits(images, "the message")
-    return record | {"content": rest or ""}, images

@@ -1,11 +1,12 @@
 """Messages as JSON: OpenAI's two APIs, Anthropic's, and the dialects that other tools write.
 
 They differ in their names for roles, and in whether calls and results are fields, content blocks
-or records of their own.
+or records of their own. Providers keep adding types of block, so none is refused.
 """
 
 import json
 from dataclasses import replace
+from typing import Any
 
 from context_agent.errors import ArgumentError
 from context_agent.messages import (
@@ -21,7 +22,8 @@ from context_agent.models.json_fields import Record, checked, get, label
 from context_agent.models.plain_text import read_arguments
 from context_agent.models.replies import words_in
 from context_agent.models.stops import early_stop
-from context_agent.text.display import snippet
+
+TEXTS = ("text", "input_text", "output_text")
 
 _ROLES: dict[str, Role] = {
     **dict.fromkeys(["user", "human"], "user"),
@@ -29,73 +31,75 @@ _ROLES: dict[str, Role] = {
     **dict.fromkeys(["system", "developer"], "system"),
     **dict.fromkeys(["tool", "function", "tool_result"], "tool"),
 }
-_CALLS = ("tool_call", "tool_use", "server_tool_use", "mcp_tool_use", "function_call")
-_RESULTS = ("tool_result", "function_call_output")
-"""Suffixes of block types, so that `web_search_tool_result` counts too."""
-_THOUGHTS = ("thinking", "reasoning", "redacted_thinking")
+_SAID = ("content", "text", "refusal", "tool_calls", "function_call")
+# These are suffixes of block types, so that `web_search_tool_result` counts too.
+_CALLS = ("tool_call", "tool_use", "function_call")
+_RESULTS = ("tool_result", "_call_output")
+_THOUGHTS = ("thinking", "reasoning")
 
 
 def is_message(value: object) -> bool:
+    """The Responses API lists calls, results and reasoning beside its messages, with no role."""
     if not isinstance(value, dict):
         return False
-    has_words = any(key in value for key in ("content", "text", "tool_calls", "function_call"))
-    return ("role" in value and has_words) or _is_item(value)
-
-
-def is_step(block: Record) -> bool:
-    """Whether a content block is thinking, a tool call or a tool's result."""
-    return (kind := label(block, "type")) in (*_THOUGHTS, *_CALLS) or kind.endswith(_RESULTS)
+    if value.get("role") is None:
+        return label(value, "type").endswith(("_call", "_call_output", "reasoning"))
+    return any(key in value for key in _SAID)
 
 
 class MessageReader:
     """Reads one conversation's records in order, and pairs each tool result with its call.
 
-    The model's reasoning is no part of a message, and is appended to `thoughts`.
+    The model's reasoning is no part of a message, and is appended to `thoughts`. `glue` joins two
+    text blocks of a reply.
     """
 
-    def __init__(self, thoughts: list[str]) -> None:
+    def __init__(self, thoughts: list[str], glue: str = "\n\n") -> None:
+        self._thoughts, self._glue = thoughts, glue
         self._open_calls: list[ToolCall] = []
-        self._thoughts = thoughts
         self._calls_read = 0
 
     def read(self, record: Record) -> list[Message]:
-        if _is_item(record):
-            return self._split(Message.assistant(), [record])
+        if not is_message(record):
+            raise ArgumentError(f"it has no `{'content' if record.get('role') else 'role'}`")
+        if record.get("role") is None:
+            return self._split(Message.assistant(), _blocks_of_item(record))
         if not (role := _ROLES.get(label(record, "role").strip().lower())):
             known = "user, assistant, system or tool"
-            raise ArgumentError(f"the role is {snippet(repr(record.get('role')), 40)}, not {known}")
-        if not is_message(record):
-            raise ArgumentError("the message has no `content`")
+            raise ArgumentError(f"the role is {record['role']!r:.40}, not {known}")
         content = record.get("content", record.get("text"))
         if role == "tool":
             return [self._result(record, content)]
-        content = content or record.get("refusal") or content
-        empty = Message(role, "", name=label(record, "name") or None, status=_status(record))
         calls = [*get(record, "tool_calls", list), *filter(None, [record.get("function_call")])]
         blocks = [
             {"type": "thinking", "thinking": label(record, "reasoning_content", "reasoning")},
             *(content if isinstance(content, list) else [content]),
+            *([{"type": "refusal", "text": record["refusal"]}] if record.get("refusal") else []),
+            get(record, "audio", dict).get("transcript"),
             *(checked(call, dict, "a tool call") | {"type": "tool_call"} for call in calls),
         ]
-        return self._split(empty, blocks) or ([empty] if content == "" or empty.status else [])
+        # OpenAI gives no stop reason for a refusal.
+        status = REFUSED if "refusal" in map(_kind, blocks) else _status(record)
+        empty = Message(role, "", name=label(record, "name") or None, status=status)
+        return self._split(empty, blocks) or ([empty] if content == "" or status else [])
 
-    def _split(self, empty: Message, blocks: list[object]) -> list[Message]:
+    def _split(self, empty: Message, blocks: list[Any]) -> list[Message]:
         """One record may hold words, calls, their results, and then more words."""
         messages: list[Message] = []
-        for block in blocks:
-            fields = block if isinstance(block, dict) else {}
-            if (kind := fields.get("type")) in _THOUGHTS:
-                said = (fields.get(key) for key in ("thinking", "reasoning", "text", "summary"))
+        for before, block in zip([None, *blocks], blocks, strict=False):
+            if (kind := _kind(block)).endswith(_THOUGHTS):
+                said = (block.get(key) for key in ("thinking", "reasoning", "text", "summary"))
                 self._thoughts += [*filter(None, map(words_in, said))][:1]
-            elif str(kind).endswith(_RESULTS):
-                messages.append(self._result(fields, fields.get("content", fields.get("output"))))
-            elif kind in _CALLS or words_in(block):
-                last = messages.pop() if messages and messages[-1].role != "tool" else empty
-                if kind in _CALLS:
-                    last = replace(last, tool_calls=(*last.tool_calls, self._call(fields)))
-                else:
-                    last = replace(last, content=words_in([last.content, block]))
-                messages.append(last)
+            elif kind.endswith(_RESULTS):
+                messages.append(self._result(block, block.get("content", block.get("output"))))
+            elif kind.endswith(_CALLS):
+                last = _take_open(messages) or empty
+                messages.append(replace(last, tool_calls=(*last.tool_calls, self._call(block))))
+            elif words := _words(block, empty.role):
+                last = _take_open(messages) or empty
+                goes_on = empty.role == "assistant" and kind in TEXTS and _kind(before) in TEXTS
+                glue = "" if not last.content else self._glue if goes_on else "\n\n"
+                messages.append(replace(last, content=last.content + glue + words))
         return messages
 
     def _call(self, fields: Record) -> ToolCall:
@@ -130,6 +134,37 @@ class MessageReader:
         )
 
 
+def _kind(block: object) -> str:
+    return label(block, "type") if isinstance(block, dict) else ""
+
+
+def _take_open(messages: list[Message]) -> Message | None:
+    return messages.pop() if messages and messages[-1].role != "tool" else None
+
+
+def _words(block: Any, role: Role) -> str:
+    """What another type of block holds may be a document's words, or the provider's."""
+    kind = _kind(block)
+    if kind in ("", "refusal", *TEXTS) or ("text" in block and kind != "text-plain"):
+        return words_in(block)
+    return words_in({"type": kind}) or (f"[{kind}]" if role == "user" else "")
+
+
+def _blocks_of_item(item: Record) -> list[Record]:
+    kind = label(item, "type")
+    if kind == "function_call" or not kind.endswith("_call"):
+        return [item]
+    inputs = {name: item[name] for name in ("action", "queries", "code") if item.get(name)}
+    name = label(item, "name") or kind.removesuffix("_call")
+    call = {"args": inputs} | item | {"type": "tool_call", "name": name}
+    if item.get("call_id"):
+        return [call]
+    # The provider ran the tool, and the item holds the result too.
+    outputs = (item.get(name) for name in ("output", "outputs", "results", "error"))
+    output = "[image]" if "image" in kind else next(filter(None, outputs), "")
+    return [call, {"type": "tool_result", "call_id": item.get("id"), "output": output}]
+
+
 def _status(record: Record) -> str | None:
     """Why a reply is not whole, by our own mark or by the provider's."""
     if (status := label(record, "status")) in (INTERRUPTED, TRUNCATED, REFUSED, REJECTED):
@@ -142,10 +177,4 @@ def _is_prose(block: object) -> bool:
     if not isinstance(block, dict):
         return not isinstance(block, list)
     kind = label(block, "type", "content_type")
-    return bool(kind) and ("text" in block or "image" in kind)
-
-
-def _is_item(record: Record) -> bool:
-    """The Responses API lists calls, results and reasoning beside its messages."""
-    kinds = ("function_call", "function_call_output", "reasoning")
-    return "role" not in record and record.get("type") in kinds
+    return bool(kind) and ("text" in block or "base64" in block or "image" in kind)

@@ -40,15 +40,13 @@ def check_limits(images: Sequence[Attachment], subject: str) -> None:
         limits.check(f"an image in {subject}", len(image.data), limits.IMAGE_BYTES, "bytes")
 
 
-def is_image_block(block: object) -> bool:
-    return isinstance(block, dict) and block.get("type") in _IMAGE_BLOCKS
-
-
-def split_images(blocks: Sequence[Any]) -> tuple[list[Any], tuple[Attachment, ...]]:
-    """The other blocks, and the images that are given inline. An address is never fetched."""
-    found = [_in_block(block) if is_image_block(block) else None for block in blocks]
+def split_images(record: dict[str, Any]) -> tuple[dict[str, Any], tuple[Attachment, ...]]:
+    """A message without the images that it gives inline, and those. An address is never fetched."""
+    blocks = record["content"] if isinstance(record.get("content"), list) else []
+    if not any(found := list(map(_in_block, blocks))):
+        return record, ()
     rest = [block for block, image in zip(blocks, found, strict=True) if not image]
-    return rest, tuple(filter(None, found))
+    return record | {"content": rest or ""}, tuple(filter(None, found))
 
 
 def as_block(image: Attachment) -> dict[str, Any]:
@@ -83,7 +81,9 @@ def _read_file(path: Path, place: str) -> bytes:
         raise ArgumentError(f"{place} cannot be read: {cause}") from error
 
 
-def _in_block(block: dict[str, Any]) -> Attachment | None:
+def _in_block(block: object) -> Attachment | None:
+    if not isinstance(block, dict) or block.get("type") not in _IMAGE_BLOCKS:
+        return None
     holder = block.get("source") or block.get("image_url") or block
     fields = holder if isinstance(holder, dict) else {"url": holder}
     _, is_inline, in_url = str(fields.get("url")).partition(";base64,")

@@ -13,10 +13,10 @@ _DATES = range(946_684_800, 4_102_444_800)
 """The years 2000 to 2099, in seconds. Some tools write a machine's uptime where a time belongs."""
 
 
-def own_time(message: object) -> datetime | None:
-    """The time in a dict's keys or an object's attributes. It may lack an offset."""
+def own_time(record: Mapping[str, object]) -> datetime | None:
+    """The time in a message's fields. It may lack an offset."""
     for key in ("timestamp", "created_at"):
-        if value := _field(message, key):
+        if value := record.get(key):
             if found := _as_time(value):
                 return found
             raise ArgumentError(
@@ -45,16 +45,6 @@ def from_epoch(value: object, per_second: int) -> datetime | None:
         seconds = int(value / per_second)
         return datetime.fromtimestamp(seconds, UTC) if seconds in _DATES else None
     return None
-
-
-def _field(message: object, key: str) -> object:
-    if isinstance(message, Mapping):
-        return message.get(key)
-    value = getattr(message, key, None) or getattr(message, "additional_kwargs", {}).get(key)
-    # A provider's `created_at` there is not the message's: a cached reply has an old one.
-    if key == "timestamp" and not value:
-        return getattr(message, "response_metadata", {}).get(key)
-    return value
 
 
 def _as_time(value: object) -> datetime | None:

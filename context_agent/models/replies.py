@@ -53,8 +53,6 @@ def words_in(content: object) -> str:
 def _describe_block(block: object) -> str:
     if not isinstance(block, dict):
         return json.dumps(block)
-    if block.get("type") == "compaction":
-        return ""  # the provider's summary of the conversation, which nobody said
     for key in ("text", "refusal", "value", "content"):  # the Assistants API nests `value`
         if block.get(key) is not None:
             return words_in(block[key])

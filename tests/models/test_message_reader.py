@@ -126,6 +126,13 @@ def test_a_tool_that_the_provider_ran_is_a_call_and_a_result():
     assert (result.name, result.tool_call_id) == ("web_search", "w")
 
 
+def test_so_is_one_in_a_langchain_message_that_a_stream_added_up_to():
+    call = {"type": "server_tool_call", "id": "w", "name": "web_search", "args": {"q": "bees"}}
+    result = {"type": "server_tool_result", "tool_call_id": "w", "output": "Swarms in May"}
+    read = read_reply(AIMessageChunk([call, result, text("In "), text("May.")]))
+    assert [each.content for each in read] == ["", "Swarms in May", "In May."]
+
+
 def test_a_user_message_in_a_reply_is_returned():
     assert read_reply([HumanMessage("Hi"), *TURN]) == [Message.user("Hi"), *TURN]
 
@@ -133,7 +140,7 @@ def test_a_user_message_in_a_reply_is_returned():
 @pytest.mark.parametrize(
     ("reply", "named"),
     [
-        ([ASKS, RESULT, {"content": "x"}], r"reply\[2\] has no role"),
+        ([ASKS, RESULT, {"content": "x"}], r"reply\[2\]: it has no `role`"),
         ([TURN[2], ASKS | {"tool_calls": [{"id": "c"}]}], r"reply\[1\]: a tool call has no name"),
         ([SystemMessage("Be brief.")], r"reply\[0\]: a system message"),
         ({"role": "developer", "content": "x"}, "reply: a system message"),
@@ -142,19 +149,19 @@ def test_a_user_message_in_a_reply_is_returned():
         ([RESULT], r"reply\[0\]: the tool result 'c1' answers no call"),
         ([ASKS, RESULT, RESULT], r"reply\[2\].*answers no call"),
         ([], "empty list"),
-        (None, "not None"),
-        (7, "not int"),
-        (b"x", "not bytes"),
-        (["x"], r"reply\[0\] must be a message, not str"),
+        (None, "None is no message"),
+        (7, "7 is no message"),
+        (b"x", "is no message"),
+        (["x"], r"reply\[0\]: 'x' is no message"),
         (iter(["x"]), "a stream"),
         ([AIMessageChunk("Ye"), AIMessageChunk("s")], "a stream"),
         (
             chat.ChatCompletion(id="i", choices=[], created=1, model="m", object="chat.completion"),
             r"choices\[0\].message",
         ),
-        ({"role": "assistant", "content": [{"lines": "x"}]}, "no `type`"),
-        ({"role": "assistant", "content": [{"type": "text"}]}, "no `text`"),
-        ({"role": "assistant", "content": 7}, "not int"),
+        ({"role": "assistant", "content": [{"lines": "x"}]}, "neither text nor a content block"),
+        ({"role": "assistant", "content": [{"type": "text"}]}, "neither text nor a content block"),
+        ({"role": "assistant", "content": 7}, "7 is neither text"),
         (Message.assistant("", [ToolCall("f", {"x": {1}})]), "not JSON-serialisable"),
         ([ASKS, RESULT | {"content": b"x"}], r"reply\[1\].*not JSON-serialisable"),
     ],
@@ -181,7 +188,7 @@ def test_an_image_in_a_request_becomes_a_word():
     [
         (" ", "message is empty"),
         ([], "message is empty"),
-        (None, "not None"),
+        (None, "None is no message"),
         (AIMessage("Hi"), "'assistant'"),
         (RESULT, "'tool'"),
         ([{"role": "user", "content": "Hi"}], "list of messages"),
@@ -223,6 +230,7 @@ def test_items_that_say_nothing_are_passed_over(item):
         {"type": "container_upload", "file_id": "file_1"},
         {"type": "fallback", "from": {"model": "a"}, "to": {"model": "b"}},
         {"type": "compaction", "content": "The user has asked about hives."},
+        {"type": "oracle_call", "id": "o1"},
         {"type": "poem", "content": [text("Not invented yet.")]},
     ],
     ids=lambda block: block["type"],
