@@ -24,11 +24,14 @@ class LinkResolver:
         if self._is_linked[folder]:
             return True
         try:
-            status = os.lstat(self._prefix + path)
+            return is_link(os.lstat(self._prefix + path))
         except OSError:  # it has gone or is out of reach, so let `realpath` do what it can
             return True
-        # On Windows, a junction is a link too.
-        return stat.S_ISLNK(status.st_mode) or bool(getattr(status, "st_reparse_tag", 0))
+
+
+def is_link(status: os.stat_result) -> bool:
+    """On Windows, a junction is a link too."""
+    return stat.S_ISLNK(status.st_mode) or bool(getattr(status, "st_reparse_tag", 0))
 
 
 def is_inside(path: Path, folder: Path) -> bool:

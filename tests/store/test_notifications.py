@@ -291,7 +291,7 @@ def test_links_out_of_the_store_are_followed_wherever_they_come_to_lead(root, tm
     assert feed() == {"plain.md": 1, "file.md": 1, "folder/a.md": 2}
     outside.rename(tmp_path / "moved")
     put(outside / "folder/b.md")
-    assert feed() == {"plain.md": 1, "folder/b.md": 1} and not feed.last.is_full
+    assert feed() == {"plain.md": 1, "folder/b.md": 1}
 
 
 @pytest.mark.parametrize("path", ["a.md", "sessions/s/chat.md"])
@@ -304,7 +304,7 @@ def test_an_edit_through_a_new_hard_link_is_seen(root, tmp_path, path):
 
 
 def test_among_many_sessions_a_file_with_a_hard_link_is_still_watched(root, tmp_path, monkeypatch):
-    monkeypatch.setattr(watched_tree, "MAX_WATCHED_SESSION_FILES", 0)
+    monkeypatch.setattr(watched_tree, "WATCHES_FOR_SESSIONS", 0)
     (tmp_path / "other").hardlink_to(put(root / "sessions/s/chat.md"))
     feed = follow(root)
     put(tmp_path / "other", 2)

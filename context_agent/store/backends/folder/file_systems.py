@@ -16,6 +16,13 @@ _LOCAL_TYPES = frozenset(
 )
 
 
+def reports_changes(path: Path) -> bool:
+    """Whether inotify learns of every change there, and under the name that a listing gives."""
+    other = path.parent / path.name.swapcase()
+    ignores_case = other != path and os.path.exists(other) and other.samefile(path)  # noqa: PTH110
+    return is_local(path) and not ignores_case
+
+
 def is_local(path: Path) -> bool:
     """True only if that is known. A path that does not exist yet is judged by its parent."""
     if sys.platform != "linux":

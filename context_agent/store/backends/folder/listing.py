@@ -7,12 +7,13 @@ restores the modification time.
 import os
 import stat
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from context_agent.errors import warn
 from context_agent.store import layout
 from context_agent.store.backends.storage import Stamp, Suffix
+from context_agent.store.links import is_link
 
 _NEVER_LISTED = frozenset({".cache", ".lock", ".lock-queue", ".git"})
 _SECOND = 1_000_000_000
@@ -44,20 +45,38 @@ def closed_folders(root: Path) -> Iterator[str]:
                 yield path.relative_to(root).as_posix()
 
 
+def walk(
+    root: str, top: str, suffix: Suffix, hidden: bool = False
+) -> Iterator[tuple[str, os.stat_result | None, bool, bool]]:
+    """`top` and all below it that may matter, breadth first.
+
+    Each path comes with the status of what it leads to, whether it is a link, and whether it is a
+    folder that is listed next. One that links lead to more than once is listed the first time.
+    """
+    visited, pending = set(), [top]
+    for path in pending:
+        status = status_of(root, path, follow=False)
+        if is_linked := bool(status and is_link(status)):
+            status = status_of(root, path)
+        is_folder = status and stat.S_ISDIR(status.st_mode)
+        if status and is_folder and not (identity(status) in visited and status.st_ino):
+            visited.add(identity(status))
+            yield path, status, is_linked, True
+            pending += sorted(paths_in(root, path, suffix, hidden))
+        else:
+            yield path, status, is_linked, False
+
+
 def list_files(
     root: str, folder: str = "", suffix: Suffix = "", hidden: bool = False
 ) -> dict[str, Stamp]:
-    """As `Storage.list`. A folder that links lead to more than once is listed the first time."""
-    found, visited, pending = {}, set(), [folder]
-    for path in pending:
-        if not (status := status_of(root, path)):
-            continue
-        if stat.S_ISREG(status.st_mode) and path != folder and path.lower().endswith(suffix):
-            found[path] = stamp_of(status)
-        elif stat.S_ISDIR(status.st_mode) and not (identity(status) in visited and status.st_ino):
-            visited.add(identity(status))
-            pending += sorted(paths_in(root, path, suffix, hidden))
-    return found
+    """As `Storage.list`."""
+    return {
+        path: stamp_of(status)
+        for path, status, _, _ in walk(root, folder, suffix, hidden)
+        if status and stat.S_ISREG(status.st_mode) and path != folder
+        if path.lower().endswith(suffix)
+    }
 
 
 def paths_in(root: str, folder: str, suffix: Suffix, hidden: bool = False) -> set[str]:
@@ -78,17 +97,13 @@ def paths_in(root: str, folder: str, suffix: Suffix, hidden: bool = False) -> se
         return set()
 
 
-def status_of(
-    root: str, path: str, *, follow: bool = True, on_fault: Callable[[str], object] | None = None
-) -> os.stat_result | None:
+def status_of(root: str, path: str, *, follow: bool = True) -> os.stat_result | None:
     """None if there is nothing at the path, or it cannot be reached."""
     try:
         return os.stat(f"{root}/{path}", follow_symlinks=follow)  # noqa: PTH116 (quicker)
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
-        if on_fault:
-            on_fault(path)
         if layout.is_text(path) or not os.path.islink(f"{root}/{path}"):  # noqa: PTH114
             warn(f"{path or '.'}: skipped, as it cannot be reached: {error.strerror}")
         return None

@@ -69,18 +69,15 @@ class Notifier:
         """Report what happens to, or straight in, `location` as `path`. False if that fails."""
         with self._lock:
             try:
-                if len(self._targets) >= self._max_watches and path not in subscriber.watches:
+                if len(self._targets) >= self._max_watches:
                     raise OSError(errno.ENOSPC, "half of the user's watches are in use")
                 watch = self._inotify.add_watch(location, self._mask)
             except OSError as error:
                 if error.errno in (errno.ENOSPC, errno.ENOMEM):
                     self._warn_once("too few watches are left (fs.inotify.max_user_watches)")
                 return False  # any other fault is the path's, and is met again when that is read
-            if (earlier := subscriber.watches.get(path)) != watch:
-                self._targets[watch] = (*self._targets.get(watch, ()), (subscriber, path))
-                if earlier is not None:
-                    self._remove(subscriber, [path])
-                subscriber.watches[path] = watch
+            self._targets[watch] = (*self._targets.get(watch, ()), (subscriber, path))
+            subscriber.watches[path] = watch
             return True
 
     def unwatch(self, subscriber: Subscriber, paths: Iterable[str]) -> None:
