@@ -1,13 +1,10 @@
-"""What a turn costs in round trips, and a change in work on the table of versions."""
+"""What a turn costs in round trips, and what a host learns of another's changes."""
 
-import random
 from dataclasses import replace
 
 import pytest
 
 from context_agent import AgentConfig, ContextAgent, SessionMemory
-from context_agent.store.backends.postgres import file_versions
-from context_agent.store.backends.postgres.file_versions import FileVersions, Selection, Version
 from context_agent.store.backends.postgres.snapshot import Snapshot
 
 pytest_plugins = ["tests.postgres.fixtures"]
@@ -43,22 +40,6 @@ def test_a_turn_takes_few_round_trips(url, proxy, takes_notes, most):
             memory.record("I keep hens in my garden", "I see.")
 
         assert fewest_round_trips(proxy, turn) <= most
-
-
-def test_a_change_among_many_files_looks_at_few_of_them(url, opened, monkeypatch):
-    ours, theirs = opened(url), opened(url)
-    with ours.lock():
-        for n in range(2000):
-            ours.append(f"sessions/{n}/chat.md", b"x")
-    cursor, looked_at, real = ours.changes().cursor, [], Selection.among
-    theirs.list()
-    monkeypatch.setattr(FileVersions, "_all", lambda _: pytest.fail("all versions were copied"))
-    monkeypatch.setattr(Selection, "among", lambda s, each: looked_at.extend(each) or real(s, each))
-    ours.append("sessions/1/chat.md", b"y")
-    theirs.append("new.md", b"y")
-    assert list(ours.changes(cursor).stamps) == ["new.md", "sessions/1/chat.md"]
-    assert list(ours.list("sessions/7")) == ["sessions/7/chat.md"]
-    assert len(looked_at) < 10
 
 
 def test_changes_name_what_another_host_has_deleted(url, opened):
@@ -118,24 +99,3 @@ def test_a_slow_thread_does_not_put_back_an_older_snapshot(url, opened):
     storage.append("b.md", b"2")
     storage._cache._adopt(older, made_from=Snapshot())
     assert storage._cache.latest().files.get("b.md")
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_a_table_of_versions_behaves_like_a_dict(monkeypatch, seed):
-    monkeypatch.setattr(file_versions, "_LEAST_TO_MERGE", 3)
-    chance = random.Random(seed)
-    folders = "", "a/", "a/b/", "a.b/", "a0/", ".h/"
-    paths = [f"{folder}{name}" for folder in folders for name in ("x.md", "y.txt", ".z")]
-    history = [(FileVersions(), {})]
-    for token in range(1, 200):
-        changes = {p: chance.choice([None, Version(1, token, 1)]) for p in chance.sample(paths, 2)}
-        table, plain = history[-1]
-        table, plain = table.updated(changes), {p: v for p, v in (plain | changes).items() if v}
-        history.append((table, plain))
-        selection = Selection(chance.choice(folders), chance.choice(["", ".md"]), token % 2)
-        listed = [(path, plain[path]) for path in sorted(selection.among(plain))]
-        assert list(table.listing(selection).items()) == listed
-        earlier, old = chance.choice(history[-8:])
-        differences = {p: plain.get(p) for p in paths if plain.get(p) != old.get(p)}
-        assert table.changes_since(earlier) == differences
-        assert table.digest == FileVersions().updated(plain).digest

@@ -4,7 +4,7 @@ import threading
 from collections import OrderedDict
 from typing import NamedTuple
 
-from context_agent.store.backends.postgres.file_versions import Version
+from context_agent.store.backends.postgres.snapshot import Version
 
 MOST_BYTES = 32_000_000
 _BYTES_PER_ENTRY = 500

@@ -19,8 +19,7 @@ from context_agent.store import layout
 from context_agent.store.backends.postgres.connection import Connection
 from context_agent.store.backends.postgres.database import Database
 from context_agent.store.backends.postgres.file_cache import CachedFile
-from context_agent.store.backends.postgres.file_versions import Version
-from context_agent.store.backends.postgres.snapshot import Snapshot
+from context_agent.store.backends.postgres.snapshot import Snapshot, Version
 from context_agent.store.backends.postgres.tables import Head, Tables, Write
 
 Run = Callable[[Callable[[Connection], Any]], Any]

@@ -16,9 +16,8 @@ from typing import Any
 from context_agent.errors import StoreError
 from context_agent.store.backends.postgres.address import is_ambiguous, parse
 from context_agent.store.backends.postgres.database import database_for
-from context_agent.store.backends.postgres.file_versions import FileVersions, Selection
 from context_agent.store.backends.postgres.namespace_cache import NamespaceCache
-from context_agent.store.backends.postgres.snapshot import Snapshot
+from context_agent.store.backends.postgres.snapshot import Selection, Snapshot
 from context_agent.store.backends.postgres.transaction import Transaction
 from context_agent.store.backends.storage import Changes, Stamp, Suffix
 from context_agent.store.backends.view import current_view
@@ -81,14 +80,13 @@ class PostgresStorage:
         return self._files(selection).listing(selection)
 
     def changes(self, since: object = None) -> Changes:
-        """A cursor is the table of versions itself, so nothing is kept here for any caller."""
+        """A cursor is the snapshot itself, so nothing is kept here for any caller."""
         selection = Selection()
-        files = self._files(selection)
-        if not isinstance(since, FileVersions):
-            return Changes(files.listing(selection), is_full=True, cursor=files)
-        changed = files.changes_since(since)
-        stamps = {path: changed[path] for path in sorted(selection.among(changed))}
-        return Changes(stamps, is_full=False, cursor=files)
+        now = self._files(selection)
+        if not isinstance(since, Snapshot):
+            return Changes(now.listing(selection), is_full=True, cursor=now)
+        stamps = {path: now.files.get(path) for path in selection.among(now.changed_since(since))}
+        return Changes(stamps, is_full=False, cursor=now)
 
     def lock(self) -> AbstractContextManager[Any]:
         return self._transaction()
@@ -114,10 +112,10 @@ class PostgresStorage:
         if view := current_view():
             view.up_to_date[self.location] = self
 
-    def _files(self, selection: Selection) -> FileVersions:
+    def _files(self, selection: Selection) -> Snapshot:
         if transaction := self._transactions.get(_holder()):
             return transaction.files(selection)
-        return self._snapshot().files
+        return self._snapshot()
 
     @contextmanager
     def _transaction(self) -> Iterator[Transaction]:

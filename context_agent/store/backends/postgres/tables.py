@@ -11,8 +11,7 @@ from context_agent.errors import StoreError
 from context_agent.store.backends.postgres import schema
 from context_agent.store.backends.postgres.connection import Connection
 from context_agent.store.backends.postgres.file_cache import CachedFile
-from context_agent.store.backends.postgres.file_versions import Version
-from context_agent.store.backends.postgres.snapshot import Snapshot
+from context_agent.store.backends.postgres.snapshot import Snapshot, Version
 
 IDLE_SECONDS = 15
 """The server takes the lock from a host that has sent no query for this long."""
@@ -121,13 +120,15 @@ class Tables:
         if head == (known.revision, known.digest, known.erasure):
             return known
         (revision, digest, erasure), newer = self._files_since(connection, known.revision)
-        files = known.files.updated(newer)
-        if files.digest != digest:  # files were deleted, which leaves no row to say so
-            files = files.with_only(self._tokens(connection))
-        if files.digest != digest:  # a backup was restored, or a commit came in between
+        present = known.updated(newer)
+        if present.digest != digest:  # files were deleted, which leaves no row to say so
+            tokens = self._tokens(connection)
+            gone = [path for path, version in present.files.items() if version.token not in tokens]
+            present = present.updated(dict.fromkeys(gone))
+        if present.digest != digest:  # a backup was restored, or a commit came in between
             (revision, digest, erasure), every = self._files_since(connection, 0)
-            files = known.files.updated(known.files.changes_to(every))
-        return Snapshot(revision, digest, erasure, files)
+            present = Snapshot().updated(every)
+        return present._replace(revision=revision, erasure=erasure)
 
     def fetch(
         self, connection: Connection, path: str, known: CachedFile | None

@@ -16,9 +16,8 @@ from context_agent import limits
 from context_agent.errors import StoreError
 from context_agent.store.backends.postgres import tables
 from context_agent.store.backends.postgres.connection import Connection
-from context_agent.store.backends.postgres.file_versions import FileVersions, Selection, Version
 from context_agent.store.backends.postgres.namespace_cache import NamespaceCache
-from context_agent.store.backends.postgres.snapshot import Snapshot, new_token
+from context_agent.store.backends.postgres.snapshot import Selection, Snapshot, Version, new_token
 from context_agent.store.backends.postgres.tables import Write
 from context_agent.store.retries import WriteConflictError
 
@@ -74,7 +73,7 @@ class Transaction:
     def expire_caches(self) -> None:
         self._expires_caches = True
 
-    def files(self, selection: Selection) -> FileVersions:
+    def files(self, selection: Selection) -> Snapshot:
         """The files with the buffered writes, for a caller who looks at that selection of them."""
         self._keep_alive()
         self._listings_read.add(selection)
@@ -109,9 +108,9 @@ class Transaction:
         self._paths_read.add(path)
         return self._base.files.get(path)
 
-    def _files_with_writes(self) -> FileVersions:
+    def _files_with_writes(self) -> Snapshot:
         written = {path: write.version if write else None for path, write in self._writes.items()}
-        return self._base.files.updated(written)
+        return self._base.updated(written)
 
     def _keep_alive(self) -> None:
         """Long work on cached files must not look to the server like a host that has died."""
@@ -166,14 +165,14 @@ class Transaction:
     def _reads_are_current(self, present: Snapshot) -> bool:
         if not (self._paths_read or self._listings_read):
             return True
-        changed = present.files.changes_since(self._base.files)
+        changed = present.changed_since(self._base)
         is_listed = any(selection.among(changed) for selection in self._listings_read)
         return not is_listed and self._paths_read.isdisjoint(changed)
 
     def _send(self, connection: Connection) -> None:
-        before, files = self._base, self._files_with_writes()
+        before = self._base
         erasure = new_token() if self._expires_caches or not before.erasure else before.erasure
-        after = Snapshot(before.revision + 1, files.digest, erasure, files)
+        after = self._files_with_writes()._replace(revision=before.revision + 1, erasure=erasure)
         self._tables.write(connection, before, after, self._writes, self._receipt)
         self._in_doubt_since = time.time()
         connection.execute("COMMIT", prepare=False)
