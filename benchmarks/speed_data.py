@@ -10,8 +10,7 @@ from pathlib import Path
 from benchmarks.recall_data import load
 from context_agent import AgentConfig
 from context_agent.messages import Message
-from context_agent.sessions.session import Session
-from context_agent.sessions.state_store import SessionStateStore
+from context_agent.sessions.live import LiveSession
 from context_agent.store import layout
 from context_agent.store.formats.transcript import render
 from context_agent.store.store import Store
@@ -50,7 +49,7 @@ def fill_store(store: Store, messages: Iterable[Message], per_session: int | Non
         if not said:
             return
         name = f"s{number:05}" if per_session else DEFAULT_SESSION
-        session = Session(store, layout.session_folder(name))
+        session = LiveSession(store, layout.session_folder(name), AgentConfig())
         text = layout.session_title(session.folder) + "".join(map(render, said))
         summary = "\n".join(
             f"- {each.content}" for each in said[:: -(-len(said) // _SUMMARY_LINES)]
@@ -59,7 +58,7 @@ def fill_store(store: Store, messages: Iterable[Message], per_session: int | Non
             store.write(session.path(layout.CHAT), text.encode())
             session.ensure()
             session.replace_summary(session.summary(), summary, through=said[-_UNSUMMARISED:][0])
-            SessionStateStore(session, AgentConfig()).save()
+            session.save()
 
 
 def fill_vault(folder: Path, messages: Iterable[Message], per_file: int = 10) -> None:

@@ -25,8 +25,8 @@ from context_agent.prompt.packing import NoRoom
 from context_agent.runtime.flow import Flow, blocking
 from context_agent.runtime.jobs import TimeUp, deadline_in
 from context_agent.sessions.checkpoint import Checkpointer, ContextAggregator, add_checkpoint
+from context_agent.sessions.live import warn_on_failure
 from context_agent.sessions.state import RuntimeState, Status
-from context_agent.sessions.state_store import warn_on_failure
 from context_agent.store.backends.view import with_views
 from context_agent.text.blobs import without_blobs
 from context_agent.text.display import snippet
@@ -50,7 +50,7 @@ class AgentLoop(Responder):
         self.actions: Checkpointer = parent.actions if parent else Checkpointer()
         self.findings: ContextAggregator = parent.findings if parent else ContextAggregator()
         self._toolbox, self._streaming, self._parent = toolbox, streaming, parent
-        self._state = turn.state_store.state
+        self._state = turn.session.state
         self._filter = StreamFilter(hide_calls=bool(toolbox.schemas))
         self._open_calls: list[ToolCall] = []
         self._is_under_way = self._has_spoken = False
@@ -94,7 +94,7 @@ class AgentLoop(Responder):
             self.turn.store(partial(self._end, *([last] if is_telling else [])))
             if not was_refused([last]):
                 put_off_notes(self.turn.session, self.turn.config, self.turn.recorder.request.id)
-        self.turn.state_store.save_if_due()  # a stream that was left unread may never end
+        self.turn.session.save_if_due()  # a stream that was left unread may never end
 
     def _begin(self) -> Asker:
         turn, config, model = self.turn, self.turn.config, self.conversation.model
@@ -123,9 +123,9 @@ class AgentLoop(Responder):
                 refusal = f"the model {asker.model.name} did not take the attached images"
                 raise ModelError(f"{refusal}: {error.__cause__}") from error.__cause__
             raise
-        self.turn.state_store.add_reply(reply)
+        self.turn.session.add_reply(reply)
         if self._parent:
-            self._parent.turn.state_store.add_usage(reply.usage or Usage())
+            self._parent.turn.session.add_usage(reply.usage or Usage())
         if reply.tool_calls:
             yield from self._show(self._filter.finish(reply.text))
         return reply

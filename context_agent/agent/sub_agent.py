@@ -11,7 +11,7 @@ from typing import Any
 from context_agent import limits
 from context_agent.agent.loop import AgentLoop
 from context_agent.config import require_text
-from context_agent.context.conversation import Conversation, open_state
+from context_agent.context.conversation import Conversation
 from context_agent.context.turn import Turn
 from context_agent.errors import LimitError
 from context_agent.messages import Message
@@ -57,7 +57,7 @@ class AgentTool(BaseTool):
         config = replace(helper.config, background_upkeep=False)
         if caller.scope:
             config = replace(config, recall_scope="session")
-        state = open_state(calling.session.sub_agent(self.name), config)
-        opened = Conversation(caller.memory, state, config, caller.progress, helper.upkeep_model)
+        folder = calling.session.sub_agent(self.name).folder
+        opened = Conversation(caller.memory, folder, config, caller.progress, helper.upkeep_model)
         opened.use_model(helper.model)
         return opened

@@ -17,9 +17,8 @@ from context_agent.prompt.packing import budget_for
 from context_agent.runtime import flow
 from context_agent.runtime.progress import Progress
 from context_agent.sessions.clearing import MemoryPart, clear
-from context_agent.sessions.session import Session
+from context_agent.sessions.live import LiveSession, warn_on_failure
 from context_agent.sessions.state import Status, TaskState, Todo
-from context_agent.sessions.state_store import SessionStateStore, warn_on_failure
 from context_agent.skills.catalog import Catalog
 from context_agent.skills.router import SkillRouter
 from context_agent.store import layout
@@ -34,13 +33,13 @@ class Conversation:
     def __init__(
         self,
         memory: SharedMemory,
-        state_store: SessionStateStore,
+        folder: str,
         config: AgentConfig,
         progress: Progress,
         upkeep_model: Model | None,
     ) -> None:
-        self.memory, self.state_store = memory, state_store
-        self.config, self.progress = config, progress
+        self.memory, self.config, self.progress = memory, config, progress
+        self.session = self._open(folder)
         self.model: Model = ExternalModel()
         self.upkeep_model = upkeep_model
         self.catalog = Catalog(memory.store, config.skill_dirs)
@@ -64,8 +63,9 @@ class Conversation:
         config, progress = checked_config(config), Progress(callback=progress_callback)
         folder, upkeep_model = layout.session_folder(session_id), upkeep_model_of(config)
         memory = SharedMemory.configured(storage_dir, config, progress_callback)
-        state_store = open_state(Session(memory.store, folder), config)
-        return cls(memory, state_store, config, progress, upkeep_model)
+        opened = cls(memory, folder, config, progress, upkeep_model)
+        warn_on_failure(opened.session.ensure)
+        return opened
 
     def close(self) -> None:
         try:
@@ -75,12 +75,8 @@ class Conversation:
             self.memory.close()
 
     @property
-    def session(self) -> Session:
-        return self.state_store.session
-
-    @property
     def budget(self) -> int:
-        return self.state_store.state.conversation.max_tokens
+        return self.session.state.conversation.max_tokens
 
     @property
     def scope(self) -> str | None:
@@ -89,17 +85,18 @@ class Conversation:
 
     def use_model(self, model: Model, budget: int | None = None) -> None:
         """Build prompts for this model from now on, within `budget` or else what suits it."""
-        self.model, state = model, self.state_store.state
+        self.model, state = model, self.session.state
         state.current_model = model.name or state.current_model
         state.conversation.max_tokens = budget or budget_for(model, self.config)
 
     def switch(self, session_id: str, *, reload: bool = False) -> None:
         """Go on in another session. With `reload`, the present one too is read from its files."""
-        session = Session(self.memory.store, layout.session_folder(session_id))
-        if is_other := session.folder != self.session.folder:
+        folder = layout.session_folder(session_id)
+        if is_other := folder != self.session.folder:
             self._leave()
         if is_other or reload:
-            budget, self.state_store = self.budget, open_state(session, self.config)
+            budget, self.session = self.budget, self._open(folder)
+            warn_on_failure(self.session.ensure)
             self.use_model(self.model, budget)
         self.router.forget_topic()
 
@@ -116,51 +113,39 @@ class Conversation:
 
     def reload_state(self) -> None:
         """Read the session's state again, after a clear or an erasure has changed its files."""
-        warn_on_failure(self.state_store.reload)
+        warn_on_failure(self.session.reload)
 
-    def upkeep(self, state_store: SessionStateStore, deadline: float | None = None) -> "Upkeep":
+    def upkeep(self, session: LiveSession, deadline: float | None = None) -> "Upkeep":
         from context_agent.context.upkeep import Upkeep  # slow to import, and `prepare` needs none
 
         own = self.upkeep_model
         model, budget = (own, budget_for(own, self.config)) if own else (self.model, self.budget)
-        return Upkeep(
-            state_store,
-            self.memory.notebook,
-            model,
-            budget,
-            self.config,
-            self.progress.step,
-            deadline,
-            self.memory.recall.semantic,
-        )
+        step = self.progress.step
+        return Upkeep(session, self.memory, model, budget, self.config, step, deadline)
 
     def complete_tidy(self, plan: TidyPlan) -> None:
-        flow.run(self.upkeep(self.state_store).complete_tidy(plan))
+        flow.run(self.upkeep(self.session).complete_tidy(plan))
 
     def wait_for_upkeep(self) -> None:
         self.background.wait()
+
+    def _open(self, folder: str) -> LiveSession:
+        session = LiveSession(self.memory.store, folder, self.config)
+        session.state.task = TaskState(session, partial(_todos, self.memory.notebook))
+        return session
 
     def _drop_text(self) -> None:
         self.last_saved = []
         self.router.forget_topic()
 
     def _leave(self) -> None:
-        warn_on_failure(self.state_store.save_changes)
-        if self.state_store.state.status is Status.ACTIVE:
-            self.state_store.state.status = Status.PAUSED
+        self.session.save_changes()
+        if self.session.state.status is Status.ACTIVE:
+            self.session.state.status = Status.PAUSED
 
 
 def upkeep_model_of(config: AgentConfig) -> Model | None:
     return None if config.upkeep_llm is None else resolve_model(config.upkeep_llm, "upkeep_llm")
-
-
-def open_state(session: Session, config: AgentConfig) -> SessionStateStore:
-    """Load a session's state, and create the session if it is new."""
-    state_store = SessionStateStore(session, config)
-    state_store.state.task = TaskState(session, partial(_todos, Notebook(session.store)))
-    warn_on_failure(session.ensure)
-    state_store.state.status = Status.CONFIGURED
-    return state_store
 
 
 def _todos(notebook: Notebook) -> list[Todo]:

@@ -12,7 +12,7 @@ from context_agent.notes.search import note_similarities
 from context_agent.prompt.excerpts import hits_wanted
 from context_agent.prompt.inputs import PromptInputs
 from context_agent.sessions.checkpoint import read_checkpoint
-from context_agent.sessions.session import Session
+from context_agent.sessions.session import Session, Summary
 from context_agent.skills.skill import Skill
 from context_agent.store import layout
 from context_agent.store.formats.struck import as_memory
@@ -27,6 +27,7 @@ def gather(
     session: Session,
     config: AgentConfig,
     request: Message,
+    summary: Summary,
     history: Sequence[StoredMessage] = (),
     skills: Sequence[Skill] = (),
     scope: str | None = None,
@@ -49,7 +50,6 @@ def gather(
     hits = citing.marked(search(request.content), request.content) if recalls else []
     if recalls and (days := days_to_recap(request.content, today)) is not None:
         hits = in_turns([citing.marked(recap(memory.recall, session, days, within)), hits])
-    summary = session.summary()
     notes = memory.notebook.current() + Agenda(memory.notebook.tasks(), today)
 
     def shown(said: StoredMessage) -> StoredMessage:

@@ -12,7 +12,7 @@ from context_agent.memory.report import PromptReport, cited_messages
 from context_agent.messages import Message, new_id
 from context_agent.models.model import ExternalModel
 from context_agent.prompt.packing import Prompt, PromptBuilder
-from context_agent.sessions.session import Session
+from context_agent.sessions.session import Session, Summary
 from context_agent.store import layout
 from context_agent.store.store import Store
 
@@ -50,6 +50,6 @@ def context_outside_sessions(
     config = replace(config or AgentConfig(), system_prompt="")
     memory.version()  # drops what another process has erased
     empty = Session(memory.store, layout.session_folder(new_id()))
-    inputs = gather(memory, empty, config, Message.user(request))
+    inputs = gather(memory, empty, config, Message.user(request), Summary("", {}))
     prompt = PromptBuilder(inputs, ExternalModel(), config).pack(config.max_context_tokens)
     return as_context(prompt, memory.store)

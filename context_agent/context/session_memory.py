@@ -2,17 +2,16 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
 from context_agent import limits
 from context_agent.config import AgentConfig
 from context_agent.context.conversation import Conversation
-from context_agent.context.delivery import Delivery
 from context_agent.context.own_words import as_searched, as_stored
 from context_agent.context.prepared import PreparedContext, as_context
-from context_agent.context.turn import Prepared, Responder, Turn
+from context_agent.context.turn import GivenReply, Prepared, Turn
 from context_agent.errors import ArgumentError
 from context_agent.memory.memory import Memory
 from context_agent.messages import Message
@@ -103,7 +102,9 @@ class SessionMemory:
         prepared = self._prepared.pop(hash(request.content), Prepared(None, conversation.budget))
         request, *messages = as_stored([request, *messages])
         turn = Turn(conversation, request, prepared)
-        return turn.run(_CallersReply(turn, messages))
+        return turn.run(
+            GivenReply(messages, lambda said: turn.recorder.save_whole(said), may_repeat=True)
+        )
 
 
 class SharedSessionMemory(SessionMemory):
@@ -111,22 +112,6 @@ class SharedSessionMemory(SessionMemory):
 
     def __init__(self, conversation: Conversation) -> None:
         self._conversation, self._prepared = conversation, {}
-
-
-@dataclass
-class _CallersReply(Responder):
-    turn: Turn
-    messages: list[Message]
-
-    def repeats(self, delivery: Delivery) -> bool:
-        return delivery.holds(self.messages[-1])
-
-    def answer(self) -> Flow[Message]:
-        yield from ()
-        return self.messages[-1]
-
-    def save(self, last: Message) -> None:
-        self.turn.recorder.save_whole(self.messages)
 
 
 def _checked_request(message: Any) -> Message:

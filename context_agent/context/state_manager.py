@@ -29,7 +29,7 @@ class StateManager:
 
     @property
     def session(self) -> SessionState:
-        return self._open.state_store.state
+        return self._open.session.state
 
     @property
     def conversation(self) -> ConversationState:
@@ -53,7 +53,7 @@ class StateManager:
 
     async def save_session(self) -> None:
         """Save now, thoughts included. Each turn and `close()` save the rest by themselves."""
-        await asyncio.to_thread(self._open.state_store.save, with_thoughts=True)
+        await asyncio.to_thread(self._open.session.save, with_thoughts=True)
         self.session.status = Status.SAVED
 
     async def load_session(self, session_id: str) -> None:

@@ -20,9 +20,9 @@ from context_agent.messages import Message, was_refused
 from context_agent.prompt.inputs import PromptInputs
 from context_agent.prompt.packing import Prompt, PromptBuilder
 from context_agent.runtime.flow import Abandoned, Cancelled, Flow, blocking
+from context_agent.sessions.live import warn_on_failure
 from context_agent.sessions.recorder import TurnRecorder
-from context_agent.sessions.session import Session
-from context_agent.sessions.state_store import warn_on_failure
+from context_agent.sessions.session import Session, Summary
 from context_agent.store import layout
 from context_agent.store.backends.view import with_views
 from context_agent.store.versions import StoreVersion
@@ -58,6 +58,32 @@ class Responder(ABC):
         """Store what there is of a turn that failed or was left."""
 
 
+class GivenReply(Responder):
+    """What followed the request, from a caller who has asked the model. `store` appends it."""
+
+    def __init__(
+        self,
+        messages: Sequence[Message],
+        store: Callable[[Sequence[Message]], None] = lambda _: None,
+        *,
+        may_repeat: bool = False,
+        earlier: Sequence[Message] = (),
+        takes_notes: bool = True,
+    ) -> None:
+        self._messages, self._store, self._may_repeat = messages, store, may_repeat
+        self.earlier, self.takes_notes = earlier, takes_notes
+
+    def repeats(self, delivery: Delivery) -> bool:
+        return self._may_repeat and delivery.holds(self._messages[-1])
+
+    def answer(self) -> Flow[Message]:
+        yield from ()
+        return self._messages[-1]
+
+    def save(self, last: Message) -> None:
+        self._store(self._messages)
+
+
 class Prepared(NamedTuple):
     """What the second half of a turn has to know of the first. It holds none of the user's text."""
 
@@ -70,6 +96,7 @@ class Turn:
 
     recorder: TurnRecorder
     inputs: PromptInputs
+    _summary: Summary
     version: StoreVersion
     """The store's at the start. What is worked out from text that was erased since is dropped."""
 
@@ -77,7 +104,7 @@ class Turn:
         self, conversation: Conversation, request: Message, prepared: Prepared | None = None
     ) -> None:
         self.conversation, self.config = conversation, conversation.config
-        self.state_store, self.session = conversation.state_store, conversation.session
+        self.session = conversation.session
         self.request, self._prepared = request, prepared
         self.lock = SessionLock(self.session, self.config)
         self.window_room = prepared.window_room if prepared else None
@@ -108,7 +135,7 @@ class Turn:
                 yield from blocking(self.store, partial(responder.save, last), _reply_in(last))
                 yield from responder.deliver(last)
                 yield from self._run_upkeep(responder, last, responder.earlier)
-                yield from blocking(self.state_store.save_if_due)
+                yield from blocking(self.session.save_if_due)
             except (Exception, Abandoned, KeyboardInterrupt) as cause:
                 yield from blocking(self._break_off, responder, delivery, cause)
                 raise
@@ -116,12 +143,13 @@ class Turn:
 
     def read_session(self) -> None:
         session, version = self.session, self.session.store.version()
-        warn_on_failure(partial(self.state_store.reload, version))
+        warn_on_failure(partial(self.session.reload, version))
         try:
             session.transcript.roll_over()  # first, so that a long file is indexed only once
         except StoreError as error:
             warn(f"{session.transcript.path} was not rolled over: {error}")
-        window = session.window(session.summary(), self.config.window_size)
+        self._summary = session.summary()
+        window = session.window(self._summary, self.config.window_size)
         self.recorder = TurnRecorder.begin(session, self.request, window, version)
         self.version = (self._prepared and self._prepared.version) or version
 
@@ -133,6 +161,7 @@ class Turn:
             self.session,
             self.config,
             request,
+            self._summary,
             self.recorder.history,
             conversation.router.choose(request.content),
             conversation.scope,
@@ -157,7 +186,7 @@ class Turn:
             raise
         files = *layout.NOTE_FILES, self.session.path(layout.SUMMARY)
         warn_on_failure(partial(self.session.store.ensure, *files))
-        warn_on_failure(self.state_store.save_soon)
+        self.session.save_soon()
 
     def _run_upkeep(
         self, responder: Responder, last: Message, earlier: Sequence[Message], later: bool = False
@@ -167,7 +196,7 @@ class Turn:
 
         conversation, config, deadline = self.conversation, self.config, responder.deadline
         later = later or config.background_upkeep
-        upkeep = conversation.upkeep(self.state_store, None if later else deadline)
+        upkeep = conversation.upkeep(self.session, None if later else deadline)
         conversation.last_saved = []
         # A sub-agent's requests are a model's words, so it takes no notes.
         is_on = config.enable_structured_notes and responder.takes_notes and not self.session.depth
@@ -200,7 +229,7 @@ class Turn:
         try:
             responder.break_off()
         finally:
-            self.state_store.save_if_due()
+            self.session.save_if_due()
         if isinstance(cause, Cancelled):
             warn_on_failure(delivery.hold)
 

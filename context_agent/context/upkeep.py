@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from context_agent.config import AgentConfig
+from context_agent.context.shared_memory import SharedMemory
 from context_agent.context.summary import Summariser
 from context_agent.errors import ContextAgentError, warn
 from context_agent.messages import Message
 from context_agent.models.model import Model
-from context_agent.notes.notebook import Notebook
 from context_agent.notes.taking.exchange import Exchange
 from context_agent.notes.taking.model import UpkeepModel
 from context_agent.notes.taking.prompt import topics_in
@@ -21,11 +21,10 @@ from context_agent.notes.taking.taker import NoteTaker
 from context_agent.notes.taking.tidying import file_notes, reword_notes
 from context_agent.notes.tidy import TidyPlan
 from context_agent.prompt.window import fit_window
-from context_agent.recall.semantic.search import SemanticSearch
 from context_agent.runtime.flow import Flow, blocking
 from context_agent.runtime.jobs import TimeUp, deadline_in
-from context_agent.sessions.session import Session, Summary
-from context_agent.sessions.state_store import SessionStateStore, warn_on_failure
+from context_agent.sessions.live import LiveSession
+from context_agent.sessions.session import Summary
 from context_agent.store.formats.struck import as_memory
 from context_agent.store.store import Store
 from context_agent.store.versions import StoreVersion
@@ -38,23 +37,22 @@ _MOST_FOLDED = 100
 class Upkeep:
     """The note taking and summarising that follow one turn."""
 
-    state_store: SessionStateStore
-    notebook: Notebook
+    session: LiveSession
+    memory: SharedMemory
     model: Model
     budget: int
     config: AgentConfig
     step: Callable[[str], None]
     deadline: float | None
     """Without one, each call may take `max_turn_seconds`."""
-    semantic: SemanticSearch | None = None
-
-    @property
-    def session(self) -> Session:
-        return self.state_store.session
 
     def note_taker(self, exchange: Exchange, version: StoreVersion) -> NoteTaker:
-        model, semantic = self._note_model(), self.semantic
-        return NoteTaker(self.session, self.notebook, exchange, version, model, semantic, self.step)
+        model, notebook, semantic = (
+            self._note_model(),
+            self.memory.notebook,
+            self.memory.recall.semantic,
+        )
+        return NoteTaker(self.session, notebook, exchange, version, model, semantic, self.step)
 
     def follow_cues(self, taker: NoteTaker) -> Flow[None]:
         """Needs no model, and is never put off."""
@@ -67,7 +65,7 @@ class Upkeep:
             taker.report_unheeded()
         if window_room is not None:
             yield from _guarded("the summary was not updated", self.fold(window_room))
-        yield from blocking(warn_on_failure, self.state_store.save_changes)
+        yield from blocking(self.session.save_changes)
 
     def complete_tidy(self, plan: TidyPlan) -> Flow[None]:
         return complete_tidy(plan, self.session.store, self._note_model())
@@ -88,7 +86,7 @@ class Upkeep:
         previous = store.redact(as_memory(old.text))
         said = [store.redact_message(message) for message in messages[:older]]
         text = yield from summariser.summarise(
-            previous, said, self._deadline(), self.state_store.add_usage, old.day(zone)
+            previous, said, self._deadline(), self.session.add_usage, old.day(zone)
         )
         stored = yield from blocking(self._store_summary, version, old, text, messages[:older])
         return older if stored else 0
@@ -116,7 +114,7 @@ class Upkeep:
             return False
 
     def _note_model(self) -> UpkeepModel:
-        count, add_usage = self.config.token_counter, self.state_store.add_usage
+        count, add_usage = self.config.token_counter, self.session.add_usage
         redact = self.session.store.redact_message
         return UpkeepModel(self.model, self.budget, count, self._deadline, add_usage, redact)
 

@@ -5,7 +5,7 @@ Nothing is kept between requests, so any host can take the next step of a conver
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from context_agent.agent.commands.dispatch import execute
@@ -14,11 +14,10 @@ from context_agent.agent.commands.table import COMMANDS
 from context_agent.config import ADDED_PROMPT
 from context_agent.context.branch import Branch, without_excerpts_of
 from context_agent.context.conversation import Conversation
-from context_agent.context.delivery import Delivery
 from context_agent.context.own_words import as_searched, as_stored
-from context_agent.context.turn import Prepared, Responder, Turn
+from context_agent.context.turn import GivenReply, Prepared, Turn
 from context_agent.errors import DamagedFileError
-from context_agent.messages import Message, new_id, now, split_exchanges
+from context_agent.messages import new_id, now, split_exchanges
 from context_agent.models.model import Model
 from context_agent.prompt.inputs import PromptInputs
 from context_agent.runtime import flow
@@ -138,7 +137,10 @@ class Chat:
         turn = Turn(conversation, self._request, Prepared(self._version, window_room=None))
         if not self._name:
             yield from blocking(self._list_first, session)
-        yield from turn.run(_UpstreamsReply(turn, steps))
+        is_over = not steps[-1].tool_calls  # notes are taken once, at the end of a tool loop
+        yield from turn.run(
+            GivenReply(steps, lambda said: turn.recorder.save_new(said), takes_notes=is_over)
+        )
 
     def _conversation(self, session: Session) -> Conversation:
         return self._user.conversation(session, self._config, self._model)
@@ -182,25 +184,6 @@ class Chat:
     def _list_first(self, session: Session) -> None:
         if self._unnamed()[:1] != [session.id]:
             session.store.update_json(_UNNAMED, partial(_with_first, session.id))
-
-
-@dataclass
-class _UpstreamsReply(Responder):
-    turn: Turn
-    steps: list[Message]
-
-    def __post_init__(self) -> None:
-        self.takes_notes = not self.steps[-1].tool_calls  # once, at the end of a tool loop
-
-    def repeats(self, delivery: Delivery) -> bool:
-        return False
-
-    def answer(self) -> Flow[Message]:
-        yield from ()
-        return self.steps[-1]
-
-    def save(self, last: Message) -> None:
-        self.turn.recorder.save_new(self.steps)
 
 
 def _names_in(record: Json) -> list[str]:

@@ -16,7 +16,6 @@ from context_agent.models.model import Model
 from context_agent.runtime.progress import Progress
 from context_agent.server.tokens import store_of
 from context_agent.sessions.session import Session
-from context_agent.sessions.state_store import SessionStateStore
 from context_agent.store import layout
 
 _MOST_WAIT = 5.0
@@ -52,9 +51,8 @@ class User:
         self, session: Session, config: AgentConfig | None = None, model: Model | None = None
     ) -> Conversation:
         """It writes nothing yet. `model` takes the notes, unless the server has one for that."""
-        config = config or self.config
-        state, model = SessionStateStore(session, config), self.upkeep_model or model
-        conversation = Conversation(self.memory, state, config, Progress(), model)
+        config, model = config or self.config, self.upkeep_model or model
+        conversation = Conversation(self.memory, session.folder, config, Progress(), model)
         conversation.background = self.upkeep
         return conversation
 

@@ -2,10 +2,9 @@
 
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import date, datetime, tzinfo
 from itertools import dropwhile
-from typing import Any
+from typing import Any, NamedTuple
 
 from context_agent.errors import DamagedFileError, warn
 from context_agent.messages import Message, now
@@ -19,8 +18,7 @@ from context_agent.text.dates.local import local_day
 from context_agent.text.terms import terms
 
 
-@dataclass(frozen=True)
-class Summary:
+class Summary(NamedTuple):
     """A session's summary, and how far into the transcript it reaches."""
 
     text: str

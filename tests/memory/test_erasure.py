@@ -69,7 +69,7 @@ def lived_in(make_agent, root, monkeypatch):
     agent.state.session.agent_state.set("doctor", {"name": SECRET, SECRET: 1, "floor": 3})
     agent.state.session.user_config["clinic"] = SECRET
     agent.state.conversation.thoughts.append(f"They mean {SECRET}.")
-    agent._conversation.state_store.save(with_thoughts=True)
+    agent._conversation.session.save(with_thoughts=True)
     make_agent(session_id="other").chat(f"Is {SECRET.upper()} open?")
     write(root, ".history/input.jsonl", f'"hello"\n"see {SECRET}"\n')
     write(root, "wide.md", f"Café stays. {SECRET} goes.\r\n", "utf-16")
@@ -165,7 +165,7 @@ def test_an_agent_that_is_open_elsewhere_lets_go_and_writes_nothing_back(lived_i
     erase(root)
     assert lived_in.memory.why() is None
     lived_in.state.session.agent_state.set("visits", 2)
-    lived_in._conversation.state_store.save(with_thoughts=True)
+    lived_in._conversation.session.save(with_thoughts=True)
     lived_in.chat("Who is my doctor?")
     assert SECRET not in lived_in.llm.prompts[-1] and lived_in.memory.why()
     lived_in.close()

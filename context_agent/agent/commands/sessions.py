@@ -8,7 +8,6 @@ from context_agent.runtime.jobs import TimeUp
 from context_agent.sessions.checkpoint import Checkpointer, add_checkpoint, read_checkpoint
 from context_agent.sessions.manager import list_sessions
 from context_agent.sessions.session import session_ids
-from context_agent.sessions.state_store import warn_on_failure
 from context_agent.text.display import counted, snippet
 
 
@@ -29,9 +28,9 @@ def switch(conversation: Conversation, session_id: str) -> str:
 
 def compact(conversation: Conversation, _: str) -> Flow[str]:
     yield from blocking(conversation.wait_for_upkeep)
-    state_store, room = conversation.state_store, conversation.budget
+    session, room = conversation.session, conversation.budget
     try:
-        folded = yield from conversation.upkeep(state_store).fold(room, now=True)
+        folded = yield from conversation.upkeep(session).fold(room, now=True)
     except TimeUp:
         return "The summary is unchanged: the model took longer than max_turn_seconds."
     except ModelError as error:
@@ -40,8 +39,7 @@ def compact(conversation: Conversation, _: str) -> Flow[str]:
         return (
             f"There is nothing to fold: the last {conversation.config.keep_recent} messages stay."
         )
-    yield from blocking(warn_on_failure, state_store.save)
-    summary = yield from blocking(conversation.session.summary)
+    summary = yield from blocking(session.summary)
     return f"Folded {counted(folded, 'message')} into the summary:\n{summary.text}"
 
 
@@ -55,7 +53,7 @@ def checkpoint(conversation: Conversation, _: str) -> str:
 
 
 def usage(conversation: Conversation, _: str) -> str:
-    state = conversation.state_store.state
+    state = conversation.session.state
     window, total = state.conversation, state.usage.cumulative
     return (
         f"Model: {state.current_model}\n"

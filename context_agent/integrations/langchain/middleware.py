@@ -18,10 +18,10 @@ from langchain_core.runnables.config import ensure_config, var_child_runnable_co
 from context_agent.config import ADDED_PROMPT, SYSTEM_PROMPT, AgentConfig, checked_config
 from context_agent.context.branch import Branch
 from context_agent.context.chosen_stores import ChosenStores, StoreChooser
-from context_agent.context.conversation import Conversation, open_state, upkeep_model_of
+from context_agent.context.conversation import Conversation, upkeep_model_of
 from context_agent.context.delivery import Delivery
 from context_agent.context.shared_memory import SharedMemory
-from context_agent.context.turn import Prepared, Responder, Turn, put_off_notes
+from context_agent.context.turn import GivenReply, Prepared, Turn, put_off_notes
 from context_agent.errors import ArgumentError, needs_extra
 from context_agent.integrations.langchain.messages import conversation_in, is_made_up
 from context_agent.integrations.langchain.model_call import ModelCall
@@ -37,8 +37,8 @@ from context_agent.runtime import flow
 from context_agent.runtime.flow import Abandoned, Flow, blocking
 from context_agent.runtime.fork import ForkSafeLock
 from context_agent.runtime.progress import Progress
+from context_agent.sessions.live import warn_on_failure
 from context_agent.sessions.session import Session
-from context_agent.sessions.state_store import warn_on_failure
 from context_agent.store import layout
 from context_agent.store.backends.view import with_views
 from context_agent.text.blobs import without_blobs
@@ -104,20 +104,15 @@ class _OpenTurn:
         self.prompt = None
 
 
-class _GraphsReply(Responder):
+class _GraphsReply(GivenReply):
     """The end of a run. It takes no notes if it was ended or resumed without a model call."""
 
     def __init__(self, turn: Turn, replay: Replay, asked_model: bool) -> None:
+        ran_anew = asked_model and len(replay.turn) > 2
+        super().__init__(
+            replay.turn, may_repeat=not ran_anew, earlier=replay.earlier, takes_notes=asked_model
+        )
         self._turn, self._replay = turn, replay
-        self.earlier, self.takes_notes = replay.earlier, asked_model
-
-    def repeats(self, delivery: Delivery) -> bool:
-        ran_anew = self.takes_notes and len(self._replay.turn) > 2
-        return not ran_anew and delivery.holds(self._replay.turn[-1])
-
-    def answer(self) -> Flow[Message]:
-        yield from ()
-        return self._replay.turn[-1]
 
     def save(self, last: Message) -> None:
         self._replay.finish()
@@ -287,7 +282,7 @@ class MemoryMiddleware(AgentMiddleware[Any, Any, Any]):
     def _conversation(self, run: _Run) -> Conversation:
         key, config = (run.memory, run.session.folder), self._config
         conversation = self._sessions.get(key) or Conversation(
-            run.memory, open_state(run.session, config), config, Progress(), self._upkeep_model
+            run.memory, run.session.folder, config, Progress(), self._upkeep_model
         )
         if oldest := self._keep(self._sessions, key, conversation):
             oldest.wait_for_upkeep()
