@@ -5,21 +5,17 @@ The second step has the same size however large the store is. Each signal in it 
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
 from context_agent.recall import weights
+from context_agent.recall.breadth import widened, with_summaries
 from context_agent.recall.crowds import crowding, places_among_equals
 from context_agent.recall.index.index import Index
 from context_agent.recall.index.postings import Array
 from context_agent.recall.matches import PlainScores, highest
-from context_agent.recall.scoring import QueryScores, TermScores, union
-
-REACH = 8
-"""How many passages to each side can explain a passage."""
-PAUSE = 3 * 24 * 3600
-"""A longer silence ends a conversation, even within one session. A reply may wait for a weekend."""
+from context_agent.recall.scoring import QueryScores
+from context_agent.recall.window import REACH, Window, run_ids, run_starts, window_around
 
 _LEAST_SEEDS = 200
 _MOST_OF_A_MESSAGE = 10
@@ -31,17 +27,6 @@ Top = Callable[[int], tuple[Array, Array]]
 """From a number to so many of the best positions and their scores, as `highest` gives them."""
 
 
-class RerankWindow(NamedTuple):
-    """The passages around the best matches, in the order said."""
-
-    rows: Array
-    """Their entries in the index's table."""
-    segment_id: Array
-    """A number that is the same for passages that follow each other in one conversation."""
-    gains: Array
-    """What each term (a row) gives each passage (a column)."""
-
-
 def rank(
     index: Index, scored: QueryScores, wanted: Array, limit: int, with_neighbours: bool
 ) -> tuple[Array, Array]:
@@ -50,23 +35,25 @@ def rank(
     seeds, scores = _best(index, PlainScores(index, scored, wanted).top, enough, with_neighbours)
     if not len(seeds) or limit < 1:
         return seeds[:0], scores[:0]
-    positions = _around(seeds, len(index))
-    window = _window(index, positions, scored.term_scores)
-    scores = neighbours(window) + session(window)
-    scores *= scored.speaker_weights[window.rows["speaker"]] * brevity(window)
+    window = window_around(seeds, index, scored.term_scores)
+    positions = window.positions
+    factors = scored.speaker_weights[window.rows["speaker"]] * brevity(window)
+    scores = (neighbours(window) + session(window)) * factors
     is_seed = np.zeros(len(positions), bool)
     is_seed[positions.searchsorted(seeds)] = True
     if with_neighbours:  # only those in the same segment as a match
         has_seed = np.bincount(window.segment_id, is_seed) > 0
         scores *= wanted[index.order.extents_at(positions)] & has_seed[window.segment_id]
         scores[scores < weights.FLOOR * scores.max()] = 0
+        scores = widened(index, window, scores, factors)
+        positions, scores = with_summaries(index, window, scores, wanted)
     else:
         scores *= is_seed
     top = partial(highest, positions[scores > 0], scores[scores > 0])
     return _best(index, top, limit, with_neighbours)
 
 
-def neighbours(window: RerankWindow) -> Array:
+def neighbours(window: Window) -> Array:
     """Each passage's own gains, or where it lacks a term, a share of a neighbour's."""
     gains, links = window.gains, window.segment_id[1:] == window.segment_id[:-1]
     fades = weights.FADE ** (window.rows["size"] / np.float32(_USUAL_BYTES))
@@ -75,13 +62,13 @@ def neighbours(window: RerankWindow) -> Array:
     return np.asarray(np.maximum(gains, np.maximum(before, after)).sum(axis=0, dtype=float))
 
 
-def session(window: RerankWindow) -> Array:
+def session(window: Window) -> Array:
     """A share of the best that each term gives anywhere in the passage's segment."""
-    best = np.maximum.reduceat(window.gains, _run_starts(window.segment_id), axis=1)
+    best = np.maximum.reduceat(window.gains, run_starts(window.segment_id), axis=1)
     return np.asarray(weights.SESSION * best.sum(axis=0, dtype=float)[window.segment_id])
 
 
-def brevity(window: RerankWindow) -> Array:
+def brevity(window: Window) -> Array:
     """A long message has more chances to match by accident, most of all after its start."""
     later = np.where(window.rows["offset"] > 0, weights.LATER_PASSAGE, 1)
     return np.asarray(later * (1 + window.rows["whole"] / _SHORT_CHARS) ** -weights.BREVITY)
@@ -101,35 +88,6 @@ def _propagate(gains: Array, shares: Array, fades: Array) -> Array:
     return carried
 
 
-def _around(seeds: Array, total: int) -> Array:
-    return union([(seeds[:, None] + np.arange(-REACH, REACH + 1)).clip(0, total - 1).ravel()])
-
-
-def _window(index: Index, positions: Array, term_scores: list[TermScores]) -> RerankWindow:
-    numbers, rows = index.order.rows_at(positions), index.entries(positions)
-    columns = np.full(index.rows.end, -1, np.min_scalar_type(-len(numbers) - 1))
-    columns[numbers] = np.arange(len(numbers))
-    gains = np.zeros((len(term_scores), len(numbers)), np.float32)
-    for own, term in zip(gains, term_scores, strict=True):
-        found = columns[term.rows]
-        inside = np.flatnonzero(found >= 0)
-        own[found[inside]] = term.gains[inside]
-    pauses = np.cumsum(abs(np.diff(rows["time"], prepend=0)) > PAUSE)
-    gaps = positions - np.arange(len(positions))
-    return RerankWindow(rows, _run_ids(rows["thread"], gaps, pauses), gains)
-
-
-def _run_ids(*columns: Array) -> Array:
-    """A number for each entry, which goes up wherever any column differs from the entry before."""
-    changes = np.any([column[1:] != column[:-1] for column in columns], axis=0)
-    return np.append(0, changes.cumsum())
-
-
-def _run_starts(numbers: Array) -> Array:
-    """Where each run of equal numbers starts."""
-    return np.flatnonzero(np.concatenate([[True], numbers[1:] != numbers[:-1]]))
-
-
 def _best(index: Index, top: Top, most: int, for_prompt: bool) -> tuple[Array, Array]:
     """The best positions and scores. The newer wins a tie; no message or crowd floods the rest."""
     looked_at, enough = 2 * most, most
@@ -141,7 +99,7 @@ def _best(index: Index, top: Top, most: int, for_prompt: bool) -> tuple[Array, A
         order = np.lexsort((-rows["time"], -scores))
         if for_prompt:
             order = order[places_among_equals(_duplicate_keys(index, positions, rows)[order]) == 1]
-        message = _run_ids(index.order.files_at(positions), rows["anchor"])
+        message = run_ids(index.order.files_at(positions), rows["anchor"])
         places = places_among_equals(message[order])
         order = order[places <= (_MOST_OF_A_MESSAGE if for_prompt else 1)]
         lowered = scores[order] * crowding(index, positions[order], rows.take(order))

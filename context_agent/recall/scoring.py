@@ -151,7 +151,7 @@ def bm25(index: Index, weighted: dict[str, float], others: Sequence[Index]) -> I
         most = weight * topicality(int(repeating), holding) * idf(holding, total) * (K1 + 1)
         gains = most * counts
         counts += K1 * (1 - B)  # in place, as a common term has many rows
-        counts += slope * found.lengths
+        counts += np.minimum(slope * found.lengths, K1 * B * weights.LONGEST)
         gains /= counts
         yield TermScores(found.rows, gains)
 

@@ -9,6 +9,8 @@ EARLIER = 0.5
 """A word that a follow-up borrows from the request before it."""
 TOPICALITY = 1.0
 """The power by which a word counts more if passages tend to repeat it."""
+LONGEST = 1.25
+"""A passage counts as at most so many times as long as the average. BREVITY sees to the rest."""
 SAID_THEN = 2.0
 """Having been said on the days that the question names."""
 ABOUT_THEN = 1.0
@@ -33,7 +35,7 @@ OTHER_SPEAKER = 0.5
 """Said by someone other than whom the question is about."""
 BREVITY = 0.2
 """The power by which a long message counts less."""
-LATER_PASSAGE = 0.7
+LATER_PASSAGE = 0.5
 """Not the start of its message, where a request or a reply says what it is about."""
 CROWD = 2
 """So many passages of one sort are no crowd yet."""
@@ -41,6 +43,12 @@ CROWDING = 0.7
 """The power by which the n-th best of a crowd counts less: see `crowds.py`."""
 OUTDATED = 0.5
 """Its note has since been replaced or removed."""
+
+# What comes after the best matches: see `breadth.py`.
+STRETCH = 2.0
+"""What a passage gains where matches lie thickest, beside 1 for the last of the best."""
+OTHER_SIDE = 0.7
+"""What a reply's best passage gets of its request's score, and the other way round."""
 
 FLOOR = 0.02
 """A prompt gets no passage that scores less than this share of the best."""

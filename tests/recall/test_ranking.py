@@ -14,6 +14,7 @@ PROMPT = {"with_neighbours": True, "now": NOW, "limit": 50}
 def test_plain_scores_are_those_of_rank_bm25(say, recall, monkeypatch, root):
     for signal in ("FROM_BEFORE", "FROM_AFTER", "SESSION", "BREVITY", "CROWDING", "TOPICALITY"):
         monkeypatch.setattr(weights, signal, 0)
+    monkeypatch.setattr(weights, "LONGEST", 99)
     chance, words = random.Random(1), ["tea", "kettle", "milk", "oak", "ship", "lamp", "fig", "the"]
     texts = [" ".join(chance.choices(words, k=chance.randint(1, 20))) for _ in range(150)]
     say("tea ship", session="gone")

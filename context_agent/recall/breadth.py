@@ -1,0 +1,109 @@
+"""Filling the room after the best matches with the rest of the story.
+
+A pointed question has its answer among the first few passages, and those are left as they are. What
+follows them depends on how the matches are spread. A topic that was dwelt on gets its other
+exchanges, the gist of their replies and its sessions' summaries, before one more chance match.
+"""
+
+from collections import defaultdict
+
+import numpy as np
+
+from context_agent.recall import weights
+from context_agent.recall.crowds import places_among_equals
+from context_agent.recall.index.index import Index
+from context_agent.recall.index.postings import Array
+from context_agent.recall.window import Window, run_ids, run_starts
+from context_agent.store import layout
+
+HEAD = 20
+"""So many of the best passages keep their places."""
+
+_STRETCH, _TELLING = 60, 150
+"""The passages to each side that make a stretch, and how many of the best tell what it is about."""
+_DWELT_ON = 3
+"""A session with so many matching exchanges brings its summary."""
+
+
+def widened(index: Index, window: Window, scores: Array, factors: Array) -> Array:
+    """The scores, of which none falls. `factors` is what speaker and length make each count for."""
+    is_spoken = window.said_by(index, "user", "assistant") & (scores > 0)
+    if not is_spoken.any():
+        return scores
+    least = _nth(scores, HEAD)
+    telling = scores * (scores >= _nth(scores, _TELLING)) * is_spoken
+    wide = scores + weights.STRETCH * least * _density(window, telling) * factors / factors.max()
+    wide = np.maximum(
+        wide, weights.OTHER_SIDE * _lent(window, window.gains.sum(0) * factors, wide * is_spoken)
+    )
+    # Those that would pass the head line up just behind it, in their order.
+    behind = np.minimum(wide, least) * (0.99 + 0.01 * wide / wide.max())
+    return np.asarray(np.maximum(scores, behind * is_spoken))
+
+
+def with_summaries(
+    index: Index, window: Window, scores: Array, wanted: Array
+) -> tuple[Array, Array]:
+    """The window's positions and those of the summaries that its matches bring, and the scores."""
+    starts = run_starts(window.exchange_id)
+    best = np.maximum.reduceat(scores * window.said_by(index, "user", "assistant"), starts)
+    top = np.argsort(-best, kind="stable")[: min(2 * HEAD, np.count_nonzero(best))]
+    matches = defaultdict(list)
+    for extent, score in zip(
+        index.order.extents_at(window.positions[starts[top]]), best[top], strict=True
+    ):
+        matches[layout.session_folder_of(index.order.paths[extent])].append(score)
+    lent = {
+        f"{folder}/{layout.SUMMARY}": min(found[_DWELT_ON - 1], _nth(scores, HEAD))
+        for folder, found in matches.items()
+        if len(found) >= _DWELT_ON
+    }
+    added = index.order.positions_of(index.order.rows_in(wanted & index.order.select(names=lent)))
+    if not len(added):
+        return window.positions, scores
+    offers = np.array([lent[index.order.paths[n]] for n in index.order.extents_at(added)])
+    offers *= weights.FADE ** (places_among_equals(index.order.files_at(added)) / HEAD)
+    positions, places = np.unique(np.append(window.positions, added), return_inverse=True)
+    merged = np.zeros(len(positions))
+    np.maximum.at(merged, places, np.append(scores, offers))  # a summary may match by itself too
+    return positions, merged
+
+
+def _density(window: Window, scores: Array) -> Array:
+    """How thickly the scores lie around each passage, up to 1.
+
+    It counts as far as the messages there are long. Short ones are lifted by their neighbours.
+    """
+    positions, threads = window.positions, run_ids(window.rows["thread"])
+    apart = positions + threads * 2 * _STRETCH
+    first, end = apart.searchsorted(apart - _STRETCH), apart.searchsorted(apart + _STRETCH, "right")
+
+    def within_stretch(values: Array) -> Array:
+        sums = np.append(0, values.cumsum())
+        return np.asarray(sums[end] - sums[first])
+
+    opening = positions[threads.searchsorted(threads)]
+    closing = positions[threads.searchsorted(threads, "right") - 1]
+    spans = 1 + (positions - opening).clip(max=_STRETCH) + (closing - positions).clip(max=_STRETCH)
+    density = within_stretch(scores) / spans
+    in_long_messages = within_stretch(window.rows["offset"] > 0) / (end - first)
+    return np.asarray(in_long_messages * density / (density.max() or 1))
+
+
+def _lent(window: Window, own: Array, scores: Array) -> Array:
+    """For the best passage of each side of a long exchange, the best score in that exchange."""
+    exchanges, starts = window.exchange_id, run_starts(window.exchange_id)
+    is_long = np.logical_or.reduceat(window.rows["offset"] > 0, starts)
+    best = np.maximum.reduceat(scores, starts) * is_long
+    sides = exchanges * (1 + int(window.rows["speaker"].max())) + window.rows["speaker"]
+    by_score = np.argsort(-own, kind="stable")
+    chosen = by_score[places_among_equals(sides[by_score]) == 1]
+    lent = np.zeros(len(scores))
+    lent[chosen] = best[exchanges[chosen]]
+    return lent
+
+
+def _nth(scores: Array, n: int) -> float:
+    """The n-th best score, or the lowest if fewer passages have one."""
+    n = min(n, int(np.count_nonzero(scores)))
+    return float(np.partition(scores, -n)[-n])
