@@ -1,4 +1,4 @@
-"""What a prompt's hook gives for later prompts, after coding sessions. See benchmarks/README.md.
+"""What a new coding session has been given by its first prompt. See benchmarks/README.md.
 
 python -m benchmarks.coding_agents [PROJECT ...]
 """
@@ -6,60 +6,86 @@ python -m benchmarks.coding_agents [PROJECT ...]
 import argparse
 import json
 import tempfile
+from copy import deepcopy
 from datetime import UTC, datetime
 from pathlib import Path
 
+import time_machine
+
+from context_agent import AgentConfig, ScriptedModel
 from context_agent.context.shared_memory import SharedMemory
 from context_agent.integrations.coding_agents.briefing import Briefing, Known
-from context_agent.integrations.coding_agents.storing import TranscriptWriter
+from context_agent.integrations.coding_agents.note_taking import take_notes
 from context_agent.integrations.coding_agents.transcript import Transcript
 from context_agent.sessions.found import Place
 from context_agent.sessions.intake import SessionWriter
 
 DATA = Path(__file__).parent / "coding_sessions"
+SAVERS = "Nobody", "The agent", "The note taker"
 
 
-def transcript_of(session: dict) -> Transcript:
+def read(name: str) -> list[dict]:
+    return list(map(json.loads, (DATA / f"{name}.jsonl").read_text("utf-8").splitlines()))
+
+
+def hold(session: dict, memory: SharedMemory, saver: str, answers: list[dict]) -> None:
+    """Store a session, with what the saver's recorded answers make of each turn."""
     transcript = Transcript("codex", Place(session["session"], print))
-    transcript.session_id = session["session"]
-    time = datetime.fromisoformat(session["day"]).replace(hour=10, tzinfo=UTC)
+    transcript.session_id, time = session["session"], datetime.now(UTC)
     for number, turn in enumerate(session["turns"]):
         transcript.prompt((session["session"], number), turn["user"], time)
         for name, _, argument in (call.partition(": ") for call in turn["tools"]):
             transcript.call(name, {"command" if name == "Bash" else "path": argument}, time)
         transcript.reply(turn["assistant"], time)
-    return transcript
+    (update,) = transcript.add_to(SessionWriter(memory.store), {})
+    prompts = [message.id for message in update.messages if message.role == "user"]
+    for answer in (each for each in answers if each.get("session") == session["session"]):
+        if saver == "The agent":
+            for text in answer.get("decisions", ()):
+                memory.decide(text)
+        elif saver == "The note taker" and "changes" in answer:
+            model = ScriptedModel(notes=json.dumps({"changes": answer["changes"]}))
+            config = AgentConfig(upkeep_llm=model, embeddings=None)
+            take_notes(
+                memory.store.storage.root, update.session.id, [prompts[answer["turn"]]], config
+            )
 
 
-def measure(project: str) -> str:
-    """Each prompt opens a session of its own. The brief at a session's start does not count."""
-    lines = (DATA / f"{project}.jsonl").read_text(encoding="utf-8").splitlines()
-    records = list(map(json.loads, lines))
-    with tempfile.TemporaryDirectory() as folder, SharedMemory(folder) as memory:
-        writer = TranscriptWriter(SessionWriter(memory.store))
+def measure(project: str, saver: str) -> str:
+    records, answers = read(project), read(f"{project}-answers")
+    judged = {each["words"]: each["notes"] for each in answers if "words" in each}
+    counts: list[list[bool]] = [[], [], [], [], []]
+    with tempfile.TemporaryDirectory() as folder, SharedMemory(folder, embeddings=None) as memory:
         for session in (record for record in records if "turns" in record):
-            writer.add(transcript_of(session))
-        given = [
-            (record, Briefing(memory, Known(["new"])).matches(record["prompt"]))
-            for record in records
-            if "prompt" in record
-        ]
-    found = {False: [], True: []}
-    for record, text in given:
-        if record["needs"]:
-            found[record.get("direct", False)].append(record["words"] in " ".join(text.split()))
-    quiet = [not text for record, text in given if not record["needs"]]
-    cells = (f"{sum(each)} of {len(each)}" for each in (found[False], found[True], quiet))
-    return f"| {project} | {' | '.join(cells)} |"
+            with time_machine.travel(f"{session['day']}T10:00Z", tick=False):
+                hold(session, memory, saver, answers)
+        brief = Briefing(memory, "new", known := Known()).brief()
+        for record in (record for record in records if "prompt" in record):
+            added = Briefing(memory, "new", deepcopy(known)).matches(record["prompt"])
+            if not record["needs"]:
+                counts[3].append(not added)
+                continue
+            alone = Briefing(memory, "new", Known()).matches(record["prompt"])
+            wanted = record["words"], *(note.rstrip(".") for note in judged[record["words"]])
+            texts = (
+                {4: brief + added}
+                if record.get("direct")
+                else {0: brief + added, 1: brief, 2: alone}
+            )
+            for column, text in texts.items():
+                counts[column].append(any(each in " ".join(text.split()) for each in wanted))
+    cells = (f"{sum(each)} of {len(each)}" if each else "" for each in counts)
+    return f"| {project} | {saver} | {' | '.join(cells)} |"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("projects", nargs="*", default=["tuning", "held-out"])
-    print("| Project | Dependent tasks | Direct follow-ups | Unrelated, given nothing |")
-    print("|---|--:|--:|--:|")
+    parser.add_argument("projects", nargs="*", default=["rental", "greenhouse"])
+    print("| Project | Who saves decisions | Given | By the brief | By the hook alone ", end="")
+    print("| Unrelated, given nothing | Follow-ups, given |\n|---|---|--:|--:|--:|--:|--:|")
     for project in parser.parse_args().projects:
-        print(measure(project))
+        for saver in SAVERS:
+            print(measure(project, saver))
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from context_agent.cli.projects import CLIENT_NAMES, project_around, store_of
+from context_agent.cli.projects import project_around, store_of
 from context_agent.cli.settings import load_settings
 from context_agent.cli.streams import report, without_credentials
 from context_agent.errors import ArgumentError, ContextAgentError, ContextAgentWarning, describe
@@ -30,11 +30,10 @@ INSIDE_A_HOOK = "CONTEXT_AGENT_INSIDE_HOOK"
 """Set for whatever a hook starts. Should that run a client, the client's hooks do nothing."""
 
 _PROMPT_SECONDS, _OTHER_SECONDS = 15, 50
-_NOTE_TAKING = "note taking"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("client", choices=CLIENT_NAMES)
+    parser.add_argument("client", choices=CLIENTS)
     parser.add_argument("--take-notes", nargs="+", help=argparse.SUPPRESS)
     parser.epilog = "`context-agent setup` has a client run this, with an event on stdin."
 
@@ -60,71 +59,61 @@ class _Call:
         self._event_name = ANY_EVENT
         self._project: Path | None = None
 
-    @property
-    def _store(self) -> str:
-        """Never from the environment, which Codex takes from wherever it was first started."""
-        return str(self._arguments.dir or (self._project and store_of(self._project)))
-
     def answer(self) -> None:
         with suppress(OSError):
             self._project = project_around(Path.cwd(), self._client.is_set_up)
         if self._arguments.take_notes and self._project:
-            self._event_name = _NOTE_TAKING
-            self._take_notes_with_model(*self._arguments.take_notes)
+            self._event_name = "note taking"
+            self._load_settings(self._project)
+            self._take_notes(self._arguments.take_notes[0], self._arguments.take_notes[1:])
             return
         event = _read_event()
-        self._project = project_around(Path(event.get("cwd") or ""), self._client.is_set_up)
-        if not self._project or not (step := self._client.step(event)):
-            self._project = None
-            return
-        self._event_name = event["hook_event_name"]
-        seconds = _PROMPT_SECONDS if step is Step.PROMPT else _OTHER_SECONDS
-        watchdog = threading.Timer(seconds, self._give_up, [step, seconds])
-        watchdog.start()
-        try:
-            text = self._handle(step, event)
-        finally:
-            watchdog.cancel()
-        if text:
-            output = {"hookEventName": self._event_name, "additionalContext": text}
-            print(json.dumps({"hookSpecificOutput": output}))
+        project = project_around(Path(event.get("cwd") or ""), self._client.is_set_up)
+        step = self._client.step(event)
+        self._project = project if step else None
+        if project and step:
+            self._event_name = event["hook_event_name"]
+            if text := self._handle(project, step, event):
+                output = {"hookEventName": self._event_name, "additionalContext": text}
+                print(json.dumps({"hookSpecificOutput": output}))
 
     def log(self, failure: str) -> None:
         if failure := snippet(without_credentials(failure), 400):
             report("hook", failure)
         with suppress(OSError, ContextAgentError):
             if self._project:
-                state = HookState(self._store, self._client.name)
-                state.log(self._event_name, self._project, failure)
+                HookState(self._project, self._client.name).log(self._event_name, failure)
 
-    def _handle(self, step: Step, event: dict[str, Any]) -> str:
-        from context_agent.context.shared_memory import SharedMemory
-        from context_agent.integrations.coding_agents.hook import Hook
-
+    def _load_settings(self, project: Path) -> None:
+        """The store is never the environment's, which Codex keeps from its first start."""
+        self._store = self._arguments.dir or store_of(project)
         self._settings = load_settings(argparse.Namespace(dir=self._store))
         # Loading an encoder would take many times as long as all the rest.
         self._config = replace(self._settings.agent_config(enable_skills=False), embeddings=None)
-        with SharedMemory.configured(self._store, self._config) as memory:
-            return Hook(self._client, self._store, memory, self._take_notes).handle(step, event)
+
+    def _handle(self, project: Path, step: Step, event: dict[str, Any]) -> str:
+        from context_agent.context.shared_memory import SharedMemory
+        from context_agent.integrations.coding_agents.hook import Hook
+
+        self._load_settings(project)
+        seconds = _PROMPT_SECONDS if step is Step.PROMPT else _OTHER_SECONDS
+        (watchdog := threading.Timer(seconds, self._give_up, [step, seconds])).start()
+        try:
+            with SharedMemory.configured(self._store, self._config) as memory:
+                return Hook(self._client, project, memory, self._take_notes).handle(step, event)
+        finally:
+            watchdog.cancel()
 
     def _take_notes(self, session: str, prompts: Sequence[str]) -> None:
         from context_agent.integrations.coding_agents.note_taking import take_notes
 
-        if self._settings.upkeep_model:
+        if (model := self._settings.upkeep_model) and not self._arguments.take_notes:
             self._detach("hook", self._client.name, "--take-notes", session, *prompts)
-        else:
-            take_notes(self._store, session, prompts, self._config)
-
-    def _take_notes_with_model(self, session: str, *prompts: str) -> None:
-        from context_agent.integrations.coding_agents.note_taking import take_notes
-
-        settings = load_settings(argparse.Namespace(dir=self._store))
-        config = settings.agent_config(enable_skills=False)
+            return
         try:
-            with_model = replace(config, upkeep_llm=settings.upkeep_model)
-            take_notes(self._store, session, prompts, with_model)
+            take_notes(self._store, session, prompts, replace(self._config, upkeep_llm=model))
         except ContextAgentError:  # such as a missing key, which a cue does not need
-            take_notes(self._store, session, prompts, config)
+            take_notes(self._store, session, prompts, self._config)
             raise
 
     def _give_up(self, step: Step, seconds: int) -> None:

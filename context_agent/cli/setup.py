@@ -8,21 +8,23 @@ import sys
 from difflib import unified_diff
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from context_agent.cli.nearest import STORE_NAME
-from context_agent.cli.projects import CLIENT_NAMES, chosen_store, project_around, store_of
+from context_agent.cli.projects import project_around, store_of
 from context_agent.cli.settings import UsageError, load_settings
 from context_agent.cli.streams import agrees, report, say, show_progress, without_credentials
+from context_agent.context.shared_memory import SharedMemory
+from context_agent.importers.run import import_earlier
+from context_agent.integrations.coding_agents.client import Client
+from context_agent.integrations.coding_agents.clients import CLIENTS
+from context_agent.integrations.coding_agents.setup import FileChange, Setup
+from context_agent.integrations.coding_agents.state import SETUP, HookState
+from context_agent.store.backends.location import names_folder
 from context_agent.text.display import counted
-
-if TYPE_CHECKING:
-    from context_agent.integrations.coding_agents.client import Client
-    from context_agent.integrations.coding_agents.setup import FileChange
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("client", choices=CLIENT_NAMES)
+    parser.add_argument("client", choices=CLIENTS)
     parser.add_argument("--dry-run", action="store_true", help="show the changes, and make none")
     either = parser.add_mutually_exclusive_group()
     either.add_argument("--remove", action="store_true", help="take the changes back")
@@ -36,26 +38,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from context_agent.integrations.coding_agents.clients import CLIENTS
-    from context_agent.integrations.coding_agents.setup import Setup
-    from context_agent.memory.memory import Memory
-
     client, remove = CLIENTS[arguments.client], arguments.remove
     project = _project(client)
-    store = _named_store(arguments) or chosen_store(project)
+    store = _given_store(arguments) or _earlier_store(project)
     options = [] if store == store_of(project) else ["--dir", store]
     has_mcp = bool(find_spec("mcp"))
-    setup = Setup(client, project, store, options, with_server=has_mcp or remove)
-    changes = setup.changes(remove=remove)
+    setup = Setup(client, project, options, with_server=has_mcp, remove=remove)
     if arguments.dry_run:
-        say("\n".join(map(_diff, changes)) or "No file would change.")
+        say("\n".join(map(_diff, setup.changes)) or "No file would change.")
         return 0
     if not remove:
-        Memory(store).close()
-    setup.carry_out(changes, remove=remove)
-    for change in changes:
-        verb = "Created" if change.raw is None else "Changed" if change.after else "Deleted"
-        say(f"{verb} {_shown(change.path, project)}")
+        SharedMemory(store).close()
+    setup.carry_out()
+    for path, before, after in setup.changes:
+        say(f"{'Created' if before is None else 'Deleted' if after is None else 'Changed'} {path}")
     if remove:
         say(f"{client.title} is not set up in {project} now. The memory is left as it is.")
         return 0
@@ -63,7 +59,7 @@ def run(arguments: argparse.Namespace) -> int:
     for source in load_settings(arguments).source:
         say(f"Its model will also see what matches in the source {without_credentials(source)}")
     for path in setup.tracked:
-        say(f"{_shown(path, project)} is in git. Commit no line with this machine's paths.")
+        say(f"{path} is in git. Commit no line with this machine's paths.")
     if not has_mcp:
         say('For tools to search and save notes, install "context-agent[mcp]" and run this again.')
     for approval in client.approvals:
@@ -73,7 +69,7 @@ def run(arguments: argparse.Namespace) -> int:
     return _offer_import(client, project, store, is_wanted=arguments.imports)
 
 
-def _project(client: "Client") -> Path:
+def _project(client: Client) -> Path:
     """The nearest folder with a repository, a store or the client's settings, or else this one."""
     signs = ".git", STORE_NAME, client.hooks_file.partition("/")[0]
     here = Path.cwd()
@@ -83,10 +79,8 @@ def _project(client: "Client") -> Path:
     return project
 
 
-def _named_store(arguments: argparse.Namespace) -> str | None:
+def _given_store(arguments: argparse.Namespace) -> str | None:
     """The config's `dir` does not count: it is the store for work outside any project."""
-    from context_agent.store.backends.location import names_folder
-
     settings = load_settings(arguments)
     if not settings.origins["dir"].startswith(("--", "$")):
         return None
@@ -99,10 +93,13 @@ def _named_store(arguments: argparse.Namespace) -> str | None:
     return settings.dir
 
 
-def _offer_import(client: "Client", project: Path, store: str, *, is_wanted: bool) -> int:
-    from context_agent.context.shared_memory import SharedMemory
-    from context_agent.importers.run import import_earlier
+def _earlier_store(project: Path) -> str:
+    """The one that this user has set a client up with. A cloned project's files may name any."""
+    earlier = (HookState(project, client).read(*SETUP).get("options") for client in CLIENTS)
+    return next((options[1] for options in earlier if options), store_of(project))
 
+
+def _offer_import(client: Client, project: Path, store: str, *, is_wanted: bool) -> int:
     if not (sessions := client.earlier(project)):
         return 0
     offer = f"{client.title} has {counted(len(sessions), 'earlier session')} in this project."
@@ -120,11 +117,8 @@ def _offer_import(client: "Client", project: Path, store: str, *, is_wanted: boo
     return int(bool(outcome.problems))
 
 
-def _diff(change: "FileChange") -> str:
+def _diff(change: FileChange) -> str:
     """With no lines around a change, since they may hold the user's keys."""
-    before, after, name = change.before.splitlines(), change.after.splitlines(), str(change.path)
-    return "\n".join(unified_diff(before, after, name, name, n=0, lineterm=""))
-
-
-def _shown(path: Path, project: Path) -> Path:
-    return path.relative_to(project) if path.is_relative_to(project) else path
+    path, *texts = change
+    before, after = ((text or b"").decode().splitlines() for text in texts)
+    return "\n".join(unified_diff(before, after, str(path), str(path), n=0, lineterm=""))

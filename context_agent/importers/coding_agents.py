@@ -22,10 +22,10 @@ def transcripts_in(file: ExportFile, place: Place) -> Iterator[Transcript]:
     elif file.path.suffix.lower() == ".jsonl":
         with file.stream() as stream:
             start = (stream.readline(_LONGEST_LINE) for _ in range(_FIRST_LINES))
-            client = next(filter(None, map(client_of, json_lines(start, lambda _: None))), None)
+            client = next(filter(None, map(client_of, json_lines(start))), None)
         if client:
             with file.stream() as stream:
-                transcript = client.read_file(stream, place)
+                transcript = client.transcript(json_lines(stream, place), place)
             yield transcript
 
 

@@ -18,7 +18,6 @@ from context_agent.importers.documents import add_document
 from context_agent.importers.files import ExportFile, absolute, files_in
 from context_agent.importers.json_records import records
 from context_agent.integrations.coding_agents.client import Client
-from context_agent.integrations.coding_agents.storing import TranscriptWriter
 from context_agent.integrations.coding_agents.transcript import Transcript
 from context_agent.models.foreign_messages import is_message
 from context_agent.models.json_fields import Record
@@ -113,11 +112,12 @@ def import_path(
 
 def import_earlier(client: Client, sessions: Sequence[Record], store: Store) -> ImportReport:
     """Bring in the sessions that `client.earlier` has listed."""
-    report, writer = ImportReport(), TranscriptWriter(SessionWriter(store))
+    report, writer = ImportReport(), SessionWriter(store)
+    holders = writer.holders(client.name)
     for session in sessions:
         with (place := Place(session["transcript_path"], report.problems.append)).guard():
             if transcript := client.transcript_of(session, place):
-                report.count(writer.add(transcript))
+                report.count(transcript.add_to(writer, holders))
     return report
 
 
@@ -160,8 +160,8 @@ class _Importer:
         return SessionWriter(self._store())
 
     @cached_property
-    def _transcripts(self) -> TranscriptWriter:
-        return TranscriptWriter(self._writer)
+    def _holders(self) -> Callable[[str], dict[str, str]]:
+        return cache(self._writer.holders)
 
     def run(self, files: list[ExportFile]) -> None:
         self._total = sum(file.size for file in files)
@@ -281,7 +281,7 @@ class _Importer:
         self.recognised += 1
         if transcript.messages:
             transcript.session_id = transcript.session_id or file.path.stem
-            self.report.count(self._transcripts.add(transcript))
+            self.report.count(transcript.add_to(self._writer, self._holders(transcript.client)))
         else:
             self.report.passed_over.append(f"{file.shown}: a sub-agent's session, or an empty one")
 

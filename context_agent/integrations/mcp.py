@@ -24,8 +24,9 @@ _INSTRUCTIONS = (
 )
 _BESIDE_HOOKS = (
     "This project's memory, which other coding agents share. What it holds for a prompt is given "
-    "to you unasked; call search_memory for more. When the user settles a convention, a constraint "
-    "or a design, save it with record_decision: every later session starts with those."
+    "to you unasked; call search_memory for more. When a rule, a limit, the cause of a bug or a "
+    "failed approach comes up that later work must respect, save it with record_decision, in at "
+    "most 15 words: every later session starts with those. Save nothing that was merely done."
 )
 _RESOURCES = {
     layout.NOTES: "Facts and preferences. Struck text is no longer true.",

@@ -29,7 +29,7 @@ def claude_code(session, turns, cwd="/work"):
         records += [
             record(
                 "user",
-                f"<command-name>/model</command-name>\n<command-args>{NOISE}</command-args>",
+                "<command-name>/model</command-name>\n<command-args></command-args>",
                 "a",
             ),
             record("user", NOISE, "b", isMeta=True),

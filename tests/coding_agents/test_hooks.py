@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import sys
 import time
@@ -86,9 +87,39 @@ def test_a_match_is_given_once_with_its_place_and_again_after_a_compaction(box, 
     assert "rounder" in later.start("compact") and SETTLED[0] in later.prompt(RELATED)
 
 
-def test_a_question_about_us_needs_only_one_word(later):
-    later.start()
-    assert "never in Redis" in later.prompt("What did we say about Redis?")
+def test_spare_room_in_the_brief_has_what_earlier_sessions_concluded(box, session):
+    rule = "no, staging shares its database with sales demos, so never reset it"
+    cause = "The carrier's sandbox rejects parcels above thirty kilos without any error message."
+    session("a").hold(("Please reset the whole staging database tonight", "Sure?"), (rule, "Fine."))
+    reply = f"Looked through the label printer and its three callers. {cause} Shall I add a check?"
+    session("b").hold(("Labels fail", reply), ("ok", "Added a weight check to ship/labels.py."))
+    session("c").hold(("Redraw the logo", "It is rounder now."))
+    later = session("later")
+    brief = later.start()
+    assert f"2026-03-02 user: {rule}" in brief and f"assistant: {cause}" in brief
+    assert not any(
+        text in brief.partition("Said in")[2]
+        for text in ("tonight", "Looked", "Shall", "labels.py")
+    )
+    assert cause not in later.prompt("Why does the carrier's sandbox reject parcels?")
+    with Memory(box.store) as memory:
+        memory.decide("Never reset the staging database")
+    assert rule not in session("last").start()
+
+
+def test_a_conclusion_whose_note_was_struck_is_not_given(box, session):
+    said = "Decision: invoices go out by fax on the first Monday"
+    session("a").hold(("Hm", "Yes?"), (said, "Fine."), ("Thanks", "Gladly."))
+    path = box.store / "DECISIONS.md"
+    path.write_text(re.sub(r"(?m)^- (.*Monday)", r"- ~~\1~~", path.read_text()))
+    assert "fax" not in session("later").start()
+
+
+def test_a_decision_that_the_brief_has_no_room_for_comes_with_its_prompt(box, session):
+    others = "".join(f"- Rule {n} holds for module {n} and its tests\n" for n in range(150))
+    box.write(box.store / "DECISIONS.md", f"- {SETTLED[0]}\n{others}")
+    later = session("later")
+    assert "Varnish" not in later.start() and "DECISIONS.md:1" in later.prompt(RELATED)
 
 
 def test_a_session_gets_its_own_words_only_after_a_compaction(session):
@@ -109,22 +140,17 @@ def test_a_decision_and_the_prompt_that_made_it_count_as_one_thing(session):
     assert later.start().count("Varnish") == 1 and later.prompt(asked) == ""
 
 
-def test_a_fork_has_what_its_original_had(box, session):
-    original, fork = session("original", "codex"), session("fork", "codex")
+def test_a_fork_gets_no_second_brief_and_stores_nothing_twice(box, later, session):
     box.write(box.store / "CONTEXT.md", "Write British English.")
-    assert "British" in original.start()
-    original.hold(SETTLED)
-    fork.write(forked_from_id="original")
-    assert fork.start("fork") == fork.prompt(RELATED) == ""
-
-
-def test_a_fork_gets_nothing_until_its_original_is_known(session):
-    original, fork = session("original"), session("fork")
-    original.start()
-    original.hold(SETTLED)
-    assert fork.start("fork") == fork.prompt(RELATED) == ""
-    fork.hold(SETTLED, (RELATED, "Added."))
-    assert fork.prompt(RELATED) == ""
+    assert "British" in later.start()
+    later.hold(("Tidy up", "Tidied."))
+    fork = session("fork")
+    assert fork.start("fork") == ""
+    given = fork.prompt(RELATED)
+    assert SETTLED[0] in given and "British" not in given
+    fork.hold(("Tidy up", "Tidied."), (RELATED, "Added."))
+    fork.hold(("Tidy up", "Tidied."), (RELATED, "Added."), ("Thanks", "Gladly."))
+    assert [box.stored().count(text) for text in ("Tidied", "Added", "Gladly")] == [1, 1, 1]
 
 
 def test_gemini_is_briefed_with_its_first_prompt_and_after_a_real_compaction(box, session):
@@ -204,6 +230,9 @@ def test_a_cue_gives_one_note_and_what_is_erased_stays_so(box, session):
         memory.confirm()
     one.hold(cue, SETTLED, ("Thanks", "Gladly."))
     assert "Gladly" in box.stored() and "Beanstalk" not in box.stored()
+    shutil.rmtree(box.store / "sessions/claude-code-one")
+    one.hold(cue, SETTLED, ("Thanks", "Gladly."), ("Go on", "Going."))
+    assert box.stored().count("## user") == 1 and "Going" in box.stored()
 
 
 def test_the_note_taker_runs_in_a_process_of_its_own(box, cli, session):

@@ -9,7 +9,7 @@ import shutil
 
 import pytest
 
-from context_agent.cli.projects import CLIENT_NAMES
+from context_agent.integrations.coding_agents.clients import CLIENTS
 from tests.coding_agents.sandbox import INSTALLED, can_enclose
 
 pytestmark = pytest.mark.real_clients
@@ -58,9 +58,9 @@ def blocks_in(request):
     return request.count("/project_memory")
 
 
-@pytest.mark.parametrize("client", CLIENT_NAMES)
+@pytest.mark.parametrize("client", CLIENTS)
 def test_a_decision_reaches_the_next_session_and_another_client(box, client):
-    other = CLIENT_NAMES[CLIENT_NAMES.index(client) - 1]
+    other = [*CLIENTS][[*CLIENTS].index(client) - 1]
     set_up(box, client, other)
     tool, key = SHELL_TOOLS[client]
     call = tool, {key: "echo $((6111 * 7))"}
@@ -88,14 +88,14 @@ def test_a_decision_reaches_the_next_session_and_another_client(box, client):
     assert doctor.count("hooks have fired") == 2 and "No problems" in doctor, doctor
 
 
-@pytest.mark.parametrize("client", CLIENT_NAMES)
+@pytest.mark.parametrize("client", CLIENTS)
 def test_the_client_lists_our_mcp_server(box, client):
     """Whether it connects in time for a first prompt depends on the machine's load."""
     set_up(box, client)
     assert "context_agent mcp" in box.client(client, "mcp", "list").stderr
 
 
-@pytest.mark.parametrize("client", CLIENT_NAMES)
+@pytest.mark.parametrize("client", CLIENTS)
 def test_a_broken_store_blocks_no_prompt(box, client):
     set_up(box, client)
     shutil.rmtree(box.store)
@@ -108,10 +108,8 @@ def test_a_broken_store_blocks_no_prompt(box, client):
     ("client", "fork"),
     [("claude-code", ["--continue", "--fork-session"]), ("opencode", ["--continue", "--fork"])],
 )
-def test_a_fork_stores_and_gets_nothing_twice(box, client, fork):
+def test_a_fork_stores_nothing_twice(box, client, fork):
     set_up(box, client)
-    box.write(box.store / "CONTEXT.md", "Never push on a Friday.")
     last_request(box, client, DECISION, REPLY)
-    request = last_request(box, client, RELATED, options=fork)
-    assert [request.count(word) for word in ("banker", "Never push on a Friday")] == [1, 1]
+    last_request(box, client, RELATED, options=fork)
     assert [box.stored().count(text) for text in (DECISION, REPLY, RELATED)] == [1, 1, 1]

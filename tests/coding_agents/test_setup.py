@@ -4,7 +4,6 @@ import tomllib
 
 import pytest
 
-from context_agent.cli.projects import CLIENT_NAMES
 from context_agent.integrations.coding_agents import jsonc
 from context_agent.integrations.coding_agents.clients import CLIENTS
 from tests.coding_agents import samples
@@ -28,11 +27,7 @@ def files_of(box):
     return {path: path.is_file() and path.read_bytes() for path in paths}
 
 
-def test_every_client_has_an_adapter():
-    assert tuple(CLIENTS) == CLIENT_NAMES
-
-
-@pytest.mark.parametrize("client", CLIENT_NAMES)
+@pytest.mark.parametrize("client", CLIENTS)
 def test_setup_can_be_previewed_repeated_and_removed(box, cli, client):
     before = files_of(box)
     assert "context_agent" in cli("setup", client, "--dry-run").out
@@ -55,6 +50,14 @@ def test_settings_keep_their_form_and_come_back_to_the_byte(box, cli, style):
     assert settings["hooks"]["SessionEnd"][-1]["hooks"][0]["command"].endswith("gemini || true")
     cli("setup", "gemini", "--remove")
     assert path.read_bytes() == SETTINGS[style].encode()
+
+
+@pytest.mark.parametrize("name", ["hooks.json", "config.toml"])
+def test_a_file_that_was_empty_is_still_there_after_a_removal(box, cli, name):
+    path = box.write(f".codex/{name}", "")
+    for options in [], [], ["--remove"]:
+        cli("setup", "codex", *options)
+    assert list(path.parent.iterdir()) == [path] and path.read_text() == ""
 
 
 def test_removal_keeps_what_was_added_since(box, cli):
@@ -175,7 +178,7 @@ def test_a_committed_file_gets_a_warning_and_a_password_is_refused(box, cli):
     assert done.status == 2 and "sesame" not in done.err
 
 
-@pytest.mark.parametrize("client", CLIENT_NAMES)
+@pytest.mark.parametrize("client", CLIENTS)
 def test_only_this_projects_earlier_sessions_are_offered_and_imported(box, cli, client):
     exports = []
     for name, folder in ("ours", str(box.project)), ("theirs", f"{box.project}-2"):

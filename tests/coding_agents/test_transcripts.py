@@ -94,6 +94,23 @@ def test_text_typed_in_mid_turn_is_kept(box, cli):
     assert "Use pnpm" in box.stored()
 
 
+def test_a_slash_commands_arguments_are_a_persons_words(box, cli):
+    command = (
+        "<command-message>mend is running…</command-message>\n<command-name>/mend</command-name>\n"
+        "<command-args>the <b> tags, and\nnever touch vendor/</command-args>"
+    )
+    cli(
+        "import",
+        box.write(
+            "log.jsonl",
+            samples.claude_code("one", [])
+            + lines([{"type": "user", "uuid": "u", "message": {"content": command}}]),
+        ),
+    )
+    assert "\n/mend the <b> tags, and\nnever touch vendor/\n" in box.stored()
+    assert "running" not in box.stored()
+
+
 def test_older_formats_are_read(box, cli):
     def event(kind, **payload):
         return {"timestamp": samples.at(0), "type": kind, "payload": payload}

@@ -3,35 +3,21 @@
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from types import MappingProxyType
 
-from context_agent.integrations.coding_agents.client import (
-    SERVER_NAME,
-    Client,
-    Step,
-    home_of,
-    is_within,
-    records_of,
-)
-from context_agent.integrations.coding_agents.edits import Edit, ServerEntry
+from context_agent.integrations.coding_agents.client import Client, home_of, is_within, records_of
+from context_agent.integrations.coding_agents.edits import SERVER_NAME, Edit, ServerEntry
 from context_agent.integrations.coding_agents.transcript import Transcript, dig, objects_in, text_in
 from context_agent.models.json_fields import Record, label
 
 _NOT_SAID = "isSidechain", "isMeta", "isCompactSummary", "isApiErrorMessage"
 _MODELS_PLAN = "Implement the following plan:"
+_COMMAND = r"(?s)<command-name>([^<]*)</command-name>.*?<command-args>(.+)</command-args>"
 _LONGEST_SLUG = 200
 
 
 class ClaudeCode(Client):
     name, title = "claude-code", "Claude Code"
     hooks_file = ".claude/settings.local.json"
-    events = MappingProxyType(
-        {
-            "SessionStart": Step.START,
-            "UserPromptSubmit": Step.PROMPT,
-            **dict.fromkeys(["Stop", "PreCompact", "SessionEnd"], Step.STORE),
-        }
-    )
     approvals = (
         "whether you trust this folder, if it has not asked yet. No hook runs until you do.",
         "before it first uses each of the memory's tools.",
@@ -78,4 +64,6 @@ def _read_record(record: Record, transcript: Transcript) -> None:
     elif record.get("type") != "user" or any(b.get("type") == "tool_result" for b in blocks):
         return
     if origin in (None, "human") and not (text := text_in(content)).startswith(_MODELS_PLAN):
+        if text.startswith("<command-") and (typed := re.search(_COMMAND, text)):
+            text = " ".join(typed.groups())  # a slash command's arguments are a person's words
         transcript.prompt(record.get("uuid") or time, text, time)

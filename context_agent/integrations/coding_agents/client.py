@@ -1,22 +1,18 @@
 """What an adapter says about its client: its settings, its events and its transcripts."""
 
-import json
 import os
-import re
 import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from enum import Enum, auto
 from pathlib import Path
+from types import MappingProxyType
 from typing import ClassVar
 
 from context_agent.integrations.coding_agents.edits import Edit, HookEntry, is_ours
 from context_agent.integrations.coding_agents.transcript import Transcript, json_lines
 from context_agent.models.json_fields import Record
 from context_agent.sessions.found import Place
-
-SERVER_NAME = "context-agent"
 
 
 class Step(Enum):
@@ -34,7 +30,13 @@ class Client(ABC):
     title: ClassVar[str]
     hooks_file: ClassVar[str]
     """Within the project."""
-    events: ClassVar[Mapping[str, Step]]
+    events: ClassVar[Mapping[str, Step]] = MappingProxyType(
+        {
+            "SessionStart": Step.START,
+            "UserPromptSubmit": Step.PROMPT,
+            **dict.fromkeys(["Stop", "PreCompact", "SessionEnd"], Step.STORE),
+        }
+    )
     approvals: ClassVar[Sequence[str]] = ()
     """What the client will ask its user, in whose place we never answer."""
 
@@ -42,35 +44,24 @@ class Client(ABC):
         # A client takes some exit statuses, such as that of a missing Python, for a veto.
         hook = {"type": "command", "command": f"{shlex.join(command)} || true"}
         return [
-            HookEntry(project / self.hooks_file, ("hooks", event), self.hook_group(event, hook))
+            HookEntry(
+                project / self.hooks_file, ("hooks", event), hook | {"timeout": self.timeout(event)}
+            )
             for event in self.events
         ]
 
-    def hook_group(self, event: str, hook: Record) -> Record:
-        return {"hooks": [hook | {"timeout": 60}]}
+    def timeout(self, event: str) -> int:
+        return 60
 
     @abstractmethod
     def server_edit(self, project: Path, command: Sequence[str]) -> Edit:
         """Registers the MCP server."""
 
     def is_set_up(self, project: Path) -> bool:
-        return is_ours(self._hooks_text(project))
-
-    def named_store(self, project: Path) -> str | None:
-        """The `--dir` in our hooks, if they have one."""
-        strings = re.findall(r'"(?:[^"\\\n]|\\.)*"', self._hooks_text(project))
-        words: list[str] = []
-        with suppress(ValueError):  # a command is one string, or in a plug-in a list of them
-            for text in map(json.loads, strings):
-                words += shlex.split(text) if is_ours(text) else [text]
-        start = ["hook", self.name, "--dir"]
-        return next((word for n, word in enumerate(words) if words[n - 3 : n] == start), None)
-
-    def _hooks_text(self, project: Path) -> str:
         try:
-            return (project / self.hooks_file).read_text("utf-8", "replace")
+            return is_ours((project / self.hooks_file).read_text("utf-8", "replace"))
         except OSError:
-            return ""
+            return False
 
     def step(self, event: Record) -> Step | None:
         is_sub_agents = event.get("agent_id")
@@ -96,11 +87,8 @@ class Client(ABC):
         if not (path := Path(event.get("transcript_path") or "")).is_file():
             return None
         with path.open("rb") as file:
-            return self.read_file(file, Place(str(path), place.on_problem))
-
-    def read_file(self, lines: Iterable[bytes], place: Place) -> Transcript:
-        records = json_lines(lines, lambda line: place.line(line).report("not valid JSON"))
-        return self.transcript(records, place)
+            place = Place(str(path), place.on_problem)
+            return self.transcript(json_lines(file, place), place)
 
     def transcript(self, records: Iterable[Record], place: Place) -> Transcript:
         self.read(records, transcript := Transcript(self.name, place))
@@ -113,7 +101,7 @@ def home_of(variable: str, default: str) -> Path:
 
 def records_of(path: Path) -> Iterator[Record]:
     with path.open("rb") as file:
-        yield from json_lines(file, lambda _: None)
+        yield from json_lines(file)
 
 
 def is_within(folder: object, project: Path) -> bool:

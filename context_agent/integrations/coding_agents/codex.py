@@ -5,17 +5,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from types import MappingProxyType
 
-from context_agent.integrations.coding_agents.client import (
-    SERVER_NAME,
-    Client,
-    Step,
-    home_of,
-    is_within,
-    records_of,
-)
-from context_agent.integrations.coding_agents.edits import Edit, TomlTable
+from context_agent.integrations.coding_agents.client import Client, home_of, is_within, records_of
+from context_agent.integrations.coding_agents.edits import SERVER_NAME, Edit, TomlTable
 from context_agent.integrations.coding_agents.transcript import Transcript, dig, text_in
 from context_agent.models.json_fields import Record, label
 
@@ -23,21 +15,14 @@ from context_agent.models.json_fields import Record, label
 class Codex(Client):
     name, title = "codex", "Codex"
     hooks_file = ".codex/hooks.json"
-    events = MappingProxyType(
-        {
-            "SessionStart": Step.START,
-            "UserPromptSubmit": Step.PROMPT,
-            **dict.fromkeys(["Stop", "PreCompact", "SessionEnd"], Step.STORE),
-        }
-    )
     approvals = (
         "whether you trust this project, and then to approve the new hooks: at its next start in "
         "a terminal, or under /hooks. Until you do, it skips them in silence.",
         "before it uses a tool that changes the memory.",
     )
 
-    def hook_group(self, event: str, hook: Record) -> Record:
-        return {"hooks": [hook | {"timeout": 3 if event == "SessionEnd" else 60}]}  # 3 is its most
+    def timeout(self, event: str) -> int:
+        return 3 if event == "SessionEnd" else 60  # 3 is its most
 
     def server_edit(self, project: Path, command: Sequence[str]) -> Edit:
         server = {"command": command[0], "args": list(command[1:])}
@@ -54,7 +39,6 @@ class Codex(Client):
                 continue
             if kind == "session_meta" and not transcript.session_id:
                 transcript.session_id = label(payload, "id")
-                transcript.forked_from = label(payload, "forked_from_id")
                 transcript.is_sub_agent = bool(dig(payload, "source", "subagent"))
             elif kind == "event_msg":
                 said = dig(payload, "item", "type") or payload.get("type")

@@ -1,58 +1,46 @@
 """The changes that `setup` makes to a client's files. Each can be repeated, and taken back.
 
-An edit maps a file's text to its new text, and raises ValueError if the file is unfit for it.
+An edit maps a file's text to its new text, and raises ValueError if the file is unfit for it. A
+removal's `keep` is from `empty_objects`, of the text before our first edit.
 """
 
-import json
 import re
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from context_agent.integrations.coding_agents import jsonc
 
 MODULE = "-P", "-m", "context_agent"
 """Follows Python in each of our commands. `-P` keeps it from importing the project's own files."""
+SERVER_NAME = "context-agent"
 
 
-def is_ours(text: str) -> bool:
-    return bool(re.search(r"\W+".join(MODULE), text))
-
-
-class Edit(Protocol):
-    @property
-    def file(self) -> Path: ...
-
-    def added(self, text: str) -> str: ...
-
-    def removed(self, text: str, keep: Collection[str]) -> str:
-        """`keep` is from `empty_objects`, of the text before our first edit."""
+def is_ours(value: object) -> bool:
+    return bool(re.search(r"\W+".join(MODULE), str(value)))
 
 
 class HookEntry(NamedTuple):
-    """A group of hooks, at the end of a list in a JSON file."""
+    """A hook, in a group of its own at the end of a list in a JSON file."""
 
     file: Path
     keys: tuple[str, ...]
-    group: dict[str, Any]
+    hook: dict[str, Any]
 
     def added(self, text: str) -> str:
-        if self.group in (groups := self._groups(text)):
+        if (group := {"hooks": [self.hook]}) in (groups := self._groups(text)):
             return text
-        if is_ours(json.dumps(groups)):
+        if is_ours(groups):
             text = self.removed(text, ())
         if jsonc.value_at(_object(text), self.keys) is None:
-            return _with_value(text, self.keys, [self.group])
-        return jsonc.with_member(text, self.keys, None, self.group)
+            return _with_value(text, self.keys, [group])
+        return jsonc.with_member(text, self.keys, None, group)
 
     def removed(self, text: str, keep: Collection[str]) -> str:
         for n, group in reversed(list(enumerate(self._groups(text)))):
             hooks = group.get("hooks", []) if isinstance(group, dict) else []
-            ours = [m for m, hook in enumerate(hooks) if is_ours(json.dumps(hook))]
-            if ours and len(ours) == len(hooks):
-                text = _without_value(text, (*self.keys, n), keep)
-            elif ours:  # the user has put hooks of their own beside it
-                text = _without_value(text, (*self.keys, n, "hooks", ours[0]), keep)
+            for m in reversed([m for m, hook in enumerate(hooks) if is_ours(hook)]):
+                text = _without_value(text, (*self.keys, n, "hooks", m), keep)
         return text
 
     def _groups(self, text: str) -> list[Any]:
@@ -72,13 +60,13 @@ class ServerEntry(NamedTuple):
         present = jsonc.value_at(_object(text), self.keys)
         if present is None:
             return _with_value(text, self.keys, self.server)
-        if not is_ours(json.dumps(present)) or present | self.server == present:
+        if not is_ours(present) or present | self.server == present:
             return text
         return _with_value(self.removed(text, ()), self.keys, present | self.server)
 
     def removed(self, text: str, keep: Collection[str]) -> str:
         present = jsonc.value_at(_object(text), self.keys)
-        return _without_value(text, self.keys, keep) if is_ours(json.dumps(present)) else text
+        return _without_value(text, self.keys, keep) if is_ours(present) else text
 
 
 class IgnoreRules(NamedTuple):
@@ -112,7 +100,7 @@ class TomlTable(NamedTuple):
         present = self._present(document.unwrap())
         if present is None and not isinstance(document.get(group), tomlkit.items.InlineTable):
             return text + self._as_text(self.server, text)
-        if present is None or is_ours(json.dumps(present, default=str)):
+        if present is None or is_ours(present):
             servers: Any = document[group]
             servers.setdefault(name, {})
             servers[name].update(self.server)
@@ -122,7 +110,7 @@ class TomlTable(NamedTuple):
         import tomlkit
 
         document, (group, name) = tomlkit.parse(text), self.keys
-        if not is_ours(json.dumps(present := self._present(document.unwrap()), default=str)):
+        if not is_ours(present := self._present(document.unwrap())):
             return text
         # tomlkit would leave our blank line, and take along a comment that follows the table.
         before, table, after = text.partition(self._as_text(present, text))
@@ -157,9 +145,14 @@ class WholeFile(NamedTuple):
         return "" if is_ours(text) else text
 
 
+Edit = HookEntry | ServerEntry | IgnoreRules | TomlTable | WholeFile
+
+
 def empty_objects(edit: Edit, text: str) -> list[str]:
-    """What was there, though empty, on the way to a JSON entry. A removal would tidy it away."""
-    if not isinstance(edit, HookEntry | ServerEntry) or not text.strip():
+    """What was there, though empty, on the way to an entry. A removal would tidy it away."""
+    if not text.strip():
+        return ["the file"]
+    if not isinstance(edit, HookEntry | ServerEntry):
         return []
     ways = (edit.keys[:n] for n in range(len(edit.keys) + 1))
     return [repr(keys) for keys in ways if jsonc.value_at(text, keys) in ({}, [])]

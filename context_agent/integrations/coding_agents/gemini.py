@@ -4,18 +4,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from types import MappingProxyType
 
-from context_agent.integrations.coding_agents.client import (
-    SERVER_NAME,
-    Client,
-    Step,
-    home_of,
-    is_within,
-)
-from context_agent.integrations.coding_agents.edits import Edit, ServerEntry
+from context_agent.integrations.coding_agents.client import Client, Step, home_of, is_within
+from context_agent.integrations.coding_agents.edits import SERVER_NAME, Edit, ServerEntry
 from context_agent.integrations.coding_agents.transcript import Transcript, dig, objects_in, text_in
 from context_agent.models.json_fields import Record, label
 from context_agent.patterns import lazy_pattern
-from context_agent.sessions.found import Place
 
 _SUMMARY = lazy_pattern(r"\A\s*<state_snapshot>|</state_snapshot>[\s`]*\Z")
 _SUMMARY_RECORD = lazy_pattern(rb'": ?"<state_snapshot>|</state_snapshot>(?:\\n|`)*"')
@@ -27,30 +20,22 @@ class Gemini(Client):
     hooks_file = ".gemini/settings.json"
     # Text from `SessionStart` would make a headless prompt vanish on resume.
     events = MappingProxyType(
-        {
-            "BeforeAgent": Step.PROMPT,
-            "PreCompress": Step.COMPACTED,
-            **dict.fromkeys(["AfterAgent", "SessionEnd"], Step.STORE),
-        }
+        {"BeforeAgent": Step.PROMPT, "AfterAgent": Step.STORE, "SessionEnd": Step.STORE}
     )
     approvals = (
         "whether you trust this folder, if it has not asked yet. It warns once of the new hooks.",
         "before it uses one of the memory's tools. Run headless, it does not offer them.",
     )
 
-    def hook_group(self, event: str, hook: Record) -> Record:
-        only = {"matcher": "manual"} if event == "PreCompress" else {}
-        return only | {"hooks": [hook | {"timeout": 60_000}]}
+    def timeout(self, event: str) -> int:
+        return 60_000
 
     def server_edit(self, project: Path, command: Sequence[str]) -> Edit:
         server = {"command": command[0], "args": list(command[1:])}
         return ServerEntry(project / self.hooks_file, ("mcpServers", SERVER_NAME), server)
 
-    def step(self, event: Record) -> Step | None:
-        """With the trigger `auto`, `PreCompress` comes before every call of the model."""
-        return None if event.get("trigger") == "auto" else super().step(event)
-
     def compactions(self, event: Record) -> int:
+        """`PreCompress` is no sign of one, as it comes before every call of the model."""
         if not (path := Path(event.get("transcript_path") or "")).is_file():
             return 0
         with path.open("rb") as lines:
@@ -83,14 +68,8 @@ class Gemini(Client):
             {"transcript_path": str(path)}
             for root in roots
             if is_within(root.read_text("utf-8", "replace").strip(), project)
-            for path in sorted(root.parent.glob("chats/session-*.json*"))
+            for path in sorted(root.parent.glob("chats/session-*.jsonl"))
         ]
-
-    def transcript_of(self, event: Record, place: Place) -> Transcript | None:
-        if (path := Path(event.get("transcript_path") or "")).suffix == ".json" and path.is_file():
-            whole = path.read_bytes().replace(b"\n", b" ") + b"\n"  # as older versions wrote it
-            return self.read_file([whole], place)
-        return super().transcript_of(event, place)
 
 
 class _Log:

@@ -17,7 +17,6 @@ function runHook(event) {
 }
 
 export const ContextAgent = async ({ client, directory }) => {
-  const met = new Set()
   let queue = Promise.resolve()
 
   // One at a time, so that a turn is stored before the next prompt is looked up.
@@ -26,11 +25,10 @@ export const ContextAgent = async ({ client, directory }) => {
       const event = { hook_event_name: name, session_id: id, cwd: directory, prompt }
       const info = (await client.session.get?.({ path: { id } }))?.data ?? { id }
       if (info.parentID) return // a sub-agent's
-      if (name !== "chat.message" || !met.has(id)) {
+      if (name !== "chat.message") {
         const messages = await client.session.messages({ path: { id } })
         event.session = { info, messages: messages.data }
       }
-      met.add(id)
       return JSON.parse(await runHook(event)).hookSpecificOutput.additionalContext
     }
     return (queue = queue.then(work).catch(() => {}))

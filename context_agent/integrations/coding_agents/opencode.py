@@ -9,14 +9,8 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 from context_agent.errors import ArgumentError
-from context_agent.integrations.coding_agents.client import (
-    SERVER_NAME,
-    Client,
-    Step,
-    home_of,
-    is_within,
-)
-from context_agent.integrations.coding_agents.edits import Edit, ServerEntry, WholeFile
+from context_agent.integrations.coding_agents.client import Client, Step, home_of, is_within
+from context_agent.integrations.coding_agents.edits import SERVER_NAME, Edit, ServerEntry, WholeFile
 from context_agent.integrations.coding_agents.transcript import Transcript, dig, objects_in, text_in
 from context_agent.models.json_fields import Record
 from context_agent.sessions.found import Place
@@ -68,11 +62,8 @@ class OpenCode(Client):
             return None
         with _opened(path) as database:
             key = event["session_id"]
-            parent = database.execute(
-                "select parent_id from session where id = ?", [key]
-            ).fetchone()
-            info = {"id": key, "parentID": parent and parent[0]}
-            return self.transcript([{"info": info, "messages": _messages(database, key)}], place)
+            session = {"info": {"id": key}, "messages": _messages(database, key)}
+            return self.transcript([session], place)
 
 
 def sessions_in(path: Path) -> list[Record]:

@@ -4,17 +4,20 @@ Each message gets an id that is the same whenever and wherever it is read, so it
 """
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from context_agent import limits
 from context_agent.messages import Message, ToolCall
 from context_agent.models.json_fields import Record
-from context_agent.sessions.found import Place, digest
+from context_agent.sessions.found import FoundSession, Place, digest
 from context_agent.store.layout import safe_name
 from context_agent.text.tokens import cut_middle
 from context_agent.text.wrappers import PrivateText, without_wrappers
+
+if TYPE_CHECKING:
+    from context_agent.sessions.intake import SessionUpdate, SessionWriter
 
 _COMMAND_KEYS = "command", "cmd"
 _PATH_KEYS = "file_path", "filePath", "notebook_path", "absolute_path", "dir_path", "path"
@@ -26,7 +29,7 @@ class Transcript:
 
     def __init__(self, client: str, place: Place) -> None:
         self.client, self.place = client, place
-        self.session_id = self.forked_from = ""
+        self.session_id = ""
         self.is_sub_agent = False
         """Then its "user" is another model, and nothing of it is stored."""
         self._messages: dict[str, Message] = {}
@@ -70,6 +73,18 @@ class Transcript:
             calls = (ToolCall(str(name), kept, f"call_{key}"),)
             self._add(Message("assistant", "", tool_calls=calls, id=key, timestamp=time))
 
+    def add_to(self, writer: "SessionWriter", holders: dict[str, str]) -> list["SessionUpdate"]:
+        """A fork starts with a copy of its original. So a message stays where it was stored first.
+
+        `holders` has the stored session's id by the message's, and gains this one's messages.
+        """
+        name, said = session_name(self.client, self.session_id), self.messages
+        if not (own := [each for each in said if holders.setdefault(str(each.id), name) == name]):
+            return []
+        found = FoundSession(self.client, name, is_known_by_ids=True, messages=own)
+        found.created = said[0].timestamp
+        return writer.add(found, self.place)
+
     def _id(self, *content: object) -> str:
         return digest(self._prompt_id or self.session_id, *content)
 
@@ -88,14 +103,14 @@ def _start_of(command: str) -> str:
     return line if line == command else f"{line} …"
 
 
-def json_lines(lines: Iterable[bytes], on_fault: Callable[[int], None]) -> Iterator[Record]:
+def json_lines(lines: Iterable[bytes], place: Place | None = None) -> Iterator[Record]:
     """One line at a time. An unfinished last line is no fault, as the client may be writing it."""
     for number, line in enumerate(lines, 1):
         try:
             record = json.loads(line.decode("utf-8-sig", "replace"))
         except (ValueError, RecursionError):
-            if line.endswith(b"\n") and line.strip():
-                on_fault(number)
+            if place and line.endswith(b"\n") and line.strip():
+                place.line(number).report("not valid JSON")
         else:
             if isinstance(record, dict):
                 yield record
