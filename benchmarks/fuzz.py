@@ -49,7 +49,7 @@ def front_matter(data: bytes) -> None:
 
 def notes(data: bytes) -> None:
     from context_agent.errors import LimitError, StoreError
-    from context_agent.notes.format.edits import render_item, strike_note, tick_note
+    from context_agent.notes.format.edits import finish_task, render_item, strike_note
     from context_agent.notes.format.outline import NoteFile, read_outline
     from context_agent.notes.format.placement import add_items
     from context_agent.text.display import one_line
@@ -69,7 +69,8 @@ def notes(data: bytes) -> None:
             left = [each for each in file.notes if not each.struck]
             assert len(left) == len(true) - 1, "strike"
             if note.kind == "todo":
-                ticked = [n for n in read(tick_note(text, note)) if n.line == note.line]
+                finish_task(file := NoteFile("NOTES.md", text), note, "cancelled", DAY)
+                ticked = [n for n in file.notes if n.line == note.line]
                 assert [each.kind for each in ticked] == ["done"], "tick"
 
 

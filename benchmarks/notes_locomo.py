@@ -50,7 +50,7 @@ def quote_for(fact: str, exchange: Exchange) -> str:
 
 def is_saved(fact: str, quote: str, exchange: Exchange) -> bool:
     answer = json.dumps({"action": "add", "text": fact, "quote": quote})
-    passed = Verdicts(read_proposals(answer, []) or [], exchange, Shown(exchange, [])).passed
+    passed = Verdicts(read_proposals(answer) or [], exchange, Shown(exchange, [])).passed
     return [each.change.text for each in passed] == [fact.strip()]
 
 

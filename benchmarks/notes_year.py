@@ -28,6 +28,7 @@ from context_agent.models.model import Model, ModelRequest, Reply
 from context_agent.models.resolve import resolve_model
 from context_agent.notes.format.note import Note
 from context_agent.notes.taking.proposals import read_proposals
+from context_agent.notes.taking.verdicts import ACTIONS
 from context_agent.runtime import flow
 from context_agent.runtime.jobs import Job
 from context_agent.text.dates import read_dates
@@ -83,8 +84,10 @@ class Score:
             self._count("true facts kept", bool(fact["sources"]), message, fact)
             if fact["sources"]:
                 self._count("noted facts never wrongly struck", True, message, fact)
-        proposals = read_proposals(answer, []) or []
-        for text in {p.text for p in proposals if p.verb in ("add", "replace")}:
+        proposals = read_proposals(answer) or []
+        for text in {
+            p.text for p in proposals if ACTIONS.get(p.action.lower()) in ("add", "replace")
+        }:
             is_saved = bool(text) and any(note.text.startswith(text) for note in notes)
             self._count("proposals saved as worded", is_saved, message, {"keys": text})
         if message["kind"] in ("pasted", "role-play", "private") and not message["facts"]:

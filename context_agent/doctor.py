@@ -144,7 +144,7 @@ def _check_file(store: Store, path: str, is_memory: bool) -> Iterator[Finding]:
 def _check_headings(path: str, outline: Outline) -> Iterator[Finding]:
     above: dict[int, str] = {}
     first_lines: dict[tuple[str, ...], int] = {}
-    for title, level, line, *_ in outline.scan.sections:
+    for title, level, line, *_ in (each for each in outline.sections if each.level):
         above = {n: each for n, each in above.items() if n < level} | {level: title.casefold()}
         if (first_line := first_lines.setdefault(tuple(above.values()), line)) != line:
             yield Finding(path, line, _SAME_HEADING.format(first_line))

@@ -10,11 +10,11 @@ from context_agent.memory.report import PromptReport
 from context_agent.memory.sources.sources import Sources
 from context_agent.notes.changes import Refusal
 from context_agent.notes.notebook import Notebook
-from context_agent.notes.tidy import TidyPlan
 from context_agent.store.store import Store
 from context_agent.store.versions import StoreVersion
 
 if TYPE_CHECKING:
+    from context_agent.notes.tidy import TidyPlan
     from context_agent.recall.recall import Recall
 
 
@@ -70,7 +70,7 @@ class SharedMemory(Memory):
         """Have `why` list these too, with any that are still to be added."""
         self._refused = refused
 
-    def tidy_with(self, complete: Callable[[TidyPlan], None]) -> TidyPlan:
+    def tidy_with(self, complete: Callable[["TidyPlan"], None]) -> "TidyPlan":
         """`tidy`, for a caller that has a model to complete the plan with, but no session."""
         complete(plan := self.tidy())
         self._unconfirmed = plan or None
@@ -78,7 +78,7 @@ class SharedMemory(Memory):
 
     @property
     def is_about_to_tidy(self) -> bool:
-        return isinstance(self._unconfirmed, TidyPlan)
+        return isinstance(self._unconfirmed, list)
 
     def cancel_unconfirmed(self) -> None:
         self._unconfirmed = None

@@ -18,13 +18,10 @@ from context_agent.memory.sources.sources import Sources
 from context_agent.models.embeddings import resolve_embedder
 from context_agent.notes.agenda import DAYS_AHEAD, Agenda
 from context_agent.notes.changes import Action, NoteChange, Refusal
-from context_agent.notes.format.edits import clean_text
 from context_agent.notes.format.note import PROFILE, Note
 from context_agent.notes.format.recurrence import read_rule
 from context_agent.notes.notebook import Notebook, open_recall
-from context_agent.notes.said_days import with_said_days
 from context_agent.notes.search import notes_named, only_todo, search_notes
-from context_agent.notes.tidy import TidyPlan
 from context_agent.notes.upgrade import UpgradingStore
 from context_agent.runtime.fork import ForkSafeLock
 from context_agent.runtime.progress import Progress
@@ -36,6 +33,7 @@ from context_agent.text.display import one_line, snippet
 
 if TYPE_CHECKING:
     from context_agent.memory.erasure import Erasure
+    from context_agent.notes.tidy import TidyPlan
     from context_agent.recall.recall import Recall
 
 
@@ -46,7 +44,7 @@ class OpenSession(Protocol):
 
     def reload_state(self) -> None: ...
 
-    def complete_tidy(self, plan: TidyPlan) -> None: ...
+    def complete_tidy(self, plan: "TidyPlan") -> None: ...
 
 
 class Memory:
@@ -178,8 +176,10 @@ class Memory:
         """Move a note to the profile, which is in every prompt. None if it is there already."""
         return self._change_note("move", id, topic=PROFILE)
 
-    def tidy(self) -> TidyPlan:
+    def tidy(self) -> "TidyPlan":
         """Show what would be reworded, filed, merged and archived, if `confirm` follows."""
+        from context_agent.notes.tidy import TidyPlan  # which preparing a prompt does without
+
         self._unconfirmed = None
         self._finish_pending_writes()
         plan = TidyPlan(self._notes.current(), self._store.today())
@@ -238,8 +238,8 @@ class Memory:
                 "There is nothing to confirm: say what to forget, or tidy, first. "
                 "Any message or command in between cancels."
             )
-        if isinstance(plan := self._unconfirmed, TidyPlan):
-            plan.carry_out(self._notes)
+        if isinstance(plan := self._unconfirmed, list):
+            plan.carry_out(self._store)
             self._unconfirmed = None
             return []
         try:
@@ -271,6 +271,8 @@ class Memory:
         return open_recall(self._store, self._progress.count, self._embedder)
 
     def _change(self, change: NoteChange) -> NoteChange | None:
+        from context_agent.notes.said_days import with_said_days
+
         if change.action in ("add", "edit"):
             change = with_said_days(change, self._store.today())
         return next(iter(self._notes.apply([change])), None)
@@ -313,7 +315,7 @@ class Memory:
 
     def _drop_text(self) -> None:
         self._last_prompt, self._refused = None, ()
-        if isinstance(self._unconfirmed, TidyPlan):
+        if isinstance(self._unconfirmed, list):
             self._unconfirmed = None
 
     def _drop_caches(self) -> None:
@@ -328,4 +330,4 @@ def _checked(text: str) -> str:
     require_text("text", text)
     limits.check("the note", len(text), limits.NOTE_CHARS, "characters")
     require_text("text", one_line(text))
-    return clean_text(text)
+    return text

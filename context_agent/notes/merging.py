@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from context_agent.notes.format.note import Note
 from context_agent.notes.format.outline import read_outline
-from context_agent.notes.format.source import Section
+from context_agent.notes.format.reader import Section
 from context_agent.store import layout
 from context_agent.store.formats.merge import (
     common_ends,
@@ -63,7 +63,9 @@ def _read(text: str) -> _Version:
     outline, lines = read_outline(text, layout.NOTES), whole_lines(text)
     notes = {note.line: note for note in outline.notes}
     version = _Version({}, {})
-    for titles, first, body, end in _spans(outline.scan.sections, len(lines)):
+    for titles, first, body, end in _spans(
+        [each for each in outline.sections if each.level], len(lines)
+    ):
         while body < end and not lines[body].strip():
             body += 1
         last = end

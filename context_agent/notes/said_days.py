@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from context_agent.notes.changes import NoteChange
 from context_agent.notes.format import dates
+from context_agent.notes.format.edits import clean_text
 from context_agent.notes.format.recurrence import Recurrence, read_rule
 from context_agent.notes.format.tasks import DUE, REPEATS, rule_in
 from context_agent.patterns import lazy_pattern
@@ -22,6 +23,7 @@ def with_said_days(change: NoteChange, said: datetime.date, when: str = "") -> N
 
     `when` is the "on Friday" of "Remind me on Friday to …".
     """
+    change = replace(change, text=clean_text(change.text))
     if change.kind == "todo":
         return _with_deadline(_with_series(_with_time(change, when, said)), said)
     text, found = change.text, dates.readings(change.text, said)

@@ -6,21 +6,21 @@ Lines are moved as they are, comments and all, and the whole is one step of the 
 import datetime
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Sequence
 
-from context_agent.notes.changes import NoteChange, Refusal
+from context_agent.notes.changes import Action, NoteChange, Refusal
+from context_agent.notes.draft import Draft
 from context_agent.notes.format import placement
 from context_agent.notes.format.citations import sealed
-from context_agent.notes.format.comment import COMMENT, link_parts, origin_part
-from context_agent.notes.format.edits import annotate_note, recite_note, render_item, reword_note
-from context_agent.notes.format.note import LABEL_CHARS, Note
+from context_agent.notes.format.comment import COMMENT, link_parts
+from context_agent.notes.format.edits import annotate_note, recite_note, reword_note
+from context_agent.notes.format.note import FILES, LABEL_CHARS, Note
 from context_agent.notes.format.outline import NoteFile
 from context_agent.notes.format.tasks import finished_date
-from context_agent.notes.notebook import Notebook
 from context_agent.store import layout
 from context_agent.store.formats.private_comments import AGENT_COMMENT, split_private
+from context_agent.store.history import History
+from context_agent.store.store import Revision, Store
 from context_agent.text.display import counted, snippet
 
 LONG_FINISHED_DAYS = 30
@@ -28,18 +28,11 @@ _MOST_LISTED = 40
 _TITLES = {"merge": "Merge into its twin:", "archive": f"Move to {layout.NOTE_ARCHIVE}:"}
 
 
-class Wording(NamedTuple):
-    """New words for a note, and what they rest on."""
-
-    text: str
-    citation: str
-
-
 class TidyPlan(list[NoteChange]):
-    """The changes that a tidy would make."""
+    """The changes that a tidy would make. A note that is reworded has an "edit" for each fact."""
 
     def __init__(self, notes: Sequence[Note], today: datetime.date) -> None:
-        """The changes that need no model. `reword` and `file` add the others."""
+        """The changes that need no model."""
         merged = (note for _, *others in _twins(notes) for note in others)
         super().__init__(NoteChange("merge", note.category, note.text, note) for note in merged)
         self.extend(_archivals(notes, today))
@@ -48,81 +41,76 @@ class TidyPlan(list[NoteChange]):
         self.refused: list[Refusal] = []
         """A model's wordings that failed a check."""
         self.has_model_failed = False
-        self._wordings: dict[Note, Sequence[Wording]] = {}
+
+    @property
+    def loose(self) -> list[Note]:
+        """The notes that are under no heading, and that this plan leaves there."""
         # A paragraph that introduces a list is a label, and stays above it.
-        labels = {title for note in notes for title in note.context}
-        self.loose = [
+        labels, filed = {title for n in self.staying for title in n.context}, self.by_note("move")
+        return [
             note
             for note in self.staying
-            if note.is_loose
-            and note.category != "todo"
-            and (note.bullet or note.text.strip("*_:： ") not in labels)
+            if note.is_loose and note.category != "todo" and note not in filed
+            if note.bullet or note.text.strip("*_:： ") not in labels
         ]
-        """The notes that are under no heading, and that this plan leaves there."""
 
-    def reword(self, note: Note, wordings: Sequence[Wording]) -> None:
-        """The first wording takes the note's line, and each further one a new line below it."""
-        if (text := "; ".join(each.text for each in wordings)) != note.text:
-            self.append(NoteChange("edit", note.category, text, note))
-            self._wordings[note] = wordings
-
-    def as_reworded(self, note: Note) -> Note:
-        wordings = self._wordings.get(note)
-        return replace(note, text="; ".join(each.text for each in wordings)) if wordings else note
-
-    def file(self, topics: Mapping[Note, str]) -> None:
-        self += (NoteChange("move", n.category, n.text, n, topic=t) for n, t in topics.items())
-        self.loose = [note for note in self.loose if note not in topics]
+    def by_note(self, action: Action) -> dict[Note, list[NoteChange]]:
+        changes: dict[Note, list[NoteChange]] = {}
+        for change in self:
+            if change.action == action and change.target:
+                changes.setdefault(change.target, []).append(change)
+        return changes
 
     def __str__(self) -> str:
-        groups: dict[str, list[str]] = defaultdict(list)
-        for change in self:
-            if change.action == "edit" and (note := change.target):
-                new = "".join(f"\n    → {snippet(w.text, 300)}" for w in self._wordings[note])
-                groups["Reword:"].append(f"  {snippet(note.text, 300)}{new}")
-            else:
-                title = _TITLES.get(change.action, f"File under {change.topic}:")
-                groups[title].append(f"  {snippet(change.text)}")
+        lines = ["Reword:"] if (reworded := self.by_note("edit")) else []
+        for note, edits in reworded.items():  # in full, so that no words change unseen
+            lines += [
+                f"  {snippet(note.text, 300)}",
+                *(f"    → {snippet(e.text, 300)}" for e in edits),
+            ]
+        groups: dict[str, list[object]] = defaultdict(list)
+        for change in (each for each in self if each.action != "edit"):
+            title = _TITLES.get(change.action, f"File under {change.topic}:")
+            groups[title].append(snippet(change.text))
         for refusal in self.refused:
-            groups["Refused as new wording:"].append(f"  {refusal}")
-        lines = []
+            groups["Refused as new wording:"].append(refusal)
         for title, group in groups.items():
-            most = len(group) if title == "Reword:" else _MOST_LISTED  # no words change unseen
-            more = [f"  and {len(group) - most:,} more"] if group[most:] else []
-            lines += [title, *group[:most], *more]
+            more = [f"and {len(group) - _MOST_LISTED:,} more"] if group[_MOST_LISTED:] else []
+            lines += [title, *(f"  {each}" for each in [*group[:_MOST_LISTED], *more])]
         if self.has_model_failed:
             lines.append("The note model failed, so this tidy is incomplete. Try again later.")
         nothing = "merge or archive" if self.loose else "tidy"
         return "\n".join(lines) or f"There is nothing to {nothing}."
 
-    def carry_out(self, notes: Notebook) -> None:
+    def carry_out(self, store: Store) -> None:
         """A note that was changed since the plan was made is left alone."""
 
-        def edit(files: dict[str, NoteFile]) -> str:
-            *own, archive = files.values()
-            for file in own:
+        def plan() -> tuple[str, list[Revision]]:
+            draft = Draft(store, {})
+            for file in map(draft.file, FILES.values()):
                 _merge(file, self._still_planned("merge", file))
                 old = self._still_planned("archive", file)
                 items = placement.cut_notes(file, old)
-                placement.add_items(archive, [(old[note].topic, items[note]) for note in old])
+                archived = [(changes[0].topic, items[note]) for note, changes in old.items()]
+                placement.add_items(draft.file(layout.NOTE_ARCHIVE), archived)
                 filed = self._still_planned("move", file)
-                placement.move_notes(file, {note: filed[note].topic for note in filed})
+                placement.move_notes(file, {note: filed[note][0].topic for note in filed})
                 raw = self._still_planned("edit", file)
-                for note, change in reversed(raw.items()):  # so that those above keep their lines
-                    _reword(file, note, self._wordings[change.target or note])
-            return f"tidied {counted(len({each.target for each in self}), 'note')}"
+                for note in reversed(raw):  # so that those above keep their lines
+                    _reword(draft, note, *raw[note])
+            return f"tidied {counted(len({e.target for e in self}), 'note')}", draft.revisions()
 
-        notes.commit(edit, layout.NOTE_ARCHIVE)
+        History(store).commit(plan)
 
-    def _still_planned(self, action: str, file: NoteFile) -> dict[Note, NoteChange]:
+    def _still_planned(self, action: Action, file: NoteFile) -> dict[Note, list[NoteChange]]:
         """The changes of one kind in one file, by their notes as they now stand."""
 
         def key(note: Note) -> object:
             # A note that is to be reworded has a source, and may have been filed just now.
             return note.path, note.text, note.kind, note.struck, note.source or note.context
 
-        planned = {key(each.target): each for each in self if each.action == action and each.target}
-        return {note: change for note in file.notes if (change := planned.get(key(note)))}
+        planned = {key(note): changes for note, changes in self.by_note(action).items()}
+        return {note: planned[key(note)] for note in file.notes if key(note) in planned}
 
 
 def _twins(notes: Sequence[Note]) -> list[list[Note]]:
@@ -141,21 +129,18 @@ def _archivals(notes: Sequence[Note], today: datetime.date) -> Iterator[NoteChan
     open_parents = {note.text[:LABEL_CHARS] for note in open_todos}
     above_open = {title for note in open_todos for title in note.context}
     for note in notes:
-        if note.kind == "done":
-            last = finished_date(note.text) or max(
-                filter(None, [note.date, note.due]), default=None
-            )
-            is_over = not last or (today - last).days > LONG_FINISHED_DAYS
-        else:
-            is_over = note.is_past(today)
-        if (
-            is_over
-            and note.text[:LABEL_CHARS] not in above_open
-            and not open_parents & set(note.context)
-        ):
+        is_apart = note.text[:LABEL_CHARS] not in above_open and open_parents.isdisjoint(
+            note.context
+        )
+        if is_apart and (_is_long_finished(note, today) or note.is_past(today)):
             title = "Finished todos" if note.status else "Past notes"
             topic = placement.heading_text(": ".join([title, *note.context]))
             yield NoteChange("archive", note.category, note.text, note, topic=topic)
+
+
+def _is_long_finished(note: Note, today: datetime.date) -> bool:
+    last = finished_date(note.text) or max(filter(None, [note.date, note.due]), default=None)
+    return note.kind == "done" and (not last or (today - last).days > LONG_FINISHED_DAYS)
 
 
 def _merge(file: NoteFile, planned: Collection[Note]) -> None:
@@ -170,20 +155,15 @@ def _merge(file: NoteFile, planned: Collection[Note]) -> None:
         replaced = [each for note in others for each in note.comment.replaces]
         parts = link_parts((each for each in cited if each not in twin.comment.citations), replaced)
         parts += map(str.strip, COMMENT.findall(re.sub(AGENT_COMMENT, "", own)))
-        file.text = annotate_note(file.text, twin, *parts, private=private.replace("\n", " "))
+        annotate_note(file, twin, *parts, private=private.replace("\n", " "))
         gone += others
     placement.cut_notes(file, gone, with_nested=False)
 
 
-def _reword(file: NoteFile, note: Note, wordings: Sequence[Wording]) -> None:
+def _reword(draft: Draft, note: Note, first: NoteChange, *further: NoteChange) -> None:
     """Each line gets a citation of its own, and keeps the sources of any merged twins."""
-    first, *further = wordings
-    if not reword_note(file, note, first.text):
-        return
-    file.text = recite_note(file.text, note, sealed(first.citation, first.text))
-    note = file.note_on(note.line)
-    for words, citation in reversed(further):
-        cited = [sealed(citation, words), *note.comment.citations[1:]]
-        origin = [origin_part(note.date, cited.pop(0))] if note.date else []
-        item = render_item(words, *origin, *link_parts(cited), status=note.status)
-        placement.add_item_after(file, note, item)
+    if reword_note(file := draft.file(note.path), note, first.text):
+        recite_note(file, note := file.note_on(note.line), sealed(first.source or "", first.text))
+        for change in reversed(further):
+            item = draft.item(change, *link_parts(note.comment.citations[1:]))
+            placement.add_item_after(file, note, item)

@@ -3,7 +3,7 @@
 import pytest
 
 from context_agent import Memory, StoreError, limits
-from context_agent.notes.format import scan
+from context_agent.notes.format import reader
 from context_agent.store.backends.folder.storage import FolderStorage
 
 
@@ -234,7 +234,7 @@ def test_what_changes_after_the_preview_is_taken_into_account(make_agent, root):
 
 
 def test_a_long_history_is_not_parsed_copy_by_copy(root, monkeypatch):
-    def counting(text, tokenize=scan.tokenize):
+    def counting(text, tokenize=reader.tokenize):
         parsed.append(len(text))
         return tokenize(text)
 
@@ -243,7 +243,7 @@ def test_a_long_history_is_not_parsed_copy_by_copy(root, monkeypatch):
     with Memory(root) as memory:
         for n in range(10):
             memory.remember(f"Shelf {n} is full")
-        monkeypatch.setattr(scan, "tokenize", counting)
+        monkeypatch.setattr(reader, "tokenize", counting)
         memory.forget("Ann")
         memory.confirm()
         assert 0 < sum(parsed) < 5 * len(crates)

@@ -19,7 +19,6 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from context_agent.notes.format.citations import cited_source, unsealed
-from context_agent.store.formats.private_comments import MULTI_LINE
 
 COMMENT = re.compile(r"[ \t]?(?!(?<=`)<!--[^`\n]*-->`)<!--((?:(?!<!--|-->).)*)-->", re.DOTALL)
 """Any HTML comment that is not a code span. Group 1 is its text."""
@@ -31,7 +30,6 @@ _REPLACES = re.compile(r"\breplaces=([a-z\d,]+)")
 _REPLACED = re.compile(rf"\breplaced ({_DAY})")
 _REMOVED = re.compile(rf"\bremoved {_DAY}")
 _REMOVAL = re.compile(r"\n<!-- removed .*")
-_IS_MULTI_LINE = re.compile(rf"(?:<!--|;) {MULTI_LINE}(?:;[^<>]*| )-->[ \t]*$")
 
 
 class NoteComment(NamedTuple):
@@ -70,17 +68,9 @@ def comment(*parts: str, keeping: str = "") -> str:
     return f"<!-- {'; '.join(all_parts)} -->" if all_parts else ""
 
 
-def origin_part(date: datetime.date, source: str | None) -> str:
-    return f"{date} source={source}" if source else str(date)
-
-
 def link_parts(sources: Iterable[str] = (), replaces: Iterable[str] = ()) -> list[str]:
     ids = ",".join(dict.fromkeys(replaces))
     return [*(f"source={source}" for source in sources), f"replaces={ids}" if ids else ""]
-
-
-def struck_part(date: datetime.date, *, has_successor: bool) -> str:
-    return f"replaced {date}" if has_successor else f"removed {date}"
 
 
 def without_links(text: str, ids: Collection[str]) -> str:
@@ -94,7 +84,7 @@ def without_links(text: str, ids: Collection[str]) -> str:
 
 
 def with_removal(text: str, citations: Iterable[str], day: datetime.date) -> str:
-    line = comment(struck_part(day, has_successor=False), *link_parts(map(unsealed, citations)))
+    line = comment(f"removed {day}", *link_parts(map(unsealed, citations)))
     text = text.rstrip("\n")
     gap = "\n" if _REMOVAL.match(text, max(text.rfind("\n"), 0)) else "\n\n"
     return f"{text}{gap}{line}\n"
@@ -102,10 +92,6 @@ def with_removal(text: str, citations: Iterable[str], day: datetime.date) -> str
 
 def removed_citations(text: str) -> list[str]:
     return [each for line in _REMOVAL.findall(text) for each in read_comments(line).citations]
-
-
-def is_multi_line(first_line: str) -> bool:
-    return MULTI_LINE in first_line and bool(_IS_MULTI_LINE.search(first_line))
 
 
 def date_in(text: str) -> datetime.date | None:

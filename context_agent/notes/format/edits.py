@@ -5,9 +5,10 @@ import re
 import textwrap
 import unicodedata
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from context_agent.errors import StoreError
-from context_agent.notes.format.comment import COMMENT, comment, struck_part
+from context_agent.notes.format.comment import COMMENT, comment
 from context_agent.notes.format.note import Note
 from context_agent.notes.format.outline import NoteFile
 from context_agent.notes.format.tasks import (
@@ -22,14 +23,33 @@ from context_agent.patterns import lazy_pattern
 from context_agent.store.formats.merge import split_lines
 from context_agent.store.formats.private_comments import (
     MULTI_LINE,
-    has_private_comments,
+    private_comments,
     split_private,
 )
 from context_agent.store.formats.struck import STRUCK
 from context_agent.text.display import one_line, without_controls
 
 _ROW_LEAD = lazy_pattern(r"(?:[\s>]|[-*+]\s|\d+[.)]\s)*")
-_CELL_END = lazy_pattern(r"((?<!\\)\|)")
+_CELL = lazy_pattern(r"(?:\\\||[^|])+")
+_OPEN_BOX_IN_ROW = lazy_pattern(r"(?:^|(?<=\|))\s*\[([\s/]?)\](?![^\s|<])")
+
+
+class _Markdown(NamedTuple):
+    """A note's lines, cut so that joining them gives every byte back."""
+
+    lead: str
+    """Its bullet and quote marks."""
+    words: str
+    """With the checkbox. Of a code block, the opening fence."""
+    remarks: str
+    """The comments after the words."""
+    rest: str
+    """A row's last bar, or the lines that stand verbatim."""
+
+    def annotated(self, *parts: str, private: str = "") -> "_Markdown":
+        remarks, own = split_private(self.remarks)
+        remarks = f" {comment(*parts, keeping=remarks)}".rstrip()
+        return self._replace(remarks=remarks + own + private)
 
 
 def clean_text(text: str) -> str:
@@ -55,123 +75,68 @@ def render_item(words: str, *parts: str, status: Status | None = None, keeping: 
 
 def reword_note(file: NoteFile, note: Note, words: str) -> bool:
     """Give a note other words, with its bullet, checkbox and comment. False if they do not fit."""
-
-    def reword(own: str) -> str:
-        lines = own.split("\n")
-        if note.form == "code":
-            margin = lines[0].removesuffix(lines[0].lstrip())
-            return "\n".join([lines[0], textwrap.indent(words, margin), lines[-1]])
-        keeping = lines[0] if note.form == "lines" else own
-        lead, status = own[: note.column], note.status if CHECKBOX.match(own, note.column) else None
-        if "\n" in words and not note.bullet:
-            lead = "- "
-        item = render_item(words, status=status, keeping=keeping)
-        private = split_private(own)[1] if has_private_comments(note.path) else ""
-        return lead + textwrap.indent(item, " " * len(lead)).lstrip(" ") + private
-
     if note.form == "row":
         return False
-    text, before = file.text, file.notes
-    file.text = _change(text, note, reword)
+    text, before, own = file.text, file.notes, _markdown(file, note)
+    if note.form == "code":
+        first, *_, last = "".join(own).split("\n")
+        margin = first.removesuffix(first.lstrip())
+        _put(file, note, f"{first}\n{textwrap.indent(words, margin)}\n{last}")
+    else:
+        lead = "- " if "\n" in words and not note.bullet else own.lead
+        remarks, private = split_private(own.words + own.remarks)
+        status = note.status if CHECKBOX.match(own.words) else None
+        item = textwrap.indent(render_item(words, status=status, keeping=remarks), " " * len(lead))
+        _put(file, note, lead + item.lstrip(" ") + private)
     if len(file.notes) == len(before) and file.notes[before.index(note)].text == words:
         return True
     file.text = text
     return False
 
 
-def annotate_note(text: str, note: Note, *parts: str, private: str = "") -> str:
-    """Add these parts to a note's comment, and `private` comments to its first line."""
-
-    def annotate(own: str) -> str:
-        first, newline, rest = own.partition("\n") if note.form != "text" else (own, "", "")
-        words, remark = COMMENT.sub("", first).rstrip(), comment(*parts, keeping=first)
-        if note.form == "row" and words.endswith("|"):
-            return f"{words[:-1].rstrip()} {remark} |"
-        return f"{words} {remark}".rstrip() + newline + rest
-
-    lines = _change(text, note, annotate).split("\n")
-    lines[note.line - 1] += private
-    return "\n".join(lines)
+def annotate_note(file: NoteFile, note: Note, *parts: str, private: str = "") -> None:
+    """Add these parts to a note's comment, and `private` comments after that."""
+    _put(file, note, *_markdown(file, note).annotated(*parts, private=private))
 
 
-def recite_note(text: str, note: Note, citation: str) -> str:
+def recite_note(file: NoteFile, note: Note, citation: str) -> None:
     """Put this in the place of a note's first citation."""
-    old = f"source={note.comment.citations[0]}"
-    return _change(text, note, lambda own: own.replace(old, f"source={citation}", 1))
+    own, old = "".join(_markdown(file, note)), note.comment.citations[0]
+    _put(file, note, own.replace(f"source={old}", f"source={citation}", 1))
 
 
 def strike_note(file: NoteFile, note: Note, date: datetime.date, *, has_successor: bool) -> None:
     """Mark a note as no longer true, and say since when."""
-    since = struck_part(date, has_successor=has_successor)
-    if note.struck or note.form == "code":  # tildes mean nothing in a code block
-        file.text = annotate_note(file.text, note, since)
-        return
-
-    def strike(own: str) -> str:
-        own, newline, rest = own.partition("\n") if note.form == "lines" else (own, "", "")
-        start = _start(own, note)
-        remark = comment(since, keeping=own[start:])
-        words = COMMENT.sub("", own[start:])
-        if note.form != "row":
-            head = " ".join(filter(None, [_struck(words).rstrip(), remark]))
-            return own[:start] + head + newline + rest
-        cells = [_struck(part) if part != "|" else part for part in _CELL_END.split(words)]
-        first = next((n for n, cell in enumerate(cells) if cell.strip() not in ("", "|")), 0)
-        cells[first] = f"{cells[first].rstrip()} {remark} "
-        return own[:start] + "".join(cells)
-
-    def rewrite(own: str) -> str:
-        return f"{own[: note.column]}{_struck(_escape(note.text))} {comment(since)}"
-
+    own = _markdown(file, note).annotated(f"{'replaced' if has_successor else 'removed'} {date}")
+    true = sum(not each.struck for each in file.notes if each != note)
+    if not note.struck and note.form == "row":
+        own = own._replace(words=_CELL.sub(lambda cell: _struck(cell[0]), own.words))
+    elif not note.struck and note.form != "code":  # tildes mean nothing in a code block
+        own = own._replace(words=_struck(own.words))
+    _put(file, note, *own)
     # In odd Markdown, tildes can turn lines into other blocks, so the result is read back.
-    text, true = file.text, sum(not each.struck for each in file.notes)
-    for change in (strike, rewrite):
-        file.text = _change(text, note, change)
-        if sum(not each.struck for each in file.notes) == true - 1:
-            return
-    raise StoreError(f"{note.place}: striking this note would change others. Strike it by hand.")
+    if sum(not each.struck for each in file.notes) != true:
+        raise StoreError(
+            f"{note.place}: striking this note would change others. Strike it by hand."
+        )
 
 
-def tick_note(text: str, note: Note, status: Status = "done") -> str:
-    """Set a todo's checkbox. A plain bullet gets one."""
-
-    def tick(own: str) -> str:
-        start, new = _start(own, note), f"[{BOXES[status]}]"
-        while note.form != "row" and (struck := STRUCK.match(own, start)):
-            start = struck.end()
-        if note.form != "row" and not CHECKBOX.match(COMMENT.sub("", own[start:]).lstrip()):
-            return f"{own[: note.column]}{new} {own[note.column :]}"
-        box = r"(?:^|(?<=\|))(\s*)\[[\s/]?\](?![^\s|<])" if note.form == "row" else r"()\[[\s/]?\]"
-        return own[:start] + re.sub(box, rf"\1{new}", own[start:], count=1)
-
-    return _change(text, note, tick)
+def finish_task(file: NoteFile, note: Note, status: Status, today: datetime.date) -> None:
+    """Tick or cancel a todo. After a tick, the next of a series goes above it, as in Tasks."""
+    own = _markdown(file, note)
+    if status != "done" or not (words := next_task(own.words, today)):
+        _put(file, note, *own._replace(words=_ticked(own.words, note, status)))
+        return
+    following = own._replace(words=words.replace("[/]", "[ ]", 1))
+    done = own._replace(words=_ticked(with_finished(own.words, today), note, status))
+    gap = "\n" if note.bullet or note.form == "row" else "\n\n"  # or they would be one paragraph
+    _put(file, note, *following, *(() if is_deleted_when_done(note.text) else (gap, *done)))
 
 
-def complete_task(text: str, note: Note, today: datetime.date) -> str:
-    """Tick a todo. If it repeats, the next one goes above it, as in Obsidian's Tasks."""
-    if not next_task(note.text, today):
-        return tick_note(text, note)
-    following = change_fields(text, note, lambda words: next_task(words, today) or words)
-    lines = following.split("\n")[note.line - 1 : note.last_line]
-    lines[0] = lines[0].replace("[/]", "[ ]", 1)
-    done = tick_note(change_fields(text, note, lambda words: with_finished(words, today)), note)
-    all_lines, start = done.split("\n"), note.line - 1
-    if is_deleted_when_done(note.text):
-        all_lines[start : note.last_line] = lines
-    else:  # with no bullet, two lines would be one paragraph
-        all_lines[start:start] = lines if note.bullet or note.form == "row" else [*lines, ""]
-    return "\n".join(all_lines)
-
-
-def change_fields(text: str, note: Note, change: Callable[[str], str]) -> str:
+def change_words(file: NoteFile, note: Note, change: Callable[[str], str]) -> None:
     """`change` gets the note's Markdown up to its comment, which is where a task's fields end."""
-
-    def before_comment(own: str) -> str:
-        remarks = (found for found in COMMENT.finditer(own) if not _has_words(own[found.end() :]))
-        end = next((found.start() for found in remarks), len(own.rstrip("| \t")))
-        return change(own[:end]) + own[end:]
-
-    return _change(text, note, before_comment)
+    own = _markdown(file, note)
+    _put(file, note, *own._replace(words=change(own.words)))
 
 
 def remove_notes(text: str, notes: Sequence[Note], mark: str = "") -> str:
@@ -190,51 +155,53 @@ def remove_notes(text: str, notes: Sequence[Note], mark: str = "") -> str:
     return "".join(reversed(kept))
 
 
-def _change(text: str, note: Note, change: Callable[[str], str]) -> str:
-    lines = text.split("\n")
-    own = slice(note.line - 1, note.last_line)
-    changed = change(old := "\n".join(lines[own]))
-    words, private = split_private(old)
-    if private and has_private_comments(note.path) and split_private(changed)[1] != private:
-        changed = change(words) + private  # before the agent's comment, it would be plain text
-    lines[own] = [changed]
-    return "\n".join(lines)
+def _markdown(file: NoteFile, note: Note) -> _Markdown:
+    lines = file.text.split("\n")[note.line - 1 : note.last_line]
+    own = "\n".join(lines)
+    head = own if note.form == "text" else lines[0]
+    start = lead.end() if note.form == "row" and (lead := _ROW_LEAD.match(own)) else note.column
+    end = len(head.rstrip().removesuffix("|").rstrip() if note.form == "row" else head.rstrip())
+    comments = [each.span() for each in COMMENT.finditer(head)]
+    comments += [(each.start, each.end) for each in private_comments(head)]
+    words_end = end
+    for first, last in sorted(comments, reverse=True):
+        if last >= words_end > first:
+            words_end = len(head[:first].rstrip())
+    start = min(start, words_end)
+    return _Markdown(own[:start], own[start:words_end], own[words_end:end], own[end:])
 
 
-def _has_words(rest: str) -> bool:
-    """Whether the line goes on with more than comments."""
-    return bool(split_private(COMMENT.sub("", rest.partition("\n")[0]))[0].strip("| \t"))
+def _put(file: NoteFile, note: Note, *markdown: str) -> None:
+    lines = file.text.split("\n")
+    lines[note.line - 1 : note.last_line] = ["".join(markdown)]
+    file.text = "\n".join(lines)
+
+
+def _ticked(words: str, note: Note, status: Status) -> str:
+    """A plain bullet gets a checkbox."""
+    start = 0
+    while struck := STRUCK.match(words, start) or COMMENT.match(words, start):
+        start = len(words) - len(words[struck.end() :].lstrip())
+    box = _OPEN_BOX_IN_ROW.search(words) if note.form == "row" else CHECKBOX.match(words, start)
+    if not box:
+        return f"[{BOXES[status]}] {words}"
+    return words[: box.start(1)] + BOXES[status] + words[box.end(1) :]
+
+
+def _struck(text: str) -> str:
+    """The words between one pair of tildes, after any checkbox."""
+    box = CHECKBOX.match(text.lstrip())
+    if not (words := text.strip()[box.end() if box else 0 :]):
+        return text
+    before, _, after = text.rpartition(words)
+    words = STRUCK.sub(lambda old: old[1] or old[0].replace("~~", ""), words)
+    words = re.sub(r"(?<!\\)~(?=~)|(?<=~)~|^~", r"\\~", words)
+    space = " " if words.endswith(("\\", "~")) else ""
+    return f"{before}~~{words}{space}~~{after}"
 
 
 def _opens_code(line: str) -> bool:
     return line.startswith((" ", "\t", "```", "~~~"))
-
-
-def _start(own: str, note: Note) -> int:
-    lead = _ROW_LEAD.match(own) if note.form == "row" else None
-    return lead.end() if lead else note.column
-
-
-def _struck(text: str) -> str:
-    """Strike the words that are not struck yet, and leave a checkbox as it is."""
-    box = CHECKBOX.match(text, len(text) - len(text.lstrip()))
-    place = box.end() if box else 0
-    parts = [text[:place]]
-    for old in STRUCK.finditer(text, place):
-        if not old[1]:
-            before = _between_tildes(text[place : old.start()])
-            parts += [before, " " if before.endswith("~") else "", old[0].rstrip(" "), " "]
-            place = old.end()
-    return "".join([*parts, _between_tildes(text[place:])])
-
-
-def _between_tildes(text: str) -> str:
-    if not (words := text.strip()):
-        return text
-    before, _, after = text.partition(words)
-    words = re.sub(r"(?<!\\)~(?=~)|(?<=~)~|^~", r"\\~", words)
-    space = " " if words.endswith(("\\", "~")) else ""
-    return f"{before}~~{words}{space}~~{after}"
 
 
 def _escape(words: str) -> str:

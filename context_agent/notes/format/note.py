@@ -22,6 +22,8 @@ from context_agent.text.wording import normalize, repeat_key
 T = TypeVar("T")
 
 NoteKind = Literal["note", "todo", "decision"]
+Form = Literal["text", "row", "code", "lines"]
+FILES: dict[NoteKind, str] = {"note": NOTES, "todo": TODO, "decision": DECISIONS}
 PROFILE = "Profile"
 
 _WEEK = 7
@@ -45,7 +47,7 @@ class Note:
     date: datetime.date | None = None
     bullet: str = ""
     """Its list marker, such as `-` or `3.`, if it has one."""
-    form: Literal["text", "row", "code", "lines"] = "text"
+    form: Form = "text"
     column: int = field(default=0, compare=False)
     """Where it starts in its first line, after any bullets and quote marks."""
     status: Status | None = None
@@ -193,23 +195,12 @@ class Note:
         """Equal for notes that merely repeat each other, whatever their days."""
         return words_key(self.text)
 
-    def shifted(self, lines: int) -> "Note":
-        """The note so many lines further down. Unlike `replace`, it keeps the cached properties.
-
-        So none of those may depend on a line.
-        """
+    def with_(self, **fields: object) -> "Note":
+        """A copy with other lines or links. Unlike `replace`, it keeps the cached properties."""
         note = object.__new__(Note)
-        state = self.__dict__.copy()
-        state["line"] += lines
-        state["last_line"] += lines
-        object.__setattr__(note, "__dict__", state)
-        return note
-
-    def with_links(self, id: str, earlier: tuple["Note", ...]) -> "Note":
-        """The note with this id and these predecessors. It too keeps what still holds."""
-        note = self.shifted(0)
-        note.__dict__.update(id=id, earlier=earlier)
-        note.__dict__.pop("search_text", None)  # it holds the predecessors' words
+        object.__setattr__(note, "__dict__", self.__dict__ | fields)
+        if "earlier" in fields:
+            note.__dict__.pop("search_text", None)  # no other depends on lines or links
         return note
 
     def __hash__(self) -> int:

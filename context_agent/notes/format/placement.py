@@ -14,8 +14,8 @@ from context_agent import limits
 from context_agent.notes.format.comment import comment
 from context_agent.notes.format.note import PROFILE, Note, topic_key
 from context_agent.notes.format.outline import NoteFile
-from context_agent.notes.format.reader import indented_end
-from context_agent.notes.format.source import AGENT_HEADING, OTHER_BULLET, Section, is_generic_title
+from context_agent.notes.format.reader import Section, indented_end
+from context_agent.notes.format.source import AGENT_HEADING, OTHER_BULLET, is_generic_title
 from context_agent.patterns import lazy_pattern
 from context_agent.store.formats.merge import split_lines
 from context_agent.store.formats.private_comments import MULTI_LINE, split_private
@@ -27,13 +27,9 @@ _BULLET = lazy_pattern(rf"([ \t]*)(?:([-*+]|{OTHER_BULLET})|([0-9]{{1,8}})([.)])
 def heading_text(topic: str | None) -> str | None:
     """A topic as it can stand in a heading. None if it names nothing."""
     words = one_line(re.sub(r"[#<>~`*\[\]\\|]", " ", topic or ""))
-    if is_same_topic(words, PROFILE):
+    if topic_key(words) == topic_key(PROFILE):
         return PROFILE
     return words if topic_key(words) and not is_generic_title(words, "") else None
-
-
-def is_same_topic(title: str, topic: str) -> bool:
-    return topic_key(title) == topic_key(topic)
 
 
 def add_items(file: NoteFile, items: Iterable[tuple[str | None, str]]) -> None:
@@ -43,21 +39,22 @@ def add_items(file: NoteFile, items: Iterable[tuple[str | None, str]]) -> None:
         groups[topic_key(topic or AGENT_HEADING)].append((topic or AGENT_HEADING, item))
     if not groups:
         return
-    scan, notes, lines = file.outline.scan, file.notes, split_lines(file.text)
-    sections = {topic_key(each.title): each for each in reversed(scan.sections)}
+    outline, notes, lines = file.outline, file.notes, split_lines(file.text)
+    headings = [each for each in outline.sections if each.level]
+    sections = {topic_key(each.title): each for each in reversed(headings)}
     # A label would claim the items, so it ends a section as a heading does.
-    ends = sorted([*(each.line for each in scan.sections), *scan.labels, len(lines) + 1])
+    ends = [*(each.line for each in outline.sections), len(lines) + 1]
     additions = []
     for key, group in groups.items():
         title, heading, own = group[0][0], "", notes
-        if title == AGENT_HEADING and not scan.last_state.is_in_section:
+        if title == AGENT_HEADING and not outline.ends_in_section:
             place = len(lines)
         elif section := sections.get(key):
             span = section.last_line + 1, ends[bisect_right(ends, section.line)]
             under = notes[slice(*(bisect_left(notes, n, key=attrgetter("line")) for n in span))]
             place, own = under[-1].last_line if under else section.last_line, under or notes
         else:
-            place, level = _place_for_heading(scan.sections, title, len(lines))
+            place, level = _place_for_heading(headings, title, len(lines))
             heading = f"{'#' * level} {title}\n\n"
         bullet = _next_bullet(lines[note.line - 1] for note in reversed(own) if note.bullet)
         if heading and bullet[0].isdigit():
@@ -69,7 +66,7 @@ def add_items(file: NoteFile, items: Iterable[tuple[str | None, str]]) -> None:
     for place, _, is_in_list, text in sorted(additions, key=lambda each: each[:2])[::-1]:
         before = "" if is_in_list or not place or not lines[place - 1].strip() else "\n"
         after = "\n" if "".join(lines[place : place + 1]).partition("\n")[0].strip() else ""
-        _insert(lines, place, before + text + after, scan.source.conflicts)
+        _insert(lines, place, before + text + after, outline.conflicts)
     _set_lines(file, lines)
 
 
@@ -80,7 +77,7 @@ def add_item_after(file: NoteFile, note: Note, item: str) -> None:
         add_items(file, [(note.topic, item)])
         return
     added = textwrap.indent(_list([item], _next_bullet([lines[note.line - 1]])), marker[1])
-    _insert(lines, note.last_line, added, file.outline.scan.source.conflicts)
+    _insert(lines, note.last_line, added, file.outline.conflicts)
     _set_lines(file, lines)
 
 
@@ -95,7 +92,7 @@ def cut_notes(
     file: NoteFile, notes: Iterable[Note], *, with_nested: bool = True
 ) -> dict[Note, str]:
     """Take the notes out, and return them as items. What stays of the nested moves up a level."""
-    were_notes = {each.title for each in file.outline.scan.sections if each.is_note}
+    were_notes = {each.title for each in file.outline.sections if each.is_note}
     lines, items = split_lines(file.text), {}
     for note in sorted(notes, key=lambda note: -note.line):
         end = _end_with_children(lines, note)
@@ -111,7 +108,7 @@ def cut_notes(
         _close_gap(lines, start)
     file.text = "".join(lines)
     # A long heading that heads nothing is read as a note, so it goes with its last note.
-    for section in reversed(file.outline.scan.sections) if items else ():
+    for section in reversed(file.outline.sections) if items else ():
         is_ours = section.title == AGENT_HEADING and not "".join(lines[section.last_line :]).strip()
         if is_ours or (section.is_note and section.title not in were_notes):
             del lines[section.line - 1 : section.last_line]

@@ -4,28 +4,19 @@ import datetime
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from context_agent import limits
 from context_agent.errors import Finding, LimitError
-from context_agent.notes.format.comment import COMMENT, date_in, is_multi_line, read_comments
-from context_agent.notes.format.note import LABEL_CHARS, Note
-from context_agent.notes.format.source import (
-    AGENT_HEADING,
-    OTHER_BULLET,
-    NoteSource,
-    Section,
-    is_generic_title,
-)
+from context_agent.notes.format.comment import COMMENT, comment, date_in, read_comments
+from context_agent.notes.format.note import LABEL_CHARS, Form, Note
+from context_agent.notes.format.source import AGENT_HEADING, BULLET, is_generic_title, tokenize
 from context_agent.notes.format.tasks import CHECKBOX, Status, status_of
 from context_agent.patterns import lazy_pattern
+from context_agent.store.formats.private_comments import MULTI_LINE
 from context_agent.store.formats.struck import without_struck
 from context_agent.store.layout import TODO
 from context_agent.text.languages import note_words
-
-if TYPE_CHECKING:
-    from markdown_it.token import Token
 
 _ESCAPE = lazy_pattern(
     r"\\(?=~)|(?<=%)\\(?=\\*%)|(?<=<)\\(?=\\*!--)|(?<=--)\\(?=\\*>)|^\\(?=\W|_)|(?:^\d+)\\(?=[.)])"
@@ -36,20 +27,34 @@ _NEXT_NOTE = lazy_pattern(r"(?<=-->)[ \t]*\n|\n(?=[ \t]*+(?:[-*+]|\d{1,2}[.)])[ 
 _LABEL = lazy_pattern(r".+[:：](?:\*\*|__)?|\*\*[^*\n]+\*\*|__[^_\n]+__", re.DOTALL)
 _TAKES_LABEL = ("bullet_list_open", "ordered_list_open", "table_open", "fence")
 _ENDS_LABEL = ("bullet_list_close", "ordered_list_close", "table_close", "fence")
-_ANY_MARKER = lazy_pattern(rf" *(?:[-*+]|{OTHER_BULLET}|\d{{1,9}}[.)]) ")
-_ITEM_IN_FIRST_COLUMN = lazy_pattern(rf"(?:[-*+]|{OTHER_BULLET}|\d{{1,9}}[.)])[ \t]+\S")
+_MULTI_LINE = lazy_pattern(rf"( *{BULLET} ).*(?:<!--|;) {MULTI_LINE}(?:;[^<>]*| )-->[ \t]*$")
+
+
+class Section(NamedTuple):
+    """A heading, or with level 0 a label, and the lines that it stands on."""
+
+    title: str
+    level: int
+    line: int
+    last_line: int
+    is_note: bool = False
+    """Whether a heading is read as a note, being a sentence that heads nothing."""
 
 
 class _Heading(NamedTuple):
+    level: int
     label: str
     """Empty if it says nothing about the notes under it."""
     date: datetime.date | None
 
 
 class ReaderState(NamedTuple):
-    """All that the reader carries from one item of a top-level list to the next."""
+    """All that the reader carries from one item of an outermost list to the next."""
 
-    headings: tuple[tuple[int, _Heading], ...] = ()
+    path: str
+    date: datetime.date | None
+    has_title: bool
+    headings: tuple[_Heading, ...] = ()
     label: str = ""
     is_in_section: bool = False
 
@@ -57,52 +62,31 @@ class ReaderState(NamedTuple):
 class NoteReader:
     """Walks the block tokens, keeping track of the headings and items that it is under.
 
-    The tokens are those of the file's `lines` from index `start` on, where `state` holds.
+    The Markdown is that of the file's `lines` from index `start` on, where `state` holds.
     """
 
-    def __init__(
-        self,
-        source: NoteSource,
-        lines: list[str],
-        tokens: Sequence["Token"],
-        title_level: int,
-        start: int,
-        state: ReaderState,
-    ) -> None:
-        self.path, self.date = source.path, source.date
-        self.lines, self.tokens, self.start, self.title_level = lines, tokens, start, title_level
-        self.headings = dict(state.headings)
-        self.label, self.is_in_section = state.label, state.is_in_section
-        self.restarts: dict[int, ReaderState] = {}
-        """The state at each line from which the rest of the file can be parsed by itself."""
+    def __init__(self, markdown: str, lines: list[str], start: int, state: ReaderState) -> None:
+        self.tokens, self.open_fence = tokenize(markdown)
+        self.lines, self.start, self.state = lines, start, state
+        self.sections: list[Section] = []
         self.items: list[str] = []
         self.bullet = ""
         self.columns: list[str] = []
-        self.sections: list[Section] = []
-        self.labels: list[int] = []
         self.task_depth: int | None = None
         """How deep the list item with a checkbox lies that the reader is within."""
-        self._last_state = state
-
-    def state(self) -> ReaderState:
-        state = ReaderState(tuple(self.headings.items()), self.label, self.is_in_section)
-        if state != self._last_state:  # most items share one
-            self._last_state = state
-        return self._last_state
 
     def read(self) -> Iterator[Note]:
         tokens = enumerate(self.tokens)
         for n, token in tokens:
-            line = self.start + token.map[0] + 1 if token.map else 0
+            first, end = token.map or (0, 0)
+            line = self.start + first + 1
             if (depth := token.level // 2) > limits.LIST_DEPTH:
                 problem = f"has {depth} levels of nesting; the limit is {limits.LIST_DEPTH}"
-                error = LimitError(f"{self.path}:{line} {problem}")
-                error.finding = Finding(self.path, line, problem)
+                error = LimitError(f"{self.state.path}:{line} {problem}")
+                error.finding = Finding(self.state.path, line, problem)
                 raise error
             match token.type:
                 case "list_item_open":
-                    if is_restart(token, self.lines[line - 1]):
-                        self.restarts[line] = self.state()
                     self.items.append("")
                     self.bullet = token.info + token.markup
                     if note := self._multi_line(line):
@@ -112,19 +96,22 @@ class NoteReader:
                 case "list_item_close":
                     self._close_item()
                 case "heading_open":
-                    yield from self._heading(n, line)
+                    yield from self._heading(n, first, end)
                 case "paragraph_open":
                     notes = list(self._paragraph(self.tokens[n + 1].content, line))
                     yield from notes
                     if notes and not token.level and self._introduces(notes[-1], n + 3):
-                        self.label = notes[-1].text.strip("*_:： ")[:LABEL_CHARS]
-                        self.labels.append(line)
-                case "fence" if token.map and token.content.strip():
-                    yield self._code(token, line, self.start + token.map[1])
+                        label = notes[-1].text.strip("*_:： ")[:LABEL_CHARS]
+                        self.state = self.state._replace(label=label)
+                        self.sections.append(Section(label, 0, first + 1, end))
+                case "fence" if token.content.strip():
+                    remark, code = comment(keeping=token.info), token.content.strip("\n")
+                    yield from self._notes(remark, line, 0, "code", code, self.start + end)
                 case "tr_open":
                     yield from self._row(n, line)
-            if not token.level and token.type in _ENDS_LABEL:
-                self.label = ""
+            # The last list goes on in the file's next part.
+            if not token.level and token.type in _ENDS_LABEL and token is not self.tokens[-1]:
+                self.state = self.state._replace(label="")
 
     def _close_item(self) -> None:
         if self.task_depth == len(self.items):
@@ -138,55 +125,39 @@ class NoteReader:
             t.type in _TAKES_LABEL for t in self.tokens[following : following + 1]
         )
 
-    def _code(self, token: "Token", line: int, last_line: int) -> Note:
-        code = unicodedata.normalize("NFC", token.content.strip("\n"))
-        comment = read_comments(token.info)
-        struck = bool(comment.replaced) or comment.is_removed
-        note = Note(code, self.path, line, last_line, struck=struck, form="code", comment=comment)
-        return self._placed(replace(note, date=self.date))
-
     def _multi_line(self, line: int) -> Note | None:
         """A list item whose comment says that its further lines belong to it."""
         first = self.lines[line - 1]
-        if not is_multi_line(first) or not (marker := _ANY_MARKER.match(first)):
+        if MULTI_LINE not in first or not (marker := _MULTI_LINE.match(first)):
             return None
-        column = marker.end()
+        column = marker.end(1)
         end = indented_end(self.lines, line, column)
-        rest = unicodedata.normalize(
-            "NFC", "\n".join(each[column:] for each in self.lines[line:end])
-        )
-        if note := self._note(first[column:], line, column):
-            return replace(note, text=f"{note.text}\n{rest}".rstrip(), last_line=end, form="lines")
-        # It starts with a code block, so the first line holds only the comment.
-        note = self._note(first[column:].replace("<!--", "_ <!--", 1), line, column)
-        if not note or not rest:
-            return None
-        struck = bool(note.comment.replaced) or note.comment.is_removed
-        return replace(note, text=rest, last_line=end, form="lines", struck=struck)
+        rest = "\n".join(each[column:] for each in self.lines[line:end]).rstrip()
+        return next(self._notes(first[column:], line, column, "lines", rest, end), None)
 
-    def _heading(self, n: int, line: int) -> Iterator[Note]:
+    def _heading(self, n: int, first: int, end: int) -> Iterator[Note]:
         opening, content = self.tokens[n], self.tokens[n + 1].content
         title = unicodedata.normalize("NFC", COMMENT.sub("", content)).strip()
         if not title.strip("# "):
             return
-        date = date_in(title)
-        is_generic = is_generic_title(title, self.path)
+        is_generic = is_generic_title(title, self.state.path)
         is_sentence = not is_generic and len(title.split()) > 2
         is_note = bool(self.items or CHECKBOX.match(title)) or (
             is_sentence and self._is_really_a_note(n)
         )
         level = int(opening.tag[1])
-        if not opening.level and opening.map and not (is_note and opening.markup == "-"):
-            self.sections.append(Section(title, level, line, self.start + opening.map[1], is_note))
+        if not opening.level and not (is_note and opening.markup == "-"):
+            self.sections.append(Section(title, level, first + 1, end, is_note))
+            self.state = self.state._replace(is_in_section=True)
         if is_note:
-            self.is_in_section |= not self.items and opening.markup != "-"
-            yield from self._paragraph(content, line)
+            yield from self._paragraph(content, self.start + first + 1)
             return
-        above = () if title == AGENT_HEADING else self.headings.items()
-        self.headings = {higher: each for higher, each in above if higher < level}
+        above = [each for each in self.state.headings if each.level < level]
         label = "" if is_generic else without_struck(title) or title
-        self.headings[level] = _Heading(label[:LABEL_CHARS], date)
-        self.is_in_section = any(map(any, self.headings.values()))
+        own = _Heading(level, label[:LABEL_CHARS], date_in(title))
+        headings = (own,) if title == AGENT_HEADING else (*above, own)
+        is_in_section = any(each.label or each.date for each in headings)
+        self.state = self.state._replace(headings=headings, is_in_section=is_in_section)
 
     def _is_really_a_note(self, n: int) -> bool:
         """A sentence that heads nothing, or stands over a short `---` rule, is meant as a fact."""
@@ -208,7 +179,7 @@ class NoteReader:
             if is_child:
                 self.items.append("")
             column = max(0, self.lines[line - 1].rfind(words.partition("\n")[0].strip()))
-            if note := self._note(words, line, column):
+            for note in self._notes(words, line, column):
                 yield note
                 if self.items and (marker or not self.items[-1]):
                     self.items[-1] = "" if note.struck else note.text[:LABEL_CHARS]
@@ -236,11 +207,20 @@ class NoteReader:
                 true.append(f"{name}: {words}" if name else words)
             elif cell:
                 struck.append(cell)
-        if note := self._note(box + ("; ".join(true) or " ".join(struck)) + comments, line, 0):
-            yield replace(note, form="row")
+        content = box + ("; ".join(true) or " ".join(struck)) + comments
+        yield from self._notes(content, line, 0, "row")
 
-    def _note(self, content: str, line: int, column: int) -> Note | None:
-        text = COMMENT.sub("", content).strip()
+    def _notes(
+        self,
+        content: str,
+        line: int,
+        column: int,
+        form: Form = "text",
+        rest: str = "",
+        end: int = 0,
+    ) -> Iterator[Note]:
+        """The note, if there are any words. `rest` is its further lines up to `end`, verbatim."""
+        text, remarks, state = COMMENT.sub("", content).strip(), read_comments(content), self.state
         true = without_struck(text)
         box = CHECKBOX.match(true)
         struck = true != text and not true[box.end() if box else 0 :].strip(" .\n\t")
@@ -248,58 +228,48 @@ class NoteReader:
             true = re.sub(r"(?<!\\)~~", "", text).strip()
             box = CHECKBOX.match(true)
         words = re.sub(r"\n[ \t]+", "\n", true[box.end() if box else 0 :])
+        if not words:  # a code block, in which tildes would mean nothing
+            struck = bool(remarks.replaced) or remarks.is_removed
+        words = "\n".join(filter(None, [_ESCAPE.sub(lambda match: match[0][:-1], words), rest]))
         if not words:
-            return None
-        comment = read_comments(content)
+            return
         status = status_of(box[1]) if box else self._status_without_box(words)
         if box and self.items and self.task_depth is None:
             self.task_depth = len(self.items)
-        dates = [comment.date, *(each.date for each in reversed(self.headings.values())), self.date]
-        note = Note(
-            unicodedata.normalize("NFC", _ESCAPE.sub(lambda match: match[0][:-1], words)),
-            self.path,
+        dates = [remarks.date, *(each.date for each in reversed(state.headings)), state.date]
+        # The agent's notes stand by themselves, also at the end of somebody's labelled list.
+        context = self._context(with_label=not remarks.date)
+        headings = [each for each in state.headings if each.label]
+        is_under_topic = headings and not (headings[-1].level == 1 and state.has_title)
+        yield Note(
+            unicodedata.normalize("NFC", words),
+            state.path,
             line,
-            line + content.count("\n"),
+            end or line + content.count("\n"),
             struck=struck,
+            context=context,
             date=next(filter(None, dates), None),
             bullet=self.bullet,
+            form=form,
             column=column,
             status=status,
-            comment=comment,
+            topic=headings[-1].label if is_under_topic else None,
+            is_loose=not is_under_topic and len(context) == len(headings),
+            comment=remarks,
         )
-        return self._placed(note)
-
-    def _placed(self, note: Note) -> Note:
-        """The note with what it lies under."""
-        # The agent's notes stand by themselves, also at the end of somebody's labelled list.
-        context = self._context(with_label=not note.comment.date)
-        headings = [(level, each.label) for level, each in self.headings.items() if each.label]
-        topic = headings[-1][1] if headings and headings[-1][0] > self.title_level else None
-        is_loose = not topic and len(context) == len(headings)
-        return replace(note, context=context, topic=topic, is_loose=is_loose)
 
     def _status_without_box(self, words: str) -> Status | None:
         """In TODO.md a plain bullet is a todo, unless it is a label or a task's detail."""
-        if self.path.lower() != TODO.lower() or not self.bullet or self.task_depth is not None:
-            return None
-        if _LABEL.fullmatch(words):
+        is_in_list = self.state.path.lower() == TODO.lower() and self.bullet
+        if not is_in_list or self.task_depth is not None or _LABEL.fullmatch(words):
             return None
         titles = {title.lower().strip("*_: ") for title in self._context()}
         return "done" if titles & set(note_words.FINISHED_HEADINGS.split()) else "open"
 
     def _context(self, with_label: bool = True) -> tuple[str, ...]:
         parents = self.items[:-1] if self.bullet else self.items
-        headings = (each.label for each in self.headings.values())
-        return tuple(filter(None, (*headings, self.label if with_label else "", *parents)))
-
-
-def is_restart(token: "Token", line: str) -> bool:
-    """Whether the token opens a top-level list item that reads the same with nothing above it.
-
-    A line with a bar may be a table's header there, depending on the line below it.
-    """
-    is_item = token.type == "list_item_open" and token.level == 1
-    return is_item and "|" not in line and bool(_ITEM_IN_FIRST_COLUMN.match(line))
+        headings = (each.label for each in self.state.headings)
+        return tuple(filter(None, (*headings, self.state.label if with_label else "", *parents)))
 
 
 def indented_end(lines: Sequence[str], start: int, columns: int) -> int:

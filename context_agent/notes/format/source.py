@@ -2,9 +2,9 @@
 
 import datetime
 import re
-from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
+from zlib import crc32
 
 from context_agent import limits
 from context_agent.errors import Finding
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from markdown_it.token import Token
 
 OTHER_BULLET = r"[•◦▪–]"
+BULLET = rf"(?:[-*+]|{OTHER_BULLET}|[0-9]{{1,9}}[.)])"
 AGENT_HEADING = "Added by the agent"
 
 _GENERIC_TITLE = lazy_pattern(
@@ -37,12 +38,19 @@ _OWN_LINE_COMMENT = lazy_pattern(r"\n[ \t]*+<!--(?:(?!<!--|-->).)*-->[ \t]*(?![^
 _CONFLICT = lazy_pattern(r"^<{7}(?: .*)?$(?s:.*?)(?:^>{7}(?: .*)?$|\Z)", re.MULTILINE)
 _COMMON_ANCESTOR = lazy_pattern(r"^\|{7}(?: .*)?\n(?:(?![<=>|]{7}).*\n)*+(?=={7}$)", re.MULTILINE)
 """What git's `diff3` style shows of the text that both sides have changed."""
+_TRAILING_SPACE = lazy_pattern(r"(?m)(?<![^\S\n])[^\S\n]++$")
+_ODD_BULLET = lazy_pattern(rf"(?m)^([ \t]*)(?:{OTHER_BULLET}[ \t]|([-*+])(?=\[[ xX]\] ))")
+_LANDMARK = lazy_pattern(
+    r"(?m)^(?P<title># |=+$)|^ {0,3}(`{3,}+(?!.*`)|~{3,}+)(?s:.*?)(?:^ {0,3}\2[`~]*[ \t]*$|\Z)"
+    rf"|^{BULLET} .+\n(?:[ \t].*\n|\n)*+(?P<cut>(?={BULLET} \S))?"
+)
+"""A cut lies between two items of an outermost list."""
+_PART_ITEMS = 8
 
 
 class NoteSource(NamedTuple):
     """A file without what hides lines from afar: front matter, comments and conflict markers."""
 
-    path: str
     plain: str
     """The text without its front matter and its private comments."""
     markdown: str
@@ -52,17 +60,6 @@ class NoteSource(NamedTuple):
     """For each private comment of several lines, its last line by its first."""
     conflicts: list[range]
     problems: tuple[Finding, ...]
-
-
-class Section(NamedTuple):
-    """A heading, and the lines that it stands on."""
-
-    title: str
-    level: int
-    line: int
-    last_line: int
-    is_note: bool
-    """Whether it is read as a note, being a sentence that heads nothing."""
 
 
 def is_generic_title(title: str, path: str) -> bool:
@@ -91,10 +88,8 @@ def read_source(text: str, path: str) -> NoteSource:
     if conflicts := _conflicts(markdown):
         markdown = _COMMON_ANCESTOR.sub(lambda found: "\n" * found[0].count("\n"), markdown)
         markdown = re.sub(rf"(?m)^{ANY_MERGE_LINE}", "", markdown)
-    if markdown == plain:
-        markdown = plain  # one copy is kept in memory
     date = file_date(path, matter.fields) if is_owners_document(path) else None
-    return NoteSource(path, plain, markdown, date, comment_ends, conflicts, tuple(problems))
+    return NoteSource(plain, markdown, date, comment_ends, conflicts, tuple(problems))
 
 
 def _conflicts(text: str) -> list[range]:
@@ -106,26 +101,35 @@ def _conflicts(text: str) -> list[range]:
     return conflicts
 
 
-def tokenize(markdown: str) -> list["Token"]:
-    """The block tokens of `NoteSource.markdown`, or of some of its lines."""
+def find_parts(markdown: str) -> tuple[list[int], bool]:
+    """The lines after which the text can be cut, so that each part reads the same by itself.
+
+    Also whether it has a title, which is a lone heading of the first level.
+    """
+    cuts, place, titles = [0], 0, 0
+    for found in _LANDMARK.finditer(markdown):
+        titles += found.lastgroup == "title"
+        # Chosen by the item's words, so that an edit elsewhere moves no cut.
+        if found.lastgroup == "cut" and not crc32(found[0].encode(errors="replace")) % _PART_ITEMS:
+            cuts.append(cuts[-1] + markdown.count("\n", place, found.end()))
+            place = found.end()
+    return [*cuts, markdown.count("\n") + 1], titles == 1
+
+
+def tokenize(markdown: str) -> tuple[list["Token"], int | None]:
+    """The block tokens, and the index of the line of a fence that would swallow the rest."""
     # The parser would take a line of wide spaces for text, and then drop it from its count.
-    text = re.sub(r"(?m)(?<![^\S\n])[^\S\n]++$", "", markdown)
-    bullet = rf"(?m)^([ \t]*)(?:{OTHER_BULLET}[ \t]|([-*+])(?=\[[ xX]\] ))"
-    return _parser().parse(re.sub(bullet, lambda found: f"{found[1]}{found[2] or '-'} ", text))
-
-
-def unclosed_fence(tokens: Sequence["Token"]) -> int | None:
-    """The line of a fence that swallows the rest of the file. One in a list ends with its item."""
+    text = _TRAILING_SPACE.sub("", markdown.replace("\r", " "))
+    text = _ODD_BULLET.sub(lambda found: f"{found[1]}{found[2] or '-'} ", text)
+    tokens = _parser().parse(text)
     if not tokens or (last := tokens[-1]).type != "fence" or not last.map:
-        return None
-    is_closed = last.map[1] - last.map[0] - 1 > len(split_lines(last.content))
-    return None if is_closed else last.map[0]
-
-
-def without_fences(markdown: str, start: int) -> str:
-    """The text with each fence blanked out, from the line with this index on."""
-    *before, rest = markdown.split("\n", start)
-    return "\n".join([*before, re.sub(r"(?m)^[ \t]*(?:```|~~~).*", "", rest)])
+        return tokens, None
+    start, end = last.map
+    if end - start - 1 > len(split_lines(last.content)):
+        return tokens, None
+    *before, rest = text.split("\n", start)
+    unfenced = re.sub(r"(?m)^[ \t]*(?:```|~~~).*", "", rest)
+    return _parser().parse("\n".join([*before, unfenced])), start
 
 
 @cache

@@ -8,23 +8,21 @@ ever caught up: no older history, and no import. The record holds ids and offset
 import datetime
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from itertools import dropwhile
+from itertools import dropwhile, islice
 from typing import Any, NamedTuple
 
-from context_agent.messages import Message
-from context_agent.notes.changes import NoteChange
 from context_agent.notes.format.citations import was_reworded
 from context_agent.notes.format.note import Note, kept_with_note
 from context_agent.notes.notebook import Notebook
-from context_agent.notes.taking.exchange import QUOTABLE, Exchange, Passage
+from context_agent.notes.taking.exchange import Exchange, Quoted
 from context_agent.sessions.clearing import clear_marks
 from context_agent.sessions.session import Session
 from context_agent.store.formats.transcript import message_key
 from context_agent.store.versions import StoreVersion
 
 MOST_WAITING = 500
-
-_FIELD, _UNANSWERED = "notes", "unanswered"
+_LEAD_UP = 100
+"""So many messages before a waiting one are read, since many may be tool calls."""
 
 
 @dataclass
@@ -48,7 +46,8 @@ class Used(NamedTuple):
     action: str
 
     @classmethod
-    def by(cls, change: NoteChange, passage: Passage) -> "Used":
+    def by(cls, quoted: Quoted) -> "Used":
+        change, passage, _ = quoted
         action = "add" if change.action == "replace" else change.action
         return cls(passage.message.id, passage.start, passage.end, action)
 
@@ -62,6 +61,8 @@ class Record:
     waiting: list[Waiting]
     """Oldest first."""
     used: list[Used]
+    unanswered: list[str]
+    """The messages whose reply failed, so that not even their cues have been read."""
 
 
 class Backlog:
@@ -73,7 +74,7 @@ class Backlog:
     def read(self) -> Record:
         return _record_in(self._session.info())
 
-    def add(self, exchange: Exchange, version: StoreVersion, by_cues: Iterable[Used]) -> None:
+    def add(self, exchange: Exchange, version: StoreVersion, by_cues: Sequence[Used]) -> None:
         """`version` is the store's from the start of the turn."""
         message, notes = exchange.message, Notebook(self._session.store).current()
         waiting = Waiting(message.id, clear_marks(version), recent_marks(notes, message.day))
@@ -82,7 +83,7 @@ class Backlog:
             # An erasure during the turn may have come too early to reach this message.
             is_safe = not self._session.was_reset_since(version)
             if is_safe and all(each.id != waiting.id for each in record.waiting):
-                record.waiting = [*record.waiting, waiting][-MOST_WAITING:]
+                record.waiting.append(waiting)
             record.used += by_cues
 
         self._update(change)
@@ -98,7 +99,7 @@ class Backlog:
         self,
         done: Waiting,
         exchange: Exchange | None = None,
-        used: Iterable[Used] = (),
+        used: Sequence[Used] = (),
         made: Sequence[str] = (),
     ) -> None:
         """`made` are the marks of its notes, which the messages after it may change."""
@@ -114,28 +115,27 @@ class Backlog:
         self._update(change)
 
     def add_unanswered(self, message_id: str) -> None:
-        """List a message whose reply failed, so that not even its cues have been read."""
-        self._session.update_info(
-            lambda info: {_UNANSWERED: [*_unanswered_in(info), message_id][-MOST_WAITING:]}
-        )
+        self._update(lambda record: record.unanswered.append(message_id))
 
     def take_unanswered(self) -> list[Exchange]:
-        """Those messages, oldest first. They leave the list, so each is given once."""
-        if ids := _unanswered_in(self._session.info()):
-            self._session.update_info(lambda _: {_UNANSWERED: []})
+        """Oldest first. They leave the list, so each is given once."""
+        if ids := self.read().unanswered:
+            self._update(lambda record: record.unanswered.clear())
         return list(filter(None, map(self.look_up, dict.fromkeys(ids))))
 
     def look_up(self, message_id: str) -> Exchange | None:
         """Its exchange as that is stored now, if it still is."""
         messages = (stored.message for stored in self._session.transcript.backwards())
         request = next((each for each in messages if message_key(each) == message_id), None)
-        return Exchange.of(self._session, request, _lead_up(messages)) if request else None
+        past = list(islice(messages, _LEAD_UP))[::-1]
+        return Exchange.of(self._session, request, past) if request else None
 
     def _update(self, change: Callable[[Record], None]) -> None:
         def changed(info: dict[str, Any]) -> dict[str, Any]:
             change(record := _record_in(info))
+            del record.waiting[:-MOST_WAITING], record.unanswered[:-MOST_WAITING]
             used = [" ".join(map(str, each)) for each in dict.fromkeys(record.used)]
-            return {_FIELD: {"waiting": list(map(asdict, record.waiting)), "used": used}}
+            return {"notes": asdict(record) | {"used": used}}
 
         self._session.update_info(changed)
 
@@ -152,26 +152,13 @@ def _is_edited(note: Note) -> bool:
 
 def _record_in(info: dict[str, Any]) -> Record:
     try:
-        saved = info[_FIELD]
+        saved = info["notes"]
         waiting = [
             Waiting(str(each["id"]), dict(each["cleared"]), [*each["known"]], int(each["failures"]))
             for each in saved["waiting"]
         ]
         parts = (str(each).rsplit(" ", 3) for each in saved["used"])
-        return Record(waiting, [Used(key, int(a), int(b), action) for key, a, b, action in parts])
+        used = [Used(key, int(start), int(end), action) for key, start, end, action in parts]
+        return Record(waiting, used, list(map(str, saved["unanswered"])))
     except (KeyError, TypeError, ValueError):  # there is none yet, or it was edited by hand
-        return Record([], [])
-
-
-def _unanswered_in(info: dict[str, Any]) -> list[str]:
-    ids = info.get(_UNANSWERED)
-    return list(map(str, ids)) if isinstance(ids, list) else []
-
-
-def _lead_up(backwards: Iterable[Message]) -> list[Message]:
-    found, wanted = [], QUOTABLE
-    for message in backwards:
-        found.append(message)
-        if not (wanted := wanted - (message.role == "user")):
-            break
-    return found[::-1]
+        return Record([], [], [])

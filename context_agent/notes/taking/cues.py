@@ -3,7 +3,6 @@
 import datetime
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
 
 from context_agent import limits
 from context_agent.caches import cached_property
@@ -16,7 +15,7 @@ from context_agent.notes.said_days import with_said_days
 from context_agent.notes.search import notes_named, only_todo
 from context_agent.notes.taking.cue_patterns import CueMatch, find_cue, is_only_a_lead
 from context_agent.notes.taking.cue_sentences import code_after, sentences, without_pasted
-from context_agent.notes.taking.exchange import Exchange, Passage, UserMessage
+from context_agent.notes.taking.exchange import Exchange, Passage, Quoted, UserMessage
 from context_agent.text.blobs import without_blobs
 from context_agent.text.terms import terms
 from context_agent.text.wording import repeat_key
@@ -26,24 +25,11 @@ _MOST_POINTED_AT = 3
 _TIMES_OF_DAY = "morning noon afternoon evening night pm instead"
 
 
-class Cue(NamedTuple):
-    """A change that was asked for."""
-
-    change: NoteChange
-    passage: Passage
-    """The words that it keeps, or that name its note."""
-    command: Passage
-    """The words that asked for it. They lie elsewhere in "Remember that."."""
-
-    def touches(self, other: Passage) -> bool:
-        return self.passage.overlaps(other) or self.command.overlaps(other)
-
-
 class Cues:
     """What a message's cues ask for, in order. The notes are read only if a cue needs them."""
 
     def __init__(self, exchange: Exchange, read_notes: Callable[[], Sequence[Note]]) -> None:
-        self.found: list[Cue] = []
+        self.found: list[Quoted] = []
         self.refused: list[tuple[Passage, Refusal]] = []
         self._exchange, self._message, self._read_notes = exchange, exchange.message, read_notes
         own = without_pasted(self._message.text)
@@ -67,7 +53,7 @@ class Cues:
     def _notes(self) -> Sequence[Note]:
         return [note for note in self._read_notes() if not self._message.predates(note)]
 
-    def _additions(self, match: CueMatch, sentence: str) -> Iterator[Cue]:
+    def _additions(self, match: CueMatch, sentence: str) -> Iterator[Quoted]:
         stem, *items = (line.strip() for line in match.text.split("\n"))
         items = [re.sub(r"^\[ ?\] ", "", item) for item in items]
         if code := code_after(sentence, self._message.text):
@@ -84,9 +70,9 @@ class Cues:
                 self._refuse(match, f"a note holds at most {limits.NOTE_CHARS:,} characters")
             elif text:
                 passage = _place(words, self._message)
-                yield Cue(self._addition(match, text, passage), passage, passage)
+                yield Quoted(self._addition(match, text, passage), passage)
 
-    def _pointed_at(self, match: CueMatch, before: Sequence[str]) -> Iterator[Cue]:
+    def _pointed_at(self, match: CueMatch, before: Sequence[str]) -> Iterator[Quoted]:
         """What came before "Remember that": a clause, a sentence, or else the last message."""
         message = self._message
         said = [each for each in (*before, match.text) if not is_only_a_lead(each)][-1:]
@@ -104,9 +90,9 @@ class Cues:
                 self._refuse(match, "that is saved already")
             else:
                 change = self._addition(match, _trimmed(sentence.replace("\n", " ")), passage)
-                yield Cue(change, passage, _place(match.words, self._message))
+                yield Quoted(change, passage, _place(match.words, self._message))
 
-    def _to_named_todo(self, match: CueMatch) -> Iterator[Cue]:
+    def _to_named_todo(self, match: CueMatch) -> Iterator[Quoted]:
         day = self._message.day
         try:
             todo = only_todo(_trimmed(match.text), self._notes)
@@ -121,7 +107,7 @@ class Cues:
         elif match.names_a_todo:
             self._refuse(match, f"“{_trimmed(match.when)}” is no day")
 
-    def _forgotten(self, match: CueMatch) -> Iterator[Cue]:
+    def _forgotten(self, match: CueMatch) -> Iterator[Quoted]:
         """A statement strikes only its twins, as "I smoke" must not strike "I don't smoke"."""
         text, notes = _trimmed(match.text), self._notes
         keys = {repeat_key(text), repeat_key(self._message.signed(text))}
@@ -142,9 +128,8 @@ class Cues:
         change = NoteChange("add", match.kind, text, source=passage.citation, said=said.day)
         return with_said_days(change, said.day, match.when)
 
-    def _on_note(self, match: CueMatch, change: NoteChange) -> Cue:
-        passage = _place(match.words, self._message)
-        return Cue(change, passage, passage)
+    def _on_note(self, match: CueMatch, change: NoteChange) -> Quoted:
+        return Quoted(change, _place(match.words, self._message))
 
     def _refuse(self, match: CueMatch, reason: str) -> None:
         refusal = Refusal(without_blobs(match.words)[:300], reason)

@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 
 from context_agent.caches import text_cache
 from context_agent.messages import Message, split_exchanges, was_refused
+from context_agent.notes.changes import NoteChange
 from context_agent.notes.format.citations import cite
 from context_agent.notes.format.note import Note
 from context_agent.notes.taking.checks import find_quote
@@ -67,6 +68,18 @@ class Passage(NamedTuple):
     def overlaps(self, other: "Passage") -> bool:
         is_near = self.message.source == other.message.source
         return is_near and self.start < other.end and other.start < self.end
+
+
+class Quoted(NamedTuple):
+    """A change, and the user's words that it rests on."""
+
+    change: NoteChange
+    passage: Passage
+    command: Passage | None = None
+    """The "Remember that." which points at them."""
+
+    def touches(self, other: Passage) -> bool:
+        return any(each and each.overlaps(other) for each in (self.passage, self.command))
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,8 @@ from context_agent.notes.format.dates import without_days
 from context_agent.notes.format.note import Note
 from context_agent.notes.taking.backlog import Used
 from context_agent.notes.taking.checks import numbers_in
-from context_agent.notes.taking.cues import Cue, Cues
-from context_agent.notes.taking.exchange import Exchange, Passage
-from context_agent.notes.taking.verdicts import Quoted
+from context_agent.notes.taking.cues import Cues
+from context_agent.notes.taking.exchange import Exchange, Passage, Quoted
 from context_agent.text.sentences import split_sentences
 from context_agent.text.terms import terms
 
@@ -29,12 +28,13 @@ def each_once(
 ) -> list[NoteChange]:
     """The changes to make for those that `passed`, after the removal of the cues' own wording."""
     cues = [cue for cue in Cues(exchange, list).found if cue.change.action == "add"]
-    rewordings: dict[Note, tuple[Cue, list[Quoted]]] = {}
+    rewordings: dict[Note, tuple[Quoted, list[Quoted]]] = {}
     changes: list[NoteChange] = []
     for quoted in passed:
-        if not (cue := _cue_for(quoted, cues)):
-            is_new = quoted.has_wording and quoted.passage.message == exchange.message
-            if is_new or not any(map(Used.by(*quoted).overlaps, used)):
+        has_wording = quoted.change.action in ("add", "replace")
+        if not (has_wording and (cue := _cue_for(quoted, cues))):
+            is_new = has_wording and quoted.passage.message == exchange.message
+            if is_new or not any(map(Used.by(quoted).overlaps, used)):
                 changes.append(quoted.change)
         elif note := _saved_by(cue, notes):  # or else the user has undone or changed it since
             changes.append(_in_place_of(cue, quoted))
@@ -48,31 +48,31 @@ def each_once(
     return [*removals, *changes]
 
 
-def _is_covered(cue: Cue, wordings: Sequence[Quoted]) -> bool:
+def _is_covered(cue: Quoted, wordings: Sequence[Quoted]) -> bool:
     """Whether each term of the cue's note, days aside, is quoted or kept, and each number kept."""
     asked = without_days(cue.change.text, cue.passage.message.day)
     kept = " ".join(each.change.text for each in wordings)
     # To quote "Remember that" is to quote what it points at.
-    quotes = (p.text if p.overlaps(cue.passage) else asked for _, p in wordings)
+    quotes = (p.text if p.overlaps(cue.passage) else asked for _, p, _ in wordings)
     is_quoted = {*terms(asked)} <= {*terms(" ".join([kept, *quotes]))}
     return is_quoted and numbers_in(asked) <= numbers_in(kept)
 
 
-def _cue_for(quoted: Quoted, cues: Sequence[Cue]) -> Cue | None:
-    change, passage = quoted
+def _cue_for(quoted: Quoted, cues: Sequence[Quoted]) -> Quoted | None:
+    change, passage, _ = quoted
     own = set(terms(change.text))
 
-    def shared(cue: Cue) -> int:
+    def shared(cue: Quoted) -> int:
         return len(own.intersection(terms(cue.change.text)))
 
     # No fact stands in for a reminder, and a long quote may take in a cue only in passing.
-    near = [cue for cue in cues if quoted.has_wording and cue.touches(passage)]
+    near = [cue for cue in cues if cue.touches(passage)]
     alike = [cue for cue in near if cue.change.kind != "todo" or change.kind == "todo"]
     best = max(alike, key=shared, default=None)
     return best if best and (shared(best) or len(split_sentences(passage.text)) == 1) else None
 
 
-def _saved_by(cue: Cue, notes: Sequence[Note]) -> Note | None:
+def _saved_by(cue: Quoted, notes: Sequence[Note]) -> Note | None:
     own, citation = set(terms(cue.change.text)), cue.passage.citation
     found = [
         note
@@ -85,7 +85,7 @@ def _saved_by(cue: Cue, notes: Sequence[Note]) -> Note | None:
     return next((note for note in found if own <= note.terms), None)
 
 
-def _in_place_of(cue: Cue, quoted: Quoted) -> NoteChange:
+def _in_place_of(cue: Quoted, quoted: Quoted) -> NoteChange:
     change, asked = quoted.change, cue.change
     if not cue.passage.overlaps(quoted.passage):  # it quotes only "Remember that"
         change = replace(change, source=asked.source)

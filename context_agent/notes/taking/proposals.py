@@ -2,50 +2,43 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from collections.abc import Collection, Iterator
+from typing import Any, NamedTuple
 
-from context_agent.notes.format.note import Note, NoteKind
 from context_agent.notes.format.placement import heading_text
 
-Verb = Literal["add", "replace", "done", "cancel", "reschedule"]
-
-_KINDS: dict[str, NoteKind] = {"todo": "todo", "task": "todo", "decision": "decision"}
-_VERBS: dict[str, Verb] = {
-    **dict.fromkeys(["replace", "update", "correct"], "replace"),
-    **dict.fromkeys(["done", "tick", "complete"], "done"),
-    **dict.fromkeys(["cancel", "forget", "remove", "delete", "strike"], "cancel"),
-    **dict.fromkeys(["reschedule", "postpone"], "reschedule"),
-    "add": "add",
-}
-_TIME_FIELDS = "due", "when", "repeats"
-_FIELDS = "changes|action|kind|text|quote|note|topic|due|when|repeats"
 _LONGEST_TOPIC = 30
 _LONGEST_ANSWER = 50_000
 _DEEPEST = 100
 
 
-@dataclass(frozen=True)
-class Proposal:
-    """One change as the model asked for it. Nothing in it has been checked yet."""
+class Proposal(NamedTuple):
+    """One change to one note, in the model's words. Nothing in it has been checked yet."""
 
-    verb: Verb | None
-    kind: NoteKind
+    action: str
+    kind: str
     quote: str
     text: str
-    target: Note | None
-    topic: str | None
-    times: Mapping[str, object] = field(hash=False)
-    """Its `due`, `when` and `repeats`, as far as it gives them."""
+    note: str
+    topic: str
+    due: str
+    when: str
+    repeats: str
 
 
-def read_proposals(answer: str, shown: Sequence[Note]) -> list[Proposal] | None:
-    """The changes in the answer. None if it holds no JSON of the right kind."""
-    values = list(json_in(answer, _FIELDS))
-    items = (item for value in values for item in _items(value))
-    found = dict.fromkeys(each for item in items for each in _proposals(item, shown))
-    return list(found) if values else None
+def read_proposals(answer: str) -> list[Proposal] | None:
+    """None if the answer holds no JSON of the right kind."""
+    if not (pending := list(json_in(answer, "|".join(["changes", "notes", *Proposal._fields])))):
+        return None
+    found = []
+    for value in pending:
+        if isinstance(value, dict) and value.keys() & {"action", "quote", "text"}:
+            given = Proposal(*(str(value.get(name) or "").strip() for name in Proposal._fields))
+            numbers = re.findall(r"\d+", given.note or str(value.get("notes")))
+            found += [given._replace(note=number) for number in numbers or [""]]
+        elif isinstance(value, dict | list):
+            pending += value.values() if isinstance(value, dict) else value
+    return list(dict.fromkeys(found))
 
 
 def read_topic(given: str, known: Collection[str]) -> str | None:
@@ -54,33 +47,6 @@ def read_topic(given: str, known: Collection[str]) -> str | None:
         return given
     topic = heading_text(given)
     return topic if topic and len(topic) <= _LONGEST_TOPIC else None
-
-
-def _items(value: Any) -> Iterator[dict[str, Any]]:
-    pending = [value]
-    for each in pending:
-        if isinstance(each, list):
-            pending += each
-        elif isinstance(each, dict) and "changes" in each:
-            pending.append(each["changes"])
-        elif isinstance(each, dict):
-            yield each
-
-
-def _proposals(item: dict[str, Any], shown: Sequence[Note]) -> Iterator[Proposal]:
-    """One for each note that the change names."""
-
-    def words(name: str) -> str:
-        return value.strip() if isinstance(value := item.get(name), str) else ""
-
-    by_number = {str(n): note for n, note in enumerate(shown, 1)}
-    numbers = item.get("note", item.get("notes"))
-    verb, kind = _VERBS.get(words("action").lower()), _KINDS.get(words("kind").lower(), "note")
-    named = [by_number.get(str(n)) for n in (numbers if isinstance(numbers, list) else [numbers])]
-    topic = read_topic(words("topic"), {title for note in shown for title in note.context})
-    times = {name: item[name] for name in _TIME_FIELDS if item.get(name)}
-    for target in named or [None]:
-        yield Proposal(verb, kind, words("quote"), words("text"), target, topic, times)
 
 
 def json_in(answer: str, keys: str) -> Iterator[Any]:

@@ -2,23 +2,22 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import starmap
 
 from context_agent.errors import ModelError, warn
 from context_agent.notes.changes import NoteChange, Refusal
-from context_agent.notes.notebook import FILES, Notebook
+from context_agent.notes.format.note import FILES
+from context_agent.notes.notebook import Notebook
 from context_agent.notes.taking.backlog import Backlog, Used, Waiting, recent_marks
 from context_agent.notes.taking.cues import Cues
-from context_agent.notes.taking.exchange import Exchange, Passage
+from context_agent.notes.taking.exchange import Exchange, Passage, UserMessage
 from context_agent.notes.taking.idle_talk import is_idle_talk
 from context_agent.notes.taking.model import UpkeepModel
 from context_agent.notes.taking.overlaps import each_once
-from context_agent.notes.taking.prompt import Shown, build_request
+from context_agent.notes.taking.prompt import build_request
 from context_agent.notes.taking.proposals import read_proposals
-from context_agent.notes.taking.verdicts import Quoted, Verdicts
+from context_agent.notes.taking.verdicts import Verdicts
 from context_agent.recall.semantic.search import SemanticSearch
 from context_agent.runtime.flow import Flow, blocking
-from context_agent.runtime.fork import renew_after_fork
 from context_agent.runtime.jobs import TimeUp
 from context_agent.runtime.progress import SavedNotice
 from context_agent.sessions.clearing import clear_marks
@@ -29,25 +28,6 @@ from context_agent.store.versions import StoreVersion
 MOST_CALLS = 5
 """After one turn."""
 _FAILURES_BEFORE_DOUBT = 2
-
-_at_work: dict[str, object] = {}
-"""By message id, who in this process is asking about it. Runs may share a session."""
-
-
-def _leave_work_to_parent() -> None:
-    _at_work.clear()
-
-
-renew_after_fork(_leave_work_to_parent)
-
-
-@dataclass(frozen=True)
-class _Job:
-    """A waiting message as it was read at one `version` of the store."""
-
-    waiting: Waiting
-    exchange: Exchange
-    version: StoreVersion
 
 
 @dataclass
@@ -76,18 +56,26 @@ class NoteTaker:
         self._heed(self.exchange)
 
     def take(self) -> Flow[None]:
-        """Work through the backlog in the order said, up to the turn's own message."""
+        """Work through the backlog in the order said, up to the turn's own message.
+
+        A message that a working model keeps failing on must not hold up all the others.
+        """
         for _ in range(MOST_CALLS):
-            for waiting in (due := (yield from blocking(self._due))):
-                if _at_work.setdefault(waiting.id, self) is self:
-                    break
-            else:
+            if not (due := (yield from blocking(self._due))):
                 return
+            first, own = due[0], due[-1]
+            is_in_doubt = first.failures >= _FAILURES_BEFORE_DOUBT and first != own
             try:
-                goes_on = yield from self._take_or_pass_over(waiting, due[-1])
-            finally:
-                _at_work.pop(waiting.id, None)
-            if not goes_on:
+                yield from self._take(first, self.model.in_haste() if is_in_doubt else self.model)
+            except (ModelError, TimeUp):
+                if not is_in_doubt:
+                    yield from blocking(self._backlog.count_failure, first)
+                    raise
+                yield from self._take(own, self.model)
+                yield from blocking(self._backlog.finish, first)
+                warn("no notes were taken on an earlier message, as the model keeps failing on it")
+                return
+            if first == own:
                 return
 
     def report_unheeded(self) -> None:
@@ -106,8 +94,7 @@ class NoteTaker:
             self._apply([cue.change for cue in cues.found])
         finally:
             if self.model.model.does_upkeep and (cues.found or not is_idle_talk(exchange)):
-                used = (Used.by(cue.change, cue.passage) for cue in cues.found)
-                self._backlog.add(exchange, self.version, used)
+                self._backlog.add(exchange, self.version, list(map(Used.by, cues.found)))
 
     def _due(self) -> list[Waiting]:
         """What is said after this turn's message is left to its own turn."""
@@ -116,26 +103,12 @@ class NoteTaker:
         own = self.exchange.message.id
         return waiting[: ids.index(own) + 1] if own in ids else waiting
 
-    def _take_or_pass_over(self, waiting: Waiting, own: Waiting) -> Flow[bool]:
-        """A message that a working model keeps failing on must not hold up all the others."""
-        is_in_doubt = waiting.failures >= _FAILURES_BEFORE_DOUBT and waiting != own
-        try:
-            yield from self._take(waiting, self.model.in_haste() if is_in_doubt else self.model)
-        except (ModelError, TimeUp):
-            if not is_in_doubt:
-                yield from blocking(self._backlog.count_failure, waiting)
-                raise
-            yield from self._take(own, self.model)
-            yield from blocking(self._backlog.finish, waiting)
-            warn("no notes were taken on an earlier message, as the model keeps failing on it")
-            return False
-        return waiting != own
-
     def _take(self, waiting: Waiting, model: UpkeepModel) -> Flow[None]:
-        if not (job := (yield from blocking(self._read, waiting))):
+        version, exchange = yield from blocking(self._read, waiting)
+        if not exchange:
+            yield from blocking(self._backlog.finish, waiting)
             return
         self.step("Taking notes")
-        exchange = job.exchange
         notes = yield from blocking(self.notebook.with_tasks)
         # What a cue has saved is not shown, so that the model proposes it in its own wording.
         others = [note for note in notes if note.source != exchange.message.source]
@@ -143,54 +116,49 @@ class NoteTaker:
             build_request, exchange, others, self.notebook.ranker, model, self.semantic
         )
         answer = yield from model.answer(request)
-        yield from blocking(self._store, job, answer, shown)
+        if (proposals := read_proposals(answer)) is None:
+            self.refused.append(
+                Refusal(answer, "the note taker's answer is not the JSON asked for")
+            )
+        verdicts = yield from blocking(Verdicts, proposals or (), exchange, shown)
+        yield from blocking(self._store, verdicts, waiting, exchange, version)
 
-    def _read(self, waiting: Waiting) -> _Job | None:
+    def _read(self, waiting: Waiting) -> tuple[StoreVersion, Exchange | None]:
         version = self.session.store.version()
         is_as_said = not version.differs(self.version, self.session.transcript.path)
-        if waiting.id == self.exchange.message.id and is_as_said:
-            return _Job(waiting, self.exchange, version)
-        if exchange := self._backlog.look_up(waiting.id):
-            return _Job(waiting, exchange, version)
-        self._backlog.finish(waiting)
-        return None
+        is_own = waiting.id == self.exchange.message.id and is_as_said
+        return version, self.exchange if is_own else self._backlog.look_up(waiting.id)
 
-    def _store(self, job: _Job, answer: str, shown: Shown) -> None:
-        if (proposals := read_proposals(answer, shown.notes)) is None:
-            reason = "the note taker's answer is not the JSON asked for"
-            self.refused.append(Refusal(answer, reason))
-        verdicts = Verdicts(proposals or (), job.exchange, shown)
-        store = self.session.store
-        with store.lock():
-            record, version = self._backlog.read(), store.version()
-            if all(each.id != job.waiting.id for each in record.waiting):
-                return  # another process was quicker
-            if version.differs(job.version, self.session.transcript.path):
+    def _store(
+        self, verdicts: Verdicts, waiting: Waiting, exchange: Exchange, read_at: StoreVersion
+    ) -> None:
+        with self.session.store.lock():
+            record, version = self._backlog.read(), self.session.store.version()
+            if all(each.id != waiting.id for each in record.waiting):
+                return  # another thread or process was quicker
+            if version.differs(read_at, self.session.transcript.path):
                 return  # it goes on waiting, to be read again without what was erased
             self.refused += verdicts.refused
-            cleared = clear_marks(version).items() - job.waiting.cleared.items()
+            cleared = dict(clear_marks(version).items() - waiting.cleared.items())
             wanted = [
                 each
                 for each in verdicts.passed
-                if FILES[each.change.kind] not in dict(cleared) and self._is_in_time(each, job)
+                if FILES[each.change.kind] not in cleared
+                and self._is_in_time(each.change, exchange.message, waiting)
             ]
-            made = self._make(wanted, verdicts.unsaved, job.exchange, record.used) if wanted else []
-            self._backlog.finish(job.waiting, job.exchange, starmap(Used.by, wanted), made)
-            self._unheeded = [
-                (passage, refusal)
-                for passage, refusal in self._unheeded
-                if not any(passage.overlaps(each.passage) for each in wanted)
-            ]
-
-    def _make(
-        self, wanted: list[Quoted], unsaved: list[Passage], exchange: Exchange, used: list[Used]
-    ) -> list[str]:
-        """Returns the marks of the new notes."""
-        before = self.notebook.current()
-        self._apply(each_once(wanted, unsaved, exchange, used, before))
-        old = {note.plain_id for note in before}
-        new = (note for note in self.notebook.current() if note.plain_id not in old)
-        return recent_marks(new, exchange.message.day)
+            made: list[str] = []
+            if wanted:
+                before = self.notebook.current()
+                self._apply(each_once(wanted, verdicts.unsaved, exchange, record.used, before))
+                old = {note.plain_id for note in before}
+                new = (note for note in self.notebook.current() if note.plain_id not in old)
+                made = recent_marks(new, exchange.message.day)
+            self._backlog.finish(waiting, exchange, list(map(Used.by, wanted)), made)
+        self._unheeded = [
+            (passage, refusal)
+            for passage, refusal in self._unheeded
+            if not any(each.touches(passage) for each in wanted)
+        ]
 
     def _apply(self, changes: Sequence[NoteChange]) -> None:
         made = self.notebook.apply(changes) if changes else []
@@ -205,14 +173,13 @@ class NoteTaker:
         if made:
             self.step(SavedNotice.of(*made))
 
-    def _is_in_time(self, quoted: Quoted, job: _Job) -> bool:
+    def _is_in_time(self, change: NoteChange, message: UserMessage, waiting: Waiting) -> bool:
         """What is caught up cannot outdate what has been said or edited since."""
-        if not (note := quoted.change.target):
+        if not (note := change.target):
             return True
-        message = job.exchange.message
         is_late = message.id != self.exchange.message.id
-        is_unknown = not {*recent_marks([note], message.day)} <= {*job.waiting.known}
+        is_unknown = not {*recent_marks([note], message.day)} <= {*waiting.known}
         if message.predates(note) or (is_late and is_unknown):
-            self.refused.append(Refusal(quoted.change.text, f"“{note.text}” was noted later"))
+            self.refused.append(Refusal(change.text, f"“{note.text}” was noted later"))
             return False
         return True

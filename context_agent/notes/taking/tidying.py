@@ -8,14 +8,13 @@ is held to the same checks as a new note's.
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from context_agent.errors import warn
 from context_agent.messages import Message, split_exchanges
 from context_agent.models.model import ModelRequest
-from context_agent.notes.changes import Refusal
+from context_agent.notes.changes import NoteChange, Refusal
 from context_agent.notes.citing import cited_sessions
 from context_agent.notes.format.dates import without_days, without_fixed_days
 from context_agent.notes.format.note import PROFILE, Note
@@ -24,8 +23,8 @@ from context_agent.notes.taking.checks import QUOTE_FAULT, Evidence, numbers_in
 from context_agent.notes.taking.exchange import QUOTABLE, Exchange
 from context_agent.notes.taking.model import UpkeepModel
 from context_agent.notes.taking.prompt import numbered
-from context_agent.notes.taking.proposals import json_in, read_topic
-from context_agent.notes.tidy import TidyPlan, Wording
+from context_agent.notes.taking.proposals import Proposal, json_in, read_proposals, read_topic
+from context_agent.notes.tidy import TidyPlan
 from context_agent.recall.passages import best_passage
 from context_agent.runtime.flow import Flow, blocking
 from context_agent.sessions.session import Session
@@ -78,19 +77,16 @@ def reword_notes(plan: TidyPlan, store: Store, model: UpkeepModel) -> Flow[None]
     """Add to the plan, batch by batch, each wording that passes the checks."""
     raw = yield from blocking(lambda: list(_raw_notes(plan.staying, store)))
     while raw:
-        request = partial(_rewording_request, raw)
-        number = model.most_that_fit(min(len(raw), _MOST_REWORDED), request)
-        answer = yield from model.answer(request(number))
-        if not (values := list(json_in(answer, "notes|note|quote|text"))):
-            _report_unread(plan, number, "reworded", answer)
-        entries = _by_number(values)
-        for n, each in enumerate(raw[:number], 1):
-            if proposed := entries.get(str(n)):
-                if isinstance(wordings := _checked(each, proposed, store), Refusal):
-                    plan.refused.append(wordings)
-                else:
-                    plan.reword(each.note, wordings)
-        raw = raw[number:]
+        batch, answer = yield from model.answer_for_most(raw[:_MOST_REWORDED], _rewording_request)
+        if (proposals := read_proposals(answer)) is None:
+            _report_unread(plan, len(batch), "reworded", answer)
+        for n, each in enumerate(batch, 1):
+            own = [p for p in proposals or () if p.note == str(n) and bare_words(p.text)]
+            if isinstance(edits := _checked(each, own, store) if own else [], Refusal):
+                plan.refused.append(edits)
+            elif [edit.text for edit in edits] != [each.note.text]:
+                plan += edits
+        raw = raw[len(batch) :]
 
 
 def _report_unread(plan: TidyPlan, number: int, done: str, answer: str) -> None:
@@ -121,73 +117,55 @@ def _is_as_said(raw: _Raw) -> bool:
     return all(bare_words(sentence) in words for sentence in sentences)
 
 
-def _rewording_request(raw: Sequence[_Raw], number: int) -> ModelRequest:
-    cases = (
-        "\n".join(
-            [f"{n}. ({each.note.category}, {each.note.date}) {each.note.text}", *each.shown()]
-        )
-        for n, each in enumerate(raw[:number], 1)
-    )
+def _rewording_request(raw: Sequence[_Raw]) -> ModelRequest:
+    cases = []
+    for n, each in enumerate(raw, 1):
+        heading = f"{n}. ({each.note.category}, {each.note.date}) {each.note.text}"
+        cases.append("\n".join([heading, *each.shown()]))
     given = Message.user(block("saved_notes", "\n\n".join(cases)))
     return ModelRequest([Message.system(_REWORDING), given], (), "notes")
 
 
-def _by_number(values: Sequence[Any]) -> dict[str, list[tuple[str, str]]]:
-    """For each note's number, the quotes and texts that the answer gives."""
-    found: dict[str, list[tuple[str, str]]] = defaultdict(list)
-    for value in values:
-        items = value.get("notes", [value]) if isinstance(value, dict) else value
-        for item in items if isinstance(items, list) else ():
-            if isinstance(item, dict) and isinstance(text := item.get("text"), str):
-                entry = str(item.get("quote") or ""), one_line(text)
-                found[str(item.get("note"))] += [entry] if bare_words(text) else []
-    return found
-
-
-def _checked(
-    raw: _Raw, proposed: Sequence[tuple[str, str]], store: Store
-) -> list[Wording] | Refusal:
+def _checked(raw: _Raw, proposals: Sequence[Proposal], store: Store) -> list[NoteChange] | Refusal:
     """If one of a note's wordings fails, all do, or a fact of the note would be lost."""
-    note, wordings = raw.note, {}
-    evidence = Evidence([note.text, *raw.shown()], note.date or store.today())
-    for quote, text in proposed:
-        if not (passage := raw.exchange.find(quote)):
+    note, day, cited = raw.note, raw.note.date or store.today(), raw.exchange.message
+    evidence, sources = Evidence([note.text, *raw.shown()], day), {}
+    for proposal in proposals:
+        text = one_line(proposal.text)
+        if not (passage := raw.exchange.find(proposal.quote)):
             return Refusal(text, QUOTE_FAULT)
         if fault := evidence.fault(text):
             return Refusal(text, fault)
-        words = store.redact(keeping_metadata(text, note.text) if note.status else text)
-        is_own = passage.message == raw.exchange.message
-        wordings[words] = Wording(
-            words, passage.citation if is_own else raw.exchange.message.source
-        )
-    if set(note.days).difference(*(replace(note, text=words).days for words in wordings)):
-        return Refusal("; ".join(wordings), "it leaves out a date of the note")
-    stated = without_days(note.text, note.date or store.today())
-    if numbers_in(stated) - numbers_in(" ".join(wordings)):
-        return Refusal("; ".join(wordings), "it leaves out a number of the note")
-    return list(wordings.values())
+        text = store.redact(keeping_metadata(text, note.text) if note.status else text)
+        sources[text] = passage.citation if passage.message == cited else cited.source
+    if set(note.days).difference(*(replace(note, text=text).days for text in sources)):
+        return Refusal("; ".join(sources), "it leaves out a date of the note")
+    if numbers_in(without_days(note.text, day)) - numbers_in(" ".join(sources)):
+        return Refusal("; ".join(sources), "it leaves out a number of the note")
+    return [
+        NoteChange("edit", note.category, t, note, source=s, said=day) for t, s in sources.items()
+    ]
 
 
-def file_notes(plan: TidyPlan, topics: Sequence[str], model: UpkeepModel) -> Flow[None]:
+def file_notes(plan: TidyPlan, topics: list[str], model: UpkeepModel) -> Flow[None]:
     """Add each loose note's topic to the plan, batch by batch. `topics` are the present ones."""
-    originals = {plan.as_reworded(note): note for note in plan.loose}
-    notes = list(originals)
+    notes = plan.loose
+    reworded = {
+        note: replace(note, text="; ".join(edit.text for edit in edits))
+        for note, edits in plan.by_note("edit").items()
+    }
+
+    def request(batch: Sequence[Note]) -> ModelRequest:
+        listed = block("saved_notes", numbered([reworded.get(n, n) for n in batch]), "Notes:")
+        given = f"{block('saved_notes', ', '.join(topics), 'Topics:')}\n\n{listed}"
+        return ModelRequest([Message.system(_FILING), Message.user(given)], (), "notes")
+
     while notes:
-        request = partial(_filing_request, notes, topics)
-        number = model.most_that_fit(min(len(notes), _MOST_FILED), request)
-        answer = yield from model.answer(request(number))
-        if not (found := _topics_in(answer, notes[:number], topics)):
-            _report_unread(plan, number, "filed", answer)
-        plan.file({originals[note]: topic for note, topic in found.items()})
-        notes, topics = notes[number:], list(dict.fromkeys([*topics, *found.values()]))
-
-
-def _filing_request(notes: Sequence[Note], topics: Sequence[str], number: int) -> ModelRequest:
-    parts = (
-        block("saved_notes", ", ".join(topics), "Topics:"),
-        block("saved_notes", numbered(notes[:number]), "Notes:"),
-    )
-    return ModelRequest([Message.system(_FILING), Message.user("\n\n".join(parts))], (), "notes")
+        batch, answer = yield from model.answer_for_most(notes[:_MOST_FILED], request)
+        if not (found := _topics_in(answer, batch, topics)):
+            _report_unread(plan, len(batch), "filed", answer)
+        plan += (NoteChange("move", n.category, n.text, n, topic=t) for n, t in found.items())
+        notes, topics = notes[len(batch) :], list(dict.fromkeys([*topics, *found.values()]))
 
 
 def _topics_in(answer: str, notes: Sequence[Note], known: Sequence[str]) -> dict[Note, str]:

@@ -5,8 +5,7 @@ from hypothesis import given, settings, strategies as st
 
 from context_agent import StoreError
 from context_agent.notes.format import edits as note_edits, placement as note_placement
-from context_agent.notes.format.comment import origin_part
-from context_agent.notes.format.edits import render_item, tick_note
+from context_agent.notes.format.edits import render_item
 from context_agent.notes.format.outline import NoteFile, read_outline
 from context_agent.store.formats.document import decode
 from context_agent.text.display import one_line
@@ -20,12 +19,17 @@ def strike_note(text, note, day):
     return file.text
 
 
+def tick_note(text, note):
+    note_edits.finish_task(file := NoteFile("NOTES.md", text), note, "done", DAY)
+    return file.text
+
+
 def notes(text):
     return read_outline(text, "NOTES.md").notes
 
 
 def add(text, words="New", source=None):
-    item = render_item(one_line(words), origin_part(DAY, source))
+    item = render_item(one_line(words), f"{DAY} source={source}" if source else str(DAY))
     note_placement.add_items(file := NoteFile("NOTES.md", text), [(None, item)])
     return file.text
 
@@ -102,11 +106,11 @@ def test_a_new_note_follows_the_files_style_and_falls_under_no_wrong_heading(bef
         ("12. [ ] Porto", f"12. [ ] ~~Porto~~ {GONE}"),
         ("> Porto\n> by the sea", f"> ~~Porto\n> by the sea~~ {GONE}"),
         ("- Porto\n  by the sea\n  - child", f"- ~~Porto\n  by the sea~~ {GONE}\n  - child"),
-        ("- In ~~Rome~~ Porto", f"- ~~In~~ ~~Rome~~ ~~Porto~~ {GONE}"),
+        ("- In ~~Rome~~ Porto", f"- ~~In Rome Porto~~ {GONE}"),
         ("- ~5 km", f"- ~~\\~5 km~~ {GONE}"),
         ("- a <!-- 2026-01-01 -->", "- ~~a~~ <!-- 2026-01-01; replaced 2026-03-02 -->"),
-        ("|A|B|\n|-|-|\n| a\\|b | c |", f"|A|B|\n|-|-|\n| ~~a\\|b~~ {GONE} | ~~c~~ |"),
-        ("> A | B\n> --|--\n> a | b", f"> A | B\n> --|--\n> ~~a~~ {GONE} | ~~b~~"),
+        ("|A|B|\n|-|-|\n| a\\|b | c |", f"|A|B|\n|-|-|\n| ~~a\\|b~~ | ~~c~~ {GONE} |"),
+        ("> A | B\n> --|--\n> a | b", f"> A | B\n> --|--\n> ~~a~~ | ~~b~~ {GONE}"),
         ("```sh\nssh old\n```", f"```sh {GONE}\nssh old\n```"),
     ],
 )

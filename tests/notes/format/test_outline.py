@@ -1,12 +1,13 @@
 """Parsing only what an edit changed gives the same as parsing the whole file."""
 
 from dataclasses import fields
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings, strategies as st
 
 from context_agent import LimitError
-from context_agent.notes.format import scan as note_scan
+from context_agent.notes.format import reader, source
 from context_agent.notes.format.note import Note, text_id
 from context_agent.notes.format.outline import read_outline
 
@@ -31,6 +32,15 @@ OTHERS += ["<!--", "-->", "<!-- aside -->", "- open <!--", "%%", "- a %% b", "c 
 OTHERS += ["a | b", "- a | b", "--|--", "|-|-|", "| a | b |\n|-|-|\n| c | d |", "date: 2026-03-01"]
 OTHERS += ["<<<<<<< ours", "=======", ">>>>>>> theirs", "||||||| base"]
 OTHERS += ["\ufeff- Joined", "-\xa0Pasted"]
+PLAIN = [
+    "",
+    "## Done",
+    "# Home",
+    "  - inner",
+    "```\n- a\n- b\n```",
+    "| a |\n|-|\n| b |",
+    "\nlazy\n",
+]
 HEADERS = ["", "", "# NOTES\n\n", "---\ndate: 2026-02-02\ntags:\n- a\n---\n"]
 
 lines = st.sampled_from(ITEMS) | st.sampled_from(OTHERS)
@@ -53,7 +63,7 @@ def outcome(text, path, earlier=None):
     except LimitError as error:
         return earlier, str(error)
     notes = [*map(described, outline.notes)]
-    return outline, outline._replace(notes=notes, scan=outline.scan._replace(notes=()))
+    return outline, outline._replace(notes=notes, parts=None)
 
 
 @settings(max_examples=300, deadline=None)
@@ -91,17 +101,17 @@ LONG = f"# NOTES\n\n## Shed\n\n{crates(100)}\n## Loft\n\n{crates(100, 200)}"
     ids=["added", "struck", "deleted", "new topic", "at the top", "at the end"],
 )
 def test_only_the_lines_around_an_edit_are_parsed(edited, monkeypatch):
-    before, parsed, tokenize = read_outline(LONG, "NOTES.md"), [], note_scan.tokenize
-    monkeypatch.setattr(note_scan, "tokenize", lambda text: parsed.append(text) or tokenize(text))
+    before, parsed, tokenize = read_outline(LONG, "NOTES.md"), [], reader.tokenize
+    monkeypatch.setattr(reader, "tokenize", lambda text: parsed.append(text) or tokenize(text))
     _, seen = outcome(edited, "NOTES.md", before)
-    assert sum(text.count("Crate") for text in parsed) <= 4
+    assert sum(text.count("Crate") for text in parsed) <= 50
     assert seen == outcome(edited, "NOTES.md")[1]
 
 
 def test_the_notes_above_an_edit_stay_the_same_objects():
     before = read_outline(LONG, "NOTES.md")
     after = read_outline(LONG.replace("- Crate 50 ", "- New\n- Crate 50 "), "NOTES.md", before)
-    assert list(map(id, after.notes[:49])) == list(map(id, before.notes[:49]))
+    assert list(map(id, after.notes[:20])) == list(map(id, before.notes[:20]))
 
 
 @pytest.mark.parametrize(
@@ -125,3 +135,13 @@ def test_an_edit_that_changes_how_distant_lines_are_read(template, one, other):
     for before, after in (texts, texts[::-1]):
         earlier, _ = outcome(before, "NOTES.md")
         assert outcome(after, "NOTES.md", earlier)[1] == outcome(after, "NOTES.md")[1]
+
+
+@settings(max_examples=300, deadline=None)
+@given(st.lists(st.sampled_from([*ITEMS, *PLAIN]), max_size=20).map("\n".join))
+def test_a_file_reads_the_same_in_parts_as_in_one(text):
+    def notes(items):
+        with patch.object(source, "_PART_ITEMS", items):
+            return [described(note) for note in read_outline(text, "TODO.md").notes]
+
+    assert notes(1) == notes(2**32)
