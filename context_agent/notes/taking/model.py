@@ -25,6 +25,8 @@ class UpkeepModel:
     deadline: Callable[[], float]
     add_usage: Callable[[Usage], None]
     redact: Callable[[Message], Message]
+    guidance: str = ""
+    """A further paragraph of the note taker's instructions, for one kind of conversation."""
 
     def fits(self, request: ModelRequest) -> bool:
         return self.model.measure(request, self.count) <= self.budget

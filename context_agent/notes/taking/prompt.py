@@ -113,7 +113,8 @@ def build_request(
         cut = _shortened(exchange, model.budget // share, model)
 
         def request(number: int, cut: Exchange = cut, brief: bool = brief) -> ModelRequest:
-            return ModelRequest(_messages(cut, shown(number), topics, brief=brief), (), "notes")
+            messages = _messages(cut, shown(number), topics, model.guidance, brief=brief)
+            return ModelRequest(messages, (), "notes")
 
         def shown(number: int) -> list[Note]:
             return sorted(ranked[:number], key=lambda note: (note.path, note.line))
@@ -140,7 +141,7 @@ def _listed(note: Note) -> str:
 
 
 def _messages(
-    exchange: Exchange, shown: Sequence[Note], topics: Sequence[str], *, brief: bool
+    exchange: Exchange, shown: Sequence[Note], topics: Sequence[str], guidance: str, *, brief: bool
 ) -> list[Message]:
     """The example keeps a small model to the right form. `brief` is for a very small budget."""
     message = exchange.message
@@ -154,13 +155,12 @@ def _messages(
         _latest(message.signed(message.text)),
     ]
     question = Message.user("\n\n".join(filter(None, parts)))
-    if brief:
-        return [Message.system(_BRIEF_INSTRUCTIONS), question]
-    example = (
-        f"{block('saved_notes', _EXAMPLE_NOTES, 'Existing notes:')}\n\n{_latest(_EXAMPLE_SAID)}"
-    )
+    instructions = _BRIEF_INSTRUCTIONS if brief else _INSTRUCTIONS
+    system = Message.system(f"{instructions}\n\n{guidance}".strip())
+    example = block("saved_notes", _EXAMPLE_NOTES, "Existing notes:")
+    asked = Message.user(f"{example}\n\n{_latest(_EXAMPLE_SAID)}")
     answer = Message.assistant(json.dumps({"changes": _EXAMPLE_CHANGES}))
-    return [Message.system(_INSTRUCTIONS), Message.user(example), answer, question]
+    return [system, question] if brief else [system, asked, answer, question]
 
 
 def _latest(text: str) -> str:
