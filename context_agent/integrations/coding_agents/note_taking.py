@@ -12,7 +12,7 @@ from context_agent.runtime import flow
 def take_notes(store: str, session_id: str, prompts: Collection[str], config: AgentConfig) -> None:
     """`prompts` are ids. Without an upkeep model, only cues count. No summary is made."""
     with closing(Conversation.open(store, session_id, config)) as conversation:
-        session, upkeep = conversation.session, conversation.upkeep(conversation.state_store)
+        session, upkeep = conversation.session, conversation.upkeep(conversation.session)
         version, said = session.store.version(), session.transcript.messages()
         for n, message in enumerate(said):
             if message.id in prompts:
