@@ -11,7 +11,7 @@ from weakref import WeakValueDictionary
 from context_agent.context.shared_memory import SharedMemory
 from context_agent.errors import ArgumentError, describe
 from context_agent.runtime.fork import ForkSafeLock
-from context_agent.store.backends.identity import StoreIdentity, identify
+from context_agent.store.backends.location import StoreIdentity, identify
 from context_agent.store.sharing import is_store, store_inside
 
 MOST_OPEN = 64

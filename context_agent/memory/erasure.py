@@ -6,7 +6,7 @@ Other files in the store's folder are only searched, and never under the lock.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, fields
 from itertools import chain, islice
 
 from context_agent.caches import clear_text_caches
@@ -213,7 +213,7 @@ class Erasure:
                 else:
                     for document in self._read([path]):
                         # A short binary file can pass for UTF-16, so it is searched both ways.
-                        readings = document, replace(document, binary_line=1)
+                        readings = document, document._replace(binary_line=1)
                         left = (self._left_in(each, each.text) for each in readings)
                         found += islice(chain.from_iterable(left), 1)
             if reason := self._unsearched.get(path):

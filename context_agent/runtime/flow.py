@@ -11,7 +11,6 @@ import os
 import threading
 from collections.abc import AsyncGenerator, Callable, Generator
 from contextlib import aclosing, closing, suppress
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, ParamSpec, Protocol, TypeVar
 
@@ -39,9 +38,9 @@ class Request(Protocol):
 Flow = Generator[Request | str, Any, T]
 
 
-@dataclass(frozen=True)
 class Done(Generic[T]):
-    value: T
+    def __init__(self, value: T) -> None:
+        self.value = value
 
 
 Step = Request | str | Done[Any]

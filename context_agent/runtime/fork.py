@@ -16,7 +16,6 @@ stay locked, workers are gone, and connections are shared with the parent. So:
   If merely dropping an old value does harm, pass it to `never_free`.
 """
 
-import ctypes
 import os
 import sys
 import threading
@@ -40,6 +39,8 @@ def renew_after_fork(renew: Callable[[], None]) -> None:
 def never_free(inherited: object) -> None:
     """Keep a parent's object alive, even at exit, if its destructor would wait for its threads
     or undo something that the parent still uses."""
+    import ctypes
+
     ctypes.pythonapi.Py_IncRef(ctypes.py_object(inherited))
 
 

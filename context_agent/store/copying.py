@@ -7,10 +7,9 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, suppress
 from hashlib import sha256
-from pathlib import Path
 
 from context_agent.errors import ArgumentError, StoreError
-from context_agent.store.backends.location import names_folder, open_storage, require_store
+from context_agent.store.backends.location import identify, open_storage, require_store
 from context_agent.store.backends.storage import Storage
 from context_agent.store.layout import check_path
 
@@ -21,7 +20,7 @@ File = tuple[str, bytes]
 def copy_store(source: Location, target: Location) -> int:
     """Copy every file but the cache into an empty store, and return how many there were."""
     require_store(source)
-    inner, outer = _folder(target), _folder(source)
+    inner, outer = (identify(each, "A store").folder for each in (target, source))
     if inner and outer in inner.parents:
         raise ArgumentError(f"Cannot copy {outer} into itself.")
     with ExitStack() as held:
@@ -39,11 +38,6 @@ def copy_store(source: Location, target: Location) -> int:
         with destination.lock():
             _require_empty(destination)
             return _write_all(files, destination)
-
-
-def _folder(location: Location) -> Path | None:
-    text = os.fspath(location)
-    return Path(text).expanduser().resolve() if text and names_folder(text) else None
 
 
 def _require_empty(storage: Storage) -> None:

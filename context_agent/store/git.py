@@ -49,39 +49,56 @@ def working_tree(storage: Storage) -> Path | None:
     return next((each for each in folders if os.path.lexists(f"{each}/.git")), None)
 
 
-def add_ignore_files(storage: Storage) -> None:
+class GitSetup:
+    """Does for an open store, once, what git needs of it."""
+
+    def __init__(self, storage: Storage) -> None:
+        self._storage = storage
+        self._ignore_files: list[Path] = []
+        self._has_driver = False
+
+    def before_writing(self) -> None:
+        """It is done again if an ignore file has gone, as when the running store was deleted."""
+        is_done = self._ignore_files and all(map(os.path.lexists, self._ignore_files))
+        if not is_done and (root := self._storage.root):
+            # A write that matters reports the fault, and the next one tries this again.
+            with suppress(StoreError, OSError):
+                self._ignore_files = _add_ignore_files(self._storage, root)
+            self.register_driver()
+
+    def register_driver(self) -> None:
+        """Have this clone merge the store with our driver, if git has a use for one."""
+        root = self._storage.root
+        if self._has_driver or not root or not (top := working_tree(self._storage)):
+            return
+        with suppress(StoreError, OSError):  # then git merges in its own way, which loses nothing
+            # A store without the file may get the private one at its first write.
+            self._has_driver = self._storage.read(IGNORE) not in (_PRIVATE.encode(), None)
+            folder = root.relative_to(top)
+            notes = f"./{folder / layout.NOTES}"
+            if (
+                self._has_driver
+                and not ask_git(top, "check-ignore", "--", notes)
+                and _define_drivers(top)
+            ):
+                _assign_drivers(top, folder)
+
+
+def _add_ignore_files(storage: Storage, root: Path) -> list[Path]:
     """Write those that are missing, also outside a repository, as `git init` may come later."""
-    if not (root := storage.root):
-        return
-    # A write that matters reports the fault, and the next one tries this again.
-    with suppress(StoreError, OSError):
-        present = storage.read(IGNORE)
-        if present is None:
-            storage.replace(IGNORE, _rules(root, working_tree(storage)).encode(), None)
-        elif present == _PRIVATE.encode() and working_tree(storage) == root:
-            storage.replace(IGNORE, _SHARED.encode(), present)
-        elif not present.startswith(HEADER.strip().encode()):  # the user's own is never changed
-            rules = dict.fromkeys(_FOLDERS, "*\n")
-            is_first_write = not os.path.lexists(root / layout.UNFINISHED)
-            if is_first_write and _rules(root, working_tree(storage)) != _SHARED:
-                rules = {layout.SESSIONS: _WITHOUT_SESSIONS.format("")} | rules
-            for folder, rule in rules.items():
-                if not os.path.lexists(root / folder / IGNORE):
-                    storage.replace(f"{folder}/{IGNORE}", (HEADER + rule).encode(), None)
-
-
-def register_merge_driver(storage: Storage) -> bool:
-    """Have this clone merge the store with our driver. False while git has no use for one."""
-    root, top = storage.root, working_tree(storage)
-    if not root or not top:
-        return False
-    with suppress(StoreError, OSError):  # then git merges in its own way, which loses nothing
-        if storage.read(IGNORE) in (_PRIVATE.encode(), None):  # or its first write may make it so
-            return False
-        notes = root.relative_to(top) / layout.NOTES
-        if not ask_git(top, "check-ignore", "--", f"./{notes}") and _define_drivers(top):
-            _assign_drivers(top, root.relative_to(top))
-    return True
+    present, top = storage.read(IGNORE), working_tree(storage)
+    if present is None or (present == _PRIVATE.encode() and top == root):
+        storage.replace(IGNORE, _rules(root, top).encode(), present)
+    if present is None or present.startswith(HEADER.strip().encode()):
+        return [root / IGNORE]
+    rules = dict.fromkeys(_FOLDERS, "*\n")  # the user's own file is never changed
+    is_first_write = not os.path.lexists(root / layout.UNFINISHED)
+    if is_first_write and _rules(root, top) != _SHARED:
+        rules = {layout.SESSIONS: _WITHOUT_SESSIONS.format("")} | rules
+    for folder, rule in rules.items():
+        if not os.path.lexists(root / folder / IGNORE):
+            storage.replace(f"{folder}/{IGNORE}", (HEADER + rule).encode(), None)
+    return [root / folder / IGNORE for folder in ("", *_FOLDERS)]
 
 
 def _rules(root: Path, top: Path | None) -> str:

@@ -10,7 +10,7 @@ from context_agent.store.backends.change_log import ChangeLog, ChangeReader
 from context_agent.store.backends.read_only import ReadOnlyStorage
 from context_agent.store.backends.storage import Changes, Stamp, Storage
 from context_agent.store.conflict_copies import find_copies, named_after
-from context_agent.store.document_cache import DocumentCache
+from context_agent.store.formats.document import decode
 from context_agent.store.ignoring import IgnoreRules
 from context_agent.store.sharing import is_sign_of_store, was_store
 
@@ -19,12 +19,12 @@ class MemoryFiles:
     """Lists the memory: the text files but for skills, ignored files and conflict copies."""
 
     def __init__(self, storage: Storage) -> None:
-        self._storage, self._documents = storage, DocumentCache()
+        self._storage = storage
         self._reader, self._log = ChangeReader(storage.changes), ChangeLog()
         self._listed: dict[str, Stamp] = {}
         """Every text file, whether it is memory or not."""
         self._sorted: list[str] = []
-        self._ignore_text, self._rules = "", IgnoreRules("")
+        self._ignore_file, self._rules = b"", IgnoreRules("")
         self._is_plain_folder = False
         self._copies: dict[str, str] = {}
 
@@ -45,8 +45,13 @@ class MemoryFiles:
             return path if path in listed else next(alike, None)
 
     def spelling(self, path: str) -> str | None:
-        """As `find`, but among all text files, whether they are memory or not."""
-        with self._updated():
+        """As `find`, but among all text files. A note file with our prefix comes first."""
+        if folder := path.rpartition("/")[0]:
+            listed = self._storage.list(folder, suffix=layout.TEXT_SUFFIXES)
+            return next((name for name in listed if name.lower() == path.lower()), None)
+        if path in layout.NOTE_FILES and (prefixed := self.spelling(layout.OUR_PREFIX + path)):
+            return prefixed
+        with self._updated():  # listing the top folder would list the whole store
             for start in (path[:1].upper(), path[:1].lower()):
                 first, end = (bisect_left(self._sorted, s) for s in (start, f"{start}\U0010ffff"))
                 for name in self._sorted[first:end]:
@@ -65,31 +70,33 @@ class MemoryFiles:
             return dict(self._copies)
 
     def ignore_rules(self) -> IgnoreRules:
-        return IgnoreRules(self._read_ignore_file(), self._storage.root)
+        return self._rules_in(self._read_ignore_file())
 
-    def _read_ignore_file(self) -> str:
+    def _rules_in(self, ignore_file: bytes) -> IgnoreRules:
+        return IgnoreRules(decode(layout.IGNORE, ignore_file).text, self._storage.root)
+
+    def _read_ignore_file(self) -> bytes:
         try:
-            document = self._documents.decode(layout.IGNORE, self._storage.read(layout.IGNORE))
+            return self._storage.read(layout.IGNORE) or b""
         except (StoreError, LimitError) as error:
             warn(f"all documents are left out, as {layout.IGNORE} may name any of them: {error}")
-            return f"/*\n!/{layout.SESSIONS}"
-        return document.text
+            return f"/*\n!/{layout.SESSIONS}".encode()
 
     @contextmanager
     def _updated(self) -> Iterator[None]:
         with self._reader.read() as changes:
-            text = self._read_ignore_file()
-            if changes.stamps or changes.is_full or text != self._ignore_text:
-                self._update(changes, text)
+            raw = self._read_ignore_file()
+            if changes.stamps or changes.is_full or raw != self._ignore_file:
+                self._update(changes, raw)
             yield
 
-    def _update(self, changes: Changes, ignore_text: str) -> None:
+    def _update(self, changes: Changes, ignore_file: bytes) -> None:
         stamps = {path: stamp for path, stamp in changes.stamps.items() if layout.is_text(path)}
         added_or_removed = self._take_in(stamps, changes.is_full)
         is_all = changes.is_full
-        if ignore_text != self._ignore_text:
-            is_all, self._rules = True, IgnoreRules(ignore_text, self._storage.root)
-            self._ignore_text = ignore_text
+        if ignore_file != self._ignore_file:
+            is_all, self._rules = True, self._rules_in(ignore_file)
+            self._ignore_file = ignore_file
             for problem in self._rules.problems:
                 warn(problem)
         if is_all or any(map(is_sign_of_store, added_or_removed)):

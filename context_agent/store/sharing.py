@@ -4,13 +4,13 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from context_agent.patterns import lazy_pattern
 from context_agent.store import layout
-from context_agent.store.backends.change_log import ChangeLog, ChangeReader
 from context_agent.store.backends.folder.listing import list_files
 from context_agent.store.backends.read_only import ReadOnlyStorage
-from context_agent.store.backends.storage import Changes, Stamp, Storage, Suffix
+from context_agent.store.backends.storage import Changes, Stamp, Suffix
 from context_agent.store.links import LinkResolver
 
 _SESSION_FILES = layout.CHAT, layout.SUMMARY, layout.CHECKPOINT
@@ -23,15 +23,15 @@ _PRIVATE_FOLDERS = layout.SESSIONS, layout.HISTORY, layout.UNFINISHED, ".cache"
 _Listing = dict[str, Stamp]
 
 
+class _Cursor(NamedTuple):
+    inner: object
+    signs: frozenset[str]
+    """The files, shared or not, that show where a store lies."""
+    private: tuple[str, ...]
+
+
 class SharedStorage(ReadOnlyStorage):
     """Lists only what is shared, so that nothing private is ever read, let alone indexed."""
-
-    def __init__(self, storage: Storage) -> None:
-        super().__init__(storage)
-        self._reader, self._log = ChangeReader(storage.changes), ChangeLog()
-        self._signs: set[str] = set()
-        """The files, shared or not, that show where a store lies."""
-        self._private: tuple[str, ...] = ()
 
     def read(self, path: str) -> bytes | None:
         """The note files are read by name. The ignore file only hides, so it may lie anywhere."""
@@ -44,26 +44,21 @@ class SharedStorage(ReadOnlyStorage):
         return self._shared(listed, self._private_folders(listed))
 
     def changes(self, since: object = None) -> Changes:
-        with self._reader.read() as changes:
-            if self._has_privacy_changed(changes) and not changes.is_full:
-                with self._reader.read(full=True) as everything:
-                    self._has_privacy_changed(everything)
-                    self._log.reset(self._shared(everything.stamps, self._private))
-            else:
-                self._log.apply(changes, self._shared(changes.stamps, self._private))
-            return self._log.since(since)
-
-    def _has_privacy_changed(self, changes: Changes) -> bool:
-        """Work the private folders out again if a file that shows a store has come or gone."""
-        signs = {path: stamp for path, stamp in changes.stamps.items() if is_sign_of_store(path)}
-        if changes.is_full:
-            self._signs = set()
-        elif all(bool(stamp) == (path in self._signs) for path, stamp in signs.items()):
-            return False
-        self._signs.difference_update(signs)
-        self._signs.update(path for path, stamp in signs.items() if stamp)
-        earlier, self._private = self._private, self._private_folders(self._signs)
-        return self._private != earlier
+        known = since if isinstance(since, _Cursor) else _Cursor(None, frozenset(), ())
+        stamps, is_full, inner = super().changes(known.inner)
+        if not (stamps or is_full):
+            return Changes({}, is_full, known._replace(inner=inner))
+        signs = frozenset(
+            path for path, stamp in stamps.items() if stamp and is_sign_of_store(path)
+        )
+        if not is_full:
+            signs |= known.signs.difference(stamps)
+        private = self._private_folders(signs) if is_full or signs != known.signs else known.private
+        if private != known.private and not is_full:
+            return self.changes()
+        gone = {} if is_full else dict.fromkeys(stamps)
+        shared = {**gone, **self._shared(stamps, private)}
+        return Changes(shared, is_full, _Cursor(inner, signs, private))
 
     def _private_folders(self, paths: Iterable[str]) -> tuple[str, ...]:
         sessions = [f"{layout.SESSIONS}/"] if not self.root or was_store(self.root) else []

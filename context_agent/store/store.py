@@ -18,24 +18,24 @@ from typing import Any, NamedTuple, Self
 from context_agent.caches import caches_of
 from context_agent.errors import DamagedFileError, StoreError, warn
 from context_agent.messages import Message, today
-from context_agent.store import layout
+from context_agent.store import layout, note_files
 from context_agent.store.backends.location import open_storage
 from context_agent.store.backends.read_only import ReadOnlyStorage
 from context_agent.store.backends.storage import Storage
 from context_agent.store.backends.view import current_view
-from context_agent.store.document_cache import DocumentCache
-from context_agent.store.formats.document import Document
+from context_agent.store.formats.document import Document, decode
 from context_agent.store.formats.front_matter import read_front_matter
-from context_agent.store.formats.json_records import dump_record, load_record
+from context_agent.store.formats.json_records import dump_record, load_object
 from context_agent.store.formats.merge import whole_lines
-from context_agent.store.git import add_ignore_files, register_merge_driver
+from context_agent.store.git import GitSetup
 from context_agent.store.memory_files import MemoryFiles
-from context_agent.store.note_files import AMONG_NAMESAKES, has_been_opened, note_files_in
 from context_agent.store.retries import retry_on_conflict, swap_attempts
 from context_agent.store.secrets.redaction import Redactor
 from context_agent.store.versions import WHOLE_STORE, StoreVersion
 
 _MAX_APPEND_BYTES = 4096
+_MOST_DECODED_FILES = 12
+_MOST_DECODED_BYTES = 2_000_000
 
 
 class Revision(NamedTuple):
@@ -62,9 +62,10 @@ class Store:
         self.files = MemoryFiles(storage)
         self._redactor = Redactor() if redact_secrets else None
         self._spellings: dict[str, str] = {}
-        self._documents = DocumentCache()
+        self._decoded: dict[str, Document] = {}
+        """The files read last. Their bytes are compared on every read, so no edit is missed."""
         self._lock_state = _LockState()
-        self._has_driver = False
+        self._git = GitSetup(storage)
         self.caches = caches_of(storage.location)
         self.caches.register(self._drop_text)
 
@@ -82,10 +83,14 @@ class Store:
         storage = open_storage(location, read_only=read_only, sources=sources)
         store = cls(storage, redact_secrets=redact_secrets, zone=zone)
         store.version()  # raises if the store is in a newer format
-        if storage.root and not read_only:
-            store._settle_note_files(storage.root)
-        if not read_only:  # a fresh clone may be merged into before anything is written to it
-            store._has_driver = register_merge_driver(storage)
+        if read_only:
+            return store
+        if storage.root and note_files.has_namesakes(storage.root):
+            is_new = not note_files.has_been_opened(storage.root)
+            with suppress(StoreError), store.lock():  # another process may be recording it
+                if is_new:  # said now, before the folder comes to look like a store
+                    store.bump_version(note_files.AMONG_NAMESAKES)
+        store._git.register_driver()  # a fresh clone may be merged into before it is written to
         return store
 
     @property
@@ -108,8 +113,7 @@ class Store:
                 return
             self._lock_state.is_held = True
             try:
-                add_ignore_files(self.storage)
-                self._has_driver = self._has_driver or register_merge_driver(self.storage)
+                self._git.before_writing()
                 self._before_writing()
                 yield
             finally:
@@ -135,7 +139,13 @@ class Store:
 
     def decode(self, path: str, raw: bytes | None) -> Document:
         """A file's bytes as text, with a warning for whatever is ambiguous in it."""
-        document = self._documents.decode(path, raw)
+        decoded = self._decoded  # threads share it without a lock, and an erasure replaces it
+        if not (document := decoded.pop(path, None)) or document.raw != raw:
+            document = decode(path, raw)
+        if raw and len(raw) <= _MOST_DECODED_BYTES:
+            decoded[path] = document
+        for oldest in list(decoded.copy())[:-_MOST_DECODED_FILES]:
+            decoded.pop(oldest, None)
         for problem in document.problems():
             warn(problem)
         return document
@@ -151,15 +161,10 @@ class Store:
             if known and (document := self.read(known)).raw is not None:
                 return document
         self._spellings.pop(path, None)
-        spelling: str | None
         if root:
-            spelling = self._note_file(root, path)
-        elif folder := path.rpartition("/")[0]:
-            listed = self.storage.list(folder, suffix=layout.TEXT_SUFFIXES)
-            spelling = next((name for name in listed if name.lower() == path.lower()), None)
-        else:  # listing the top folder would list the whole store
-            prefixed = path in layout.NOTE_FILES and self.files.spelling(layout.OUR_PREFIX + path)
-            spelling = prefixed or self.files.spelling(path)
+            spelling: str | None = note_files.name_in(root, path, self.version)
+        else:
+            spelling = self.files.spelling(path)
         if spelling:
             self._spellings[path] = spelling
             return self.read(spelling)
@@ -221,7 +226,7 @@ class Store:
 
     def read_json(self, path: str) -> dict[str, Any]:
         """A JSON object; empty if there is no file. One in a newer format is refused."""
-        return _json_object(path, self.storage.read(path))
+        return load_object(path, self.storage.read(path))
 
     def write_json(self, path: str, value: dict[str, Any]) -> None:
         self.write(path, dump_record(value))
@@ -234,7 +239,7 @@ class Store:
             for _ in swap_attempts(path):
                 raw = self.storage.read(path)
                 try:
-                    old = _json_object(path, raw)
+                    old = load_object(path, raw)
                 except DamagedFileError:
                     warn(f"{path} was damaged; it is kept as {self.keep_copy(path, raw)}")
                     old = {}
@@ -248,11 +253,10 @@ class Store:
 
         It never comes from a view, and nothing that a view gives afterwards is of an older one.
         """
-        if view := current_view():
-            view.up_to_date.pop(self.storage.location, None)
+        current_view().pop(self.storage.location, None)
         raw = self.storage.read(layout.VERSIONS)
         try:
-            version = StoreVersion(_json_object(layout.VERSIONS, raw))
+            version = StoreVersion(load_object(layout.VERSIONS, raw))
         except DamagedFileError:  # any new token does the job
             version = StoreVersion({WHOLE_STORE: f"{zlib.crc32(raw or b''):08x}"})
         self.caches.observe(version.erasure)
@@ -265,23 +269,8 @@ class Store:
             if WHOLE_STORE in paths:
                 self.storage.expire_caches()
 
-    def _note_file(self, root: Path, path: str) -> str:
-        if layout.is_note_file(name := note_files_in(root).get(path, path)):
-            return name
-        may_be_ours = path in layout.NOTE_FILES and AMONG_NAMESAKES not in self.version().tokens
-        is_ours = may_be_ours and has_been_opened(root)
-        return name if is_ours else layout.OUR_PREFIX + path
-
-    def _settle_note_files(self, root: Path) -> None:
-        """Record that namesakes are not ours, before the folder comes to look like a store."""
-        if not all(map(layout.is_note_file, note_files_in(root).values())):
-            is_new = not has_been_opened(root)
-            with suppress(StoreError), self.lock():  # another process may be recording it
-                if is_new:
-                    self.bump_version(AMONG_NAMESAKES)
-
     def _drop_text(self) -> None:
-        self._documents = DocumentCache()
+        self._decoded = {}
         if self._redactor:
             self._redactor.drop_seen()
 
@@ -325,26 +314,6 @@ def replace_body(text: str, body: str) -> str:
 def dump_json(value: object, indent: int | None = 2) -> bytes:
     text = json.dumps(value, indent=indent, ensure_ascii=False) + "\n"
     return text.encode(errors="backslashreplace")  # for a lone surrogate, this is JSON's own escape
-
-
-def _json_object(path: str, raw: bytes | None) -> dict[str, Any]:
-    try:  # `json` tells the Unicode encodings apart itself
-        value = load_record(raw) if raw and raw.strip() else {}
-    except (ValueError, RecursionError) as error:
-        line = getattr(error, "lineno", 1)
-        raise DamagedFileError.at(path, line, "not valid JSON. Fix it or delete it.") from error
-    if not isinstance(value, dict):
-        raise DamagedFileError.at(path, 1, "not a JSON object. Fix it or delete it.")
-    version = value.get("format_version", 1)
-    if not isinstance(version, int):
-        raise DamagedFileError.at(path, 1, "format_version is no number. Fix it or delete it.")
-    if version > layout.FORMAT_VERSION:
-        problem = (
-            f"format version {version} is newer than this context-agent, which "
-            f"reads up to version {layout.FORMAT_VERSION}. Upgrade context-agent."
-        )
-        raise StoreError.at(path, 1, problem)
-    return value
 
 
 def _is_small_addition(before: bytes | None, after: bytes) -> bool:

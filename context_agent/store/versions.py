@@ -5,8 +5,7 @@ erasure. Work that takes time notes the version first, and drops its result if a
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from context_agent.messages import new_id
 from context_agent.store import layout
@@ -15,8 +14,7 @@ WHOLE_STORE = "*"
 """In place of a path: text was erased, which may have changed any file."""
 
 
-@dataclass(frozen=True)
-class StoreVersion:
+class StoreVersion(NamedTuple):
     """A store's tokens at one moment. An ordinary write, such as an append, changes none."""
 
     tokens: Mapping[str, Any]

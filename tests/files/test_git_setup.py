@@ -149,3 +149,17 @@ def test_without_git_a_store_works(project, monkeypatch):
         Memory(store).remember("Rows")
         assert texts(store) == ["Rows"]
     assert (project / "memory/.gitignore").read_text().endswith("\n*\n")
+
+
+def test_a_store_that_is_deleted_while_it_is_open_still_leaves_no_trace(project):
+    with Memory(store := project / "memory") as memory:
+        memory.remember("Has asthma")
+        shutil.rmtree(store)
+        memory.remember("Takes insulin")
+    assert (store / "NOTES.md").exists() and staged(project) == ""
+
+
+def test_a_purged_history_stays_out_of_git_beside_the_users_own_rules(project):
+    (project / ".gitignore").write_text("*.pyc\n")
+    chat(project, "!remember Has asthma", "!purge", "!confirm", "!remember Rows")
+    assert any((project / ".history").rglob("NOTES.md")) and ".history" not in staged(project)

@@ -100,8 +100,8 @@ def test_a_malformed_url_is_refused_without_being_quoted(url):
         ("postgresql://owner:{right}@{host}/missing#alice", '"missing" does not exist'),
         # A password with a bare @, / and #, whose pieces read as a host and a database.
         ("postgresql://owner:{right}@{host}/tiger#lily@host/db#alice", "does not exist"),
-        ("postgresql+psycopg://owner:tigerlily@{host}/postgres#alice", "starts with"),
-        ("host=127.0.0.1 password=tigerlily", "starts with host="),
+        ("postgresql+psycopg://owner:tigerlily@{host}/postgres#alice", "or a postgresql:// URL"),
+        ("host=127.0.0.1 password=tigerlily", "or a postgresql:// URL"),
     ],
 )
 def test_a_refused_login_names_its_cause_but_not_the_password(server, form, cause, caplog):
@@ -113,7 +113,7 @@ def test_a_refused_login_names_its_cause_but_not_the_password(server, form, caus
 
 
 def test_a_url_that_is_no_string_is_not_quoted():
-    with pytest.raises(ArgumentError, match=r"not bytes$"):
+    with pytest.raises(ArgumentError, match=r"not another address$"):
         open_storage(b"postgresql://me:tigerlily@127.0.0.1/db#alice")
 
 

@@ -14,7 +14,7 @@ from context_agent.recall.index import sync
 from context_agent.recall.recall import Recall
 from context_agent.recall.semantic.cache import VectorCache
 from context_agent.recall.semantic.embedder import PROBE
-from context_agent.store.backends.identity import identify
+from context_agent.store.backends.location import identify
 from context_agent.store.store import Store
 from tests.embeddings import SubjectEmbeddings
 from tests.forking import held_by_a_thread, in_child, needs_fork

@@ -10,10 +10,9 @@ import pytest
 from context_agent import Message, ToolCall
 from context_agent.notes.notebook import open_recall
 from context_agent.recall.index import segment
-from context_agent.store import document_cache
 from context_agent.store.formats.document import decode
 from context_agent.store.formats.transcript import parse, render
-from context_agent.store.store import Store
+from context_agent.store.store import _MOST_DECODED_FILES, Store
 from context_agent.store.transcript import Transcript
 from context_agent.store.versions import WHOLE_STORE
 
@@ -80,7 +79,7 @@ def test_few_files_are_kept_and_an_erasure_drops_them(transcript):
     for n in range(20):
         (other := Transcript(store, f"sessions/{n}")).append(exchange(n))
         other.recent(1)
-    assert len(store._documents._known) == document_cache._MOST_FILES
+    assert len(store._decoded) == _MOST_DECODED_FILES
     store.bump_version(WHOLE_STORE)
     store.version()
-    assert not store._documents._known
+    assert not store._decoded

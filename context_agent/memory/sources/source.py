@@ -15,8 +15,7 @@ from context_agent.notes.upgrade import UpgradingStore
 from context_agent.runtime.fork import ForkSafeLock
 from context_agent.runtime.shared import SharedObjects
 from context_agent.store import layout
-from context_agent.store.backends.identity import StoreIdentity
-from context_agent.store.backends.location import open_storage
+from context_agent.store.backends.location import StoreIdentity, open_storage
 from context_agent.store.formats.struck import as_memory
 from context_agent.store.sharing import SharedStorage, private_folder_around
 from context_agent.store.store import Store, body_of

@@ -12,7 +12,7 @@ from context_agent.config import require_sources
 from context_agent.errors import ArgumentError, StoreError
 from context_agent.memory.sources.reading import SourceReader
 from context_agent.memory.sources.source import OpenSource, source_for
-from context_agent.store.backends.identity import StoreIdentity, identify
+from context_agent.store.backends.location import StoreIdentity, identify
 from context_agent.store.sharing import private_folder_around
 from context_agent.text.display import snippet
 

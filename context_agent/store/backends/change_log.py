@@ -46,13 +46,6 @@ class ChangeLog:
             for path in list(islice(self._positions, excess)):
                 self._start = self._positions.pop(path)
 
-    def apply(self, changes: Changes, kept: dict[str, Stamp]) -> None:
-        """Follow another log, with only the files in `kept` of those that its `changes` name."""
-        if changes.is_full:
-            self.reset(kept)
-        else:
-            self.record({path: kept.get(path) for path in changes.stamps})
-
     def since(self, cursor: object) -> Changes:
         now = _Cursor(self._token, self._end)
         is_ours = isinstance(cursor, _Cursor) and cursor.log is self._token
@@ -73,13 +66,13 @@ class ChangeReader:
         self._lock = ForkSafeLock()
 
     @contextmanager
-    def read(self, *, full: bool = False) -> Iterator[Changes]:
+    def read(self) -> Iterator[Changes]:
         """The changes since the last block. One thread at a time is in such a block.
 
         After one that did not finish, through an error or a fork, the next gets the full listing.
         """
         with self._lock:
-            changes = self._changes(None if full else self._cursor)
+            changes = self._changes(self._cursor)
             self._cursor = None
             yield changes
             self._cursor = changes.cursor

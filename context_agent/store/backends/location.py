@@ -1,9 +1,10 @@
-"""Opening the back end that a `storage_dir` names."""
+"""Telling which store a `storage_dir` names, without showing its password, and opening it."""
 
 import os
 import re
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from context_agent.errors import ArgumentError, needs_extra
@@ -11,6 +12,60 @@ from context_agent.store import layout
 from context_agent.store.backends.folder.storage import FolderStorage
 from context_agent.store.backends.read_only import ReadOnlyStorage
 from context_agent.store.backends.storage import Storage
+from context_agent.store.links import is_inside
+
+
+@dataclass(frozen=True)
+class StoreIdentity:
+    """Equal for two spellings of one folder. Two logins to one database stay apart."""
+
+    location: str = field(repr=False)
+    """What opens it: an absolute path, or the URL with its password."""
+    shown: str
+    """What messages call it."""
+    names: tuple[str, ...]
+    """Its own name, then those of what holds it: its parent folders, or its database."""
+    folder: Path | None = None
+    namespace: tuple[str, ...] = field(default=(), repr=False)
+    """All that decides which rows of which database it is, whoever logs in."""
+    path: Path | None = field(default=None, compare=False)
+    """The way to the folder as it was given. A link on it may be repointed later."""
+
+    def is_within(self, other: "StoreIdentity") -> bool:
+        """Whether this is the other store, or a folder somewhere inside it."""
+        if not self.folder or not other.folder:
+            return self.namespace == other.namespace
+        return is_inside(self.folder, other.folder)
+
+
+def identify(location: object, argument: str) -> StoreIdentity:
+    """`argument` is what an error calls the location."""
+    text = os.fspath(location) if isinstance(location, str | os.PathLike) else None
+    if isinstance(text, str) and text.startswith(("postgresql://", "postgres://")):
+        return _of_namespace(text)
+    if not isinstance(text, str) or not text.strip() or not names_folder(text):
+        shown = repr(location) if names_folder(f"{location} {location!r}") else "another address"
+        raise ArgumentError(f"{argument} must be a folder or a postgresql:// URL, not {shown:.80}")
+    try:
+        path = Path(text).expanduser().absolute()
+        folder = path.resolve()
+    except (ValueError, RuntimeError, OSError) as error:
+        raise ArgumentError(f"{argument} cannot be {text!r:.80}: {error}") from error
+    if os.path.isfile(folder):  # noqa: PTH113 (pathlib's raises if the folder is forbidden)
+        raise ArgumentError(f"{argument} must be a folder, but {folder} is a file")
+    # `atlas/.context_agent` is known as atlas.
+    names = tuple(name for name in reversed(folder.parts) if not name.startswith("."))
+    return StoreIdentity(str(folder), str(folder), names, folder, path=path)
+
+
+def _of_namespace(url: str) -> StoreIdentity:
+    with needs_extra("postgres", "A store in PostgreSQL"):
+        from context_agent.store.backends.postgres.address import is_ambiguous, parse
+    address, namespace = parse(url)
+    shown = "a store in PostgreSQL" if is_ambiguous(url) else f"{address}#{namespace}"
+    names = namespace, str(address).rpartition("/")[2]
+    rows = str(address), dict(address.parameters).get("options", ""), namespace
+    return StoreIdentity(url, shown, names, namespace=rows)
 
 
 def names_folder(location: str) -> bool:
@@ -25,28 +80,14 @@ def open_storage(
 
     With `read_only`, nothing is created or changed there: no folder, table, lock or cache.
     """
-    storage = _open_back_end(location, not read_only, sources)
+    storage: Storage
+    if path := (identity := identify(location, "storage_dir")).path:
+        storage = FolderStorage(path, create=not read_only, sources=sources)
+    else:
+        from context_agent.store.backends.postgres.storage import PostgresStorage
+
+        storage = PostgresStorage(identity.location, create=not read_only)
     return ReadOnlyStorage(storage) if read_only else storage
-
-
-def _open_back_end(
-    location: str | os.PathLike[str], create: bool, sources: Sequence[Path]
-) -> Storage:
-    if not isinstance(location, str | os.PathLike) or not os.fspath(location):
-        shown = repr(location) if names_folder(repr(location)) else type(location).__name__
-        raise ArgumentError(f"storage_dir must be a folder or a database URL, not {shown}")
-    text = os.fspath(location)
-    if text.startswith(("postgresql://", "postgres://")):
-        with needs_extra("postgres", "A store in PostgreSQL"):
-            from context_agent.store.backends.postgres.storage import PostgresStorage
-        return PostgresStorage(text, create=create)
-    if not names_folder(text):
-        start = re.split("[:=]", text)[0]
-        raise ArgumentError(
-            "storage_dir must be a folder, or a string that starts with postgresql://; "
-            f"it starts with {text[: len(start) + 1]}"
-        )
-    return FolderStorage(Path(text), create=create, sources=sources)
 
 
 def require_store(location: str | os.PathLike[str], *, laid_out: bool = False) -> None:

@@ -11,7 +11,6 @@ poll of a folder that has no watches. These rules keep it safe to do without:
 """
 
 import threading
-from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
@@ -21,12 +20,8 @@ from context_agent.runtime.fork import renew_after_fork
 T = TypeVar("T")
 
 
-@dataclass
-class View:
-    """What a flow has learnt of the stores since it last waited."""
-
-    up_to_date: dict[str, object] = field(default_factory=dict)
-    """For a store's location, whoever has checked it for changes."""
+View = dict[str, object]
+"""For a store's location, whoever has checked it for changes since the flow last waited."""
 
 
 class _Current(threading.local):
@@ -36,8 +31,9 @@ class _Current(threading.local):
 _current = _Current()
 
 
-def current_view() -> View | None:
-    return _current.view
+def current_view() -> View:
+    """Outside a flow it is always new, so nothing counts as checked."""
+    return {} if _current.view is None else _current.view
 
 
 def with_views(flow: Flow[T]) -> Flow[T]:

@@ -8,8 +8,8 @@ mislead the reader but cannot garble the file.
 import re
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 from context_agent.errors import Finding, StoreError
 from context_agent.patterns import lazy_pattern
@@ -33,8 +33,7 @@ _CONFLICTED = "merge conflict. Keep the right lines and delete the markers."
 _GUESSED = "not UTF-8, and read as {}, which may be wrong. Save the file as UTF-8."
 
 
-@dataclass(frozen=True)
-class Document:
+class Document(NamedTuple):
     """A file's bytes, its text, and how the one was decoded into the other."""
 
     path: str

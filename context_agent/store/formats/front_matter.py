@@ -5,7 +5,8 @@ Values stay the strings that were typed (`no`, `1.10`), and a header is never wr
 
 import re
 import textwrap
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from context_agent import limits
 from context_agent.errors import LimitError
@@ -16,20 +17,20 @@ _FIELD = lazy_pattern(
     r"^([^\s:#-][^:\n]*):(?:[ \t]+|$)(.*(?:\n[ \t]+.*|\n[^\s:#-][^:\n]*$)*)", re.MULTILINE
 )
 _USUAL_KEYS = {"title", "tags", "date", "name", "description", "aliases", "created", "author"}
+_EMPTY: Mapping[str, Any] = {}
 
 
-@dataclass(frozen=True)
-class FrontMatter:
+class FrontMatter(NamedTuple):
     body: str
     lines: int = 0
     """How many lines of the file lie before the body."""
-    fields: dict[str, str] = field(default_factory=dict)
+    fields: Mapping[str, str] = _EMPTY
     """The fields that are text, under lower-cased keys: top-level ones and `metadata.<key>`."""
     problem: str | None = None
     """Why the header is not valid YAML, in which case `fields` is a reading line by line."""
     refused: bool = False
     """Whether the header is past a limit, and was not read at all."""
-    values: dict[str, list[str]] = field(default_factory=dict)
+    values: Mapping[str, list[str]] = _EMPTY
     """Every text under each top-level key, also those in lists and nested fields."""
 
 

@@ -8,6 +8,7 @@ import json
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from context_agent.errors import DamagedFileError, StoreError
 from context_agent.store import layout
 from context_agent.store.versions import WHOLE_STORE
 
@@ -25,6 +26,26 @@ def dump_record(record: Mapping[str, Any]) -> bytes:
 
 def load_record(text: str | bytes) -> Any:
     return json.loads(text, object_pairs_hook=_settled)
+
+
+def load_object(path: str, raw: bytes | None) -> dict[str, Any]:
+    """What a file holds; nothing if there is no file. One in a newer format is refused."""
+    try:  # `json` tells the Unicode encodings apart itself
+        value = load_record(raw) if raw and raw.strip() else {}
+    except (ValueError, RecursionError) as error:
+        line = getattr(error, "lineno", 1)
+        raise DamagedFileError.at(path, line, "not valid JSON. Fix it or delete it.") from error
+    if not isinstance(value, dict):
+        raise DamagedFileError.at(path, 1, "not a JSON object. Fix it or delete it.")
+    if not isinstance(version := value.get(_VERSION, 1), int):
+        raise DamagedFileError.at(path, 1, "format_version is no number. Fix it or delete it.")
+    if version > layout.FORMAT_VERSION:
+        problem = (
+            f"format version {version} is newer than this context-agent, which "
+            f"reads up to version {layout.FORMAT_VERSION}. Upgrade context-agent."
+        )
+        raise StoreError.at(path, 1, problem)
+    return value
 
 
 def has_repeated_field(text: str) -> bool:

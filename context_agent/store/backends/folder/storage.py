@@ -27,15 +27,13 @@ class FolderStorage:
     """The `Storage` for a folder on disk."""
 
     def __init__(self, root: Path, *, create: bool = True, sources: Sequence[Path] = ()) -> None:
+        self._path = root.absolute()  # unresolved, as a link may be repointed
+        self._root = Path(os.path.realpath(root))
         try:
-            self._path = root.expanduser().absolute()  # unresolved, as a link may be repointed
-            self._root = self._path.resolve()
             if create:
-                self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+                self._root.mkdir(mode=0o700, parents=True, exist_ok=True)
         except (FileExistsError, NotADirectoryError) as error:
             raise ArgumentError(f"storage_dir must be a folder, but {root} is a file") from error
-        except (ValueError, RuntimeError) as error:
-            raise ArgumentError(f"storage_dir {str(root)!r} is unusable: {error}") from error
         except OSError as error:
             raise StoreError(f"cannot create storage_dir {root}: {error.strerror}") from error
         self.location = str(self._root)
@@ -99,11 +97,9 @@ class FolderStorage:
     def changes(self, since: object = None) -> Changes:
         tree = self._tree = self._tree or watched_tree(str(self._path))
         view = current_view()
-        is_up_to_date = view and view.up_to_date.get(self.location) is tree
         with self._faults("list", ""):
-            changes = tree.changes(since, poll=not is_up_to_date)
-        if view:
-            view.up_to_date[self.location] = tree
+            changes = tree.changes(since, poll=view.get(self.location) is not tree)
+        view[self.location] = tree
         if not (self._sources and changes.stamps):
             return changes
         own = self._own(changes.stamps)
@@ -111,8 +107,7 @@ class FolderStorage:
         return changes._replace(stamps={**gone, **own})
 
     def lock(self) -> AbstractContextManager[None]:
-        if view := current_view():  # every write comes through here
-            view.up_to_date.pop(self.location, None)
+        current_view().pop(self.location, None)  # every write comes through here
         return self._lock.held()
 
     def expire_caches(self) -> None:

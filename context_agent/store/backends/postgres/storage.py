@@ -100,17 +100,11 @@ class PostgresStorage:
 
     def _snapshot(self) -> Snapshot:
         view = current_view()
-        is_up_to_date = view and view.up_to_date.get(self.location) is self
-        if is_up_to_date and (latest := self._cache.latest()):
+        if view.get(self.location) is self and (latest := self._cache.latest()):
             return latest
         snapshot = self._cache.database.run(self._cache.snapshot)
-        self._note_in_view()
+        view[self.location] = self
         return snapshot
-
-    def _note_in_view(self) -> None:
-        """The server has just been asked, which will do for the rest of the view."""
-        if view := current_view():
-            view.up_to_date[self.location] = self
 
     def _files(self, selection: Selection) -> Snapshot:
         if transaction := self._transactions.get(_holder()):
@@ -124,14 +118,13 @@ class PostgresStorage:
             yield transaction
             return
         transaction = self._transactions[holder] = Transaction(self._cache, self.location)
-        if view := current_view():
-            view.up_to_date.pop(self.location, None)  # a fault leaves the commit in doubt
+        current_view().pop(self.location, None)  # a fault leaves the commit in doubt
         try:
             transaction.begin()
             yield transaction
             if holder[0] == os.getpid():
                 transaction.commit()
-                self._note_in_view()
+                current_view()[self.location] = self
         finally:
             del self._transactions[holder]
             if holder[0] == os.getpid():
