@@ -5,22 +5,14 @@ the heading that it was added to. What both sides changed, each in its own way, 
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 from context_agent.notes.format.note import Note
 from context_agent.notes.format.outline import read_outline
-from context_agent.notes.format.reader import Section
 from context_agent.store import layout
-from context_agent.store.formats.merge import (
-    common_ends,
-    conflict,
-    matching_lines,
-    weave,
-    whole_lines,
-)
+from context_agent.store.formats.merge import common_ends, conflict, weave, whole_lines
 
 _Titles = tuple[str, ...]
 """Names a section, by its heading and those above it."""
@@ -35,42 +27,46 @@ class _Section(NamedTuple):
     """The blank lines at its end."""
 
 
-class _Place(NamedTuple):
-    section: _Titles
-    number: int
+_NO_SECTION = _Section("", [], "")
 
 
-@dataclass
-class _Version:
+class _Version(NamedTuple):
     sections: dict[_Titles, _Section]
     notes: dict[str, Note]
     """By their pieces."""
 
 
+class _Place(NamedTuple):
+    """Where a note stands that is in only one of two versions."""
+
+    titles: _Titles
+    number: int
+    note: Note
+    below: str
+    """The nearest note above it that both versions have."""
+
+
 def merge_notes(base: str, ours: str, theirs: str) -> str:
-    old, mine, other = map(_read, (base, ours, theirs))
-    sides = _Side(old, mine), _Side(old, other)
-    _mark_conflicts(old, *sides)
-    versions = old.sections, sides[0].sections, sides[1].sections
-    merged = ""
-    for titles in _order(*versions):
-        heading, body, gap = _merge_section(*(each.get(titles) for each in versions))
-        merged += heading + "".join(body) + gap
-    return re.sub(r"\n+\Z", "\n", merged)
+    versions = _read(base), _read(ours), _read(theirs)
+    _mark_conflicts(*versions)
+    merged = (
+        _merge_section(*(each.sections.get(titles, _NO_SECTION) for each in versions))
+        for titles in _order(*(list(each.sections) for each in versions))
+    )
+    return re.sub(r"\n+\Z", "\n", "".join(merged))
 
 
 def _read(text: str) -> _Version:
     outline, lines = read_outline(text, layout.NOTES), whole_lines(text)
-    notes = {note.line: note for note in outline.notes}
-    version = _Version({}, {})
-    for titles, first, body, end in _spans(
-        [each for each in outline.sections if each.level], len(lines)
-    ):
-        while body < end and not lines[body].strip():
-            body += 1
-        last = end
-        while last > body and not lines[last - 1].strip():
-            last -= 1
+    notes, version = {note.line: note for note in outline.notes}, _Version({}, {})
+    above: dict[int, str] = {}
+    starts: list[tuple[_Titles, int, int]] = [((), 0, 0)]
+    for title, level, line, last_line, _ in (each for each in outline.sections if each.level):
+        above = {n: each for n, each in above.items() if n < level} | {level: title.casefold()}
+        starts.append((tuple(above.values()), line - 1, last_line))
+    for (titles, first, body), (_, end, _) in pairwise([*starts, ((), len(lines), 0)]):
+        filled = [n for n in range(body, end) if lines[n].strip()]
+        body, last = (filled[0], filled[-1] + 1) if filled else (end, end)
         pieces, line = [], body
         while line < last:
             note = notes.get(line + 1)
@@ -80,138 +76,68 @@ def _read(text: str) -> _Version:
                 version.notes[pieces[-1]] = note
         while titles in version.sections:  # a heading that stands twice
             titles += ("",)
-        gap = "".join(lines[max(line, last) : end]) or ("\n" if end == len(lines) else "")
+        gap = "".join(lines[line:end]) or ("\n" if end == len(lines) else "")
         version.sections[titles] = _Section("".join(lines[first:body]), pieces, gap)
     return version
 
 
-def _spans(headings: Sequence[Section], total: int) -> Iterator[tuple[_Titles, int, int, int]]:
-    """Each section's name, and the indexes of its first line, of its body and of its end."""
-    above: dict[int, str] = {}
-    starts: list[tuple[_Titles, int, int]] = [((), 0, 0)]
-    for each in headings:
-        above = {n: title for n, title in above.items() if n < each.level}
-        above[each.level] = each.title.casefold()
-        starts.append((tuple(above.values()), each.line - 1, each.last_line))
-    for start, following in pairwise([*starts, ((), total, total)]):
-        yield *start, following[1]
-
-
-class _Side:
-    """One clone's version, and what became in it of each note of the base."""
-
-    def __init__(self, base: _Version, version: _Version) -> None:
-        self._base, self._notes = base, version.notes
-        self.sections = _under_old_names(base, version)
-        self._kept = {
-            titles: matching_lines(_pieces(base.sections.get(titles)), section.pieces)
-            for titles, section in self.sections.items()
-        }
-        self.kept = {
-            _Place(titles, n) for titles, each in self._kept.items() for n in each.values()
-        }
-        """The places in the base whose pieces are still there."""
-        self._new = {
-            _Place(titles, n): self._notes[piece]
-            for titles, section in self.sections.items()
-            for n, piece in enumerate(section.pieces)
-            if n not in self._kept[titles] and piece in self._notes
-        }
-
-    def claim_successors(self, gone: Sequence[_Place]) -> dict[_Place, list[_Place]]:
-        """For these places of the base, the new notes that stand for theirs. Sure signs first."""
-        found: dict[_Place, list[_Place]] = {}
-        for is_sign in (_has_same_words, _has_same_source, _is_reworded, None):
-            for place in (place for place in gone if place not in found):
-                old = self._base.notes[self._base.sections[place.section].pieces[place.number]]
-                fitting = (
-                    new
-                    for new, note in self._new.items()
-                    if (is_sign(old, note) if is_sign else self._is_in_place_of(new, place))
-                )
-                if successor := next(fitting, None):
-                    found[place] = self._claim(successor)
-        return found
-
-    def _claim(self, place: _Place) -> list[_Place]:
-        """A note that was struck comes with its replacement, which stands right below it."""
-        note, below = self._new.pop(place), _Place(place.section, place.number + 1)
-        is_replaced = note.struck and not note.comment.is_removed
-        if is_replaced and below in self._new and not self._new[below].struck:
-            return [place, *self._claim(below)]
-        return [place]
-
-    def _is_in_place_of(self, new: _Place, old: _Place) -> bool:
-        kept = self._kept[new.section].items()
-        return new.section == old.section and all(
-            (here < new.number) == (there < old.number) for here, there in kept
-        )
-
-    def texts(self, places: Sequence[_Place]) -> list[tuple[_Titles, str]]:
-        return [(titles, self.sections[titles].pieces[n]) for titles, n in places]
-
-    def put(self, places: Sequence[_Place], text: str) -> None:
-        for titles, number in places:
-            self.sections[titles].pieces[number], text = text, ""
-
-
-def _has_same_words(old: Note, new: Note) -> bool:
-    return old.text == new.text
-
-
-def _has_same_source(old: Note, new: Note) -> bool:
-    return not set(old.sources).isdisjoint(new.sources)
-
-
-def _is_reworded(old: Note, new: Note) -> bool:
-    return 3 * len(old.terms & new.terms) >= len(old.terms | new.terms) > 0
-
-
-def _under_old_names(base: _Version, version: _Version) -> dict[_Titles, _Section]:
-    """A new section that has most of the notes of one that is gone is that one, renamed."""
-    gone = {
-        titles: each for titles, each in base.sections.items() if titles not in version.sections
-    }
-    sections = {}
+def _only_in(version: _Version, other: _Version) -> Iterator[_Place]:
     for titles, section in version.sections.items():
-        notes = version.notes.keys() & section.pieces if titles not in base.sections else set()
-        was = (
-            name
-            for name, old in gone.items()
-            if 2 * len(notes.intersection(old.pieces)) > len(base.notes.keys() & old.pieces)
-        )
-        name = next(was, titles) if notes else titles
-        gone.pop(name, None)
-        sections[name] = section
-    return sections
+        shared, below = set(other.sections.get(titles, _NO_SECTION).pieces), ""
+        for n, piece in enumerate(section.pieces):
+            if piece in version.notes and piece in shared:
+                below = piece
+            elif piece in version.notes:
+                yield _Place(titles, n, version.notes[piece], below)
 
 
-def _mark_conflicts(base: _Version, ours: _Side, theirs: _Side) -> None:
+def _mark_conflicts(base: _Version, ours: _Version, theirs: _Version) -> None:
     """Where both sides have changed a note differently, put one conflict for the two results."""
-    places = [
-        _Place(titles, n)
-        for titles, section in base.sections.items()
-        for n, piece in enumerate(section.pieces)
-        if piece in base.notes
-    ]
-    if not (contested := [p for p in places if p not in ours.kept and p not in theirs.kept]):
-        return
-    mine, other = (
-        side.claim_successors([place for place in places if place not in side.kept])
-        for side in (ours, theirs)
-    )
-    for place in contested:
-        own, their = mine.get(place, []), other.get(place, [])
-        results = ours.texts(own), theirs.texts(their)
-        if results[0] != results[1]:
-            block = conflict(*("".join(text for _, text in each) for each in results))
-            ours.put(own, block)
-            theirs.put(their, "" if own else block)
+    our_new, their_new = list(_only_in(ours, base)), list(_only_in(theirs, base))
+    gone_there = {(each.titles, each.number): each for each in _only_in(base, theirs)}
+    for here in _only_in(base, ours):
+        if there := gone_there.get((here.titles, here.number)):
+            own, their = _claim_successors(here, our_new), _claim_successors(there, their_new)
+            mine, other = _texts(ours, own), _texts(theirs, their)
+            if mine != other:
+                block = conflict(*("".join(text for _, text in each) for each in (mine, other)))
+                _put(ours, own, block)
+                _put(theirs, their, "" if own else block)
 
 
-def _order(*versions: Mapping[_Titles, _Section]) -> list[_Titles]:
+def _claim_successors(old: _Place, new: list[_Place]) -> list[_Place]:
+    """Take from `new` the note that stands for this one, and if it is struck its replacement."""
+
+    def signs(place: _Place) -> tuple[float, ...]:  # the surest first
+        was, now = old.note, place.note
+        shared = len(was.terms & now.terms) / max(len(was.terms | now.terms), 1)
+        has_source = not set(was.sources).isdisjoint(now.sources)
+        is_in_place = (place.titles, place.below) == (old.titles, old.below)
+        return was.text == now.text, has_source, shared if shared >= 1 / 3 else 0, is_in_place
+
+    if not new or not any(signs(best := max(new, key=signs))):
+        return []
+    start = end = new.index(best)
+    for place, following in pairwise(new[start:]):
+        is_replaced = place.note.struck and not place.note.comment.is_removed
+        if not is_replaced or following[:2] != (place.titles, place.number + 1):
+            break
+        end += 1
+    claimed, new[start : end + 1] = new[start : end + 1], []
+    return claimed
+
+
+def _texts(version: _Version, places: Sequence[_Place]) -> list[tuple[_Titles, str]]:
+    return [(each.titles, version.sections[each.titles].pieces[each.number]) for each in places]
+
+
+def _put(version: _Version, places: Sequence[_Place], text: str) -> None:
+    for place in places:
+        version.sections[place.titles].pieces[place.number], text = text, ""
+
+
+def _order(base: list[_Titles], ours: list[_Titles], theirs: list[_Titles]) -> list[_Titles]:
     """All sections of either side: ours as they stand, and each other one after its forerunner."""
-    base, ours, theirs = versions
     if [each for each in ours if each in base] == [each for each in base if each in ours]:
         ours, theirs = theirs, ours  # only they can have changed the order
     order, place = list(ours), 0
@@ -225,19 +151,15 @@ def _order(*versions: Mapping[_Titles, _Section]) -> list[_Titles]:
     return order
 
 
-def _merge_section(*versions: _Section | None) -> _Section:
-    base, ours, theirs = versions
-    body = _merge_body(*map(_pieces, versions))
-    if not ours or not theirs:
-        section = ours or theirs or _Section("", [], "")
-        is_deleted = base and not "".join(body).strip()
-        return _Section("", [], "") if is_deleted else section._replace(pieces=body)
-    old = base.heading.strip() if base else theirs.heading.strip()
-    mine, other = ours.heading.strip(), theirs.heading.strip()
-    if len({old, mine, other}) == 3:
-        return _Section(conflict(ours.heading, theirs.heading), body, ours.gap)
-    heading = theirs.heading if mine == old != other else ours.heading
-    return _Section(heading, body, (ours.gap or theirs.gap) if body else "")
+def _merge_section(base: _Section, ours: _Section, theirs: _Section) -> str:
+    body = "".join(_merge_body(base.pieces, ours.pieces, theirs.pieces))
+    if ours is _NO_SECTION or theirs is _NO_SECTION:
+        heading, _, gap = theirs if ours is _NO_SECTION else ours
+        return heading + body + gap if base is _NO_SECTION or body.strip() else ""
+    # The two headings differ at most in their case and their marks.
+    is_restyled_there = ours.heading.strip() == base.heading.strip() != theirs.heading.strip()
+    heading = theirs.heading if is_restyled_there else ours.heading
+    return heading + body + ((ours.gap or theirs.gap) if body else "")
 
 
 def _merge_body(base: list[str], ours: list[str], theirs: list[str]) -> list[str]:
@@ -259,7 +181,3 @@ def _merge_body(base: list[str], ours: list[str], theirs: list[str]) -> list[str
 def _readings(pieces: list[str]) -> set[tuple[str, tuple[str, ...]]]:
     notes = read_outline("\n" + "".join(pieces), layout.NOTES).notes
     return {(note.text, note.context) for note in notes}
-
-
-def _pieces(section: _Section | None) -> list[str]:
-    return section.pieces if section else []
