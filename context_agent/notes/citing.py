@@ -6,7 +6,7 @@ since the sentence may say other things that still hold.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
@@ -39,30 +39,65 @@ if TYPE_CHECKING:
 _JUST_BELOW = 0.99
 
 
-class _Change(NamedTuple):
+class _Mark(NamedTuple):
     """What has become of one note."""
 
     citation: str
-    mark: str
+    text: str
     words: frozenset[str]
     """The note's terms, if they are known."""
     now: Note | None
     """The note that stands in its place."""
 
 
-class _Mark(NamedTuple):
-    """A change, at the cited sentences of a message or a passage."""
+class Citations:
+    """The notes of one state of the note files, struck and removed ones too, by what they cite."""
 
-    span: Span
-    change: _Change
-
-
-class Citing:
-    """One store's citations, as its note files stood when this was made."""
-
-    def __init__(self, notes: "CitingNotes", recall: "Recall") -> None:
-        self._recall = recall
+    def __init__(self, notes: Sequence[Note], texts: Sequence[str]) -> None:
+        self.texts = texts
         self._notes = notes
+        self._citing: dict[int, list[tuple[str, Note | None]]] = defaultdict(list)
+        for note in notes:
+            for key, citation in zip(_keys(note), note.comment.citations, strict=True):
+                self._citing[key].append((citation, note))
+        for citation in chain.from_iterable(map(removed_citations, texts)):
+            self._citing[exchange_key(cited_source(citation))].append((citation, None))
+
+    def marks(self, key: int) -> list[_Mark]:
+        """What has become of the notes on one message, as far as they no longer stand."""
+        if not (citing := self._citing.get(key)):
+            return []
+        found = (self._mark(c, note) if note else _removal(c, citing) for c, note in citing)
+        return list(filter(None, found))
+
+    def _mark(self, citation: str, note: Note) -> _Mark | None:
+        if not note.struck:
+            if not _is_reworded(note):
+                return None
+            mark = f"may be outdated: the note on this now reads {_quoted(note)}"
+            return _Mark(citation, mark, note.terms, note)
+        now = self._successors.get(note)
+        is_rewording = now and unsealed(citation) in map(unsealed, now.comment.citations)
+        if is_rewording or note.normalized in self._current_words:  # the second is true again
+            return None
+        mark = f"outdated since {note.comment.replaced}" if note.comment.replaced else "withdrawn"
+        mark += f": {_quoted(note)}" + (f" is now {_quoted(now)}" if now else "")
+        return _Mark(citation, mark, note.terms, now)
+
+    @cached_property
+    def _successors(self) -> dict[Note, Note]:
+        return {old: note for note in self._notes for old in note.earlier}
+
+    @cached_property
+    def _current_words(self) -> set[str]:
+        return {note.normalized for note in self._notes if not note.struck}
+
+
+class Citing(NamedTuple):
+    """One store's citations, and the index that has the cited messages."""
+
+    citations: Citations
+    recall: "Recall"
 
     def sentences(self, notes: Iterable[Note], within: str | None = None) -> dict[Note, Hit]:
         """The words that each note cites, unless its owner has since reworded it.
@@ -71,120 +106,69 @@ class Citing:
         """
         cited = [note for note in notes if note.date and note.source and not _is_reworded(note)]
         days = {_keys(note)[0]: note.date for note in cited if note.date}
-        said = self._recall.user_messages(days, within) if days else {}
-        found = {}
+        said = self.recall.user_messages(days, within) if days else {}
+        spans: dict[Hit, dict[Note, Span]] = defaultdict(dict)  # a passage is cut only once
         for note in cited:
             passages = said.get(_keys(note)[0], [])
             texts = [passage.text for passage in passages]
             if place := _locate(note.comment.citations[0], note.terms, texts):
-                found[note] = passages[place[0]], place[1]
-        spans: dict[Hit, list[int]] = defaultdict(list)  # a passage is cut only once
-        for passage, span in found.values():
-            spans[passage] += span
-        return {
-            note: self._cut(passage, (min(spans[passage]), max(spans[passage])))
-            for note, (passage, _) in found.items()
-        }
+                spans[passages[place[0]]][note] = place[1]
+        found = {}
+        for passage, own in spans.items():
+            start, *_, end = sorted(chain(*own.values()))
+            line = passage.line + passage.text.count("\n", 0, start)
+            cut = replace(passage, text=excerpt(passage.text, (start, end)), line=line)
+            found |= dict.fromkeys(own, self.marked([cut])[0])
+        return {note: found[note] for note in cited if note in found}
 
     def marked(self, hits: Sequence[Hit], query: str | None = None) -> list[Hit]:
         """The hits with their marks. Given their query, outdated ones are also ranked lower."""
-        changed = [hit for hit in hits if self._notes.changes(hit.exchange)]
-        if not (days := {hit.exchange: day for hit in changed if (day := hit.day)}):
+        days = {h.exchange: h.day for h in hits if self.citations.marks(h.exchange) and h.day}
+        if not days:
             return list(hits)
-        said = self._recall.user_messages(days)
-        located = {
-            key: [(asked[n], mark) for n, mark in self._located(key, [each.text for each in asked])]
-            for key, asked in said.items()
-        }
-        ranking, result = _Ranking(hits, query) if query else None, []
+        said, result = self.recall.user_messages(days), []
         for hit in hits:
-            if marks := _marks_of(hit, located[hit.exchange]) if hit.exchange in located else []:
-                score = ranking.lowered(hit, marks) if ranking else hit.score
-                hit = replace(hit, text=_with_marks(hit.text, marks), score=score)
-            result.append(hit)
-        return sorted(result, key=lambda hit: -hit.score) if ranking else result
+            texts = [passage.text for passage in said.get(hit.exchange, ())]
+            text, marks = self._with_marks(hit.text, hit.role == "user", hit.exchange, texts)
+            score = _lowered(hit, marks, hits, query) if marks and query else hit.score
+            result.append(replace(hit, text=text, score=score) if marks else hit)
+        return sorted(result, key=lambda hit: -hit.score) if query else result
 
     def marked_message(self, said: StoredMessage) -> StoredMessage:
         message, folder = said.message, layout.session_folder_of(said.path) or ""
         key = exchange_key(layout.source_of(folder, message_key(message)))
-        marks = [mark for _, mark in self._located(key, [message.content])]
-        if not marks:
-            return said
-        return said._replace(message=replace(message, content=_with_marks(message.content, marks)))
+        text, marks = self._with_marks(message.content, True, key, [message.content])
+        return said._replace(message=replace(message, content=text)) if marks else said
 
-    def _cut(self, passage: Hit, span: Span) -> Hit:
-        line = passage.line + passage.text.count("\n", 0, span[0])
-        return self.marked([replace(passage, text=excerpt(passage.text, span), line=line)])[0]
-
-    def _located(self, key: int, texts: Sequence[str]) -> Iterator[tuple[int, _Mark]]:
-        for change in self._notes.changes(key):
-            if place := _locate(change.citation, change.words, texts):
-                n, span = place
-                words = change.words or frozenset(terms(texts[n][slice(*span)]))
-                yield n, _Mark(span, change._replace(words=words))
-
-
-class _Ranking:
-    """Where outdated hits belong among those of one search."""
-
-    def __init__(self, hits: Sequence[Hit], query: str) -> None:
-        self._asked = content_terms_of(query)
-        self._scores: dict[object, float] = {}
-        """The best of each of the user's messages by its key, and of each note by its place."""
-        for hit in reversed(hits):
-            self._scores[hit.exchange if hit.role == "user" else (hit.path, hit.anchor)] = hit.score
-
-    def lowered(self, hit: Hit, marks: Sequence[_Mark]) -> float:
-        """A passage that matches only by what else it says keeps its score."""
-        matched = self._asked.intersection(terms(hit.text))
-        if matched and all(matched.isdisjoint(mark.change.words) for mark in marks):
-            return hit.score
-        now = [mark.change.now for mark in marks if mark.change.now]
-        names = {name for note in now for name in [(note.path, note.line), *_keys(note)]}
-        current = [self._scores[name] for name in names - {hit.exchange} if name in self._scores]
-        return min([hit.score * weights.OUTDATED, *(score * _JUST_BELOW for score in current)])
+    def _with_marks(
+        self, text: str, is_users: bool, key: int, message: Sequence[str]
+    ) -> tuple[str, list[_Mark]]:
+        """`text` is a part of the user's `message`, which is in passages, or of the reply to it."""
+        places: dict[tuple[int, str], _Mark] = {}
+        for mark in self.citations.marks(key):
+            if not (place := _locate(mark.citation, mark.words, message)):
+                continue
+            sentence = message[place[0]][slice(*place[1])].strip("… \t\r\n")
+            words = mark.words or frozenset(terms(sentence))
+            if is_users and sentence in text:
+                places[text.index(sentence) + len(sentence), mark.text] = mark._replace(words=words)
+            elif not is_users and 2 * len(words.intersection(terms(text))) >= len(words) > 0:
+                places[len(text.rstrip()), mark.text] = mark._replace(words=words)
+        for end, words_of_mark in sorted(places, reverse=True):
+            text = f"{text[:end]} [{words_of_mark}]{text[end:]}"
+        return text, list(places.values())
 
 
-class CitingNotes:
-    """The notes of one state of the note files, struck and removed ones too, by what they cite."""
-
-    def __init__(self, notes: Sequence[Note], texts: Sequence[str]) -> None:
-        self._all, self.texts = notes, texts
-        self._citing: dict[int, list[tuple[str, Note | None]]] = defaultdict(list)
-        for note in notes:
-            for key, citation in zip(_keys(note), note.comment.citations, strict=True):
-                self._citing[key].append((citation, note))
-        for citation in chain.from_iterable(map(removed_citations, texts)):
-            self._citing[exchange_key(cited_source(citation))].append((citation, None))
-
-    def changes(self, key: int) -> list[_Change]:
-        """What has become of the notes on one message, as far as they no longer stand."""
-        if not (citing := self._citing.get(key)):
-            return []
-        found = (self._change(c, note) if note else _removal(c, citing) for c, note in citing)
-        return list(filter(None, found))
-
-    def _change(self, citation: str, note: Note) -> _Change | None:
-        if not note.struck:
-            if not _is_reworded(note):
-                return None
-            mark = f"may be outdated: the note on this now reads {_quoted(note)}"
-            return _Change(citation, mark, note.terms, note)
-        now = self._successors.get(note)
-        is_rewording = now and unsealed(citation) in map(unsealed, now.comment.citations)
-        if is_rewording or note.normalized in self._current_words:  # the second is true again
-            return None
-        mark = f"outdated since {note.comment.replaced}" if note.comment.replaced else "withdrawn"
-        mark += f": {_quoted(note)}" + (f" is now {_quoted(now)}" if now else "")
-        return _Change(citation, mark, note.terms, now)
-
-    @cached_property
-    def _successors(self) -> dict[Note, Note]:
-        return {old: note for note in self._all for old in note.earlier}
-
-    @cached_property
-    def _current_words(self) -> set[str]:
-        return {note.normalized for note in self._all if not note.struck}
+def _lowered(hit: Hit, marks: Sequence[_Mark], hits: Sequence[Hit], query: str) -> float:
+    """Its score below what is true now, unless it matches only by what else it says."""
+    matched = content_terms_of(query).intersection(terms(hit.text))
+    if matched and all(matched.isdisjoint(mark.words) for mark in marks):
+        return hit.score
+    now = [mark.now for mark in marks if mark.now]
+    names = {name for note in now for name in [(note.path, note.line), *_keys(note)]}
+    best = {h.exchange if h.role == "user" else (h.path, h.anchor): h.score for h in reversed(hits)}
+    current = [best[name] * _JUST_BELOW for name in names - {hit.exchange} if name in best]
+    return min([hit.score * weights.OUTDATED, *current])
 
 
 def cited_sessions(sources: Iterable[str]) -> dict[str, set[str]]:
@@ -197,12 +181,12 @@ def cited_sessions(sources: Iterable[str]) -> dict[str, set[str]]:
     return found
 
 
-def _removal(citation: str, citing: Iterable[tuple[str, Note | None]]) -> _Change:
+def _removal(citation: str, citing: Iterable[tuple[str, Note | None]]) -> _Mark:
     """The note's words are gone, so the mark names those of its sentence's notes that stay."""
     same = (note for other, note in citing if note and unsealed(other) == citation)
     staying = ", ".join(_quoted(note) for note in same if not note.struck)
     mark = "withdrawn: a note on this was removed" + (f"; still true: {staying}" if staying else "")
-    return _Change(citation, mark, frozenset(), None)
+    return _Mark(citation, mark, frozenset(), None)
 
 
 def _locate(citation: str, words: frozenset[str], texts: Sequence[str]) -> tuple[int, Span] | None:
@@ -217,28 +201,6 @@ def _locate(citation: str, words: frozenset[str], texts: Sequence[str]) -> tuple
     if likeliest := likeliest_sentences(words, texts):
         return likeliest[0]
     return None if has_marks else (0, (0, len(texts[0])))
-
-
-def _marks_of(hit: Hit, located: Sequence[tuple[Hit, _Mark]]) -> list[_Mark]:
-    """`located` has the marks on the passages of the user's message in the hit's exchange."""
-    marks = []
-    for passage, mark in located:
-        if hit.role != "user":  # a reply is marked if it repeats the statement
-            words = mark.change.words
-            if words and 2 * len(words.intersection(terms(hit.text))) >= len(words):
-                marks.append(mark._replace(span=(0, len(hit.text))))
-        elif passage.offset == hit.offset:  # the hit may be only a part of the passage
-            cited = passage.text[slice(*mark.span)].strip("… \n")
-            if (start := hit.text.find(cited)) >= 0:
-                marks.append(mark._replace(span=(start, start + len(cited))))
-    return marks
-
-
-def _with_marks(text: str, marks: Iterable[_Mark]) -> str:
-    places = {(len(text[: mark.span[1]].rstrip()), mark.change.mark) for mark in marks}
-    for place, mark in sorted(places, reverse=True):
-        text = f"{text[:place]} [{mark}]{text[place:]}"
-    return text
 
 
 def _quoted(note: Note) -> str:

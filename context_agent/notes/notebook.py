@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from context_agent.caches import StoreCaches
 from context_agent.errors import ArgumentError, LimitError, StoreError, warn
 from context_agent.notes.changes import NoteChange
-from context_agent.notes.citing import Citing, CitingNotes
+from context_agent.notes.citing import Citations, Citing
 from context_agent.notes.document_tasks import DocumentTasks
 from context_agent.notes.format.note import FILES, Note
 from context_agent.notes.format.outline import NoteFile, Outline
@@ -39,7 +39,7 @@ class _Kept:
     def _clear(self) -> None:
         self.outlines: dict[str, Outline] = {}
         self.ranker = NoteRanker()
-        self.citing = [CitingNotes((), ())]
+        self.citing = [Citations((), ())]
         """In a list, so that what is made during an erasure goes into the one that was dropped."""
 
 
@@ -78,7 +78,7 @@ class Notebook:
                 notes += self._parse(document.path, document.text, warns=False)
                 texts.append(document.text)
         if (latest := kept[0]).texts != texts:
-            latest = kept[0] = CitingNotes(notes, texts)
+            latest = kept[0] = Citations(notes, texts)
         return Citing(latest, recall)
 
     def tasks(self) -> list[Note]:
