@@ -5,7 +5,7 @@ searched, and those that it holds are kept.
 """
 
 import string
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from itertools import permutations
 
@@ -15,7 +15,7 @@ from context_agent.text.languages import english, others
 from context_agent.text.languages.endings import ENDINGS
 from context_agent.text.terms import fold, is_vague, stems, terms
 
-Examples = Callable[[Sequence[str]], Mapping[str, Sequence[str]]]
+Examples = Callable[[Sequence[str]], Mapping[str, Iterable[str]]]
 """For each of some terms that a collection holds, a few of the texts that hold it."""
 
 EXAMPLES = 3

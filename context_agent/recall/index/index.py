@@ -4,7 +4,7 @@ New passages make a new segment, and those of a changed file are only marked as 
 segments of a like size are merged, up to a limit, so that they stay few and each is quick to redo.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta, tzinfo
 from itertools import islice
 
@@ -12,7 +12,7 @@ import numpy as np
 
 from context_agent.recall.hits import Hit
 from context_agent.recall.index.days import relative_days
-from context_agent.recall.index.order import Extent, RowOrder, rows_of
+from context_agent.recall.index.order import Extent, RowOrder
 from context_agent.recall.index.postings import Array
 from context_agent.recall.index.reading import Passage
 from context_agent.recall.index.rows import Rows, SegmentView
@@ -51,9 +51,9 @@ class Index:
 
     def rewrite(self, path: str, passages: Iterable[Passage] = ()) -> None:
         """Have a file consist of these passages."""
-        old, new = self.order.extents_of(path), self._append(passages)
-        if old:
-            self._remove(rows_of(old))
+        new = self._append(passages)
+        if self.order.extents_of(path):
+            self._remove(self.order.rows_in(self.order.span(path)))
         self.order.put(path, new)
         self._merge()
 
@@ -72,9 +72,9 @@ class Index:
         """The ROW at each position."""
         return self.rows.take(self.order.rows_at(positions))
 
-    def examples(self, terms: Sequence[str]) -> Mapping[str, list[str]]:
-        """For each of the terms that live rows hold, the texts of a few of them."""
-        return _Examples(self.rows, self.rows.held(terms))
+    def examples(self, terms: Sequence[str]) -> dict[str, Iterator[str]]:
+        """For each of the terms that live rows hold, the texts of a few, read on demand."""
+        return {term: self._texts_with(term) for term in self.rows.held(terms)}
 
     def hits(self, positions: Array, scores: Array, zone: tzinfo | None) -> list[Hit]:
         speakers, entries = self.rows.speakers, self.entries(positions)
@@ -105,10 +105,17 @@ class Index:
             hits.append(hit)
         return hits
 
+    def _texts_with(self, term: str) -> Iterator[str]:
+        rows = self.rows.matches([term])[0].rows
+        # Chosen by content, so that an index that grew gives what a fresh one would.
+        chosen = self.rows.take(rows, "key").argpartition(min(EXAMPLES, len(rows) - 1))[:EXAMPLES]
+        for row, n in zip(rows[chosen], self.rows.segment_numbers(rows[chosen]), strict=True):
+            yield self.rows.views[n].segment.text_of(row - self.rows.firsts[n])
+
     def _append(self, passages: Iterable[Passage]) -> list[Extent]:
         extents, waiting = [], iter(passages)
         while batch := list(islice(waiting, _BATCH - len(self._pending))):
-            extents.append(Extent(self.rows.end + len(self._pending), len(batch)))
+            extents.append((self.rows.end + len(self._pending), len(batch)))
             self._pending += batch
             if len(self._pending) == _BATCH:
                 self._seal()
@@ -119,8 +126,6 @@ class Index:
         self.rows = Rows([*self.rows.views, SegmentView(segment)])
 
     def _remove(self, rows: Array) -> None:
-        if not len(rows):
-            return
         self.has_discarded = True
         if rows.max() >= self.rows.end:
             self._seal()
@@ -141,30 +146,6 @@ class Index:
                 views[start:end] = map(SegmentView, merged)
                 self.order.renumber(firsts[start], firsts[end])
                 self.rows = Rows(views)
-
-
-class _Examples(Mapping[str, list[str]]):
-    """Finds a term's texts only when they are asked for, as mostly its presence is enough."""
-
-    def __init__(self, rows: Rows, terms: list[str]) -> None:
-        self._rows, self._terms = rows, terms
-
-    def __getitem__(self, term: str) -> list[str]:
-        if term not in self:
-            raise KeyError(term)
-        rows = self._rows.matches([term])[0].rows
-        # Chosen by content, so that an index that grew gives what a fresh one would.
-        chosen = self._rows.take(rows, "key").argpartition(min(EXAMPLES, len(rows) - 1))[:EXAMPLES]
-        return list(map(self._rows.text_of, rows[chosen].tolist()))
-
-    def __contains__(self, term: object) -> bool:
-        return term in self._terms
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._terms)
-
-    def __len__(self) -> int:
-        return len(self._terms)
 
 
 def _groups(views: Sequence[SegmentView]) -> list[tuple[int, int]]:

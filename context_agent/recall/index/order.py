@@ -16,12 +16,8 @@ from context_agent.store import layout
 
 _ROW, _COUNT, _FILE, _IS_DOCUMENT = range(_COLUMNS := 4)
 
-
-class Extent(NamedTuple):
-    """Rows that follow each other both in a segment and in a file."""
-
-    row: int
-    size: int
+Extent = tuple[int, int]
+"""Rows that follow each other both in a segment and in a file: the first, and how many."""
 
 
 class _Lookup(NamedTuple):
@@ -56,14 +52,17 @@ class RowOrder:
             self._appended = []
         return self._columns
 
+    def span(self, path: str) -> slice:
+        return slice(bisect_left(self.paths, path), bisect_right(self.paths, path))
+
     def extents_of(self, path: str) -> list[Extent]:
-        span = self._span(path)
+        span = self.span(path)
         own = self.columns[:_FILE, span].T.tolist() if span.start < span.stop else []
-        return [Extent(*each) for each in own]
+        return [(row, count) for row, count in own]
 
     def put(self, path: str, extents: Sequence[Extent]) -> None:
         """Make these the file's extents."""
-        span, is_document = self._span(path), layout.kind_if_listed(path) == "document"
+        span, is_document = self.span(path), layout.kind_if_listed(path) == "document"
         new = [(*each, self._next_file, is_document) for each in extents]
         if span.start == len(self.paths):
             self._appended += new
@@ -86,7 +85,9 @@ class RowOrder:
         if len(joined := moved[1:][goes_on]):
             firsts = np.flatnonzero(np.append(True, ~goes_on))
             columns[_COUNT, moved[firsts]] = np.add.reduceat(counts, firsts)
-            self._delete(joined)
+            self._columns = np.delete(columns, joined, axis=1)
+            for n in reversed(joined.tolist()):
+                del self.paths[n]
         self._known_lookup = None
 
     def extents_at(self, positions: Array) -> Array:
@@ -106,8 +107,12 @@ class RowOrder:
         places = first_rows.searchsorted(rows, "right") - 1
         return np.asarray(starts[by_row[places]] + rows - first_rows[places])
 
-    def rows_in(self, extents: Array) -> Array:
-        return _ranges(self.columns[_ROW][extents], self.columns[_COUNT][extents])
+    def rows_in(self, extents: Array | slice) -> Array:
+        """The rows of these extents, one extent after the other."""
+        starts, counts = self.columns[_ROW][extents], self.columns[_COUNT][extents]
+        rows = np.repeat(starts - (counts.cumsum() - counts), counts)
+        rows += np.arange(len(rows))
+        return rows
 
     def select(self, folders: Iterable[str] = (), names: Iterable[str] = ()) -> Array:
         """For each extent, whether it is under one of the folders, or is named."""
@@ -116,7 +121,7 @@ class RowOrder:
             start, end = (bisect_left(self.paths, folder + mark) for mark in "/0")
             chosen[start:end] = True
         for name in names:
-            chosen[self._span(name)] = True
+            chosen[self.span(name)] = True
         return chosen
 
     def documents(self) -> Array:
@@ -131,31 +136,11 @@ class RowOrder:
             self._known_lookup = _Lookup(starts, by_row, self.columns[_ROW][by_row])
         return self._known_lookup
 
-    def _span(self, path: str) -> slice:
-        return slice(bisect_left(self.paths, path), bisect_right(self.paths, path))
-
     def _holding(self, start: int, end: int) -> Array:
         rows = self.columns[_ROW]
         return np.flatnonzero((rows >= start) & (rows < end))
-
-    def _delete(self, extents: Array) -> None:
-        self._columns = np.delete(self.columns, extents, axis=1)
-        for n in reversed(extents.tolist()):
-            del self.paths[n]
-
-
-def rows_of(extents: Sequence[Extent]) -> Array:
-    columns = np.array(extents, np.int64).reshape(-1, len(Extent._fields)).T
-    return _ranges(columns[_ROW], columns[_COUNT])
 
 
 def _spliced(columns: Array, span: slice, extents: Sequence[tuple[int, ...]]) -> Array:
     new = np.array(extents, np.int64).reshape(-1, _COLUMNS).T
     return np.concatenate([columns[:, : span.start], new, columns[:, span.stop :]], axis=1)
-
-
-def _ranges(starts: Array, counts: Array) -> Array:
-    """The numbers of all these ranges, one range after the other."""
-    numbers = np.repeat(starts - (counts.cumsum() - counts), counts)
-    numbers += np.arange(len(numbers))
-    return numbers

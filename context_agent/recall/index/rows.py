@@ -52,9 +52,6 @@ class SegmentView:
     def is_live(self, row: int) -> bool:
         return self.live is None or bool(self.live[row])
 
-    def only_live(self, rows: Array) -> Array:
-        return rows if self.live is None else rows[self.live[rows]]
-
 
 class Rows:
     """Reads by row number. Whatever a method finds is live.
@@ -99,10 +96,6 @@ class Rows:
 
     def segment_numbers(self, rows: Array) -> Array:
         return np.asarray(np.searchsorted(self.firsts, rows, "right") - 1)
-
-    def text_of(self, row: int) -> str:
-        n = int(self.segment_numbers(np.array(row)))
-        return self.views[n].segment.text_of(row - self.firsts[n])
 
     def matches(self, terms: Sequence[str]) -> list[Matches]:
         keys = keys_of(terms)
@@ -152,10 +145,11 @@ class Rows:
 
     def where(self, choose: Callable[[SegmentView], Array]) -> Array:
         """The live ones of the rows that `choose` gives for each segment."""
-        found = (
-            view.only_live(choose(view)) + np.intp(first) for view, first in self._with_firsts()
-        )
-        return np.concatenate([NO_ROWS, *found])
+        found = [NO_ROWS]
+        for view, first in self._with_firsts():
+            rows = choose(view)
+            found.append((rows if view.live is None else rows[view.live[rows]]) + np.intp(first))
+        return np.concatenate(found)
 
     def vector_keys(self) -> Array:
         return self.take(self.where(lambda view: np.arange(len(view.segment))), "key")

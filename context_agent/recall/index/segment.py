@@ -75,11 +75,6 @@ ARRAY_TYPES: tuple[DTypeLike, ...] = ROW, "u1", MENTION, "i4", "i8", "u8", "i8",
 """Those of `Segment.arrays`."""
 
 
-def from_arrays(speakers: Sequence[Speaker], arrays: Sequence[Array]) -> Segment:
-    table, text, mentions, by_time, times, *postings = arrays
-    return Segment(speakers, table, text, mentions, by_time, times, Postings(*postings))
-
-
 def from_passages(passages: Sequence[Passage]) -> Segment:
     analysed = list(map(passage_terms, passages))
     encoded = [passage.text.encode(errors="surrogatepass") for passage in passages]

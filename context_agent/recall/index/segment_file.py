@@ -10,8 +10,8 @@ from weakref import WeakValueDictionary
 import numpy as np
 import xxhash
 
-from context_agent.recall.index.postings import Array
-from context_agent.recall.index.segment import ARRAY_TYPES, Segment, from_arrays
+from context_agent.recall.index.postings import Array, Postings
+from context_agent.recall.index.segment import ARRAY_TYPES, Segment
 
 PREFIX = "segment-"
 
@@ -60,7 +60,9 @@ def _decoded(data: Array) -> Segment:
         start = _padded(end)
         end = start + length * np.dtype(kind).itemsize
         arrays.append(data[start:end].view(kind))
-    return from_arrays([(role, name) for role, name in header["speakers"]], arrays)
+    table, text, mentions, by_time, times, *postings = arrays
+    speakers = [(role, name) for role, name in header["speakers"]]
+    return Segment(speakers, table, text, mentions, by_time, times, Postings(*postings))
 
 
 def _key(path: Path) -> tuple[Path, int, int]:
