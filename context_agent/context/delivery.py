@@ -9,10 +9,7 @@ key never leaves memory, so it says nothing of the secret, and no other program 
 
 import hmac
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import timedelta
-from typing import Self
 
 from context_agent.messages import Message, now
 from context_agent.sessions.recorder import fingerprint, is_reply
@@ -26,57 +23,46 @@ _HELD = "held_reply"
 _HMAC_KEY = os.urandom(32)
 
 
-@dataclass(frozen=True)
 class Delivery:
-    """The way of one request's reply to the caller."""
+    """The way of one request's reply to the caller. Make it before the turn stores anything."""
 
-    session: Session
-    asked: tuple[object, ...]
-    hmac: str | None
-    before: Sequence[Message]
-    """The session's last exchange at the start of the turn, if it answered the same words."""
-    held: Sequence[Message]
-    """That exchange, if this request is its retry."""
-
-    @classmethod
-    def of(cls, session: Session, request: Message) -> Self:
-        """Call it before the turn stores anything."""
-        asked, as_sent = fingerprint(session.transcript.storable(request)), fingerprint(request)
-        signature = None if as_sent == asked else _hmac_of(as_sent)
-        before = _last_exchange(session, asked)
-        is_held = before and _is_held(session, before[-1], signature)
-        return cls(session, asked, signature, before, before if is_held else ())
+    def __init__(self, session: Session, request: Message) -> None:
+        self._session, as_sent = session, fingerprint(request)
+        self._asked = fingerprint(session.transcript.storable(request))
+        self._hmac = None if as_sent == self._asked else _hmac_of(as_sent)
+        self._before = self._last_exchange()
+        self.held = self._before if self._before and self._is_held(self._before[-1]) else []
+        """The session's last exchange, if this request is its retry."""
 
     def holds(self, reply: Message) -> bool:
         """Whether the held exchange ends in this very reply."""
-        return fingerprint(self.held[-1]) == fingerprint(self.session.transcript.storable(reply))
+        return fingerprint(self.held[-1]) == fingerprint(self._session.transcript.storable(reply))
 
     def hold(self) -> None:
         """Keep the turn's reply for a retry, if it got as far as storing one."""
-        exchange = _last_exchange(self.session, self.asked)
-        if exchange and (self.held or exchange != self.before):
+        exchange = self._last_exchange()
+        if exchange and (self.held or exchange != self._before):
             mark = {"id": message_key(exchange[-1]), "since": format_time(now())}
-            if self.hmac:
-                mark["hmac"] = self.hmac
-            self.session.update_info(lambda _: {_HELD: mark})
+            if self._hmac:
+                mark["hmac"] = self._hmac
+            self._session.update_info(lambda _: {_HELD: mark})
 
     def release(self) -> None:
         """The caller has the reply, so the same words are a new request from now on."""
-        self.session.update_info(lambda _: {_HELD: None})
+        self._session.update_info(lambda _: {_HELD: None})
 
+    def _last_exchange(self) -> list[Message]:
+        """The session's, if it answers the same words."""
+        exchange = [stored.message for stored in self._session.transcript.recent(1)]
+        is_answer = exchange and fingerprint(exchange[0]) == self._asked and is_reply(exchange[-1])
+        return exchange if is_answer else []
 
-def _last_exchange(session: Session, asked: tuple[object, ...]) -> list[Message]:
-    exchange = [stored.message for stored in session.transcript.recent(1)]
-    is_answer = exchange and fingerprint(exchange[0]) == asked and is_reply(exchange[-1])
-    return exchange if is_answer else []
-
-
-def _is_held(session: Session, reply: Message, signature: str | None) -> bool:
-    mark = session.info().get(_HELD)
-    if not isinstance(mark, dict) or mark.get("id") != message_key(reply):
-        return False
-    since = parse_time(str(mark.get("since")))
-    return mark.get("hmac") == signature and since is not None and now() - since < RETRY_WINDOW
+    def _is_held(self, reply: Message) -> bool:
+        mark = self._session.info().get(_HELD)
+        if not isinstance(mark, dict) or mark.get("id") != message_key(reply):
+            return False
+        since = parse_time(str(mark.get("since")))
+        return mark.get("hmac") == self._hmac and since is not None and now() - since < RETRY_WINDOW
 
 
 def _hmac_of(request: tuple[object, ...]) -> str:

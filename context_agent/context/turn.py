@@ -127,7 +127,7 @@ class Turn:
         with self.lock:
             yield from self.lock.acquire(within_tool=within_tool)
             yield from blocking(self.read_session)
-            delivery = yield from blocking(Delivery.of, self.session, self.request)
+            delivery = yield from blocking(Delivery, self.session, self.request)
             try:
                 if delivery.held and (yield from blocking(responder.repeats, delivery)):
                     return (yield from self._redeliver(responder, delivery))
@@ -150,7 +150,7 @@ class Turn:
             warn(f"{session.transcript.path} was not rolled over: {error}")
         self._summary = session.summary()
         window = session.window(self._summary, self.config.window_size)
-        self.recorder = TurnRecorder.begin(session, self.request, window, version)
+        self.recorder = TurnRecorder(session, self.request, window, version)
         self.version = (self._prepared and self._prepared.version) or version
 
     def recall(self) -> None:

@@ -47,6 +47,11 @@ class PromptInputs:
     redact: Callable[..., str] = lambda text, is_note: text
     """`Store.redact`, as files that people write hold secrets too."""
 
+    @property
+    def previous_request(self) -> str:
+        said = (each.message for each in reversed(self.history))
+        return next((message.content for message in said if message.role == "user"), "")
+
     def without_rejected(self) -> "PromptInputs":
         """Without the earlier requests that a server rejected, in case they were the cause."""
         exchanges = split_exchanges([each.message for each in self.history])

@@ -1,8 +1,8 @@
 """The parts of a prompt. Each is a function from a number of tokens to what of it fits in them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from datetime import date
+from typing import NamedTuple
 
 from context_agent.memory.report import ReportItem
 from context_agent.messages import Message
@@ -19,8 +19,7 @@ _AROUND_AN_EXCERPT = 20
 """The tokens of its heading and its speaker."""
 
 
-@dataclass(frozen=True)
-class LayerContent:
+class LayerContent(NamedTuple):
     """What one layer puts into a prompt, and its size."""
 
     tokens: int = 0

@@ -6,7 +6,7 @@ turn is in the last user message. The whole request is measured before it is sen
 
 import datetime
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from context_agent.caches import cached_property
@@ -84,8 +84,7 @@ _OF_NOTES = (PROFILE, NOTES, SOURCE_NOTES)
 _FROM_FILES = (*_OF_NOTES, SOURCE_BRIEFS, BRIEF, SUMMARY, SKILLS, CHECKPOINT, EXCERPTS)
 
 
-@dataclass(frozen=True)
-class Prompt:
+class Prompt(NamedTuple):
     """A request that fits the budget, and its parts, for a caller that builds its own request."""
 
     request: ModelRequest
@@ -96,15 +95,8 @@ class Prompt:
     report: PromptReport
     window_room: int
     """The tokens that the next prompt will likely have for its window, going by this one."""
-
-
-class _Packed(NamedTuple):
-    """A prompt, and what it was made of."""
-
-    prompt: Prompt
-    parts: dict[str, LayerContent]
-    rounds: int
-    least: int
+    parts: Mapping[str, LayerContent]
+    """What it was made of, before redaction."""
 
 
 class NoRoom(Exception):
@@ -128,24 +120,15 @@ class PromptBuilder:
     ) -> None:
         self._inputs, self._model, self._config, self._tools = inputs, model, config, tools
         self._count = config.token_counter
-        self._last: _Packed | None = None
-        requests = [each.message.content for each in inputs.history if each.message.role == "user"]
-        self._previous_request = "".join(requests[-1:])
+        self._last: Prompt | None = None
+        self._rounds_in_last = 0
+        self._least = 0
+        """The tokens of the message and the tools' descriptions, which are sent in any case."""
         self._with_earlier = not model.invents  # it would give the old fact as the answer
 
     @cached_property
     def _notes(self) -> NoteLayers:
-        given = self._inputs
-        return NoteLayers(
-            given.notes,
-            given.note_ranker,
-            given.request,
-            self._previous_request,
-            given.today,
-            self._count,
-            with_earlier=self._with_earlier,
-            similarities=given.note_similarities,
-        )
+        return NoteLayers(self._inputs, self._count, with_earlier=self._with_earlier)
 
     @cached_property
     def _cited(self) -> Mapping[Note, Hit]:
@@ -158,23 +141,21 @@ class PromptBuilder:
             images = sum(map(self._model.image_tokens, self._inputs.attachments))
             budget += max(images - budget // 2, 0)
         self._last = self._extended(budget, rounds) or self._afresh(budget, rounds)
-        return self._last.prompt
+        self._rounds_in_last = len(rounds)
+        return self._last
 
-    def _extended(self, budget: int, rounds: Sequence[Message]) -> _Packed | None:
+    def _extended(self, budget: int, rounds: Sequence[Message]) -> Prompt | None:
         """The last prompt with the newest round at its end, if that fits."""
-        last = self._last
-        if not last or last.prompt.request.budget != budget or last.rounds == len(rounds):
+        last, new = self._last, rounds[self._rounds_in_last :]
+        if not (last and new and last.request.budget == budget):
             return None
-        room = budget - last.prompt.report.tokens
-        shown = with_next_round(last.parts[ROUNDS], rounds[last.rounds :], room, self._count)
-        parts = last.parts | {ROUNDS: shown}
-        prompt = self._prompt(parts, budget, last.least)
-        fits = prompt.report.tokens <= budget
-        return _Packed(prompt, parts, len(rounds), last.least) if fits else None
+        shown = with_next_round(last.parts[ROUNDS], new, budget - last.report.tokens, self._count)
+        prompt = self._prompt({**last.parts, ROUNDS: shown}, budget)
+        return prompt if prompt.report.tokens <= budget else None
 
-    def _afresh(self, budget: int, rounds: Sequence[Message]) -> _Packed:
+    def _afresh(self, budget: int, rounds: Sequence[Message]) -> Prompt:
         fits = self._layers(budget, rounds)
-        least = self._measure(self._assemble({}))
+        self._least = least = self._measure(self._assemble({}))
         if least > budget:
             what = "the message and the tools' descriptions" if self._tools else "the message"
             warn(
@@ -184,7 +165,7 @@ class PromptBuilder:
             room, essential = max(budget // 4, 200), (INSTRUCTIONS, BRIEF, PROFILE, ROUNDS)
             parts = {name: fit(room if name in essential else 0) for name, fit in fits.items()}
             parts[EXCERPTS] = self._excerpts(parts)(0)
-            return _Packed(self._prompt(parts, budget, least), parts, len(rounds), least)
+            return self._prompt(parts, budget)
         room = budget - least
         kept_free = self._kept_free(budget) if not rounds or self._model.reasons else 0
         while True:
@@ -193,7 +174,7 @@ class PromptBuilder:
             if kept_free and (is_starved or any(parts[name].left_out for name in _NEVER_CUT)):
                 kept_free = 0
                 continue
-            prompt = self._prompt(parts, budget, least)
+            prompt = self._prompt(parts, budget)
             if prompt.report.tokens <= budget or room <= 0:
                 break
             # Tokens do not quite add up, and a counter may be anything.
@@ -201,7 +182,7 @@ class PromptBuilder:
         for name, shown in _NEVER_CUT.items():
             if parts[name].left_out:
                 warn(f"max_context_tokens ({budget:,}) left no room for all of {shown}")
-        return _Packed(prompt, parts, len(rounds), least)
+        return prompt
 
     def _kept_free(self, budget: int) -> int:
         return int(_FOR_ROUNDS * budget) if self._tools else 0
@@ -239,13 +220,7 @@ class PromptBuilder:
             NOTES: self._notes.others(int(SHARES[NOTES] * budget)),
             SOURCE_BRIEFS: source_briefs(given.sources, count, int(SHARES[BRIEF] * budget)),
             SOURCE_NOTES: source_notes(
-                given.sources,
-                given.request,
-                self._previous_request,
-                given.today,
-                count,
-                int(SHARES[SOURCE_NOTES] * budget),
-                with_earlier=self._with_earlier,
+                given, count, int(SHARES[SOURCE_NOTES] * budget), with_earlier=self._with_earlier
             ),
             DATE: lambda room: date if date.tokens <= room else LayerContent(left_out="the date"),
             ROUNDS: tool_rounds(rounds, count, as_report=self._model.reasons),
@@ -255,7 +230,7 @@ class PromptBuilder:
         window, briefs = parts[RECENT], parts[SOURCE_BRIEFS]
         # A source's note files are searched like its documents, for what their layers missed.
         shown = {item.place for item in (*window.items, *parts[SOURCE_NOTES].items)}
-        shown_whole = {item.place for item in briefs.items if not briefs.left_out}
+        whole = {item.place.removesuffix(":1") for item in briefs.items if not briefs.left_out}
         said = [self._inputs.request, *(item.text for item in window.items)]
         # A bare "yes" in an excerpt answered another question than one in the window, so it stays.
         repeated = {text for text in said if len(text) > _BARE_CHARS or terms(text)}
@@ -264,7 +239,7 @@ class PromptBuilder:
         def is_new(hit: Hit) -> bool:
             return (
                 f"{hit.path}:{hit.anchor}" not in shown
-                and f"{hit.path}:1" not in shown_whole
+                and hit.path not in whole
                 and hit.text not in repeated
                 and hit.role not in distrusted
             )
@@ -310,13 +285,16 @@ class PromptBuilder:
         window, rounds = (parts.get(name, LayerContent()).messages for name in (RECENT, ROUNDS))
         return ModelRequest([*system, *window, last, *rounds], self._tools)
 
-    def _prompt(self, parts: dict[str, LayerContent], budget: int, least: int) -> Prompt:
-        if parts[ROUNDS].left_out and not parts[ROUNDS].messages:
+    def _prompt(self, given: dict[str, LayerContent], budget: int) -> Prompt:
+        if given[ROUNDS].left_out and not given[ROUNDS].messages:
             raise NoRoom
-        parts = parts | {name: self._redacted(name, parts[name]) for name in _FROM_FILES}
-        request = replace(self._assemble(parts), budget=budget)
         message = "Message and tool descriptions" if self._tools else "Message"
-        parts = parts | {message: LayerContent(least)}
+        parts = given | {message: LayerContent(self._least)}
+        for name in _FROM_FILES:
+            if text := parts[name].text:
+                text = self._inputs.redact(text, is_note=name in _OF_NOTES)
+                parts[name] = parts[name]._replace(text=text)
+        request = replace(self._assemble(parts), budget=budget)
         shown = [
             Layer(name, part.tokens, part.items, part.left_out)
             for name in (*_SYSTEM, RECENT, *_LAST_MESSAGE, message, ROUNDS)
@@ -324,20 +302,18 @@ class PromptBuilder:
         ]
         report = PromptReport(self._measure(request), budget, shown)
         system, recalled = _joined(parts, _SYSTEM), _joined(parts, _LAST_MESSAGE)
-        room = self._window_room(parts, budget, least)
-        return Prompt(request, system, parts[RECENT].messages, recalled, report, room)
+        room = self._window_room(parts, budget)
+        return Prompt(request, system, parts[RECENT].messages, recalled, report, room, given)
 
-    def _redacted(self, name: str, part: LayerContent) -> LayerContent:
-        return replace(part, text=self._inputs.redact(part.text, is_note=name in _OF_NOTES))
-
-    def _window_room(self, parts: dict[str, LayerContent], budget: int, least: int) -> int:
+    def _window_room(self, parts: dict[str, LayerContent], budget: int) -> int:
         if parts[RECENT].dropped:
             return parts[RECENT].tokens
         claims = {name: min(parts[name].tokens, int(SHARES[name] * budget)) for name in SHARES}
         claims |= {RECENT: 0, ROUNDS: self._kept_free(budget)}
         if self._config.enable_retrieval:
             claims[EXCERPTS] = int(SHARES[EXCERPTS] * budget)
-        return budget - sum(claims.values()) - min(least, budget // 4) - int(_HEADROOM * budget)
+        message = min(self._least, budget // 4)
+        return budget - sum(claims.values()) - message - int(_HEADROOM * budget)
 
     def _measure(self, request: ModelRequest) -> int:
         return self._model.measure(request, self._count)

@@ -5,9 +5,9 @@ the reply. A request that is repeated after a failure goes on from what is store
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import dropwhile, takewhile
-from typing import Any, Self
+from typing import Any
 
 from context_agent.messages import REFUSED, TRUNCATED, Message
 from context_agent.sessions.session import Session
@@ -20,34 +20,27 @@ _FINISHED = "replay"
 """The field of `session.json` that says where the last turn of somebody else's loop ended."""
 
 
-@dataclass
 class TurnRecorder:
-    """Appends one turn to a session's transcript."""
+    """Appends one turn to a session's transcript, whose `window` may end in a first attempt."""
 
-    request: Message
-    history: Sequence[StoredMessage]
-    """What was said before the request."""
-    rounds: list[Message]
-    """The tool calls and results so far."""
-    _session: Session
-    _version: StoreVersion
-    _unsaved: list[Message]
-
-    @classmethod
-    def begin(
-        cls,
+    def __init__(
+        self,
         session: Session,
         request: Message,
         window: Sequence[StoredMessage],
         version: StoreVersion,
-    ) -> Self:
-        """`window` is the session's latest messages, which may end in a first attempt."""
+    ) -> None:
         session.store.watch_for_echoes(request.content)
         attempt = first_attempt(session, [request], window)
-        request = replace(request, id=message_key(attempt[0])) if attempt else request.stamped()
-        history = window[: len(window) - len(attempt)]
-        rounds = [each for each in attempt if each.role == "tool" or each.tool_calls]
-        return cls(request, history, rounds, session, version, [] if attempt else [request])
+        self.request = (
+            replace(request, id=message_key(attempt[0])) if attempt else request.stamped()
+        )
+        self.history = window[: len(window) - len(attempt)]
+        """What was said before the request."""
+        self.rounds = [each for each in attempt if each.role == "tool" or each.tool_calls]
+        """The tool calls and results so far."""
+        self._session, self._version = session, version
+        self._unsaved = [] if attempt else [self.request]
 
     @property
     def was_reset(self) -> bool:

@@ -1,7 +1,8 @@
 """The latest exchanges of a conversation, in a form that every provider accepts."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from context_agent.config import require, require_count
 from context_agent.messages import REFUSED, Message, split_exchanges
@@ -12,8 +13,7 @@ from context_agent.text.tokens import Counter, estimate_tokens
 _NOT_SHOWN = "(A request that was refused is not shown.)"
 
 
-@dataclass(frozen=True)
-class WindowEntry:
+class WindowEntry(NamedTuple):
     message: Message
     tokens: int
 

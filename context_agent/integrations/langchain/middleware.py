@@ -340,7 +340,7 @@ def _held_response(run: _Run, request: ModelRequest[Any]) -> ModelResponse[Any] 
     sent = next(m for m in reversed(request.state["messages"]) if m.type == "human")
     if any(block["type"] != "text" for block in sent.content_blocks):
         return None  # the transcript cannot tell one image or file from another
-    held = Delivery.of(run.session, run.replay.requests[-1]).held
+    held = Delivery(run.session, run.replay.requests[-1]).held
     if not held:
         return None
     reply = AIMessage(held[-1].content)

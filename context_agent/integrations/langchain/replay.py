@@ -54,7 +54,7 @@ class Replay:
 
     def branch(self) -> Branch | None:
         """At the start of a turn, what it would take the place of."""
-        is_new = self.turn == self.requests and not Delivery.of(self._session, self.turn[-1]).held
+        is_new = self.turn == self.requests and not Delivery(self._session, self.turn[-1]).held
         return Branch(self._session, self.earlier, self.requests) if is_new else None
 
     def record(self, status: str = INTERRUPTED) -> None:
