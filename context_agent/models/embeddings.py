@@ -40,10 +40,9 @@ class LocalEmbedder:
 
     def load(self) -> None:
         with needs_extra("local", _PURPOSE):
-            from context_agent.models.embedded.cache import is_converted
-            from context_agent.models.embedded.convert_encoder import FORMAT
+            from context_agent.models.embedded import cache, convert
 
-        if self._folder or is_converted(self._source, FORMAT):
+        if self._folder or cache.place_of(self._source, convert.BERT).is_dir():
             self._encoder()
 
     def identity(self) -> str:
@@ -63,16 +62,16 @@ class LocalEmbedder:
 
     def _converted(self) -> Path:
         with self._lock, needs_extra("local", _PURPOSE):
-            from context_agent.models.embedded.encoder import encoder_folder
+            from context_agent.models.embedded import cache, convert
 
-            self._folder = self._folder or encoder_folder(self._source)
+            self._folder = self._folder or cache.converted(self._source, convert.BERT)
             return self._folder
 
     def _encoder(self) -> Any:
         folder = self._converted()
-        from context_agent.models.embedded.encoder import load_encoder
+        from context_agent.models.embedded import encoder, process
 
-        return load_encoder(folder)
+        return process.loaded(encoder.Encoder, folder)
 
 
 class LangChainEmbedder:

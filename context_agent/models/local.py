@@ -2,10 +2,16 @@
 
 from collections.abc import Generator, Sequence
 from contextlib import closing
+from typing import TYPE_CHECKING
 
-from context_agent.models.embedded.engine import DEFAULT_MODEL, Engine, load_engine
+from context_agent.errors import needs_extra
 from context_agent.models.model import NEW_MESSAGE, Model, ModelRequest, Reply
 from context_agent.runtime.jobs import Emit, Job
+
+if TYPE_CHECKING:
+    from context_agent.models.embedded.engine import Engine
+
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 
 _COPIED_CHARS = 50
 """A reply that starts with so much of an earlier one is a copy of it."""
@@ -38,7 +44,15 @@ class LocalModel(Model):
         return Job(work)
 
 
-def _new_reply(engine: Engine, messages: Sequence[dict[str, str]]) -> Generator[str, None, None]:
+def load_engine(source: str = DEFAULT_MODEL) -> "Engine":
+    """It writes nothing to stdout, and a model that is converted loads with no network."""
+    with needs_extra("local", "The embedded model"):
+        from context_agent.models.embedded import cache, convert, engine, process
+
+        return process.loaded(engine.Engine, cache.converted(source, convert.LLAMA))
+
+
+def _new_reply(engine: "Engine", messages: list[dict[str, str]]) -> Generator[str, None, None]:
     """A follow-up needs the earlier replies, but a small model often just gives one of them again,
     and every copy makes the next more likely. If it starts to, it is asked without them."""
     earlier = [each["content"] for each in messages if each["role"] == "assistant"]

@@ -44,7 +44,7 @@ def test_a_named_model_never_shares_a_connection_with_another_process(make_agent
 
 EMBEDDED = """
 import os, sys
-from context_agent.models.embedded.engine import load_engine
+from context_agent.models.local import load_engine
 ask = lambda: "".join(load_engine(sys.argv[1]).generate([{"role": "user", "content": "Hello"}]))
 expected = ask()
 assert expected
@@ -63,3 +63,23 @@ def test_the_embedded_model_answers_in_a_child_which_then_exits(tmp_path):
     command = [sys.executable, "-c", EMBEDDED, tmp_path / "tiny"]
     done = subprocess.run(command, capture_output=True, text=True, timeout=2 * PATIENCE)
     assert done.returncode == 0, done.stderr
+
+
+ENCODER = """
+import os, signal, sys
+from context_agent.models.embeddings import resolve_embedder
+os.cpu_count = lambda: 8  # so that it takes several threads
+embedder = resolve_embedder("local:" + sys.argv[1])
+expected = list(embedder.embed_query("Hello"))
+if not os.fork():
+    signal.alarm(20)
+    sys.exit(list(embedder.embed_query("Hello")) != expected)
+assert os.wait()[1] == 0
+"""
+
+
+def test_so_does_the_embedded_encoder(tmp_path):
+    from tests.models.test_embedded_encoder import write_bert
+
+    write_bert(tmp_path)
+    subprocess.run([sys.executable, "-c", ENCODER, tmp_path], check=True, timeout=2 * PATIENCE)

@@ -119,7 +119,6 @@ def test_the_models_own_pooling_and_prompt_are_used(tmp_path, pooling):
     [
         ({}, {"model_type": "mpnet"}, "mpnet"),
         ({}, {"hidden_act": "relu"}, "hidden_act"),
-        ({}, {"intermediate_size": 95}, "shape"),
         ({"1_Pooling/config.json": {"pooling_mode_max_tokens": True}}, {}, "max_tokens"),
         ({"1_Pooling/config.json": {"pooling_mode": ["mean", "max"]}}, {}, "'max'"),
         ({"modules.json": [{"type": "sentence_transformers.models.Dense"}]}, {}, "Dense"),

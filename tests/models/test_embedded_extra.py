@@ -13,7 +13,7 @@ def run(code):
 
 
 def test_importing_the_engine_imports_nothing_of_the_extra():
-    loaded = run("import sys, context_agent.models.embedded.engine; print(*sys.modules)").stdout
+    loaded = run("import sys, context_agent.models.local; print(*sys.modules)").stdout
     assert not set(EXTRA) & set(loaded.split())
 
 
@@ -24,7 +24,7 @@ import os, sys
 os.environ.update(XDG_CACHE_HOME={str(tmp_path)!r}, HF_HUB_OFFLINE="1")
 sys.modules[{missing!r}] = None
 from context_agent.errors import SetupError
-from context_agent.models.embedded.engine import load_engine
+from context_agent.models.local import load_engine
 try:
     load_engine()
 except SetupError as error:

@@ -13,8 +13,8 @@ from tests.models.embedded_fixtures import END, HELLO, START, write_json, write_
 from context_agent.errors import ModelError
 from context_agent.models import local
 from context_agent.models.embedded.chat_format import ChatFormat
-from context_agent.models.embedded.decoder import Decoder, LoopDetector
-from context_agent.models.embedded.engine import load_engine
+from context_agent.models.embedded.engine import LoopDetector
+from context_agent.models.local import load_engine
 
 LOVELY = "What a lovely name for a cat, and how good that she has found her way back."
 
@@ -107,11 +107,10 @@ def test_a_prompt_must_leave_room_for_a_reply(model):
 
 
 def test_a_reply_stops_at_its_limit_or_before_any_end_token(model):
-    weights = load_engine(str(model)).folder / "ctranslate2"
-    free = list(Decoder(weights, [END]).reply(b"Hello", 10))
+    free = list(load_engine(str(model)).reply(b"Hello", 10))
     assert len(free) == 10
     write_json(model / "generation_config.json", {"eos_token_id": [free[5]]})
-    stopped = Decoder(weights, ChatFormat(model).end_tokens).reply(b"Hello", 10)
+    stopped = load_engine(str(model)).reply(b"Hello", 10)
     assert list(stopped) == free[: free.index(free[5])]
 
 
@@ -128,7 +127,7 @@ def test_threads_get_the_replies_they_would_get_alone(model):
 
 
 def test_closing_the_stream_stops_the_model(model, monkeypatch):
-    decoder = Decoder(load_engine(str(model)).folder / "ctranslate2", [END])
+    decoder = load_engine(str(model))
     closed, steps = threading.Event(), []
 
     def hold_until_closed(_, token):
@@ -150,7 +149,7 @@ def test_the_process_exits_cleanly_in_the_middle_of_a_reply(model):
 import os, threading
 if hasattr(os, "sched_setaffinity"):  # On one core, threads lag behind the exit far more often.
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
-from context_agent.models.embedded.engine import load_engine
+from context_agent.models.local import load_engine
 engine, started = load_engine({str(model)!r}), threading.Event()
 def chatter():
     while True:

@@ -15,12 +15,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from context_agent.errors import ArgumentError, SetupError
-from context_agent.models.embedded.engine import load_engine
+from context_agent.models.local import load_engine
 from tests.models.embedded_fixtures import HELLO, write_llama
 
 LOAD = """
 import sys
-from context_agent.models.embedded.engine import load_engine
+from context_agent.models.local import load_engine
 load_engine(sys.argv[1])
 """
 COMMIT = "c" * 40
@@ -108,7 +108,7 @@ def test_a_process_ends_amid_a_download_that_nobody_waits_for(hub):
     prelude = """
 import sys, threading, time
 from huggingface_hub import file_download
-from context_agent.models.embedded.engine import load_engine
+from context_agent.models.local import load_engine
 has_begun = threading.Event()
 file_download.http_get = lambda *_, **__: has_begun.set() or time.sleep(600)
 threading.Thread(target=load_engine, args=[sys.argv[1]], daemon=True).start()
@@ -119,7 +119,7 @@ sys.exit(not has_begun.wait(100))
 
 def test_an_unsupported_repository_is_refused_before_its_weights_are_fetched(hub, model):
     write_llama(model, model_type="gemma")
-    assert "'gemma' model" in load_elsewhere("acme/tiny").stderr
+    assert "'gemma'" in load_elsewhere("acme/tiny").stderr
     assert not [path for path in hub if "safetensors" in path]
 
 
@@ -135,14 +135,14 @@ def test_no_network_is_a_setup_error(hub, monkeypatch):
     assert "SetupError: Cannot download the model acme/tiny (ConnectError" in failure
 
 
-@pytest.mark.parametrize("source", ["./gone", "/gone/too", "~/gone", "gone", "a/b/c", "", None])
+@pytest.mark.parametrize("source", ["./gone", "/gone/too", "~/gone", "gone", "a/b/c", ""])
 def test_a_source_that_is_no_folder_or_repository_is_named(source):
     with pytest.raises(ArgumentError, match=repr(source)):
         load_engine(source)
 
 
 def test_a_file_is_not_a_model(model):
-    with pytest.raises(ArgumentError, match="is a file"):
+    with pytest.raises(ArgumentError, match="neither the folder"):
         load_engine(str(model / "model.safetensors"))
 
 

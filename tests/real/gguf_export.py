@@ -2,7 +2,7 @@
 
 import gguf
 
-from context_agent.models.embedded.checkpoint import Weights, read_config, read_json
+from context_agent.models.embedded.checkpoint import Weights, read_json, read_llama_config
 
 FORMAT = "gguf-q8_0-1"
 FILE_NAME = "model.gguf"
@@ -10,7 +10,7 @@ Q8_0 = gguf.GGMLQuantizationType.Q8_0
 
 
 def export(checkpoint, target):
-    config = read_config(checkpoint)
+    config = read_llama_config(checkpoint)
     writer = gguf.GGUFWriter(target / FILE_NAME, "llama")
     add_settings(writer, config)
     add_tokenizer(writer, checkpoint)
@@ -57,23 +57,21 @@ def add_tokenizer(writer, checkpoint):
 
 def tensors(config, weights):
     """The embeddings are tied, which GGUF expresses by having no output tensor."""
-    width, inner = config.hidden_size, config.intermediate_size
-    keys = config.kv_heads * config.head_size
-    yield "token_embd", weights.take("model.embed_tokens", config.vocab_size, width)
-    yield "output_norm", weights.take("model.norm", width)
+    yield "token_embd", weights.take("model.embed_tokens")
+    yield "output_norm", weights.take("model.norm")
     for layer in range(config.num_hidden_layers):
-        for name, module, shape in [
-            ("attn_norm", "input_layernorm", [width]),
-            ("attn_q", "self_attn.q_proj", [width, width]),
-            ("attn_k", "self_attn.k_proj", [keys, width]),
-            ("attn_v", "self_attn.v_proj", [keys, width]),
-            ("attn_output", "self_attn.o_proj", [width, width]),
-            ("ffn_norm", "post_attention_layernorm", [width]),
-            ("ffn_gate", "mlp.gate_proj", [inner, width]),
-            ("ffn_up", "mlp.up_proj", [inner, width]),
-            ("ffn_down", "mlp.down_proj", [width, inner]),
+        for name, module in [
+            ("attn_norm", "input_layernorm"),
+            ("attn_q", "self_attn.q_proj"),
+            ("attn_k", "self_attn.k_proj"),
+            ("attn_v", "self_attn.v_proj"),
+            ("attn_output", "self_attn.o_proj"),
+            ("ffn_norm", "post_attention_layernorm"),
+            ("ffn_gate", "mlp.gate_proj"),
+            ("ffn_up", "mlp.up_proj"),
+            ("ffn_down", "mlp.down_proj"),
         ]:
-            values = weights.take(f"model.layers.{layer}.{module}", *shape)
+            values = weights.take(f"model.layers.{layer}.{module}")
             if name in ("attn_q", "attn_k"):
                 values = interleave(values, config.head_size)
             yield f"blk.{layer}.{name}", values

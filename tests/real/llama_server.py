@@ -12,7 +12,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 
 from context_agent.errors import SetupError
-from context_agent.models.embedded.engine import DEFAULT_MODEL
+from context_agent.models.local import DEFAULT_MODEL
 
 HOST = "127.0.0.1"
 STARTUP_SECONDS = 120
@@ -46,10 +46,11 @@ def llama_server(context: int = 4096, template: Path = TEMPLATE) -> Iterator[str
 
 def gguf_model() -> Path:
     # Imported here, so that collecting the tests needs neither gguf nor the local extra.
-    from context_agent.models.embedded.cache import converted
+    from context_agent.models.embedded.cache import Format, converted
+    from context_agent.models.embedded.checkpoint import read_llama_config
     from tests.real.gguf_export import FILE_NAME, FORMAT, export
 
-    return converted(DEFAULT_MODEL, FORMAT, export) / FILE_NAME
+    return converted(DEFAULT_MODEL, Format(FORMAT, read_llama_config, export)) / FILE_NAME
 
 
 def free_port() -> int:

@@ -7,7 +7,7 @@ import pytest
 from langchain_core.tools import tool
 
 from context_agent.errors import ModelError
-from context_agent.models.embedded.engine import load_engine
+from context_agent.models.local import load_engine
 
 pytestmark = pytest.mark.real_model
 
@@ -52,7 +52,7 @@ def test_it_loads_offline_and_exits_cleanly_in_the_middle_of_a_reply(engine):
 import socket, threading
 def no_network(*_): raise AssertionError("the network was touched")
 socket.socket.connect = socket.getaddrinfo = no_network
-from context_agent.models.embedded.engine import load_engine
+from context_agent.models.local import load_engine
 stream = load_engine().generate([{"role": "user", "content": "Write a long story."}])
 next(stream)
 threading.Thread(target=list, args=[stream], daemon=True).start()

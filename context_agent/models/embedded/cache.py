@@ -1,10 +1,12 @@
 """Keep converted models in the user's cache, as models/<source>/<format>/<version>/.
 
-A version folder appears by one rename, after its files have reached the disk, so one that exists
-is whole and is read without a lock. Builders hold a lock, and each deletes what a killed builder
-or an older version left.
+A source is a folder or a Hugging Face repository, and only `_download` touches the network. A
+version folder appears by one rename, after its files have reached the disk, so one that exists is
+whole and is read without a lock. Builders hold a lock, and each deletes what a killed builder or an
+older version left.
 """
 
+import fnmatch
 import hashlib
 import os
 import re
@@ -13,63 +15,122 @@ import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple
 
 import platformdirs
 from filelock import FileLock, Timeout
 
-from context_agent.errors import SetupError, describe
-from context_agent.models.embedded.checkpoint import read_config
-from context_agent.models.embedded.sources import Check, find_source
+from context_agent.errors import ArgumentError, ContextAgentError, SetupError, describe
 
-T = TypeVar("T")
+SETTINGS_FILES = (
+    "config.json",
+    "generation_config.json",
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "chat_template.jinja",
+)
+_ALL_FILES = (
+    *SETTINGS_FILES,
+    "modules.json",
+    "sentence_bert_config.json",
+    "config_sentence_transformers.json",
+    "1_Pooling/config.json",
+    "model*.safetensors",
+    "model.safetensors.index.json",
+)
 
 
-def converted(
-    source: str, format_name: str, convert: Callable[[Path, Path], None], check: Check = read_config
-) -> Path:
-    """The folder that `convert(checkpoint, folder)` filled, now or in an earlier process."""
-    origin = find_source(source)
-    home = _home(origin.name, format_name)
-    models = home.parents[1]
+class Format(NamedTuple):
+    """A kind of model, and what is made of it."""
+
+    name: str
+    check: Callable[[Path], object]
+    """Reads the config.json in a folder, and raises if the model is of an unsupported kind."""
+    convert: Callable[[Path, Path], None]
+    """Fills the second folder from the checkpoint in the first."""
+
+
+def place_of(source: str, kind: Format) -> Path:
+    """Where the converted model is, or would be."""
+    name, version = source, "main"  # asking for a repository's newest would need the network
+    if folder := _local_folder(source):
+        files = sorted(file for each in _ALL_FILES for file in folder.glob(each) if file.exists())
+        stats = [(file.name, file.stat()) for file in files]
+        stamps = [(file, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for file, s in stats]
+        name, version = str(folder), repr(stamps)
+    label = re.sub(r"[^\w.-]", "-", Path(name).name)[:48]
+    models = platformdirs.user_cache_path("context-agent") / "models"
+    return models / f"{label}-{_digest(name)}" / kind.name / _digest(version)
+
+
+def converted(source: str, kind: Format) -> Path:
+    """The converted model. The first use, in whichever process, downloads and converts it."""
+    target = place_of(source, kind)
     try:
-        target = home / _digest(origin.version())
         if target.is_dir():
             return target
-        home.parent.mkdir(parents=True, exist_ok=True)
-        with _acquire_lock(home.with_name(f"{format_name}.lock"), source):
+        target.parents[1].mkdir(parents=True, exist_ok=True)
+        with _acquire_lock(target.parents[1] / f"{kind.name}.lock", source):
             if not target.is_dir():
-                checkpoint = origin.fetch(check)
+                checkpoint = _local_folder(source) or _fetch(source, kind)
                 print(f"Converting {source}. This happens once.", file=sys.stderr)
-                _build(target, lambda draft: convert(checkpoint, draft))
+                _build(target, lambda draft: kind.convert(checkpoint, draft))
+    except ContextAgentError:
+        raise
     except OSError as error:
-        raise SetupError(f"Cannot convert the model {source} into {models}: {error}") from error
+        raise SetupError(f"Cannot convert {source} into {target.parents[2]}: {error}") from error
+    except (LookupError, AttributeError, TypeError, ValueError) as error:
+        raise ArgumentError(f"The model {source} is unusable ({describe(error)}).") from error
     return target
 
 
-def loaded(load: Callable[[Path], T], folder: Path) -> T:
+def _local_folder(source: str) -> Path | None:
+    """None for a repository. A folder that exists wins over a repository of the same name."""
+    if os.path.isdir(path := os.path.expanduser(source)):  # noqa: PTH111, PTH112  (never raise)
+        return Path(path).resolve()
+    if re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", source):
+        return None
+    raise ArgumentError(
+        f"The model {source!r} is neither the folder of a config.json, nor named owner/model."
+    )
+
+
+def _fetch(repository: str, kind: Format) -> Path:
+    import httpx2
+    from huggingface_hub import errors
+    from huggingface_hub.utils.tqdm import disable_progress_bars
+
     try:
-        return load(folder)
-    except (OSError, RuntimeError, ValueError) as error:
+        # An unsupported model is refused before its gigabytes are downloaded.
+        with disable_progress_bars():
+            kind.check(_download(repository, "config.json"))
+        print(f"Downloading {repository}. This happens once.", file=sys.stderr)
+        return _download(repository, *_ALL_FILES)
+    except (errors.RepositoryNotFoundError, errors.HFValidationError) as error:
+        raise ArgumentError(
+            f"The model {repository!r} is neither a folder nor an open repository. If it is "
+            "private or gated, get access on huggingface.co and then run: hf auth login"
+        ) from error
+    except (OSError, RuntimeError, httpx2.HTTPError) as error:  # Xet raises RuntimeError
         raise SetupError(
-            f"Cannot load the converted model ({describe(error)}). "
-            f"To have it converted again, delete {folder}"
+            f"Cannot download the model {repository} ({describe(error.__cause__ or error)}). The "
+            "first use needs the network and room on the disk; a local folder needs no download."
         ) from error
 
 
-def is_converted(source: str, format_name: str) -> bool:
-    """Whether `converted` would return at once."""
-    origin = find_source(source)
+def _download(repository: str, *patterns: str) -> Path:
+    import httpx2
+    from huggingface_hub import errors, hf_hub_download, list_repo_files, snapshot_download
+
     try:
-        return (_home(origin.name, format_name) / _digest(origin.version())).is_dir()
-    except OSError:  # which `converted` reports
-        return False
-
-
-def _home(name: str, format_name: str) -> Path:
-    label = re.sub(r"[^\w.-]", "-", Path(name).name)[:48]
-    models = platformdirs.user_cache_path("context-agent") / "models"
-    return models / f"{label}-{_digest(name)}" / format_name
+        names = list_repo_files(repository)
+    except (httpx2.TransportError, errors.OfflineModeIsEnabled):  # it may be in the hub's cache
+        return Path(snapshot_download(repository, allow_patterns=list(patterns)))
+    # One by one, as `snapshot_download` has a pool of threads that Python joins at exit.
+    for pattern in patterns:
+        for name in fnmatch.filter(names, pattern):
+            hf_hub_download(repository, name)
+    return Path(hf_hub_download(repository, "config.json")).parent
 
 
 def _acquire_lock(path: Path, source: str) -> AbstractContextManager[object]:

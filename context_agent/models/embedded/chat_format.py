@@ -18,7 +18,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from tokenizers import Tokenizer
 
 from context_agent.errors import ArgumentError, ModelError, describe
-from context_agent.models.embedded.checkpoint import read_json
+from context_agent.models.embedded.checkpoint import read_file, read_json
 
 
 class ChatFormat:
@@ -36,13 +36,10 @@ class ChatFormat:
         # The separator is a token of our own. Put inside a control token's text, it keeps the
         # tokenizer from recognising that text. It is dropped again after encoding.
         self._separator = f"<{secrets.token_hex(16)}>"
-        try:
-            tokenizer = Tokenizer.from_file(folder / "tokenizer.json")
-            tokenizer.padding = tokenizer.truncation = None
-            tokenizer.add_special_tokens([self._separator])
-            self._tokenizer = tokenizer.compile()
-        except (OSError, ValueError) as error:
-            raise ArgumentError(f"Cannot read {folder / 'tokenizer.json'}: {error}") from error
+        tokenizer = read_file(folder / "tokenizer.json", Tokenizer.from_file)
+        tokenizer.padding = tokenizer.truncation = None
+        tokenizer.add_special_tokens([self._separator])
+        self._tokenizer = tokenizer.compile()
         self._separator_id = self._tokenizer.token_to_id(self._separator)
         self._control_start = self._match_control_start(template)
         self.end_tokens = self._read_end_tokens(folder)
@@ -85,7 +82,7 @@ class ChatFormat:
         """Models name the end of a turn in any of three files, which often disagree."""
         found = [self._tokenizer.token_to_id(self._named_tokens.get("eos_token", ""))]
         for path in (folder / "config.json", folder / "generation_config.json"):
-            named = read_json(path).get("eos_token_id") if path.exists() else None
+            named = read_json(path, optional=True).get("eos_token_id")
             found += named if isinstance(named, list) else [named]
         if not (tokens := {token for token in found if isinstance(token, int)}):
             raise ArgumentError(f"The model in {folder} names no eos_token to end a reply with.")

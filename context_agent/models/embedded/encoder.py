@@ -9,23 +9,16 @@ import re
 import string
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from types import SimpleNamespace
 
 import ctranslate2
 import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from context_agent.models.embedded.cache import converted, loaded
-from context_agent.models.embedded.checkpoint import read_bert_config, read_json
-from context_agent.models.embedded.convert import WEIGHTS_FOLDER
-from context_agent.models.embedded.convert_encoder import (
-    FORMAT,
-    SETTINGS_FILE,
-    EncoderSettings,
-    convert,
-)
-from context_agent.models.embedded.shutdown import calls
-from context_agent.runtime.fork import ForkSafeLock, never_free, renew_after_fork
+from context_agent.models.embedded.checkpoint import read_json
+from context_agent.models.embedded.convert import ENCODER_SETTINGS, WEIGHTS_FOLDER
+from context_agent.models.embedded.process import calls
 
 _CALLS_AT_ONCE = 2
 _BATCH_TOKENS = 512
@@ -37,18 +30,17 @@ class Encoder:
     """A loaded sentence encoder. Any thread may use it."""
 
     def __init__(self, folder: Path) -> None:
-        self.settings = EncoderSettings.model_validate(read_json(folder / SETTINGS_FILE))
+        self.settings = SimpleNamespace(**read_json(folder / ENCODER_SETTINGS))
         tokenizer = Tokenizer.from_file(folder / "tokenizer.json")
         tokenizer.padding = tokenizer.truncation = None
         self._tokenizer = tokenizer.compile()
         threads = min(max((os.cpu_count() or 1) // _CALLS_AT_ONCE, 1), _MOST_THREADS)
-        with calls.inside():
-            self._model = ctranslate2.Encoder(
-                str(folder / WEIGHTS_FOLDER),
-                compute_type="int8",
-                inter_threads=_CALLS_AT_ONCE,
-                intra_threads=threads,
-            )
+        self._model = ctranslate2.Encoder(
+            str(folder / WEIGHTS_FOLDER),
+            compute_type="int8",
+            inter_threads=_CALLS_AT_ONCE,
+            intra_threads=threads,
+        )
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """One row for each text. One that is too long for the model gets the mean of its parts."""
@@ -88,29 +80,3 @@ def _batches(tokens: Sequence[Sequence[int]]) -> Iterator[list[int]]:
         size = max(1, _BATCH_TOKENS // max(len(tokens[waiting[0]]), 1))
         yield waiting[:size]
         del waiting[:size]
-
-
-_loading = ForkSafeLock()
-_encoders: dict[Path, Encoder] = {}
-
-
-def _leave_to_parent() -> None:
-    """A forked child lacks its encoders' threads. Using one would hang, and so would freeing it."""
-    never_free(list(_encoders.values()))
-    _encoders.clear()
-
-
-renew_after_fork(_leave_to_parent)
-
-
-def encoder_folder(source: str) -> Path:
-    """The converted model of a repository or a folder. The first use downloads and converts it."""
-    return converted(source, FORMAT, convert, read_bert_config)
-
-
-def load_encoder(folder: Path) -> Encoder:
-    """The process's one encoder for a converted model."""
-    with _loading:
-        if folder not in _encoders:
-            _encoders[folder] = loaded(Encoder, folder)
-        return _encoders[folder]
