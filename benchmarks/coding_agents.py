@@ -80,7 +80,7 @@ def measure(project: str, saver: str) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("projects", nargs="*", default=["rental", "greenhouse"])
+    parser.add_argument("projects", nargs="*", default=["rental", "greenhouse", "held-out"])
     print("| Project | Who saves decisions | Given | By the brief | By the hook alone ", end="")
     print("| Unrelated, given nothing | Follow-ups, given |\n|---|---|--:|--:|--:|--:|--:|")
     for project in parser.parse_args().projects:

@@ -157,7 +157,6 @@ def test_gemini_is_briefed_with_its_first_prompt_and_after_a_real_compaction(box
     gemini = session("one", "gemini")
     box.write(box.store / "CONTEXT.md", "Write British English.")
     assert gemini.start() == "" and "British" in gemini.prompt("Hello")
-    gemini.fire("PreCompress", trigger="auto")
     assert gemini.prompt("Hello") == ""
     gemini.write(("<state_snapshot>So far</state_snapshot>", "Fine."))
     assert "British" in gemini.prompt("Hello") and gemini.prompt("Hello") == ""
@@ -248,6 +247,7 @@ def test_the_note_taker_runs_in_a_process_of_its_own(box, cli, session):
         while not list(log.rglob("note taking.json")) and time.monotonic() < deadline:
             time.sleep(0.1)
     assert proposal["text"] in (box.store / "DECISIONS.md").read_text(), cli("doctor").out
+    assert "coding agent" in model.requests[0]["messages"][0]["content"]
 
 
 def test_hooks_act_only_where_they_were_set_up(box, cli, session, monkeypatch):
