@@ -140,11 +140,13 @@ class ReplyReader:
     def message(self) -> Json | None:
         """None if nothing was said. A call that was cut off was never run, and is left out."""
         message: Json = {key: "".join(pieces) for key, pieces in self._texts.items()}
-        if not self.is_finished:
-            ending: Json = {"status": INTERRUPTED}
-            return {"role": "assistant"} | message | ending if any(message.values()) else None
-        ending = {"tool_calls": list(self._calls.values()), "finish_reason": self._reason}
-        return {"role": "assistant"} | message | ending
+        if self.is_finished:
+            message |= {"tool_calls": list(self._calls.values()), "finish_reason": self._reason}
+        elif any(message.values()):
+            message["status"] = INTERRUPTED
+        else:
+            return None
+        return message | {"role": "assistant"}
 
     def _add(self, delta: Json) -> None:
         self._texts["content"].append(_text(delta))
@@ -199,9 +201,8 @@ def _unescaped(message: Json) -> Json:
         return message
     if isinstance(content := message["content"], str):
         return message | {"content": unescape(content)}
-    first = next(part for part in _parts(message) if part.get("text"))
-    plain = first | {"text": unescape(str(first["text"]))}
-    return message | {"content": [plain if part is first else part for part in content]}
+    parts = [p | {"text": unescape(str(p["text"]))} if "text" in p else p for p in _parts(message)]
+    return message | {"content": parts}
 
 
 def _with_text(message: Json, before: str = "", after: str = "") -> Json:

@@ -114,12 +114,8 @@ async def _relay(
 
 async def _while_awaited(request: Request, work: Awaitable[T]) -> T:
     """Give up when the client does. A late reply would take the place of the turns since."""
-
-    async def departure() -> None:
-        while (await request.receive())["type"] != "http.disconnect":
-            pass
-
-    working, leaving = asyncio.ensure_future(work), asyncio.ensure_future(departure())
+    await request.body()  # after which all that can arrive is the client's departure
+    working, leaving = asyncio.ensure_future(work), asyncio.ensure_future(request.receive())
     try:
         await asyncio.wait([working, leaving], return_when=asyncio.FIRST_COMPLETED)
         if not working.done():

@@ -4,6 +4,7 @@ import hashlib
 import re
 import secrets
 import time
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -52,7 +53,7 @@ class Tokens:
         Store.open(self._location).storage.close()  # creates the folder or the tables
         # A reader has its own connections, and soon gives up on a database that is down.
         self._reader = Store.open(self._location, read_only=True)
-        self._last_read: tuple[bytes | None, dict[str, Token]] = None, {}
+        self._last_read: dict[str, Any] = {}
         self._trusted_until = 0.0
 
     def add(self, user: str) -> str:
@@ -64,58 +65,46 @@ class Tokens:
             )
         token = f"ca-{secrets.token_urlsafe(32)}"
         entry = {"user": layout.check_name("the user", user), "created": str(now().date())}
-        self._change({_hash(token): entry}, set())
+        self._change(lambda record: record | {_hash(token): entry})
         return token
 
-    def remove(self, name: str) -> list[Token]:
-        """Remove a user's tokens, or the one with this id. The user's store stays."""
-        found = {key: each for key, each in self._read().items() if name in (each.id, each.user)}
-        if not found:
+    def remove(self, name: str) -> int:
+        """Remove a user's tokens, or the one with this id, and count them. The store stays."""
+        if not (ids := {each.id for each in self.all() if name in (each.id, each.user)}):
             raise ArgumentError(f"No token has the user or the id {name!r:.40}.")
-        self._change({}, set(found))
-        return list(found.values())
+        self._change(lambda record: {k: v for k, v in record.items() if k[:8] not in ids})
+        return len(ids)
 
     def all(self) -> list[Token]:
-        return sorted(self._read().values(), key=lambda each: (each.user, each.created))
+        record = self._reader.read_json(_FILE)
+        return [token for key in record if (token := _token_in(record, key))]
 
     def user_of(self, token: str) -> str | None:
         """It asks the storage each time, so a removal counts at once on every host."""
         try:
-            tokens = self._read()
+            self._last_read = self._reader.read_json(_FILE)
             self._trusted_until = time.monotonic() + _GRACE_SECONDS
-        except StoreError:
-            tokens = self._last_read[1]
-            if names_folder(self._location) or not tokens or time.monotonic() > self._trusted_until:
+        except StoreError as error:
+            if isinstance(error, DamagedFileError) or time.monotonic() > self._trusted_until:
                 raise
-        found = tokens.get(_hash(token))
+        found = _token_in(self._last_read, _hash(token))
         return found.user if found else None
 
     def close(self) -> None:
         self._reader.storage.close()
 
-    def _read(self) -> dict[str, Token]:
-        raw, last = self._reader.storage.read(_FILE), self._last_read
-        if raw != last[0]:
-            self._last_read = None, {}
-            last = self._last_read = raw, _tokens_in(self._reader.read_json(_FILE))
-        return last[1]
-
-    def _change(self, added: dict[str, Any], removed: set[str]) -> None:
+    def _change(self, change: Callable[[dict[str, Any]], dict[str, Any]]) -> None:
         store = Store.open(self._location)
         with closing(store.storage), store.lock():
-            kept = {k: v for k, v in store.read_json(_FILE).items() if k not in removed}
-            store.write_json(_FILE, kept | added)
+            store.write_json(_FILE, change(store.read_json(_FILE)))
 
 
-def _tokens_in(record: dict[str, Any]) -> dict[str, Token]:
-    tokens = {
-        key: Token(key[:8], str(entry.get("user", "")), str(entry.get("created")))
-        for key, entry in record.items()
-        if isinstance(entry, dict)
-    }
-    if not all(re.fullmatch(_NAME, each.user) for each in tokens.values()):
-        raise DamagedFileError.at(f"{_STORE}/{_FILE}", 1, "a token has no valid user. Fix it.")
-    return tokens
+def _token_in(record: dict[str, Any], key: str) -> Token | None:
+    """A name that was edited by hand could lead to any folder, so it is checked again."""
+    entry = record.get(key)
+    if isinstance(entry, dict) and re.fullmatch(_NAME, user := str(entry.get("user", ""))):
+        return Token(key[:8], user, str(entry.get("created")))
+    return None
 
 
 def _hash(token: str) -> str:
