@@ -5,11 +5,10 @@ import re
 import shlex
 import shutil
 import subprocess
-from argparse import ArgumentParser, Namespace
 from contextlib import closing
 from pathlib import Path
 
-from context_agent.cli.options import announced
+from context_agent.cli.parser import Parser
 from context_agent.cli.settings import load_settings
 from context_agent.errors import SetupError
 from context_agent.notes.upgrade import UpgradingStore
@@ -19,13 +18,10 @@ from context_agent.text.display import printable
 _IS_WINDOWS = os.name == "nt"
 
 
-def add_arguments(parser: ArgumentParser) -> None:
+def edit(parser: Parser) -> int:
     parser.add_argument("file", metavar="FILE", help="a path inside the store, such as NOTES.md")
-
-
-def run(arguments: Namespace) -> int:
-    command = _editor()
-    store = UpgradingStore.open(announced(load_settings(arguments).dir))
+    arguments, command = parser.read(), _editor()
+    store = UpgradingStore.open(load_settings(arguments).announced_store())
     with closing(store.storage):
         saved = edit_file(store, arguments.file, lambda draft: _open(command, draft))
     print(printable(f"Saved {arguments.file}." if saved else f"{arguments.file} is unchanged."))

@@ -10,8 +10,9 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 from urllib.request import ProxyHandler, build_opener
 
-from context_agent.cli.config_file import config_path, write_config
+from context_agent.cli.config import save_setting
 from context_agent.cli.screen import Screen
+from context_agent.cli.settings import config_path
 from context_agent.cli.streams import without_credentials
 from context_agent.errors import SetupError
 from context_agent.models.resolve import resolve_model
@@ -46,7 +47,7 @@ def choose_model(screen: Screen) -> str:
     with screen.busy("Setting it up"):
         resolve_model(model)  # one whose package is missing is not saved
     try:
-        write_config(config_path(), "model", model)
+        save_setting("model", model)
         screen.show(f"Saved in {config_path()}. To change it: {_CHANGE}\n", "dim")
     except SetupError as error:
         screen.show(f"Warning: the choice was not saved: {error}\n", "yellow")

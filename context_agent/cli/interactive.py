@@ -18,7 +18,7 @@ from context_agent.errors import ContextAgentError
 _KEYS = "!help lists the commands. Ctrl-C stops a reply, Ctrl-D leaves."
 
 
-def chat(settings: Settings, session: str) -> int:
+def chat_in_terminal(settings: Settings, session: str) -> int:
     screen = Screen()
     warnings.showwarning = lambda message, *_: screen.notify(f"Warning: {message}", "yellow")
     if settings.origins["model"] == DEFAULT:
@@ -29,7 +29,7 @@ def chat(settings: Settings, session: str) -> int:
     with screen.busy("Starting"):
         agent = open_agent(settings, session, screen.step)
     try:
-        _greet(screen, agent, settings.dir)
+        _greet(screen, agent)
         editor = LineEditor(agent.conversation, screen)
         while (text := editor.read()) is not None:
             if text.strip():
@@ -39,12 +39,10 @@ def chat(settings: Settings, session: str) -> int:
     return 0
 
 
-def _greet(screen: Screen, agent: TerminalAgent, location: str) -> None:
-    model = agent.conversation.model
-    home = os.path.expanduser("~")  # noqa: PTH111 (pathlib's raises if there is none)
-    if "://" in location:
-        location = agent.conversation.memory.store.storage.location  # which holds no password
-    elif Path(location).is_relative_to(home):
+def _greet(screen: Screen, agent: TerminalAgent) -> None:
+    model, store = agent.conversation.model, agent.conversation.memory.store
+    location = store.storage.location  # which holds no password
+    if Path(location).is_relative_to(home := os.path.expanduser("~")):  # noqa: PTH111 (which may raise)
         location = str("~" / Path(location).relative_to(home))
     screen.show(f"Model {model.name} · store {location} · session {agent.session_id}", "bold")
     try:

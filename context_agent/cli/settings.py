@@ -11,12 +11,13 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from context_agent.cli.config_file import config_path, read_config
 from context_agent.cli.nearest import STORE_NAME, nearest_store, new_store
+from context_agent.cli.streams import remark
 from context_agent.errors import ArgumentError, SetupError
 
 if TYPE_CHECKING:
     from context_agent.config import AgentConfig
+    from context_agent.context.shared_memory import SharedMemory
 
 DEFAULT, NEAREST = "the default", "the nearest store"
 _LOCAL_EXTRA = ("ctranslate2", "huggingface_hub", "safetensors", "tokenizers")
@@ -47,6 +48,31 @@ class Settings(NamedTuple):
             embeddings=self.embeddings, sources=self.source, timezone=self.timezone, **more
         )
 
+    def open_memory(
+        self, *, create: bool = False, progress: Callable[[str], None] | None = None
+    ) -> "SharedMemory":
+        from context_agent.context.shared_memory import SharedMemory
+
+        location = self.announced_store() if create else self.existing_store()
+        return SharedMemory.configured(location, self.agent_config(), progress)
+
+    def existing_store(self) -> str:
+        """`dir`, unless opening it as a store would create one."""
+        from context_agent.store.backends.location import require_store
+
+        require_store(self.dir, laid_out=True)
+        return self.dir
+
+    def announced_store(self) -> str:
+        """`dir`, having said where a store is about to be created, if one is."""
+        from context_agent.memory.plain_folder import is_plain_folder
+        from context_agent.store.backends.location import names_folder
+
+        folder = os.path.abspath(os.path.expanduser(self.dir))  # noqa: PTH100, PTH111
+        if is_plain_folder(self.dir) or (names_folder(self.dir) and not os.path.lexists(folder)):
+            remark(f"Creating a new store in {folder}")
+        return self.dir
+
 
 class Setting(NamedTuple):
     metavar: str
@@ -61,6 +87,10 @@ def _is_model(name: str) -> bool:
     return name == "local" or (provider.isidentifier() and bool(model.strip()))
 
 
+def _is_place(name: str) -> bool:
+    return bool(name.strip()) and min(name) >= " "  # TOML makes a line break of "C:\notes"
+
+
 def _is_zone(name: str) -> bool:
     from context_agent.config import zone_named
 
@@ -73,7 +103,7 @@ def _is_zone(name: str) -> bool:
 _PLACE = "a folder or a postgresql:// URL"
 _MODEL = "ollama:NAME, openai:NAME, anthropic:NAME, another PROVIDER:NAME, or local[:REPO]"
 SETTINGS = {
-    "dir": Setting("DIR", _PLACE, str.strip, f"the store (default: the nearest {STORE_NAME})"),
+    "dir": Setting("DIR", _PLACE, _is_place, f"the store (default: the nearest {STORE_NAME})"),
     "model": Setting("NAME", _MODEL, _is_model, "the model (default: local, a small embedded one)"),
     "upkeep-model": Setting("NAME", _MODEL, _is_model, "another model for notes and summaries"),
     "max-context-tokens": Setting(
@@ -89,7 +119,7 @@ SETTINGS = {
         "recall by meaning too (default: local if that extra is installed)",
     ),
     "source": Setting(
-        "DIR", _PLACE, str.strip, "one more place to read and never write, repeatable"
+        "DIR", _PLACE, _is_place, "one more place to read and never write, repeatable"
     ),
     "timezone": Setting(
         "ZONE",
@@ -101,14 +131,17 @@ SETTINGS = {
 """By key, which is the option's name, and in capitals the end of the variable's."""
 
 
-def add_settings(parser: argparse.ArgumentParser, *keys: str) -> None:
-    """Give a subcommand the options for these settings. Each has `--dir` already."""
-    for key in keys:
-        metavar, wanted, _, purpose = SETTINGS[key]
-        action = "append" if key == "source" else "store"
-        parser.add_argument(
-            f"--{key}", action=action, metavar=metavar, help=f"{purpose}; {metavar} is {wanted}"
-        )
+def config_path() -> Path:
+    from platformdirs import user_config_path
+
+    return user_config_path("context-agent", appauthor=False) / "config.toml"
+
+
+def config_text(path: Path) -> str:
+    from context_agent.store.formats.encodings import encoding_of
+
+    raw = path.read_bytes() if path.exists() else b""
+    return encoding_of(raw).text_of(raw)
 
 
 def load_settings(
@@ -116,7 +149,7 @@ def load_settings(
 ) -> Settings:
     """The settings for work in `folder`, by default the current one. It creates nothing."""
     path = config_path()
-    values = _configured(path)
+    values = _configured(path) if os.path.exists(path) else {}  # noqa: PTH110 (which may raise)
     origins = {key: str(path) if key in values else DEFAULT for key in SETTINGS}
     for key in SETTINGS:
         variable = f"CONTEXT_AGENT_{_field(key).upper()}"
@@ -154,16 +187,6 @@ def checked(key: str, value: object, name: str) -> Any:
     return items if key == "source" else int(str(value)) if setting.metavar == "N" else value
 
 
-def as_key(name: str) -> str:
-    return "source" if name == "sources" else name.replace("_", "-")
-
-
-def key_named(name: str) -> str:
-    if (key := as_key(name)) not in SETTINGS:
-        raise UsageError(f"{name!r:.80} is no setting. The keys are {', '.join(SETTINGS)}")
-    return key
-
-
 def anchored(key: str, value: Any, base: Path) -> Any:
     """A setting whose relative folders are taken to lie in `base`."""
     if isinstance(value, list):
@@ -172,8 +195,6 @@ def anchored(key: str, value: Any, base: Path) -> Any:
         return value
     from context_agent.store.backends.location import names_folder
 
-    if any(character < " " for character in value):  # such as the \n of "C:\notes"
-        raise UsageError(f"{key} holds a control character. Put a Windows path in 'single quotes'")
     if not names_folder(value):
         return value
     if (value := os.path.expandvars(value)).startswith("$"):
@@ -182,15 +203,18 @@ def anchored(key: str, value: Any, base: Path) -> Any:
 
 
 def _configured(path: Path) -> dict[str, Any]:
-    values = {}
+    import tomllib
+
     try:
-        for name, value in read_config(path).items():
-            if (key := key_named(name)) in values:
-                raise UsageError(f"{key} is set twice")
-            values[key] = anchored(key, checked(key, value, name), path.parent)
-    except UsageError as error:
-        raise SetupError(f"{path}: {error}") from error
-    return values
+        given = tomllib.loads(config_text(path))
+        for key in given.keys() - SETTINGS.keys():
+            raise UsageError(f"{key!r:.80} is no setting. The keys are {', '.join(SETTINGS)}")
+        return {key: anchored(key, checked(key, given[key], key), path.parent) for key in given}
+    except (OSError, ValueError) as error:
+        raise SetupError(
+            f'{path}: {error}. Write each setting once, as key = "value" with straight quotes '
+            "and plain spaces, and a Windows path in 'single quotes'."
+        ) from error
 
 
 def _outside(store: str, sources: Sequence[str]) -> list[str]:

@@ -20,6 +20,11 @@ def decoded(text: str) -> str:
     return text.encode(errors="surrogateescape").decode(errors="replace")
 
 
+def joined(words: list[str]) -> str:
+    """A text that was given with or without quotes."""
+    return decoded(" ".join(words))
+
+
 def input_lines() -> Iterator[str]:
     """Standard input. A pipe is read line by line, as its writer may wait for each reply."""
     if isinstance(sys.stdin, io.TextIOWrapper) and not sys.stdin.isatty():
@@ -28,10 +33,12 @@ def input_lines() -> Iterator[str]:
 
 
 def input_text() -> str:
-    """All of standard input."""
+    """All of standard input, without the line break at its end."""
     if isinstance(sys.stdin, io.TextIOWrapper) and not sys.stdin.isatty():
-        return _text_of(sys.stdin.buffer.read())
-    return "".join(input_lines())
+        return _text_of(sys.stdin.buffer.read()).rstrip("\r\n")
+    if sys.stdin and sys.stdin.isatty():
+        remark("Type the text, and end it with Ctrl-D.")
+    return "".join(input_lines()).rstrip("\r\n")
 
 
 def _piped_lines(stream: BinaryIO) -> Iterator[str]:

@@ -6,7 +6,6 @@ from contextlib import closing
 
 from context_agent.agent.agent import ContextAgent
 from context_agent.agent.commands.parser import parse
-from context_agent.cli.options import announced
 from context_agent.cli.settings import Settings
 from context_agent.cli.streams import remark
 from context_agent.context.conversation import Conversation
@@ -67,7 +66,7 @@ def open_agent(
     upkeep_model = settings.upkeep_model and model(settings.upkeep_model)
     return TerminalAgent(
         model(settings.model),
-        storage_dir=announced(settings.dir),
+        storage_dir=settings.announced_store(),
         session_id=session,
         config=settings.agent_config(background_upkeep=True, upkeep_llm=upkeep_model),
         progress_callback=on_step,

@@ -70,12 +70,6 @@ class SharedMemory(Memory):
         """Have `why` list these too, with any that are still to be added."""
         self._refused = refused
 
-    def tidy_with(self, complete: Callable[["TidyPlan"], None]) -> "TidyPlan":
-        """`tidy`, for a caller that has a model to complete the plan with, but no session."""
-        complete(plan := self.tidy())
-        self._unconfirmed = plan or None
-        return plan
-
     @property
     def is_about_to_tidy(self) -> bool:
         return isinstance(self._unconfirmed, list)

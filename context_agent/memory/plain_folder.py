@@ -12,6 +12,7 @@ from context_agent.memory.sources.sources import Sources
 from context_agent.models.embeddings import resolve_embedder
 from context_agent.notes.notebook import open_recall
 from context_agent.notes.upgrade import UpgradingStore
+from context_agent.sessions.manager import existing_session
 from context_agent.store import layout
 from context_agent.store.backends.location import names_folder
 from context_agent.store.sharing import is_store
@@ -30,7 +31,7 @@ def is_plain_folder(location: str) -> bool:
 
 
 def search_folder(
-    folder: str, query: str, k: int, embeddings: Any, locations: Sequence[str], within: str | None
+    folder: str, query: str, k: int, embeddings: Any, locations: Sequence[str], session: str | None
 ) -> SearchResults:
     sources = Sources(locations, folder, embeddings)
     store = UpgradingStore.open(folder, read_only=True, sources=sources.folders)
@@ -38,6 +39,7 @@ def search_folder(
         closing(open_recall(store, embedder=resolve_embedder(embeddings))) as recall,
         closing(sources),
     ):
+        within = None if session is None else existing_session(store, session).folder
         hits = sources.reader().search(recall, query, limit=k, within=within)
         if not hits and not any(map(layout.kind_if_listed, store.storage.list())):
             raise ArgumentError(

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from context_agent.cli.config_file import config_path
+from context_agent.cli.settings import config_path
 from tests.cli.harness import Terminal, openai_server
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")

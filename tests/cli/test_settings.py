@@ -8,8 +8,7 @@ from pathlib import Path
 import pytest
 
 from context_agent import SetupError
-from context_agent.cli.config_file import config_path
-from context_agent.cli.settings import load_settings
+from context_agent.cli.settings import config_path, load_settings
 from tests.cli.harness import command
 
 
@@ -43,13 +42,13 @@ def test_no_test_reads_the_users_own_config(tmp_path_factory):
 
 def test_an_option_beats_a_variable_which_beats_the_file(config):
     config.write_text(
-        'model = "ollama:a"\nupkeep_model = "ollama:b"\ntimezone = "Asia/Tokyo"\n'
+        'model = "ollama:a"\nupkeep-model = "ollama:b"\ntimezone = "Asia/Tokyo"\n'
         'source = ["vault", "postgresql://kim:sesame@db/team"]\n'
     )
-    variables = {"CONTEXT_AGENT_MODEL": "ollama:c", "CONTEXT_AGENT_UPKEEP_MODEL": "ollama:d"}
-    out = command("config", "--model", "ollama:e", **variables).stdout
+    variables = {"CONTEXT_AGENT_DIR": "mine", "CONTEXT_AGENT_UPKEEP_MODEL": "ollama:d"}
+    out = command("config", "--dir", "ours", **variables).stdout
     rows = dict(line.split(None, 1) for line in out.splitlines()[2:])
-    assert rows["model"] == "ollama:e  (--model)"
+    assert rows["dir"] == "ours  (--dir)"
     assert rows["upkeep-model"] == "ollama:d  ($CONTEXT_AGENT_UPKEEP_MODEL)"
     assert rows["timezone"] == f"Asia/Tokyo  ({config})"
     assert rows["max-context-tokens"] == "not set  (the default)"
@@ -70,8 +69,8 @@ def test_an_option_beats_a_variable_which_beats_the_file(config):
         ("source = [3]", "source must be"),
         ('dir = "$NO_SUCH_PLACE/notes"', "variable that is not set"),
         ('dir = ""', "dir must be"),
-        ('dir = "D:\\notes"', "dir holds a control character"),
-        ('upkeep-model = "local"\nupkeep_model = "local"', "upkeep-model is set twice"),
+        ('dir = "D:\\notes"', "Windows path in 'single quotes'"),
+        ('upkeep_model = "local"', "The keys are dir, model, upkeep-model"),
         ("\nmodel = local", "line 2"),
     ],
 )
@@ -84,11 +83,11 @@ def test_a_wrong_config_names_the_file_and_the_cause(config, text, cause):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_saving_a_setting_keeps_the_rest_of_the_file(config, tmp_path, encoding):
-    text = '# Für mich\r\nupkeep_model = "ollama:{}"  # cheap\r\n\r\ndir = "~/Gedächtnis"\r\n'
+    text = '# Für mich\r\nupkeep-model = "ollama:{}"  # cheap\r\n\r\ndir = "~/Gedächtnis"\r\n'
     (dotfile := tmp_path / "dotfile.toml").write_bytes(text.format("a").encode(encoding))
     config.symlink_to(dotfile)
     assert command("config", "upkeep-model", "ollama:b").returncode == 0
-    assert dotfile.read_bytes() == text.format("b").encode(encoding)
+    assert dotfile.read_bytes() == text.format("b").encode()
     assert load_settings().dir == "~/Gedächtnis"
 
 
@@ -101,7 +100,7 @@ def test_a_saved_folder_is_the_same_from_everywhere(tmp_path, monkeypatch):
 
 
 def test_saving_says_what_it_replaces_and_what_still_comes_first(config):
-    config.write_text('sources = ["$HOME/recipes"]\ntimezone = "UTC"\n')
+    config.write_text('source = ["$HOME/recipes"]\ntimezone = "UTC"\n')
     assert load_settings().source == [str(Path.home() / "recipes")]
     assert "where it was $HOME/recipes" in command("config", "source", "~/letters").stdout
     assert load_settings().source == ["~/letters"]

@@ -148,7 +148,7 @@ def test_looking_into_a_missing_store_creates_none(cli, root, arguments):
         (["ask", "hi", "--model", "gpt"], "--model must be"),
         (["search", "x", "-k", "0"], "at least 1"),
         (["sessions", "show"], "Say which session"),
-        (["--dir", "x", "search", "y"], "options go after the command"),
+        (["--dir", "x", "search", "y"], "unrecognized arguments: search y"),
         (["todo", "paint", "--json"], "takes no text"),
         (["remember", " "], "text is empty"),
         (["serach"], "invalid choice"),

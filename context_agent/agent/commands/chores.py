@@ -25,8 +25,6 @@ class Chore(NamedTuple):
     """What it lists, if it does."""
     adds: bool = False
     """Whether its argument is something to add, which is worth creating a store for."""
-    check: Callable[[str], None] = lambda _: None
-    """Refuses an argument that is wrong whatever the store holds."""
 
 
 def _todo(memory: "SharedMemory", text: str) -> str:
@@ -40,13 +38,9 @@ def _notes(memory: "SharedMemory", query: str) -> str:
     return found or ("No note matches." if query else "There are no notes.")
 
 
-def _check_days(days: str) -> None:
+def _agenda(memory: "SharedMemory", days: str) -> "Agenda":
     if days and not (days.isdecimal() and len(days) < 6):
         raise ArgumentError(f"DAYS must be a whole number, not “{snippet(days, 40)}”.")
-
-
-def _agenda(memory: "SharedMemory", days: str) -> "Agenda":
-    _check_days(days)
     return memory.agenda(int(days)) if days else memory.agenda()
 
 
@@ -94,7 +88,6 @@ ON_NOTES = (
         "Show what is overdue, due or coming up",
         lambda m, days: str(_agenda(m, days)),
         _agenda,
-        check=_check_days,
     ),
     Chore(
         "!notes [QUERY]",
