@@ -16,6 +16,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from context_agent.cli.parser import Parser
 from context_agent.cli.projects import project_around, store_of
 from context_agent.cli.settings import load_settings
 from context_agent.cli.streams import report, without_credentials
@@ -32,13 +33,11 @@ INSIDE_A_HOOK = "CONTEXT_AGENT_INSIDE_HOOK"
 _PROMPT_SECONDS, _OTHER_SECONDS = 15, 50
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def hook(parser: Parser) -> int:
     parser.add_argument("client", choices=CLIENTS)
     parser.add_argument("--take-notes", nargs="+", help=argparse.SUPPRESS)
     parser.epilog = "`context-agent setup` has a client run this, with an event on stdin."
-
-
-def run(arguments: argparse.Namespace) -> int:
+    arguments = parser.read()
     if arguments.take_notes or not os.environ.get(INSIDE_A_HOOK):
         with warnings.catch_warnings(record=True) as warned:
             warnings.simplefilter("default", ContextAgentWarning)

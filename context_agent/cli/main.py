@@ -27,13 +27,13 @@ SUBCOMMANDS = {
     "index": ("past.index", "bring the search index and the embeddings up to date"),
     "sessions": ("past.sessions", "list, show or delete sessions"),
     "config": ("config.config", "show the settings and where each is from, or save one"),
-    "doctor": ("doctor.run", "check the store, and say how to fix it"),
+    "doctor": ("doctor.doctor", "check the store, and say how to fix it"),
     "edit": ("edit.edit", "open one of the store's files in $EDITOR"),
     "copy": ("transfer.copy", "copy a whole store to a folder or a database"),
     "import": ("transfer.import_", "bring in conversations or skills from another tool"),
     "export": ("transfer.export", "write a session as JSON Lines"),
-    "setup": ("setup.run", "give a coding agent this project's memory"),
-    "hook": ("hook.run", "answer one event of a coding agent"),
+    "setup": ("setup.set_up", "give a coding agent this project's memory"),
+    "hook": ("hook.hook", "answer one event of a coding agent"),
     "mcp": ("serving.mcp", "serve the memory to an MCP client on stdio"),
     "serve": ("serving.serve", "serve a memory for each user over HTTP, to any language or app"),
     "token": ("serving.token", "add, list or remove the tokens of the server's users"),
@@ -76,9 +76,6 @@ def _run(given: list[str]) -> int:
     place, description = SUBCOMMANDS[name]
     module, function = place.split(".")
     run = getattr(import_module(f"context_agent.cli.{module}"), function)
-    if add_arguments := getattr(sys.modules[run.__module__], "add_arguments", None):
-        add_arguments(parser := Parser(name, description, rest))
-        return int(run(parser.read()))
     return int(run(Parser(name, description, rest)))
 
 

@@ -10,6 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from context_agent.cli.nearest import STORE_NAME
+from context_agent.cli.parser import Parser
 from context_agent.cli.projects import project_around, store_of
 from context_agent.cli.settings import UsageError, load_settings
 from context_agent.cli.streams import agrees, report, say, show_progress, without_credentials
@@ -23,7 +24,7 @@ from context_agent.store.backends.location import names_folder
 from context_agent.text.display import counted
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def set_up(parser: Parser) -> int:
     parser.add_argument("client", choices=CLIENTS)
     parser.add_argument("--dry-run", action="store_true", help="show the changes, and make none")
     either = parser.add_mutually_exclusive_group()
@@ -35,9 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="also bring in the project's earlier sessions, without asking",
     )
     parser.epilog = "Run it in the project. It registers hooks and the MCP server."
-
-
-def run(arguments: argparse.Namespace) -> int:
+    arguments = parser.read()
     client, remove = CLIENTS[arguments.client], arguments.remove
     project = _project(client)
     store = _given_store(arguments) or _earlier_store(project)

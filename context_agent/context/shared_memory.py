@@ -14,7 +14,6 @@ from context_agent.store.store import Store
 from context_agent.store.versions import StoreVersion
 
 if TYPE_CHECKING:
-    from context_agent.notes.tidy import TidyPlan
     from context_agent.recall.recall import Recall
 
 

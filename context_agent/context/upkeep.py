@@ -26,7 +26,6 @@ from context_agent.runtime.jobs import TimeUp, deadline_in
 from context_agent.sessions.live import LiveSession
 from context_agent.sessions.session import Summary
 from context_agent.store.formats.struck import as_memory
-from context_agent.store.store import Store
 from context_agent.store.versions import StoreVersion
 
 _MOST_FOLDED = 100
@@ -68,7 +67,14 @@ class Upkeep:
         yield from blocking(self.session.save_changes)
 
     def complete_tidy(self, plan: TidyPlan) -> Flow[None]:
-        return complete_tidy(plan, self.session.store, self._note_model())
+        """Add the wordings and topics that take a model, as far as it gives them."""
+        if self.model.does_upkeep:
+            model = self._note_model()
+            rewording = reword_notes(plan, self.session.store, model)
+            filing = file_notes(plan, topics_in(plan.staying), model)
+            for done, work in ("reworded", rewording), ("filed", filing):
+                if not (yield from _guarded(f"not all notes were {done}", work)):
+                    plan.has_model_failed = True
 
     def fold(self, window_room: int, *, now: bool = False) -> Flow[int]:
         """Fold the older messages if that is due or wanted `now`, and return how many they were."""
@@ -120,16 +126,6 @@ class Upkeep:
 
     def _deadline(self) -> float:
         return self.deadline or deadline_in(self.config.max_turn_seconds)
-
-
-def complete_tidy(plan: TidyPlan, store: Store, model: UpkeepModel) -> Flow[None]:
-    """Add the wordings and topics that take a model, as far as it gives them."""
-    if model.model.does_upkeep:
-        rewording = reword_notes(plan, store, model)
-        filing = file_notes(plan, topics_in(plan.staying), model)
-        for done, work in ("reworded", rewording), ("filed", filing):
-            if not (yield from _guarded(f"not all notes were {done}", work)):
-                plan.has_model_failed = True
 
 
 def _guarded(consequence: str, flow: Flow[Any]) -> Flow[bool]:
