@@ -20,6 +20,7 @@ _FOLLOW_UP_TERMS = 4
 _NEW_SUBJECT_WORDS = 2
 """One new word may ask for a detail, as in "And its warranty?". This many are a subject."""
 
+_CLAUSE_END = re.compile(r"[,;:] | [-–—] |[，；：،]")
 _I = re.compile(r"\b(?:I|my|mine|myself)\b", re.IGNORECASE)
 _WE = re.compile(r"\b(?:we|our|you)\b", re.IGNORECASE)
 _YOU_SAID = re.compile(
@@ -42,7 +43,7 @@ class Query:
     own_terms: frozenset[str]
     """Those of them that are not borrowed."""
     opening_terms: frozenset[str]
-    """Those of a question with which it opens, if more follows."""
+    """Those of the first clause, if it opens with a question."""
     periods: list[Period]
     """The days that it names."""
     zone: tzinfo | None
@@ -110,8 +111,9 @@ def content_terms_of(text: str) -> set[str]:
 
 def _opening_question(text: str) -> str:
     """Not a closing one, which is mostly "Any tips?" or the like, and matches any store."""
-    first, *rest = split_sentences(text) or [""]
-    return first if rest and first.endswith(("?", "？", "؟")) else ""
+    first, *_ = split_sentences(text) or [""]
+    clause = _CLAUSE_END.split(first)[0]
+    return clause if first.endswith(("?", "？", "؟")) and clause != text.strip() else ""
 
 
 def _leans_on_earlier(text: str) -> bool:

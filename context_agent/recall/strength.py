@@ -17,6 +17,9 @@ from context_agent.recall.scoring import QueryScores, Topic
 if TYPE_CHECKING:
     from context_agent.recall.semantic.space import Closeness
 
+_BURST, _TOO_FEW = 4, 6
+"""A gap in a burst is so many times shorter than the mean. So few messages may meet by chance."""
+
 
 def strengths(
     index: Index, scored: QueryScores, closeness: "Closeness | None", positions: Array
@@ -29,11 +32,15 @@ def strengths(
     for_rare_word = 0 if closeness and closeness.is_complete else weights.RARE_WORD
     shares = [_share(index, topic, positions, for_rare_word) for topic in scored.topics]
     # What follows a question may only say what form the answer should have, and blurs a vector.
-    shares.append(
-        _share(index, scored.opening, positions, weights.RARE_WORD, weights.LEAST_OPENING)
-    )
+    shares.append(_share(index, scored.opening, positions, *weights.OPENING))
     share = np.max(shares, axis=0)
     found = _between(share, *weights.WORDS_HELD)
+    if for_rare_word and found.max() < weights.A_SUBJECT:
+        # "Summarise the pottery" is about the pottery, whatever its other words are.
+        words = [spellings for topic in scored.topics for spellings in topic]
+        for spellings, is_held in zip(words, _held_nearby(index, words, positions), strict=True):
+            subject = max(_as_a_subject(index, rows) for rows in spellings)
+            found = np.maximum(found, weights.A_SUBJECT * subject * is_held)
     if closeness:
         similarities = np.zeros(index.rows.end, np.float32)
         similarities[closeness.rows] = closeness.similarities
@@ -48,6 +55,17 @@ def _share(index: Index, topic: Topic, positions: Array, bonus: float, least: fl
     rarities = np.array([idf(each, len(index)) / idf(0, len(index)) for each in holding])
     worth = rarities / max(rarities.sum(), least) + bonus * np.sqrt(rarities)
     return np.asarray(worth @ _held_nearby(index, topic, positions))
+
+
+def _as_a_subject(index: Index, rows: Array) -> float:
+    """From 0 for a word that turns up anywhere, as "example" does, to 1 for one that is dwelt on.
+
+    Messages that start on a subject come in bursts, far closer together than by chance.
+    """
+    starts = np.sort(index.order.positions_of(rows[index.rows.take(rows, "offset") == 0]))
+    in_bursts = np.count_nonzero(np.diff(starts) * len(starts) < len(index) / _BURST)
+    share = in_bursts / (len(starts) + _TOO_FEW)
+    return float(np.clip(_between(share, *weights.IN_BURSTS), 0, 1))
 
 
 def _held_nearby(index: Index, topic: Topic, positions: Array) -> Array:

@@ -61,9 +61,13 @@ RELATED = 0.2
 SIMILARITY = (0.3, 0.5)
 WORDS_HELD = (0.55, 0.85)
 """The share of the question's IDF that two neighbouring passages hold, and RARE_WORD."""
-RARE_WORD = 0.2
+RARE_WORD = 0.15
 """What is added to that share for each rare word that they hold. A common one adds less."""
-LEAST_OPENING = 0.75
-"""An opening question counts as having at least this much of a rare word."""
+OPENING = (0.2, 0.75)
+"""The same for an opening question, and how much of a rare word that counts as at the least."""
+IN_BURSTS = (0.28, 0.38)
+"""The share of a word's messages that come in bursts, by which it is a subject of the past."""
+A_SUBJECT = 0.5
+"""The least strength of a request that names such a subject."""
 ANCHORED = 1.0
 """What is added to the strength if the question names a speaker, or a day that the store knows."""

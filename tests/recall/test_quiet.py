@@ -89,6 +89,24 @@ def test_words_about_the_form_of_the_answer_do_not_starve_a_question(session, sa
 @pytest.mark.parametrize(
     "request_",
     [
+        "What became of the quinces, sorted chronologically, tersely, without jargon?",
+        "Summarise the quinces.",
+        "Outline the quinces chronologically as terse numbered bullets",
+        "Lunch starts soon, so hurry. Where are the quinces? Reply tersely.",
+    ],
+)
+def test_a_request_that_names_a_subject_gets_room_whatever_else_it_says(root, say, request_):
+    for n in range(200):
+        say(f"Note {n}, as an {'example' if n % 7 == 0 else 'aside'}.", "Fine.", session="diary")
+    say(*(f"The {n}th crate of quinces went to the cannery in Ledbury." for n in range(40)))
+    with SessionMemory(root, "asking") as session:
+        assert excerpts(session, request_).tokens > 3 * LEAST_ROOM
+        assert excerpts(session, "Describe eclipses with an example").tokens <= LEAST_ROOM
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [
         "Explain how tides, eclipses and solstices arise. Good morning!",
         "My trombone slide sticks after rehearsals. Which vent is open?",
         "Is it open? I mean the museum of textiles in Ghent.",
