@@ -5,15 +5,13 @@ add what a person might too, as in `Chapter 2.md`. That makes a copy only of one
 """
 
 import re
-from bisect import bisect_left
-from collections.abc import Collection, Container, Iterator, Sequence
+from collections.abc import Collection, Container
 from posixpath import basename, splitext
 
 from context_agent.patterns import lazy_pattern
 from context_agent.store import layout
 
-_BREAKS = " ._(（[-"
-_BREAK = lazy_pattern(f"[{re.escape(_BREAKS)}]")
+_BREAK = lazy_pattern(r"[ ._(（\[-]")
 _CONFLICT = "[ck]onfli[ckt]|конфл[иі]кт|競合|冲突|衝突|충돌"
 _COPY = r"\b[ck][oó]p(?:y|i[aeo]?)\b|копи[яи]|копія|コピー|副本|複本|사본"
 _BY_A_TOOL = lazy_pattern(
@@ -54,14 +52,6 @@ def find_copies(paths: Collection[str], present: Container[str] | None = None) -
             if original in present and _makes_copy(addition, original):
                 copies[path] = original
     return copies
-
-
-def named_after(original: str, sorted_paths: Sequence[str]) -> Iterator[str]:
-    """The paths whose names start as that of a copy of this file would."""
-    stem = splitext(original)[0]
-    for mark in _BREAKS:
-        start, end = (bisect_left(sorted_paths, stem + each) for each in (mark, chr(ord(mark) + 1)))
-        yield from (path for path in sorted_paths[start:end] if "/" not in path[len(stem) :])
 
 
 def _splits(name: str) -> list[tuple[str, str]]:

@@ -1,18 +1,20 @@
 """Which files of a store are read as memory, worked out again only for those that have changed."""
 
-from bisect import bisect_left, insort
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from posixpath import splitext
 
 from context_agent.errors import LimitError, StoreError, warn
 from context_agent.store import layout
 from context_agent.store.backends.change_log import ChangeLog, ChangeReader
 from context_agent.store.backends.read_only import ReadOnlyStorage
 from context_agent.store.backends.storage import Changes, Stamp, Storage
-from context_agent.store.conflict_copies import find_copies, named_after
+from context_agent.store.conflict_copies import find_copies
 from context_agent.store.formats.document import decode
 from context_agent.store.ignoring import IgnoreRules
 from context_agent.store.sharing import is_sign_of_store, was_store
+
+_MOST_NEW_NAMES = 50
 
 
 class MemoryFiles:
@@ -23,7 +25,6 @@ class MemoryFiles:
         self._reader, self._log = ChangeReader(storage.changes), ChangeLog()
         self._listed: dict[str, Stamp] = {}
         """Every text file, whether it is memory or not."""
-        self._sorted: list[str] = []
         self._ignore_file, self._rules = b"", IgnoreRules("")
         self._is_plain_folder = False
         self._copies: dict[str, str] = {}
@@ -52,12 +53,8 @@ class MemoryFiles:
         if path in layout.NOTE_FILES and (prefixed := self.spelling(layout.OUR_PREFIX + path)):
             return prefixed
         with self._updated():  # listing the top folder would list the whole store
-            for start in (path[:1].upper(), path[:1].lower()):
-                first, end = (bisect_left(self._sorted, s) for s in (start, f"{start}\U0010ffff"))
-                for name in self._sorted[first:end]:
-                    if name.lower() == path.lower():
-                        return name
-            return None
+            alike = (name for name in self._listed if len(name) == len(path))
+            return min((name for name in alike if name.lower() == path.lower()), default=None)
 
     def has_text(self) -> bool:
         """Whether there is any text file, memory or not."""
@@ -92,8 +89,15 @@ class MemoryFiles:
 
     def _update(self, changes: Changes, ignore_file: bytes) -> None:
         stamps = {path: stamp for path, stamp in changes.stamps.items() if layout.is_text(path)}
-        added_or_removed = self._take_in(stamps, changes.is_full)
-        is_all = changes.is_full
+        if changes.is_full:
+            self._listed = {}
+        added_or_removed = [path for path in stamps if bool(stamps[path]) != (path in self._listed)]
+        for path, stamp in stamps.items():
+            if stamp:
+                self._listed[path] = stamp
+            else:
+                self._listed.pop(path, None)
+        is_all = changes.is_full or len(added_or_removed) > _MOST_NEW_NAMES
         if ignore_file != self._ignore_file:
             is_all, self._rules = True, self._rules_in(ignore_file)
             self._ignore_file = ignore_file
@@ -106,24 +110,12 @@ class MemoryFiles:
             self._copies = {}
             self._log.reset(self._select(self._listed))
             return
-        paths = dict.fromkeys([*stamps, *(p for s in stamps for p in named_after(s, self._sorted))])
+        paths = list(stamps)
+        # A file is a copy only while its original is there, and its name starts as that one's does.
+        if stems := tuple(splitext(path)[0] for path in added_or_removed):
+            paths += [path for path in self._listed if path.startswith(stems)]
         memory, known = self._select(paths), self._log.stamps
         self._log.record({p: memory.get(p) for p in paths if memory.get(p) != known.get(p)})
-
-    def _take_in(self, stamps: Mapping[str, Stamp | None], is_full: bool) -> Iterable[str]:
-        """Bring the list of text files up to date. Returns the names that came or went."""
-        if is_full:
-            self._listed = {path: stamp for path, stamp in stamps.items() if stamp}
-            self._sorted = sorted(self._listed)
-            return ()
-        names = [path for path, stamp in stamps.items() if bool(stamp) != (path in self._listed)]
-        for path in names:
-            if path in self._listed:
-                del self._listed[path], self._sorted[bisect_left(self._sorted, path)]
-            else:
-                insort(self._sorted, path)
-        self._listed.update((path, stamp) for path, stamp in stamps.items() if stamp)
-        return names
 
     def _lacks_store_layout(self) -> bool:
         root = self._storage.root
