@@ -28,16 +28,13 @@ def recognises(record: Record) -> bool:
 
 def read(record: Record, name: str, place: Place) -> FoundSession:
     own = label(record, "conversation_id", "id", "create_time")
-    session = FoundSession("chatgpt", f"chatgpt-{own}" if own else name, has_identity=bool(own))
-    session.created = place.time(record, "create_time")
-    session.updated = place.time(record, "update_time")
-    session.info = {"title": label(record, "title"), "model": label(record, "default_model_slug")}
-    reader, nodes = SessionBuilder(session), checked(record["mapping"], dict, "`mapping`")
+    reader = SessionBuilder("chatgpt", own and f"chatgpt-{own}", name, record, place)
+    nodes = checked(record["mapping"], dict, "`mapping`")
     for key in _branch(nodes, label(record, "current_node"), place):
         with (here := place.within(f"node {key}")).guard():
             if plain := _as_openai_message(get(nodes[key], "message", dict)):
                 reader.add(plain | {"id": key}, here)
-    return session
+    return reader.session
 
 
 def _branch(nodes: Record, leaf: str, place: Place) -> list[str]:

@@ -13,16 +13,12 @@ def recognises(record: Record) -> bool:
 
 def read(record: Record, name: str, place: Place) -> FoundSession:
     own = label(record, "uuid")
-    session = FoundSession("claude", f"claude-{own}" if own else name, has_identity=bool(own))
-    session.created = place.time(record, "created_at")
-    session.updated = place.time(record, "updated_at")
-    session.info = {"title": label(record, "name"), "model": label(record, "model")}
-    session.summary = label(record, "summary")
-    reader, messages = SessionBuilder(session), get(record, "chat_messages", list)
+    reader = SessionBuilder("claude", own and f"claude-{own}", name, record, place)
+    reader.session.summary, messages = label(record, "summary"), get(record, "chat_messages", list)
     for index in _branch(messages, label(record, "current_leaf_message_uuid")):
         with (here := place.within(f"message {index + 1}")).guard():
             reader.add(_as_openai_message(checked(messages[index], dict, "a message")), here)
-    return session
+    return reader.session
 
 
 def _branch(messages: list[object], leaf: str) -> list[int]:

@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import PurePosixPath
 
 from context_agent import limits
-from context_agent.importers.files import ExportFile
+from context_agent.importers.files import ExportFile, PassedOver
 from context_agent.sessions.found import digest
 from context_agent.store import layout
 from context_agent.store.history import History
@@ -16,10 +16,7 @@ from context_agent.store.store import Store
 
 
 def add_document(store: Store, file: ExportFile, text: str, base: PurePosixPath) -> str | None:
-    """Returns its path in the store, or None if nothing is new. `base` is the imported folder.
-
-    Raises FileExistsError if both the file and its copy in the store have changed.
-    """
+    """Returns its path in the store, or None if nothing is new. `base` is the imported folder."""
     limits.check("the file", len(text), limits.NOTE_FILE_CHARS, "characters")
     text, origin = store.redact(text), digest(str(file.path))
     with store.lock():
@@ -39,9 +36,7 @@ def add_document(store: Store, file: ExportFile, text: str, base: PurePosixPath)
         if digest(text) == imported:
             return None
         if digest(present.text) not in (imported, digest(text)):
-            raise FileExistsError(
-                f"{present.path} was edited here. Delete it to get the newer text"
-            )
+            raise PassedOver(f"{present.path} was edited here. Delete it to get the newer text")
         History(store).commit(lambda: (f"imported {present.path}", [store.revise(present, text)]))
         store.write_json(layout.IMPORT_LEDGER, ledger | {key: f"{origin} {digest(text)}"})
         return present.path

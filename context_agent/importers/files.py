@@ -23,6 +23,10 @@ _MOST_ARCHIVES, _DEEPEST = 200, 3
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeDecodeError)
 
 
+class PassedOver(Exception):
+    """Why something is left out, though it is not at fault."""
+
+
 @dataclass(frozen=True)
 class ExportFile:
     """A file on disk or in an archive, which is read only when its text is needed."""
@@ -49,21 +53,19 @@ class ExportFile:
             raise ArgumentError(f"cannot be read: {_cause(error)}") from error
 
 
-@contextmanager
-def files_in(path: Path, on_problem: Callable[[str], None]) -> Iterator[list[ExportFile]]:
+def files_in(path: Path, stack: ExitStack, on_problem: Callable[[str], None]) -> list[ExportFile]:
     """The file at `path` whatever its name, or those of a folder or archive with known names."""
-    with ExitStack() as stack:
-        archives = _Archives(stack, on_problem)
-        try:
-            if path.is_dir():
-                files = archives.expanded(_walk(path, on_problem))
-            elif path.suffix.lower() == ".zip" or (path.is_file() and zipfile.is_zipfile(path)):
-                files = archives.members(_on_disk(path))
-            else:
-                files = [_on_disk(path)]
-        except (OSError, ValueError, *_ZIP_FAULTS) as error:
-            raise ArgumentError(f"{path}: cannot be read: {_cause(error)}") from error
-        yield sorted(files, key=lambda file: file.path)
+    archives = _Archives(stack, on_problem)
+    try:
+        if path.is_dir():
+            files = archives.expanded(_walk(path, on_problem))
+        elif path.suffix.lower() == ".zip" or (path.is_file() and zipfile.is_zipfile(path)):
+            files = archives.members(_on_disk(path))
+        else:
+            files = [_on_disk(path)]
+    except (OSError, ValueError, *_ZIP_FAULTS) as error:
+        raise ArgumentError(f"{path}: cannot be read: {_cause(error)}") from error
+    return sorted(files, key=lambda file: file.path)
 
 
 def absolute(path: Path) -> PurePosixPath:

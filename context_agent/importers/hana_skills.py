@@ -7,12 +7,14 @@ from typing import NamedTuple
 import yaml
 
 from context_agent.errors import ArgumentError
+from context_agent.importers.files import PassedOver
 from context_agent.skills.files import SKILL_FILE
 from context_agent.skills.skill import canonical, parse_skill
 from context_agent.store import layout
 from context_agent.store.store import Store
 
 _NAME = re.compile(r"[^\W_][\w-]*")
+_SKILLS_TITLE = re.compile("[a-z0-9_]+")
 _GOAL = re.compile(
     r"^[ *_]*Goal(?:[*_]*[ \xa0]?:|：)[*_]*\s*(.+(?:\n(?!#|```|[^-*+\s].*:\s*$).*\S.*)*)",
     re.MULTILINE | re.IGNORECASE,
@@ -27,20 +29,21 @@ class SkillSection(NamedTuple):
     title: str
     line: int
     body: str
-
-    @property
-    def goal(self) -> str:
-        found = _GOAL.search(self.body)
-        text = " ".join(_BULLET.sub("", found[1]).split()) if found else ""
-        is_next_label = found and re.fullmatch(r"[^-*+\s].*:\s*", found[1].partition("\n")[0])
-        return "" if is_next_label else text
-
-    @property
-    def is_meant_as_skill(self) -> bool:
-        return bool(self.goal or re.fullmatch(r"[a-z0-9_]+", self.title))
+    goal: str
 
 
-def sections(text: str) -> Iterator[SkillSection]:
+def sections_in(name: str, text: str, was_named: bool) -> list[SkillSection]:
+    """Nothing unless the file is one of skills. `was_named`: it is not just part of a folder.
+
+    Any Markdown may have a section with a `Goal:`, so the file's name or the title must fit too.
+    """
+    is_called_so = name.lower().endswith("skills.md")
+    sections = list(_sections(text)) if is_called_so or was_named else []
+    titles = (each.title for each in sections if each.goal)
+    return sections if any(is_called_so or _SKILLS_TITLE.fullmatch(t) for t in titles) else []
+
+
+def _sections(text: str) -> Iterator[SkillSection]:
     """The second-level sections. A heading in a code block does not count."""
     from markdown_it import MarkdownIt
 
@@ -53,14 +56,22 @@ def sections(text: str) -> Iterator[SkillSection]:
     ends = [heading[2] for heading in headings[1:]] + [len(lines)]
     for (tag, title, line, start), end in zip(headings, ends, strict=False):
         if tag == "h2":
-            yield SkillSection(
-                title.replace("\\_", "_"), line + 1, "\n".join(lines[start:end]).strip()
-            )
+            body = "\n".join(lines[start:end]).strip()
+            yield SkillSection(title.replace("\\_", "_"), line + 1, body, _goal_in(body))
+
+
+def _goal_in(body: str) -> str:
+    found = _GOAL.search(body)
+    if not found or re.fullmatch(r"[^-*+\s].*:\s*", found[1].partition("\n")[0]):  # the next label
+        return ""
+    return " ".join(_BULLET.sub("", found[1]).split())
 
 
 def add_skill(store: Store, section: SkillSection) -> str | None:
-    """The new skill's name, or None if it is there already. FileExistsError if another is."""
+    """The new skill's name, or None if it is there already."""
     name = canonical(section.title)
+    if not section.goal and not _SKILLS_TITLE.fullmatch(section.title):
+        raise PassedOver(f"“{section.title:.80}” is no skill")
     if not section.goal:
         raise ArgumentError(f"{section.title} has no `Goal:` line with a description under it")
     if not _NAME.fullmatch(name):
@@ -75,6 +86,6 @@ def add_skill(store: Store, section: SkillSection) -> str | None:
         if store.find(path).text == text:
             return None
         if name in (canonical(each.split("/")[1]) for each in store.storage.list(layout.SKILLS)):
-            raise FileExistsError(f"the store has its own {folder}, which stays as it is")
+            raise PassedOver(f"the store has its own {folder}, which stays as it is")
         store.write(path, data)
     return name

@@ -7,11 +7,11 @@ from pathlib import Path, PurePosixPath
 from context_agent.importers.files import ExportFile
 from context_agent.importers.json_records import parse
 from context_agent.importers.message_list import SessionBuilder
-from context_agent.models.json_fields import checked, get, label
+from context_agent.models.json_fields import Record, checked, get, label
 from context_agent.sessions.found import FoundSession, Place
 
 _INFO, _STATE, _MESSAGES = "session.json", "state.json", "conversation.json"
-CHECKPOINT, _EXECUTORS = "checkpoint.md", "executors"
+_CHECKPOINT, _EXECUTORS = "checkpoint.md", "executors"
 
 
 def whole_session(path: Path) -> Path:
@@ -25,7 +25,7 @@ def sessions_among(files: Iterable[ExportFile]) -> dict[PurePosixPath, dict[str,
     """Each session's folder, with its files by their paths in it."""
     folders: dict[PurePosixPath, dict[str, ExportFile]] = defaultdict(dict)
     for file in files:
-        if file.path.name in (_INFO, _STATE, _MESSAGES, CHECKPOINT):
+        if file.path.name in (_INFO, _STATE, _MESSAGES, _CHECKPOINT):
             above = [each.parent for each in file.path.parents[:2] if each.name == _EXECUTORS]
             folder = above[0] if above else file.path.parent
             folders[folder][str(file.path.relative_to(folder))] = file
@@ -51,25 +51,24 @@ def read(
 def _read_agent(
     name: str, folder: str, files: dict[str, ExportFile], on_problem: Callable[[str], None]
 ) -> FoundSession:
-    session = FoundSession("kader", name)
-    for path in (_INFO, _STATE, _MESSAGES, CHECKPOINT, f"{_EXECUTORS}/{CHECKPOINT}"):
+    def read_json(file: str) -> tuple[Record, Place]:
+        found = files.get(folder + file)
+        with (place := Place(found.shown if found else name, on_problem)).guard():
+            return checked(parse(found.text()), dict, "the file") if found else {}, place
+        return {}, place
+
+    head, place = read_json(_INFO)
+    builder = SessionBuilder("kader", label(head, "session_id") or name, name, head, place)
+    session = builder.session
+    session.info["agent_id"] = label(head, "agent_id")
+    state, place = read_json(_STATE)
+    with place.guard():
+        session.state = get(state, "state", dict)
+    conversation, place = read_json(_MESSAGES)
+    with place.guard():
+        builder.add_all(get(conversation, "messages", list), place)
+    for path in (_CHECKPOINT, f"{_EXECUTORS}/{_CHECKPOINT}"):
         if file := files.get(folder + path):
-            with (place := Place(file.shown, on_problem)).guard():
-                _read_file(session, file, place)
+            with Place(file.shown, on_problem).guard():
+                session.checkpoint = f"{session.checkpoint}\n\n{file.text()}".strip()
     return session
-
-
-def _read_file(session: FoundSession, file: ExportFile, place: Place) -> None:
-    if file.path.name == CHECKPOINT:
-        session.checkpoint = f"{session.checkpoint}\n\n{file.text()}".strip()
-        return
-    record = checked(parse(file.text()), dict, "the file")
-    if file.path.name == _MESSAGES:
-        SessionBuilder(session).add_all(get(record, "messages", list), place)
-    elif file.path.name == _STATE:
-        session.state = get(record, "state", dict)
-    else:
-        session.name = label(record, "session_id") or session.name
-        session.info = {key: label(record, key) for key in ("title", "agent_id")}
-        session.created = place.time(record, "created_at")
-        session.updated = place.time(record, "updated_at")

@@ -13,28 +13,29 @@ from context_agent.sessions.found import FoundSession, Place, is_our_id
 _TIME_KEYS = "timestamp", "created_at", "create_time", "created", "time", "ts"
 
 
-def is_conversation(value: object) -> bool:
-    messages = value.get("messages") if isinstance(value, dict) else value
-    return isinstance(messages, list) and any(map(is_message, messages))
+def recognises(record: Record) -> bool:
+    return isinstance(messages := record.get("messages"), list) and any(map(is_message, messages))
 
 
-def read(value: Record | list[object], name: str, place: Place) -> FoundSession:
-    """A list of messages, or an object with one. `name` stands in for an id."""
-    record = value if isinstance(value, dict) else {"messages": value}
+def read(record: Record, name: str, place: Place) -> FoundSession:
     own = label(record, "session_id", "conversation_id", "thread_id")
-    session = FoundSession("messages", own or name, has_identity=False)
-    session.created = place.time(record, *_TIME_KEYS)
-    session.updated = place.time(record, "updated_at", "update_time", "last_modified")
-    session.info = {"title": label(record, "title", "name"), "model": label(record, "model")}
-    SessionBuilder(session).add_all(record["messages"], place)
-    return session
+    builder = SessionBuilder("messages", "", own or name, record, place)
+    builder.add_all(record["messages"], place)
+    return builder.session
 
 
 class SessionBuilder:
-    """Adds an export's messages to a session. One that cannot be read is reported and skipped."""
+    """Makes a session of an export's messages. One that cannot be read is reported and skipped.
 
-    def __init__(self, session: FoundSession) -> None:
-        self.session = session
+    `head` has the conversation's times, title and model. `name` stands in if it has no `own` id.
+    """
+
+    def __init__(self, tool: str, own: str, name: str, head: Record, place: Place) -> None:
+        self.session = session = FoundSession(tool, own or name, has_identity=bool(own))
+        session.created = place.time(head, *_TIME_KEYS)
+        session.updated = place.time(head, "updated_at", "update_time", "last_modified")
+        session.info["title"] = label(head, "title", "name")
+        session.info["model"] = label(head, "model", "default_model_slug", "current_model")
         self._reader = MessageReader(session.thoughts)
 
     def add_all(self, records: Iterable[object], place: Place) -> None:

@@ -5,18 +5,18 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from pathlib import Path, PurePosixPath
 
-from context_agent.caches import cached_property
 from context_agent.config import require
 from context_agent.context.shared_memory import SharedMemory
 from context_agent.errors import ArgumentError
 from context_agent.importers import chatgpt, claude, hana_skills, kader, message_list, tunacode
 from context_agent.importers.coding_agents import client_of, transcripts_in
 from context_agent.importers.documents import add_document
-from context_agent.importers.files import ExportFile, absolute, files_in
+from context_agent.importers.files import ExportFile, PassedOver, absolute, files_in
 from context_agent.importers.json_records import records
+from context_agent.importers.message_list import SessionBuilder
 from context_agent.integrations.coding_agents.client import Client
 from context_agent.integrations.coding_agents.transcript import Transcript
 from context_agent.models.foreign_messages import is_message
@@ -27,13 +27,15 @@ from context_agent.sessions.intake import SessionUpdate, SessionWriter
 from context_agent.store import layout
 from context_agent.store.backends.location import names_folder
 from context_agent.store.store import Store
-from context_agent.text.display import counted, snippet
+from context_agent.text.display import counted
 
 _FORMATS = (
     "a ChatGPT or Claude export, a coding agent's transcripts, kader or tunacode sessions, "
     "OpenAI-style messages in JSON or JSON Lines, Markdown files, or hana-ai's skills.md"
 )
 _LIKE_JSON = re.compile(r"[\s\[]*\{")
+_MARKDOWN = (".md", ".markdown")
+_TOOLS = (chatgpt, claude, tunacode, message_list)
 _STEPS = 20
 
 
@@ -64,22 +66,13 @@ class ImportReport:
             self.unchanged += 1
 
     def __str__(self) -> str:
-        messages = (
-            f"{counted(self.messages, 'message')} in {counted(len(self.sessions), 'session')}"
-        )
-        skills = counted(len(self.skills), "skill")
-        new = [
-            messages if self.sessions else "",
-            skills if self.skills else "",
-            counted(len(self.documents), "document") if self.documents else "",
-        ]
-        imported = " and ".join(filter(None, new))
-        said = [
-            f"Imported {imported}." if imported else "Nothing new.",
-            f"Already there: {self.unchanged:,}." if self.unchanged else "",
-            f"Problems: {len(self.problems):,}." if self.problems else "",
-        ]
-        return " ".join(filter(None, said))
+        in_sessions = f"{counted(self.messages, 'message')} in "
+        new = [in_sessions + counted(len(self.sessions), "session")] if self.sessions else []
+        new += [counted(len(self.skills), "skill")] if self.skills else []
+        new += [counted(len(self.documents), "document")] if self.documents else []
+        said = f"Imported {' and '.join(new)}." if new else "Nothing new."
+        said += f" Already there: {self.unchanged:,}." if self.unchanged else ""
+        return said + (f" Problems: {len(self.problems):,}." if self.problems else "")
 
 
 def import_path(
@@ -97,16 +90,16 @@ def import_path(
     source = kader.whole_session(Path(os.path.expanduser(path)))  # noqa: PTH111  (never raises)
     with ExitStack() as stack:
 
-        def open_store() -> Store:
+        @cache
+        def store() -> Store:
+            """It is opened only once something is recognised, so a mistake creates nothing."""
             memory = SharedMemory(storage_dir, redact_secrets=redact_secrets)
-            stack.callback(memory.close)
-            return memory.store
+            return stack.enter_context(memory).store
 
-        job = _Importer(open_store, Progress(callback=progress_callback), absolute(source))
-        files = stack.enter_context(files_in(source, job.report.problems.append))
-        job.run(_outside_stores(files, source, storage_dir))
-    if not job.recognised:
-        raise ArgumentError(_unknown(source, job.report))
+        job = _Importer(absolute(source), store, Progress(callback=progress_callback))
+        files = files_in(source, stack, job.report.problems.append)
+        if not job.run(_outside_stores(files, source, storage_dir)):
+            raise ArgumentError(_unknown(source, job.report))
     return job.report
 
 
@@ -141,166 +134,133 @@ def _is_store(folder: Path) -> bool:
 
 
 class _Importer:
-    """One run. It opens the store only once it recognises something: a mistake creates nothing."""
+    """One run. `run` and each `_read` method return whether they recognised anything."""
 
     def __init__(
-        self, open_store: Callable[[], Store], progress: Progress, source: PurePosixPath
+        self, source: PurePosixPath, store: Callable[[], Store], progress: Progress
     ) -> None:
-        self._source = source
         self.report = ImportReport()
-        self.recognised = 0
-        self._store, self._progress = cache(open_store), progress
+        self._source, self._store, self._progress = source, store, progress
+        self._writer = cache(lambda: SessionWriter(store()))
+        self._holders = cache(lambda client: self._writer().holders(client))
         self._has_sessions = False
-        self._done = self._total = 0
-        self._shown = -1
+        self._done, self._total, self._shown = 0, 0, -1
 
-    @cached_property
-    def _writer(self) -> SessionWriter:
-        self._has_sessions = True
-        return SessionWriter(self._store())
-
-    @cached_property
-    def _holders(self) -> Callable[[str], dict[str, str]]:
-        return cache(self._writer.holders)
-
-    def run(self, files: list[ExportFile]) -> None:
+    def run(self, files: list[ExportFile]) -> bool:
         self._total = sum(file.size for file in files)
-        taken: set[ExportFile] = set()
-        for folder, inside in kader.sessions_among(files).items():
-            found = kader.read(folder.name, inside, self.report.problems.append)
-            self._add(found, Place(f"session {found.name}", self.report.problems.append))
-            taken.update(inside.values())
+        folders = kader.sessions_among(files)
+        for folder, inside in folders.items():
+            place = Place(f"session {folder.name}", self.report.problems.append)
+            self._add(kader.read(folder.name, inside, place.on_problem), place)
             self._done += sum(file.size for file in inside.values())
-            self._show_progress(self._done)
+        is_known = bool(folders)
+        taken = {file for inside in folders.values() for file in inside.values()}
         # Markdown comes last, when it is known whether there are conversations.
         rest = (file for file in files if file not in taken)
         for file in sorted(rest, key=lambda file: layout.is_text(file.path.name)):
+            end = self._done + file.size
             with (place := Place(file.shown, self.report.problems.append)).guard():
-                self._read(file, place)
-            self._done += file.size
-            self._show_progress(self._done)
+                if self._read_transcripts(file, place) or self._read_text(file, place):
+                    is_known = True
+                else:
+                    self.report.passed_over.append(f"{file.shown}: not in a known format")
+            self._done = end
+        if is_known:
+            self._show_progress()
+        return is_known
 
-    def _read(self, file: ExportFile, place: Place) -> None:
-        before, suffix = self.recognised, file.path.suffix.lower()
+    def _read_transcripts(self, file: ExportFile, place: Place) -> bool:
+        is_known = False
         for transcript in transcripts_in(file, place):
             self._add_transcript(transcript, file)
-        if self.recognised > before or suffix == ".db":
-            return
-        text = file.text()
-        is_markdown = suffix in (".md", ".markdown")
-        if not is_markdown and ("json" in suffix or _LIKE_JSON.match(text)):
-            self._read_json(file, text, place)
-        elif sections := self._skills_in(file, text):
-            self._read_skills(sections, place)
-        if self.recognised == before and layout.is_text(file.path.name) and text.strip():
-            self._read_document(file, text)
-        elif self.recognised == before:
-            self.report.passed_over.append(f"{file.shown}: not in a known format")
+            is_known = True
+        return is_known
 
-    def _read_document(self, file: ExportFile, text: str) -> None:
-        if file.depth and self._has_sessions:
+    def _read_text(self, file: ExportFile, place: Place) -> bool:
+        suffix = file.path.suffix.lower()
+        text = "" if suffix == ".db" else file.text()
+        may_be_json = "json" in suffix or (suffix not in _MARKDOWN and _LIKE_JSON.match(text))
+        if may_be_json and self._read_json(file, text, place):
+            return True
+        if not (layout.is_text(file.path.name) and text.strip()):
+            return False
+        if sections := hana_skills.sections_in(file.path.name, text, file.path == self._source):
+            for section in sections:
+                add = partial(hana_skills.add_skill, self._store(), section)
+                self._add_text(add, self.report.skills, place.line(section.line))
+        elif file.depth and self._has_sessions:
             self.report.passed_over.append(f"{file.shown}: a file that came with conversations")
-            return
-        self.recognised += 1
-        base = file.path.parent if file.path == self._source else self._source
-        try:
-            if path := add_document(self._store(), file, text, base):
-                self.report.documents.append(path)
-            else:
-                self.report.unchanged += 1
-        except FileExistsError as error:
-            self.report.passed_over.append(f"{file.shown}: {error}")
+        else:
+            base = file.path.parent if file.path == self._source else self._source
+            add = partial(add_document, self._store(), file, text, base)
+            self._add_text(add, self.report.documents, place)
+        return True
 
-    def _skills_in(self, file: ExportFile, text: str) -> list[hana_skills.SkillSection]:
-        """Any Markdown may have a section with a `Goal:`, so the names must be a skill's too."""
-        is_named_so = file.path.name.lower().endswith("skills.md")
-        if not is_named_so and file.path != self._source:
-            return []
-        sections = list(hana_skills.sections(text))
-        titles = [each.title for each in sections if each.goal]
-        is_skills = any(is_named_so or re.fullmatch("[a-z0-9_]+", title) for title in titles)
-        return sections if is_skills else []
-
-    def _read_skills(self, sections: list[hana_skills.SkillSection], place: Place) -> None:
-        for section in sections:
-            self.recognised += 1
-            here = place.line(section.line)
-            if not section.is_meant_as_skill:
-                self.report.passed_over.append(
-                    f"{here.name}: “{snippet(section.title)}” is no skill"
-                )
-                continue
-            try:
-                with here.guard():
-                    if name := hana_skills.add_skill(self._store(), section):
-                        self.report.skills.append(name)
-                    else:
-                        self.report.unchanged += 1
-            except FileExistsError as error:
-                self.report.passed_over.append(f"{here.name}: {error}")
-
-    def _read_json(self, file: ExportFile, text: str, place: Place) -> None:
-        before = self.recognised
-        loose: dict[int, message_list.SessionBuilder] = {}
-        unrecognised: list[Place] = []
+    def _read_json(self, file: ExportFile, text: str, place: Place) -> bool:
+        start, is_known, strays = self._done, False, []
+        lists: dict[int, SessionBuilder] = {}
         for count, item in enumerate(records(text), 1):
             # An export is often one line, where only the count tells records apart.
             here = place.line(item.line)
             here = here.within(f"record {count}") if count != item.line else here
             if item.fault:
                 here.report(item.fault)
-            elif _holds_messages(item.value) and (client := client_of(item.value)):
-                self._add_transcript(client.transcript([item.value], here), file)
-            elif read := _reader_for(item.value):
-                self.recognised += 1
-                with here.guard():
-                    self._add(read(item.value, _name(file, count), here), here)
-                self._show_progress(self._done + file.size * item.end // len(text))
-            elif item.list_number in loose or is_message(item.value):
-                if item.list_number not in loose:
+            elif self._read_conversation(item.value, file, _name(file, count), here):
+                is_known, self._done = True, start + file.size * item.end // len(text)
+            elif item.list_number in lists or is_message(item.value):
+                if item.list_number not in lists:
                     name = _name(file, item.list_number)
-                    found = FoundSession("messages", name, has_identity=False)
-                    loose[item.list_number] = message_list.SessionBuilder(found)
-                loose[item.list_number].add(item.value, here)
+                    lists[item.list_number] = SessionBuilder("messages", "", name, {}, here)
+                lists[item.list_number].add(item.value, here)
             else:
-                unrecognised.append(here)
-        for done, reader in enumerate(loose.values(), 1):
-            self._add(reader.session, place)
-            self._show_progress(self._done + file.size * done // len(loose))
-        if self.recognised > before:
-            for here in unrecognised:
-                here.report("neither a message nor a conversation")
+                strays.append(here)
+        for builder in lists.values():
+            self._add(builder.session, place)
+        for here in strays if is_known or lists else ():
+            here.report("neither a message nor a conversation")
+        return is_known or bool(lists)
+
+    def _read_conversation(self, value: object, file: ExportFile, name: str, place: Place) -> bool:
+        record = value if isinstance(value, dict) else {"messages": value}
+        if isinstance(record.get("messages"), list) and (client := client_of(record)):
+            self._add_transcript(client.transcript([record], place), file)
+            return True
+        if tool := next((each for each in _TOOLS if each.recognises(record)), None):
+            with place.guard():
+                self._add(tool.read(record, name, place), place)
+        return bool(tool)
 
     def _add(self, found: FoundSession, place: Place) -> None:
-        self.recognised += 1
-        self._show_progress(self._done)
+        self._has_sessions = True
+        self._show_progress()
         with place.guard():
-            self.report.count(self._writer.add(found, place))
+            self.report.count(self._writer().add(found, place))
 
     def _add_transcript(self, transcript: Transcript, file: ExportFile) -> None:
-        self.recognised += 1
+        self._has_sessions = True
+        self._show_progress()
         if transcript.messages:
             transcript.session_id = transcript.session_id or file.path.stem
-            self.report.count(transcript.add_to(self._writer, self._holders(transcript.client)))
+            self.report.count(transcript.add_to(self._writer(), self._holders(transcript.client)))
         else:
             self.report.passed_over.append(f"{file.shown}: a sub-agent's session, or an empty one")
 
-    def _show_progress(self, done: int) -> None:
-        step = _STEPS * done // max(self._total, 1)
-        if self.recognised and step > self._shown:
+    def _add_text(self, add: Callable[[], str | None], added: list[str], place: Place) -> None:
+        """`add` gives the name of a new skill or document, or None if it was there already."""
+        self._show_progress()
+        try:
+            with place.guard():
+                if name := add():
+                    added.append(name)
+                else:
+                    self.report.unchanged += 1
+        except PassedOver as cause:
+            self.report.passed_over.append(f"{place.name}: {cause}")
+
+    def _show_progress(self) -> None:
+        if (step := _STEPS * self._done // max(self._total, 1)) > self._shown:
             self._shown = step
             self._progress.count("Importing", step, _STEPS)
-
-
-def _holds_messages(value: object) -> bool:
-    return isinstance(value, dict) and isinstance(value.get("messages"), list)
-
-
-def _reader_for(value: object) -> Callable[..., FoundSession] | None:
-    for tool in (chatgpt, claude, tunacode) if isinstance(value, dict) else ():
-        if tool.recognises(value):
-            return tool.read  # type: ignore[no-any-return]
-    return message_list.read if message_list.is_conversation(value) else None
 
 
 def _name(file: ExportFile, number: int) -> str:

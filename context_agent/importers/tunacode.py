@@ -2,7 +2,6 @@
 
 from dataclasses import asdict
 
-from context_agent.errors import ArgumentError
 from context_agent.importers.message_list import SessionBuilder
 from context_agent.models.json_fields import Record, get, label
 from context_agent.models.message_times import from_epoch
@@ -18,31 +17,17 @@ def recognises(record: Record) -> bool:
 
 
 def read(record: Record, name: str, place: Place) -> FoundSession:
-    own = label(record, "session_id")
-    session = FoundSession("tunacode", own or name, has_identity=bool(own))
-    session.created = place.time(record, "created_at")
-    session.updated = place.time(record, "last_modified")
-    session.info = {
-        "model": label(record, "current_model"),
-        "user_config": {key: record[key] for key in _SETTINGS if record.get(key)},
-    }
+    builder = SessionBuilder("tunacode", label(record, "session_id"), name, record, place)
+    session = builder.session
+    session.info["user_config"] = {key: record[key] for key in _SETTINGS if record.get(key)}
     with place.guard():
         session.summary = get(get(record, "compaction", dict), "summary", str)
-    with place.guard():
         session.thoughts += map(words_in, get(record, "thoughts", list))
-    with place.guard():
-        usage = get(record, "session_total_usage", dict)
-        if usage:
-            session.info["usage"] = asdict(Usage(_count(usage, "input"), _count(usage, "output")))
-    SessionBuilder(session).add_all(map(_without_uptime, get(record, "messages", list)), place)
+        if usage := get(record, "session_total_usage", dict):
+            counts = (usage.get(key) for key in ("input", "output"))
+            session.info["usage"] = asdict(Usage(*(n if type(n) is int else 0 for n in counts)))
+    builder.add_all(map(_without_uptime, get(record, "messages", list)), place)
     return session
-
-
-def _count(usage: Record, key: str) -> int:
-    try:
-        return int(usage.get(key) or 0)
-    except (ValueError, TypeError, OverflowError) as error:
-        raise ArgumentError(f"the usage's `{key}` should be a number") from error
 
 
 def _without_uptime(message: object) -> object:

@@ -139,12 +139,6 @@ def test_each_dialect_of_tool_calls_is_paired(bring, messages, dialect):
     assert (result.role, result.name, result.content) == ("tool", "f", "7")
 
 
-@pytest.mark.parametrize("count", [90, 90.0, "90"])
-def test_usage_is_read_however_a_number_is_written(bring, info, count):
-    bring(samples.tunacode(session_total_usage={"input": count}))
-    assert info("t1")["usage"]["input_tokens"] == 90
-
-
 def test_a_tools_data_is_kept_whole(bring, texts):
     bring([{"role": "tool", "content": (data := {"type": "reading", "value": 4, "unit": "kg"})}])
     assert json.loads(texts()[0]) == data
