@@ -16,8 +16,8 @@ class UpgradingStore(Store):
 
     _is_migrated = _saw_marks = False
 
-    def decode(self, path: str, raw: bytes | None) -> Document:
-        document = super().decode(path, raw)
+    def _decode_afresh(self, path: str, raw: bytes | None) -> Document:
+        document = super()._decode_afresh(path, raw)
         if (current := migrated(document)) is not document:
             self._saw_marks = True  # they can also come later, from a clone that is not up to date
             if self.holds_lock:

@@ -96,7 +96,8 @@ def _lent(window: Window, own: Array, scores: Array) -> Array:
     is_long = np.logical_or.reduceat(window.rows["offset"] > 0, starts)
     best = np.maximum.reduceat(scores, starts) * is_long
     sides = exchanges * (1 + int(window.rows["speaker"].max())) + window.rows["speaker"]
-    by_score = np.argsort(-own, kind="stable")
+    in_long = np.flatnonzero(is_long[exchanges])
+    by_score = in_long[np.argsort(-own[in_long], kind="stable")]
     chosen = by_score[places_among_equals(sides[by_score]) == 1]
     lent = np.zeros(len(scores))
     lent[chosen] = best[exchanges[chosen]]

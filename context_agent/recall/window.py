@@ -35,7 +35,7 @@ class Window(NamedTuple):
 def window_around(seeds: Array, index: Index, term_scores: list[TermScores]) -> Window:
     reached = seeds[:, None] + np.arange(-REACH, REACH + 1)
     positions = union([reached.clip(0, len(index) - 1).ravel()])
-    numbers, rows = index.order.rows_at(positions), index.entries(positions)
+    rows = index.rows.take(numbers := index.order.rows_at(positions))
     columns = np.full(index.rows.end, -1, np.min_scalar_type(-len(numbers) - 1))
     columns[numbers] = np.arange(len(numbers))
     gains = np.zeros((len(term_scores), len(numbers)), np.float32)

@@ -128,7 +128,9 @@ class Store:
 
     def redact_message(self, message: Message) -> Message:
         calls = [replace(c, arguments=self.redact_json(c.arguments)) for c in message.tool_calls]
-        return replace(message, content=self.redact(message.content), tool_calls=tuple(calls))
+        if (content := self.redact(message.content)) == message.content and not calls:
+            return message
+        return replace(message, content=content, tool_calls=tuple(calls))
 
     def watch_for_echoes(self, text: str) -> None:
         """Have this text's secrets redacted wherever they are repeated, before it is stored."""
@@ -141,7 +143,7 @@ class Store:
         """A file's bytes as text, with a warning for whatever is ambiguous in it."""
         decoded = self._decoded  # threads share it without a lock, and an erasure replaces it
         if not (document := decoded.pop(path, None)) or document.raw != raw:
-            document = decode(path, raw)
+            document = self._decode_afresh(path, raw)
         if raw and len(raw) <= _MOST_DECODED_BYTES:
             decoded[path] = document
         for oldest in list(decoded.copy())[:-_MOST_DECODED_FILES]:
@@ -149,6 +151,9 @@ class Store:
         for problem in document.problems():
             warn(problem)
         return document
+
+    def _decode_afresh(self, path: str, raw: bytes | None) -> Document:
+        return decode(path, raw)
 
     def _before_writing(self) -> None:
         """For a subclass that has more to make ready. The lock has just been taken."""

@@ -77,11 +77,12 @@ class Index:
         return {term: self._texts_with(term) for term in self.rows.held(terms)}
 
     def hits(self, positions: Array, scores: Array, zone: tzinfo | None) -> list[Hit]:
-        speakers, entries = self.rows.speakers, self.entries(positions)
+        speakers, rows = self.rows.speakers, self.order.rows_at(positions)
+        entries = self.rows.take(rows)
         segments = [view.segment for view in self.rows.views]
         texts = [segment.text.data for segment in segments]
         found = zip(
-            self.rows.segment_numbers(self.order.rows_at(positions)).tolist(),
+            self.rows.segment_numbers(rows).tolist(),
             self.order.extents_at(positions).tolist(),
             positions.tolist(),
             scores.tolist(),

@@ -63,7 +63,8 @@ class FolderStorage:
                     limits.check(path, status.st_size, layout.most_bytes(path), "bytes")
                     return files.read_all(file)
             except (FileNotFoundError, NotADirectoryError):
-                _follow(self._path / path)
+                if os.path.islink(f"{self._path}/{path}"):  # noqa: PTH114  (a `Path` is slow to make)
+                    _follow(self._path / path)
                 return None
 
     def append(self, path: str, data: bytes) -> None:
