@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime, tzinfo
-from itertools import zip_longest
+from itertools import chain, zip_longest
 
 from context_agent.errors import StoreError, warn
 from context_agent.recall.hits import Hit
@@ -51,7 +51,7 @@ def _with_summary(
         warn(f"the summary of {session.folder} is left out: {error}")
         return gists
     text, folded = as_memory(summary.text), summary.time
-    time = folded or max((hit.timestamp for hit in gists[0] if hit.timestamp), default=None)
+    time = folded or max((hit.timestamp for hit in chain(*gists) if hit.timestamp), default=None)
     zone = session.store.zone
     if not text.strip() or (periods and not _is_within(time, periods, zone)):
         return gists

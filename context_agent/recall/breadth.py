@@ -13,7 +13,7 @@ from context_agent.recall import weights
 from context_agent.recall.crowds import places_among_equals
 from context_agent.recall.index.index import Index
 from context_agent.recall.index.postings import Array
-from context_agent.recall.window import Window, run_ids, run_starts
+from context_agent.recall.window import Window, run_ids, run_starts, said_by
 from context_agent.store import layout
 
 HEAD = 20
@@ -27,7 +27,7 @@ _DWELT_ON = 3
 
 def widened(index: Index, window: Window, scores: Array, factors: Array) -> Array:
     """The scores, of which none falls. `factors` is what speaker and length make each count for."""
-    is_spoken = window.said_by(index, "user", "assistant") & (scores > 0)
+    is_spoken = said_by(index, window.rows, "user", "assistant") & (scores > 0)
     if not is_spoken.any():
         return scores
     least = _nth(scores, HEAD)
@@ -46,7 +46,7 @@ def with_summaries(
 ) -> tuple[Array, Array]:
     """The window's positions and those of the summaries that its matches bring, and the scores."""
     starts = run_starts(window.exchange_id)
-    best = np.maximum.reduceat(scores * window.said_by(index, "user", "assistant"), starts)
+    best = np.maximum.reduceat(scores * said_by(index, window.rows, "user", "assistant"), starts)
     top = np.argsort(-best, kind="stable")[: min(2 * HEAD, np.count_nonzero(best))]
     matches = defaultdict(list)
     for extent, score in zip(

@@ -10,10 +10,12 @@ from context_agent.text.terms import terms
 PASSAGE_CHARS = 400
 
 _LONGEST_WHOLE = 600
-_ITEM = re.compile(r"(?:[^\n]|\n(?!\S))*+\n?")
-"""A line with the indented ones under it, such as an item of a list."""
+_BULLET = r"(?:[-*+•]|\d{1,3}[.)]) "
+_WRAPPED = rf"(?<!\n)\n(?!{_BULLET}|[#|`]|.*[:：][*_]*$)"
+_ITEM = re.compile(rf"(?m){_BULLET}(?:.|\n(?!\S)|{_WRAPPED})*+\n?|(?:.|\n(?!\S))*+\n?")
+"""A list's item with the lines that it wraps on to, or any line with those indented under it."""
 _LINE = re.compile(r"[^\n]*+\n*+")
-_IN_A_LIST = re.compile(r"[-*+•] |\d{1,3}[.)] |\||[ \t]")
+_IN_A_LIST = re.compile(rf"{_BULLET}|\||[ \t]")
 _LEADS_IN = re.compile(r"(?=.{1,120}$)(?:[#|].*|.*[:：][*_]*)")
 _LAST_SPACE = re.compile(r".* ")
 _LAST_MARK = re.compile(r".*(?:[^\w\\]|(?=\\))")
@@ -41,7 +43,7 @@ def lead_ins(parts: Iterable[str]) -> Iterator[str]:
     """
     lead, before = "", ""
     for part in parts:
-        for line in filter(str.strip, before.splitlines()):
+        for line in filter(str.strip, (item.partition("\n")[0] for item in _ITEM.findall(before))):
             if not _IN_A_LIST.match(line) or (line[0] == "|" and not lead.startswith("|")):
                 lead = line.rstrip()
         is_needed = _IN_A_LIST.match(part) and _LEADS_IN.fullmatch(lead)

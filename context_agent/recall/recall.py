@@ -20,7 +20,7 @@ from context_agent.recall.index.sync import Progress
 from context_agent.recall.query import Query, has_new_subject, parse_query
 from context_agent.recall.scoring import named_speakers, unknown_terms
 from context_agent.recall.shards import Shard, search_shards
-from context_agent.recall.sittings import Sitting, find_sittings
+from context_agent.recall.sittings import Sitting, last_sittings, newest_sittings, sittings_within
 from context_agent.store.store import Store
 from context_agent.text.dates import Period
 from context_agent.text.dates.local import utc_midnight
@@ -114,11 +114,18 @@ class Recall:
     def sittings(
         self, periods: Sequence[Period], current: str, within: str | None
     ) -> list[Sitting]:
-        """The conversations on these days, or without days the last one: see `find_sittings`."""
+        """The conversations on these days, or without days the last one before the present."""
         with self._lock:
             index = self._index.current()
             wanted = _wanted_extents(index, within, ())
-            return find_sittings(index, wanted, periods, current, self._store.zone)
+            if periods:
+                return sittings_within(index, wanted, periods, self._store.zone)
+            return last_sittings(index, wanted, current, self._store.zone)
+
+    def newest_sittings(self) -> list[Sitting]:
+        with self._lock:
+            index = self._index.current()
+            return newest_sittings(index, _wanted_extents(index, None, ()), self._store.zone)
 
     def user_messages(
         self, days: Mapping[int, date], within: str | None = None

@@ -16,6 +16,7 @@ from context_agent.recall.query import Query
 from context_agent.recall.ranking import rank
 from context_agent.recall.scoring import QueryScores, best_by_words, score_query, with_meaning
 from context_agent.recall.strength import strengths
+from context_agent.recall.window import hits_at
 
 if TYPE_CHECKING:
     from context_agent.recall.semantic.space import Closeness
@@ -61,7 +62,7 @@ def _hits(
     shard: Shard, scored: QueryScores, query: Query, limit: int, with_neighbours: bool
 ) -> list[Hit]:
     positions, scores = rank(shard.index, scored, shard.wanted, limit, with_neighbours)
-    hits = shard.index.hits(positions, scores, query.zone)
+    hits = hits_at(shard.index, positions, scores, query.zone)
     if with_neighbours and hits:
         closeness = shard.closeness and shard.closeness.above_the_noise()
         found = strengths(shard.index, scored, closeness, positions).tolist()

@@ -65,7 +65,7 @@ def _as_a_subject(index: Index, rows: Array) -> float:
     starts = np.sort(index.order.positions_of(rows[index.rows.take(rows, "offset") == 0]))
     in_bursts = np.count_nonzero(np.diff(starts) * len(starts) < len(index) / _BURST)
     share = in_bursts / (len(starts) + _TOO_FEW)
-    return float(np.clip(_between(share, *weights.IN_BURSTS), 0, 1))
+    return float(np.interp(share, weights.IN_BURSTS, (0, 1)))
 
 
 def _held_nearby(index: Index, topic: Topic, positions: Array) -> Array:

@@ -1,15 +1,19 @@
-"""The passages around a query's best matches, which are all that reranking looks at."""
+"""The passages around a query's best matches, and how passages hang together."""
 
+from datetime import tzinfo
 from typing import NamedTuple
 
 import numpy as np
 
+from context_agent.recall.hits import Hit
 from context_agent.recall.index.index import Index
 from context_agent.recall.index.postings import Array
 from context_agent.recall.scoring import TermScores, union
 
 REACH = 8
 """How many passages to each side can explain a passage."""
+BREAK_SECONDS = 3 * 3600
+"""A longer silence ends a sitting."""
 PAUSE = 3 * 24 * 3600
 """A longer silence ends a conversation, even within one session. A reply may wait for a weekend."""
 
@@ -27,10 +31,6 @@ class Window(NamedTuple):
     gains: Array
     """What each term (a row) gives each passage (a column)."""
 
-    def said_by(self, index: Index, *roles: str) -> Array:
-        has_role = np.array([role in roles for role, _ in index.rows.speakers])
-        return np.asarray(has_role[self.rows["speaker"]])
-
 
 def window_around(seeds: Array, index: Index, term_scores: list[TermScores]) -> Window:
     reached = seeds[:, None] + np.arange(-REACH, REACH + 1)
@@ -46,6 +46,22 @@ def window_around(seeds: Array, index: Index, term_scores: list[TermScores]) -> 
     pauses = np.cumsum(abs(np.diff(rows["time"], prepend=0)) > PAUSE)
     segments = run_ids(rows["thread"], positions - np.arange(len(positions)), pauses)
     return Window(positions, rows, segments, run_ids(rows["thread"], rows["exchange"]), gains)
+
+
+def said_by(index: Index, rows: Array, *roles: str) -> Array:
+    has_role = np.array([role in roles for role, _ in index.rows.speakers], bool)
+    return np.asarray(has_role[rows["speaker"]])
+
+
+def hits_at(index: Index, positions: Array, scores: Array, zone: tzinfo | None) -> list[Hit]:
+    """Hits that know whether their conversation goes on to either side of them."""
+    hits, sides = index.hits(positions, scores, zone), positions + np.array([[-1], [0], [1]])
+    rows = index.entries(sides.clip(0, len(index) - 1).ravel()).reshape(sides.shape)
+    is_linked = (sides >= 0) & (sides < len(index)) & (rows["thread"] == rows["thread"][1])
+    is_linked &= abs(rows["time"] - rows["time"][1]) <= BREAK_SECONDS
+    for hit, before, _, after in zip(hits, *is_linked.tolist(), strict=True):
+        hit.has_before, hit.has_after = before, after
+    return hits
 
 
 def run_ids(*columns: Array) -> Array:

@@ -146,3 +146,24 @@ def test_the_agents_first_call_has_it_and_why_shows_it(talk, make_agent):
     agent.chat(LAST_TIME)
     assert "About bees." in prompts[0]
     assert "sessions/a/chat.md" in agent.chat("!why")
+
+
+@pytest.mark.parametrize("budget", [600, 8000])
+def test_a_long_period_is_covered_from_its_first_week_to_its_last(talk, ask, budget):
+    for month in range(7, 13):
+        for day in range(1, 24, 2):
+            talk(
+                f"s{month}-{day}", f"2026-{month:02}-{day:02} 09:00", f"Plot {month}.{day}.", "Ok."
+            )
+    text = ask("Summarise the last six months", max_context_tokens=budget).text
+    assert "[2026-07-01 " in text and "[2026-12-23 " in text
+    assert all(f"[2026-{month:02}-" in text for month in range(7, 13))
+
+
+@pytest.mark.parametrize("day", ["2026-12-24", "2026-12-21", "2019-03-01"])
+def test_the_last_sitting_is_whole_however_long_ago_it_began(talk, ask, day):
+    talk("z", "2018-10-01 09:00", "About otters.", "Good.")
+    for hour in range(6, 14):
+        talk("a", f"{day} {hour:02}:00", f"It is {hour} o'clock on the long walk.", "Go on.")
+    text = ask("Where did we leave off?").text
+    assert "It is 6 o'clock" in text and "It is 13 o'clock" in text and "otters" not in text

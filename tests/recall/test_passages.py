@@ -1,6 +1,6 @@
 from hypothesis import given, strategies as st
 
-from context_agent.recall.passages import PASSAGE_CHARS, best_passage, cut
+from context_agent.recall.passages import PASSAGE_CHARS, best_passage, cut, lead_ins
 
 TEXTS = st.lists(st.sampled_from(["tea. ", "word ", "\n", "x" * 300, "。", " "]), max_size=99).map(
     "".join
@@ -44,3 +44,15 @@ def test_a_list_is_cut_between_its_items():
     parts = [text[start:end] for start, end in cut(text)]
     assert len(parts) > 5
     assert all(part[0].isdigit() and part.endswith("Repeat.\n") for part in parts)
+
+
+def test_an_item_that_wraps_without_an_indent_stays_whole_and_keeps_its_lead_in():
+    item = "{}. Bring a coat that is long enough, and\nwax it well so that\nit keeps you dry.\n"
+    text = "Never forget these:\n" + "".join(map(item.format, range(1, 40)))
+    parts = [text[start:end] for start, end in cut(text)]
+    assert len(parts) > 5 and all(part.endswith("dry.\n") for part in parts)
+    assert set(list(lead_ins(parts))[1:]) == {"…Never forget these: "}
+
+
+def test_a_line_that_introduces_the_next_list_is_no_part_of_an_item():
+    assert list(lead_ins(["Safe:\n- rice\nToxic:\n- grapes\n", "- raisins"]))[1] == "…Toxic: "

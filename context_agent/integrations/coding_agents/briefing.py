@@ -5,7 +5,6 @@ Whatever is given stays in the client's history, so it is short, and nothing is 
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date
 from itertools import groupby
 from typing import NamedTuple
 
@@ -24,7 +23,6 @@ from context_agent.sessions.found import digest
 from context_agent.store import layout
 from context_agent.store.formats.struck import as_memory
 from context_agent.store.store import body_of
-from context_agent.text.dates import Period
 from context_agent.text.display import counted, printable, snippet
 from context_agent.text.markup import block, defuse
 
@@ -40,7 +38,6 @@ _HITS = 100
 _FRAME_CHARS = 35
 """For our tags, or for the count of the lines that are not shown."""
 _LONGEST_NOTE = 400
-_EVER = Period(date(2000, 1, 1), date(2200, 1, 1))
 
 
 @dataclass
@@ -78,7 +75,7 @@ class Briefing:
         current = notes.current()
         decisions = newest_first([note for note in current if note.category == "decision"])
         standing, decided = map(self._store.find, (layout.CONTEXT, layout.DECISIONS))
-        sittings = self._memory.recall.sittings([_EVER], self._folder, None)
+        sittings = self._memory.recall.newest_sittings()
         sections = {
             f"Standing instructions ({standing.path}):": self._lines(standing.text),
             **{
