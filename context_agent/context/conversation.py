@@ -9,7 +9,6 @@ from context_agent.config import AgentConfig, checked_config
 from context_agent.context.background import BackgroundQueue
 from context_agent.context.shared_memory import SharedMemory
 from context_agent.models.model import ExternalModel, Model
-from context_agent.models.resolve import resolve_model
 from context_agent.notes.changes import NoteChange
 from context_agent.notes.notebook import Notebook
 from context_agent.notes.tidy import TidyPlan
@@ -145,7 +144,11 @@ class Conversation:
 
 
 def upkeep_model_of(config: AgentConfig) -> Model | None:
-    return None if config.upkeep_llm is None else resolve_model(config.upkeep_llm, "upkeep_llm")
+    if config.upkeep_llm is None:
+        return None
+    from context_agent.models.resolve import resolve_model
+
+    return resolve_model(config.upkeep_llm, "upkeep_llm")
 
 
 def _todos(notebook: Notebook) -> list[Todo]:

@@ -24,8 +24,8 @@ def read(record: Record, name: str, place: Place) -> FoundSession:
         session.summary = get(get(record, "compaction", dict), "summary", str)
         session.thoughts += map(words_in, get(record, "thoughts", list))
         if usage := get(record, "session_total_usage", dict):
-            counts = (usage.get(key) for key in ("input", "output"))
-            session.info["usage"] = asdict(Usage(*(n if type(n) is int else 0 for n in counts)))
+            counts = {key: count for key, count in usage.items() if type(count) is int}
+            session.info["usage"] = asdict(Usage(counts.get("input", 0), counts.get("output", 0)))
     builder.add_all(map(_without_uptime, get(record, "messages", list)), place)
     return session
 

@@ -36,7 +36,7 @@ def ask(
         calls = [replace(call, id=f"{call.id}_{n}") for n, call in enumerate(calls)]
     usage = reply.usage or Usage(model.measure(request, count), count(written), 1, estimated=True)
     thoughts = [*reply.thoughts, *thoughts]
-    return replace(reply, text=text, tool_calls=calls, usage=usage, thoughts=thoughts)
+    return reply._replace(text=text, tool_calls=calls, usage=usage, thoughts=thoughts)
 
 
 def ask_for_whole_text(

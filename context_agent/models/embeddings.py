@@ -4,8 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from context_agent.config import require_embeddings
-from context_agent.errors import ArgumentError, SetupError, describe, needs_extra
-from context_agent.models.rejections import may_pass
+from context_agent.errors import needs_extra
 from context_agent.runtime.fork import ForkSafeLock, never_free, renew_after_fork
 
 if TYPE_CHECKING:
@@ -97,6 +96,8 @@ class LangChainEmbedder:
         return self._resolved().embed_documents(texts)
 
     def may_pass(self, error: Exception) -> bool:
+        from context_agent.models.rejections import may_pass
+
         return may_pass(error)
 
     def _resolved(self) -> Any:
@@ -120,19 +121,13 @@ def resolve_embedder(embeddings: Any) -> "Embedder | None":
 
 
 def _of_provider(name: str) -> Any:
-    from context_agent.models.resolve import import_provider, provider_options
+    from context_agent.models.resolve import setting_up
 
     provider, _, model = name.partition(":")
-    import_provider(provider, name)
-    from langchain.embeddings import init_embeddings
+    with setting_up(name, "embeddings") as options:
+        from langchain.embeddings import init_embeddings
 
-    options = provider_options(provider, name)
-    if provider == "openai":
-        # Or it would download a tokenizer and send token ids, which other servers do not take.
-        options["check_embedding_ctx_length"] = False
-    try:
+        if provider == "openai":
+            # Or it would download a tokenizer and send token ids, which other servers do not take.
+            options["check_embedding_ctx_length"] = False
         return init_embeddings(model, provider=provider, **options)
-    except ImportError as error:
-        raise SetupError(f"The model {name} needs a package: {error}") from error
-    except Exception as error:
-        raise ArgumentError(f"embeddings {name!r} cannot be set up: {describe(error)}") from error

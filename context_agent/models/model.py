@@ -7,16 +7,18 @@ import json
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from context_agent.errors import ModelError
 from context_agent.messages import Attachment, Message, ToolCall
 from context_agent.models.alternation import alternating, with_portable_calls
 from context_agent.models.plain_text import flatten, without_images, without_native_tools
-from context_agent.models.stops import EarlyStop
-from context_agent.runtime.jobs import Job
 from context_agent.text.tokens import Counter
+
+if TYPE_CHECKING:  # a process that calls no model needs neither
+    from context_agent.models.stops import EarlyStop
+    from context_agent.runtime.jobs import Job
 
 NEW_MESSAGE = "Now reply to my new message: "
 """Follows what is recalled for a model that `invents`, which would otherwise reply to that."""
@@ -60,12 +62,11 @@ class ModelRequest:
     """The size that later requests of this kind may reach, if that is known."""
 
 
-@dataclass(frozen=True)
-class Reply:
+class Reply(NamedTuple):
     text: str
     tool_calls: Sequence[ToolCall] = ()
     usage: Usage | None = None
-    thoughts: Sequence[str] = field(default_factory=tuple)
+    thoughts: Sequence[str] = ()
     stop: EarlyStop | None = None
     """Why the answer is not whole, if it is not."""
     original: object = None

@@ -3,6 +3,8 @@
 import inspect
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -57,34 +59,28 @@ def _named(name: str, argument: str) -> Model:
         return LocalModel(model)
     if not provider or not model:
         raise ArgumentError(f'{argument} {name!r} is neither "local" nor "provider:model"')
-    import_provider(provider, name)
-    from langchain.chat_models import init_chat_model
+    with setting_up(name, argument) as options:
+        from langchain.chat_models import init_chat_model
 
-    from context_agent.models.langchain.named import NamedModel
+        from context_agent.models.langchain.named import NamedModel
 
-    build = partial(
-        init_chat_model, model, model_provider=provider, **provider_options(provider, name)
-    )
-    try:
-        return NamedModel(build, name)
-    except ImportError as error:
-        raise SetupError(f"The model {name} needs a package: {error}") from error
-    except Exception as error:
-        raise ArgumentError(f"{argument} {name!r} cannot be set up: {describe(error)}") from error
+        return NamedModel(partial(init_chat_model, model, model_provider=provider, **options), name)
 
 
-def import_provider(provider: str, name: str) -> None:
-    """Import LangChain and the provider's package, or say which extra has them."""
+@contextmanager
+def setting_up(name: str, argument: str) -> Iterator[dict[str, Any]]:
+    """The options for LangChain's client of `provider:model`. A fault says what is missing."""
+    provider = name.partition(":")[0]
     with needs_extra(provider if provider in _PROVIDER_KEYS else "langchain", f"The model {name}"):
         __import__("langchain.chat_models")
         if provider in _PROVIDER_KEYS:
             __import__(f"langchain_{provider}")
-
-
-def provider_options(provider: str, name: str) -> dict[str, Any]:
-    key = _PROVIDER_KEYS.get(provider)
-    if key is None or os.environ.get(key):
-        return {}
-    if os.environ.get(f"{provider.upper()}_BASE_URL"):
-        return {"api_key": "none"}  # the client needs a key even if the server does not
-    raise SetupError(f"The model {name} needs a key. Set it with: export {key}=your-key")
+    lacks_key = (key := _PROVIDER_KEYS.get(provider)) and not os.environ.get(key)
+    if lacks_key and not os.environ.get(f"{provider.upper()}_BASE_URL"):
+        raise SetupError(f"The model {name} needs a key. Set it with: export {key}=your-key")
+    try:
+        yield {"api_key": "none"} if lacks_key else {}  # a client needs one, if its server does not
+    except ImportError as error:
+        raise SetupError(f"The model {name} needs a package: {error}") from error
+    except Exception as error:
+        raise ArgumentError(f"{argument} {name!r} cannot be set up: {describe(error)}") from error

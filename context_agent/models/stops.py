@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from context_agent.messages import REFUSED, TRUNCATED
 
 
-@dataclass(frozen=True)
-class EarlyStop:
+class EarlyStop(NamedTuple):
     """An answer that is not whole."""
 
     status: str

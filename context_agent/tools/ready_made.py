@@ -5,16 +5,17 @@ from collections.abc import Callable
 from typing import Any
 
 from context_agent.config import require_count
+from context_agent.context.conversation import Conversation
 from context_agent.memory.memory import Memory
 from context_agent.runtime.flow import Flow, blocking
 from context_agent.store.formats.private_comments import without_private
-from context_agent.tools.tool import BaseTool, Library, ToolContext
+from context_agent.tools.tool import BaseTool, ToolContext
 
 _PAGE = 6000
 
 
 class ContextTool(BaseTool):
-    """A quick function of a `Library`. Its first parameter is the one that is required."""
+    """A quick function of a `Conversation`. Its first parameter is the one that is required."""
 
     def __init__(self, function: Callable[..., str], **properties: dict[str, Any]) -> None:
         parameters = {
@@ -46,14 +47,14 @@ def page(text: str, offset: int, at_end: str = "") -> str:
     return text[offset : offset + _PAGE] + (more if offset + _PAGE < len(text) else at_end)
 
 
-def _search_memory(host: Library, query: str) -> str:
+def _search_memory(host: Conversation, query: str) -> str:
     return search(host.memory, query, host.scope)
 
 
 _search_memory.__doc__ = search.__doc__
 
 
-def _read_skill(host: Library, name: str, path: str = "SKILL.md", offset: int = 0) -> str:
+def _read_skill(host: Conversation, name: str, path: str = "SKILL.md", offset: int = 0) -> str:
     """Read a skill's full instructions, or another file in its folder."""
     folder = host.catalog.folder_of(name)
     text = folder.read(path)

@@ -11,8 +11,13 @@ from context_agent.messages import Message, ToolCall
 from context_agent.models.resolve import is_langchain
 from context_agent.runtime.flow import Flow
 from context_agent.text.tokens import cut_middle
-from context_agent.tools.adapters import FunctionTool, LangChainTool
-from context_agent.tools.tool import BadArgumentsError, BaseTool, ToolContext
+from context_agent.tools.tool import (
+    BadArgumentsError,
+    BaseTool,
+    FunctionTool,
+    LangChainTool,
+    ToolContext,
+)
 
 
 class Toolbox:
@@ -32,29 +37,24 @@ class Toolbox:
         self.schemas = tuple(tool.schema for tool in self._tools.values())
 
     def call(self, call: ToolCall, host: ToolContext) -> Flow[Message]:
+        if not (tool := self._tools.get(call.name)):
+            known = ", ".join(self._tools) or "none"
+            return _failed(call, f"unknown tool {call.name!r}. The tools are: {known}")
         try:
-            output = yield from self._run(call, host)
+            if isinstance(call.arguments, str):
+                raise BadArgumentsError(f"not a valid JSON object: {call.arguments:.200}")
+            output = yield from tool.run(copy.deepcopy(call.arguments), host)
             limits.check("the tool's output", len(output), limits.MESSAGE_CHARS, "characters")
             return Message.tool_result(call, output)
         except BadArgumentsError as error:
-            fault = f"bad arguments for {call.name}: {error}"
-        except _UnknownToolError:
-            fault = f"unknown tool {call.name!r}. The tools are: {', '.join(self._tools) or 'none'}"
+            return _failed(call, f"bad arguments for {call.name}: {error}")
         except Exception as error:  # noqa: BLE001  (the model is told, and the transcript keeps it)
-            fault = describe(error)
-        output = cut_middle(f"Error: {fault}", limits.MESSAGE_CHARS)
-        return Message.tool_result(call, output, error=True)
-
-    def _run(self, call: ToolCall, host: ToolContext) -> Flow[str]:
-        if call.name not in self._tools:
-            raise _UnknownToolError
-        if isinstance(call.arguments, str):
-            raise BadArgumentsError(f"not a valid JSON object: {call.arguments:.200}")
-        return self._tools[call.name].run(copy.deepcopy(call.arguments), host)
+            return _failed(call, describe(error))
 
 
-class _UnknownToolError(Exception):
-    pass
+def _failed(call: ToolCall, fault: str) -> Message:
+    output = cut_middle(f"Error: {fault}", limits.MESSAGE_CHARS)
+    return Message.tool_result(call, output, error=True)
 
 
 def _as_tool(tool: Any) -> BaseTool:

@@ -145,13 +145,8 @@ def _refusal(message: AIMessage) -> str:
 
 
 def _thoughts(message: AIMessage) -> list[str]:
-    blocks = [block for block in message.content if isinstance(block, dict)]
-    found = [block.get("thinking") or block.get("reasoning") or _summary(block) for block in blocks]
+    """LangChain has no standard block for those of a provider that it does not know."""
+    blocks: list[Any] = [each.get("value", each) for each in message.content_blocks]
+    found = [block.get("reasoning") or block.get("thinking") for block in blocks]
     found.append(message.additional_kwargs.get("reasoning_content"))
-    return [thought for thought in found if thought and isinstance(thought, str)]
-
-
-def _summary(block: dict[str, Any]) -> str:
-    """The Responses API shows only a summary of its reasoning."""
-    parts = block.get("summary") if block.get("type") == "reasoning" else None
-    return "\n\n".join(part.get("text", "") for part in parts or () if isinstance(part, dict))
+    return list(dict.fromkeys(each for each in found if each and isinstance(each, str)))

@@ -1,19 +1,20 @@
 """LangChain's chat models, completion models and other Runnables."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any, get_origin
 
+from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import BaseMessage
+from langchain_core.outputs import ChatGeneration, LLMResult
 from langchain_core.runnables import RunnableConfig, RunnableLambda, RunnableSequence
+from langchain_core.runnables.config import ensure_config, merge_configs
 
 from context_agent.config import AgentConfig
 from context_agent.models.langchain import ollama
 from context_agent.models.langchain.cache_marks import with_cache_marks
 from context_agent.models.langchain.messages import to_langchain, to_reply
-from context_agent.models.langchain.piped import StopListener
 from context_agent.models.langchain.portable import for_model
 from context_agent.models.langchain.wrappers import (
     AnyRunnable,
@@ -26,6 +27,7 @@ from context_agent.models.langchain.wrappers import (
 from context_agent.models.model import Model, ModelRequest, Reply
 from context_agent.models.plain_text import flatten
 from context_agent.models.replies import text_of
+from context_agent.models.stops import EarlyStop, early_stop
 from context_agent.runtime.jobs import Emit, Job
 from context_agent.text.tokens import estimate_tokens
 
@@ -61,13 +63,14 @@ class LangChainModel(Model):
     def job(self, request: ModelRequest) -> Job[Reply]:
         runnable, given = self._runnable_for(request), self._input(request, self._runnable)
         name = f"{_TAG}:{request.purpose}"
-        config, listener = RunnableConfig(run_name=name, tags=[_TAG, name]), StopListener()
+        config, listener = RunnableConfig(run_name=name, tags=[_TAG, name]), _StopListener()
         if any(isinstance(layer, RunnableSequence) for layer in layers(runnable)):
-            config = listener.added_to(config)
+            enclosing = RunnableConfig(callbacks=ensure_config().get("callbacks"))
+            config["callbacks"] = merge_configs(enclosing, {"callbacks": [listener]})["callbacks"]
 
         def reply_in(outputs: list[Any]) -> Reply:
             reply = to_reply(outputs)
-            return replace(reply, stop=reply.stop or listener.stop)
+            return reply._replace(stop=reply.stop or listener.stop)
 
         def work(emit: Emit) -> Any:
             if isinstance(self._first, RunnableLambda) and not hasattr(self._first, "func"):
@@ -108,6 +111,20 @@ class LangChainModel(Model):
         if self._bound[0] != tools:
             self._bound = tools, _bind(self._runnable, tools)
         return self._bound[1]
+
+
+class _StopListener(BaseCallbackHandler):
+    """Keeps the stop reason of a model that is piped into a parser, which passes on only text."""
+
+    run_inline = True
+
+    def __init__(self) -> None:
+        self.stop: EarlyStop | None = None
+
+    def on_llm_end(self, response: LLMResult, **_: Any) -> None:
+        for each in (each for answers in response.generations for each in answers):
+            metadata = each.message.response_metadata if isinstance(each, ChatGeneration) else {}
+            self.stop = early_stop((each.generation_info or {}) | metadata)
 
 
 def _emitted(chunk: Any, emit: Emit) -> Any:
