@@ -2,7 +2,7 @@
 
 import datetime
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from context_agent.notes.format.note import Note, NoteKind
 from context_agent.notes.format.recurrence import Recurrence
@@ -39,8 +39,7 @@ _PHRASES: dict[Action, str] = {
 }
 
 
-@dataclass(frozen=True)
-class Refusal:
+class Refusal(NamedTuple):
     """A note that was asked for or proposed, and was not made."""
 
     text: str

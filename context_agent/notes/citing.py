@@ -17,7 +17,6 @@ from context_agent.notes.format.citations import (
     cited_span,
     likeliest_sentences,
     unsealed,
-    was_reworded,
 )
 from context_agent.notes.format.comment import removed_citations
 from context_agent.notes.format.note import Note, kept_with_note
@@ -72,7 +71,7 @@ class Citations:
 
     def _mark(self, citation: str, note: Note) -> _Mark | None:
         if not note.struck:
-            if not _is_reworded(note):
+            if not note.is_reworded:
                 return None
             mark = f"may be outdated: the note on this now reads {_quoted(note)}"
             return _Mark(citation, mark, note.terms, note)
@@ -104,7 +103,7 @@ class Citing(NamedTuple):
 
         A hit has the `offset` of the passage that it is cut from. `within` is a session's folder.
         """
-        cited = [note for note in notes if note.date and note.source and not _is_reworded(note)]
+        cited = [note for note in notes if note.date and note.source and not note.is_reworded]
         days = {_keys(note)[0]: note.date for note in cited if note.date}
         said = self.recall.user_messages(days, within) if days else {}
         spans: dict[Hit, dict[Note, Span]] = defaultdict(dict)  # a passage is cut only once
@@ -113,7 +112,7 @@ class Citing(NamedTuple):
             texts = [passage.text for passage in passages]
             if place := _locate(note.comment.citations[0], note.terms, texts):
                 spans[passages[place[0]]][note] = place[1]
-        found = {}
+        found: dict[Note, Hit] = {}
         for passage, own in spans.items():
             start, *_, end = sorted(chain(*own.values()))
             line = passage.line + passage.text.count("\n", 0, start)
@@ -210,10 +209,3 @@ def _quoted(note: Note) -> str:
 @kept_with_note
 def _keys(note: Note) -> tuple[int, ...]:
     return tuple(map(exchange_key, note.sources))
-
-
-@kept_with_note
-def _is_reworded(note: Note) -> bool:
-    # A tick writes dates into a task's words, and into those of the next in its series.
-    is_ticked = note.kind == "done" or (note.status and note.repeats)
-    return not is_ticked and was_reworded(note.text, note.comment.citations)

@@ -49,15 +49,11 @@ class DocumentTasks:
 def _tasks_in(path: str, text: str) -> list[Note]:
     if not (_OPEN_BOX.search(text) and (DUE.search(text) or REPEATS.search(text))):
         return []
-    name = splitext(basename(path))[0]
-    # Its headings are no topics of the agent's notes, and the file's name says what it is about.
+    name = splitext(basename(path))[0]  # it says what they are about
+    tasks = (n for n in read_outline(text, path).notes if n.kind == "todo" and not n.struck)
+    # Only a written due date counts, or every "tomorrow" in an old daily note would be overdue.
     return [
-        replace(note, topic=None, context=tuple(dict.fromkeys([name, *note.context])))
-        for note in read_outline(text, path).notes
-        if note.kind == "todo" and not note.struck and _is_scheduled(note)
+        replace(task, topic=None, context=tuple(dict.fromkeys([name, *task.context])))
+        for task in tasks
+        if task.repeats or (DUE.search(task.text) and task.due)
     ]
-
-
-def _is_scheduled(task: Note) -> bool:
-    """Only a written due date counts, or every "tomorrow" in an old daily note would be overdue."""
-    return bool(task.repeats or (DUE.search(task.text) and task.due))

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+from context_agent import limits
 from context_agent.notes.changes import NoteChange
 from context_agent.notes.format import edits, placement
 from context_agent.notes.format.citations import cited_source, sealed
@@ -96,6 +97,7 @@ class Draft:
                 others = (file.text for file in self._files.values() if file.path != path)
                 text = with_comments_kept(old, text, " ".join(others))
             text = text.rstrip("\n") + f"\n\n{rest}" if rest else text
+            limits.check(f"{path} with this note", len(text), limits.NOTE_FILE_CHARS, "characters")
             revisions.append(self._store.revise(document, text))
         return revisions
 

@@ -7,7 +7,7 @@ marks have other uses (`v2.1`, `a?b=1`), so white space must follow them.
 from collections.abc import Iterator
 
 from context_agent.patterns import lazy_regex
-from context_agent.text.languages import english, full_stops
+from context_agent.text.languages import english, others
 from context_agent.text.languages.dates import germanic, slavic
 
 Span = tuple[int, int]
@@ -34,7 +34,7 @@ def _spellings(abbreviations: list[str]) -> list[str]:
     return sorted(cased | {each.replace(".", ". ") for each in cased})
 
 
-_OPENERS = _words(english.SENTENCE_OPENERS, full_stops.SENTENCE_OPENERS)
+_OPENERS = _words(english.SENTENCE_OPENERS, others.SENTENCE_OPENERS)
 _MONTHS = f"{germanic.GERMAN.months} {germanic.GERMAN.short_months} {slavic.POLISH.months}"
 _DAY = r"(?:[12]\d|3[01]|0?[1-9])"
 _AFTER_ORDINAL = lazy_regex(
@@ -45,13 +45,13 @@ _AFTER_ORDINAL = lazy_regex(
     r"|(?<=\w,? \d\d?\.(?:\d\d?\.)?) (?-i:\p{Ll}))",
     openers=_OPENERS,
     months=_MONTHS.replace(",", " ").split(),
-    articles=full_stops.BEFORE_ORDINAL.split(),
+    articles=others.BEFORE_ORDINAL.split(),
 )
 _ABBREVIATIONS = {
     "never": english.ABBREVIATIONS_NEVER_LAST.split()
-    + _spellings(_words("", full_stops.ABBREVIATIONS_NEVER_LAST)),
-    "before_name": _words(english.ABBREVIATIONS_BEFORE_NAME, full_stops.ABBREVIATIONS_BEFORE_NAME),
-    "may_end": _words(english.ABBREVIATIONS_MAYBE_LAST, full_stops.ABBREVIATIONS_MAYBE_LAST),
+    + _spellings(_words("", others.ABBREVIATIONS_NEVER_LAST)),
+    "before_name": _words(english.ABBREVIATIONS_BEFORE_NAME, others.ABBREVIATIONS_BEFORE_NAME),
+    "may_end": _words(english.ABBREVIATIONS_MAYBE_LAST, others.ABBREVIATIONS_MAYBE_LAST),
     "before_number": english.ABBREVIATIONS_BEFORE_NUMBER.split(),
 }
 _LAST_WORDS = {each.rpartition(" ")[2] for listed in _ABBREVIATIONS.values() for each in listed}

@@ -12,7 +12,6 @@ from itertools import permutations
 from context_agent.caches import text_cache
 from context_agent.patterns import lazy_regex
 from context_agent.text.languages import english, others
-from context_agent.text.languages.endings import ENDINGS
 from context_agent.text.terms import fold, is_vague, stems, terms
 
 Examples = Callable[[Sequence[str]], Mapping[str, Iterable[str]]]
@@ -37,7 +36,7 @@ _ALPHABETS = (
     "абвгдежзийклмнопрстуфхцчшщъыьэюяіїє",
     "αβγδεζηθικλμνξοπρστυφχψω",
 )
-_ENDINGS = [{"", *endings.split()} for endings in ENDINGS.values()]
+_ENDINGS = [{"", *endings.split()} for endings in others.ENDINGS.values()]
 _OTHER_ENDINGS = {
     ending: set().union(*(language for language in _ENDINGS if ending in language))
     for ending in set().union(*_ENDINGS)

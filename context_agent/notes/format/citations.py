@@ -10,8 +10,11 @@ in the message have been edited or erased.
 
 import re
 import zlib
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from itertools import pairwise
 
+from context_agent.caches import text_cache
 from context_agent.store.formats.transcript import FORGOTTEN
 from context_agent.text.sentences import Span, sentence_spans
 from context_agent.text.terms import terms
@@ -25,7 +28,9 @@ _MARKS = re.compile(rf"#(?P<first>{_MARK})(?:-(?P<last>{_MARK}))?(?P<seal>\.[{_L
 
 def cite(source: str, message: str, start: int, end: int) -> str:
     """`source` with the marks of the sentences of its message that this range of it touches."""
-    touched = (message[a:b] for a, b in sentence_spans(message) if a < end and start < b)
+    starts = _sentence_starts(message)
+    around = starts[bisect_right(starts, start) - 1 : bisect_left(starts, end) + 1]
+    touched = (message[a:b] for a, b in pairwise(around))
     if not (marks := [_mark(sentence) for sentence in touched if bare_words(sentence)]):
         return source
     return f"{source}#{'-'.join(dict.fromkeys([marks[0], marks[-1]]))}"
@@ -74,6 +79,11 @@ def was_reworded(note_text: str, citations: Sequence[str]) -> bool:
     """Whether the note has seals, and none of them is of its present words."""
     seals = [each for each in citations if unsealed(each) != each]
     return bool(seals) and all(sealed(each, note_text) != each for each in seals)
+
+
+@text_cache(maxsize=4)  # a message with many cues is split only once
+def _sentence_starts(text: str) -> list[int]:
+    return [0, *(end for _, end in sentence_spans(text))]
 
 
 def _mark(text: str) -> str:

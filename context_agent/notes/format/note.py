@@ -10,6 +10,7 @@ from functools import wraps
 from typing import Literal, TypeVar
 
 from context_agent.caches import cached_property
+from context_agent.notes.format.citations import was_reworded
 from context_agent.notes.format.comment import NoteComment
 from context_agent.notes.format.dates import days_about, due_of, signed_days
 from context_agent.notes.format.recurrence import Recurrence
@@ -171,6 +172,13 @@ class Note:
     def in_profile(self) -> bool:
         is_under_it = bool(self.context) and PROFILE.lower() in map(str.lower, self.context)
         return is_under_it and note_file_like(self.path) == NOTES
+
+    @cached_property
+    def is_reworded(self) -> bool:
+        """Whether its words have changed since the agent drew it from a message."""
+        # A tick writes dates into a task's words, and into those of the next in its series.
+        is_ticked = self.kind == "done" or (self.status and self.repeats)
+        return not is_ticked and was_reworded(self.text, self.comment.citations)
 
     @cached_property
     def plain_id(self) -> str:

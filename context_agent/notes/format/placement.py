@@ -10,7 +10,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from operator import attrgetter
 
-from context_agent import limits
 from context_agent.notes.format.comment import comment
 from context_agent.notes.format.note import PROFILE, Note, topic_key
 from context_agent.notes.format.outline import NoteFile
@@ -22,6 +21,8 @@ from context_agent.store.formats.private_comments import MULTI_LINE, split_priva
 from context_agent.text.display import one_line
 
 _BULLET = lazy_pattern(rf"([ \t]*)(?:([-*+]|{OTHER_BULLET})|([0-9]{{1,8}})([.)]))")
+_NEAR = 50
+"""How many notes are looked at for the style of a list."""
 
 
 def heading_text(topic: str | None) -> str | None:
@@ -56,7 +57,7 @@ def add_items(file: NoteFile, items: Iterable[tuple[str | None, str]]) -> None:
         else:
             place, level = _place_for_heading(headings, title, len(lines))
             heading = f"{'#' * level} {title}\n\n"
-        bullet = _next_bullet(lines[note.line - 1] for note in reversed(own) if note.bullet)
+        bullet = _next_bullet(lines[note.line - 1] for note in own[:-_NEAR:-1] if note.bullet)
         if heading and bullet[0].isdigit():
             bullet = f"1{bullet[-1]}"
         is_in_list = not heading and own and own[-1].bullet and own[-1].last_line == place
@@ -67,7 +68,7 @@ def add_items(file: NoteFile, items: Iterable[tuple[str | None, str]]) -> None:
         before = "" if is_in_list or not place or not lines[place - 1].strip() else "\n"
         after = "\n" if "".join(lines[place : place + 1]).partition("\n")[0].strip() else ""
         _insert(lines, place, before + text + after, outline.conflicts)
-    _set_lines(file, lines)
+    file.text = "".join(lines)
 
 
 def add_item_after(file: NoteFile, note: Note, item: str) -> None:
@@ -78,7 +79,7 @@ def add_item_after(file: NoteFile, note: Note, item: str) -> None:
         return
     added = textwrap.indent(_list([item], _next_bullet([lines[note.line - 1]])), marker[1])
     _insert(lines, note.last_line, added, file.outline.conflicts)
-    _set_lines(file, lines)
+    file.text = "".join(lines)
 
 
 def move_notes(file: NoteFile, topics: Mapping[Note, str | None]) -> None:
@@ -95,16 +96,16 @@ def cut_notes(
     were_notes = {each.title for each in file.outline.sections if each.is_note}
     lines, items = split_lines(file.text), {}
     for note in sorted(notes, key=lambda note: -note.line):
-        end = _end_with_children(lines, note)
+        marker = _BULLET.match(lines[note.line - 1]) if note.bullet else None
+        end = indented_end(lines, note.last_line, len(marker[1]) + 2) if marker else note.last_line
         items[note] = _as_item(note, lines[note.line - 1 : end])
         if note.date and not note.comment.date:  # it had its date from its heading
             words, private = split_private(items[note])
             first, newline, rest = words.partition("\n")
             items[note] = f"{first} {comment(str(note.date))}{private}{newline}{rest}"
         nested = "" if with_nested else textwrap.dedent("".join(lines[note.last_line : end]))
-        margin = lines[note.line - 1].removesuffix(lines[note.line - 1].lstrip(" \t"))
         start = _start_with_header(lines, note)
-        lines[start:end] = split_lines(textwrap.indent(nested, margin))
+        lines[start:end] = split_lines(textwrap.indent(nested, marker[1] if marker else ""))
         _close_gap(lines, start)
     file.text = "".join(lines)
     # A long heading that heads nothing is read as a note, so it goes with its last note.
@@ -123,9 +124,8 @@ def _as_item(note: Note, lines: list[str]) -> str:
     if note.form == "row":
         return f"{note.text} {comment(keeping=lines[0])}".rstrip() + split_private(lines[0])[1]
     margin = re.compile(rf"^[ \t>]{{0,{note.column}}}")
-    return "".join(
-        [lines[0][note.column :], *(margin.sub("", each) for each in lines[1:])]
-    ).rstrip()
+    rest = "".join(margin.sub("", each) for each in lines[1:])
+    return (lines[0][note.column :] + rest).rstrip()
 
 
 def _start_with_header(lines: list[str], note: Note) -> int:
@@ -133,11 +133,6 @@ def _start_with_header(lines: list[str], note: Note) -> int:
     if note.form != "row" or note.line < 3 or "|" in "".join(lines[note.line : note.line + 1]):
         return note.line - 1
     return note.line - 3 if re.fullmatch(r"[\s>|:-]+", lines[note.line - 2]) else note.line - 1
-
-
-def _end_with_children(lines: list[str], note: Note) -> int:
-    marker = _BULLET.match(lines[note.line - 1]) if note.bullet else None
-    return indented_end(lines, note.last_line, len(marker[1]) + 2) if marker else note.last_line
 
 
 def _close_gap(lines: list[str], place: int) -> None:
@@ -162,9 +157,8 @@ def _list(items: Sequence[str], bullet: str) -> str:
     rendered = []
     for item in items:
         first, newline, rest = item.partition("\n")
-        rendered.append(
-            f"{bullet} {first}{newline}{textwrap.indent(rest, ' ' * (len(bullet) + 1))}\n"
-        )
+        rest = textwrap.indent(rest, " " * (len(bullet) + 1))
+        rendered.append(f"{bullet} {first}{newline}{rest}\n")
         bullet = _next_bullet([bullet])
     return "".join(rendered)
 
@@ -177,21 +171,9 @@ def _insert(lines: list[str], place: int, addition: str, conflicts: Iterable[ran
     lines.insert(place, addition)
 
 
-def _set_lines(file: NoteFile, lines: list[str]) -> None:
-    file.text = "".join(lines)
-    limits.check(
-        f"{file.path} with this note", len(file.text), limits.NOTE_FILE_CHARS, "characters"
-    )
-
-
 def _next_bullet(items: Iterable[str]) -> str:
     """The marker that continues the last of the outermost of these list items, given last first."""
-    last = None
-    for marker in filter(None, map(_BULLET.match, items)):
-        if not last or len(marker[1]) < len(last[1]):
-            last = marker
-        if not last[1]:
-            break
-    if not last:
+    markers = filter(None, map(_BULLET.match, items))
+    if not (last := min(markers, key=lambda marker: len(marker[1]), default=None)):
         return "-"
     return last[2] or f"{int(last[3]) + 1}{last[4]}"

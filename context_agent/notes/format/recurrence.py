@@ -6,10 +6,9 @@ After "every" come an optional number, a unit or a list of weekdays or months, a
     every 10 days when done        every April and December on the 1st and 24th
 """
 
-import calendar
 import datetime
 import re
-from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from context_agent.caches import text_cache
 from context_agent.patterns import lazy_pattern
@@ -25,22 +24,22 @@ _RULE = lazy_pattern(
     rf"(?P<months>(?:{_AND}(?:{_MONTH}))*)(?P<places>(?:{_AND}{_PLACE})*)"
     rf"(?P<weekdays>(?:{_AND}(?:{_WEEKDAY}|weekday)s?)*)(?P<when_done> when done)?"
 )
-_LEAP_YEAR = 2000
+_FREQUENCIES = {"day": "DAILY", "week": "WEEKLY", "month": "MONTHLY", "year": "YEARLY"}
+_SHORT_MONTHS = {2: 29, 4: 30, 6: 30, 9: 30, 11: 30}
 _LONGEST = 200
 
 
-@dataclass(frozen=True)
-class Recurrence:
+class Recurrence(NamedTuple):
     """How often something comes round. `read_rule` makes one."""
 
-    words: str = field(compare=False)
+    words: str
     unit: str
-    interval: int = 1
-    weekdays: tuple[tuple[int, int], ...] = ()
+    interval: int
+    weekdays: tuple[tuple[int, int], ...]
     """Each is a weekday, from 0 for Monday, and which of the month's: -1 is the last, 0 all."""
-    month_days: tuple[int, ...] = ()
-    months: tuple[int, ...] = ()
-    when_done: bool = False
+    month_days: tuple[int, ...]
+    months: tuple[int, ...]
+    when_done: bool
     """Whether a task's next day counts from when it is ticked, and not from when it was due."""
 
     def __str__(self) -> str:
@@ -54,11 +53,29 @@ class Recurrence:
 
     def first(self, today: datetime.date) -> datetime.date:
         """The first day of a series that begins now."""
-        return replace(self, interval=1).next(today, today) or today
+        return self._replace(interval=1).next(today, today) or today
 
+    @text_cache(maxsize=4096)
     def next(self, start: datetime.date, earliest: datetime.date) -> datetime.date | None:
         """The first day from `earliest` on, in the series that began on `start`."""
-        return _next(self, start, earliest)
+        from dateutil import rrule  # most stores have nothing that repeats
+
+        # With no day named, Tasks moves a 31st or a 29 February back to a shorter month's end.
+        keeps_day = self.unit in ("month", "year") and not (self.weekdays or self.month_days)
+        is_clamped = keeps_day and len(self.months) <= 1
+        own_month = [start.month] if is_clamped and self.unit == "year" else None
+        series = rrule.rrule(
+            getattr(rrule, _FREQUENCIES[self.unit]),
+            dtstart=datetime.datetime.combine(start, datetime.time()),
+            interval=self.interval,
+            wkst=rrule.MO,
+            byweekday=[rrule.weekday(day, nth or None) for day, nth in self.weekdays] or None,
+            bymonthday=(start.day, -1) if is_clamped else self.month_days or None,
+            bysetpos=1 if is_clamped else None,
+            bymonth=self.months or own_month,
+        )
+        found = series.after(datetime.datetime.combine(earliest, datetime.time()), inc=True)
+        return found.date() if found else None
 
 
 def read_rule(value: object) -> Recurrence | None:
@@ -75,7 +92,7 @@ def read_rule(value: object) -> Recurrence | None:
     ]
     unit, interval = found["unit"] or ("year" if months else "week"), int(found["interval"] or 1)
     # rrule would search until the year 9999 for a 30 February.
-    longest = max(calendar.monthrange(_LEAP_YEAR, month)[1] for month in months or [1])
+    longest = max(_SHORT_MONTHS.get(month, 31) for month in months or [1])
     most = 0 if unit in ("day", "week") else 5 if weekdays else longest
     fits = unit == "year" if months else unit != "day" if weekdays else found["unit"]
     if not fits or any(abs(place) > most for place in places):
@@ -84,26 +101,3 @@ def read_rule(value: object) -> Recurrence | None:
     month_days = () if weekdays else tuple(places)
     when_done = bool(found["when_done"])
     return Recurrence(words, unit, interval, by_weekday, month_days, tuple(months), when_done)
-
-
-@text_cache(maxsize=4096)
-def _next(rule: Recurrence, start: datetime.date, earliest: datetime.date) -> datetime.date | None:
-    from dateutil import rrule  # most stores have nothing that repeats
-
-    units = {"day": rrule.DAILY, "week": rrule.WEEKLY, "month": rrule.MONTHLY, "year": rrule.YEARLY}
-    # With no day named, Tasks moves a 31st or a 29 February back to a shorter month's last day.
-    keeps_day = rule.unit in ("month", "year") and not (rule.weekdays or rule.month_days)
-    is_clamped = keeps_day and len(rule.months) <= 1
-    own_month = [start.month] if is_clamped and rule.unit == "year" else None
-    series = rrule.rrule(
-        units[rule.unit],  # type: ignore[arg-type]
-        dtstart=datetime.datetime.combine(start, datetime.time()),
-        interval=rule.interval,
-        wkst=rrule.MO,
-        byweekday=[rrule.weekday(day, nth or None) for day, nth in rule.weekdays] or None,
-        bymonthday=(start.day, -1) if is_clamped else rule.month_days or None,
-        bysetpos=1 if is_clamped else None,
-        bymonth=rule.months or own_month,
-    )
-    found = series.after(datetime.datetime.combine(earliest, datetime.time()), inc=True)
-    return found.date() if found else None

@@ -12,7 +12,6 @@ from context_agent.patterns import lazy_pattern
 from context_agent.store.formats.document import ANY_MERGE_LINE, conflict_line
 from context_agent.store.formats.file_dates import file_date
 from context_agent.store.formats.front_matter import read_front_matter
-from context_agent.store.formats.merge import split_lines
 from context_agent.store.formats.private_comments import (
     blanked,
     comment_lines,
@@ -125,7 +124,7 @@ def tokenize(markdown: str) -> tuple[list["Token"], int | None]:
     if not tokens or (last := tokens[-1]).type != "fence" or not last.map:
         return tokens, None
     start, end = last.map
-    if end - start - 1 > len(split_lines(last.content)):
+    if end - start - 1 > len(re.findall(r".*\n|.+", last.content)):  # the last line closes it
         return tokens, None
     *before, rest = text.split("\n", start)
     unfenced = re.sub(r"(?m)^[ \t]*(?:```|~~~).*", "", rest)

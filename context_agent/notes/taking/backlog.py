@@ -11,8 +11,7 @@ from dataclasses import asdict, dataclass
 from itertools import dropwhile, islice
 from typing import Any, NamedTuple
 
-from context_agent.notes.format.citations import was_reworded
-from context_agent.notes.format.note import Note, kept_with_note
+from context_agent.notes.format.note import Note
 from context_agent.notes.notebook import Notebook
 from context_agent.notes.taking.exchange import Exchange, Quoted
 from context_agent.sessions.clearing import clear_marks
@@ -142,12 +141,7 @@ class Backlog:
 
 def recent_marks(notes: Iterable[Note], day: datetime.date) -> list[str]:
     """A part of the id of each note whose date does not show it to be older than a message."""
-    return [note.plain_id[:4] for note in notes if note.comment.date == day or _is_edited(note)]
-
-
-@kept_with_note
-def _is_edited(note: Note) -> bool:
-    return was_reworded(note.text, note.comment.citations)
+    return [note.plain_id[:4] for note in notes if note.comment.date == day or note.is_reworded]
 
 
 def _record_in(info: dict[str, Any]) -> Record:

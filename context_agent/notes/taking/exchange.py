@@ -1,12 +1,10 @@
 """What notes are taken from: a user's message, and what led up to it."""
 
 import datetime
-from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
-from context_agent.caches import text_cache
 from context_agent.messages import Message, split_exchanges, was_refused
 from context_agent.notes.changes import NoteChange
 from context_agent.notes.format.citations import cite
@@ -17,7 +15,6 @@ from context_agent.store import layout
 from context_agent.store.formats.document import unify_line_ends
 from context_agent.store.formats.transcript import message_key
 from context_agent.text.dates.local import local_day
-from context_agent.text.sentences import sentence_spans
 
 QUOTABLE = 2
 """How many of the user's earlier messages a note may quote."""
@@ -60,10 +57,7 @@ class Passage(NamedTuple):
 
     @property
     def citation(self) -> str:
-        text, starts = self.message.text, _sentence_starts(self.message.text)
-        first = starts[bisect_right(starts, self.start) - 1]
-        sentences = text[first : starts[bisect_left(starts, self.end)]]
-        return cite(self.message.source, sentences, 0, len(sentences))
+        return cite(self.message.source, self.message.text, self.start, self.end)
 
     def overlaps(self, other: "Passage") -> bool:
         is_near = self.message.source == other.message.source
@@ -118,8 +112,3 @@ class Exchange:
     def find(self, quote: str) -> Passage | None:
         """The latest place where the user wrote these words."""
         return next(filter(None, (each.find(quote) for each in reversed(self.messages))), None)
-
-
-@text_cache(maxsize=4)  # a message with many cues is split only once
-def _sentence_starts(text: str) -> list[int]:
-    return [0, *(end for _, end in sentence_spans(text))]

@@ -4,11 +4,12 @@ Where a cue has saved a note, the note taker's wording takes its place. Any othe
 a second time, since the user may have undone it.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
 from context_agent.notes.changes import NoteChange
-from context_agent.notes.format.citations import unsealed, was_reworded
+from context_agent.notes.format.citations import unsealed
 from context_agent.notes.format.dates import without_days
 from context_agent.notes.format.note import Note
 from context_agent.notes.taking.backlog import Used
@@ -28,7 +29,7 @@ def each_once(
 ) -> list[NoteChange]:
     """The changes to make for those that `passed`, after the removal of the cues' own wording."""
     cues = [cue for cue in Cues(exchange, list).found if cue.change.action == "add"]
-    rewordings: dict[Note, tuple[Quoted, list[Quoted]]] = {}
+    rewordings: dict[tuple[Note, Quoted], list[Quoted]] = defaultdict(list)
     changes: list[NoteChange] = []
     for quoted in passed:
         has_wording = quoted.change.action in ("add", "replace")
@@ -38,11 +39,11 @@ def each_once(
                 changes.append(quoted.change)
         elif note := _saved_by(cue, notes):  # or else the user has undone or changed it since
             changes.append(_in_place_of(cue, quoted))
-            rewordings.setdefault(note, (cue, []))[1].append(quoted)
+            rewordings[note, cue].append(quoted)
     # The user asked for all of it, so their words stay if any part would be lost.
     removals = [
         NoteChange("remove", note.category, note.text, note)
-        for note, (cue, wordings) in rewordings.items()
+        for (note, cue), wordings in rewordings.items()
         if _is_covered(cue, wordings) and not any(map(cue.touches, unsaved))
     ]
     return [*removals, *changes]
@@ -74,15 +75,9 @@ def _cue_for(quoted: Quoted, cues: Sequence[Quoted]) -> Quoted | None:
 
 def _saved_by(cue: Quoted, notes: Sequence[Note]) -> Note | None:
     own, citation = set(terms(cue.change.text)), cue.passage.citation
-    found = [
-        note
-        for note in notes
-        if citation in map(unsealed, note.comment.citations)
-        and note.kind != "done"
-        and not was_reworded(note.text, note.comment.citations)
-    ]
-    # One sentence may hold two reminders.
-    return next((note for note in found if own <= note.terms), None)
+    citing = (note for note in notes if citation in map(unsealed, note.comment.citations))
+    as_saved = (note for note in citing if note.kind != "done" and not note.is_reworded)
+    return next((note for note in as_saved if own <= note.terms), None)  # a sentence may give two
 
 
 def _in_place_of(cue: Quoted, quoted: Quoted) -> NoteChange:

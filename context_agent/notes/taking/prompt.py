@@ -1,6 +1,5 @@
 """What the note taker is told, and which notes it is shown."""
 
-import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
@@ -63,23 +62,12 @@ one fact that is clear alone; and a "topic" ("Profile" for who they are)."""
 
 _EXAMPLE_NOTES = "1. (note) Office / Desk is on floor 2, by the atrium\n2. (todo) Return the ladder"
 _EXAMPLE_SAID = "im left handed btw. they moved me up to 5, still by the atrium. ladders back"
-_EXAMPLE_CHANGES = [
-    {
-        "quote": "im left handed",
-        "action": "add",
-        "kind": "fact",
-        "text": "Is left-handed",
-        "topic": PROFILE,
-    },
-    {
-        "quote": "they moved me up to 5",
-        "action": "replace",
-        "note": 1,
-        "text": "Desk is on floor 5, by the atrium",
-        "topic": "Office",
-    },
-    {"quote": "ladders back", "action": "done", "note": 2},
-]
+_EXAMPLE_ANSWER = """{"changes": [\
+{"quote": "im left handed", "action": "add", "kind": "fact", "text": "Is left-handed", \
+"topic": "Profile"}, \
+{"quote": "they moved me up to 5", "action": "replace", "note": 1, \
+"text": "Desk is on floor 5, by the atrium", "topic": "Office"}, \
+{"quote": "ladders back", "action": "done", "note": 2}]}"""
 _MOST_SHOWN = 200
 _BEST_MATCHES = 15
 _MOST_TODOS = 50
@@ -159,7 +147,7 @@ def _messages(
     system = Message.system(f"{instructions}\n\n{guidance}".strip())
     example = block("saved_notes", _EXAMPLE_NOTES, "Existing notes:")
     asked = Message.user(f"{example}\n\n{_latest(_EXAMPLE_SAID)}")
-    answer = Message.assistant(json.dumps({"changes": _EXAMPLE_CHANGES}))
+    answer = Message.assistant(_EXAMPLE_ANSWER)
     return [system, question] if brief else [system, asked, answer, question]
 
 

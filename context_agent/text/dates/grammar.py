@@ -36,6 +36,8 @@ LANGUAGES = (
 )
 _WORD = lazy_pattern(r"[a-zа-я]+")
 
+_COMMON_PHRASES = "{offset}", "(?:{which} )?{weekday}", "{month} {year}"
+"""Those of every language that has spaces."""
 _NUMERIC_PHRASES = (
     r"{year}(?P<mark>[-/.]){month_number}(?P=mark){day}(?:t[0-9:.]{5,15}z?)?",
     r"{year}-(?=\d\d(?!-)){month_number}",
@@ -43,16 +45,7 @@ _NUMERIC_PHRASES = (
     r"{either}(?P<mark>[-/]){other}(?P=mark){year}",
     r"{either}/{other}/{short_year}",
 )
-_NUMBERS = {
-    "day": ("day", "[0-3]?[0-9]"),
-    "last_day": ("last_day", "[0-3]?[0-9]"),
-    "either": ("either", "[0-3]?[0-9]"),
-    "other": ("other", "[0-3]?[0-9]"),
-    "month_number": ("month", "[01]?[0-9]"),
-    "year": ("year", "(?:19|20)[0-9][0-9]"),
-    "short_year": ("short_year", "[0-9][0-9]"),
-}
-"""For each slot that digits fill: the field that it gives, and its pattern."""
+_DAY, _MONTH = "[0-3]?[0-9]", "[01]?[0-9]"
 _WHICH_FLAGS = {"previous": LAST, "current": THIS, "following": NEXT}
 _KEY_FIELDS = ("offset", "weekday", "month", "season", "unit")
 _SLOT = lazy_pattern(r"\{([a-z_]+)\}")
@@ -65,9 +58,10 @@ _REACH = 60
 """No phrase goes further from its key word than so many characters."""
 
 # A date is no part of a longer word, number, path, address or name in code.
-_LETTER = r"[0-9a-z_À-ԯ]"  # Latin, Greek and Cyrillic: scripts with spaces between their words
-_START = rf"(?:(?<!{_LETTER})(?<![@#$€£\\/])(?<!{_LETTER}\.)(?<![0-9][,:](?=[0-9]))|(?= ))"
-_END = rf"(?!{_LETTER}|[%=]|\(\)|[./]{_LETTER}|(?<=[0-9])[:,-][0-9]{{1,3}}(?![0-9]))"
+_START = r"(?:(?<![\w@#$€£\\/])(?<!\w\.)(?<![0-9][,:](?=[0-9]))|(?= ))"
+_END = r"(?![\w%=]|\(\)|[./]\w|(?<=[0-9])[:,-][0-9]{1,3}(?![0-9]))"
+_OTHER_SCRIPTS = lazy_pattern(r"[^\W\x00-\u052f]")
+"""Letters beyond Latin, Greek and Cyrillic, which may stand right beside a date."""
 
 
 class Phrase(NamedTuple):
@@ -88,26 +82,21 @@ def fold(text: str) -> str:
 
 def find_phrases(folded: str) -> list[Phrase]:
     """Every match of every phrase, by position and the longest first. They may overlap."""
-    rules_by_key, keys = _rules_by_key(), _other_keys(folded)
+    rules_by_key, keys = _rules_by_key(), defaultdict(list)
+    for found in _OTHER_KEYS.finditer(folded):
+        number = _YEAR_KEY if found[0].isdecimal() else _DIGITS_KEY
+        keys[number if found[0].isascii() else found[0]].append(found.start())
     for word in rules_by_key.keys() & set(_WORD.findall(folded)):
         keys[word] = [found.start() for found in _key_pattern(word).finditer(folded)]
     places: dict[_Rule, list[int]] = defaultdict(list)
     for key in sorted(keys):
         for rule in rules_by_key.get(key, ()):
             places[rule] += keys[key]
-    phrases = [phrase for rule, near in places.items() for phrase in rule.find(folded, near)]
+    spaced = _OTHER_SCRIPTS.sub("\0", folded) if places and not folded.isascii() else folded
+    phrases: list[Phrase] = []
+    for rule, near in places.items():
+        phrases += rule.find(spaced if rule.language.is_spaced else folded, sorted(near))
     return sorted(phrases, key=lambda each: (each.start, -each.end, -len(each.fields)))
-
-
-def _other_keys(folded: str) -> dict[str, list[int]]:
-    """Where each key that is no word stands."""
-    places = defaultdict(list)
-    for found in _OTHER_KEYS.finditer(folded):
-        key = found[0]
-        if key.isascii():
-            key = _YEAR_KEY if key.isdecimal() else _DIGITS_KEY
-        places[key].append(found.start())
-    return places
 
 
 @cache
@@ -129,14 +118,14 @@ class _Slot(NamedTuple):
 class _Rule:
     """One phrase of one language."""
 
-    def __init__(self, phrase: str, language: DateWords, slots: dict[str, _Slot]) -> None:
-        self._phrase, self._language = phrase, language
-        self._slots = [slots[name] for name in _SLOT.findall(phrase)]
+    def __init__(self, phrase: str, language: DateWords) -> None:
+        self._phrase, self.language = phrase, language
+        self._slots = [_slots(language)[name] for name in _SLOT.findall(phrase)]
 
-    def keys(self) -> set[str]:
+    def key_words(self) -> set[str]:
         """Every match holds one of these."""
         words = [word for slot in self._slots if slot.field in _KEY_FIELDS for word in slot.words]
-        if not self._language.is_spaced:
+        if not self.language.is_spaced:
             return {"月"} if "{month_count}" in self._phrase else {word[-1] for word in words}
         if words:
             return {max(_WORD.findall(word), key=len) for word in words}
@@ -146,29 +135,18 @@ class _Rule:
 
     def find(self, text: str, places: list[int]) -> Iterator[Phrase]:
         for start, end in _stretches_around(places):
-            for found in (self._ascii_pattern if text.isascii() else self._pattern).finditer(
-                text, start, end
-            ):
+            for found in self._pattern.finditer(text, start, end):
                 if found.end() < end:  # otherwise it may be a word that the stretch has cut short
                     first, last = found.span("words" if "words" in found.re.groupindex else 0)
                     first += text[first] == " "
-                    yield Phrase(first, last, self._fields(found), self._language)
+                    yield Phrase(first, last, self._fields(found), self.language)
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
-        return re.compile(self._source())
-
-    @cached_property
-    def _ascii_pattern(self) -> re.Pattern[str]:
-        """It finds the same in ASCII text, and compiles in half the time."""
-        return re.compile(self._source().replace(_LETTER, "[0-9a-z_]"))
-
-    def _source(self) -> str:
         slots = (f"(?P<_{n}>{slot.pattern})" for n, slot in enumerate(self._slots))
         body = _SLOT.sub(lambda _: next(slots), self._phrase)
-        if self._language.is_spaced:
-            return f"{_START}(?:{body}){_END}"
-        return f"(?<![0-9])(?:{body})"
+        start, end = (_START, _END) if self.language.is_spaced else ("(?<![0-9])", "")
+        return re.compile(f"{start}(?:{body}){end}")
 
     def _fields(self, found: re.Match[str]) -> dict[str, int]:
         fields = {}
@@ -188,7 +166,6 @@ class _Rule:
 
 
 def _stretches_around(places: list[int]) -> Iterator[tuple[int, int]]:
-    places = sorted(places)
     start = last = places[0]
     for place in places:
         if place - last > 2 * _REACH:
@@ -202,23 +179,21 @@ def _stretches_around(places: list[int]) -> Iterator[tuple[int, int]]:
 def _rules_by_key() -> dict[str, list[_Rule]]:
     rules: dict[str, list[_Rule]] = {}
     for language in LANGUAGES:
-        slots = _slots(language)
+        common = _COMMON_PHRASES if language.is_spaced else ()
         numeric = _NUMERIC_PHRASES if language is germanic.ENGLISH else ()
-        for phrase in (*language.phrases, *numeric):
-            rule = _Rule(phrase, language, slots)
-            for key in rule.keys():  # noqa: SIM118
+        for phrase in (*common, *language.phrases, *numeric):
+            rule = _Rule(phrase, language)
+            for key in rule.key_words():
                 rules.setdefault(key, []).append(rule)
     return rules
 
 
 def with_tables(pattern: str, language: DateWords) -> str:
     """The pattern with each `{name}` spelled out."""
-    if not _SLOT.search(pattern):
-        return pattern
-    slots = _slots(language)
-    return _SLOT.sub(lambda name: f"(?:{slots[name[1]].pattern})", pattern)
+    return _SLOT.sub(lambda name: f"(?:{_slots(language)[name[1]].pattern})", pattern)
 
 
+@cache
 def _slots(language: DateWords) -> dict[str, _Slot]:
     """What each `{name}` in the language's phrases stands for."""
     months, units = _table(language.months, 1), _table(language.units)
@@ -234,9 +209,12 @@ def _slots(language: DateWords) -> dict[str, _Slot]:
         "units": _Slot("unit", units | _table(language.plural_units)),
         "which": _Slot("which", _table(language.which, LAST)),
         "amount": _Slot("amount", numbers, "[0-9]{1,3}"),
-        "month_count": _Slot("month", numbers, "[01]?[0-9]"),
-        "day_count": _Slot("day", numbers, "[0-3]?[0-9]"),
-        **{name: _Slot(field, {}, digits) for name, (field, digits) in _NUMBERS.items()},
+        "month_count": _Slot("month", numbers, _MONTH),
+        "day_count": _Slot("day", numbers, _DAY),
+        "month_number": _Slot("month", {}, _MONTH),
+        "year": _Slot("year", {}, "(?:19|20)[0-9][0-9]"),
+        "short_year": _Slot("short_year", {}, "[0-9][0-9]"),
+        **{name: _Slot(name, {}, _DAY) for name in ("day", "last_day", "either", "other")},
     }
 
 

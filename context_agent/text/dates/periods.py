@@ -1,6 +1,5 @@
 """Calendar arithmetic: from what a phrase says, in any language, to the days that it may mean."""
 
-from calendar import monthrange
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date, timedelta
@@ -155,12 +154,10 @@ def in_year(fields: Fields, year: int) -> Period:
         return _months(year, 3 + 3 * fields["season"], 3)
     if "month" not in fields:
         return _months(year, 1, 12)
-    month = fields["month"]
-    first = date(year, month, fields.get("day", 1))
+    first = date(year, fields["month"], fields.get("day", 1))
     if "day" not in fields:
-        return Period(first, first.replace(day=monthrange(year, month)[1]))
-    last = first.replace(day=fields["last_day"]) if "last_day" in fields else first
-    return Period(first, max(first, last))
+        return _months(year, first.month)
+    return Period(first, max(first, first.replace(day=fields.get("last_day", first.day))))
 
 
 def _day_of_month(fields: Fields, today: date, is_past: bool) -> list[Period]:

@@ -109,15 +109,15 @@ def _distinct(text: str, folded: str) -> Iterator[Phrase]:
     for (start, end), group in groupby(find_phrases(folded), lambda each: (each.start, each.end)):
         if end <= idiom_until or end <= taken_until:
             continue
-        same = [(phrase, Surroundings(text, folded, phrase)) for phrase in group]
-        if any(around.is_idiom() for _, around in same):
+        same = [Surroundings(text, folded, phrase) for phrase in group]
+        if any(around.is_idiom() for around in same):
             idiom_until = end
             continue
-        same = [each for each in same if not each[1].is_in_another_language()]
+        same = [around for around in same if not around.is_in_another_language()]
         if same and start >= taken_until:
             taken_until = end
             # The preposition tells the language: "el sábado", "no sábado".
-            yield min(same, key=lambda each: each[1].lead_start() if same[1:] else 0)[0]
+            yield min(same, key=lambda around: around.lead_start() if same[1:] else 0).phrase
 
 
 def _joined(folded: str, phrases: Iterator[Phrase]) -> list[Phrase]:

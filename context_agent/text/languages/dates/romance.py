@@ -2,13 +2,7 @@
 
 from context_agent.text.languages.dates.words import DateWords
 
-_RELATIVE = (
-    "{offset}",
-    "(?:{which} )?{weekday}",
-    "{weekday} {which}",
-    "{which} {unit}",
-    "{unit} {which}",
-)
+_RELATIVE = "{weekday} {which}", "{which} {unit}", "{unit} {which}"
 
 SPANISH = DateWords(
     offsets="""anteayer antes_de_ayer antier, ayer anoche, hoy esta_mañana esta_tarde esta_noche,
@@ -28,7 +22,7 @@ SPANISH = DateWords(
         "(?P<ago>hace) {amount} {units}",
         "ultim[oa]s {amount} {units}(?P<span_back>)",
         "(?:{day}(?: al {last_day})?) (?:de )?{any_month}(?: (?:del? )?{year})?",
-        "{month} (?:del? )?{year}",
+        "{month} del? {year}",
         "(?:en|desde|hasta) (?P<words>{month})",
         r"(?:el|del|al) (?P<words>{day}/{month_number})(?! de\b)",
     ),
@@ -59,7 +53,6 @@ FRENCH = DateWords(
         "(?P<ago>il y a) {amount} {units}",
         "{amount} (?:derniers|dernieres) {units}(?P<span_back>)",
         r"{day}(?:er)?(?: au {last_day})? {any_month}(?:\.? {year})?",
-        "{month} {year}",
         "(?:en|depuis|debut) (?P<words>{month})",
         r"(?:le|du|au) (?P<words>{day}/{month_number})(?! d[eu]\b)",
     ),
@@ -94,7 +87,7 @@ ITALIAN = DateWords(
         "ultim[ie] {amount} {units}(?P<span_back>)",
         "{day}[°º]?(?: al {last_day})? {month}(?: {year})?",
         "{day} {any_month} {year}",
-        "{month} (?:del )?{year}",
+        "{month} del {year}",
         "(?:a|ad|in|da|entro) (?P<words>{month})",
         r"(?:il|dal|al) (?P<words>{day}/{month_number})(?! d(?:i|el)\b)",
     ),
