@@ -79,7 +79,7 @@ def test_a_line_that_a_shell_added_in_its_code_page_garbles_no_other(root):
 
 @pytest.mark.filterwarnings("ignore:.*which may be wrong")
 @pytest.mark.parametrize("added", ["Grüße", "牙医", "Łódź", "привет"])
-@pytest.mark.parametrize(("encoding", "word"), [("cp1251", "дача"), ("cp1253", "Νίκος")])
+@pytest.mark.parametrize(("encoding", "word"), [("cp1251", "дача"), ("cp1250", "Łódź")])
 def test_a_doubtful_reading_never_changes_the_bytes_that_are_there(root, encoding, word, added):
     memory = saved(root, raw := f"- Ask about {word}\n".encode(encoding))
     memory.remember(added)
