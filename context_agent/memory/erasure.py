@@ -5,16 +5,14 @@ step can be repeated, so whoever opens the store next finishes an erasure that w
 Other files in the store's folder are only searched, and never under the lock.
 """
 
-from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import asdict, fields
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from itertools import chain, islice
+from typing import Any
 
 from context_agent.caches import clear_text_caches
 from context_agent.errors import LimitError, StoreError
-from context_agent.memory.erased_images import ErasedImages
-from context_agent.memory.erasure_plan import Derived, ErasurePlan
+from context_agent.memory.erasure_plan import ErasurePlan
 from context_agent.memory.report import Occurrence
-from context_agent.memory.scrubbing import Scrubber
 from context_agent.notes.format.comment import without_links
 from context_agent.notes.format.note import text_id
 from context_agent.store import layout
@@ -35,32 +33,23 @@ MOST_SEARCHED_BYTES = 20_000_000
 class Erasure:
     """One text to erase, with what was derived from the messages that hold it."""
 
-    def __init__(
-        self, store: Store, text: str, derived: Derived | None = None, only: Collection[str] = ()
-    ) -> None:
-        """With `only`, all other files are done, and may hold words that were written since."""
-        self._store, self.text, self._only = store, text, only
-        self._plan = ErasurePlan(text, derived or Derived())
+    def __init__(self, store: Store, request: Mapping[str, Any]) -> None:
+        """`request` has the `text`. One that was stored has more, and with `only`, all other files
+        are done, and may hold words that were written since."""
+        self._store, self.text, self._only = store, str(request["text"]), request.get("only", [])
+        self._plan = ErasurePlan(self.text, request)
         store.caches.register(self._plan.drop_cached_text)
-        self._images = ErasedImages(self._plan.whole)
         self._ignore_rules = store.files.ignore_rules()
         self._unsearched: dict[str, str] = {}
         """Why each file that could not be searched was not."""
         self._erased_ids: set[str] = set()
 
-    @classmethod
-    def interrupted(cls, store: Store) -> "Erasure | None":
-        pending = store.read_json(layout.PENDING_ERASURE)
-        derived = Derived(*(set(pending.get(each.name, ())) for each in fields(Derived)))
-        text, only = pending.get("text"), pending.get("only", ())
-        return cls(store, str(text), derived, only) if text else None
-
     def preview(self) -> list[Occurrence]:
         """All that would go, and what would have to stay."""
         sizes = self._sizes()
         self._trace(sizes)
-        found = [each for document in self._ours(sizes) for each in self._listed(document)]
-        images = (path for path in sizes if original_path(path) in self._images.paths)
+        found = [each for document in self._ours(sizes) for each in self._occurrences(document)]
+        images = (path for path in sizes if original_path(path) in self._plan.images)
         found += [Occurrence(path, 0, "(an image)", "image") for path in images]
         return found + self._out_of_reach(sizes)
 
@@ -111,35 +100,31 @@ class Erasure:
         is_ignored = is_document and self._ignore_rules.excludes(path)
         return is_draft(path) or (is_ours(path) and not is_ignored)
 
-    def _trace(self, paths: Iterable[str]) -> None:
+    def _trace(self, paths: Collection[str]) -> dict[str, list[str]]:
         transcripts = (p for p in paths if layout.kind_of(original_path(p)) == "transcript")
-        self._plan.trace(self._store, map(self._images.trace, self._ours(transcripts)))
-
-    def _scrubbed(self, document: Document) -> str:
-        return self._images.unlinked(document, self._plan.scrubbed(document))
+        traced = self._plan.trace(self._store, self._ours(transcripts))
+        # The history may be all that still has an erased note whose id is in another's comment.
+        note_files = self._ours(p for p in paths if layout.note_file_like(original_path(p)))
+        self._erased_ids = {text_id(n) for each in note_files for n in self._plan.notes(each)}
+        return traced
 
     def _final(self, document: Document) -> str:
         """Scrubbed, and without the ids from which a short text could be guessed."""
-        path, text = original_path(document.path), self._scrubbed(document)
+        path, text = original_path(document.path), self._plan.scrubbed(document)
         if document.binary_line or layout.kind_of(path) != "document":
             return text
         return without_links(text, self._erased_ids)
 
     def _rewrite_all(self) -> list[StoreError]:
         """Returns the faults, as one read-only file must not stop the rest."""
-        paths, plan, faults = self._sizes(), self._plan, {}
-        self._trace(paths)
-        # The history may be all that still has an erased note whose id is in another's comment.
-        note_files = (path for path in paths if layout.note_file_like(original_path(path)))
-        self._erased_ids = {text_id(n) for each in self._ours(note_files) for n in plan.notes(each)}
+        paths, images, faults = self._sizes(), self._plan.images, {}
+        request = {"text": self.text, "only": self._only, **self._trace(paths)}
         planned = ((document, self._final(document)) for document in self._ours(paths))
         changes = [(old, text) for old, text in planned if text != old.text or is_draft(old.path)]
-        derived = {name: sorted(values) for name, values in asdict(plan.derived).items()}
-        pending = {"text": self.text, "only": list(self._only), **derived}
-        self._store.write_json(layout.PENDING_ERASURE, pending)
+        self._store.write_json(layout.PENDING_ERASURE, request)
         # The images go before the text, as after a crash they could no longer be traced to it.
-        History(self._store).drop_copies(self._images.paths)
-        for path in self._images.paths & paths.keys():
+        History(self._store).drop_copies(images)
+        for path in images & paths.keys():
             self._store.storage.delete(path)
         # The records are written first: after a crash, their notes could no longer be looked up.
         for document, text in reversed(changes):
@@ -148,7 +133,7 @@ class Erasure:
             except StoreError as error:
                 faults[document.path] = error
         if faults:
-            self._store.write_json(layout.PENDING_ERASURE, pending | {"only": list(faults)})
+            self._store.write_json(layout.PENDING_ERASURE, request | {"only": list(faults)})
         return list(faults.values())
 
     def _rewrite(self, document: Document, text: str) -> None:
@@ -164,41 +149,33 @@ class Erasure:
             document = decode(path, storage.read(path))
             text = self._final(document)
 
-    def _listed(self, document: Document) -> list[Occurrence]:
-        """Its occurrences. A file that changes has one, also if the text is not in it."""
-        found, path = list(self._occurrences(document)), document.path
-        if (
-            all(each.kind == "stays" for each in found)
-            and self._scrubbed(document) != document.text
-        ):
-            found.append(Occurrence(path, 0, "(what refers to an erased note or image)"))
-        return found
-
-    def _occurrences(self, document: Document) -> Iterator[Occurrence]:
-        path, text, plan = document.path, document.text, self._plan
-        scrubber = plan.scrubber(path)
-        stays = {each.text: each for each in self._left_in(document, plan.scrubbed(document))}
+    def _occurrences(self, document: Document) -> list[Occurrence]:
+        """A file that changes has one, also if the text is not in it."""
+        path, text, plan, new = document.path, document.text, self._plan, self._final(document)
+        stays = {each.text: each for each in self._left_in(document, new)}
+        if new == text:
+            return list(stays.values())
         if plan.drops_summary(document):
-            yield Occurrence(path, 1, body_of(text), "summary")
-        elif not document.binary_line:
-            notes = plan.notes(document)
-            gone = {line for note in notes for line in range(note.line, note.last_line + 1)}
-            for note in notes:
-                is_drawn = bool(note.sources) and not scrubber.finds(note.text)
-                yield Occurrence(path, note.line, note.text, "note" if is_drawn else "text")
-            for line, sentence in _sentences(scrubber, text):
-                if line not in gone and sentence not in stays:
-                    yield Occurrence(path, line, sentence)
-        for entry in self._images.sent_again(document):
-            said = snippet(entry.message.content, 60)
-            yield Occurrence(path, entry.line, f"(the same image, sent again: “{said}”)", "image")
-        yield from stays.values()
+            return [Occurrence(path, 1, body_of(text), "summary"), *stays.values()]
+        found, notes, scrubber = [], plan.notes(document), plan.scrubber(path)
+        gone = {line for note in notes for line in range(note.line, note.last_line + 1)}
+        for note in notes:
+            is_drawn = bool(note.sources) and not scrubber.finds(note.text)
+            found.append(Occurrence(path, note.line, note.text, "note" if is_drawn else "text"))
+        for line, sentence in scrubber.places(text):
+            if line not in gone and sentence not in stays:
+                found.append(Occurrence(path, line, sentence))
+        for entry in plan.sent_again(document):
+            said = f"(the same image, sent again: “{snippet(entry.message.content, 60)}”)"
+            found.append(Occurrence(path, entry.line, said, "image"))
+        found = found or [Occurrence(path, 0, "(what refers to an erased note or image)")]
+        return [*found, *stays.values()]
 
     def _left_in(self, document: Document, text: str) -> Iterator[Occurrence]:
         """Where the text stands in `text`, which is the file's, or will be."""
         if document.binary_line:
             text = (document.raw or b"").replace(b"\0", b"").decode(errors="replace")
-        for line, sentence in _sentences(self._plan.whole, text):
+        for line, sentence in self._plan.whole.places(text):
             yield Occurrence(document.path, line, sentence, "stays")
 
     def _out_of_reach(self, sizes: dict[str, int]) -> list[Occurrence]:
@@ -222,10 +199,3 @@ class Erasure:
         for folder in closed_folders(root) if root else ():
             found.append(Occurrence(folder, 0, "(not searched: it cannot be listed)", "stays"))
         return found
-
-
-def _sentences(scrubber: Scrubber, text: str) -> Iterator[tuple[int, str]]:
-    line, place = 1, 0
-    for start, end in scrubber.sentences(text):
-        line, place = line + text.count("\n", place, start), start
-        yield line, text[start:end]

@@ -1,74 +1,79 @@
 """What an erasure makes of each of our files. Nothing here writes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
-from context_agent.caches import cached_property
 from context_agent.errors import LimitError, StoreError
 from context_agent.memory.scrubbing import Scrubber
+from context_agent.messages import Message
 from context_agent.notes.format.edits import remove_notes
 from context_agent.notes.format.note import Note
 from context_agent.store import layout
+from context_agent.store.archive import relinked
 from context_agent.store.formats.document import Document
+from context_agent.store.formats.image_links import FOLDER
 from context_agent.store.formats.json_records import dump_record, has_repeated_field, load_record
 from context_agent.store.formats.merge import split_lines
 from context_agent.store.formats.private_comments import has_private_comments, with_comments_kept
-from context_agent.store.formats.transcript import message_key
+from context_agent.store.formats.transcript import Entry, message_key, parse
 from context_agent.store.history import is_record, original_path
 from context_agent.store.store import Store, body_of, dump_json
 from context_agent.store.transcript import Transcript
 from context_agent.text.display import snippet
 
+_IMAGE_FORGOTTEN = "[image forgotten]"
 _WORDS_IN_JSON = {"description", "agent_id", "title", "state", "thoughts", "user_config"}
 """The fields of our JSON files that can hold someone's words. The others are structure."""
-
-
-@dataclass
-class Derived:
-    """What was made from the messages that hold the text."""
-
-    sources: set[str] = field(default_factory=set)
-    """Those messages, as notes cite them. After a line break follow the words of a user's."""
-    sessions: set[str] = field(default_factory=set)
-    """The folders of their sessions."""
-    summarised: set[str] = field(default_factory=set)
-    """The folders whose summary covers one of them."""
 
 
 class ErasurePlan:
     """Works out each file's text without the erased text, and without what was derived from it."""
 
-    def __init__(self, text: str, derived: Derived) -> None:
-        self.derived = derived
-        self.whole = Scrubber(text)
-        self._text = text
-        self._said: dict[str, str] = {}
-        self._note_quotes: set[str] = set()
-        # The history has most versions of a file twice: after one change, and before the next.
-        self._notes: dict[tuple[str, str], list[Note]] = {}
-        self._without_notes: dict[tuple[str, str], str] = {}
+    def __init__(self, text: str, traced: Mapping[str, Any]) -> None:
+        """`traced` is what an interrupted erasure had found, in files that may be done by now."""
+        self.whole, self._cut_off = Scrubber(text), Scrubber(text, cut_off=True)
+        self._said = dict(each.partition("\n")[::2] for each in traced.get("sources", ()))
+        """The messages that hold the text, as notes cite them, and the words of a user's."""
+        self._sessions = set(traced.get("sessions", ()))
+        self._summarised = set(traced.get("summarised", ()))
+        self.images: set[str] = set()
+        """Those sent in an exchange that holds the text, which they may show."""
+        self._senders: set[str] = set()
+        self.drop_cached_text()
 
-    def trace(self, store: Store, transcripts: Iterable[Document]) -> None:
-        """Add what was derived from these files' messages."""
-        keys: dict[str, set[str]] = {}
-        for document in transcripts:
-            if folder := layout.session_folder_of(original_path(document.path)):
-                for entry in self.whole.messages(document.text):
-                    keys.setdefault(folder, set()).add(key := message_key(entry.message))
-                    words = entry.message.content if entry.message.role == "user" else ""
-                    self.derived.sources.add(f"{layout.source_of(folder, key)}\n{words}")
-        for folder, erased in keys.items():
-            self.derived.sessions.add(folder)
-            if _is_summarised(store, folder, erased):
-                self.derived.summarised.add(folder)
-        said = dict(each.partition("\n")[::2] for each in sorted(self.derived.sources, key=len))
+    def trace(self, store: Store, transcripts: Iterable[Document]) -> dict[str, list[str]]:
+        """Add what was derived from these files' messages, and return all that is `traced`."""
+        erased: dict[str, set[str]] = {}
+        said = dict(self._said)
+        for document in (each for each in transcripts if self.whole.finds(each.text)):
+            folder, sender = _folder_of(document), Message.user("")
+            for message in (entry.message for entry in parse(document.text)):
+                sender = message if message.role == "user" else sender
+                if self.whole.message(message) != message:
+                    erased.setdefault(folder, set()).add(key := message_key(message))
+                    source = layout.source_of(folder, key)
+                    words = message.content if message is sender else ""
+                    said[source] = max(said.get(source, ""), words, key=len)
+                    self.images |= {f"{folder}/{FOLDER}/{each.name}" for each in sender.attachments}
+                    self._senders.add(message_key(sender))
+        self._sessions |= erased.keys()
+        self._summarised |= {each for each in erased if _is_summarised(store, each, erased[each])}
         if said != self._said:
             self._said = said
             self.drop_cached_text()
+        return {
+            "sources": [f"{source}\n{words}" for source, words in said.items()],
+            "sessions": sorted(self._sessions),
+            "summarised": sorted(self._summarised),
+        }
 
     def drop_cached_text(self) -> None:
-        self._notes, self._without_notes, self._note_quotes = {}, {}, set()
+        self._note_quotes: set[str] = set()
+        # The history has most versions of a file twice, and `confirm` goes over them all again.
+        self._notes: dict[tuple[str, str], list[Note]] = {}
 
     def scrubber(self, path: str) -> Scrubber:
         holds_snippets = is_record(path) or layout.kind_of(original_path(path)) == "checkpoint"
@@ -83,17 +88,17 @@ class ErasurePlan:
         if self.drops_summary(document):
             return layout.default_text(path)
         if notes := self.notes(document):
-            if (new := self._without_notes.get((path, text))) is None:
-                rest = remove_notes(text, notes, scrubber.mark)
-                rest = with_comments_kept(text, rest) if has_private_comments(path) else rest
-                new = self._without_notes[path, text] = scrubber.markdown(rest)
-            return new
-        if not is_record(document.path) and not scrubber.finds(text):
+            rest = remove_notes(text, notes, scrubber.mark)
+            rest = with_comments_kept(text, rest) if has_private_comments(path) else rest
+            return scrubber.markdown(rest)
+        if not (is_record(document.path) or scrubber.finds(text) or self._links_images(document)):
             return text
         if path.endswith(".json"):
             return self._scrubbed_json(text, scrubber)
         if layout.kind_of(path) == "transcript":
-            return scrubber.transcript(text)
+            folder = _folder_of(document)
+            text = scrubber.transcript(text, partial(self._without_images, folder))
+            return relinked(text) if path.startswith(f"{folder}/{layout.ARCHIVE}/") else text
         if document.path == layout.INPUT_HISTORY:
             return "".join(line for line in split_lines(text) if not scrubber.finds(line))
         return scrubber.markdown(text)
@@ -117,14 +122,30 @@ class ErasurePlan:
     def drops_summary(self, document: Document) -> bool:
         """Nothing records how far a copy in the history reaches, so it may cover any message."""
         path = original_path(document.path)
-        covering = self.derived.summarised if path == document.path else self.derived.sessions
+        covering = self._summarised if path == document.path else self._sessions
         if layout.kind_of(path) != "summary" or layout.session_folder_of(path) not in covering:
             return False
         return not document.binary_line and bool(body_of(document.text))
 
-    @cached_property
-    def _cut_off(self) -> Scrubber:
-        return Scrubber(self._text, cut_off=True)
+    def sent_again(self, document: Document) -> Iterator[Entry]:
+        """The messages of other exchanges that lose an image, as they sent the same one."""
+        for entry in parse(document.text) if self._links_images(document) else ():
+            loses_one = self._without_images(_folder_of(document), entry.message) != entry.message
+            if loses_one and message_key(entry.message) not in self._senders:
+                yield entry
+
+    def _links_images(self, document: Document) -> bool:
+        is_transcript = layout.kind_of(original_path(document.path)) == "transcript"
+        return is_transcript and any(p.rpartition("/")[2] in document.text for p in self.images)
+
+    def _without_images(self, folder: str, message: Message) -> Message:
+        """A message that loses an image shows that something is gone."""
+        images, content, mark = message.attachments, message.content, self.whole.mark
+        kept = tuple(each for each in images if f"{folder}/{FOLDER}/{each.name}" not in self.images)
+        if kept != images and mark not in content:
+            sign = mark if self.whole.finds(_IMAGE_FORGOTTEN) else _IMAGE_FORGOTTEN
+            content = f"{content}\n\n{sign}" if content else mark
+        return replace(message, content=content, attachments=kept)
 
     def _scrubbed_json(self, text: str, scrubber: Scrubber) -> str:
         try:
@@ -140,6 +161,10 @@ class ErasurePlan:
             return text if is_unchanged else dump_record(new).decode()
         new = scrubber.value(old)
         return text if new == old else dump_json(new).decode()
+
+
+def _folder_of(transcript: Document) -> str:
+    return layout.session_folder_of(original_path(transcript.path)) or ""
 
 
 def _is_summarised(store: Store, folder: str, erased: set[str]) -> bool:

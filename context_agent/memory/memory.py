@@ -224,7 +224,7 @@ class Memory:
         require_text("text", text)
         limits.check("the text to forget", len(text), limits.FORGET_CHARS, "characters")
         self._finish_pending_writes()
-        erasure = Erasure(self._store, text)
+        erasure = Erasure(self._store, {"text": text})
         found = erasure.preview() + self._sources.reader().occurrences(text)
         self._unconfirmed = erasure if found else None
         if not found:  # it may have been deleted by hand, and there is nothing to confirm
@@ -302,12 +302,10 @@ class Memory:
             return list(self._sessions)
 
     def _finish_erasing(self) -> None:
-        if self._store.storage.read(layout.PENDING_ERASURE) is None:
-            return
-        from context_agent.memory.erasure import Erasure
+        if (request := self._store.read_json(layout.PENDING_ERASURE)).get("text"):
+            from context_agent.memory.erasure import Erasure
 
-        if erasure := Erasure.interrupted(self._store):
-            erasure.carry_out(self._drop_caches)
+            Erasure(self._store, request).carry_out(self._drop_caches)
 
     def _finish_pending_writes(self) -> None:
         for session in self._open_sessions():

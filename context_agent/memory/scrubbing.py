@@ -6,7 +6,7 @@ number usually give it away. Scrubbing what is scrubbed changes nothing.
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from itertools import accumulate
 from typing import Any
@@ -17,7 +17,7 @@ from context_agent.notes.format.note import Note
 from context_agent.notes.format.outline import Outline, read_outline
 from context_agent.patterns import lazy_pattern, lazy_regex
 from context_agent.store.formats.private_comments import AGENT_COMMENT
-from context_agent.store.formats.transcript import FORGOTTEN, Entry, parse, preamble, render
+from context_agent.store.formats.transcript import FORGOTTEN, parse, preamble, render
 from context_agent.text.finder import PhraseFinder
 from context_agent.text.sentences import sentence_spans
 
@@ -32,8 +32,10 @@ _STRUCTURE = lazy_pattern(
 _FRONT_MATTER = lazy_pattern(r"\A---\n.*?\n---$", re.DOTALL | re.MULTILINE)
 _FIELD = lazy_pattern(r"^( *[\w-]+: [\"'\[]?)(.*?)([\"'\]]?)$", re.MULTILINE)
 _CLOSING_EMPHASIS = lazy_regex(r"(?<=\p{Sentence_Terminal})[*_~]{1,3}+(?=\s)")
-_EMPHASIS = lazy_pattern(r"(?<!\\)(?:\*++|_++|~~++|==++|`++)")
-_EMPHASIS_REACH = 2000
+_MARKS = r"(?:\*++|_++|~~++|==++|`++)"
+_EMPHASIS = lazy_pattern(
+    rf"(?P<opens>(?<![\w\\]){_MARKS}(?=\S)|\*\*(?=\w))|(?<=[^\s\\]){_MARKS}(?![\w(])"
+)
 _SPACE_AS_FULL_STOP = lazy_regex(r"(?<=[\p{Thai}\p{Lao}]) ++(?=[\p{Thai}\p{Lao}])")
 """These scripts put no space between words, and no mark between sentences."""
 
@@ -63,10 +65,17 @@ class Scrubber:
                 end = last + len(_COMMENT_EDGE.split(text[last:stop])[0].rstrip())
                 yield start, end
 
+    def places(self, text: str) -> Iterator[tuple[int, str]]:
+        """Each sentence that holds the text, after the number of its line."""
+        line, place = 1, 0
+        for start, end in self.sentences(text):
+            line, place = line + text.count("\n", place, start), start
+            yield line, text[start:end]
+
     def prose(self, text: str) -> str:
         kept, place = [], 0
         for start, end in self.sentences(text):
-            opening, closing = _shared_emphasis(text, start, end)
+            opening, closing = _shared_emphasis(text[start:end])
             kept += [text[place:start], opening, self.mark, closing]
             place = end
         return "".join(kept) + text[place:]
@@ -82,19 +91,21 @@ class Scrubber:
         is_number = type(value) in (int, float)
         return self.mark if is_number and self.finds(str(value)) else value
 
-    def messages(self, text: str) -> list[Entry]:
-        """The messages of a transcript that hold the text."""
-        if not self.finds(text):
-            return []
-        return [entry for entry in parse(text) if self._message(entry.message) != entry.message]
+    def message(self, message: Message) -> Message:
+        calls = [replace(each, arguments=self.value(each.arguments)) for each in message.tool_calls]
+        name = message.name if message.role == "tool" else self.value(message.name)
+        return replace(
+            message, content=self.prose(message.content), name=name, tool_calls=tuple(calls)
+        )
 
-    def transcript(self, text: str) -> str:
+    def transcript(self, text: str, then: Callable[[Message], Message]) -> str:
+        """`then` may take more out of each message."""
         head = preamble(text)
         kept, place = [self.markdown(head)], len(head)
-        for entry in self.messages(text):
-            new = render(self._message(entry.message))
-            kept += [text[place : entry.start], new]
-            place = entry.end
+        for entry in parse(text):
+            if (new := then(self.message(entry.message))) != entry.message:
+                kept += [text[place : entry.start], render(new)]
+                place = entry.end
         return "".join(kept) + text[place:]
 
     def notes(self, text: str, path: str, said: Mapping[str, str]) -> list[Note]:
@@ -149,38 +160,19 @@ class Scrubber:
             value = value.replace(self.mark, f"({self.mark[1:-1]})")
         return field[1] + value + field[3]
 
-    def _message(self, message: Message) -> Message:
-        calls = [replace(each, arguments=self.value(each.arguments)) for each in message.tool_calls]
-        name = message.name if message.role == "tool" else self.value(message.name)
-        return replace(
-            message, content=self.prose(message.content), name=name, tool_calls=tuple(calls)
-        )
 
-
-def _shared_emphasis(text: str, start: int, end: int) -> tuple[str, str]:
+def _shared_emphasis(sentence: str) -> tuple[str, str]:
     """The marks in a sentence that open emphasis for later ones, and that close earlier ones'."""
-    if not _EMPHASIS.search(text, start, end):
-        return "", ""
-    earliest = max(0, start - _EMPHASIS_REACH)
-    earliest = max(earliest, text.rfind("\n\n", earliest, start))
-    paragraph_end = text.find("\n\n", end, end + _EMPHASIS_REACH)
-    latest = paragraph_end if paragraph_end >= 0 else end + _EMPHASIS_REACH
-    opened: dict[str, int] = {}
-    opening = closing = ""
-    for found in _EMPHASIS.finditer(text, earliest, latest):
-        marks, (here, after) = found[0], found.span()
-        left, right = text[here - 1 : here].strip(), text[after : after + 1].strip()
-        if marks[0] in "_=" and left.isalnum() and right.isalnum():
-            continue  # as in `my_var`
-        if marks in opened and left:
-            opener = opened.pop(marks)
-            if opener < start <= here < end:
-                closing += marks
-            elif start <= opener < end <= here:
-                opening = marks + opening
-        elif right:
-            opened[marks] = here
-    return opening, closing
+    opened: list[str] = []
+    closing = ""
+    for marks in _EMPHASIS.finditer(sentence):
+        if marks[0] in opened:
+            opened.remove(marks[0])
+        elif marks["opens"]:
+            opened.append(marks[0])
+        else:
+            closing += marks[0]
+    return "".join(opened), closing
 
 
 def _sentence_ends(text: str) -> list[int]:

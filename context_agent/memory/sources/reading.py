@@ -131,5 +131,4 @@ def _occurrences(source: OpenSource, scrubber: "Scrubber") -> Iterator[tuple[str
         except (StoreError, LimitError) as error:
             yield path, 0, f"(not searched: {error})"
         else:
-            for start, end in scrubber.sentences(text):
-                yield path, text.count("\n", 0, start) + 1, text[start:end]
+            yield from ((path, line, sentence) for line, sentence in scrubber.places(text))
