@@ -27,9 +27,9 @@ def test_a_change_takes_three_round_trips(url, proxy, opened):
     assert fewest_round_trips(proxy, lambda: storage.append("a.md", b"x")) == 3
 
 
-@pytest.mark.parametrize(("takes_notes", "most"), [(False, 12), (True, 18)])
+@pytest.mark.parametrize(("takes_notes", "most"), [(False, 10), (True, 14)])
 def test_a_turn_takes_few_round_trips(url, proxy, takes_notes, most):
-    """Listing a message for the note taker, and taking it off the list, are two more changes."""
+    """Listing a message for the note taker, and taking it off the list, are two changes, not one."""
     config = replace(CONFIG, enable_structured_notes=takes_notes)
     with ContextAgent(lambda _: "I see.", storage_dir=proxy.reroute(url), config=config) as agent:
         assert fewest_round_trips(proxy, lambda: agent.chat("I keep bees in my garden")) <= most

@@ -118,7 +118,7 @@ def _thread(name: str, line: int = 0) -> int:
 
 
 def _from_transcript(folder: str, text: str, start: int) -> Iterator[Passage]:
-    thread, exchange = _thread(folder), _exchange_before(folder, text, start)
+    thread, exchange = _thread(folder), None
     if not start and (body := body_of(preamble := transcript_format.preamble(text))):
         line = preamble.count("\n", 0, max(0, preamble.rfind(body))) + 1
         yield from _split(Passage(body, line, line, thread))
@@ -129,6 +129,8 @@ def _from_transcript(folder: str, text: str, start: int) -> Iterator[Passage]:
         who = message.role, message.name
         if message.role == "user":
             exchange = _exchange_of(folder, message)
+        elif exchange is None:
+            exchange = _exchange_before(folder, text, start)
         whole = Passage(_words(message), line, anchor, thread, message.timestamp, *who)
         yield from _split(whole._replace(refusal=refusal, exchange=exchange))
 
