@@ -46,11 +46,8 @@ class Upkeep:
     """Without one, each call may take `max_turn_seconds`."""
 
     def note_taker(self, exchange: Exchange, version: StoreVersion) -> NoteTaker:
-        model, notebook, semantic = (
-            self._note_model(),
-            self.memory.notebook,
-            self.memory.recall.semantic,
-        )
+        notebook, semantic = self.memory.notebook, self.memory.recall.semantic
+        model = self._note_model()
         return NoteTaker(self.session, notebook, exchange, version, model, semantic, self.step)
 
     def follow_cues(self, taker: NoteTaker) -> Flow[None]:

@@ -35,7 +35,8 @@ class UpgradingStore(Store):
 
 
 def migrated(document: Document) -> Document:
-    if not any(mark in document.text for mark in _MARKS):
+    is_transcript = layout.kind_of(document.path) == "transcript"  # long, and new at every turn
+    if is_transcript or not any(mark in document.text for mark in _MARKS):
         return document
     from context_agent.notes.union_marks import unmarked  # few stores need it
 

@@ -9,7 +9,6 @@ from context_agent import limits
 from context_agent.memory.report import ReportItem
 from context_agent.messages import Attachment, Message, ToolCall, split_exchanges, was_refused
 from context_agent.models.plain_text import as_line, without_images
-from context_agent.prompt.compression import ToolOutputCompressor
 from context_agent.prompt.days import day_and_age, new_days
 from context_agent.prompt.layers import MOST_CHARS_IN_A_TOKEN, Fit, LayerContent
 from context_agent.sessions.window import (
@@ -166,10 +165,7 @@ def squeezed(messages: Sequence[Message], room: int, count: Counter) -> list[Mes
 def shortened_message(message: Message, length: int, roles: Collection[str] = ()) -> Message:
     if roles and message.role not in roles:
         return message
-    if message.role == "tool":
-        content = ToolOutputCompressor(length).compress(message.name or "a tool", message.content)
-    else:
-        content = cut_middle(message.content, length)
+    content = cut_middle(message.content, length)
     calls = tuple(_shortened_call(call, length) for call in message.tool_calls)
     same = content == message.content and calls == message.tool_calls
     return message if same else replace(message, content=content, tool_calls=calls)

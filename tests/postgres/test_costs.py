@@ -29,7 +29,7 @@ def test_a_change_takes_three_round_trips(url, proxy, opened):
 
 @pytest.mark.parametrize(("takes_notes", "most"), [(False, 10), (True, 14)])
 def test_a_turn_takes_few_round_trips(url, proxy, takes_notes, most):
-    """Listing a message for the note taker, and taking it off the list, are two changes, not one."""
+    """Listing a message for the note taker, and taking it off the list, are two changes."""
     config = replace(CONFIG, enable_structured_notes=takes_notes)
     with ContextAgent(lambda _: "I see.", storage_dir=proxy.reroute(url), config=config) as agent:
         assert fewest_round_trips(proxy, lambda: agent.chat("I keep bees in my garden")) <= most
@@ -39,7 +39,7 @@ def test_a_turn_takes_few_round_trips(url, proxy, takes_notes, most):
             memory.prepare("I keep hens in my garden")
             memory.record("I keep hens in my garden", "I see.")
 
-        assert fewest_round_trips(proxy, turn) <= most
+        assert fewest_round_trips(proxy, turn) <= most + 1  # each half looks for changes
 
 
 def test_changes_name_what_another_host_has_deleted(url, opened):
