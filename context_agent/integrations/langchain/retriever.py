@@ -4,10 +4,6 @@ import asyncio
 from pathlib import Path
 from typing import Any
 
-from langchain_core.callbacks import (
-    AsyncCallbackManagerForRetrieverRun,
-    CallbackManagerForRetrieverRun,
-)
 from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
 from pydantic import Field, PrivateAttr
@@ -43,19 +39,12 @@ class MemoryRetriever(BaseRetriever):
             timezone=self.timezone,
         )
 
-    def _get_relevant_documents(
-        self, query: str, *, run_manager: CallbackManagerForRetrieverRun, k: int | None = None
-    ) -> list[Document]:
-        return self._search(query, k)
-
-    async def _aget_relevant_documents(
-        self, query: str, *, run_manager: AsyncCallbackManagerForRetrieverRun, k: int | None = None
-    ) -> list[Document]:
-        return await asyncio.to_thread(self._search, query, k)
-
-    def _search(self, query: str, k: int | None) -> list[Document]:
+    def _get_relevant_documents(self, query: str, k: int | None = None, **_: Any) -> list[Document]:
         hits = self._memory.search(query, self.k if k is None else k, session_id=self.session_id)
         return [_document(hit) for hit in hits]
+
+    async def _aget_relevant_documents(self, query: str, **options: Any) -> list[Document]:
+        return await asyncio.to_thread(self._get_relevant_documents, query, **options)
 
 
 def _document(hit: Hit) -> Document:
