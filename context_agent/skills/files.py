@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from context_agent import limits
-from context_agent.errors import ArgumentError
+from context_agent.errors import ArgumentError, warn
 from context_agent.store.backends.folder.listing import stamp_of
 from context_agent.store.backends.folder.storage import FolderStorage
 from context_agent.store.backends.storage import Stamp, Storage
@@ -37,7 +37,7 @@ def markdown_in_store(storage: Storage) -> dict[str, Stamp]:
 def markdown_in(top: str, label: str) -> dict[str, Stamp]:
     """By their origins, which start with `label`. Each turn asks, so it stops at each skill."""
     found, visited = {}, set()
-    for parent, folders, names in os.walk(top, followlinks=True):
+    for parent, folders, names in os.walk(top, onerror=_warn_if_closed, followlinks=True):
         folders[:] = sorted(each for each in folders if each[0] != "." and each != "node_modules")
         if parent != top and (own := list(filter(is_skill_file, names))):
             folders[:], names = [], own
@@ -50,6 +50,11 @@ def markdown_in(top: str, label: str) -> dict[str, Stamp]:
             with suppress(OSError):  # a link that leads nowhere
                 found[f"{folder}/{name}"] = stamp_of(Path(parent, name).stat())
     return found
+
+
+def _warn_if_closed(error: OSError) -> None:
+    if isinstance(error, PermissionError):
+        warn(f"{error.filename}: skipped, as it cannot be listed: {error.strerror}")
 
 
 class SkillFolder:
