@@ -10,14 +10,12 @@ import numpy as np
 from context_agent.recall import weights
 from context_agent.recall.index.index import Index
 from context_agent.recall.index.postings import Array
+from context_agent.recall.window import said_by
 
 
 def crowding(index: Index, positions: Array, rows: Array) -> Array:
     """A factor for each of these passages, which come best first."""
-    is_output, is_reply = (
-        np.array([role == wanted for role, _ in index.rows.speakers])[rows["speaker"]]
-        for wanted in ("tool", "assistant")
-    )
+    is_output, is_reply = said_by(index, rows, "tool"), said_by(index, rows, "assistant")
     is_document = index.order.documents()[index.order.extents_at(positions)]
     before = index.entries(np.maximum(positions - 1, 0))
     is_reply &= (rows["offset"] == 0) & (before["length"] > 1)  # a bare "go on" is no job
@@ -28,10 +26,8 @@ def crowding(index: Index, positions: Array, rows: Array) -> Array:
     ]
     if is_document.any():
         in_its_file = is_document * places_among_equals(index.order.files_at(positions))
-        places += [
-            in_its_file,
-            is_document * (in_its_file == 1).cumsum(),
-        ]  # a folder has a name too
+        among_files = is_document * (in_its_file == 1).cumsum()  # a folder has a name too
+        places += [in_its_file, among_files]
     return np.asarray((np.max(places, axis=0) / weights.CROWD).clip(1) ** -weights.CROWDING)
 
 

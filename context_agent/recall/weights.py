@@ -45,9 +45,9 @@ OUTDATED = 0.5
 """Its note has since been replaced or removed."""
 
 # What comes after the best matches: see `breadth.py`.
-STRETCH = 2.0
+STRETCH = 2.5
 """What a passage gains where matches lie thickest, beside 1 for the last of the best."""
-OTHER_SIDE = 0.7
+OTHER_SIDE = 0.6
 """What a reply's best passage gets of its request's score, and the other way round."""
 
 FLOOR = 0.02
@@ -61,7 +61,7 @@ RELATED = 0.2
 SIMILARITY = (0.3, 0.5)
 WORDS_HELD = (0.55, 0.85)
 """The share of the question's IDF that two neighbouring passages hold, and RARE_WORD."""
-RARE_WORD = 0.15
+RARE_WORD = 0.17
 """What is added to that share for each rare word that they hold. A common one adds less."""
 OPENING = (0.2, 0.75)
 """The same for an opening question, and how much of a rare word that counts as at the least."""
