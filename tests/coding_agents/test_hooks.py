@@ -122,6 +122,14 @@ def test_a_decision_that_the_brief_has_no_room_for_comes_with_its_prompt(box, se
     assert "Varnish" not in later.start() and "DECISIONS.md:1" in later.prompt(RELATED)
 
 
+def test_a_session_that_only_repeats_the_words_does_not_hide_the_one_that_settled(session):
+    asked = "Add invoice rounding to the ledger export"
+    settled = "We settle invoice rounding by the banker method, in the ledger module"
+    session("a", "codex").hold((settled, "Agreed: invoice rounding goes half to even."))
+    session("b").hold(("Hm", "Yes?"), (asked, "Done."), (f"{asked} again", "Done."))
+    assert "banker" in session("later").prompt(f"{asked} too")
+
+
 def test_a_session_gets_its_own_words_only_after_a_compaction(session):
     own = session("own")
     own.start()

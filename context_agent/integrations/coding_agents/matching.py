@@ -22,7 +22,7 @@ from context_agent.text.terms import terms
 # Evidence is counted in rare words: one that a single passage holds is worth a little under 1.
 _ENOUGH = 1.6
 _RUNNER_UP = 0.7
-"""The share of the best match's evidence that another needs to come along."""
+"""The share of the best match's evidence with which a weaker one comes along."""
 _LEAST_SHARE = 0.12
 """A long prompt shares a few words with anything."""
 _REPEATS = 3
@@ -52,7 +52,7 @@ def strong_matches(prompt: str, hits: Sequence[Hit], recall: Recall) -> Iterator
     judged = [(_evidence(group, rarities), group) for group in _stretches(hits)]
     judged.sort(key=lambda pair: -pair[0])
     for evidence, group in judged[:_MOST_MATCHES]:
-        if judged[0][0] >= _ENOUGH and evidence >= _RUNNER_UP * judged[0][0]:
+        if judged[0][0] >= _ENOUGH and evidence >= min(_ENOUGH, _RUNNER_UP * judged[0][0]):
             yield _best_sentences(group, rarities) if group[0].role else group[:1]
 
 
