@@ -11,7 +11,6 @@ from context_agent.context.shared_memory import SharedMemory
 from context_agent.models.model import ExternalModel, Model
 from context_agent.notes.changes import NoteChange
 from context_agent.notes.notebook import Notebook
-from context_agent.notes.tidy import TidyPlan
 from context_agent.prompt.packing import budget_for
 from context_agent.runtime import flow
 from context_agent.runtime.progress import Progress
@@ -24,6 +23,7 @@ from context_agent.store import layout
 
 if TYPE_CHECKING:
     from context_agent.context.upkeep import Upkeep
+    from context_agent.notes.tidy import TidyPlan
 
 
 class Conversation:
@@ -122,7 +122,7 @@ class Conversation:
         step = self.progress.step
         return Upkeep(session, self.memory, model, budget, self.config, step, deadline)
 
-    def complete_tidy(self, plan: TidyPlan) -> None:
+    def complete_tidy(self, plan: "TidyPlan") -> None:
         flow.run(self.upkeep(self.session).complete_tidy(plan))
 
     def wait_for_upkeep(self) -> None:

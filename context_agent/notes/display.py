@@ -3,9 +3,8 @@
 import datetime
 from collections.abc import Iterable
 
-from context_agent.notes.format.note import PROFILE, Note, kept_with_note
+from context_agent.notes.format.note import PROFILE, Note
 from context_agent.notes.format.tasks import BOXES
-from context_agent.text.dates.reader import DateText
 from context_agent.text.display import snippet
 
 _SOON = 7
@@ -19,8 +18,8 @@ def note_line(
     kind = "Decided: " if note.category == "decision" else ""
     topics = "".join(f"{title.rstrip(':')}: " for title in note.context if title != PROFILE)
     line = f"- {box}{_timing(note, today)}{kind}{topics}{text or note.text}"
-    if note.date:  # beside the day that it is about, a bare date would mislead
-        line += f" (noted {note.date})" if _names_a_day(note) else f" ({note.date})"
+    if note.date:  # a bare date could be taken for the day that it is about
+        line += f" (noted {note.date})"
     for old in note.earlier if with_earlier else ():
         until = f", until {old.comment.replaced}" if old.comment.replaced else ""
         line += f"\n(earlier{until}: {snippet(old.text, 300)})"
@@ -36,11 +35,6 @@ def listing(notes: Iterable[Note], today: datetime.date) -> str:
             first = f"- {PROFILE}: {first[2:]}"
         lines.append(f"{first}  {note.id}  {note.place}{newline}{rest}")
     return "\n".join(lines)
-
-
-@kept_with_note
-def _names_a_day(note: Note) -> bool:
-    return bool(note.days or DateText(note.text))
 
 
 def _timing(note: Note, today: datetime.date) -> str:

@@ -16,7 +16,7 @@ from context_agent.notes.format.comment import COMMENT, link_parts
 from context_agent.notes.format.edits import annotate_note, recite_note, reword_note
 from context_agent.notes.format.note import FILES, LABEL_CHARS, Note
 from context_agent.notes.format.outline import NoteFile
-from context_agent.notes.format.tasks import finished_date
+from context_agent.notes.format.tasks import FINISHED, day_in
 from context_agent.store import layout
 from context_agent.store.formats.private_comments import AGENT_COMMENT, split_private
 from context_agent.store.history import History
@@ -139,7 +139,7 @@ def _archivals(notes: Sequence[Note], today: datetime.date) -> Iterator[NoteChan
 
 
 def _is_long_finished(note: Note, today: datetime.date) -> bool:
-    last = finished_date(note.text) or max(filter(None, [note.date, note.due]), default=None)
+    last = day_in(note.text, FINISHED) or max(filter(None, [note.date, note.due]), default=None)
     return note.kind == "done" and (not last or (today - last).days > LONG_FINISHED_DAYS)
 
 

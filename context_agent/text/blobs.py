@@ -1,4 +1,4 @@
-"""Finding base64 in text. It means nothing to a search or a model, and one image fills a prompt."""
+"""What means nothing to a search or a model: base64, and a terminal's escape codes."""
 
 import re
 import string
@@ -8,7 +8,6 @@ from urllib.parse import unquote
 
 from context_agent.errors import warn
 from context_agent.patterns import lazy_pattern
-from context_agent.text.colours import without_colours
 
 _LEAST_IN_A_URI = 64
 _LEAST_BARE = 1000
@@ -35,6 +34,11 @@ _RUN = lazy_pattern(
     rf"(?:{_PADDING}|{_BREAK}{_CHAR}*+{_PADDING}|{_BREAK}(?:{_CHAR}{{4}})++(?=[)\"']))?)"
 )
 _AS_ONE_BYTE = bytes.maketrans(f"{_ALPHABET}\\%".encode(), b"x" * (len(_ALPHABET) + 2))
+
+_CODE = r"(?:\[[0-?]{0,64}+[ -/]?[@-~]|\][^\a\x1b\n]{0,2000}+(?:\a|\x1b\\)|\([A-Z0-2])"
+"""Colours and cursor moves; titles and links; the choice of a character set."""
+_RAW = lazy_pattern(rf"\x1b{_CODE}")
+_IN_JSON = lazy_pattern(rf"\\{{1,4}}u001[bB]{_CODE}")
 
 
 class Blob(NamedTuple):
@@ -65,6 +69,12 @@ def without_blobs(text: str) -> str:
         pieces += [text[position : blob.start], blob.notice]
         position = blob.end
     return "".join([*pieces, text[position:]]) if pieces else text
+
+
+def without_colours(text: str, *, escaped: bool = False) -> str:
+    """With `escaped`, also without those that are written as in JSON."""
+    text = _RAW.sub("", text) if "\x1b" in text else text
+    return _IN_JSON.sub("", text) if escaped and "u001" in text else text
 
 
 def warn_of_blobs(message: str) -> None:

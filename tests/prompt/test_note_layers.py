@@ -77,7 +77,7 @@ def test_a_question_about_a_kind_of_note_gets_that_kind(prompt_for, question, ex
 
 def test_a_replaced_note_is_shown_as_earlier_and_its_words_find_the_new_one(prompt_for):
     prompt = prompt_for("When did I leave Porto?", NOTES=MOVED + FILLER)
-    assert "- Lives in Ghent (2026-01-11)\n  (earlier, until 2026-01-11: Lives in Porto)" in prompt
+    assert "Ghent (noted 2026-01-11)\n  (earlier, until 2026-01-11: Lives in Porto)" in prompt
 
 
 def test_a_chain_of_changes_is_shown_latest_first(make_agent):

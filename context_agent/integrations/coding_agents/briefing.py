@@ -155,7 +155,7 @@ class Briefing:
                 self._offered.update(keys)
                 text = snippet(note.text, _LONGEST_NOTE) if note.text[_LONGEST_NOTE:] else ""
                 line = note_line(note, self._store.today(), text, with_earlier=False)
-                bare = line.replace("Decided: ", "", 1).removesuffix(f" ({note.date})")
+                bare = line.replace("Decided: ", "", 1).removesuffix(f" (noted {note.date})")
                 yield _Item(bare if is_bare else f"{line} [{note.place}]", keys)
 
     def _ending(self, sittings: Sequence[Sitting]) -> Iterator[_Item]:

@@ -19,17 +19,18 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from context_agent.notes.format.citations import cited_source, unsealed
+from context_agent.patterns import lazy_pattern
 
-COMMENT = re.compile(r"[ \t]?(?!(?<=`)<!--[^`\n]*-->`)<!--((?:(?!<!--|-->).)*)-->", re.DOTALL)
+COMMENT = lazy_pattern(r"[ \t]?(?!(?<=`)<!--[^`\n]*-->`)<!--((?:(?!<!--|-->).)*)-->", re.DOTALL)
 """Any HTML comment that is not a code span. Group 1 is its text."""
 
 _DAY = r"\d{4}-\d\d-\d\d"
-_DATE = re.compile(rf"\b{_DAY}")
-_SOURCE = re.compile(r"\bsource=([^/\n]{1,128}/(?:agents/[^/\n]{1,128}/)*+[^\s;]+)")
-_REPLACES = re.compile(r"\breplaces=([a-z\d,]+)")
-_REPLACED = re.compile(rf"\breplaced ({_DAY})")
-_REMOVED = re.compile(rf"\bremoved {_DAY}")
-_REMOVAL = re.compile(r"\n<!-- removed .*")
+_DATE = lazy_pattern(rf"\b{_DAY}")
+_SOURCE = lazy_pattern(r"\bsource=([^/\n]{1,128}/(?:agents/[^/\n]{1,128}/)*+[^\s;]+)")
+_REPLACES = lazy_pattern(r"\breplaces=([a-z\d,]+)")
+_REPLACED = lazy_pattern(rf"\breplaced ({_DAY})")
+_REMOVED = lazy_pattern(rf"\bremoved {_DAY}")
+_REMOVAL = lazy_pattern(r"\n<!-- removed .*")
 
 
 class NoteComment(NamedTuple):

@@ -10,7 +10,7 @@ Words with no real day beside them are read against the day on which the note wa
 import datetime
 import re
 
-from context_agent.notes.format.tasks import DUE, due_date, read_day, without_due, without_rule
+from context_agent.notes.format.tasks import DUE, REPEATS, due_date, read_day, without
 from context_agent.patterns import lazy_pattern
 from context_agent.text.dates import Period, Reading, read_dates
 from context_agent.text.terms import terms
@@ -112,7 +112,7 @@ def with_days_fixed(text: str, said: datetime.date) -> str:
 
 def without_fixed_days(text: str) -> str:
     """The text as it was worded: with no 📅, no 🔁 and no day in brackets."""
-    return _FIXED.sub("", without_due(without_rule(text)))
+    return _FIXED.sub("", without(text, REPEATS, DUE))
 
 
 def without_days(text: str, said: datetime.date) -> str:

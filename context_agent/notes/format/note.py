@@ -14,7 +14,7 @@ from context_agent.notes.format.citations import was_reworded
 from context_agent.notes.format.comment import NoteComment
 from context_agent.notes.format.dates import days_about, due_of, signed_days
 from context_agent.notes.format.recurrence import Recurrence
-from context_agent.notes.format.tasks import Status, reference_date, rule_in, without_due
+from context_agent.notes.format.tasks import DUE, Status, reference_date, rule_in, without
 from context_agent.store.layout import DECISIONS, NOTES, TODO, note_file_like
 from context_agent.text.dates import Period
 from context_agent.text.terms import terms
@@ -120,7 +120,9 @@ class Note:
     @cached_property
     def is_timed(self) -> bool:
         """Whether it can be due, coming or over."""
-        return bool(self.status or self.days or self.repeats)
+        # Reading words is slow, and the agent has written the days of its own notes in digits.
+        may_name_days = (self.date and not self.comment.date) or re.search(r"\d\d", self.text)
+        return bool(self.status or self.repeats or (may_name_days and self.days))
 
     def is_past(self, today: datetime.date) -> bool:
         """Whether it tells of an event or a passing state that is over."""
@@ -230,7 +232,7 @@ def kept_with_note(function: Callable[[Note], T]) -> Callable[[Note], T]:
 
 
 def words_key(text: str) -> str:
-    return repeat_key(without_due(text))
+    return repeat_key(without(text, DUE))
 
 
 def subject_under(heading: str | None) -> str:

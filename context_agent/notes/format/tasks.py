@@ -29,7 +29,7 @@ REPEATS = _field("🔁", "repeat", r"(?P<rule>[A-Za-z0-9]+(?:[, \xa0]+(?!due:)[A
 _SCHEDULED = _field("⏳⌛", "scheduled", _DAY)
 _START = _field("🛫", "start", _DAY)
 _CREATED = _field("➕", "created", _DAY)
-_FINISHED = _field("✅❌", "(?:completion|cancelled)", _DAY)
+FINISHED = _field("✅❌", "(?:completion|cancelled)", _DAY)
 _OWN_ID = _field("🆔", "id", _ID)
 _DEPENDS_ON = _field("⛔", "dependsOn", rf"{_ID}(?: *, *{_ID})*")
 _ON_COMPLETION = _field("🏁", "onCompletion", "(?P<action>(?i:keep|delete))")
@@ -38,7 +38,7 @@ _BLOCK_ID = lazy_pattern(r" \^[\w-]+(?= *$)", re.MULTILINE)
 
 _DATES = (DUE, _SCHEDULED, _START)
 """A series counts from the first of these that a task has."""
-_FIELDS = (*_DATES, REPEATS, _CREATED, _FINISHED, _OWN_ID, _DEPENDS_ON, _ON_COMPLETION, _PRIORITY)
+_FIELDS = (*_DATES, REPEATS, _CREATED, FINISHED, _OWN_ID, _DEPENDS_ON, _ON_COMPLETION, _PRIORITY)
 _OTHER_METADATA = lazy_pattern(r"[\[(]\w+::[^\[\]()]*[\])]|(?<!\S)(?:#[^\W\d][\w/-]*|\^[\w-]+$)")
 
 
@@ -59,16 +59,12 @@ def read_day(value: object) -> datetime.date | None:
 
 def due_date(text: str) -> datetime.date | None:
     """None also if the text gives a day that does not exist."""
-    return _day_in(text, DUE)
-
-
-def finished_date(text: str) -> datetime.date | None:
-    return _day_in(text, _FINISHED)
+    return day_in(text, DUE)
 
 
 def reference_date(text: str) -> datetime.date | None:
     """The day from which a task repeats."""
-    return next((_day_in(text, field) for field in _DATES if field.search(text)), None)
+    return next((day_in(text, field) for field in _DATES if field.search(text)), None)
 
 
 def rule_in(text: str) -> Recurrence | None:
@@ -97,7 +93,7 @@ def with_rule(text: str, rule: Recurrence) -> str:
 
 
 def with_finished(text: str, day: datetime.date) -> str:
-    if found := _FINISHED.search(text):
+    if found := FINISHED.search(text):
         return _with_value(text, found, "day", day)
     is_dataview = (rule := REPEATS.search(text)) and rule["bracket"]
     return with_field(text, f" [completion:: {day}]" if is_dataview else f"✅ {day}")
@@ -115,8 +111,7 @@ def next_task(text: str, today: datetime.date) -> str | None:
     if not (rule := rule_in(text)):
         return None
     # An id or a block id names one task, and what this one waited for is over.
-    for field in (_FINISHED, _OWN_ID, _DEPENDS_ON, _BLOCK_ID):
-        text = _without(text, field)
+    text = without(text, FINISHED, _OWN_ID, _DEPENDS_ON, _BLOCK_ID)
     if created := _CREATED.search(text):
         text = _with_value(text, created, "day", today)
     if not (reference := reference_date(text)):
@@ -137,24 +132,15 @@ def keeping_metadata(words: str, old: str) -> str:
     """New words for a task or an event, with its old fields and tags, unless given anew."""
     line = old.partition("\n")[0]
     if (new := DUE.search(words)) and (due := DUE.search(line)):
-        words, line = _without(words, DUE), _with_value(line, due, "days", new["days"])
-    for field in _FIELDS:
-        line = _without(line, field) if field.search(words) else line
+        words, line = without(words, DUE), _with_value(line, due, "days", new["days"])
+    line = without(line, *(field for field in _FIELDS if field.search(words)))
     marks = {m.start(): m[0] for each in (*_FIELDS, _OTHER_METADATA) for m in each.finditer(line)}
     given = set(words.split())
     kept = [mark for _, mark in sorted(marks.items()) if not given.issuperset(mark.split())]
     return with_field(words, " ".join(kept)) if kept else words
 
 
-def without_due(text: str) -> str:
-    return _without(text, DUE)
-
-
-def without_rule(text: str) -> str:
-    return _without(text, REPEATS)
-
-
-def _day_in(text: str, field: re.Pattern[str]) -> datetime.date | None:
+def day_in(text: str, field: re.Pattern[str]) -> datetime.date | None:
     found = field.search(text)
     return read_day(found["day"]) if found else None
 
@@ -163,7 +149,8 @@ def _with_value(text: str, found: re.Match[str], group: str, value: object) -> s
     return f"{text[: found.start(group)]}{value}{text[found.end(group) :]}"
 
 
-def _without(text: str, field: re.Pattern[str]) -> str:
-    if not (found := field.search(text)):
-        return text
-    return text[: found.start()].rstrip(" ") + text[found.end() :]
+def without(text: str, *fields: re.Pattern[str]) -> str:
+    for field in fields:
+        if found := field.search(text):
+            text = text[: found.start()].rstrip(" ") + text[found.end() :]
+    return text

@@ -16,7 +16,7 @@ from context_agent.store.secrets.shapes import placed_secrets, private_keys, ven
 from context_agent.store.secrets.tables import column_secrets
 from context_agent.store.secrets.told import is_asked_for, told_passwords
 from context_agent.store.secrets.values import JUDGED_CHARS, REDACTED, is_secret
-from context_agent.text.colours import without_colours
+from context_agent.text.blobs import without_colours
 from context_agent.text.sentences import Span
 
 _FINDERS = private_keys, vendor_keys, placed_secrets, column_secrets, named_secrets, continuations
