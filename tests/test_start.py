@@ -6,8 +6,9 @@ import sys
 HEAVY = {
     *("asyncio", "chardet", "filelock", "json_repair", "jsonschema", "langchain_core"),
     *("multiprocessing", "prompt_toolkit", "psycopg", "pydantic", "rich", "yaml"),
-    "context_agent.memory.erasure",
     *(f"context_agent.notes.{name}" for name in ("draft", "format.edits", "taking", "union_marks")),
+    *("context_agent.memory.erasure", "context_agent.memory.report"),
+    "context_agent.recall.semantic",
     *("context_agent.agent", "context_agent.importers", "context_agent.context.upkeep"),
 }
 PREPARE = """

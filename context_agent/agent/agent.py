@@ -6,8 +6,8 @@ from collections.abc import AsyncGenerator, Callable, Generator, Iterable
 from typing import Any, Self
 
 from context_agent import limits
-from context_agent.agent.commands.dispatch import check_allowed, execute
 from context_agent.agent.commands.parser import parse, unescape
+from context_agent.agent.commands.table import check_allowed, execute
 from context_agent.agent.loop import AgentLoop
 from context_agent.agent.sub_agent import AgentTool
 from context_agent.config import AgentConfig, checked_config, require_text

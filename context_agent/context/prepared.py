@@ -1,20 +1,22 @@
 """What `SessionMemory.prepare` returns."""
 
 from dataclasses import dataclass, field, replace
-from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from context_agent.caches import cached_property
 from context_agent.config import AgentConfig, require_text
 from context_agent.context.gathering import gather
 from context_agent.context.shared_memory import SharedMemory
-from context_agent.memory.report import PromptReport, cited_messages
+from context_agent.memory.contents import Contents
 from context_agent.messages import Message, new_id
 from context_agent.models.model import ExternalModel
 from context_agent.prompt.packing import Prompt, PromptBuilder
 from context_agent.sessions.session import Session, Summary
 from context_agent.store import layout
 from context_agent.store.store import Store
+
+if TYPE_CHECKING:
+    from context_agent.memory.report import PromptReport
 
 
 @dataclass
@@ -27,13 +29,15 @@ class PreparedContext:
     """The part that seldom changes: the instructions, `CONTEXT.md` and the summary."""
     text: str
     """What was recalled for this message, to go before it."""
-    _report: PromptReport = field(repr=False)
+    _contents: Contents = field(repr=False)
     _store: Store = field(repr=False)
 
     @cached_property
-    def report(self) -> PromptReport:
+    def report(self) -> "PromptReport":
         """What `!why` shows."""
-        return self._report.with_origins(partial(cited_messages, self._store))
+        from context_agent.memory.report import PromptReport
+
+        return PromptReport(self._contents, self._store)
 
 
 def as_context(prompt: Prompt, store: Store) -> PreparedContext:

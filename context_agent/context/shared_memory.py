@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Self
 
 from context_agent.config import AgentConfig
+from context_agent.memory.contents import Contents
 from context_agent.memory.memory import Memory, OpenSession
-from context_agent.memory.report import PromptReport
 from context_agent.memory.sources.sources import Sources
 from context_agent.notes.changes import Refusal
 from context_agent.notes.notebook import Notebook
@@ -61,7 +61,7 @@ class SharedMemory(Memory):
         with self._sessions_lock:
             self._sessions.add(session)
 
-    def keep_report(self, report: PromptReport, version: StoreVersion) -> None:
+    def keep_report(self, report: Contents, version: StoreVersion) -> None:
         """Keep a prompt's report for `why`. `version` is the store's from before it was built."""
         self._last_prompt, self._refused = (report, version), ()
 

@@ -4,8 +4,6 @@ import datetime
 import os
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol, Self
 from weakref import WeakSet
 
@@ -13,7 +11,7 @@ from context_agent import limits
 from context_agent.caches import cached_property
 from context_agent.config import require, require_count, require_text, zone_named
 from context_agent.errors import ArgumentError, StoreError, warn
-from context_agent.memory.report import Occurrence, PromptReport, SearchResults, cited_messages
+from context_agent.memory.contents import Contents
 from context_agent.memory.sources.sources import Sources
 from context_agent.models.embeddings import resolve_embedder
 from context_agent.notes.agenda import DAYS_AHEAD, Agenda
@@ -21,7 +19,7 @@ from context_agent.notes.changes import Action, NoteChange, Refusal
 from context_agent.notes.format.note import PROFILE, Note
 from context_agent.notes.format.recurrence import read_rule
 from context_agent.notes.notebook import Notebook, open_recall
-from context_agent.notes.search import notes_named, only_todo, search_notes
+from context_agent.notes.search import only_todo, search_notes
 from context_agent.notes.upgrade import UpgradingStore
 from context_agent.runtime.fork import ForkSafeLock
 from context_agent.runtime.progress import Progress
@@ -33,6 +31,7 @@ from context_agent.text.display import one_line, snippet
 
 if TYPE_CHECKING:
     from context_agent.memory.erasure import Erasure
+    from context_agent.memory.report import Occurrence, PromptReport, SearchResults
     from context_agent.notes.tidy import TidyPlan
     from context_agent.recall.recall import Recall
 
@@ -75,13 +74,13 @@ class Memory:
         )
         self._notes = Notebook(self._store)
         self._history = History(self._store)
-        self._last_prompt: tuple[PromptReport, StoreVersion] | None = None
+        self._last_prompt: tuple[Contents, StoreVersion] | None = None
         self._refused: Sequence[Refusal] = ()
         self._unconfirmed: Erasure | TidyPlan | None = None
         self._sessions: WeakSet[OpenSession] = WeakSet()
         self._sessions_lock = ForkSafeLock()
         self._store.caches.register(self._drop_text)
-        self._sources.clear_on_erasure(self._store.caches)
+        self._sources.dependent_caches = self._store.caches
         try:
             self._store.ensure(*layout.NOTE_FILES)
         except StoreError as error:
@@ -93,8 +92,10 @@ class Memory:
         except StoreError as error:
             warn(f"an interrupted erasure could not be finished: {error}")
 
-    def search(self, query: str, k: int = 10, *, session_id: str | None = None) -> SearchResults:
+    def search(self, query: str, k: int = 10, *, session_id: str | None = None) -> "SearchResults":
         """The `k` best matches in the notes, the sources and every session, or the one named."""
+        from context_agent.memory.report import SearchResults
+
         require("query", query, isinstance(query, str), "a string")
         require_count("k", k)
         within = None if session_id is None else layout.session_folder(session_id)
@@ -151,9 +152,6 @@ class Memory:
     def done(self, text: str) -> NoteChange:
         """Tick the one open todo that `text` names, by its words or its id."""
         require_text("text", text)
-        self._refuse_if_shared(
-            lambda notes: notes_named(text, [n for n in notes if n.kind == "todo"])
-        )
         with self._store.lock():
             todo = only_todo(text, self.todos())
             if change := self._change(NoteChange("done", "todo", todo.text, todo)):
@@ -188,15 +186,15 @@ class Memory:
         self._unconfirmed = plan or None
         return plan
 
-    def why(self) -> PromptReport | None:
+    def why(self) -> "PromptReport | None":
         """What the last prompt built from this memory held. None once anyone has erased text."""
+        from context_agent.memory.report import PromptReport
+
         self._sources.notice_erasures()
         last = self._last_prompt
         if not last or self._store.version().differs(last[1]):
             return None
-        return replace(last[0], refused=list(self._refused)).with_origins(
-            partial(cited_messages, self._store)
-        )
+        return PromptReport(last[0], self._store, self._refused)
 
     def history(self) -> list[Change]:
         """The changes that can be undone, newest first."""
@@ -216,7 +214,7 @@ class Memory:
             self._drop_caches()
         return count
 
-    def forget(self, text: str) -> list[Occurrence]:
+    def forget(self, text: str) -> list["Occurrence"]:
         """Show what would go with `text`. Nothing is erased until `confirm`."""
         from context_agent.memory.erasure import Erasure  # slow to import, and seldom needed
 
@@ -231,7 +229,7 @@ class Memory:
             self._recall.drop_deleted()
         return found
 
-    def confirm(self) -> list[Occurrence]:
+    def confirm(self) -> list["Occurrence"]:
         """Carry out what `forget` or `tidy` showed. Returns the places where erased text stays."""
         if self._unconfirmed is None:
             raise ArgumentError(
@@ -281,7 +279,6 @@ class Memory:
         self, action: Action, note_id: str, text: str = "", topic: str | None = None
     ) -> NoteChange | None:
         require_text("id", note_id)
-        self._refuse_if_shared(lambda notes: [n for n in notes if n.id == note_id.strip().lower()])
         with self._store.lock():
             note = self._notes.get(note_id)
             if topic and note.category != "note":
@@ -291,11 +288,6 @@ class Memory:
             return self._change(
                 NoteChange(action, note.category, text or note.text, note, topic=topic)
             )
-
-    def _refuse_if_shared(self, named: Callable[[Sequence[Note]], Sequence[Note]]) -> None:
-        """Say so if a change is meant for a source's note, and for none of the user's own."""
-        if self._sources and not named(self._notes.with_tasks()):
-            self._sources.reader().refuse_change(named)
 
     def _open_sessions(self) -> list[OpenSession]:
         with self._sessions_lock:

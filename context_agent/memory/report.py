@@ -1,9 +1,10 @@
 """What a search found and what a prompt held: as objects, as text, and as a notebook's table."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from context_agent.memory.contents import Contents, ReportItem
 from context_agent.notes.changes import Refusal
 from context_agent.notes.citing import cited_sessions
 from context_agent.recall.hits import Hit
@@ -49,62 +50,26 @@ class SearchResults(list[Hit]):
 
     def __str__(self) -> str:
         lines = [
-            f"{n}. {printable(hit.place)}  {_day(hit)}".rstrip()
+            f"{n}. {printable(hit.place)}  {hit.day or ''}".rstrip()
             + f"\n   {_speaker(hit)}{snippet(hit.text, 600)}"
             for n, hit in enumerate(self, 1)
         ]
         return "\n".join(lines) or "Nothing found."
 
     def _repr_html_(self) -> str:
-        rows = [(h.place, _day(h), f"{h.score:.2f}", _speaker(h) + h.text) for h in self]
+        rows = [(h.place, str(h.day or ""), f"{h.score:.2f}", _speaker(h) + h.text) for h in self]
         return _table(("Place", "Date", "Score", "Text"), rows)
 
 
-@dataclass(frozen=True)
-class ReportItem:
-    """One thing that a layer of a prompt showed."""
-
-    text: str
-    place: str = ""
-    """`file:line`."""
-    score: float | None = None
-    source: str | None = None
-    """For a note that the agent wrote, `<session>/<id>` of the message that it came from."""
-    origin: "ReportItem | None" = None
-    """That message, if it is still stored."""
-
-
-@dataclass(frozen=True)
-class Layer:
-    """One part of a prompt, such as the notes or the summary."""
-
-    name: str
-    tokens: int
-    items: Sequence[ReportItem] = ()
-    left_out: str = ""
-
-
-@dataclass(frozen=True)
 class PromptReport:
     """What one prompt held, layer by layer."""
 
-    tokens: int
-    budget: int
-    layers: Sequence[Layer]
-    refused: Sequence[Refusal] = ()
-    """The changes to the notes that were refused after this prompt's reply."""
-
-    def with_origins(
-        self, look_up: Callable[[set[str]], Iterable[tuple[str, ReportItem]]]
-    ) -> "PromptReport":
-        """The report with each note's source message, which is too slow to find for every turn."""
+    def __init__(self, contents: Contents, store: Store, refused: Sequence[Refusal] = ()) -> None:
+        self.tokens, self.budget, self.layers = contents
+        self.refused = list(refused)
+        """The changes to the notes that were refused after this prompt's reply."""
         sources = {item.source for layer in self.layers for item in layer.items if item.source}
-        found = dict(look_up(sources))
-        layers = [
-            replace(each, items=[replace(i, origin=found.get(i.source or "")) for i in each.items])
-            for each in self.layers
-        ]
-        return replace(self, layers=layers)
+        self._origins = dict(_cited_messages(store, sources))
 
     def __str__(self) -> str:
         lines = [f"The last prompt held {self.tokens:,} of {self.budget:,} tokens."]
@@ -115,7 +80,7 @@ class PromptReport:
                 lines.append(
                     "  " + "  ".join(filter(None, [item.place, score, snippet(item.text)]))
                 )
-                lines += [f"    from {_origin(item)}"] if item.source else []
+                lines += [f"    from {self._origin(item)}"] if item.source else []
             lines += [f"  left out: {layer.left_out}"] if layer.left_out else []
         if self.refused:
             lines += ["Refused after the reply:", *(f"  {each}" for each in self.refused)]
@@ -128,31 +93,27 @@ class PromptReport:
             rows.append((layer.name, str(layer.tokens), "", "", left_out, ""))
             for item in layer.items:
                 score = "" if item.score is None else f"{item.score:.2f}"
-                rows.append(("", "", item.place, score, snippet(item.text, 300), _origin(item)))
+                text = snippet(item.text, 300)
+                rows.append(("", "", item.place, score, text, self._origin(item)))
         rows.append(("Total", f"{self.tokens} of {self.budget}", "", "", "", ""))
         rows += [("Refused", "", "", "", str(each), "") for each in self.refused]
         return _table(("Layer", "Tokens", "Place", "Score", "Text", "Source"), rows)
 
+    def _origin(self, item: ReportItem) -> str:
+        if not item.source:
+            return ""
+        return self._origins.get(item.source, f"message {item.source}, which is no longer stored")
 
-def cited_messages(store: Store, sources: set[str]) -> Iterator[tuple[str, ReportItem]]:
+
+def _cited_messages(store: Store, sources: set[str]) -> Iterator[tuple[str, str]]:
     """The messages that notes cite, reading each session once, and no further than needed."""
     for folder, missing in cited_sessions(sources).items():
         for stored in Transcript(store, folder).backwards():
             if (source := layout.source_of(folder, message_key(stored.message))) in missing:
-                yield source, ReportItem(stored.message.content, f"{stored.path}:{stored.line}")
+                yield source, f"{stored.path}:{stored.line} “{snippet(stored.message.content)}”"
                 missing.remove(source)
             if not missing:
                 break
-
-
-def _origin(item: ReportItem) -> str:
-    if item.origin:
-        return f"{item.origin.place} “{snippet(item.origin.text)}”"
-    return f"message {item.source}, which is no longer stored" if item.source else ""
-
-
-def _day(hit: Hit) -> str:
-    return str(hit.day or "")
 
 
 def _speaker(hit: Hit) -> str:

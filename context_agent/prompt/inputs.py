@@ -4,7 +4,7 @@ import datetime
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from context_agent.memory.sources.reading import SourceNotes
+from context_agent.memory.sources.source import SourceNotes
 from context_agent.messages import REJECTED, Attachment, split_exchanges
 from context_agent.notes.format.note import Note
 from context_agent.notes.search import NoteRanker

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from datetime import date
 from typing import NamedTuple
 
-from context_agent.memory.report import ReportItem
+from context_agent.memory.contents import ReportItem
 from context_agent.messages import Message
 from context_agent.prompt.excerpts import pack_excerpts, room_deserved
 from context_agent.recall.hits import Hit

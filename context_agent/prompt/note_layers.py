@@ -7,7 +7,7 @@ from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
 from context_agent.caches import cached_property
-from context_agent.memory.report import ReportItem
+from context_agent.memory.contents import ReportItem
 from context_agent.notes.agenda import Agenda
 from context_agent.notes.display import note_line
 from context_agent.notes.format.dates import without_days

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from context_agent.caches import cached_property
 from context_agent.config import SYSTEM_PROMPT, AgentConfig, Default
 from context_agent.errors import warn
-from context_agent.memory.report import Layer, PromptReport
+from context_agent.memory.contents import Contents, Layer
 from context_agent.messages import Message
 from context_agent.models.model import NEW_MESSAGE, Model, ModelRequest
 from context_agent.notes.format.note import Note
@@ -92,7 +92,7 @@ class Prompt(NamedTuple):
     window: Sequence[Message]
     recalled: str
     """What stands before the user's words."""
-    report: PromptReport
+    report: Contents
     window_room: int
     """The tokens that the next prompt will likely have for its window, going by this one."""
     parts: Mapping[str, LayerContent]
@@ -300,7 +300,7 @@ class PromptBuilder:
             for name in (*_SYSTEM, RECENT, *_LAST_MESSAGE, message, ROUNDS)
             if (part := parts[name]).tokens or part.left_out
         ]
-        report = PromptReport(self._measure(request), budget, shown)
+        report = Contents(self._measure(request), budget, shown)
         system, recalled = _joined(parts, _SYSTEM), _joined(parts, _LAST_MESSAGE)
         room = self._window_room(parts, budget)
         return Prompt(request, system, parts[RECENT].messages, recalled, report, room, given)

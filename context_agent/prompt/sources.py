@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from context_agent.memory.sources.reading import SourceNotes
+from context_agent.memory.sources.source import SourceNotes
 from context_agent.notes.format.note import PROFILE, Note
 from context_agent.prompt import layers
 from context_agent.prompt.inputs import PromptInputs
@@ -72,7 +72,7 @@ def _together(fits: dict[str, Fit], room: int) -> LayerContent:
             parts[label] = fit(parts[label].tokens + spare)
     # A note's citation goes, as it names a message of the source, and those are private.
     items = [
-        replace(item, place=f"{label}:{item.place}", source=None)
+        item._replace(place=f"{label}:{item.place}", source=None)
         for label, part in parts.items()
         for item in part.items
     ]

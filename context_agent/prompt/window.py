@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import date, tzinfo
 
 from context_agent import limits
-from context_agent.memory.report import ReportItem
+from context_agent.memory.contents import ReportItem
 from context_agent.messages import Attachment, Message, ToolCall, split_exchanges, was_refused
 from context_agent.models.plain_text import as_line, without_images
 from context_agent.prompt.days import day_and_age, new_days

@@ -8,9 +8,8 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from context_agent.agent.commands.dispatch import execute
 from context_agent.agent.commands.parser import Invocation
-from context_agent.agent.commands.table import COMMANDS
+from context_agent.agent.commands.table import COMMANDS, execute
 from context_agent.config import ADDED_PROMPT
 from context_agent.context.branch import Branch, without_excerpts_of
 from context_agent.context.conversation import Conversation

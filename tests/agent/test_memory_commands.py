@@ -64,10 +64,10 @@ def test_forget_shows_what_would_go_and_why(make_agent):
         "  sessions/main/chat.md:5  My pin is 7-7-1 and I ski.",
         "These notes would go, as they were drawn from a sentence that holds it:",
         "  NOTES.md:3  Skis",
-        "2 places in the undo and input history would be erased too.",
+        "It would also go from the undo and input history:",
         "  copies of NOTES.md  1 place",
         "  the descriptions of changes  1 place",
-        "!confirm erases them. Anything else cancels.",
+        "!confirm erases what would go. Anything else cancels.",
     ]
 
 

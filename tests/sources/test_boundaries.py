@@ -23,7 +23,7 @@ def test_a_source_is_not_written_through_a_link(tmp_path, fingerprint, link, tar
     (own / link).symlink_to(source / target)
     before = fingerprint(source)
     with Memory(own, sources=[source]) as memory:
-        with pytest.raises(ArgumentError, match="is in the source src"):
+        with pytest.raises(ArgumentError, match="No open todo"):
             memory.done("ferns")
         found = [(each.path, each.kind) for each in memory.forget("QX-4471")]
         assert found == [("mine.md", "text"), ("src:plan.md", "stays")]

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from context_agent.context.conversation import Conversation
 from context_agent.memory.report import Occurrence, SourceOccurrence
@@ -14,13 +14,14 @@ from context_agent.store.history import is_record, original_path
 from context_agent.text.display import counted, printable, snippet
 
 _MOST_LISTED = 30
-_IN_SOURCES = "Sources are only read, so it stays in these places until it is erased there:"
 _HEADINGS = {
     "text": "These sentences and list items would go for good:",
     "note": "These notes would go, as they were drawn from a sentence that holds it:",
     "summary": "These summaries would go, as they may retell it. !compact writes a new one:",
     "image": "These images would go, as they were sent with it and may show it:",
     "stays": "These names, dates, ids and other files would be left as they are:",
+    "history": "It would also go from the undo and input history:",
+    "source": "Sources are only read, so it stays in these places until it is erased there:",
 }
 
 
@@ -46,8 +47,7 @@ def forget(conversation: Conversation, text: str) -> str:
     if has_nothing_to_erase(found):
         conversation.memory.cancel_unconfirmed()
         return describe_erasure(found)
-    what = "those in this store" if _in_sources(found) else "them"
-    return f"{describe_erasure(found)}\n!confirm erases {what}. Anything else cancels."
+    return f"{describe_erasure(found)}\n!confirm erases what would go. Anything else cancels."
 
 
 def confirm(conversation: Conversation, _: str) -> str:
@@ -89,52 +89,37 @@ def describe_erasure(found: Sequence[Occurrence]) -> str:
     if not found:
         return "That text occurs nowhere in this store."
     if has_nothing_to_erase(found):
-        return printable("\n".join(["This store does not hold it.", *_in_sources(found)]))
-    own = [each for each in found if not _is_only_counted(each)]
-    lines = [f"Found in {counted(len(found), 'place')}."]
-    for kind, title in _HEADINGS.items():
-        if group := [
-            each for each in own if each.kind == kind and not isinstance(each, SourceOccurrence)
-        ]:
-            lines += [title, *_places(group)]
-    if copies := [each.path for each in found if _is_only_counted(each)]:
-        lines.append(
-            f"{counted(len(copies), 'place')} in the undo and input history would be erased too."
-        )
-        names = Counter(map(_name_in_history, copies))
-        lines += [f"  {name}  {counted(count, 'place')}" for name, count in names.items()]
-    return printable("\n".join([*lines, *_in_sources(found)]))
+        return _listing("This store does not hold it.", found, _HEADINGS)
+    return _listing(f"Found in {counted(len(found), 'place')}.", found, _HEADINGS)
 
 
 def describe_remaining(remaining: Sequence[Occurrence]) -> str:
-    if not remaining:
-        return "Erased for good."
-    lines = ["Erased from this store for good."]
-    if own := [each for each in remaining if not isinstance(each, SourceOccurrence)]:
-        where = "Erased, but for these names, dates, ids and other files. Check them by hand:"
-        lines = [where, *_places(own)]
-    return printable("\n".join([*lines, *_in_sources(remaining)]))
+    headings = _HEADINGS | {"stays": "These places are left as they were. Check them by hand:"}
+    title = "Erased, but not everywhere." if remaining else "Erased for good."
+    return _listing(title, remaining, headings)
 
 
-def _is_only_counted(found: Occurrence) -> bool:
-    """The history repeats the same sentences many times, so they are not shown one by one."""
-    return found.path.startswith(f"{layout.HISTORY}/") and found.kind not in ("image", "stays")
+def _listing(title: str, found: Sequence[Occurrence], headings: Mapping[str, str]) -> str:
+    lines = [title]
+    for kind, heading in headings.items():
+        group = [each for each in found if _group_of(each) == kind]
+        # The history repeats the same sentences many times, so they are only counted.
+        shown = [] if kind == "history" else group[:_MOST_LISTED]
+        rest = Counter(_file_of(each.path) for each in group[len(shown) :])
+        lines += [heading] if group else []
+        lines += [f"  {each.place}  {snippet(each.text, 700)}" for each in shown]
+        lines += [f"  {name}  {counted(count, 'place')}" for name, count in rest.items()]
+    return printable("\n".join(lines))
 
 
-def _name_in_history(path: str) -> str:
+def _group_of(found: Occurrence) -> str:
+    if isinstance(found, SourceOccurrence):
+        return "source"
+    is_copy = found.path.startswith(f"{layout.HISTORY}/") and found.kind not in ("image", "stays")
+    return "history" if is_copy else found.kind
+
+
+def _file_of(path: str) -> str:
     if is_record(path):
         return "the descriptions of changes"
     return path if original_path(path) == path else f"copies of {original_path(path)}"
-
-
-def _in_sources(found: Sequence[Occurrence]) -> list[str]:
-    shared = [each for each in found if isinstance(each, SourceOccurrence)]
-    return [_IN_SOURCES, *_places(shared)] if shared else []
-
-
-def _places(found: Sequence[Occurrence]) -> list[str]:
-    lines = [f"  {each.place}  {snippet(each.text, 700)}" for each in found[:_MOST_LISTED]]
-    if rest := Counter(each.path for each in found[_MOST_LISTED:]):
-        lines.append(f"  and {rest.total():,} more, in {counted(len(rest), 'file')}:")
-        lines += [f"    {path}  {counted(count, 'place')}" for path, count in rest.items()]
-    return lines

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakSet
@@ -11,6 +11,7 @@ from context_agent.errors import LimitError, StoreError, warn
 from context_agent.models.embeddings import resolve_embedder
 from context_agent.notes.format.note import Note
 from context_agent.notes.notebook import Notebook, open_recall
+from context_agent.notes.search import NoteRanker
 from context_agent.notes.upgrade import UpgradingStore
 from context_agent.runtime.fork import ForkSafeLock
 from context_agent.runtime.shared import SharedObjects
@@ -26,6 +27,15 @@ if TYPE_CHECKING:
 SLOW_FAILURE_SECONDS = 2.0
 PAUSE_SECONDS = 30.0
 """A source that took long to fail is left alone for this long, or it would hold up every turn."""
+
+
+class SourceNotes(NamedTuple):
+    """What a source offers to every prompt. The notes' paths are those within the source."""
+
+    label: str
+    brief: str
+    notes: Sequence[Note]
+    ranker: NoteRanker
 
 
 class OpenSource(NamedTuple):
@@ -107,10 +117,8 @@ class Source:
             if self._opened:
                 store.storage.close()
             else:
-                self._opened = (
-                    store,
-                    open_recall(store, embedder=resolve_embedder(self._embeddings)),
-                )
+                embedder = resolve_embedder(self._embeddings)
+                self._opened = store, open_recall(store, embedder=embedder)
             return self._opened
 
 
