@@ -47,9 +47,10 @@ class _Markdown(NamedTuple):
     """A row's last bar, or the lines that stand verbatim."""
 
     def annotated(self, *parts: str, private: str = "") -> "_Markdown":
-        remarks, own = split_private(self.remarks)
-        remarks = f" {comment(*parts, keeping=remarks)}".rstrip()
-        return self._replace(remarks=remarks + own + private)
+        """With these parts in its comment, and any comments from among the words after them."""
+        words, own = split_private(self.words + self.remarks)
+        remarks = f" {comment(*parts, keeping=words)}".rstrip() + own + private
+        return self._replace(words=COMMENT.sub("", words).strip(), remarks=remarks)
 
 
 def clean_text(text: str) -> str:
@@ -158,7 +159,7 @@ def remove_notes(text: str, notes: Sequence[Note], mark: str = "") -> str:
 def _markdown(file: NoteFile, note: Note) -> _Markdown:
     lines = file.text.split("\n")[note.line - 1 : note.last_line]
     own = "\n".join(lines)
-    head = own if note.form == "text" else lines[0]
+    head = lines[0] if note.form in ("code", "lines") else own
     start = lead.end() if note.form == "row" and (lead := _ROW_LEAD.match(own)) else note.column
     end = len(head.rstrip().removesuffix("|").rstrip() if note.form == "row" else head.rstrip())
     comments = [each.span() for each in COMMENT.finditer(head)]

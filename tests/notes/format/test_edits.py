@@ -107,6 +107,8 @@ def test_a_new_note_follows_the_files_style_and_falls_under_no_wrong_heading(bef
         ("> Porto\n> by the sea", f"> ~~Porto\n> by the sea~~ {GONE}"),
         ("- Porto\n  by the sea\n  - child", f"- ~~Porto\n  by the sea~~ {GONE}\n  - child"),
         ("- In ~~Rome~~ Porto", f"- ~~In Rome Porto~~ {GONE}"),
+        ("- %% ask %% Porto", f"- ~~Porto~~ {GONE} %% ask %%"),
+        ("- <!-- ask --> Porto", "- ~~Porto~~ <!-- ask; replaced 2026-03-02 -->"),
         ("- ~5 km", f"- ~~\\~5 km~~ {GONE}"),
         ("- a <!-- 2026-01-01 -->", "- ~~a~~ <!-- 2026-01-01; replaced 2026-03-02 -->"),
         ("|A|B|\n|-|-|\n| a\\|b | c |", f"|A|B|\n|-|-|\n| ~~a\\|b~~ | ~~c~~ {GONE} |"),
