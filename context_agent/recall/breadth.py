@@ -10,7 +10,7 @@ from collections import defaultdict
 import numpy as np
 
 from context_agent.recall import weights
-from context_agent.recall.crowds import places_among_equals
+from context_agent.recall.crowds import in_a_crowd, places_among_equals
 from context_agent.recall.index.index import Index
 from context_agent.recall.index.postings import Array
 from context_agent.recall.window import Window, run_ids, run_starts, said_by
@@ -25,55 +25,57 @@ _DWELT_ON = 3
 """A session with so many matching exchanges brings its summary."""
 
 
-def widened(index: Index, window: Window, scores: Array, factors: Array) -> Array:
-    """The scores, of which none falls. `factors` is what speaker and length make each count for."""
+def broadened(
+    index: Index, window: Window, scores: Array, factors: Array, wanted: Array
+) -> tuple[Array, Array]:
+    """The window's positions and those of summaries, in order, and scores of which none has fallen.
+
+    `factors` is what its speaker and its length make each passage count for.
+    """
     is_spoken = said_by(index, window.rows, "user", "assistant") & (scores > 0)
-    if not is_spoken.any():
+    added, offers = _summaries(index, window, scores * is_spoken * window.gains.any(axis=0), wanted)
+    wide = _widened(window, scores, factors, is_spoken)
+    if not len(added):
+        return window.positions, wide
+    positions, places = np.unique(np.append(window.positions, added), return_inverse=True)
+    merged = np.zeros(len(positions))
+    np.maximum.at(merged, places, np.append(wide, offers.clip(max=_nth(scores, HEAD))))
+    return positions, merged
+
+
+def _widened(window: Window, scores: Array, factors: Array, is_spoken: Array) -> Array:
+    if not window.rows["offset"][is_spoken].any():  # short messages are lifted by their neighbours
         return scores
     least = _nth(scores, HEAD)
     telling = scores * (scores >= _nth(scores, _TELLING)) * is_spoken
     wide = scores + weights.STRETCH * least * _density(window, telling) * factors / factors.max()
-    wide = np.maximum(
-        wide, weights.OTHER_SIDE * _lent(window, window.gains.sum(0) * factors, wide * is_spoken)
-    )
+    lent = _lent(window, window.gains.sum(axis=0) * factors, wide * is_spoken)
+    wide = np.maximum(wide, weights.OTHER_SIDE * lent)
     # Those that would pass the head line up just behind it, in their order.
     behind = np.minimum(wide, least) * (0.99 + 0.01 * wide / wide.max())
     return np.asarray(np.maximum(scores, behind * is_spoken))
 
 
-def with_summaries(
-    index: Index, window: Window, scores: Array, wanted: Array
-) -> tuple[Array, Array]:
-    """The window's positions and those of the summaries that its matches bring, and the scores."""
+def _summaries(index: Index, window: Window, scores: Array, wanted: Array) -> tuple[Array, Array]:
+    """The passages of the summaries of those sessions that have several of the best exchanges."""
     starts = run_starts(window.exchange_id)
-    best = np.maximum.reduceat(scores * said_by(index, window.rows, "user", "assistant"), starts)
-    top = np.argsort(-best, kind="stable")[: min(2 * HEAD, np.count_nonzero(best))]
+    best = np.maximum.reduceat(scores, starts)
+    top = np.flatnonzero(best)
+    top = top[np.argsort(-best[top], kind="stable")[: 2 * HEAD]]
     matches = defaultdict(list)
-    for extent, score in zip(
-        index.order.extents_at(window.positions[starts[top]]), best[top], strict=True
-    ):
-        matches[layout.session_folder_of(index.order.paths[extent])].append(score)
-    lent = {
-        f"{folder}/{layout.SUMMARY}": min(found[_DWELT_ON - 1], _nth(scores, HEAD))
-        for folder, found in matches.items()
-        if len(found) >= _DWELT_ON
-    }
+    extents = index.order.extents_at(window.positions[starts[top]])
+    for extent, score in zip(extents.tolist(), best[top].tolist(), strict=True):
+        matches[f"{layout.session_folder_of(index.order.paths[extent])}/{layout.SUMMARY}"] += [
+            score
+        ]
+    lent = {path: each[_DWELT_ON - 1] for path, each in matches.items() if len(each) >= _DWELT_ON}
     added = index.order.positions_of(index.order.rows_in(wanted & index.order.select(names=lent)))
-    if not len(added):
-        return window.positions, scores
     offers = np.array([lent[index.order.paths[n]] for n in index.order.extents_at(added)])
-    offers *= weights.FADE ** (places_among_equals(index.order.files_at(added)) / HEAD)
-    positions, places = np.unique(np.append(window.positions, added), return_inverse=True)
-    merged = np.zeros(len(positions))
-    np.maximum.at(merged, places, np.append(scores, offers))  # a summary may match by itself too
-    return positions, merged
+    return added, offers * in_a_crowd(places_among_equals(index.order.files_at(added)))
 
 
 def _density(window: Window, scores: Array) -> Array:
-    """How thickly the scores lie around each passage, up to 1.
-
-    It counts as far as the messages there are long. Short ones are lifted by their neighbours.
-    """
+    """How thickly the scores lie around each passage, up to 1, as far as the messages are long."""
     positions, threads = window.positions, run_ids(window.rows["thread"])
     apart = positions + threads * 2 * _STRETCH
     first, end = apart.searchsorted(apart - _STRETCH), apart.searchsorted(apart + _STRETCH, "right")
@@ -82,8 +84,8 @@ def _density(window: Window, scores: Array) -> Array:
         sums = np.append(0, values.cumsum())
         return np.asarray(sums[end] - sums[first])
 
-    opening = positions[threads.searchsorted(threads)]
-    closing = positions[threads.searchsorted(threads, "right") - 1]
+    starts = run_starts(threads)
+    opening, closing = positions[starts][threads], np.maximum.reduceat(positions, starts)[threads]
     spans = 1 + (positions - opening).clip(max=_STRETCH) + (closing - positions).clip(max=_STRETCH)
     density = within_stretch(scores) / spans
     in_long_messages = within_stretch(window.rows["offset"] > 0) / (end - first)

@@ -28,7 +28,11 @@ def crowding(index: Index, positions: Array, rows: Array) -> Array:
         in_its_file = is_document * places_among_equals(index.order.files_at(positions))
         among_files = is_document * (in_its_file == 1).cumsum()  # a folder has a name too
         places += [in_its_file, among_files]
-    return np.asarray((np.max(places, axis=0) / weights.CROWD).clip(1) ** -weights.CROWDING)
+    return in_a_crowd(np.max(places, axis=0))
+
+
+def in_a_crowd(places: Array) -> Array:
+    return np.asarray((places / weights.CROWD).clip(1) ** -weights.CROWDING)
 
 
 def places_among_equals(keys: Array) -> Array:

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from context_agent.recall import weights
-from context_agent.recall.breadth import widened, with_summaries
+from context_agent.recall.breadth import broadened
 from context_agent.recall.crowds import crowding, places_among_equals
 from context_agent.recall.index.index import Index
 from context_agent.recall.index.postings import Array
@@ -45,8 +45,7 @@ def rank(
         has_seed = np.bincount(window.segment_id, is_seed) > 0
         scores *= wanted[index.order.extents_at(positions)] & has_seed[window.segment_id]
         scores[scores < weights.FLOOR * scores.max()] = 0
-        scores = widened(index, window, scores, factors)
-        positions, scores = with_summaries(index, window, scores, wanted)
+        positions, scores = broadened(index, window, scores, factors, wanted)
     else:
         scores *= is_seed
     top = partial(highest, positions[scores > 0], scores[scores > 0])

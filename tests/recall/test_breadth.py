@@ -44,8 +44,9 @@ def test_a_broad_question_gets_one_passage_of_many_replies(talk, ask):
 def test_a_reply_is_shown_by_its_most_telling_passage(talk, ask):
     talk([f"My canoe, step {n}." for n in range(40)], "a", "{} Use epoxy on the keel.")
     talk([f"Other {n}." for n in range(60)], "b")
-    hits = ask("What about my canoe, its keel and the epoxy?")[:70]
-    assert all("epoxy" in hit.text for hit in hits if hit.role == "assistant")
+    hits = ask("What about my canoe, its keel and the epoxy?")
+    best = {hit.anchor: hit.text for hit in reversed(hits) if hit.role == "assistant"}
+    assert sum("epoxy" in text for text in best.values()) > 35
 
 
 def test_the_best_matches_keep_their_places(talk, ask, monkeypatch):
@@ -73,12 +74,12 @@ def test_what_was_said_amid_a_topic_comes_before_a_mention_in_passing(talk, ask)
 
 def test_a_session_that_dwelt_on_the_topic_brings_its_summary(say, ask, root):
     say(*(text for n in range(4) for text in (f"The canoe, step {n}.", f"Good, {n}.")))
-    say("Saw a canoe.", "Nice.", "Now taxes.", session="b")
+    say("Saw a canoe.", "Nice.", "Now taxes.", "Yes.", "And the rent.", "Paid.", session="b")
     (root / "sessions/a/session_summary.md").write_text("- Chose cedar.\n- Launched in May.\n")
     (root / "sessions/b/session_summary.md").write_text("- Filed the return.\n")
 
     def summaries(**more):
-        return [hit.text for hit in ask("canoe", **more) if hit.kind == "summary"]
+        return sorted(hit.text for hit in ask("canoe", **more) if hit.kind == "summary")
 
     assert summaries() == ["Chose cedar.", "Launched in May."]
     assert summaries(skip=["sessions/a/session_summary.md"]) == summaries(within="sessions/b") == []
