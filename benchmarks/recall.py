@@ -40,6 +40,9 @@ WITHOUT = {
     "Dates": {"SAID_THEN": 0, "ABOUT_THEN": 0},
     "Topicality": {"TOPICALITY": 0},
     "Brevity": {"BREVITY": 0, "LATER_PASSAGE": 1},
+    "The cap on length": {"LONGEST": 99},
+    "Dense stretches": {"STRETCH": 0},
+    "Both sides": {"OTHER_SIDE": 0},
     "Crowds": {"CROWDING": 0},
 }
 

@@ -62,7 +62,7 @@ def _summaries(index: Index, window: Window, scores: Array, wanted: Array) -> tu
     best = np.maximum.reduceat(scores, starts)
     top = np.flatnonzero(best)
     top = top[np.argsort(-best[top], kind="stable")[: 2 * HEAD]]
-    matches = defaultdict(list)
+    matches: dict[str, list[float]] = defaultdict(list)
     extents = index.order.extents_at(window.positions[starts[top]])
     for extent, score in zip(extents.tolist(), best[top].tolist(), strict=True):
         matches[f"{layout.session_folder_of(index.order.paths[extent])}/{layout.SUMMARY}"] += [
