@@ -207,8 +207,10 @@ def _configured(path: Path) -> dict[str, Any]:
 
     try:
         given = tomllib.loads(config_text(path))
-        for key in given.keys() - SETTINGS.keys():
-            raise UsageError(f"{key!r:.80} is no setting. The keys are {', '.join(SETTINGS)}")
+        if unknown := given.keys() - SETTINGS.keys():
+            raise UsageError(
+                f"{min(unknown)!r:.80} is no setting. The keys are {', '.join(SETTINGS)}"
+            )
         return {key: anchored(key, checked(key, given[key], key), path.parent) for key in given}
     except (OSError, ValueError) as error:
         raise SetupError(

@@ -4,9 +4,7 @@ Nothing is kept between requests, so any host can take the next step of a conver
 """
 
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 
 from context_agent.agent.commands.parser import Invocation
 from context_agent.agent.commands.table import COMMANDS, execute
@@ -15,7 +13,6 @@ from context_agent.context.branch import Branch, without_excerpts_of
 from context_agent.context.conversation import Conversation
 from context_agent.context.own_words import as_searched, as_stored
 from context_agent.context.turn import GivenReply, Prepared, Turn
-from context_agent.errors import DamagedFileError
 from context_agent.messages import new_id, now, split_exchanges
 from context_agent.models.model import Model
 from context_agent.prompt.inputs import PromptInputs
@@ -30,10 +27,10 @@ from context_agent.store.backends.view import with_views
 from context_agent.store.versions import StoreVersion
 from context_agent.text.blobs import without_blobs
 
-_UNNAMED = f"{layout.UNFINISHED}/conversations.json"
+_UNNAMED = f"{layout.UNFINISHED}/conversations"
 """The sessions of the conversations that came without a name, the last used first."""
 _MOST_UNNAMED = 100
-_LAST_UNDO = f"{layout.UNFINISHED}/undo.json"
+_LAST_UNDO = f"{layout.UNFINISHED}/undo"
 _COMMANDS = {name for name in COMMANDS if "skill" not in name} - {
     *("session", "compact", "checkpoint", "usage")
 }
@@ -91,13 +88,11 @@ class Chat:
 
     def _repeats_undo(self, session: Session) -> bool:
         """Regenerating its answer sends it again from the same place, and there is no redo."""
-        name = None if session.id == self._new_name else session.id
-        place = [name, len(self._sent.body["messages"])]
-        with suppress(DamagedFileError):
-            if session.store.read_json(_LAST_UNDO).get("place") == place:
-                return True
-        session.store.write_json(_LAST_UNDO, {"place": place})
-        return False
+        name = "" if session.id == self._new_name else session.id
+        place = f"{name} {len(self._sent.body['messages'])}".encode()
+        before = session.store.storage.read(_LAST_UNDO)
+        session.store.write(_LAST_UNDO, place)
+        return place == before
 
     def _is_about_itself(self) -> bool:
         """Whether an app, in a template that we do not know, asks about the chat's last turn."""
@@ -176,19 +171,11 @@ class Chat:
         return Branch(session, self._earlier, [self._request], is_whole=self._is_whole)
 
     def _unnamed(self) -> list[str]:
-        with suppress(DamagedFileError):  # the next turn writes it afresh
-            return _names_in(self._user.memory.store.read_json(_UNNAMED))
-        return []
+        names = self._user.memory.store.storage.read(_UNNAMED) or b""
+        return list(map(layout.safe_name, names.decode(errors="replace").split()))
 
     def _list_first(self, session: Session) -> None:
         if self._unnamed()[:1] != [session.id]:
-            session.store.update_json(_UNNAMED, partial(_with_first, session.id))
-
-
-def _names_in(record: Json) -> list[str]:
-    names = record.get("sessions")
-    return [layout.safe_name(str(name)) for name in names] if isinstance(names, list) else []
-
-
-def _with_first(name: str, record: Json) -> Json:
-    return {"sessions": list(dict.fromkeys([name, *_names_in(record)]))[:_MOST_UNNAMED]}
+            with session.store.lock():
+                names = list(dict.fromkeys([session.id, *self._unnamed()]))
+                session.store.write(_UNNAMED, "\n".join(names[:_MOST_UNNAMED]).encode())
