@@ -65,9 +65,8 @@ def _summaries(index: Index, window: Window, scores: Array, wanted: Array) -> tu
     matches: dict[str, list[float]] = defaultdict(list)
     extents = index.order.extents_at(window.positions[starts[top]])
     for extent, score in zip(extents.tolist(), best[top].tolist(), strict=True):
-        matches[f"{layout.session_folder_of(index.order.paths[extent])}/{layout.SUMMARY}"] += [
-            score
-        ]
+        folder = layout.session_folder_of(index.order.paths[extent])
+        matches[f"{folder}/{layout.SUMMARY}"].append(score)
     lent = {path: each[_DWELT_ON - 1] for path, each in matches.items() if len(each) >= _DWELT_ON}
     added = index.order.positions_of(index.order.rows_in(wanted & index.order.select(names=lent)))
     offers = np.array([lent[index.order.paths[n]] for n in index.order.extents_at(added)])
