@@ -62,11 +62,10 @@ class DateText:
 
     def __init__(self, text: str) -> None:
         folded = fold(text)
-        phrases = _joined(folded, _distinct(text, folded))
-        pairs = (pair for pair in pairwise(phrases) if _blur_each_other(folded, *pair))
-        self._blurred = {phrase.start for pair in pairs for phrase in pair}
-        in_context = (Surroundings(text, folded, phrase) for phrase in phrases)
-        self._found = [around for around in in_context if around.may_name_a_day()]
+        found = _joined(text, folded)
+        pairs = pairwise(around.phrase for around in found)
+        self._blurred = {p.start for pair in pairs if _blur_each_other(folded, *pair) for p in pair}
+        self._found = [around for around in found if around.may_name_a_day()]
 
     def __bool__(self) -> bool:
         return bool(self._found)
@@ -100,7 +99,7 @@ def _blur_each_other(folded: str, first: Phrase, second: Phrase) -> bool:
     return is_counted and _are_linked(folded, first, second)
 
 
-def _distinct(text: str, folded: str) -> Iterator[Phrase]:
+def _distinct(text: str, folded: str) -> Iterator[Surroundings]:
     """Of phrases that overlap, the first and longest, unless its words mean something else here.
 
     Languages share words, so the same words may match in several. An idiom in any counts.
@@ -117,19 +116,20 @@ def _distinct(text: str, folded: str) -> Iterator[Phrase]:
         if same and start >= taken_until:
             taken_until = end
             # The preposition tells the language: "el sábado", "no sábado".
-            yield min(same, key=lambda around: around.lead_start() if same[1:] else 0).phrase
+            yield min(same, key=lambda around: around.lead_start() if same[1:] else 0)
 
 
-def _joined(folded: str, phrases: Iterator[Phrase]) -> list[Phrase]:
+def _joined(text: str, folded: str) -> list[Surroundings]:
     """With the parts of one date as one phrase: "Tuesday next week", "Friday, 8 May"."""
-    joined: list[Phrase] = []
-    for phrase in phrases:
-        if joined and _are_linked(folded, joined[-1], phrase):
-            one, other = joined[-1].fields, phrase.fields
-            if fields := _combine(one, other) or _combine(other, one):
-                joined[-1] = phrase._replace(start=joined[-1].start, fields=fields)
+    joined: list[Surroundings] = []
+    for around in _distinct(text, folded):
+        if joined and _are_linked(folded, joined[-1].phrase, around.phrase):
+            one, other = joined[-1].phrase, around.phrase
+            if fields := _combine(one.fields, other.fields) or _combine(other.fields, one.fields):
+                whole = other._replace(start=one.start, fields=fields)
+                joined[-1] = Surroundings(text, folded, whole)
                 continue
-        joined.append(phrase)
+        joined.append(around)
     return joined
 
 
