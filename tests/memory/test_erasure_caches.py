@@ -118,7 +118,9 @@ def test_no_function_is_cached_outside_the_registry():
 ALLOWED_CACHES = [
     "_compiled",  # given only the date grammar's own words
     "_key_pattern",  # given only the date grammar's own words
-    "cache(open_store)",  # opens an import's store, and takes no argument
+    "_slots",  # given only a language's words for dates
+    "cache(lambda client: self._writer().holders(client))",  # lasts for one import
+    "cache(lambda: SessionWriter(store()))",  # likewise, and takes no argument
 ]
 
 
