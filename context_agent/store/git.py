@@ -15,6 +15,7 @@ from pathlib import Path
 from context_agent.errors import StoreError
 from context_agent.store import layout
 from context_agent.store.backends.folder.files import DRAFTS
+from context_agent.store.backends.folder.listing import stamp_of, status_of
 from context_agent.store.backends.storage import Storage
 
 IGNORE = ".gitignore"
@@ -50,21 +51,25 @@ def working_tree(storage: Storage) -> Path | None:
 
 
 class GitSetup:
-    """Does for an open store, once, what git needs of it."""
+    """Does for an open store what git needs of it."""
 
     def __init__(self, storage: Storage) -> None:
         self._storage = storage
-        self._ignore_files: list[Path] = []
+        self._done_for: object = None
         self._has_driver = False
 
     def before_writing(self) -> None:
-        """It is done again if an ignore file has gone, as when the running store was deleted."""
-        is_done = self._ignore_files and all(map(os.path.lexists, self._ignore_files))
-        if not is_done and (root := self._storage.root):
+        """It is done again after `git init`, and once an ignore file is edited or deleted."""
+        if (root := self._storage.root) and self._state(root) != self._done_for:
             # A write that matters reports the fault, and the next one tries this again.
             with suppress(StoreError, OSError):
-                self._ignore_files = _add_ignore_files(self._storage, root)
+                _add_ignore_files(self._storage, root)
+                self._done_for = self._state(root)
             self.register_driver()
+
+    def _state(self, root: Path) -> object:
+        files = (status_of(str(root), f"{folder}/{IGNORE}") for folder in (".", *_FOLDERS))
+        return working_tree(self._storage), [status and stamp_of(status) for status in files]
 
     def register_driver(self) -> None:
         """Have this clone merge the store with our driver, if git has a use for one."""
@@ -84,13 +89,13 @@ class GitSetup:
                 _assign_drivers(top, folder)
 
 
-def _add_ignore_files(storage: Storage, root: Path) -> list[Path]:
+def _add_ignore_files(storage: Storage, root: Path) -> None:
     """Write those that are missing, also outside a repository, as `git init` may come later."""
     present, top = storage.read(IGNORE), working_tree(storage)
     if present is None or (present == _PRIVATE.encode() and top == root):
         storage.replace(IGNORE, _rules(root, top).encode(), present)
     if present is None or present.startswith(HEADER.strip().encode()):
-        return [root / IGNORE]
+        return
     rules = dict.fromkeys(_FOLDERS, "*\n")  # the user's own file is never changed
     is_first_write = not os.path.lexists(root / layout.UNFINISHED)
     if is_first_write and _rules(root, top) != _SHARED:
@@ -98,7 +103,6 @@ def _add_ignore_files(storage: Storage, root: Path) -> list[Path]:
     for folder, rule in rules.items():
         if not os.path.lexists(root / folder / IGNORE):
             storage.replace(f"{folder}/{IGNORE}", (HEADER + rule).encode(), None)
-    return [root / folder / IGNORE for folder in ("", *_FOLDERS)]
 
 
 def _rules(root: Path, top: Path | None) -> str:

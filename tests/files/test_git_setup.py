@@ -163,3 +163,19 @@ def test_a_purged_history_stays_out_of_git_beside_the_users_own_rules(project):
     (project / ".gitignore").write_text("*.pyc\n")
     chat(project, "!remember Has asthma", "!purge", "!confirm", "!remember Rows")
     assert any((project / ".history").rglob("NOTES.md")) and ".history" not in staged(project)
+
+
+def test_the_history_stays_out_of_git_when_the_rules_are_replaced_in_an_open_store(project):
+    with Memory(project) as memory:
+        memory.remember("Has asthma")
+        (project / ".gitignore").write_text("*.pyc\n")
+        memory.remember("Rows")
+    assert "NOTES.md" in staged(project) and ".history" not in staged(project)
+
+
+def test_an_open_store_gets_the_driver_once_it_is_in_a_repository(tmp_path):
+    with Memory(tmp_path / "memory") as memory:
+        memory.remember("Has asthma")
+        git(tmp_path, "init")
+        memory.remember("Rows")
+    assert "merge.context-agent-notes.driver" in git(tmp_path, "config", "--list")
