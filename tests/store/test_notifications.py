@@ -353,6 +353,31 @@ def test_a_file_that_is_saved_while_its_folder_is_being_read_is_seen(root, monke
     assert feed() == {"new/late.md": 1}
 
 
+def test_a_link_does_not_make_a_new_session_list_the_whole_store(root):
+    (root / "b.md").symlink_to(put(root / "a.md"))
+    put(root / "sessions/old/chat.md")
+    feed = follow(root)
+    put(root / "sessions/new/chat.md")
+    feed()
+    assert list(feed.last.stamps) == ["sessions/new/chat.md"]
+
+
+@pytest.mark.parametrize("path", ["plans/a.md", "plans"])
+def test_what_a_network_drive_failed_to_show_for_a_moment_comes_back(root, monkeypatch, path):
+    def failing(name, **options):
+        if str(name).endswith(path):
+            raise OSError(errno.EIO, "Input/output error")
+        return real(name, **options)
+
+    monkeypatch.setattr(file_systems, "is_local", lambda _: False)
+    put(root / "plans/a.md")
+    feed, real = follow(root), os.stat
+    with monkeypatch.context() as patch, pytest.warns(ContextAgentWarning, match="be reached"):
+        patch.setattr(os, "stat", failing)
+        assert feed() == {}
+    assert feed() == {"plans/a.md": 1}
+
+
 def test_a_change_of_permissions_is_a_change(root):
     file = put(root / "a.md")
     feed = follow(root)

@@ -7,7 +7,7 @@ restores the modification time.
 import os
 import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from context_agent.errors import warn
@@ -17,6 +17,8 @@ from context_agent.store.links import is_link
 
 _NEVER_LISTED = frozenset({".cache", ".lock", ".lock-queue", ".git"})
 _SECOND = 1_000_000_000
+
+_OnFault = Callable[[str], object] | None
 
 
 def stamp_of(status: os.stat_result) -> Stamp:
@@ -46,7 +48,7 @@ def closed_folders(root: Path) -> Iterator[str]:
 
 
 def walk(
-    root: str, top: str, suffix: Suffix, hidden: bool = False
+    root: str, top: str, suffix: Suffix, hidden: bool = False, on_fault: _OnFault = None
 ) -> Iterator[tuple[str, os.stat_result | None, bool, bool]]:
     """`top` and all below it that may matter, breadth first.
 
@@ -55,7 +57,7 @@ def walk(
     """
     visited, pending = set(), [top]
     for path in pending:
-        status = status_of(root, path, follow=False)
+        status = status_of(root, path, follow=False, on_fault=on_fault)
         if is_linked := bool(status and is_link(status)):
             status = status_of(root, path)
         is_folder = status and stat.S_ISDIR(status.st_mode)
@@ -97,13 +99,17 @@ def paths_in(root: str, folder: str, suffix: Suffix, hidden: bool = False) -> se
         return set()
 
 
-def status_of(root: str, path: str, *, follow: bool = True) -> os.stat_result | None:
+def status_of(
+    root: str, path: str, *, follow: bool = True, on_fault: _OnFault = None
+) -> os.stat_result | None:
     """None if there is nothing at the path, or it cannot be reached."""
     try:
         return os.stat(f"{root}/{path}", follow_symlinks=follow)  # noqa: PTH116 (quicker)
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
+        if on_fault:
+            on_fault(path)
         if layout.is_text(path) or not os.path.islink(f"{root}/{path}"):  # noqa: PTH114
             warn(f"{path or '.'}: skipped, as it cannot be reached: {error.strerror}")
         return None

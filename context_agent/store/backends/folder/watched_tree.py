@@ -70,11 +70,11 @@ class WatchedTree:
         if "" in paths or (self._links and not paths.isdisjoint(self._children)):
             return False
         stamps: dict[str, Stamp | None] = dict.fromkeys(self._drop(paths))
-        folders = len(self._children)
+        folders, links = len(self._children), len(self._links)
         for path in [path for path in sorted(paths) if _parent(path) in self._children]:
             stamps |= self._read(path)
         self._log.record(stamps)
-        return not self._links or folders == len(self._children)
+        return folders == len(self._children) or links == len(self._links)
 
     def _poll(self) -> Iterator[str]:
         """The polled paths that have changed. For a folder that is still there, its new names."""
@@ -106,7 +106,9 @@ class WatchedTree:
     def _read(self, top: str) -> dict[str, Stamp]:
         """Add this path and all below it. Returns the files that were found."""
         found = {}
-        for path, status, is_link, is_entered in walk(self._root, top, layout.TEXT_SUFFIXES):
+        # A path with a fault is polled, as that may pass without an event.
+        walked = walk(self._root, top, layout.TEXT_SUFFIXES, on_fault=self._polled.setdefault)
+        for path, status, is_link, is_entered in walked:
             seen: tuple[int, ...] | None = status and stamp_of(status)
             is_watched = False
             if status and stat.S_ISDIR(status.st_mode):
@@ -119,7 +121,7 @@ class WatchedTree:
                 is_watched = self._is_left_to_folder(path, status) or self._watch(path, status)
                 if not listing.is_settled(seen):
                     self._unsettled[path] = status.st_ctime_ns
-            elif path and not is_link:
+            elif path and not is_link and path not in self._polled:
                 continue
             if path:
                 self._children[_parent(path)].add(path)
