@@ -131,7 +131,7 @@ class Note:
 
     def next_day(self, today: datetime.date) -> datetime.date | None:
         """When an open todo is or was due, or when an event comes next."""
-        if self.kind == "done":
+        if self.kind == "done" or not self.is_timed:
             return None
         if self.status and self.days:
             return self.days[0].first
