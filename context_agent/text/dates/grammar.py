@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from context_agent.caches import cached_property, text_cache
+from context_agent.caches import cached_property
 from context_agent.patterns import lazy_pattern
 from context_agent.text.dates.periods import LAST, NEXT, THIS
 from context_agent.text.languages.dates import east_asian, germanic, romance, slavic
@@ -193,7 +193,7 @@ def with_tables(pattern: str, language: DateWords) -> str:
     return _SLOT.sub(lambda name: f"(?:{_slots(language)[name[1]].pattern})", pattern)
 
 
-@text_cache(maxsize=len(LANGUAGES))
+@cache
 def _slots(language: DateWords) -> dict[str, _Slot]:
     """What each `{name}` in the language's phrases stands for."""
     months, units = _table(language.months, 1), _table(language.units)
