@@ -10,7 +10,7 @@ import pytest
 
 from context_agent.errors import ArgumentError
 from context_agent.models.local import load_engine
-from tests.models.embedded_fixtures import CONFIG, write_llama, write_weights
+from tests.models.embedded_fixtures import CONFIG, write_json, write_llama, write_weights
 
 TOKENS = list(b"The quick brown fox jumps")
 TOLERANCE = 0.08
@@ -149,6 +149,7 @@ def test_rope_theta_is_read_from_rope_parameters_too(tmp_path):
         ({"rope_scaling": {"rope_type": "llama3", "factor": 8}}, "rope_type.*llama3"),
         ({"rope_scaling": {"type": "linear", "factor": 2}}, "rope_type.*linear"),
         ({"rope_parameters": {"rope_type": "yarn"}}, "yarn"),
+        ({"rope_scaling": {"type": "yarn"}, "rope_parameters": {"rope_theta": 9}}, "yarn"),
         ({"attention_bias": True}, "attention_bias"),
         ({"hidden_act": "gelu"}, "gelu"),
         ({"quantization_config": {"quant_method": "awq"}}, "awq"),
@@ -177,6 +178,13 @@ def test_a_damaged_file_is_named(tmp_path, name, damage):
         path.write_bytes(path.read_bytes()[:-9])
     with pytest.raises(ArgumentError, match=name):
         load_engine(str(path.parent))
+
+
+def test_a_model_that_names_no_architecture_is_not_taken_for_a_llama(tmp_path):
+    write_llama(tmp_path / "m")
+    write_json(tmp_path / "m/config.json", {k: v for k, v in CONFIG.items() if k != "model_type"})
+    with pytest.raises(ArgumentError, match="model_type"):
+        load_engine(str(tmp_path / "m"))
 
 
 def test_a_missing_tensor_is_named(tmp_path):

@@ -47,7 +47,8 @@ def hub(model, tmp_path, monkeypatch):
             body = hub_answer(self.path, model) if known else b"{}"
             self.send_response(200 if known else 404)
             if not known:
-                self.send_header("X-Error-Code", "RepoNotFound")
+                is_gated = "/acme/gated" in self.path
+                self.send_header("X-Error-Code", "GatedRepo" if is_gated else "RepoNotFound")
             self.send_header("X-Repo-Commit", COMMIT)
             self.send_header("ETag", hashlib.sha1(body).hexdigest())
             self.send_header("Content-Length", str(len(body)))
@@ -125,6 +126,10 @@ def test_an_unsupported_repository_is_refused_before_its_weights_are_fetched(hub
 
 def test_an_unknown_repository_is_named(hub):
     assert "ArgumentError: The model 'acme/none' is neither" in load_elsewhere("acme/none").stderr
+
+
+def test_a_gated_repository_is_a_setup_error(hub):
+    assert "SetupError: The model acme/gated is gated" in load_elsewhere("acme/gated").stderr
 
 
 def test_no_network_is_a_setup_error(hub, monkeypatch):

@@ -106,10 +106,13 @@ def _fetch(repository: str, kind: Format) -> Path:
             kind.check(_download(repository, "config.json"))
         print(f"Downloading {repository}. This happens once.", file=sys.stderr)
         return _download(repository, *_ALL_FILES)
+    except errors.GatedRepoError as error:
+        remedy = f"Accept its terms at https://huggingface.co/{repository} and run: hf auth login"
+        raise SetupError(f"The model {repository} is gated. {remedy}") from error
     except (errors.RepositoryNotFoundError, errors.HFValidationError) as error:
         raise ArgumentError(
-            f"The model {repository!r} is neither a folder nor an open repository. If it is "
-            "private or gated, get access on huggingface.co and then run: hf auth login"
+            f"The model {repository!r} is neither a folder nor a repository on huggingface.co. "
+            "If it is private, run: hf auth login"
         ) from error
     except (OSError, RuntimeError, httpx2.HTTPError) as error:  # Xet raises RuntimeError
         raise SetupError(

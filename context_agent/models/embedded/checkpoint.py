@@ -46,7 +46,7 @@ def read_json(path: Path, *, optional: bool = False) -> Any:
 def read_llama_config(folder: Path) -> SimpleNamespace:
     settings = read_json(folder / "config.json")
     # Newer files move rope_theta and the scaling into rope_parameters.
-    for rope in filter(None, map(settings.get, ("rope_scaling", "rope_parameters"))):
+    for rope in filter(None, map(settings.get, ("rope_parameters", "rope_scaling"))):
         settings |= {"rope_type": rope.get("type")} | rope
     defaults = {"max_position_embeddings": 2048, "rms_norm_eps": 1e-6, "rope_theta": 10_000}
     config = _config(defaults | {"tie_word_embeddings": False} | settings, _LLAMA, folder)
@@ -69,6 +69,7 @@ def unsupported(folder: Path, setting: str, value: object) -> ArgumentError:
 
 
 def _config(settings: dict[str, Any], supported: dict[str, Any], folder: Path) -> SimpleNamespace:
+    settings.setdefault("model_type", "unnamed")
     for key, value in supported.items():
         if settings.get(key) not in (None, value):
             raise unsupported(folder, key, settings[key])
