@@ -23,8 +23,6 @@ from context_agent.models.plain_text import read_arguments
 from context_agent.models.replies import words_in
 from context_agent.models.stops import early_stop
 
-TEXTS = ("text", "input_text", "output_text")
-
 _ROLES: dict[str, Role] = {
     **dict.fromkeys(["user", "human"], "user"),
     **dict.fromkeys(["assistant", "ai", "model"], "assistant"),
@@ -47,15 +45,20 @@ def is_message(value: object) -> bool:
     return any(key in value for key in _SAID)
 
 
+def is_step(kind: str) -> bool:
+    """Whether a block of this type is thinking, a tool call or a tool's result."""
+    return kind.endswith((*_THOUGHTS, *_CALLS, *_RESULTS))
+
+
 class MessageReader:
     """Reads one conversation's records in order, and pairs each tool result with its call.
 
-    The model's reasoning is no part of a message, and is appended to `thoughts`. `glue` joins two
-    text blocks of a reply.
+    The model's reasoning is no part of a message, and is appended to `thoughts`. An import knows
+    a message by its text, so one that is read in a new way comes in twice.
     """
 
-    def __init__(self, thoughts: list[str], glue: str = "\n\n") -> None:
-        self._thoughts, self._glue = thoughts, glue
+    def __init__(self, thoughts: list[str]) -> None:
+        self._thoughts = thoughts
         self._open_calls: list[ToolCall] = []
         self._calls_read = 0
 
@@ -79,27 +82,25 @@ class MessageReader:
             *(checked(call, dict, "a tool call") | {"type": "tool_call"} for call in calls),
         ]
         # OpenAI gives no stop reason for a refusal.
-        status = REFUSED if "refusal" in map(_kind, blocks) else _status(record)
+        status = REFUSED if "refusal" in map(kind_of, blocks) else _status(record)
         empty = Message(role, "", name=label(record, "name") or None, status=status)
         return self._split(empty, blocks) or ([empty] if content == "" or status else [])
 
     def _split(self, empty: Message, blocks: list[Any]) -> list[Message]:
         """One record may hold words, calls, their results, and then more words."""
         messages: list[Message] = []
-        for before, block in zip([None, *blocks], blocks, strict=False):
-            if (kind := _kind(block)).endswith(_THOUGHTS):
+        for block in blocks:
+            if (kind := kind_of(block)).endswith(_THOUGHTS):
                 said = (block.get(key) for key in ("thinking", "reasoning", "text", "summary"))
                 self._thoughts += [*filter(None, map(words_in, said))][:1]
             elif kind.endswith(_RESULTS):
                 messages.append(self._result(block, block.get("content", block.get("output"))))
-            elif kind.endswith(_CALLS):
-                last = _take_open(messages) or empty
-                messages.append(replace(last, tool_calls=(*last.tool_calls, self._call(block))))
-            elif words := _words(block, empty.role):
-                last = _take_open(messages) or empty
-                goes_on = empty.role == "assistant" and kind in TEXTS and _kind(before) in TEXTS
-                glue = "" if not last.content else self._glue if goes_on else "\n\n"
-                messages.append(replace(last, content=last.content + glue + words))
+            elif kind.endswith(_CALLS) or words_in(block):
+                last = messages.pop() if messages and messages[-1].role != "tool" else empty
+                if kind.endswith(_CALLS):
+                    messages.append(replace(last, tool_calls=(*last.tool_calls, self._call(block))))
+                else:
+                    messages.append(replace(last, content=words_in([last.content, block])))
         return messages
 
     def _call(self, fields: Record) -> ToolCall:
@@ -134,20 +135,8 @@ class MessageReader:
         )
 
 
-def _kind(block: object) -> str:
+def kind_of(block: object) -> str:
     return label(block, "type") if isinstance(block, dict) else ""
-
-
-def _take_open(messages: list[Message]) -> Message | None:
-    return messages.pop() if messages and messages[-1].role != "tool" else None
-
-
-def _words(block: Any, role: Role) -> str:
-    """What another type of block holds may be a document's words, or the provider's."""
-    kind = _kind(block)
-    if kind in ("", "refusal", *TEXTS) or ("text" in block and kind != "text-plain"):
-        return words_in(block)
-    return words_in({"type": kind}) or (f"[{kind}]" if role == "user" else "")
 
 
 def _blocks_of_item(item: Record) -> list[Record]:

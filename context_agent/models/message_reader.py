@@ -7,21 +7,22 @@ import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Any
 
 from context_agent import limits
 from context_agent.errors import ArgumentError
 from context_agent.messages import Message, ToolCall
-from context_agent.models.foreign_messages import TEXTS, MessageReader, is_message
+from context_agent.models.foreign_messages import MessageReader, is_message, is_step, kind_of
 from context_agent.models.images import as_block, check_limits, split_images
-from context_agent.models.json_fields import Record, label
+from context_agent.models.json_fields import Record
 from context_agent.models.message_times import own_time
 from context_agent.models.plain_text import readable_call
-from context_agent.models.replies import split_thoughts
+from context_agent.models.replies import split_thoughts, words_in
 from context_agent.models.resolve import is_langchain
 from context_agent.text.tokens import cut_middle
 
+_TEXTS = ("text", "input_text", "output_text")
 _CLIENT_CALLS = ("tool_call", "custom_tool_call", "invalid_tool_call", "tool_use", "function_call")
 _WHAT_TO_PASS = (
     "Pass text or whole messages: what a stream adds up to, a completion's `choices[0].message`, "
@@ -31,8 +32,14 @@ _WHAT_TO_PASS = (
 
 def read_request(message: object) -> Message:
     """The user's message, from text, a list of content blocks or one message."""
+    if isinstance(message, str | list | tuple):
+        message = {"role": "user", "content": message}
     with _errors_at("message"):
-        read = [message] if isinstance(message, Message) else _read_with_images(message)
+        if isinstance(message, Message):
+            read = [message]
+        else:
+            record, images = split_images(_as_record(message))
+            read = [replace(each, attachments=images) for each in _read(record, MessageReader([]))]
     if other := next((each for each in read if each.role != "user" or each.tool_calls), None):
         found = "a tool call" if other.tool_calls else f"the role {other.role!r}"
         raise ArgumentError(f"message must be the user's own words, but has {found}")
@@ -51,7 +58,7 @@ def with_own_blocks(message: Any, whole: str, recalled: str) -> str | list[Recor
         content = given["content"] if isinstance(given, dict) and "content" in given else given
     parts = content if isinstance(content, list) else []
     blocks = [{"type": "text", "text": each} if isinstance(each, str) else each for each in parts]
-    if not (others := [each for each in blocks if each["type"] not in TEXTS]):
+    if not (others := [each for each in blocks if each["type"] not in _TEXTS]):
         return whole
     is_responses_api = any(b["type"] in ("input_text", "input_image", "input_file") for b in blocks)
     kind = "input_text" if is_responses_api else "text"
@@ -70,7 +77,7 @@ def read_reply(reply: object) -> list[Message]:
     for pair in pairwise(places.values()):
         if all(is_langchain(each, "messages.ai", "AIMessageChunk") for each in pair):
             raise ArgumentError(f"reply is the pieces of a stream. {_WHAT_TO_PASS}")
-    reader = MessageReader([], glue="")  # providers cut a reply in mid-sentence, at each citation
+    reader = MessageReader([])
     unanswered: list[ToolCall] = []
     messages = []
     for place, value in places.items():
@@ -90,18 +97,14 @@ def _errors_at(place: str) -> Iterator[None]:
         raise ArgumentError(f"{place} holds what is not JSON-serialisable: {error}") from error
 
 
-def _read_with_images(message: object) -> list[Message]:
-    is_content = isinstance(message, str | list | tuple)
-    record, images = split_images(
-        _as_record({"role": "user", "content": message} if is_content else message)
-    )
-    return [replace(each, attachments=images) for each in _read(record, MessageReader([]))]
-
-
 def _read(record: Record, reader: MessageReader) -> list[Message]:
     # The Responses API keeps gaining items that say nothing, such as `mcp_list_tools`.
-    if record.get("type") and not is_message(record) and not {"content", "text"} & record.keys():
+    if (kind := kind_of(record)) and not (is_message(record) or is_step(kind) or words_in(record)):
         return []
+    role, content = record.get("role"), record.get("content")
+    if role not in (None, "tool", "function") and content is not None:  # a tool may give any data
+        blocks = content if isinstance(content, list) else [content]
+        record = record | {"content": _plain(blocks, is_users=role in ("user", "human")) or ""}
     return [replace(message, timestamp=own_time(record)) for message in reader.read(record)]
 
 
@@ -110,21 +113,29 @@ def _as_record(value: object) -> Record:
     record = _langchain_record(value) if is_langchains else _as_json(value)
     if not isinstance(record, dict) or ("role" not in record and "object" in record):
         raise ArgumentError(f"{value!r:.40} is no message. {_WHAT_TO_PASS}")
-    content = record.get("content")
-    if record.get("role") not in ("tool", "function"):  # a tool's output may be any data
-        for block in content if isinstance(content, list) else [content]:
-            _check_block(block)
     return record
 
 
-def _check_block(block: object) -> None:
-    fields = block if isinstance(block, dict) else {}
-    if "role" in fields:
+def _plain(blocks: list[Any], *, is_users: bool) -> list[Any]:
+    plain: list[Any] = []
+    for is_text, run in groupby(blocks, lambda block: kind_of(block) in _TEXTS):
+        parts = [_plain_block(block, is_users=is_users) for block in run]
+        # Providers cut a reply in mid-sentence, at each citation.
+        plain += ["".join(parts)] if is_text and not is_users else parts
+    return list(filter(None, plain))
+
+
+def _plain_block(block: Any, *, is_users: bool) -> Any:
+    """What another type of block holds may be a document's words, or the provider's."""
+    if isinstance(block, dict) and "role" in block:
         raise ArgumentError("this is a list of messages, where one message's content is needed")
-    kind = label(fields, "type")
-    is_block = isinstance(fields.get("text"), str) if kind in TEXTS else kind
-    if not is_block and not isinstance(block, str | None):
+    if is_step(kind := kind_of(block)) or kind == "refusal" or isinstance(block, str | None):
+        return block
+    if kind in _TEXTS and isinstance(block.get("text"), str):
+        return block["text"]
+    if kind in ("", *_TEXTS):
         raise ArgumentError(f"{block!r:.60} is neither text nor a content block")
+    return words_in({"type": kind}) or (f"[{kind}]" if is_users else "")
 
 
 def _as_json(value: Any) -> Any:

@@ -139,6 +139,13 @@ def test_each_dialect_of_tool_calls_is_paired(bring, messages, dialect):
     assert (result.role, result.name, result.content) == ("tool", "f", "7")
 
 
+def test_a_block_of_an_unknown_type_gives_its_words_and_nothing_else(bring, texts):
+    """Ledgers hold fingerprints of this text, so another would bring the conversation in twice."""
+    blocks = ["See:", {"type": "excerpt", "content": "Oxalic acid"}, {"type": "breakpoint"}]
+    bring([{"role": role, "content": blocks} for role in ("user", "assistant")])
+    assert texts() == ["See:\n\nOxalic acid"] * 2
+
+
 def test_a_tools_data_is_kept_whole(bring, texts):
     bring([{"role": "tool", "content": (data := {"type": "reading", "value": 4, "unit": "kg"})}])
     assert json.loads(texts()[0]) == data

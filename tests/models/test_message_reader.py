@@ -148,6 +148,7 @@ def test_a_user_message_in_a_reply_is_returned():
         ({"role": "assistant"}, "no `content`"),
         ([RESULT], r"reply\[0\]: the tool result 'c1' answers no call"),
         ([ASKS, RESULT, RESULT], r"reply\[2\].*answers no call"),
+        ([THINKING, USE], r"reply\[0\]: it has no `role`"),
         ([], "empty list"),
         (None, "None is no message"),
         (7, "7 is no message"),
@@ -177,6 +178,12 @@ def test_a_reply_of_the_wrong_shape_is_refused(reply, named):
 )
 def test_a_request_reads_the_same_in_every_shape(message):
     assert read_request(message) == Message.user("Hi")
+
+
+def test_an_image_may_come_with_an_empty_text():
+    gif = {"type": "image", "base64": "R0lGODlhAQABAAAAACw=", "mime_type": "image/gif"}
+    request = read_request([text(""), gif])
+    assert (request.content, len(request.attachments)) == ("", 1)
 
 
 def test_an_image_in_a_request_becomes_a_word():
@@ -231,6 +238,7 @@ def test_items_that_say_nothing_are_passed_over(item):
         {"type": "fallback", "from": {"model": "a"}, "to": {"model": "b"}},
         {"type": "compaction", "content": "The user has asked about hives."},
         {"type": "oracle_call", "id": "o1"},
+        {"type": "reasoning_text", "text": "Hm."},
         {"type": "poem", "content": [text("Not invented yet.")]},
     ],
     ids=lambda block: block["type"],
