@@ -34,9 +34,5 @@ class Progress:
                 warn(f"progress_callback failed: {describe(error)}")
 
     def count(self, label: str, done: int, total: int) -> None:
-        self.step(progress_line(label, done, total))
-
-
-def progress_line(label: str, done: int, total: int) -> str:
-    share = min(done / max(total, 1), 1)
-    return f"{label} {'█' * round(20 * share):░<20} {share:.0%}"
+        share = min(done / max(total, 1), 1)
+        self.step(f"{label} {'█' * round(20 * share):░<20} {share:.0%}")

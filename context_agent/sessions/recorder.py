@@ -30,7 +30,7 @@ class TurnRecorder:
         window: Sequence[StoredMessage],
         version: StoreVersion,
     ) -> None:
-        session.store.watch_for_echoes(request.content)
+        session.store.redact(request.content)  # so that its secrets are known if they are repeated
         attempt = first_attempt(session, [request], window)
         self.request = (
             replace(request, id=message_key(attempt[0])) if attempt else request.stamped()

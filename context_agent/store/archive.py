@@ -6,7 +6,6 @@ Readers skip the copies in the archive, and the next roll-over removes them.
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import pairwise
 
 from context_agent.errors import StoreError
@@ -16,7 +15,7 @@ from context_agent.store.conflict_copies import find_copies
 from context_agent.store.formats.document import Document
 from context_agent.store.formats.image_links import one_folder_down
 from context_agent.store.formats.transcript import HEADING, Entry, message_key, parse, preamble
-from context_agent.store.retries import FileChangedError, keeps_changing, swap_attempts
+from context_agent.store.retries import keeps_changing
 from context_agent.store.store import Store
 
 
@@ -40,15 +39,14 @@ class Archive:
         if len(cuts := _cuts(chat, most_bytes)) < 2:
             return
         self._remove_copies(chat)
-        is_done = False
         try:
             self._write_parts(chat, cuts)
-            is_done = self._cut(path, chat, cuts[0], cuts[-1])
+            rest = chat.text[: cuts[0]] + chat.text[cuts[-1] :]
+            if not self._store.apply(self._store.revise(chat, rest)):
+                self._remove_copies(chat)  # it was edited meanwhile, so the next turn starts afresh
         except StoreError:
             self._remove_copies(self._store.find(path))  # on a full disk, this also makes room
             raise
-        if not is_done:  # the older messages were edited meanwhile, so the next turn starts afresh
-            self._remove_copies(chat)
 
     def _write_parts(self, chat: Document, cuts: list[int]) -> None:
         numbers = (re.match(r"\d{1,9}", path.rpartition("/")[2]) for path in self.paths())
@@ -62,18 +60,6 @@ class Archive:
         """In UTF-8, unless that would make a guessed code page permanent."""
         text = self._title + relinked(chat.text[start:end])
         return chat.encode(text) if chat.encoding.guess else text.encode()
-
-    def _cut(self, path: str, chat: Document, start: int, end: int) -> bool:
-        present = chat  # it may be huge, so it is read again only if an editor has changed it
-        with suppress(FileChangedError):  # the next turn tries again
-            for _ in swap_attempts(path):
-                rest = present.text[:start] + present.text[end:]
-                if self._store.apply(self._store.revise(present, rest)):
-                    return True
-                present = self._store.find(path)
-                if not present.text.startswith(chat.text[:end]):
-                    break
-        return False
 
     def _remove_copies(self, chat: Document) -> None:
         paths = self.paths()

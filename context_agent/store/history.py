@@ -19,7 +19,12 @@ from context_agent.store.formats.document import decode
 from context_agent.store.formats.merge import merge, whole_lines
 from context_agent.store.formats.transcript import format_time, parse_time, split_messages
 from context_agent.store.git import working_tree
-from context_agent.store.retries import retry_on_conflict, swap_attempts
+from context_agent.store.retries import (
+    SWAP_ATTEMPTS,
+    keeps_changing,
+    retry_on_conflict,
+    swap_attempts,
+)
 from context_agent.store.store import Revision, Store, text_or_heading
 
 MOST_ENTRIES = 100
@@ -59,13 +64,12 @@ class History:
         `causes`, such as the messages that led to it, are what `take_back` finds it by.
         """
         with self._store.lock():
-            description, revisions = self._planned(*plan())
-            if revisions:
-                for _ in swap_attempts(revisions[0].path):
-                    if not revisions or self._attempt(description, revisions, causes):
-                        break
-                    description, revisions = self._planned(*plan())
-            return revisions
+            for _ in range(SWAP_ATTEMPTS):
+                description, planned = plan()
+                revisions = [each for each in planned if each.before != each.after]
+                if not revisions or self._attempt(description, revisions, causes):
+                    return revisions
+            raise keeps_changing(revisions[0].path)
 
     def changes(self) -> list[Change]:
         """What can be undone, newest first. Takes no lock, so it works on a read-only store."""
@@ -161,11 +165,6 @@ class History:
             count = len(self._complete())
             self._drop(layout.HISTORY)
             return count
-
-    def _planned(
-        self, description: str, revisions: Sequence[Revision]
-    ) -> tuple[str, list[Revision]]:
-        return description, [each for each in revisions if each.before != each.after]
 
     def _attempt(
         self, description: str, revisions: list[Revision], causes: Collection[str]

@@ -15,24 +15,20 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _RETRIES = 3
-_SWAP_ATTEMPTS = 20
+SWAP_ATTEMPTS = 20
 
 
 class WriteConflictError(StoreError):
     """What was read under the lock has changed, so nothing that was written under it is stored."""
 
 
-class FileChangedError(StoreError):
-    """Another program changed a file between our reading and our writing it."""
-
-
-def keeps_changing(path: str) -> FileChangedError:
-    return FileChangedError(f"cannot write {path}: another program keeps changing it")
+def keeps_changing(path: str) -> StoreError:
+    return StoreError(f"cannot write {path}: another program keeps changing it")
 
 
 def swap_attempts(path: str) -> Iterator[int]:
     """Loop over this to retry a compare-and-swap, and leave on success. Raises if it runs out."""
-    yield from range(_SWAP_ATTEMPTS)
+    yield from range(SWAP_ATTEMPTS)
     raise keeps_changing(path)
 
 

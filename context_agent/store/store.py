@@ -132,10 +132,6 @@ class Store:
             return message
         return replace(message, content=content, tool_calls=tuple(calls))
 
-    def watch_for_echoes(self, text: str) -> None:
-        """Have this text's secrets redacted wherever they are repeated, before it is stored."""
-        self.redact(text)
-
     def read(self, path: str) -> Document:
         return self.decode(path, self.storage.read(path))
 

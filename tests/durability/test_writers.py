@@ -145,8 +145,9 @@ def long_chat(root, store, monkeypatch):
 def test_a_message_typed_during_a_roll_over_survives(long_chat, monkeypatch, moment):
     transcript, chat, texts = long_chat
     once_before(monkeypatch, files, moment, lambda: append(chat, "## User\nBy hand\n"))
-    transcript.roll_over()
-    assert [message.content for message in transcript.messages()] == [*texts, "By hand"]
+    for _ in range(2):  # one that an editor gets in the way of is left to the next turn
+        transcript.roll_over()
+        assert [message.content for message in transcript.messages()] == [*texts, "By hand"]
     assert chat.stat().st_size < 300
 
 

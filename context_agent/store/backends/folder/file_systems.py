@@ -24,11 +24,11 @@ def reports_changes(path: Path) -> bool:
 
 
 def is_local(path: Path) -> bool:
-    """True only if that is known. A path that does not exist yet is judged by its parent."""
+    """True only if that is known."""
     if sys.platform != "linux":
         return False
     try:
-        return _types_by_mount().get(_mount_id(path.absolute())) in _LOCAL_TYPES
+        return _types_by_mount().get(_mount_id(path)) in _LOCAL_TYPES
     except OSError:  # no /proc, or no way to the path: it is not known
         return False
 
@@ -40,8 +40,7 @@ def _types_by_mount() -> dict[int | None, str]:
 
 def _mount_id(path: Path) -> int | None:
     """The kernel is asked, as comparing paths goes wrong where one mount covers another."""
-    existing = next(each for each in (path, *path.parents) if each.exists())
-    descriptor = os.open(existing, getattr(os, "O_PATH", os.O_RDONLY))
+    descriptor = os.open(path, getattr(os, "O_PATH", os.O_RDONLY))
     try:
         details = Path(f"/proc/self/fdinfo/{descriptor}").read_bytes()
     finally:
