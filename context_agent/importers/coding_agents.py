@@ -9,7 +9,11 @@ from context_agent.integrations.coding_agents.clients import CLIENTS
 from context_agent.integrations.coding_agents.opencode import OpenCode, sessions_in
 from context_agent.integrations.coding_agents.transcript import Transcript, json_lines
 from context_agent.models.json_fields import Record
+from context_agent.notes.notebook import Notebook
+from context_agent.notes.taking.cues import Cues
+from context_agent.notes.taking.exchange import Exchange
 from context_agent.sessions.found import Place
+from context_agent.sessions.intake import SessionUpdate, SessionWriter
 
 _FIRST_LINES, _LONGEST_LINE = 50, 100_000
 
@@ -31,3 +35,15 @@ def transcripts_in(file: ExportFile, place: Place) -> Iterator[Transcript]:
 
 def client_of(record: Record) -> Client | None:
     return next((client for client in CLIENTS.values() if client.recognises(record)), None)
+
+
+def add_transcript(
+    transcript: Transcript, writer: SessionWriter, holders: dict[str, str]
+) -> list[SessionUpdate]:
+    """With the decisions that hooks would have noted. An old reminder is long out of date."""
+    for update in (updates := transcript.add_to(writer, holders)):
+        prompts = (Exchange.of(update.session, m, []) for m in update.messages if m.role == "user")
+        changes = (cue.change for prompt in prompts for cue in Cues(prompt, list).found)
+        if decided := [change for change in changes if change.kind == "decision"]:
+            Notebook(update.session.store).apply(decided)
+    return updates

@@ -12,7 +12,7 @@ from context_agent.config import require
 from context_agent.context.shared_memory import SharedMemory
 from context_agent.errors import ArgumentError
 from context_agent.importers import chatgpt, claude, hana_skills, kader, message_list, tunacode
-from context_agent.importers.coding_agents import client_of, transcripts_in
+from context_agent.importers.coding_agents import add_transcript, client_of, transcripts_in
 from context_agent.importers.documents import add_document
 from context_agent.importers.files import ExportFile, PassedOver, absolute, files_in
 from context_agent.importers.json_records import records
@@ -110,7 +110,7 @@ def import_earlier(client: Client, sessions: Sequence[Record], store: Store) -> 
     for session in sessions:
         with (place := Place(session["transcript_path"], report.problems.append)).guard():
             if transcript := client.transcript_of(session, place):
-                report.count(transcript.add_to(writer, holders))
+                report.count(add_transcript(transcript, writer, holders))
     return report
 
 
@@ -241,7 +241,8 @@ class _Importer:
         self._show_progress()
         if transcript.messages:
             transcript.session_id = transcript.session_id or file.path.stem
-            self.report.count(transcript.add_to(self._writer(), self._holders(transcript.client)))
+            holders = self._holders(transcript.client)
+            self.report.count(add_transcript(transcript, self._writer(), holders))
         else:
             self.report.passed_over.append(f"{file.shown}: a sub-agent's session, or an empty one")
 

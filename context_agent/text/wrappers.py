@@ -50,6 +50,8 @@ _TAGGED_BLOCK = lazy_pattern(f"(?ms){TAGGED_BLOCK}")
 _PRIVATE_TAG = lazy_pattern(r"(?i)`<private>`|<(/?)private>")
 _NAMED_IN_A_SENTENCE = lazy_pattern(r"(?is)(?<=\w )<private>[ ,.?](?!.*private>)")
 _VALUE = lazy_pattern(r"\w+(?:[-.@/]\w+)*")
+_SETTING = lazy_pattern(r"=(\w+)|: +([^,;\n]*\w)")
+_WORD_BUT_NO_LABEL = lazy_pattern(r"\w++(?!:)")
 _SHORTEST_ECHO, _UNMISTAKABLE = 3, 8
 
 
@@ -86,8 +88,8 @@ def without_tagged_blocks(text: str) -> str:
 class PrivateText:
     """Removes what stands in `<private>` tags, also where a later text repeats it without them.
 
-    So it does with each of its lines, and each value such as a number or an address. Its plain
-    words stay, or one private sentence would take "because" out of a whole session.
+    So it does with each of its lines, names and values. Its plain words stay, or one private
+    sentence would take "because" out of a whole session.
     """
 
     def __init__(self) -> None:
@@ -96,9 +98,7 @@ class PrivateText:
     def removed_from(self, text: str) -> str:
         kept, position = [], 0
         for start, end in _private_spans(text):
-            whole = _PRIVATE_TAG.sub("", text[start:end]).strip()
-            values = [word for word in _VALUE.findall(whole) if not word.isalpha()]
-            parts = [*map(str.strip, whole.splitlines()), *values, *re.findall(r"=(\w+)", whole)]
+            parts = _telling_parts(_PRIVATE_TAG.sub("", text[start:end]))
             self._hidden.update(each for each in parts if len(each) >= _SHORTEST_ECHO)
             kept.append(text[position:start])
             position = end
@@ -108,6 +108,15 @@ class PrivateText:
             echo = echo if len(words) >= _UNMISTAKABLE else rf"(?<!\w){echo}(?!\w)"
             text = re.sub(echo, PRIVATE, text)
         return text
+
+
+def _telling_parts(private: str) -> Iterator[str]:
+    """Its lines, what follows `key:` or `key=`, its numbers and addresses, and its names."""
+    yield from map(str.strip, private.splitlines())
+    yield from map("".join, _SETTING.findall(private))
+    yield from (word for word in _VALUE.findall(private) if not word.isalpha())
+    words = _WORD_BUT_NO_LABEL.findall(private)
+    yield from (word for word in words if not word.islower() and terms(word))
 
 
 def _private_spans(text: str) -> Iterator[tuple[int, int]]:

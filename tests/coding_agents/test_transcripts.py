@@ -26,6 +26,17 @@ def test_only_what_was_said_and_done_is_imported(box, cli, client):
         assert str(memory.search("carts")[0].timestamp.date()) == DAY
 
 
+def test_an_import_notes_decisions_with_their_days_and_only_once(box, cli):
+    turns = [("Decision: carts last nine days. Remind me to tell Bo", "Fine."), *TURNS]
+    cli("import", transcript(box, "codex", turns))
+    with Memory(box.store) as memory:
+        (note,) = memory.notes()
+        assert (note.text, str(note.date), memory.todos()) == ("carts last nine days", DAY, [])
+        memory.remove(note.id)
+        cli("import", transcript(box, "codex", [*turns, ("Go on", "Going.")]))
+        assert not memory.notes()
+
+
 @pytest.mark.parametrize("client", WRITERS)
 def test_a_grown_transcript_adds_only_its_new_turn(box, cli, client):
     cli("import", transcript(box, client))

@@ -64,6 +64,8 @@ def test_private_text_is_sent_and_not_stored(root, session):
             "<private>\nUSER=zed\nlives alone\n</private> zed lives alone",
             "[private] [private] [private]",
         ),
+        ("<private>The payer is Ödön Vash</private> The Vash job", "[private] The [private] job"),
+        ("<private>Pet: old tom, 9</private> Pet: is old tom", "[private] Pet: is [private]"),
         ("what does `<private>` do? </private>", "what does `<private>` do? </private>"),
     ],
 )

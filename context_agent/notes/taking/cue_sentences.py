@@ -12,6 +12,7 @@ _LIST = lazy_pattern(
     rf":[ \t]*\n\n?((?:\n?{BULLET}.*(?:\n|\Z))+|(?:.*[^?\s][ \t]*(?:\n|\Z)){{2,}}|.+)"
 )
 _FENCED = r"\s*\n( {0,3}(```+|~~~+).*?\n {0,3}\2[`~]*)"
+_STRESSED_LABEL = lazy_pattern(r"(?<![\w*])(\*\*?|__?)(\w[^*_:\n]{0,40})(?::\1|\1:)")
 _ITEM_BREAK = "\x1e"
 _UNBROKEN = lazy_pattern(rf"{_QUOTATION}|{_ITEM_BREAK}.*|^{BULLET}", re.MULTILINE)
 """No sentence ends within these."""
@@ -43,6 +44,7 @@ def sentences(message: str) -> list[str]:
     A quotation stays within its sentence. So does a list after a colon, with an item on each line.
     """
     text = re.sub("\0+", "\n\n", own_words(message)).replace(_ITEM_BREAK, " ")
+    text = _STRESSED_LABEL.sub(r"\2:", text)
     text = _WRAPPED.sub(r"\1 ", _LIST.sub(_joined, text))  # no sentence ends with "the"
     masked = _UNBROKEN.sub(lambda found: "#" * len(found[0]), text)
     parts = (text[start:end] for start, end in sentence_spans(masked))

@@ -74,6 +74,8 @@ def saved(agent, message):
         ),
         ("Remind me to buy:\n\n1. milk\n2. eggs", ["todo: buy: milk", "todo: buy: eggs"]),
         ("Remember these:\r\n* gate 12\r\n* bus 7", ["note: gate 12", "note: bus 7"]),
+        ("**Decision:** bills go out **weekly**", ["decision: bills go out **weekly**"]),
+        ("Fine. __Todo__:\n- wax\n- ski", ["todo: wax", "todo: ski"]),
         ("We decided:\n- no ads\n- dark mode", ["decision: no ads", "decision: dark mode"]),
         ("- remember that I ski\n- remind me to wax", ["note: I ski", "todo: wax"]),
         ("Fix this:\n```\nx\n```\nRemember that I use tabs", ["note: I use tabs"]),
