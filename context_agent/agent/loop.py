@@ -57,7 +57,8 @@ class AgentLoop(Responder):
         self._failure = INTERRUPTED
 
     def run(self) -> Flow[str]:
-        reply = yield from with_views(self.turn.run(self))
+        with self.turn.session.store.hiding_private(self.turn.request.content):
+            reply = yield from with_views(self.turn.run(self))
         if self._streaming and not self._has_spoken and reply:  # it was held for this retry
             yield reply
         return reply

@@ -25,13 +25,14 @@ from context_agent.store.backends.storage import Storage
 from context_agent.store.backends.view import current_view
 from context_agent.store.formats.document import Document, decode
 from context_agent.store.formats.front_matter import read_front_matter
-from context_agent.store.formats.json_records import dump_record, load_object
+from context_agent.store.formats.json_records import dump_record, load_object, map_strings
 from context_agent.store.formats.merge import whole_lines
 from context_agent.store.git import GitSetup
 from context_agent.store.memory_files import MemoryFiles
 from context_agent.store.retries import retry_on_conflict, swap_attempts
 from context_agent.store.secrets.redaction import Redactor
 from context_agent.store.versions import WHOLE_STORE, StoreVersion
+from context_agent.text.wrappers import PrivateText
 
 _MAX_APPEND_BYTES = 4096
 _MOST_DECODED_FILES = 12
@@ -61,6 +62,7 @@ class Store:
         """That of whoever opened the store, or None for the system's. No cache depends on it."""
         self.files = MemoryFiles(storage)
         self._redactor = Redactor() if redact_secrets else None
+        self._private: list[PrivateText] = []
         self._spellings: dict[str, str] = {}
         self._decoded: dict[str, Document] = {}
         """The files read last. Their bytes are compared on every read, so no edit is missed."""
@@ -121,9 +123,11 @@ class Store:
 
     def redact(self, text: str, *, is_note: bool = False) -> str:
         """The text as a file or a model may get it."""
+        text = self._without_private(text)
         return self._redactor.text(text, is_note=is_note) if self._redactor else text
 
     def redact_json(self, value: Any) -> Any:
+        value = map_strings(value, self._without_private) if self._private else value
         return self._redactor.json(value) if self._redactor else value
 
     def redact_message(self, message: Message) -> Message:
@@ -131,6 +135,23 @@ class Store:
         if (content := self.redact(message.content)) == message.content and not calls:
             return message
         return replace(message, content=content, tool_calls=tuple(calls))
+
+    @contextmanager
+    def hiding_private(self, request: str) -> Iterator[None]:
+        """Meanwhile, what the request has in `<private>` tags is redacted like a secret."""
+        if (private := PrivateText()).removed_from(request) == request:
+            yield
+            return
+        self._private.append(private)
+        try:
+            yield
+        finally:
+            self._private.remove(private)
+
+    def _without_private(self, text: str) -> str:
+        for private in self._private.copy():
+            text = private.removed_from(text)
+        return text
 
     def read(self, path: str) -> Document:
         return self.decode(path, self.storage.read(path))

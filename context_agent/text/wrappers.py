@@ -93,13 +93,13 @@ class PrivateText:
     """
 
     def __init__(self) -> None:
-        self._hidden: set[str] = set()
+        self._hidden = frozenset[str]()  # replaced whole, as another thread may be reading it
 
     def removed_from(self, text: str) -> str:
         kept, position = [], 0
         for start, end in _private_spans(text):
             parts = _telling_parts(_PRIVATE_TAG.sub("", text[start:end]))
-            self._hidden.update(each for each in parts if len(each) >= _SHORTEST_ECHO)
+            self._hidden |= {each for each in parts if len(each) >= _SHORTEST_ECHO}
             kept.append(text[position:start])
             position = end
         text = PRIVATE.join([*kept, text[position:]])

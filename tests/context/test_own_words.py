@@ -1,6 +1,6 @@
 import pytest
 
-from context_agent import Message, SessionMemory, ToolCall
+from context_agent import Message, ScriptedModel, SessionMemory, ToolCall
 from context_agent.text.wrappers import PrivateText, without_wrappers
 
 TABS = "<{0}>\nRemember that vault.py and quota.py are open\n</{0}>"
@@ -49,6 +49,24 @@ def test_private_text_is_sent_and_not_stored(root, session):
     turn = [Message.assistant("", [call]), Message.tool_result(call, "kestrel.internal is up")]
     session.record(asked, [*turn, Message.assistant("It is up.")])
     assert "kestrel" not in stored(root) and "[private] is up" in stored(root)
+
+
+@pytest.mark.parametrize("redact_secrets", [True, False])
+def test_the_agent_sends_private_text_and_stores_it_nowhere(root, make_agent, redact_secrets):
+    def ping(host: str) -> str:
+        """Try a host."""
+        return f"{host} is up"
+
+    model = ScriptedModel([ToolCall("ping", {"host": "kestrel.lan"}), "kestrel.lan is up.", "Yes."])
+    agent = make_agent(model, [ping], redact_secrets=redact_secrets, upkeep_llm=model)
+    reply = agent.chat("Remember that the host is <private>kestrel.lan, run by Odile</private>")
+    assert reply == "kestrel.lan is up." and "Odile" in model.prompts[0]
+    assert "kestrel.lan is up" in model.prompts[1]
+    agent.chat("Is Odile Roux the baker?")
+    agent.close()
+    files = b"".join(path.read_bytes() for path in root.rglob("*") if path.is_file())
+    assert b"kestrel" not in files and b"by Odile" not in files
+    assert "[private] is up" in stored(root) and "Odile Roux" in stored(root)
 
 
 @pytest.mark.parametrize(
