@@ -82,12 +82,16 @@ class Tokens:
     def user_of(self, token: str) -> str | None:
         """It asks the storage each time, so a removal counts at once on every host."""
         try:
-            self._last_read = self._reader.read_json(_FILE)
+            record = self._last_read = self._reader.read_json(_FILE)
             self._trusted_until = time.monotonic() + _GRACE_SECONDS
         except StoreError as error:
-            if isinstance(error, DamagedFileError) or time.monotonic() > self._trusted_until:
+            # A removal by another account can leave a file that the server may not read.
+            if isinstance(error, DamagedFileError) or names_folder(self._location):
+                self._trusted_until = 0.0
+            if time.monotonic() >= self._trusted_until:
                 raise
-        found = _token_in(self._last_read, _hash(token))
+            record = self._last_read
+        found = _token_in(record, _hash(token))
         return found.user if found else None
 
     def close(self) -> None:

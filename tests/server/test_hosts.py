@@ -96,6 +96,19 @@ def test_a_host_that_is_cut_off_trusts_its_tokens_for_five_minutes(server, url, 
             tokens.user_of(token)
 
 
+def test_tokens_in_a_folder_that_cannot_be_read_are_not_trusted(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise StoreError("cannot read tokens.json: Permission denied")
+
+    with closing(Tokens(str(tmp_path))) as tokens:
+        token = tokens.add("ana")
+        assert tokens.user_of(token) == "ana"
+        tokens.remove("ana")
+        monkeypatch.setattr("context_agent.store.store.Store.read_json", refuse)
+        with pytest.raises(StoreError):
+            tokens.user_of(token)
+
+
 def test_open_stores_do_not_grow_with_the_users(tmp_path, monkeypatch):
     monkeypatch.setattr("context_agent.context.chosen_stores.MOST_OPEN", 2)
     users = Users(str(tmp_path), AgentConfig())
