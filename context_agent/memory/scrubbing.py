@@ -75,7 +75,7 @@ class Scrubber:
     def prose(self, text: str) -> str:
         kept, place = [], 0
         for start, end in self.sentences(text):
-            opening, closing = _shared_emphasis(text[start:end])
+            opening, closing = _shared_emphasis(text, start, end)
             kept += [text[place:start], opening, self.mark, closing]
             place = end
         return "".join(kept) + text[place:]
@@ -161,18 +161,20 @@ class Scrubber:
         return field[1] + value + field[3]
 
 
-def _shared_emphasis(sentence: str) -> tuple[str, str]:
+def _shared_emphasis(text: str, start: int, end: int) -> tuple[str, str]:
     """The marks in a sentence that open emphasis for later ones, and that close earlier ones'."""
+    # A mark with no partner nearby is part of the words, as at the end of a password.
+    before, after = text[max(0, start - 2000) : start], text[end : end + 2000]
     opened: list[str] = []
     closing = ""
-    for marks in _EMPHASIS.finditer(sentence):
+    for marks in _EMPHASIS.finditer(text[start:end]):
         if marks[0] in opened:
             opened.remove(marks[0])
         elif marks["opens"]:
             opened.append(marks[0])
-        else:
+        elif marks[0] in before:
             closing += marks[0]
-    return "".join(opened), closing
+    return "".join(marks for marks in opened if marks in after), closing
 
 
 def _sentence_ends(text: str) -> list[int]:

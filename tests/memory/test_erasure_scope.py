@@ -152,6 +152,8 @@ def test_memory_and_its_stray_copies_are_changed(root, path):
         ("==Hi. Anna came== today. Bye.", "==Hi. [forgotten]== Bye."),
         ("**Hi. Anna came. Bye.**", "**Hi. [forgotten] Bye.**"),
         ("Hi. **Anna** came. **Bye.**", "Hi. [forgotten] **Bye.**"),
+        ("Hi. The key of Anna is aGk== or x7*. Bye.", "Hi. [forgotten] Bye."),
+        ("Hi. Anna runs *.py files. Bye.", "Hi. [forgotten] Bye."),
         ("Use my_var. Anna has a_b and 2 * 3. Bye.", "Use my_var. [forgotten] Bye."),
     ],
 )
