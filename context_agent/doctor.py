@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from context_agent.errors import ArgumentError, ContextAgentWarning, Finding, LimitError, StoreError
-from context_agent.notes.format.outline import read_outline
+from context_agent.notes.format.outline import Outline, read_outline
 from context_agent.notes.format.tasks import DUE, REPEATS
 from context_agent.notes.upgrade import UpgradingStore, migrated
 from context_agent.skills.catalog import Catalog
@@ -62,6 +62,7 @@ _OTHER_CASE = (
     "{} differs from this name only in case, and is the one that is kept up. "
     "Make one file of the two."
 )
+_SAME_HEADING = "line {} has this heading too. The notes under both are read. Put them under one."
 _GIT_RULES = "for git to leave out the store's working files, add these lines: {}."
 _BROKEN_LINK = "this link leads to {}, which is not there. Bring that back, or delete the link."
 _READ_ONLY = "the store is read-only, so no turn can be saved. Make the folder writable."
@@ -128,11 +129,23 @@ def _check_file(store: Store, path: str, is_memory: bool) -> Iterator[Finding]:
         else:
             outline = read_outline(migrated(document).text, path)
             yield from outline.problems
+            if layout.is_note_file(path) and git.working_tree(store.storage):
+                yield from _check_headings(outline)
             for note in outline.notes:
                 if note.status and not note.struck and not note.due and DUE.search(note.text):
                     yield Finding(path, note.line, _NO_SUCH_DAY)
                 if note.kind == "todo" and not note.repeats and REPEATS.search(note.text):
                     yield Finding(path, note.line, _NO_RULE)
+
+
+def _check_headings(outline: Outline) -> Iterator[Finding]:
+    """A merge can double one. Under different headings, the same title is another topic."""
+    above: dict[int, str] = {}
+    first_lines: dict[tuple[str, ...], int] = {}
+    for title, level, line, *_ in outline.sections:
+        above = {n: each for n, each in above.items() if n < level} | {level: title.casefold()}
+        if (first_line := first_lines.setdefault(tuple(above.values()), line)) != line:
+            yield Finding(outline.path, line, _SAME_HEADING.format(first_line))
 
 
 def _check_transcript(path: str, text: str) -> Iterator[Finding]:

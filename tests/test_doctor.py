@@ -1,4 +1,5 @@
 import os
+import subprocess
 
 import pytest
 
@@ -32,6 +33,14 @@ FAULTS = [
 
 def contents(root):
     return {path: path.is_file() and path.read_bytes() for path in root.rglob("*")}
+
+
+def test_a_heading_that_a_merge_has_doubled_is_named(root):
+    Memory(root).close()
+    subprocess.run(["git", "init", "-q", root], check=True)
+    (root / "NOTES.md").write_text("## Boat\n### Cost\n- a\n## Car\n### Cost\n- b\n## boat\n- c\n")
+    (finding,) = (each for each in check_store(root) if each.path == "NOTES.md")
+    assert finding.line == 7 and "line 1 has this heading too" in str(finding)
 
 
 def test_a_store_in_use_is_sound_and_left_as_it_is(root, make_agent):
