@@ -139,6 +139,18 @@ def test_one_vector_for_all_from_a_model_that_worked_is_a_failure(root, say, use
     assert found(Memory(root, embeddings=SubjectEmbeddings()), "city") == [CHICAGO]
 
 
+def test_zeros_for_one_new_note_are_not_used_once_the_model_works_again(root):
+    with Memory(root, embeddings=(model := SubjectEmbeddings())) as memory:
+        memory.index()
+        memory.remember(CHICAGO)
+        model.embed_documents = lambda texts: [[0] * WIDTH] * len(texts)
+        with pytest.raises(ModelError, match="same vector for every text"):
+            memory.index()
+        del model.embed_documents
+        memory.index()
+        assert found(memory, "city") == [CHICAGO]
+
+
 def test_a_stray_vector_of_zeros_is_not_cached(root, say):
     say(CHICAGO, "The boiler needs a valve.")
     lost = SubjectEmbeddings().embed_query(CHICAGO)

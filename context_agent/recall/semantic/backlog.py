@@ -159,7 +159,8 @@ class Backlog:
 
     def _keep(self, batch: list[Wanted], vectors: Array) -> None:
         # Texts may well share a vector, but not with the probe, if that had another before.
-        first, is_uniform = vectors[0], len(batch) > 1 and is_same(vectors, vectors[0]).all()
+        first = vectors[0]
+        is_uniform = is_same(vectors, first).all() if len(batch) > 1 else first.min() == first.max()
         if is_uniform and not is_same(first, self._probe) and is_same(first, self._embed(PROBE)):
             raise ModelError(ONE_VECTOR)
         small = quantized(vectors)
