@@ -113,18 +113,20 @@ def test_no_other_thread_has_the_view():
     found = []
 
     def look():
+        current_view()["a store"] = "checked"
         (thread := threading.Thread(target=lambda: found.append(current_view()))).start()
         thread.join()
         return current_view()
 
-    assert in_one_view(look) != [None]
-    assert found == [None] and current_view() is None
+    assert in_one_view(look) == [{"a store": "checked"}]
+    assert found == [{}] and current_view() == {}
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
 @pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
 def test_a_forked_child_has_no_view():
     def fork():
+        current_view()["a store"] = "checked"
         if not (child := os.fork()):
             os._exit(1 if current_view() else 0)
         return os.waitpid(child, 0)[1]
