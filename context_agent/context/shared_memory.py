@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 class SharedMemory(Memory):
     """A `Memory` with the members that are for this package alone."""
 
+    _skill_dirs: Sequence[str | os.PathLike[str]] | None = None
+    """None if no skills are in use."""
+
     @classmethod
     def configured(
         cls,
@@ -27,7 +30,7 @@ class SharedMemory(Memory):
         config: AgentConfig,
         progress_callback: Callable[[str], object] | None = None,
     ) -> Self:
-        return cls(
+        memory = cls(
             storage_dir,
             redact_secrets=config.redact_secrets,
             embeddings=config.embeddings,
@@ -35,6 +38,18 @@ class SharedMemory(Memory):
             timezone=config.timezone,
             progress_callback=progress_callback,
         )
+        memory._skill_dirs = config.skill_dirs if config.enable_skills else None
+        return memory
+
+    def index(self) -> None:
+        from context_agent.skills.catalog import Catalog
+        from context_agent.skills.matcher import SkillMatcher
+
+        if self._skill_dirs is not None and (semantic := self._recall.semantic):
+            skills = Catalog(self._store, self._skill_dirs).skills().values()
+            matcher = SkillMatcher([each for each in skills if each.automatic])
+            semantic.open().order(matcher.meanings.texts)
+        super().index()
 
     @property
     def store(self) -> Store:

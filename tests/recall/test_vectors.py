@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from context_agent import Memory
+from context_agent import AgentConfig, Memory, SessionMemory
 from context_agent.errors import ContextAgentWarning, ModelError, SetupError
 from context_agent.recall.index.reading import content_key
 from context_agent.recall.semantic import backlog, search
@@ -40,6 +40,19 @@ def cached(root):
 
 def found(memory, query):
     return [hit.text for hit in memory.search(query)]
+
+
+def test_index_embeds_the_skills_and_an_erasure_takes_only_the_stores_own(root, model):
+    (root / "skills/oven").mkdir(parents=True)
+    (root / "skills/oven/SKILL.md").write_text("---\ndescription: Baking bread.\n---\nKnead it.\n")
+    with SessionMemory(storage_dir=root, config=AgentConfig(embeddings=model)) as session:
+        session.memory.index()
+        own = {content_key(text) for text in model.documents if "Baking bread" in text}
+        before, model.batches = cached(root).keys(), []
+        session.prepare("Rescue my sourdough")
+        assert own and not model.documents
+        session.memory.purge()
+        assert own <= before - cached(root).keys() and len(before) - len(cached(root)) <= 2
 
 
 def test_opening_a_store_asks_nothing_of_the_model(memory, model):

@@ -47,7 +47,7 @@ class Origin(IntEnum):
     INDEX = 0
     """A passage. It is kept while the index holds it."""
     SKILL = 1
-    """It is kept until any erasure."""
+    """One of the store's own. It is kept until any erasure."""
     ELSEWHERE = 2
     """Text that no erasure can touch."""
 

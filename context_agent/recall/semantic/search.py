@@ -17,7 +17,7 @@ from context_agent.recall.semantic.embedder import (
     query_vector,
     unit,
 )
-from context_agent.recall.semantic.space import UNRELATED, Blend, VectorSpace
+from context_agent.recall.semantic.space import UNRELATED, Blend, Texts, VectorSpace
 from context_agent.runtime import flow
 from context_agent.runtime.fork import ForkSafeLock, renew_after_fork
 from context_agent.runtime.jobs import Job, TimeUp, deadline_in
@@ -95,7 +95,7 @@ class SemanticSearch:
     def finish(self, space: VectorSpace, missing: int, progress: Progress | None) -> bool:
         """Wait for the whole backlog, and raise what stops it. False if an erasure cut it short."""
         backlog, before = space.backlog, len(space.table)
-        missing += len(space.order(UNRELATED, Origin.ELSEWHERE))
+        missing += len(space.order(UNRELATED))
         backlog.retry()
         while not backlog.wait(_PROGRESS_SECONDS):
             if progress and (done := len(space.table) - before) < missing:
@@ -111,7 +111,7 @@ class SemanticSearch:
 
     def catch_up(self, space: VectorSpace, needed: Collection[int], is_search: bool) -> None:
         """Let the work go on, and wait for the texts with these keys if they are few."""
-        backlog, needed = space.backlog, [*needed, *space.order(UNRELATED, Origin.ELSEWHERE)]
+        backlog, needed = space.backlog, [*needed, *space.order(UNRELATED)]
         self._report(space)
         was_idle = backlog.is_idle  # or else the model is slow, and would hold up every turn
         backlog.resume()
@@ -124,15 +124,15 @@ class SemanticSearch:
         if not passages or (vector := self._embed(ends_of(query))) is None:
             return {}
         space = self.space()
-        self.catch_up(space, space.order(passages, Origin.INDEX), is_search)
+        self.catch_up(space, space.order(dict.fromkeys(passages, Origin.INDEX)), is_search)
         return space.similarities(vector, passages)
 
-    def blend_similarities(self, query: str, blends: Sequence[Blend]) -> list[float]:
+    def blend_similarities(self, query: str, texts: Texts, blends: Sequence[Blend]) -> list[float]:
         """The same for weighted sums of skills' texts. Empty until all of them have a vector."""
         if (vector := self._embed(ends_of(query))) is None:
             return []
-        space, texts = self.space(), dict.fromkeys(text for blend in blends for text in blend)
-        needed = space.order(texts, Origin.SKILL) + space.order(UNRELATED, Origin.ELSEWHERE)
+        space = self.space()
+        needed = space.order(texts) + space.order(UNRELATED)
         space.backlog.resume()
         # A slow model holds up one turn only.
         if "skills" not in self._warned and not space.backlog.wait(SKILL_SECONDS, needed):

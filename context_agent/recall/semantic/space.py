@@ -1,6 +1,6 @@
 """The vectors of one store under one model, between one erasure and the next."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import compress
 from typing import NamedTuple
 from weakref import ref
@@ -19,10 +19,12 @@ from context_agent.recall.semantic.table import MISSING
 from context_agent.store import layout
 from context_agent.store.store import Store
 
+Texts = Mapping[str, Origin]
+"""Texts to embed, and where each is from."""
 Blend = Mapping[str, float]
 """Texts, and the weight of each in a sum of their vectors."""
 
-UNRELATED = (
+_SENTENCES = (
     PROBE,
     "Whisk the eggs until they are pale.",
     "Her violin needs a new string.",
@@ -32,6 +34,7 @@ UNRELATED = (
     "He scored in the second half.",
     "The court will hear the appeal.",
 )
+UNRELATED = dict.fromkeys(_SENTENCES, Origin.ELSEWHERE)
 """Models differ in the cosine that they give unrelated texts, from 0 to 0.8. These measure it."""
 
 _INDISTINCT = 0.95
@@ -82,9 +85,9 @@ class VectorSpace:
             self.backlog.add_passages(_passages(rows, _most_urgent_first(index, new)))
         return missing
 
-    def order(self, texts: Iterable[str], origin: Origin) -> list[int]:
+    def order(self, texts: Texts) -> list[int]:
         """Have the texts embedded. Returns the keys of those that wait for that."""
-        wanted = (Wanted(content_key(text), text, origin) for text in texts)
+        wanted = (Wanted(content_key(text), text, origin) for text, origin in texts.items())
         if missing := [each for each in wanted if self.backlog.lacks(each.key)]:
             self.backlog.add_texts(missing)
         return [each.key for each in missing]
