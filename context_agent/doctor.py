@@ -174,7 +174,7 @@ def _check_unread(store: Store, paths: list[str]) -> Iterator[Finding]:
         yield Finding(path, 1, _STRAY_COPY.format(original))
     rules = store.files.ignore_rules()
     for path in paths:
-        is_wanted = not _is_hidden(path) and not path.startswith(f"{layout.SKILLS}/")
+        is_wanted = "/." not in f"/{path}" and not path.startswith(f"{layout.SKILLS}/")
         if is_wanted and path.lower().endswith(_OTHER_DOCUMENTS) and not rules.excludes(path):
             yield Finding(path, 1, _NOT_SEARCHED)
 
@@ -213,7 +213,3 @@ def _check_folder(root: Path) -> Iterator[Finding]:
             if os.path.islink(link) and not os.path.exists(link):  # noqa: PTH110, PTH114
                 path = link.relative_to(root).as_posix()
                 yield Finding(path, 1, _BROKEN_LINK.format(link.readlink()))
-
-
-def _is_hidden(path: str) -> bool:
-    return "/." in f"/{path}"

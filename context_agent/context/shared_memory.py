@@ -47,8 +47,7 @@ class SharedMemory(Memory):
 
         if self._skill_dirs is not None and (semantic := self._recall.semantic):
             skills = Catalog(self._store, self._skill_dirs).skills().values()
-            matcher = SkillMatcher([each for each in skills if each.automatic])
-            semantic.open().order(matcher.meanings.texts)
+            semantic.open().order(SkillMatcher(skills).meanings.texts)
         super().index()
 
     @property

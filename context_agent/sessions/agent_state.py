@@ -12,36 +12,32 @@ class AgentState:
 
     def __init__(self, agent_id: str = "agent", values: dict[str, Any] | None = None) -> None:
         self.agent_id = agent_id
-        self._values = values or {}
-
-    @property
-    def values(self) -> dict[str, Any]:
+        self.values = values or {}
         """The dict itself, where `to_dict` gives a copy."""
-        return self._values
 
     def set(self, key: str, value: Any) -> None:
         check_json("agent_state", {key: value})
-        self._values[key] = copy.deepcopy(value)
+        self.values[key] = copy.deepcopy(value)
 
     def get(self, key: str, default: Any = None) -> Any:
-        return self._values.get(key, default)
+        return self.values.get(key, default)
 
     def delete(self, key: str) -> None:
-        self._values.pop(key, None)
+        self.values.pop(key, None)
 
     def to_dict(self) -> dict[str, Any]:
-        return copy.deepcopy(self._values)
+        return copy.deepcopy(self.values)
 
     def __contains__(self, key: object) -> bool:
-        return key in self._values
+        return key in self.values
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, AgentState):
             return NotImplemented
-        return (other.agent_id, other._values) == (self.agent_id, self._values)
+        return (other.agent_id, other.values) == (self.agent_id, self.values)
 
     def __repr__(self) -> str:
-        return f"AgentState(agent_id={self.agent_id!r}, {self._values!r})"
+        return f"AgentState(agent_id={self.agent_id!r}, {self.values!r})"
 
 
 def check_json(name: str, value: Any, depth: int = 0) -> None:

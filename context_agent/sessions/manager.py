@@ -60,7 +60,7 @@ class FileSessionManager:
 
     def delete_session(self, session_id: str) -> None:
         """Delete all of a session's files. `Memory.undo` brings them back."""
-        session = self._existing(session_id)
+        session = existing_session(self._store, session_id)
 
         def plan() -> tuple[str, list[Revision]]:
             revisions = [Revision(p, self._store.storage.read(p), None) for p in session.files()]
@@ -77,7 +77,7 @@ class FileSessionManager:
         session.ensure()
 
     def load_agent_state(self, session_id: str) -> AgentState:
-        return self._existing(session_id).agent_state()
+        return existing_session(self._store, session_id).agent_state()
 
     def save_conversation(self, session_id: str, messages: Iterable[Message]) -> None:
         """Make these the session's messages. If that drops stored ones, it can be undone."""
@@ -95,7 +95,7 @@ class FileSessionManager:
             session.update_info(lambda _: {})
 
     def load_conversation(self, session_id: str) -> list[Message]:
-        transcript = self._existing(session_id).transcript
+        transcript = existing_session(self._store, session_id).transcript
         return [transcript.attachments.load(message) for message in transcript.messages()]
 
     def close(self) -> None:
@@ -120,9 +120,6 @@ class FileSessionManager:
 
     def _session(self, session_id: str) -> Session:
         return Session(self._store, layout.session_folder(session_id))
-
-    def _existing(self, session_id: str) -> Session:
-        return existing_session(self._store, session_id)
 
 
 class PersistentSlidingWindowConversationManager(SlidingWindowConversationManager):

@@ -91,8 +91,8 @@ class _Profile:
 class SkillMatcher:
     """Matches single requests against a fixed set of skills."""
 
-    def __init__(self, skills: Sequence[Skill]) -> None:
-        self._profiles = list(map(_Profile, skills))
+    def __init__(self, skills: Collection[Skill]) -> None:
+        self._profiles = [_Profile(skill) for skill in skills if skill.automatic]
         self._rarity = _rarities([profile.terms for profile in self._profiles])
         self._name_rarity = _rarities([profile.name_terms for profile in self._profiles])
 

@@ -81,5 +81,5 @@ class SkillRouter:
 
     def _matcher(self, skills: Mapping[str, Skill]) -> SkillMatcher:
         if self._matching is None or self._matching[0] is not skills:
-            self._matching = skills, SkillMatcher([s for s in skills.values() if s.automatic])
+            self._matching = skills, SkillMatcher(skills.values())
         return self._matching[1]
