@@ -12,7 +12,13 @@ from typing import NamedTuple
 from context_agent.notes.format.note import Note
 from context_agent.notes.format.outline import read_outline
 from context_agent.store import layout
-from context_agent.store.formats.merge import common_ends, conflict, weave, whole_lines
+from context_agent.store.formats.merge import (
+    common_ends,
+    conflict,
+    matching_lines,
+    weave,
+    whole_lines,
+)
 
 _Titles = tuple[str, ...]
 """Names a section, by its heading and those above it."""
@@ -47,7 +53,8 @@ class _Place(NamedTuple):
 
 
 def merge_notes(base: str, ours: str, theirs: str) -> str:
-    versions = _read(base), _read(ours), _read(theirs)
+    old = _read(base)
+    versions = old, _under_old_names(old, _read(ours)), _under_old_names(old, _read(theirs))
     _mark_conflicts(*versions)
     merged = (
         _merge_section(*(each.sections.get(titles, _NO_SECTION) for each in versions))
@@ -81,11 +88,29 @@ def _read(text: str) -> _Version:
     return version
 
 
-def _only_in(version: _Version, other: _Version) -> Iterator[_Place]:
+def _under_old_names(base: _Version, version: _Version) -> _Version:
+    """A new section that has most of the notes of one that is gone is that one, renamed."""
+    gone = {
+        titles: base.notes.keys() & section.pieces
+        for titles, section in base.sections.items()
+        if titles not in version.sections
+    }
+    sections = {}
     for titles, section in version.sections.items():
-        shared, below = set(other.sections.get(titles, _NO_SECTION).pieces), ""
-        for n, piece in enumerate(section.pieces):
-            if piece in version.notes and piece in shared:
+        own = set() if titles in base.sections else set(section.pieces)
+        name = next((old for old, had in gone.items() if 2 * len(had & own) > len(had)), titles)
+        gone.pop(name, None)
+        sections[name] = section
+    return version._replace(sections=sections)
+
+
+def _only_in(version: _Version, other: _Version, *, is_base: bool = False) -> Iterator[_Place]:
+    """A note that has moved within its section counts too, as it does for `weave`."""
+    for titles, section in version.sections.items():
+        own, others, below = section.pieces, other.sections.get(titles, _NO_SECTION).pieces, ""
+        kept = set(matching_lines(own, others).values()) if is_base else matching_lines(others, own)
+        for n, piece in enumerate(own):
+            if piece in version.notes and n in kept:
                 below = piece
             elif piece in version.notes:
                 yield _Place(titles, n, version.notes[piece], below)
@@ -94,8 +119,8 @@ def _only_in(version: _Version, other: _Version) -> Iterator[_Place]:
 def _mark_conflicts(base: _Version, ours: _Version, theirs: _Version) -> None:
     """Where both sides have changed a note differently, put one conflict for the two results."""
     our_new, their_new = list(_only_in(ours, base)), list(_only_in(theirs, base))
-    gone_there = {(each.titles, each.number): each for each in _only_in(base, theirs)}
-    for here in _only_in(base, ours):
+    gone_there = {(each.titles, each.number): each for each in _only_in(base, theirs, is_base=True)}
+    for here in _only_in(base, ours, is_base=True):
         if there := gone_there.get((here.titles, here.number)):
             own, their = _claim_successors(here, our_new), _claim_successors(there, their_new)
             mine, other = _texts(ours, own), _texts(theirs, their)
@@ -156,9 +181,10 @@ def _merge_section(base: _Section, ours: _Section, theirs: _Section) -> str:
     if ours is _NO_SECTION or theirs is _NO_SECTION:
         heading, _, gap = theirs if ours is _NO_SECTION else ours
         return heading + body + gap if base is _NO_SECTION or body.strip() else ""
-    # The two headings differ at most in their case and their marks.
-    is_restyled_there = ours.heading.strip() == base.heading.strip() != theirs.heading.strip()
-    heading = theirs.heading if is_restyled_there else ours.heading
+    old, mine, other = (each.heading.strip() for each in (base, ours, theirs))
+    heading = theirs.heading if mine == old != other else ours.heading
+    if old and len({old, mine, other}) == 3:
+        heading = conflict(ours.heading, theirs.heading)
     return heading + body + ((ours.gap or theirs.gap) if body else "")
 
 

@@ -12,6 +12,7 @@ from context_agent.store.formats.transcript import render
 
 BASE = "# NOTES||## Boat||- Oars are red|- Hull is oak||## Bees||- Two hives|"
 MOVED = BASE.replace("- Oars are red|", "") + "- Oars are red|"
+SWAPPED = BASE.replace("Oars are red|- Hull is oak", "Hull is oak|- Oars are red")
 
 
 def merged(*texts):
@@ -36,7 +37,8 @@ def notes(text):
         ("- a|", "- a||Pack:||- b|", "- a|- c|", "- a|- c||Pack:||- b|"),
         ("## A||- a|", "## A||- x||## B||- b|", "## A||- a|- c|", "## A||- x|- c||## B||- b|"),
         ("- a|", "- a||## B||- b|", "- a||## B||- c|", "- a||## B||- b|- c|"),
-        ("## A||- a|", "## Z||- a|", "## A||- a|- b|", "## Z||- a||## A||- b|"),
+        ("## A||- a|", "## Z||- a|", "## A||- a|- b|", "## Z||- a|- b|"),
+        ("# N||## A||- a|", "# M||## A||- a|", "# N||## A||- x|", "# M||## A||- x|"),
         ("- z||## A||- a|", "- z|", "- z||## A||- a|- b|", "- z||## A||- b|"),
         ("- z||## A||- a|", "- z|", "- z|- y||## A||- a|", "- z|- y|"),
         ("## A|- a|## B|- b|", "## B|- b|## A|- a|", "## A|- a|- c|## B|- b|", None),
@@ -56,6 +58,7 @@ def test_changes_to_different_notes_merge(base, ours, theirs, result):
         (BASE.replace("Oars are red", "Paddles"), BASE.replace("- Oars are red|", ""), "Paddles"),
         (MOVED, BASE.replace("red", "blue"), "Oars are red|Oars are blue"),
         (MOVED, BASE.replace("- Oars are red|", ""), "Oars are red"),
+        (SWAPPED, BASE.replace("- Hull is oak|", ""), "Hull is oak"),
         (
             MOVED.replace("red", "red now"),
             MOVED.replace("red", "blue"),
