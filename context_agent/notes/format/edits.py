@@ -29,7 +29,7 @@ from context_agent.store.formats.private_comments import (
 from context_agent.store.formats.struck import STRUCK
 from context_agent.text.display import one_line, without_controls
 
-_ROW_LEAD = lazy_pattern(r"(?:[\s>]|[-*+]\s|\d+[.)]\s)*")
+_LEAD = lazy_pattern(r"(?:[\s>]|[-*+]\s|\d+[.)]\s)*")
 _CELL = lazy_pattern(r"(?:\\\||[^|])+")
 _OPEN_BOX_IN_ROW = lazy_pattern(r"(?:^|(?<=\|))\s*\[([\s/]?)\](?![^\s|<])")
 
@@ -50,7 +50,8 @@ class _Markdown(NamedTuple):
         """With these parts in its comment, and any comments from among the words after them."""
         words, own = split_private(self.words + self.remarks)
         remarks = f" {comment(*parts, keeping=words)}".rstrip() + own + private
-        return self._replace(words=COMMENT.sub("", words).strip(), remarks=remarks)
+        words = COMMENT.sub("", words).strip()
+        return self._replace(words=words, remarks=remarks if words else remarks.lstrip())
 
 
 def clean_text(text: str) -> str:
@@ -160,7 +161,8 @@ def _markdown(file: NoteFile, note: Note) -> _Markdown:
     lines = file.text.split("\n")[note.line - 1 : note.last_line]
     own = "\n".join(lines)
     head = lines[0] if note.form in ("code", "lines") else own
-    start = lead.end() if note.form == "row" and (lead := _ROW_LEAD.match(own)) else note.column
+    lead = _LEAD.match(own) if note.form in ("row", "code") else None
+    start = lead.end() if lead else note.column
     end = len(head.rstrip().removesuffix("|").rstrip() if note.form == "row" else head.rstrip())
     comments = [each.span() for each in COMMENT.finditer(head)]
     comments += [(each.start, each.end) for each in private_comments(head)]
@@ -168,7 +170,7 @@ def _markdown(file: NoteFile, note: Note) -> _Markdown:
     for first, last in sorted(comments, reverse=True):
         if last >= words_end > first:
             words_end = len(head[:first].rstrip())
-    start = min(start, words_end)
+    words_end = max(start, words_end)  # an item of verbatim lines may start with its comment
     return _Markdown(own[:start], own[start:words_end], own[words_end:end], own[end:])
 
 

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from operator import attrgetter
 
-from context_agent.notes.format.comment import comment
+from context_agent.notes.format.comment import COMMENT, comment
 from context_agent.notes.format.note import PROFILE, Note, topic_key
 from context_agent.notes.format.outline import NoteFile
 from context_agent.notes.format.reader import Section, indented_end
@@ -100,9 +100,7 @@ def cut_notes(
         end = indented_end(lines, note.last_line, len(marker[1]) + 2) if marker else note.last_line
         items[note] = _as_item(note, lines[note.line - 1 : end])
         if note.date and not note.comment.date:  # it had its date from its heading
-            words, private = split_private(items[note])
-            first, newline, rest = words.partition("\n")
-            items[note] = f"{first} {comment(str(note.date))}{private}{newline}{rest}"
+            items[note] = _dated(note, items[note])
         nested = "" if with_nested else textwrap.dedent("".join(lines[note.last_line : end]))
         start = _start_with_header(lines, note)
         lines[start:end] = split_lines(textwrap.indent(nested, marker[1] if marker else ""))
@@ -126,6 +124,16 @@ def _as_item(note: Note, lines: list[str]) -> str:
     margin = re.compile(rf"^[ \t>]{{0,{note.column}}}")
     rest = "".join(margin.sub("", each) for each in lines[1:])
     return (lines[0][note.column :] + rest).rstrip()
+
+
+def _dated(note: Note, item: str) -> str:
+    """A comment ends a wrapped note, so it goes on the last line of that."""
+    words, private = split_private(item)
+    lines = words.split("\n")
+    n = min(note.text.count("\n"), len(lines) - 1) if note.form == "text" else 0
+    remark = comment(str(note.date), keeping=lines[n])
+    lines[n] = f"{COMMENT.sub('', lines[n])} {remark}".lstrip() + private
+    return "\n".join(lines)
 
 
 def _start_with_header(lines: list[str], note: Note) -> int:

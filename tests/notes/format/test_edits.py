@@ -3,7 +3,7 @@ import datetime
 import pytest
 from hypothesis import given, settings, strategies as st
 
-from context_agent import StoreError
+from context_agent import Memory, StoreError
 from context_agent.notes.format import edits as note_edits, placement as note_placement
 from context_agent.notes.format.edits import render_item
 from context_agent.notes.format.outline import NoteFile, read_outline
@@ -113,6 +113,7 @@ def test_a_new_note_follows_the_files_style_and_falls_under_no_wrong_heading(bef
         ("- a <!-- 2026-01-01 -->", "- ~~a~~ <!-- 2026-01-01; replaced 2026-03-02 -->"),
         ("|A|B|\n|-|-|\n| a\\|b | c |", f"|A|B|\n|-|-|\n| ~~a\\|b~~ | ~~c~~ {GONE} |"),
         ("> A | B\n> --|--\n> a | b", f"> A | B\n> --|--\n> ~~a~~ | ~~b~~ {GONE}"),
+        ("  ```sh\n  ssh old\n  ```", f"  ```sh {GONE}\n  ssh old\n  ```"),
         ("```sh\nssh old\n```", f"```sh {GONE}\nssh old\n```"),
     ],
 )
@@ -245,3 +246,21 @@ def test_what_only_looks_like_a_header_or_a_comment_is_read(text, expected):
 )
 def test_a_note_is_read_with_what_its_heading_truly_says(path, heading, context):
     assert read_outline(f"{heading}\n- Tea\n", path).notes[0].context == context
+
+
+@pytest.mark.parametrize("written", ["```\nports:\n- 80\n```", "- Swims at the\n  old baths"])
+def test_a_pinned_note_stays_whole_when_it_takes_its_headings_date(root, written):
+    memory = Memory(root)
+    (root / "NOTES.md").write_text(f"## {DAY}\n\n{written}\n")
+    (before,) = memory.notes()
+    memory.pin(before.id)
+    (note,) = memory.notes()
+    assert before.text in note.text and note.in_profile and note.date == DAY
+    assert note.form == ("text" if before.form == "text" else "lines")
+
+
+def test_an_item_that_starts_with_its_comment_is_reworded_in_its_place(root):
+    memory = Memory(root)
+    (root / "NOTES.md").write_text(f"- <!-- {DAY}; lines -->\n  ```\n  make\n  ```\n- Rows\n")
+    memory.update(next(n.id for n in memory.notes() if "make" in n.text), "Uses just")
+    assert (root / "NOTES.md").read_text().startswith(f"- Uses just <!-- {DAY}")
