@@ -34,8 +34,9 @@ def read_proposals(answer: str) -> list[Proposal] | None:
     for value in pending:
         if isinstance(value, dict) and value.keys() & {"action", "quote", "text"}:
             given = Proposal(*(str(value.get(name) or "").strip() for name in Proposal._fields))
-            numbers = re.findall(r"\d+", given.note or str(value.get("notes")))
-            found += [given._replace(note=number) for number in numbers or [""]]
+            named = value.get("note") or value.get("notes") or ""
+            numbers = named if isinstance(named, list) else [named]
+            found += [given._replace(note=str(number)) for number in numbers]
         elif isinstance(value, dict | list):
             pending += value.values() if isinstance(value, dict) else value
     return list(dict.fromkeys(found))

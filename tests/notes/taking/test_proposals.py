@@ -90,3 +90,11 @@ def test_what_cannot_be_carried_out_is_listed_by_why(make_agent, answer, reason)
 )
 def test_an_answer_that_makes_no_sense_changes_nothing(make_agent, answer):
     assert kept(make_agent, answer) == []
+
+
+def test_a_number_among_words_names_no_note(make_agent):
+    answer = json.dumps(BEES | {"action": "cancel", "note": "Has 1 hive"})
+    agent = make_agent(ScriptedModel(notes=answer))
+    agent.memory.remember("Lives in Ghent")
+    agent.chat(SAID)
+    assert [note.text for note in agent.memory.notes()] == ["Lives in Ghent"]
