@@ -289,3 +289,10 @@ def test_an_impossible_date_is_named_by_the_doctor_and_the_todo_stays(memory, ro
     (root / "TODO.md").write_text("# TODO\n\n- [ ] pay 📅 2026-02-30\n", encoding="utf-8")
     assert [(todo.status, todo.due) for todo in memory.todos()] == [("open", None)]
     assert [(each.path, each.line) for each in check_store(root)] == [("TODO.md", 3)]
+
+
+def test_a_note_whose_day_is_only_in_words_is_read_against_its_date(root, set_clock):
+    set_clock("2026-03-02T12:00Z", "UTC")
+    memory = Memory(root)
+    (root / "NOTES.md").write_text("- The sweep comes tomorrow <!-- 2026-03-02 -->\n")
+    assert [note.text for note in memory.agenda()] == ["The sweep comes tomorrow"]

@@ -120,9 +120,7 @@ class Note:
     @cached_property
     def is_timed(self) -> bool:
         """Whether it can be due, coming or over."""
-        # Reading words is slow, and the agent has written the days of its own notes in digits.
-        may_name_days = (self.date and not self.comment.date) or re.search(r"\d\d", self.text)
-        return bool(self.status or self.repeats or (may_name_days and self.days))
+        return bool(self.status or self.days or self.repeats)
 
     def is_past(self, today: datetime.date) -> bool:
         """Whether it tells of an event or a passing state that is over."""
@@ -131,7 +129,7 @@ class Note:
 
     def next_day(self, today: datetime.date) -> datetime.date | None:
         """When an open todo is or was due, or when an event comes next."""
-        if self.kind == "done" or not self.is_timed:
+        if self.kind == "done":
             return None
         if self.status and self.days:
             return self.days[0].first
