@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from context_agent.config import AgentConfig
-from context_agent.context.recap import in_turns, recap
+from context_agent.context.recap import in_turns, last_to_name, recap
 from context_agent.context.shared_memory import SharedMemory
 from context_agent.messages import Message
 from context_agent.notes.agenda import Agenda
@@ -19,7 +19,7 @@ from context_agent.store.formats.struck import as_memory
 from context_agent.store.store import body_of
 from context_agent.store.transcript import StoredMessage
 from context_agent.text.blobs import without_blobs
-from context_agent.text.recaps import days_to_recap
+from context_agent.text.recaps import beyond_the_recap, days_to_recap
 
 
 def gather(
@@ -47,8 +47,12 @@ def gather(
         skip=[*note_files, *map(session.path, (layout.SUMMARY, layout.CHECKPOINT))],
         with_neighbours=True,
     )
-    hits = citing.marked(search(request.content), request.content) if recalls else []
-    if recalls and (days := days_to_recap(request.content, today)) is not None:
+    days = days_to_recap(request.content, today) if recalls else None
+    # "Where did we leave off?" is not about leaving.
+    asked = beyond_the_recap(request.content) if days == [] else request.content
+    hits = citing.marked(search(asked), request.content) if recalls else []
+    if days is not None:
+        within = within or (None if days else last_to_name(asked, hits))
         hits = in_turns([citing.marked(recap(memory.recall, session, days, within)), hits])
     notes = memory.notebook.current() + Agenda(memory.notebook.tasks(), today)
 

@@ -7,6 +7,7 @@ from itertools import chain, zip_longest
 from context_agent.errors import StoreError, warn
 from context_agent.recall.hits import Hit
 from context_agent.recall.passages import cut, excerpt
+from context_agent.recall.query import content_terms_of, known_terms_of
 from context_agent.recall.recall import Recall
 from context_agent.recall.sittings import Sitting
 from context_agent.sessions.session import Session
@@ -31,6 +32,17 @@ def recap(
             gists = _with_summary(Session(asking.store, folder), gists, periods)
         parts += gists
     return in_turns(parts)
+
+
+def last_to_name(request: str, hits: Iterable[Hit]) -> str | None:
+    """The folder of the latest session that speaks of "the kitchen", if the request does."""
+    known = known_terms_of(request)
+    said = [
+        (hit.timestamp, hit.path)
+        for hit in (hits if known else ())
+        if hit.role and hit.timestamp and not hit.source and known <= content_terms_of(hit.text)
+    ]
+    return layout.session_folder_of(max(said)[1]) if said else None
 
 
 def in_turns(rankings: Iterable[Sequence[Hit]]) -> list[Hit]:

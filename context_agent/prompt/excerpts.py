@@ -24,6 +24,7 @@ from typing import NamedTuple
 from context_agent.caches import text_cache
 from context_agent.prompt.days import day_and_age
 from context_agent.recall.hits import Hit
+from context_agent.recall.passages import FENCE
 from context_agent.store import layout
 from context_agent.text import markup
 from context_agent.text.tokens import Counter, largest
@@ -39,8 +40,8 @@ LEAST_ROOM, MOST_ROOM = 200, 8000
 
 _ANOTHER, _GAP = "[the same day, another conversation]", "…"
 _LINE_BREAKS = re.compile(r"\n(?:[ \t]*+\n)*+")
-_UP_TO_THE_CUT = re.compile(r"^[^…\n]*…(?:(?:[#|][^…\n]*|[^…\n]*[:：][*_]*) …)?")
-"""The speaker, the mark of the cut, and the line that leads in to a list."""
+_UP_TO_THE_CUT = re.compile(r"^[^…\n]*…(?:(?:[#|][^…\n]*|[^…\n]*(?:[:：][*_]*|```)) …)?")
+"""The speaker, the mark of the cut, and the line that leads in to a list or to code."""
 _LEAST_CHARS = 20
 _MISSES = 8
 """After so many hits that were too long for the room left, the block counts as full."""
@@ -175,6 +176,7 @@ def _with_gaps(said: Sequence[_Excerpt], shown: Container[tuple[str, int]]) -> l
         if session and each.hit.position > before.hit.position + 1 and not is_marked:
             lines.append(_GAP)
         lines.append(each.line)
+    lines = [f"{line}\n {FENCE}" if line.count(FENCE) % 2 else line for line in lines]
     if session and first.has_before and (session, first.position - 1) not in shown:
         lines[:0] = [] if first.text.startswith(_GAP) else [_GAP]
     if session and last.has_after and (session, last.position + 1) not in shown:

@@ -34,7 +34,9 @@ def broadened(
     """
     is_spoken = said_by(index, window.rows, "user", "assistant") & (scores > 0)
     added, offers = _summaries(index, window, scores * is_spoken * window.gains.any(axis=0), wanted)
-    wide = _widened(window, scores, factors, is_spoken)
+    # Where the matches lie all over the store, no stretch stands out.
+    stretch = weights.STRETCH * (1 - len(window.positions) / len(index))
+    wide = _widened(window, scores, factors / factors.max(), is_spoken, stretch)
     if not len(added):
         return window.positions, wide
     positions, places = np.unique(np.append(window.positions, added), return_inverse=True)
@@ -43,12 +45,14 @@ def broadened(
     return positions, merged
 
 
-def _widened(window: Window, scores: Array, factors: Array, is_spoken: Array) -> Array:
+def _widened(
+    window: Window, scores: Array, factors: Array, is_spoken: Array, stretch: float
+) -> Array:
     if not window.rows["offset"][is_spoken].any():  # short messages are lifted by their neighbours
         return scores
     least = _nth(scores, HEAD)
     telling = scores * (scores >= _nth(scores, _TELLING)) * is_spoken
-    wide = scores + weights.STRETCH * least * _density(window, telling) * factors / factors.max()
+    wide = scores + stretch * least * _density(window, telling) * factors
     lent = _lent(window, window.gains.sum(axis=0) * factors, wide * is_spoken)
     wide = np.maximum(wide, weights.OTHER_SIDE * lent)
     # Those that would pass the head line up just behind it, in their order.

@@ -6,6 +6,9 @@ from datetime import date, datetime, tzinfo
 from context_agent.store.layout import Kind
 from context_agent.text.dates.local import local_day
 
+BREAK_SECONDS = 3 * 3600
+"""A longer silence ends a sitting."""
+
 
 @dataclass(slots=True, unsafe_hash=True)  # a frozen one takes four times as long to make
 class Hit:

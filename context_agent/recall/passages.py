@@ -8,6 +8,7 @@ from context_agent.text.sentences import Span, sentence_spans
 from context_agent.text.terms import terms
 
 PASSAGE_CHARS = 400
+FENCE = "```"
 
 _LONGEST_WHOLE = 600
 _BULLET = r"(?:[-*+•]|\d{1,3}[.)]) "
@@ -37,18 +38,21 @@ def cut(text: str) -> Iterator[Span]:
 
 
 def lead_ins(parts: Iterable[str]) -> Iterator[str]:
-    """For each part of a text that starts within a list or a table, the line that introduced that.
+    """For each part of a text that starts within a list, a table or code, what introduced that.
 
     Without "Never give these:" or a table's head, the rest may read as its opposite.
     """
-    lead, before = "", ""
+    lead, in_code = "", False
     for part in parts:
-        for line in filter(str.strip, (item.partition("\n")[0] for item in _ITEM.findall(before))):
-            if not _IN_A_LIST.match(line) or (line[0] == "|" and not lead.startswith("|")):
-                lead = line.rstrip()
-        is_needed = _IN_A_LIST.match(part) and _LEADS_IN.fullmatch(lead)
-        yield f"…{lead} " if is_needed else ""
-        before = part
+        intro = [lead] if _LEADS_IN.fullmatch(lead) else []
+        words = [*intro, FENCE] if in_code else intro if _IN_A_LIST.match(part) else []
+        yield f"…{' '.join(words)} " if words else ""
+        for item in _ITEM.findall(part):
+            line = item.partition("\n")[0].rstrip()
+            is_head = line.startswith("|") and not lead.startswith("|")
+            in_code ^= item.count(FENCE) % 2 == 1
+            if line and not in_code and (is_head or not _IN_A_LIST.match(line)):
+                lead = line
 
 
 def best_passage(text: str, query: str, length: int) -> str:

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from datetime import date, tzinfo
 
 from context_agent.messages import Message
+from context_agent.patterns import lazy_pattern
 from context_agent.recall import weights
 from context_agent.text.dates import Period
 from context_agent.text.dates.questions import find_periods
 from context_agent.text.follow_ups import Sign, is_follow_up
+from context_agent.text.languages.determiners import DEFINITE
 from context_agent.text.sentences import split_sentences
 from context_agent.text.terms import is_vague, terms
 
@@ -20,6 +22,8 @@ _FOLLOW_UP_TERMS = 4
 _NEW_SUBJECT_WORDS = 2
 """One new word may ask for a detail, as in "And its warranty?". This many are a subject."""
 
+_DEFINITE = "|".join(" ".join(DEFINITE.values()).split())
+_KNOWN = lazy_pattern(rf"\b(?:{_DEFINITE}) (?=([\w-]+(?: [\w-]+)?))", re.IGNORECASE)
 _CLAUSE_END = re.compile(r"[,;:] | [-–—] |[，；：،]")
 _I = re.compile(r"\b(?:I|my|mine|myself)\b", re.IGNORECASE)
 _WE = re.compile(r"\b(?:we|our|you)\b", re.IGNORECASE)
@@ -44,6 +48,8 @@ class Query:
     """Those of them that are not borrowed."""
     opening_terms: frozenset[str]
     """Those of the first clause, if it opens with a question."""
+    known_terms: frozenset[str]
+    """Those that follow a word such as "the" or "my"."""
     periods: list[Period]
     """The days that it names."""
     zone: tzinfo | None
@@ -73,6 +79,7 @@ def parse_query(text: str, earlier: Sequence[Message], today: date, zone: tzinfo
         frozenset(content_terms),
         own_terms,
         own_terms.intersection(terms(_opening_question(text))),
+        own_terms.intersection(known_terms_of(undated)),
         days,
         zone,
         frozenset(terms(date_words)),
@@ -107,6 +114,10 @@ def has_new_subject(query: Query, unknown_terms: Set[str]) -> bool:
 
 def content_terms_of(text: str) -> set[str]:
     return {term for term in terms(text) if not is_vague(term)}
+
+
+def known_terms_of(text: str) -> set[str]:
+    return content_terms_of(" ".join(_KNOWN.findall(text)))
 
 
 def _opening_question(text: str) -> str:

@@ -14,6 +14,7 @@ from context_agent.recall.index.index import Index
 from context_agent.recall.index.postings import Array
 from context_agent.recall.index.rows import NO_ROWS
 from context_agent.recall.query import Query, content_terms_of
+from context_agent.recall.subjects import returned_to
 from context_agent.text.dates import Period
 from context_agent.text.dates.local import DAY_SECONDS, local_midnight, utc_midnight
 from context_agent.text.spelling import near_terms
@@ -50,6 +51,8 @@ class QueryScores:
     """The query's, and for a follow-up that of the request before it."""
     opening: Topic
     """That of `Query.opening_terms`."""
+    subject: float
+    """From 0 to 1, how clearly it names something that conversations keep returning to."""
     is_anchored: bool
     """Whether it names a speaker, or a day on which or of which something was said."""
 
@@ -68,6 +71,9 @@ def score_query(
     respelled = {other for others in near.values() for other in others}
     weighted = dict.fromkeys(sorted(respelled), weights.NEAR_SPELLING) | weighted
     by_term = dict(zip(weighted, bm25(index, weighted, others), strict=True))
+    subjects = {term: returned_to(index, by_term[term].rows) for term in query.known_terms - names}
+    for term, subject in subjects.items():  # so that words about form cannot outweigh it
+        by_term[term].gains[:] *= 1 + subject
     strongest = sorted(by_term.values(), key=lambda term: -term.gains.max(initial=0))[:MOST_TERMS]
     then, about, around = date_scores(index, query, others)
     term_scores = [*strongest, then, about, around]
@@ -96,6 +102,7 @@ def score_query(
         speaker_weights(index, query, named),
         list(filter(None, map(topic, (query.own_terms, content_terms_of(query.antecedent))))),
         topic(query.opening_terms),
+        subject=max(subjects.values(), default=0),
         is_anchored=bool(named.any() or len(then.rows) or len(around.rows)),
     )
 

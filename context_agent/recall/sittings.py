@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from context_agent import messages
-from context_agent.recall.hits import Hit
+from context_agent.recall.hits import BREAK_SECONDS, Hit
 from context_agent.recall.index.index import Index
 from context_agent.recall.index.postings import Array
 from context_agent.recall.index.segment import NO_TIME
 from context_agent.recall.scoring import said_within
-from context_agent.recall.window import BREAK_SECONDS, hits_at, said_by
+from context_agent.recall.window import hits_at, said_by
 from context_agent.store import layout
 from context_agent.text.dates import Period
 from context_agent.text.dates.local import DAY_SECONDS

@@ -13,12 +13,10 @@ from context_agent.recall.bm25 import idf
 from context_agent.recall.index.index import Index
 from context_agent.recall.index.postings import Array
 from context_agent.recall.scoring import QueryScores, Topic
+from context_agent.recall.subjects import dwelt_on
 
 if TYPE_CHECKING:
     from context_agent.recall.semantic.space import Closeness
-
-_BURST, _TOO_FEW = 4, 6
-"""A gap in a burst is so many times shorter than the mean. So few messages may meet by chance."""
 
 
 def strengths(
@@ -34,12 +32,12 @@ def strengths(
     # What follows a question may only say what form the answer should have, and blurs a vector.
     shares.append(_share(index, scored.opening, positions, *weights.OPENING))
     share = np.max(shares, axis=0)
-    found = _between(share, *weights.WORDS_HELD)
+    found = np.maximum(_between(share, *weights.WORDS_HELD), weights.A_SUBJECT * scored.subject)
     if for_rare_word and found.max() < weights.A_SUBJECT:
         # "Summarise the pottery" is about the pottery, whatever its other words are.
         words = [spellings for topic in scored.topics for spellings in topic]
         for spellings, is_held in zip(words, _held_nearby(index, words, positions), strict=True):
-            subject = max(_as_a_subject(index, rows) for rows in spellings)
+            subject = max(dwelt_on(index, rows) for rows in spellings)
             found = np.maximum(found, weights.A_SUBJECT * subject * is_held)
     if closeness:
         similarities = np.zeros(index.rows.end, np.float32)
@@ -57,17 +55,6 @@ def _share(index: Index, topic: Topic, positions: Array, bonus: float, least: fl
     rarities = np.array([idf(each, len(index)) / idf(0, len(index)) for each in holding])
     worth = rarities / max(rarities.sum(), least) + bonus * np.sqrt(rarities)
     return np.asarray(worth @ _held_nearby(index, topic, positions))
-
-
-def _as_a_subject(index: Index, rows: Array) -> float:
-    """From 0 for a word that turns up anywhere, as "example" does, to 1 for one that is dwelt on.
-
-    Messages that start on a subject come in bursts, far closer together than by chance.
-    """
-    starts = np.sort(index.order.positions_of(rows[index.rows.take(rows, "offset") == 0]))
-    in_bursts = np.count_nonzero(np.diff(starts) * len(starts) < len(index) / _BURST)
-    share = in_bursts / (len(starts) + _TOO_FEW)
-    return float(np.interp(share, weights.IN_BURSTS, (0, 1)))
 
 
 def _held_nearby(index: Index, topic: Topic, positions: Array) -> Array:

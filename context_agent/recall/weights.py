@@ -45,7 +45,7 @@ OUTDATED = 0.5
 """Its note has since been replaced or removed."""
 
 # What comes after the best matches: see `breadth.py`.
-STRETCH = 2.5
+STRETCH = 3.3
 """What a passage gains where matches lie thickest, beside 1 for the last of the best."""
 OTHER_SIDE = 0.6
 """What a reply's best passage gets of its request's score, and the other way round."""
@@ -67,6 +67,8 @@ OPENING = (0.2, 0.75)
 """The same for an opening question, and how much of a rare word that counts as at the least."""
 IN_BURSTS = (0.28, 0.38)
 """The share of a word's messages that come in bursts, by which it is a subject of the past."""
+OPENED = (2, 4)
+"""Or how many conversations open with it, if the request calls it "the" or "my" something."""
 A_SUBJECT = 0.5
 """The least strength of a request that names such a subject."""
 ANCHORED = 1.0

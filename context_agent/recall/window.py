@@ -1,19 +1,18 @@
 """The passages around a query's best matches, and how passages hang together."""
 
-from datetime import tzinfo
+from datetime import datetime, tzinfo
 from typing import NamedTuple
 
 import numpy as np
 
-from context_agent.recall.hits import Hit
+from context_agent.recall.hits import BREAK_SECONDS, Hit
 from context_agent.recall.index.index import Index
 from context_agent.recall.index.postings import Array
 from context_agent.recall.scoring import TermScores, union
+from context_agent.store import layout
 
 REACH = 8
 """How many passages to each side can explain a passage."""
-BREAK_SECONDS = 3 * 3600
-"""A longer silence ends a sitting."""
 PAUSE = 3 * 24 * 3600
 """A longer silence ends a conversation, even within one session. A reply may wait for a weekend."""
 
@@ -61,7 +60,17 @@ def hits_at(index: Index, positions: Array, scores: Array, zone: tzinfo | None) 
     is_linked &= abs(rows["time"] - rows["time"][1]) <= BREAK_SECONDS
     for hit, before, _, after in zip(hits, *is_linked.tolist(), strict=True):
         hit.has_before, hit.has_after = before, after
+        if hit.kind == "summary" and not hit.timestamp:
+            hit.timestamp = _last_said(index, hit.path)
     return hits
+
+
+def _last_said(index: Index, summary: str) -> datetime | None:
+    """When its session ended, by which a summary takes its place among the excerpts."""
+    extents = index.order.extents_of(f"{layout.session_folder_of(summary)}/{layout.CHAT}")
+    last = np.array([row + size - 1 for row, size in extents[-1:]], np.intp)
+    hits = index.hits(index.order.positions_of(last), np.zeros(len(last)), None)
+    return hits[0].timestamp if hits else None
 
 
 def run_ids(*columns: Array) -> Array:

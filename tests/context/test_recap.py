@@ -167,3 +167,19 @@ def test_the_last_sitting_is_whole_however_long_ago_it_began(talk, ask, day):
         talk("a", f"{day} {hour:02}:00", f"It is {hour} o'clock on the long walk.", "Go on.")
     text = ask("Where did we leave off?").text
     assert "It is 6 o'clock" in text and "It is 13 o'clock" in text and "otters" not in text
+
+
+def test_a_request_for_everything_brings_old_and_new_sessions(store, talk, ask):
+    fold(store, "a", "Planned a hive.", talk("a", "2021-03-01 09:00", "About bees.", "Yes.")[-1])
+    talk("b", "2026-12-20 09:00", "About kayaks.", "Yes.")
+    text = ask("Give me an overview of everything we discussed").text
+    assert "Planned a hive." in text and "About kayaks." in text
+
+
+def test_leaving_off_is_about_the_subject_that_is_named_and_not_about_leaving(talk, ask):
+    talk("a", "2026-10-01 09:00", "Shall I leave the dough overnight?", "Yes.")
+    talk("b", "2026-11-01 09:00", "The attic needs a floor. " * 5, "Spruce?")
+    talk("c", "2026-12-24 09:00", "Plan a trip to Ghent. " * 5, "By train?")
+    plain, named = (ask(f"Where did we leave off{end}?").text for end in ("", " with the attic"))
+    assert "Ghent" in plain and "dough" not in plain
+    assert "Spruce?" in named and "Ghent" not in named

@@ -155,3 +155,20 @@ def test_what_is_left_out_at_the_start_and_end_of_a_conversation_is_marked(store
     assert shown(2, 3) == ["…", "Bed lengthwise?", "…"]
     assert shown(0, 2) == ["Hello.", "Hi.", "…"]
     assert shown(0, 5) == texts  # though midnight lies between them
+
+
+def test_cut_code_keeps_its_introduction_and_both_fences(store):
+    code = "\n".join(f"DELETE FROM table{n} WHERE owner IS NULL;" for n in range(40))
+    reply = f"Never run this:\n\n```sql\n{code}\n```\n\nAsk first."
+    Transcript(store, "sessions/a").append([Message.assistant(reply).stamped()])
+    hits = open_recall(store).search("table20", with_neighbours=True)
+    part, whole = ("\n".join(lines_of(each)[1:]) for each in (hits[:1], hits))
+    assert part.startswith("assistant: …Never run this: ``` …DELETE") and part.endswith("…\n ```")
+    assert whole == "assistant: " + reply.replace("\n\n", "\n").replace("\n", "\n ")
+
+
+def test_a_summary_stands_under_the_day_on_which_its_session_ended(store, root):
+    time = datetime(2026, 3, 1, 12, tzinfo=UTC)
+    Transcript(store, "sessions/a").append([Message("user", "Hello.", timestamp=time)])
+    (root / "sessions/a/session_summary.md").write_text("Chose the cedar.\n")
+    assert lines_of(open_recall(store).search("cedar"))[0].startswith("[2026-03-01 Sun")

@@ -114,3 +114,19 @@ def test_a_request_that_names_a_subject_gets_room_whatever_else_it_says(root, sa
 )
 def test_a_stock_sentence_does_not_make_an_unrelated_request_related(session, request_):
     assert excerpts(session, request_).tokens <= LEAST_ROOM
+
+
+@pytest.mark.parametrize(
+    "request_",
+    ["Chronologically, five terse bullets: my regatta?", "Skizziere knapp die Regatta, sortiert."],
+)
+def test_a_subject_that_conversations_open_with_gets_room_and_comes_first(root, say, request_):
+    for n in range(24):
+        topic = ["regatta", "cellar", "thesis", "choir"][n % 4]
+        more = [f"Point {n}.{m} of many, with a few more words to it." for m in range(9)]
+        say(f"Draft a plan {n} for the {topic}.", *more, session=f"s{n:02}")
+    say("Bullets are best.", session="style")
+    with SessionMemory(root, "asking") as session:
+        found = excerpts(session, request_)
+        assert found.tokens > 3 * LEAST_ROOM and "regatta" in found.items[0].text
+        assert excerpts(session, "Draft a sonnet about the moon").tokens <= LEAST_ROOM

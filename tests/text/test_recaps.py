@@ -82,6 +82,10 @@ Can we talk today?
 Update my resume today
 We did it!
 Recap this
+Summarise all this
+Fasse das zusammen
+Summarise everything about the roof
+Have we ever talked about it?
 Recap the French Revolution
 Can you recap Hamlet?
 Let's catch up
@@ -107,3 +111,11 @@ def test_asking_for_a_week(text):
 @pytest.mark.parametrize("text", OTHERS.strip().splitlines())
 def test_other_messages_ask_for_no_recap(text):
     assert days_to_recap(text, FRIDAY) is None
+
+
+@pytest.mark.parametrize(
+    "text", ["Sum up all we discussed", "What have we covered so far?", "Fass alles zusammen"]
+)
+def test_asking_for_all_conversations(text):
+    [(first, last)] = days_to_recap(text, FRIDAY)
+    assert first.year < 2000 and last == FRIDAY

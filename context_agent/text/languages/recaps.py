@@ -68,3 +68,16 @@ TALK = {
     "japanese": "(?<![電世童神])話|まとめ|要約|振り返",
 }
 """With one of LAST_TIME or with a date, these ask for the conversations of then."""
+
+EVER = {
+    "english": "everything|all|so far|(?:until|up to) now|ever",
+    "german": "(?:alles|bisher|bis jetzt)(?: zusammen)?|woruber(?= .*(?:alles|bisher))",
+    "dutch": "(?:alles|tot nu toe)(?: samen)?",
+    "spanish": "todo|hasta ahora",
+    "french": "tout|jusqu'(?:ici|a present)",
+    "italian": "tutto|finora",
+    "portuguese": "tudo|ate agora",
+    "polish": "wszystko|do tej pory",
+    "russian": "все|до сих пор",
+}
+"""With one of TALK and no subject, these ask for all conversations."""
