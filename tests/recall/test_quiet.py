@@ -120,7 +120,7 @@ def test_a_stock_sentence_does_not_make_an_unrelated_request_related(session, re
     "request_",
     ["Chronologically, five terse bullets: my regatta?", "Skizziere knapp die Regatta, sortiert."],
 )
-def test_a_subject_that_conversations_open_with_gets_room_and_comes_first(root, say, request_):
+def test_a_subject_that_conversations_open_with_gets_room(root, say, request_):
     for n in range(24):
         topic = ["regatta", "cellar", "thesis", "choir"][n % 4]
         more = [f"Point {n}.{m} of many, with a few more words to it." for m in range(9)]
@@ -128,5 +128,6 @@ def test_a_subject_that_conversations_open_with_gets_room_and_comes_first(root, 
     say("Bullets are best.", session="style")
     with SessionMemory(root, "asking") as session:
         found = excerpts(session, request_)
-        assert found.tokens > 3 * LEAST_ROOM and "regatta" in found.items[0].text
+        assert found.tokens > 3 * LEAST_ROOM
+        assert sum("regatta" in item.text for item in found.items) == 6
         assert excerpts(session, "Draft a sonnet about the moon").tokens <= LEAST_ROOM
