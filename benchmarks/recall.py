@@ -43,6 +43,7 @@ WITHOUT = {
     "The cap on length": {"LONGEST": 99},
     "Dense stretches": {"STRETCH": 0},
     "Both sides": {"OTHER_SIDE": 0},
+    "Subjects": {"OPENED": (10**6, 10**7)},
     "Crowds": {"CROWDING": 0},
 }
 

@@ -14,7 +14,7 @@ from context_agent.recall.index.index import Index
 from context_agent.recall.index.postings import Array
 from context_agent.recall.index.rows import NO_ROWS
 from context_agent.recall.query import Query, content_terms_of
-from context_agent.recall.subjects import returned_to
+from context_agent.recall.subjects import names_beside, returned_to
 from context_agent.text.dates import Period
 from context_agent.text.dates.local import DAY_SECONDS, local_midnight, utc_midnight
 from context_agent.text.spelling import near_terms
@@ -75,9 +75,13 @@ def score_query(
     for term, subject in subjects.items():  # so that words about form cannot outweigh it
         by_term[term].gains[:] *= 1 + subject
     strongest = sorted(by_term.values(), key=lambda term: -term.gains.max(initial=0))[:MOST_TERMS]
+    beside = [names_beside(index, by_term[term].rows) for term in subjects if subjects[term] == 1]
+    related = dict.fromkeys(sorted(set().union(*beside) - by_term.keys()), weights.BESIDE)
+    widening = list(bm25(index, related, others)) if match_by_date else []
     then, about, around = date_scores(index, query, others)
-    term_scores = [*strongest, then, about, around]
+    term_scores = [*strongest, *widening, then, about, around]
     candidates = _matching_rows(query, by_term) + [by_term[term].rows for term in respelled]
+    candidates += [term.rows for term in widening]
     if match_by_date and query.periods and not query.content_terms:
         # "Monday" recalls "every Monday", but not a Monday that is known to be another.
         candidates = [rows[index.rows.take(rows, "mentions") == 0] for rows in candidates]

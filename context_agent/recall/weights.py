@@ -7,6 +7,8 @@ NEAR_SPELLING = 0.5
 """Another form of one of the question's words, or what a typo may have meant."""
 EARLIER = 0.5
 """A word that a follow-up borrows from the request before it."""
+BESIDE = 0.2
+"""A name that stands beside a subject to which conversations keep returning."""
 TOPICALITY = 1.0
 """The power by which a word counts more if passages tend to repeat it."""
 LONGEST = 1.25

@@ -83,3 +83,13 @@ def test_a_session_that_dwelt_on_the_topic_brings_its_summary(say, ask, root):
 
     assert summaries() == ["Chose cedar.", "Launched in May."]
     assert summaries(skip=["sessions/a/session_summary.md"]) == summaries(within="sessions/b") == []
+
+
+def test_a_subject_is_followed_by_its_names_into_a_session_that_does_not_mention_it(say, ask):
+    for n, news in enumerate(["is cold", "has mice", "goes to Okafor", "needs a floor"]):
+        say(f"The attic {news}.", f"Noted, {n}.", session=f"s{n}")
+    say("Today Okafor found dry rot.", "Stop the work.", session="t")
+    say("Today Lindqvist called.", "Good.", session="u")
+    texts = [hit.text for hit in ask("How did the attic develop?")]
+    assert "attic" in texts[0] and "Today Okafor found dry rot." in texts
+    assert "Today Lindqvist called." not in texts

@@ -71,7 +71,7 @@ TALK = {
 
 EVER = {
     "english": "everything|all|so far|(?:until|up to) now|ever",
-    "german": "(?:alles|bisher|bis jetzt)(?: zusammen)?|woruber(?= .*(?:alles|bisher))",
+    "german": "(?:alles|bisher|bis jetzt)(?: zusammen)?",
     "dutch": "(?:alles|tot nu toe)(?: samen)?",
     "spanish": "todo|hasta ahora",
     "french": "tout|jusqu'(?:ici|a present)",
