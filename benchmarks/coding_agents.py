@@ -14,18 +14,27 @@ import time_machine
 
 from context_agent import AgentConfig, ScriptedModel
 from context_agent.context.shared_memory import SharedMemory
-from context_agent.integrations.coding_agents.briefing import Briefing, Known
+from context_agent.integrations.coding_agents.briefing import Briefing
 from context_agent.integrations.coding_agents.note_taking import take_notes
+from context_agent.integrations.coding_agents.packing import Known
 from context_agent.integrations.coding_agents.transcript import Transcript
 from context_agent.sessions.found import Place
 from context_agent.sessions.intake import SessionWriter
 
 DATA = Path(__file__).parent / "coding_sessions"
+PROJECTS = "stockroom", "rental", "greenhouse", "theatre"
+COLUMNS = UNNAMED, NAMED, MISLED, QUIET = (
+    "Subject not named: given",
+    "Subject named: given",
+    "Misled",
+    "Unrelated: given nothing",
+)
 SAVERS = "Nobody", "The agent", "The note taker"
 
 
 def read(name: str) -> list[dict]:
-    return list(map(json.loads, (DATA / f"{name}.jsonl").read_text("utf-8").splitlines()))
+    path = DATA / f"{name}.jsonl"
+    return list(map(json.loads, path.read_text("utf-8").splitlines())) if path.exists() else []
 
 
 def hold(session: dict, memory: SharedMemory, saver: str, answers: list[dict]) -> None:
@@ -54,7 +63,7 @@ def hold(session: dict, memory: SharedMemory, saver: str, answers: list[dict]) -
 def measure(project: str, saver: str) -> str:
     records, answers = read(project), read(f"{project}-answers")
     judged = {each["words"]: each["notes"] for each in answers if "words" in each}
-    counts: list[list[bool]] = [[], [], [], [], []]
+    counts: dict[str, list[bool]] = {column: [] for column in COLUMNS}
     with tempfile.TemporaryDirectory() as folder, SharedMemory(folder, embeddings=None) as memory:
         for session in (record for record in records if "turns" in record):
             with time_machine.travel(f"{session['day']}T10:00Z", tick=False):
@@ -63,28 +72,30 @@ def measure(project: str, saver: str) -> str:
         for record in (record for record in records if "prompt" in record):
             added = Briefing(memory, "new", deepcopy(known)).matches(record["prompt"])
             if not record["needs"]:
-                counts[3].append(not added)
+                counts[QUIET].append(not added)
                 continue
-            alone = Briefing(memory, "new", Known()).matches(record["prompt"])
-            wanted = record["words"], *(note.rstrip(".") for note in judged[record["words"]])
-            texts = (
-                {4: brief + added}
-                if record.get("direct")
-                else {0: brief + added, 1: brief, 2: alone}
-            )
-            for column, text in texts.items():
-                counts[column].append(any(each in " ".join(text.split()) for each in wanted))
-    cells = (f"{sum(each)} of {len(each)}" if each else "" for each in counts)
+            notes = (note.rstrip(".") for note in judged.get(record["words"], ()))
+            is_given = holds(brief + added, record["words"], *notes)
+            counts[NAMED if record.get("direct") else UNNAMED].append(is_given)
+            if outdated := record.get("outdated"):
+                counts[MISLED].append(holds(brief + added, outdated) and not is_given)
+    cells = (f"{sum(each)} of {len(each)}" if each else "" for each in counts.values())
     return f"| {project} | {saver} | {' | '.join(cells)} |"
+
+
+def holds(text: str, *phrases: str) -> bool:
+    return any(" ".join(phrase.split()) in " ".join(text.split()) for phrase in phrases)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("projects", nargs="*", default=["rental", "greenhouse", "held-out"])
-    print("| Project | Who saves decisions | Given | By the brief | By the hook alone ", end="")
-    print("| Unrelated, given nothing | Follow-ups, given |\n|---|---|--:|--:|--:|--:|--:|")
+    parser.add_argument("projects", nargs="*", default=PROJECTS)
+    print(f"| Project | Who saves decisions | {' | '.join(COLUMNS)} |")
+    print("|---|---|" + "--:|" * len(COLUMNS))
     for project in parser.parse_args().projects:
-        for saver in SAVERS:
+        if not read(project):
+            parser.error(f"there is no project {project} in {DATA}")
+        for saver in SAVERS if read(f"{project}-answers") else SAVERS[:1]:
             print(measure(project, saver))
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from context_agent.errors import StoreError, warn
 from context_agent.messages import Message
+from context_agent.recall import talk
 from context_agent.recall.hits import Hit
 from context_agent.recall.index.index import Index
 from context_agent.recall.index.live import LiveIndex
@@ -105,11 +106,19 @@ class Recall:
             return self._index.paths()
 
     def frequencies(self, terms: Sequence[str]) -> tuple[dict[str, int], int]:
-        """How many passages hold each term, and how many there are, as of the last search."""
+        """How many files hold each term, and how many there are, as of the last search."""
         with self._lock:
-            index = self._index.recent()
-            counts = (len(each.rows) for each in index.rows.matches(terms))
-            return dict(zip(terms, counts, strict=True)), len(index)
+            return talk.files_holding(self._index.recent(), terms)
+
+    def exchanges_around(self, hit: Hit, before: int, after: int) -> list[Hit]:
+        """The requests and last replies within so many passages of a hit of the last search."""
+        with self._lock:
+            return talk.exchanges_around(self._index.recent(), hit, before, after)
+
+    def said_since(self, time: datetime, weights: Mapping[str, float], least: float) -> list[Hit]:
+        """The newest requests with terms that weigh `least` together, as of the last search."""
+        with self._lock:
+            return talk.said_since(self._index.recent(), time, weights, least, self._store.zone)
 
     def sittings(
         self, periods: Sequence[Period], current: str, within: str | None

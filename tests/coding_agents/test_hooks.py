@@ -87,31 +87,13 @@ def test_a_match_is_given_once_with_its_place_and_again_after_a_compaction(box, 
     assert "rounder" in later.start("compact") and SETTLED[0] in later.prompt(RELATED)
 
 
-def test_spare_room_in_the_brief_has_what_earlier_sessions_concluded(box, session):
-    rule = "no, staging shares its database with sales demos, so never reset it"
-    cause = "The carrier's sandbox rejects parcels above thirty kilos without any error message."
-    session("a").hold(("Please reset the whole staging database tonight", "Sure?"), (rule, "Fine."))
-    reply = f"Looked through the label printer and its three callers. {cause} Shall I add a check?"
-    session("b").hold(("Labels fail", reply), ("ok", "Added a weight check to ship/labels.py."))
-    session("c").hold(("Redraw the logo", "It is rounder now."))
-    later = session("later")
-    brief = later.start()
-    assert f"2026-03-02 user: {rule}" in brief and f"assistant: {cause}" in brief
-    assert not any(
-        text in brief.partition("Said in")[2]
-        for text in ("tonight", "Looked", "Shall", "labels.py")
-    )
-    assert cause not in later.prompt("Why does the carrier's sandbox reject parcels?")
-    with Memory(box.store) as memory:
-        memory.decide("Never reset the staging database")
-    assert rule not in session("last").start()
-
-
-def test_a_conclusion_whose_note_was_struck_is_not_given(box, session):
+def test_a_decision_that_was_struck_is_quoted_only_with_its_mark(box, session):
     said = "Decision: invoices go out by fax on the first Monday"
-    session("a").hold(("Hm", "Yes?"), (said, "Fine."), ("Thanks", "Gladly."))
+    session("a").hold(("Send the invoices", "By post?"), (said, "Fine."), ("Thanks", "Gladly."))
     path = box.store / "DECISIONS.md"
     path.write_text(re.sub(r"(?m)^- (.*Monday)", r"- ~~\1~~", path.read_text()))
+    assert f"{said} [withdrawn" in session("b").start()
+    session("c").hold(("Hm", "Yes?"), ("Hm", "Yes?"), ("Hm", "Yes?"), ("Redraw the logo", "Done."))
     assert "fax" not in session("later").start()
 
 

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from context_agent.context.shared_memory import SharedMemory
 from context_agent.errors import ContextAgentError, warn
-from context_agent.integrations.coding_agents.briefing import Briefing, Known
+from context_agent.integrations.coding_agents.briefing import Briefing
 from context_agent.integrations.coding_agents.client import Client, Step
 from context_agent.integrations.coding_agents.clients import CLIENTS
+from context_agent.integrations.coding_agents.packing import Known
 from context_agent.integrations.coding_agents.state import KNOWN, STORED, UNSTORED, HookState
 from context_agent.integrations.coding_agents.transcript import session_name
 from context_agent.messages import now
