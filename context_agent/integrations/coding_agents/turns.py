@@ -92,8 +92,8 @@ def telling(thread: Sequence[Turn], asked: Set[str]) -> list[Turn]:
 
 
 def is_routine(thread: Sequence[Turn], asked: Set[str]) -> bool:
-    """Whether the user gave much the same order then, and it was done in one go."""
-    return len(thread) == 1 and thread[0].has_steps and len(thread[0].asked ^ asked) <= 1
+    """Whether the user gave the same order then, but for a word, and no more came of it."""
+    return asked <= thread[-1].asked and len(thread[-1].asked - asked) <= 1
 
 
 def subject_of(turns: Collection[Turn], asked: Set[str]) -> set[str]:
