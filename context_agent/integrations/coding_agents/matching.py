@@ -42,7 +42,11 @@ def strong_matches(prompt: str, hits: Sequence[Hit], recall: Recall) -> list[Hit
 
 def later_words(subject: Collection[str], since: datetime, recall: Recall) -> list[Hit]:
     """What the user has said on these terms from that time on, newest first."""
-    return recall.said_since(since, _weights(subject, recall), _SAME_SUBJECT)
+    weights = _weights(subject, recall)
+    # The commonest words add next to nothing, and take the longest to look up.
+    rare = {word: weight for word, weight in weights.items() if weight > _SAME_SUBJECT / 10}
+    is_in_reach = sum(rare.values()) >= _SAME_SUBJECT
+    return recall.said_since(since, rare, _SAME_SUBJECT) if is_in_reach else []
 
 
 def _weights(words: Collection[str], recall: Recall) -> dict[str, float]:

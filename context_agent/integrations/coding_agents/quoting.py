@@ -28,7 +28,7 @@ from context_agent.sessions.found import digest
 from context_agent.store import layout
 from context_agent.text.display import snippet
 
-_LONGEST_NOTE = 400
+_LONGEST_NOTE, _MOST_ASIDES = 400, 5
 _REACH, _LONG_REPLY = 1000, 30
 """How much of a session is read, in passages. Each tool call is one."""
 
@@ -59,7 +59,7 @@ class Quoting:
 
     def ending(self, sittings: Sequence[Sitting]) -> Iterator[Item]:
         """How the latest sitting in which work was done began and ended."""
-        for turns in map(self._turns_in, sittings):
+        for turns in map(self._turns_in, sittings[:_MOST_ASIDES]):
             if wanted := last_work(turns):
                 if self._is_new(wanted[0].prompt):
                     yield self._excerpt(turns, wanted, "", excerpts.MOST_CHARS, wanted)

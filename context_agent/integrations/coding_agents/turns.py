@@ -142,4 +142,6 @@ def _opens_subject(turn: Turn, known: Set[str]) -> bool:
 
 
 def _whole(passages: Sequence[Hit]) -> Hit:
+    if len(passages) == 1:
+        return passages[0]
     return replace(passages[0], text="\n".join(hit.text.strip("…") for hit in passages))
