@@ -22,10 +22,10 @@ from context_agent.sessions.found import Place
 from context_agent.sessions.intake import SessionWriter
 
 DATA = Path(__file__).parent / "coding_sessions"
-PROJECTS = "stockroom", "rental", "greenhouse", "theatre"
-COLUMNS = UNNAMED, NAMED, MISLED, QUIET = (
-    "Subject not named: given",
-    "Subject named: given",
+PROJECTS = "held-out", "stockroom", "rental", "greenhouse", "theatre"
+COLUMNS = DEPENDENT, NAMED, MISLED, QUIET = (
+    "Dependent: given",
+    "Naming the subject: given",
     "Misled",
     "Unrelated: given nothing",
 )
@@ -76,7 +76,7 @@ def measure(project: str, saver: str) -> str:
                 continue
             notes = (note.rstrip(".") for note in judged.get(record["words"], ()))
             is_given = holds(brief + added, record["words"], *notes)
-            counts[NAMED if record.get("direct") else UNNAMED].append(is_given)
+            counts[NAMED if record.get("direct") else DEPENDENT].append(is_given)
             if outdated := record.get("outdated"):
                 counts[MISLED].append(holds(brief + added, outdated) and not is_given)
     cells = (f"{sum(each)} of {len(each)}" if each else "" for each in counts.values())

@@ -102,6 +102,13 @@ def test_a_decision_is_dated_and_brings_only_later_words(project, is_same_sessio
     assert later in project.given("Have Whisper make transcripts of the archive")
 
 
+def test_a_decision_can_be_taken_back_in_a_prompt(project):
+    project.hold(("Decision: episodes drop on Monday", "Fine."))
+    said = "Forget that episodes drop on Monday. Decision: episodes drop on Friday"
+    project.hold((said, "Fine."), OTHER)
+    assert [note.text for note in project.memory.notes()] == ["episodes drop on Friday"]
+
+
 def test_the_brief_quotes_a_rule_but_no_task_refutation_or_claim(project):
     rule = "no, the intro jingle is licensed per episode, never reuse that recording in trailers"
     project.hold(

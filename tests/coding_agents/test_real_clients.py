@@ -71,7 +71,8 @@ def test_a_decision_reaches_the_next_session_and_another_client(box, client):
     assert "42777" not in stored and "Gus" not in stored
 
     # This session comes between, so that the brief's "where work was left" gives nothing away.
-    last_request(box, other, "Redraw the favicon", "It is sharper now.")
+    tool, key = SHELL_TOOLS[other]
+    last_request(box, other, "Redraw the favicon", (tool, {key: "ls"}), "It is sharper now.")
     request = last_request(box, client, UNRELATED)
     assert "favicon" in request and blocks_in(request) == 1 and "banker" not in request
     request = last_request(box, client, RELATED, options=RESUME[client])
