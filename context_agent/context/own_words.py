@@ -1,6 +1,6 @@
 """A caller's messages without what a client wrapped around them, and without private text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from context_agent.messages import Message
@@ -11,12 +11,18 @@ _NO_WORDS = "[from the client]"
 
 
 def as_stored(messages: Sequence[Message]) -> list[Message]:
+    def unwrapped(message: Message) -> Message:
+        if message.role != "user" or not message.content:
+            return message
+        return replace(message, content=without_wrappers(message.content) or _NO_WORDS)
+
+    return without_private(map(unwrapped, messages))
+
+
+def without_private(exchange: Iterable[Message]) -> list[Message]:
     private, kept = PrivateText(), []
-    for message in messages:
-        text = message.content
-        if message.role == "user" and text:
-            text = without_wrappers(text) or _NO_WORDS
-        text = private.removed_from(text)
+    for message in exchange:
+        text = private.removed_from(message.content)
         calls = tuple(
             replace(call, arguments=map_strings(call.arguments, private.removed_from))
             for call in message.tool_calls

@@ -141,3 +141,16 @@ def test_the_graphs_calls_keep_their_ids(make_graph, model):
 def test_there_is_no_store_that_users_share_unasked():
     with pytest.raises(TypeError, match="storage_dir"):
         MemoryMiddleware()
+
+
+def test_private_text_reaches_the_model_and_no_file(talk, model, root):
+    talk(None, 0, "Book <private>Quillfeather, room 5512</private> a taxi.", "And a table.")
+    assert "Quillfeather, room 5512" in str(model.requests[0])
+    files = b"".join(path.read_bytes() for path in root.rglob("*") if path.is_file())
+    assert b"Quillfeather" not in files
+    assert (root / "sessions/t/chat.md").read_text().count("Book [private] a taxi.") == 1
+
+
+def test_a_blocked_message_with_private_text_is_not_sent_later(talk, model):
+    talk(answering, 0, "My diagnosis is <private>gout</private>.", "When is the tide?")
+    assert "diagnosis" not in model.prompt

@@ -8,7 +8,8 @@ from typing import TypeVar
 from langchain_core.messages import BaseMessage, HumanMessage
 
 from context_agent import limits
-from context_agent.messages import Message
+from context_agent.context.own_words import without_private
+from context_agent.messages import Message, split_exchanges
 from context_agent.models.langchain.messages import from_langchain
 from context_agent.text.tokens import cut_middle
 
@@ -16,9 +17,10 @@ M = TypeVar("M", bound=BaseMessage)
 
 
 def conversation_in(messages: Sequence[BaseMessage]) -> list[Message]:
-    """What was said, without the agent's instructions and what other middleware has made up."""
+    """What was said, but for instructions, private text and what other middleware has made up."""
     said = ((each, from_langchain(each)) for each in messages if not is_made_up(each))
-    return [replace(_storable(message), id=_id(each, message)) for each, message in said if message]
+    read = [replace(_storable(message), id=_id(each, message)) for each, message in said if message]
+    return [message for each in split_exchanges(read) for message in without_private(each)]
 
 
 def is_made_up(message: BaseMessage) -> bool:

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from context_agent.caches import cached_property
+from context_agent.context.own_words import without_private
 from context_agent.messages import INTERRUPTED, REFUSED, REJECTED, Message, split_exchanges
 from context_agent.sessions.session import Session
 
@@ -60,6 +61,7 @@ def _statuses_in(info: dict[str, Any]) -> dict[str, Any]:
 
 def _hash(exchange: Sequence[Message]) -> str:
     """The reply counts too, as the same request may be let through another time."""
+    exchange = without_private(exchange)  # so the graph's copy and the stored one hash alike
     last = exchange[-1]
     reply = last.content if last.role == "assistant" and not last.tool_calls else ""
     return hashlib.sha256(ascii((exchange[0].content, reply)).encode()).hexdigest()[:10]
