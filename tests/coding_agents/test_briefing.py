@@ -88,7 +88,7 @@ def test_a_match_brings_what_the_user_said_of_it_later(project):
 
 
 @pytest.mark.parametrize("is_same_session", [True, False])
-def test_a_decision_is_dated_and_brings_only_later_words(project, is_same_session):
+def test_a_decision_brings_only_later_words(project, is_same_session):
     before = ("is Whisper any good for transcripts", "It is.")
     decided = ("Decision: Whisper makes the transcripts", "Fine.")
     reversal = ("Whisper garbles names, so volunteers type the transcripts", "Removed.")
@@ -98,7 +98,7 @@ def test_a_decision_is_dated_and_brings_only_later_words(project, is_same_sessio
         project.hold(*turns)
     project.hold(OTHER)
     later = f"  later, 2026-03-0{2 - is_same_session}, user: {reversal[0]}\n"
-    assert f"- 2026-03-01 Whisper makes the transcripts\n{later}Where" in project.brief()
+    assert f"- Whisper makes the transcripts\n{later}Where" in project.brief()
     assert later in project.given("Have Whisper make transcripts of the archive")
 
 
@@ -147,3 +147,10 @@ def test_long_turns_and_their_updates_fit(project):
         project.hold(*[(f"normalise loudness {n}{m}.{filler}", filler) for m in range(4)])
     given = project.given("normalise loudness for broadcast")
     assert "assistant: " in given and "2026-03-03" in given and len(given) <= MATCH_CHARS
+
+
+def test_one_rare_word_of_a_prompt_brings_a_decision(project):
+    project.hold(OTHER)
+    project.memory.decide(rule := "Jingles are mastered at minus 16 LUFS")
+    assert rule in project.given("export the jingles for the advertiser")
+    assert project.given("export the invoices for the advertiser") == ""

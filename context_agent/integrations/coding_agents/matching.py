@@ -20,6 +20,7 @@ from context_agent.text.terms import terms
 
 # Evidence is counted in rare words. One that a single session holds is worth about 0.6.
 _ENOUGH, _SAME_SUBJECT = 1.05, 0.7
+"""Talk needs the first. A note, which is one line and was saved to be found, needs the second."""
 _REPEATS = 3
 """BM25's k1. It is high, as talk repeats the word for its subject. A note counts as so many."""
 _UNSEEN_FILES = 60
@@ -34,7 +35,7 @@ def strong_matches(prompt: str, hits: Sequence[Hit], recall: Recall) -> list[Hit
     best: dict[str, Hit] = {}
     judged = [(_evidence(chain(*parts), weights), parts) for parts in _candidates(hits)]
     for evidence, parts in sorted(judged, key=lambda pair: -pair[0]):
-        if evidence >= _ENOUGH:
+        if evidence >= (_ENOUGH if parts[0][0].role else _SAME_SUBJECT):
             hit, *_ = max(parts, key=lambda part: _evidence(part, weights))
             best.setdefault(hit.path if hit.role else hit.place, hit)
     return list(best.values())

@@ -47,15 +47,15 @@ class Quoting:
             yield item._replace(text=f"{item.text} [{note.place}]")
 
     def decisions(self, notes: Iterable[Note], room: int) -> Iterator[Item]:
-        """They leave their kind and file to a title, so that more of them fit.
+        """They leave their kind, order and file to a title, so that more of them fit.
 
         Later words are looked up only for those that may find room.
         """
         for note, item in self._new_notes(notes):
             words = item.text.replace("Decided: ", "", 1).removesuffix(f" (noted {note.date})")
-            dated = Item(f"- {note.date}{words[1:]}" if note.date else words, item.keys)
-            yield self._with_lines(dated, self._since_note(note)) if room > 0 else dated
-            room -= size(dated.text)
+            bare = item._replace(text=words)
+            yield self._with_lines(bare, self._since_note(note)) if room > 0 else bare
+            room -= size(words)
 
     def ending(self, sittings: Sequence[Sitting]) -> Iterator[Item]:
         """How the latest sitting in which work was done began and ended."""
