@@ -100,11 +100,6 @@ class Recall:
             shards += [other._shard(vector, None, (), label) for label, other in sources.items()]
             return search_shards(shards, query, limit, with_neighbours)
 
-    def paths(self) -> list[str]:
-        """The files that are searched now."""
-        with self._lock:
-            return self._index.paths()
-
     def frequencies(self, terms: Sequence[str]) -> tuple[dict[str, int], int]:
         """How many files hold each term, and how many there are, as of the last search."""
         with self._lock:

@@ -52,9 +52,6 @@ class LiveIndex:
         sync = self._sync
         return sync.index if sync else self.current()
 
-    def paths(self) -> list[str]:
-        return sorted(self._caught_up(save=False).fingerprints)
-
     @contextmanager
     def erasing(self) -> Iterator[None]:
         """Around an erasure, which may move the cache's folder, so that `erase` has a start."""
