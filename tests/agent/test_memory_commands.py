@@ -22,7 +22,8 @@ def test_notes_and_todos_are_saved_and_shown_without_a_model(agent):
     agent.chat("!todo wax skis")
     assert agent.chat("!done wax") == "Saved: done “wax skis”"
     assert agent.chat("!done wax").startswith("No open todo")
-    assert re.fullmatch(r"- \[x\] wax skis \(.{10}\)  t\w{5}  TODO.md:3", agent.chat("!todo"))
+    listed = agent.chat("!todo")
+    assert re.fullmatch(r"- \[x\] wax skis \(noted .{10}\)  t\w{5}  TODO.md:3", listed)
     assert re.search(r"I ski .*NOTES.md:3\n- Decided: go in March", agent.chat("!notes"))
     assert re.match(r"1\. DECISIONS.md:3  \d{4}-\d\d-\d\d\n   go in", agent.chat("!search March"))
     assert agent.llm.prompts == agent.llm.note_prompts == []
