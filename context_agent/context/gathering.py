@@ -52,8 +52,11 @@ def gather(
     asked = beyond_the_recap(request.content) if days == [] else request.content
     hits = citing.marked(search(asked), request.content) if recalls else []
     if days is not None:
-        within = within or (None if days else last_to_name(asked, hits))
-        hits = in_turns([citing.marked(recap(memory.recall, session, days, within)), hits])
+        folder = within or (None if days else last_to_name(asked, hits, session.folder))
+        recapped = citing.marked(recap(memory.recall, session, days, folder))
+        # A search cuts a summary into other passages, which would be shown a second time.
+        summaries = {hit.path for hit in recapped if hit.kind == "summary"}
+        hits = in_turns([recapped, [hit for hit in hits if hit.path not in summaries]])
     notes = memory.notebook.current() + Agenda(memory.notebook.tasks(), today)
 
     def shown(said: StoredMessage) -> StoredMessage:

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime, tzinfo
 from itertools import chain, zip_longest
 
+from context_agent import messages
 from context_agent.errors import StoreError, warn
-from context_agent.recall.hits import Hit
+from context_agent.recall.hits import BREAK_SECONDS, Hit
 from context_agent.recall.passages import cut, excerpt
 from context_agent.recall.query import content_terms_of, known_terms_of
 from context_agent.recall.recall import Recall
@@ -26,23 +27,29 @@ def recap(
     for sitting in sittings:
         by_session.setdefault(sitting.folder, []).append(sitting)
     parts: list[list[Hit]] = []
+    ignored = asking.store.files.ignore_rules()
     for folder, own in by_session.items():
         gists = [sitting.gist for sitting in own]
-        if folder != asking.folder:  # whose summary is in the prompt already
+        # The asking session's summary is in the prompt already.
+        if folder != asking.folder and not ignored.excludes(f"{folder}/{layout.SUMMARY}"):
             gists = _with_summary(Session(asking.store, folder), gists, periods)
         parts += gists
     return in_turns(parts)
 
 
-def last_to_name(request: str, hits: Iterable[Hit]) -> str | None:
-    """The folder of the latest session that speaks of "the kitchen", if the request does."""
-    known = known_terms_of(request)
-    said = [
-        (hit.timestamp, hit.path)
-        for hit in (hits if known else ())
-        if hit.role and hit.timestamp and not hit.source and known <= content_terms_of(hit.text)
-    ]
-    return layout.session_folder_of(max(said)[1]) if said else None
+def last_to_name(request: str, hits: Iterable[Hit], current: str) -> str | None:
+    """The folder of the latest session that speaks of "the kitchen", if the request does.
+
+    The present sitting, in the folder `current`, does not count, as it is never recapped.
+    """
+    known, still_open = known_terms_of(request), messages.now().timestamp() - BREAK_SECONDS
+    said = []
+    for hit in hits if known else ():
+        if hit.role and hit.timestamp and not hit.source and known <= content_terms_of(hit.text):
+            folder = "/".join(hit.path.split("/")[:2])  # for a sub-agent, the session that ran it
+            if folder != current or hit.timestamp.timestamp() <= still_open:
+                said.append((hit.timestamp, folder))
+    return max(said)[1] if said else None
 
 
 def in_turns(rankings: Iterable[Sequence[Hit]]) -> list[Hit]:

@@ -183,3 +183,31 @@ def test_leaving_off_is_about_the_subject_that_is_named_and_not_about_leaving(ta
     plain, named = (ask(f"Where did we leave off{end}?").text for end in ("", " with the attic"))
     assert "Ghent" in plain and "dough" not in plain
     assert "Spruce?" in named and "Ghent" not in named
+
+
+def test_the_subject_is_not_looked_for_in_the_present_sitting(talk, ask):
+    talk("b", "2026-11-01 09:00", "The attic needs a floor. " * 5, "Spruce?")
+    talk("b", "2026-11-01 09:05", *["Wait.", "Yes."] * 10, "Order the boards.", "Ordered.")
+    talk("new", "2026-12-25 09:50", "I am back in the attic.", "Welcome.")
+    assert "Ordered." in ask("Where did we leave off with the attic?").text
+
+
+def test_a_subject_that_a_sub_agent_named_last_leads_to_its_session(talk, ask):
+    talk("b", "2026-11-01 09:00", "Find me a floor. " * 9, "Spruce is ordered.")
+    talk("b/agents/buyer", "2026-11-01 09:01", "Price boards for the attic.", "900.")
+    assert "Spruce is ordered." in ask("Where did we leave off with the attic?").text
+
+
+@pytest.mark.parametrize("question", [LAST_TIME, "Summarise everything so far"])
+def test_an_ignored_summary_is_not_read(store, root, talk, ask, question):
+    fold(store, "a", "Planned a hive.", talk("a", "2026-12-01 09:00", "About bees.", "Yes.")[-1])
+    (root / ".memoryignore").write_text("session_summary.md\n")
+    text = ask(question).text
+    assert "About bees." in text and "hive" not in text
+
+
+def test_a_summary_that_the_search_finds_too_is_shown_once(store, talk, ask):
+    said = talk("a", "2026-12-01 09:00", "The attic needs a floor.", "Spruce?")
+    fold(store, "a", "- Chose spruce.\n- The attic leaks.\n", said[-1])
+    text = ask("Where did we leave off with the attic?").text
+    assert text.count("Chose spruce.") == text.count("The attic leaks.") == 1
