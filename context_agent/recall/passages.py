@@ -52,7 +52,7 @@ def lead_ins(parts: Iterable[str]) -> Iterator[str]:
             is_head = line.startswith("|") and not lead.startswith("|")
             in_code ^= item.count(FENCE) % 2 == 1
             if line and not in_code and (is_head or not _IN_A_LIST.match(line)):
-                lead = line
+                lead = line.replace("…", "...")  # as that mark tells where a lead-in ends
 
 
 def best_passage(text: str, query: str, length: int) -> str:

@@ -172,3 +172,12 @@ def test_a_summary_stands_under_the_day_on_which_its_session_ended(store, root):
     Transcript(store, "sessions/a").append([Message("user", "Hello.", timestamp=time)])
     (root / "sessions/a/session_summary.md").write_text("Chose the cedar.\n")
     assert lines_of(open_recall(store).search("cedar"))[0].startswith("[2026-03-01 Sun")
+
+
+@pytest.mark.parametrize(("fence", "bullet"), [("```\n", ""), ("", "- ")])
+def test_an_introduction_with_an_ellipsis_is_not_repeated_within_its_message(store, fence, bullet):
+    steps = "".join(f"{bullet}Unscrew panel{n} and put it aside.\n" for n in range(40))
+    reply = f"Well… try this:\n{fence}{steps}{fence}".strip()
+    Transcript(store, "sessions/a").append([Message.assistant(reply).stamped()])
+    hits = open_recall(store).search("panel20", with_neighbours=True)
+    assert "\n".join(lines_of(hits)[1:]) == "assistant: " + reply.replace("\n", "\n ")

@@ -29,7 +29,7 @@ from context_agent.store.backends.folder.lock import file_lock
 from context_agent.store.formats.growth import Fingerprint
 from context_agent.store.store import Store
 
-VERSION = f"27 {Stemmer.version()} {unicodedata.unidata_version}"
+VERSION = f"28 {Stemmer.version()} {unicodedata.unidata_version}"
 """Raise the number with any change to the format, or to how a file becomes rows and terms."""
 
 _MANIFEST, _DRAFT = "index", "index.tmp"
