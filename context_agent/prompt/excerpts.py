@@ -136,7 +136,7 @@ def _excerpt(hit: Hit, today: date) -> _Excerpt:
         if words in hit.text:  # it may have been cut
             line += f" [{words} = {meant}]"
     heading = _heading(hit.day, today, hit.path, bool(hit.role), bool(hit.source))
-    return _Excerpt(*heading, _LINE_BREAKS.sub("\n ", line) if "\n" in line else line, hit)
+    return _Excerpt(*heading, _LINE_BREAKS.sub("\n ", line), hit)
 
 
 @text_cache(maxsize=1024)

@@ -49,8 +49,6 @@ def strengths(
 
 def _share(index: Index, topic: Topic, positions: Array, bonus: float, least: float = 0) -> Array:
     """How much of the topic stands at each position. A word weighs 1 if no passage holds it."""
-    if not topic:
-        return np.zeros(len(positions))
     holding = (min(sum(map(len, spellings)), len(index)) for spellings in topic)
     rarities = np.array([idf(each, len(index)) / idf(0, len(index)) for each in holding])
     worth = rarities / max(rarities.sum(), least) + bonus * np.sqrt(rarities)
