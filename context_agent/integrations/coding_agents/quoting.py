@@ -104,8 +104,7 @@ class Quoting:
             for each in self._later_turns(self._since(thread[-1].prompt, subject))
         ]
         room = min(room - sum(size(item.text) for item in later), excerpts.MOST_CHARS)
-        about = " ".join([prompt, *(turn.prompt.text for turn in thread)])
-        items = [self._excerpt(turns, wanted, about, room, thread), *later]
+        items = [self._excerpt(turns, wanted, prompt, room, thread), *later]
         yield Item("\n".join(i.text for i in items), [key for i in items for key in i.keys])
 
     def _excerpt(

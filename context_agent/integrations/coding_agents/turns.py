@@ -77,18 +77,14 @@ def telling(thread: Sequence[Turn], asked: Set[str]) -> list[Turn]:
     """Its end, the last turn that names the subject, and then backwards from the end.
 
     The first third, where the wrong guesses are, is left out. So is a turn that shares little with
-    the others, such as "run the tests", unless it says more than the last and may put that right.
+    the others, such as "run the tests", unless it names the subject.
     """
     uses = Counter(word for turn in thread for word in turn.words)
-    ties = [sum(uses[word] > 1 for word in turn.words) for turn in thread]
-    kept: list[Turn] = []
-    for before, turn, tie in zip([None, *thread], thread, ties, strict=False):
-        follows_up = before and before in kept and len(turn.answered) >= len(before.answered)
-        if follows_up or 2 * tie >= max(ties) or _names(turn, asked):
-            kept.append(turn)
-    naming = [turn for turn in kept[1:] if _names(turn, asked)]
-    late = [turn for turn in kept if turn in thread[(len(thread) - 1) // 3 :]]
-    return list(dict.fromkeys([kept[-1], *naming[-1:], *reversed(late)]))
+    ties = {turn: sum(uses[word] > 1 for word in turn.words) for turn in thread}
+    least, late = max(ties.values()) / 2, set(thread[(len(thread) - 1) // 3 :])
+    kept = [turn for turn in reversed(thread) if ties[turn] >= least or _names(turn, asked)]
+    naming = [turn for turn in kept[:-1] if _names(turn, asked)]
+    return list(dict.fromkeys([kept[0], *naming[:1], *(turn for turn in kept if turn in late)]))
 
 
 def is_routine(thread: Sequence[Turn], asked: Set[str]) -> bool:
