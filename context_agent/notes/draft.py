@@ -36,6 +36,7 @@ from context_agent.store.history import History
 from context_agent.store.store import Revision, Store, text_or_heading
 from context_agent.text.display import counted
 from context_agent.text.wording import repeat_key
+from context_agent.text.wrappers import PrivateText
 
 _MOST_DESCRIBED = 12
 
@@ -222,10 +223,11 @@ class Draft:
 
 
 def _storable(change: NoteChange, store: Store) -> NoteChange:
-    """The change with its new words as they are stored: with no secret, and with its days."""
+    """The change with its new words as they are stored: with nothing secret, and with its days."""
     text = change.text
     if change.action in ("add", "replace", "edit"):
-        text = change.with_signs(edits.clean_text(store.redact(text, is_note=True)), store.today())
+        text = store.redact(PrivateText().removed_from(text), is_note=True)
+        text = change.with_signs(edits.clean_text(text), store.today())
     return replace(
         change, text=text, topic=placement.heading_text(store.redact(change.topic or ""))
     )

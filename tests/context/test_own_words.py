@@ -109,3 +109,8 @@ def test_talk_about_tags_is_kept(text):
 def test_a_wrapper_around_the_users_words_is_taken_off():
     wrapped = "<user_info>Linux</user_info>\n<user_query>\nFix it\n</user_query>"
     assert without_wrappers(wrapped) == "Fix it"
+
+
+def test_a_note_that_is_saved_with_private_tags_loses_what_they_hold(root, session):
+    session.memory.decide("Invoices go to <private>Odalys Brennecke</private> by post")
+    assert "Invoices go to [private] by post" in stored(root) and "Brennecke" not in stored(root)
