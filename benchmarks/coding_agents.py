@@ -22,7 +22,7 @@ from context_agent.sessions.found import Place
 from context_agent.sessions.intake import SessionWriter
 
 DATA = Path(__file__).parent / "coding_sessions"
-PROJECTS = "held-out", "stockroom", "rental", "greenhouse", "theatre"
+PROJECTS = "held-out", "elevator", "stockroom", "rental", "greenhouse", "theatre"
 COLUMNS = DEPENDENT, NAMED, MISLED, QUIET = (
     "Dependent: given",
     "Naming the subject: given",
