@@ -16,41 +16,40 @@ from context_agent.recall.index.postings import Array
 from context_agent.recall.window import Window, run_ids, run_starts, said_by
 from context_agent.store import layout
 
-HEAD = 20
-"""So many of the best passages keep their places."""
-
 _STRETCH, _TELLING = 60, 150
 """The passages to each side that make a stretch, and how many of the best tell what it is about."""
-_DWELT_ON = 3
-"""A session with so many matching exchanges brings its summary."""
+_DWELT_ON, _BEST_EXCHANGES = 3, 40
+"""A session that has the first number of the best exchanges brings its summary."""
 
 
 def broadened(
-    index: Index, window: Window, scores: Array, factors: Array, wanted: Array
+    index: Index, window: Window, scores: Array, factors: Array, wanted: Array, head: int
 ) -> tuple[Array, Array]:
     """The window's positions and those of summaries, in order, and scores of which none has fallen.
 
-    `factors` is what its speaker and its length make each passage count for.
+    `factors` is what its speaker and its length make each passage count for. The `head` best
+    passages keep their places.
     """
     is_spoken = said_by(index, window.rows, "user", "assistant") & (scores > 0)
-    added, offers = _summaries(index, window, scores * is_spoken * window.gains.any(axis=0), wanted)
+    matching = scores * is_spoken * window.gains.any(axis=0)
+    added, offers = _summaries(index, window, matching, wanted)
     # Where the matches lie all over the store, no stretch stands out.
     stretch = weights.STRETCH * (1 - len(window.positions) / len(index))
-    wide = _widened(window, scores, factors / factors.max(), is_spoken, stretch)
+    wide = _widened(window, scores, factors / factors.max(), is_spoken, stretch, head)
     if not len(added):
         return window.positions, wide
     positions, places = np.unique(np.append(window.positions, added), return_inverse=True)
     merged = np.zeros(len(positions))
-    np.maximum.at(merged, places, np.append(wide, offers.clip(max=_nth(scores, HEAD))))
+    np.maximum.at(merged, places, np.append(wide, offers.clip(max=_nth(scores, head))))
     return positions, merged
 
 
 def _widened(
-    window: Window, scores: Array, factors: Array, is_spoken: Array, stretch: float
+    window: Window, scores: Array, factors: Array, is_spoken: Array, stretch: float, head: int
 ) -> Array:
     if not window.rows["offset"][is_spoken].any():  # short messages are lifted by their neighbours
         return scores
-    least = _nth(scores, HEAD)
+    least = _nth(scores, head)
     telling = scores * (scores >= _nth(scores, _TELLING)) * is_spoken
     wide = scores + stretch * least * _density(window, telling) * factors
     lent = _lent(window, window.gains.sum(axis=0) * factors, wide * is_spoken)
@@ -65,7 +64,7 @@ def _summaries(index: Index, window: Window, scores: Array, wanted: Array) -> tu
     starts = run_starts(window.exchange_id)
     best = np.maximum.reduceat(scores, starts)
     top = np.flatnonzero(best)
-    top = top[np.argsort(-best[top], kind="stable")[: 2 * HEAD]]
+    top = top[np.argsort(-best[top], kind="stable")[:_BEST_EXCHANGES]]
     matches: dict[str, list[float]] = defaultdict(list)
     extents = index.order.extents_at(window.positions[starts[top]])
     for extent, score in zip(extents.tolist(), best[top].tolist(), strict=True):

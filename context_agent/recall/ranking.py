@@ -45,7 +45,7 @@ def rank(
         has_seed = np.bincount(window.segment_id, is_seed) > 0
         scores *= wanted[index.order.extents_at(positions)] & has_seed[window.segment_id]
         scores[scores < weights.FLOOR * scores.max()] = 0
-        positions, scores = broadened(index, window, scores, factors, wanted)
+        positions, scores = broadened(index, window, scores, factors, wanted, scored.head)
     else:
         scores *= is_seed
     top = partial(highest, positions[scores > 0], scores[scores > 0])

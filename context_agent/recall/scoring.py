@@ -55,6 +55,8 @@ class QueryScores:
     """From 0 to 1, how clearly it names something that conversations keep returning to."""
     is_anchored: bool
     """Whether it names a speaker, or a day on which or of which something was said."""
+    head: int = weights.HEAD
+    """How many of the best passages breadth leaves alone."""
 
 
 def score_query(
@@ -146,6 +148,7 @@ def with_meaning(
         scored,
         term_scores=[*scored.term_scores, TermScores(rows[gains > 0], gains[gains > 0])],
         candidates=[*scored.candidates, rows[(gains > 0) & (similarities >= weights.RELATED)]],
+        head=weights.HEAD_WITH_MEANING,
     )
 
 

@@ -47,6 +47,8 @@ OUTDATED = 0.5
 """Its note has since been replaced or removed."""
 
 # What comes after the best matches: see `breadth.py`.
+HEAD, HEAD_WITH_MEANING = 20, 40
+"""So many of the best passages keep their places. Meaning finds good ones that words would not."""
 STRETCH = 3.3
 """What a passage gains where matches lie thickest, beside 1 for the last of the best."""
 OTHER_SIDE = 0.6

@@ -5,7 +5,6 @@ import random
 import pytest
 
 from context_agent.recall import weights
-from context_agent.recall.breadth import HEAD
 
 WORDS = [f"{a}{b}" for a in ("bal", "cor", "dun", "fen", "gil", "hob") for b in "aeiouy"]
 
@@ -56,7 +55,7 @@ def test_the_best_matches_keep_their_places(talk, ask, monkeypatch):
     monkeypatch.setattr(weights, "STRETCH", 0)
     monkeypatch.setattr(weights, "OTHER_SIDE", 0)
     plain = ask("Is my canoe green?")
-    assert wide[:HEAD] == plain[:HEAD] and wide != plain
+    assert wide[: weights.HEAD] == plain[: weights.HEAD] and wide != plain
 
 
 def test_what_was_said_amid_a_topic_comes_before_a_mention_in_passing(talk, ask):
