@@ -17,6 +17,9 @@ from context_agent.store.versions import StoreVersion
 from context_agent.text.dates.local import local_day
 from context_agent.text.terms import terms
 
+_MOST_EARLIER = 10_000
+"""Characters. Each addition indexes the whole file again, and some models drop every summary."""
+
 
 class Summary(NamedTuple):
     """A session's summary, and how far into the transcript it reaches."""
@@ -121,8 +124,10 @@ class Session:
         # What someone else wrote may say what no transcript does.
         is_edited = old.reach.get("checksum") != checksum(old.text)
         said, still_said = set(terms(old.text)), set(terms(text))
-        if old.text and (is_edited or len(said - still_said) > len(said & still_said)):
-            earlier = self.path(layout.EARLIER_SUMMARIES)
+        earlier = self.path(layout.EARLIER_SUMMARIES)
+        is_dropped = len(said - still_said) > len(said & still_said)
+        is_worth_keeping = is_dropped and len(self.store.read(earlier).text) < _MOST_EARLIER
+        if old.text and (is_edited or is_worth_keeping):
             self.store.edit(earlier, lambda kept: f"{kept.rstrip()}\n\n{old.text}\n")
         self.store.edit(self.path(layout.SUMMARY), lambda present: replace_body(present, text))
         reach = {

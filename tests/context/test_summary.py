@@ -317,3 +317,16 @@ def test_a_summary_is_kept_if_the_next_drops_most_of_it(make_agent, summary, sec
     earlier = summary.with_name("earlier_summaries.md")
     assert second in summary.read_text()
     assert (earlier.exists() and GOOD in earlier.read_text()) == is_kept
+
+
+@pytest.mark.parametrize("is_edited", [True, False])
+def test_a_long_file_of_earlier_summaries_takes_only_the_users(make_agent, summary, is_edited):
+    agent = make_agent(ScriptedModel("Fine.", summaries=GOOD))
+    session, last = agent._conversation.session, Message.user("Fire the kiln").stamped()
+    session.replace_summary(session.summary(), GOOD, last)
+    earlier = summary.with_name("earlier_summaries.md")
+    earlier.write_text(full := "An old summary of the glazes.\n\n" * 400)
+    if is_edited:
+        summary.write_text("# Session main\n\nWe travel by narrowboat.\n")
+    session.replace_summary(session.summary(), "Tulips flower in April.", last)
+    assert earlier.read_text() == full + ("We travel by narrowboat.\n" if is_edited else "")
