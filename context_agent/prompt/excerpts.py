@@ -15,7 +15,7 @@ a date or a speaker.
 """
 
 import re
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date
 from itertools import chain, pairwise, zip_longest
@@ -105,7 +105,7 @@ def _choose(excerpts: Iterable[_Excerpt], room: int, count: Counter) -> list[_Ex
             is_apart = session and near.isdisjoint((hit.position - 1, hit.position + 1))
             cost = count(f"{_GAP}\n{line}\n" if is_apart else f"{line}\n")
         else:
-            cost = count("\n".join([title, *_with_gaps([excerpt], ()), ""]))
+            cost = count("\n".join([title, *_with_gaps([excerpt]), ""]))
         same = places.get(place := (hit.path, hit.anchor, hit.offset))
         if same is not None and (is_cited or chosen[same].is_cited):
             if not is_cited and (more := cost - count(f"{chosen[same].line}\n")) <= room:
@@ -155,18 +155,16 @@ def _render(excerpts: Sequence[_Excerpt]) -> str:
     conversations: dict[tuple[str, str], list[_Excerpt]] = {}
     for excerpt in sorted(excerpts, key=_as_said):
         conversations.setdefault((excerpt.title, excerpt.session), []).append(excerpt)
-    shown = {(excerpt.session, excerpt.hit.position) for excerpt in excerpts}
     lines, last_title = [], ""
     for (title, _), said in conversations.items():
-        lines += [_ANOTHER if title == last_title else title, *_with_gaps(said, shown)]
+        lines += [_ANOTHER if title == last_title else title, *_with_gaps(said)]
         last_title = title
     return markup.block("past", "\n".join(lines), _label([each.hit for each in excerpts]))
 
 
-def _with_gaps(said: Sequence[_Excerpt], shown: Container[tuple[str, int]]) -> list[str]:
-    """One conversation's lines. `shown` has all positions, as it may go on under another day."""
-    session, first, last = said[0].session, said[0].hit, said[-1].hit
-    lines = [said[0].line]
+def _with_gaps(said: Sequence[_Excerpt]) -> list[str]:
+    """One conversation's lines. Its two ends get no mark: small models then miss what it says."""
+    session, lines = said[0].session, [said[0].line]
     for before, each in pairwise(said):
         if _goes_on(before, each):
             gap = "\n " if each.hit.line > before.hit.line + before.hit.text.count("\n") else " "
@@ -176,12 +174,7 @@ def _with_gaps(said: Sequence[_Excerpt], shown: Container[tuple[str, int]]) -> l
         if session and each.hit.position > before.hit.position + 1 and not is_marked:
             lines.append(_GAP)
         lines.append(each.line)
-    lines = [f"{line}\n {FENCE}" if line.count(FENCE) % 2 else line for line in lines]
-    if session and first.has_before and (session, first.position - 1) not in shown:
-        lines[:0] = [] if first.text.startswith(_GAP) else [_GAP]
-    if session and last.has_after and (session, last.position + 1) not in shown:
-        lines += [] if last.text.endswith(_GAP) else [_GAP]
-    return lines
+    return [f"{line}\n {FENCE}" if line.count(FENCE) % 2 else line for line in lines]
 
 
 def _goes_on(before: _Excerpt, after: _Excerpt) -> bool:

@@ -43,9 +43,6 @@ class Hit:
     """For a message, the `exchange_key` of the user's message that it is or answers."""
     position: int = field(default=0, repr=False, compare=False)
     """Its passage's number, which is one more than that of the passage just before it."""
-    has_before: bool = field(default=False, repr=False, compare=False)
-    has_after: bool = field(default=False, repr=False, compare=False)
-    """Whether more was said in its conversation just before it, and just after it."""
     zone: tzinfo | None = field(default=None, repr=False, compare=False)
     """That of whoever searched, or None for the system's."""
 

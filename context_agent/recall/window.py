@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from context_agent.recall.hits import BREAK_SECONDS, Hit
+from context_agent.recall.hits import Hit
 from context_agent.recall.index.index import Index
 from context_agent.recall.index.postings import Array
 from context_agent.recall.scoring import TermScores, union
@@ -53,13 +53,9 @@ def said_by(index: Index, rows: Array, *roles: str) -> Array:
 
 
 def hits_at(index: Index, positions: Array, scores: Array, zone: tzinfo | None) -> list[Hit]:
-    """Hits that know whether their conversation goes on to either side of them."""
-    hits, sides = index.hits(positions, scores, zone), positions + np.array([[-1], [0], [1]])
-    rows = index.entries(sides.clip(0, len(index) - 1).ravel()).reshape(sides.shape)
-    is_linked = (sides >= 0) & (sides < len(index)) & (rows["thread"] == rows["thread"][1])
-    is_linked &= abs(rows["time"] - rows["time"][1]) <= BREAK_SECONDS
-    for hit, before, _, after in zip(hits, *is_linked.tolist(), strict=True):
-        hit.has_before, hit.has_after = before, after
+    """The hits, where a summary has the time of its session's last message."""
+    hits = index.hits(positions, scores, zone)
+    for hit in hits:
         if hit.kind == "summary" and not hit.timestamp:
             hit.timestamp = _last_said(index, hit.path)
     return hits

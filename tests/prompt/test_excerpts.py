@@ -1,5 +1,5 @@
 import time
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime
 
 import pytest
 
@@ -139,22 +139,6 @@ def test_what_is_left_out_between_two_excerpts_is_marked_once():
 
 def test_blank_lines_take_no_room():
     assert lines_of([said("One.\n\n \n  - two")])[1:] == ["user: One.", "   - two"]
-
-
-def test_what_is_left_out_at_the_start_and_end_of_a_conversation_is_marked(store):
-    texts = ["Hello.", "Hi.", "Bed lengthwise?", "Across.", "Thanks."]
-    times = [datetime(2026, 3, 1, 23, 57, tzinfo=UTC) + timedelta(minutes=n) for n in range(5)]
-    messages = [Message("user", text, timestamp=at) for text, at in zip(texts, times, strict=True)]
-    Transcript(store, "sessions/a").append(messages)
-    found = open_recall(store).search("bed", with_neighbours=True, now=times[-1])
-    hits = sorted(found, key=lambda hit: hit.position)
-
-    def shown(start, end):
-        return [line.removeprefix("user: ") for line in lines_of(hits[start:end]) if line[0] != "["]
-
-    assert shown(2, 3) == ["…", "Bed lengthwise?", "…"]
-    assert shown(0, 2) == ["Hello.", "Hi.", "…"]
-    assert shown(0, 5) == texts  # though midnight lies between them
 
 
 def test_cut_code_keeps_its_introduction_and_both_fences(store):
