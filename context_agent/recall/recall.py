@@ -148,7 +148,7 @@ class Recall:
             positions = positions[
                 _wanted_extents(index, within, ())[index.order.extents_at(positions)]
             ]
-            hits = index.hits(positions, np.zeros(len(positions)), self._store.zone)
+            hits = index.unranked(positions, self._store.zone)
         messages: dict[int, list[Hit]] = {}
         for hit in (hit for hit in hits if hit.role == "user" and not hit.was_refused):
             messages.setdefault(hit.exchange, []).append(hit)

@@ -47,7 +47,7 @@ def returned_to(index: Index, rows: Array) -> float:
 def names_beside(index: Index, rows: Array) -> list[str]:
     """The terms of names in the messages that hold a subject. Its story may go on under those."""
     starts = _starts(index, rows)[-_MOST_READ:]
-    texts = (hit.text for hit in index.hits(starts, np.zeros(len(starts)), None))
+    texts = (hit.text for hit in index.unranked(starts, None))
     found = sorted({term for text in texts for term in terms(" ".join(_NAME.findall(text)))})
     counts = [len(each.rows) for each in index.rows.matches(found)]
     rare = sorted((n, term) for n, term in zip(counts, found, strict=True) if 1 < n <= len(rows))

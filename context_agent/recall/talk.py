@@ -29,7 +29,7 @@ def exchanges_around(index: Index, hit: Hit, before: int, after: int) -> list[Hi
     messages, exchanges = run_ids(rows["anchor"]), run_ids(rows["exchange"])
     is_last = messages == messages[exchanges.searchsorted(exchanges, "right") - 1]
     positions = positions[is_last | said_by(index, rows, "user")]
-    return index.hits(positions, np.zeros(len(positions)), hit.zone)
+    return index.unranked(positions, hit.zone)
 
 
 def said_since(

@@ -65,7 +65,7 @@ def _last_said(index: Index, summary: str) -> datetime | None:
     """When its session ended, by which a summary takes its place among the excerpts."""
     extents = index.order.extents_of(f"{layout.session_folder_of(summary)}/{layout.CHAT}")
     last = np.array([row + size - 1 for row, size in extents[-1:]], np.intp)
-    hits = index.hits(index.order.positions_of(last), np.zeros(len(last)), None)
+    hits = index.unranked(index.order.positions_of(last), None)
     return hits[0].timestamp if hits else None
 
 

@@ -76,6 +76,10 @@ class Index:
         """For each of the terms that live rows hold, the texts of a few, read on demand."""
         return {term: self._texts_with(term) for term in self.rows.held(terms)}
 
+    def unranked(self, positions: Array, zone: tzinfo | None) -> list[Hit]:
+        """The passages at these positions, as hits with no score."""
+        return self.hits(positions, np.zeros(len(positions)), zone)
+
     def hits(self, positions: Array, scores: Array, zone: tzinfo | None) -> list[Hit]:
         speakers, rows = self.rows.speakers, self.order.rows_at(positions)
         entries = self.rows.take(rows)
