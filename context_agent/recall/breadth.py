@@ -18,8 +18,9 @@ from context_agent.store import layout
 
 _STRETCH, _TELLING = 60, 150
 """The passages to each side that make a stretch, and how many of the best tell what it is about."""
-_DWELT_ON, _BEST_EXCHANGES = 3, 40
-"""A session that has the first number of the best exchanges brings its summary."""
+_BEST_EXCHANGES = 40
+_DWELT_ON = 3
+"""A session that has so many of the best exchanges brings its summary."""
 
 
 def broadened(

@@ -1,4 +1,4 @@
-"""Notes and talk as one session is given them: dated, once, and with what the user said since."""
+"""Notes and talk as one session is given them: once, and with what the user said since."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime, time, timedelta
